@@ -4,14 +4,13 @@ import math
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import Any
 
-from vdsim_ros.errors import InputError, SimulationError
-from vdsim_ros.physics.cache import compiling
+from vdsim_ros.errors import InputError
 from vdsim_ros.ros.crew import Crew
-from vdsim_ros.ros.link import FIRST_SILENCE, SILENCE, Workers, packed, unpacked
 from vdsim_ros.ros.listening import Wait
+from vdsim_ros.ros.mirror import Mirror
 from vdsim_ros.ros.pacing import OwnTime
+from vdsim_ros.ros.patience import Patience
 from vdsim_ros.ros.stop import Stop
 from vdsim_ros.ros.world_node import WorldNode
 from vdsim_ros.sim.actions import Action
@@ -19,7 +18,6 @@ from vdsim_ros.sim.simulation import whole_ticks
 
 STOPPED, PLAYING, PAUSED, QUITTING = range(4)  # as simulation_interfaces numbers them
 _IDLE, _REMINDER = 0.05, 0.05  # s
-_FIRST_TELLING, _NEXT_TELLING = 1.0, 10.0  # s of waiting
 
 Observer = Callable[[int, bool], None]
 """Called after each tick with its stamp, and whether its states went out."""
@@ -30,54 +28,21 @@ class Director:
 
     def __init__(self, node: WorldNode, crew: Crew, factor: float, stop: Stop) -> None:
         self.crew, self.world, self._node, self._stop = crew, crew.world, node, stop
-        scene, self._log = self.world.scene, node.get_logger()
-        self.homes = {spec.name: spec.rig.process for spec in scene.fleet if spec.rig.process}
-        self._workers = Workers(node, dict.fromkeys(self.homes.values()), stop, self._lose)
-        self._pace = OwnTime(scene.clock.rate, factor, self._log.warning)
+        scene, log = self.world.scene, node.get_logger()
+        self.mirror = Mirror(node, self.world, stop)
+        self._workers, self._patience = self.mirror.workers, Patience(log.info)
+        self._pace = OwnTime(scene.clock.rate, factor, log.warning)
         self._period = scene.lockstep.ticks(scene.clock.rate) if scene.lockstep else 1
         duration = scene.clock.duration
         self._last_tick = math.inf if duration is None else whole_ticks(duration * scene.clock.rate)
         self.state, self.observers = PLAYING, list[Observer]()
-        self.problems: list[str] = []
         self._steps, self._stepped = 0, Future[bool]()
         self.stamp, self._reminded = 0, 0.0
-        self._waited, self._polled, self._next_telling = 0.0, 0.0, _FIRST_TELLING
-        self._starting = False
-
-    def gather_fleet(self) -> None:
-        self._workers.order("hello")
-        self._absorb(FIRST_SILENCE)
-
-    def _lose(self, process: str) -> None:
-        lost = [name for name, home in self.homes.items() if home == process]
-        problem = f"process {process} has died at t = {self.world.time:g} s, with {', '.join(lost)}"
-        self._log.error(f"{problem}; the rest drive on")
-        self.problems.append(problem)
-        for name in lost:
-            del self.homes[name]
-            self.world.apply(Action("delete", name))
-
-    def _absorb(self, silence: float = SILENCE) -> list[dict[str, Any]]:
-        """The world's own `Car`s mirror those of the other processes."""
-        replies = list(self._workers.replies(silence))
-        for reply in replies:
-            if "error" in reply:
-                raise SimulationError(reply["error"])
-            for action in reply["done"]:
-                if action[1] in self.homes:
-                    self.world.apply(Action(*action))
-            for name, outputs in reply.get("outputs", {}).items():
-                if name in self.homes:
-                    self.world.cars[name].outputs[:] = unpacked(outputs)
-        return replies
 
     def apply(self, action: Action) -> None:
         """Here, and in the process that has the vehicle."""
         self.crew.apply(action)
-        if action.kind == "delete":
-            self.homes.pop(action.vehicle, None)
-        self._workers.order("apply", action=action)
-        self._absorb()
+        self.mirror.apply(action)
         if (
             action.kind in ("reset", "teleport")
             and self.state != PLAYING
@@ -126,7 +91,7 @@ class Director:
         if self.state != PLAYING and not self._steps:
             self._waits(False)  # hears of the other processes' transitions and deaths
             self._remind()
-            self._waited = 0.0
+            self._patience.renew()
             self._pace.rest()
             return _IDLE
         return 0.0 if self._steps else self._pace.wait()
@@ -134,7 +99,7 @@ class Director:
     def _waits(self, explain: bool) -> list[Wait]:
         self._workers.order("waiting", explain=explain)
         waits = self.crew.waiting(explain) if self.crew.lockstep else []
-        return waits + [Wait(*each) for reply in self._absorb() for each in reply["waits"]]
+        return waits + [Wait(*each) for reply in self.mirror.absorb() for each in reply["waits"]]
 
     def _held_up(self) -> bool:
         """Whether lockstep still waits for a controller."""
@@ -142,24 +107,11 @@ class Director:
             return False
         waits = self._waits(False) if self.world.active else self._nobody()
         if not waits:
-            self._waited, self._next_telling = 0.0, _FIRST_TELLING
+            self._patience.renew()
             return False
-        starting, now = all(wait.starting for wait in waits), time.monotonic()
-        if compiling() or starting != self._starting or not self._waited:
-            self._waited, self._starting = 1e-9, starting
-        else:  # time in which we did not run, as under Ctrl-Z, is not the controller's
-            self._waited += min(now - self._polled, 0.25)
-        self._polled = now
         self._remind()
-        key = "start_timeout" if starting else "timeout"
-        if self._waited > getattr(lockstep, key):
-            raise SimulationError(
-                f"lockstep gave up at t = {self.world.time:g} s, after its {key} of "
-                f"{getattr(lockstep, key):g} s: {self._explained(waits)}"
-            )
-        if self._waited > self._next_telling:
-            self._next_telling += _NEXT_TELLING
-            self._log.info(f"lockstep at t = {self.world.time:g} s: {self._explained(waits)}")
+        starting = all(wait.starting for wait in waits)
+        self._patience.spend(lockstep, self.world.time, starting, lambda: self._explained(waits))
         if starting:
             self._pace.rest()
             self.crew.mailbox.serve(0.01)
@@ -183,7 +135,7 @@ class Director:
     def _tick(self) -> None:
         self._workers.order("step")
         self.crew.step()
-        self._absorb()
+        self.mirror.absorb()
         if self._stop.asked and self._workers.names:  # their replies may be missing
             return
         crashed = self.world.finish()
@@ -202,20 +154,10 @@ class Director:
         )
 
     def _show(self, publish: bool, crashed: list[str] | None = None) -> tuple[int, bool]:
-        stamp, world = self._now(), self.world
-        if self._workers.names:
-            names, bodies, poses = world.traffic()
-            self._workers.order(
-                "show",
-                stamp=stamp,
-                publish=publish,
-                crashed=crashed or [],
-                colliding=[car.name for car in world.active if car.state.outputs.body.collision],
-                traffic=[names, packed(bodies), packed(poses)],
-            )
-        self.crew.show(stamp, world.traffic, publish)
-        if self._workers.names:
-            self._absorb()
+        stamp = self._now()
+        self.mirror.order_show(stamp, publish, crashed or [])
+        self.crew.show(stamp, self.world.traffic, publish)
+        self.mirror.absorb()
         if publish:  # last, so that a controller on a timer finds this tick's states waiting
             self.stamp, self._reminded = stamp, time.monotonic()
             self._node.publish_clock(stamp)

@@ -38,7 +38,7 @@ def run_fleet(run: Run, request: Request, show: Callable[[], None], stop: Stop) 
         for name in list(world.cars):
             world.apply(Action("deactivate", name))
         for car in list(world.cars.values()):
-            if car.name not in director.homes and not stop.asked:
+            if car.name not in director.mirror.homes and not stop.asked:
                 garage.open(car, request)
 
         entities, stepper = Entities(director, garage), Node("_stepper", namespace="/world")
@@ -56,7 +56,7 @@ def run_fleet(run: Run, request: Request, show: Callable[[], None], stop: Stop) 
         for services in (garage.services, Services(node), Services(stepper)):
             stack.enter_context(services)
         stack.callback(director.close)
-        director.gather_fleet()
+        director.mirror.gather()
         offer_mu_scale(node, entities)
         if not stop.asked:
             _drive(director, run, request, show, stack, node, stop)
@@ -96,4 +96,4 @@ def _drive(
         await_controllers(node, director.crew, lambda: go_on() and not stop.asked)
     director.run(go_on)
     run.interrupted = director.state == QUITTING and not open_ended
-    run.error = "; ".join(director.problems) or None
+    run.error = "; ".join(director.mirror.problems) or None
