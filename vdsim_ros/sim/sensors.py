@@ -98,10 +98,13 @@ class Instrument:
         self._to_body: Doubles = np.array(rotation_matrix(*self.rotation))
         self._share = min(keys.rate / car.stage.clock.rate, 1.0)
         name = f"{car.stage.scene.seed} {car.name} {keys.topic}"
-        self._key = int.from_bytes(hashlib.sha256(name.encode()).digest()[:16], "little")
+        key = int.from_bytes(hashlib.sha256(name.encode()).digest()[:16], "little")
+        self._generator = np.random.Generator(np.random.Philox(key=key))
+        self._fresh = self._generator.bit_generator.state
         self._bias = self._random(-1).standard_normal(6)
         self._measure = getattr(self, f"_{keys.type}")
         if isinstance(keys, Lidar):
+            self._fan = Fan()
             SCAN.load()
 
     def due(self, tick: int) -> bool:
@@ -112,10 +115,13 @@ class Instrument:
         return reading
 
     def _random(self, tick: int) -> np.random.Generator:
-        return np.random.Generator(np.random.Philox(counter=tick + 1 << 128, key=self._key))
+        """Wound to the tick's own stretch of numbers, which is far cheaper than a new one."""
+        self._fresh["state"]["counter"][2] = tick + 1
+        self._generator.bit_generator.state = self._fresh
+        return self._generator
 
     def _noise(self, tick: int, sizes: Any, count: int) -> Any:
-        return sizes * self._random(tick).standard_normal(count) if np.any(sizes) else 0.0
+        return sizes * self._random(tick).standard_normal(count) if np.count_nonzero(sizes) else 0.0
 
     def _in_map(self) -> tuple[Doubles, Doubles]:
         """Its position, and the body's rotation."""
@@ -152,9 +158,10 @@ class Instrument:
 
     def _lidar(self, keys: Lidar, tick: int, traffic: Traffic) -> Doubles:
         """A range per beam, anticlockwise about its z axis."""
-        (position, to_map), fan, things = self._in_map(), Fan(), self.car.stage.things
+        (position, to_map), things = self._in_map(), self.car.stage.things
         axes = to_map @ self._to_body
         way = math.copysign(1.0, axes[2, 2])
+        fan = self._fan
         fan.x, fan.y, fan.range = position[0], position[1], keys.range
         fan.first = math.atan2(axes[1, 0], axes[0, 0]) - way * keys.fov / 2
         fan.increment = way * beam_increment(keys)
