@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from peer_speed import GRID_HALF_WIDTH_M, GRID_POINTS, PEERS, RELIEF_M, STEP_S, Peer, measure
+from peer_speed import GRID_HALF_WIDTH_M, GRID_POINTS, PEERS, RELIEF_M, STEP_S, Peer, in_turns
 
 from vdsim_ros import Experiment
 
@@ -14,17 +14,19 @@ SPEED, STEER, WHEELBASE = 10.0, 0.1, 2.7  # the MuJoCo car's circle
 TIR = {"parts.tire": "tire.magic_formula"}
 
 
-def sedan(level: str, settings: dict[str, Any] | None = None, **terrain: Any) -> Peer:
-    setup = Experiment().level(level).maneuver({"speed": SPEED, "steer": STEER})
-    sim = setup.start(y=-26, speed=SPEED).terrain(**terrain).set(settings or {}).simulation()
+def sedan(
+    level: str, settings: dict[str, Any] | None = None, speed: float = SPEED, **terrain: Any
+) -> Peer:
+    setup = Experiment().level(level).maneuver({"speed": speed, "steer": STEER})
+    sim = setup.start(y=-26, speed=speed).terrain(**terrain).set(settings or {}).simulation()
     if not math.isclose(sim.cars["ego"].params.timing.step, STEP_S):
         raise RuntimeError("the sedan's step is not 1 ms")
 
     def motion() -> tuple[float, float]:
         return sim.state("ego")["vx"], sim.state("ego")["yaw_rate"]
 
-    yaw_rate = SPEED * math.tan(STEER) / WHEELBASE
-    return Peer(lambda steps: sim.advance(steps * STEP_S), motion, SPEED, yaw_rate, 8000, 60_000)
+    yaw_rate = speed * math.tan(STEER) / WHEELBASE
+    return Peer(lambda steps: sim.advance(steps * STEP_S), motion, speed, yaw_rate, 8000, 60_000)
 
 
 def waves(points: int) -> tuple[np.ndarray, np.ndarray]:
@@ -35,7 +37,7 @@ def waves(points: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def microseconds_per_step(case: Peer) -> float:
-    return 1e6 * STEP_S / measure(case)["sim_s_per_cpu_s"]
+    return in_turns({"": case})[""]
 
 
 def rolling_ground(folder: str, points: int = GRID_POINTS) -> dict[str, Any]:
@@ -45,7 +47,6 @@ def rolling_ground(folder: str, points: int = GRID_POINTS) -> dict[str, Any]:
 
 
 def report() -> dict[str, Any]:
-    peers = {name: measure(make())["us_per_step"] for name, make in PEERS.items()}
     with tempfile.TemporaryDirectory() as folder:
         ours = {
             "K": (sedan("K"), "mujoco_plane"),
@@ -54,17 +55,16 @@ def report() -> dict[str, Any]:
             "L2 without LuGre": (sedan("L2", {"tire.lugre.enabled": False}), "mujoco_plane"),
             "L2 on a heightmap": (sedan("L2", **rolling_ground(folder)), "mujoco_heightfield"),
             "L3": (sedan("L3"), "mujoco_plane"),
+            "L3 at 2 m/s": (sedan("L3", speed=2), "mujoco_plane"),
             "L3 on a heightmap": (sedan("L3", **rolling_ground(folder)), "mujoco_heightfield"),
             "L2 with a .tir tire": (sedan("L2", TIR), "mujoco_plane"),
             "L3 with a .tir tire": (sedan("L3", TIR), "mujoco_plane"),
             "L4": (sedan("L4"), "mujoco_plane"),
             "L5": (sedan("L5"), "mujoco_plane"),
         }
-    figures: dict[str, Any] = {name: {"us_per_step": cost} for name, cost in peers.items()}
-    for name, (case, peer) in ours.items():
-        cost = microseconds_per_step(case)
-        figures[name] = {
-            "us_per_step": round(cost, 3),
-            f"times {peer}": round(peers[peer] / cost, 1),
-        }
-    return figures
+    cases = {name: make() for name, make in PEERS.items()}
+    costs = in_turns(cases | {name: case for name, (case, _) in ours.items()}, repeats=25)
+    figures: dict[str, Any] = {name: {"us_per_step": round(us, 3)} for name, us in costs.items()}
+    for name, (_, peer) in ours.items():
+        figures[name][f"times {peer}"] = round(costs[peer] / costs[name], 1)
+    return figures | {"L4 over L3": round(costs["L4"] / costs["L3"], 2)}

@@ -36,6 +36,8 @@ def report() -> dict[str, Any]:
             "vdsim --help": seconds("-m", "vdsim_ros", "--help"),
             "first run": seconds(*run, "two_vehicle_race", repeats=1, **cache),
             "second run": seconds(*run, "two_vehicle_race", **cache),
+            "first run at L3": seconds(*run, "jump_ramp_demo", repeats=1, **cache),
+            "second run at L3": seconds(*run, "jump_ramp_demo", **cache),
         }
     return {
         name: {"seconds": round(each, 2), "times import numba": round(each / peer, 1)}
