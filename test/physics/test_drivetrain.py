@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from pytest import approx
 
+from support.approx import approx
 from support.driving import (
     NO_LAG,
     NO_LOSSES,

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 import pytest
-from pytest import approx
 
+from support.approx import approx
 from support.driving import (
     LEVELS,
     NO_ALIGNMENT,
@@ -193,3 +193,32 @@ def test_the_rate_changes_what_is_reported_and_not_the_motion(level):
     keys = {"start": {"speed": 5}, "speed": 12, "steer": [[0.123, 0], [0.777, 0.1]]}
     slow, fast = (drive(4, level, {"rate": rate}, **keys) for rate in (2, 200))
     assert np.array_equal(slow["y"], fast["y"][::100])
+
+
+@pytest.mark.parametrize("level", ["K", "L2", "L4"])
+@pytest.mark.parametrize("blueprint", ["sedan", "formula_student", "robot"])
+def test_an_extrapolated_midpoint_gives_the_motion_of_an_evaluated_one(level, blueprint):
+    """From rest through a swerve, and to a stop: the two ways take turns."""
+    controls = {"throttle": [[0, 0.5], [3, 0.5], [3.1, 0]], "brake": [[4, 0], [4.2, 0.4]]}
+    swerve = [[2, 0], [2.5, 0.04], [3.5, -0.04], [4, 0]]
+    ends = []
+    for allowed in (1, 0):
+        setup = experiment(level, blueprint=blueprint, steer=swerve, **controls)
+        sim = setup.simulation()
+        car = sim.cars["ego"]
+        assert car.params.timing.may_extrapolate
+        car.params.timing.may_extrapolate = allowed
+        sim.advance(3)
+        assert car.state.extrapolating == allowed
+        sim.advance(9)
+        assert not car.state.extrapolating and abs(sim.state("ego")["vx"]) < 1e-3
+        ends.append(complex(sim.state("ego")["x"], sim.state("ego")["y"]))
+    assert abs(ends[0] - ends[1]) < 5e-4 * abs(ends[1])
+
+
+def test_dampers_that_are_stable_only_with_two_evaluations_get_two():
+    """They decay by about 1.2 a step, where an extrapolated midpoint is stable to 1."""
+    dampers = {f"suspension.damping_{way}": 45_000 for way in ("compression", "rebound")}
+    run = drive(3, "L3", dampers, start={"speed": 15}, speed=15, steer=[[0.5, 0], [0.6, 0.02]])
+    assert np.ptp(run["fz_fl"][-20:]) < 0.002 * run["fz_fl"][-1]
+    assert not experiment("L3", dampers).simulation().cars["ego"].params.timing.may_extrapolate

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 import pytest
-from pytest import approx
 
+from support.approx import approx
 from support.driving import (
     NO_ALIGNMENT,
     NO_LOSSES,

@@ -5,11 +5,11 @@ from functools import cache
 
 import numpy as np
 import pytest
-from pytest import approx
 from scipy.interpolate import CubicSpline
 from scipy.linalg import eigh
 from scipy.spatial.transform import Rotation
 
+from support.approx import approx
 from support.driving import (
     NO_ALIGNMENT,
     NO_LOSSES,

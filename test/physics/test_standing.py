@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 import pytest
-from pytest import approx
 from scipy.spatial.transform import Rotation
 
+from support.approx import approx
 from support.driving import (
     LEVELS,
     NO_LOSSES,

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 import pytest
-from pytest import approx
 from scipy.linalg import expm
 
+from support.approx import approx
 from support.driving import (
     BACKENDS,
     CONTACTS,

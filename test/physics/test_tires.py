@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from pytest import approx
 
+from support.approx import approx
 from support.driving import (
     LEVELS,
     NO_ALIGNMENT,

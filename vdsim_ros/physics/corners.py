@@ -130,7 +130,7 @@ def kerb_left(vehicle: VehicleParams, state: VehicleState, corners: Corners) -> 
     Deflecting a tire at once would create energy. A step becomes a 45° ramp instead, which the
     wheel climbs as it rolls and which pushes back.
     """
-    feel, span = state.feel, 0.5 * vehicle.timing.step
+    feel, span = state.feel, state.feel.age
     jump = corners.deflection - feel.deflection - corners.sinking * span
     sudden = abs(jump) > 0.5 * span * (abs(corners.vx) + abs(corners.vy)) + 2e-4
     if not any_lane(sudden | (abs(feel.kerb) > 0.0)):

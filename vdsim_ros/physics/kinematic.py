@@ -5,6 +5,7 @@ Speed is its one degree of freedom. Friction limits the force along the road, no
 
 from typing import NamedTuple
 
+from vdsim_ros.physics import planar
 from vdsim_ros.physics.constants import TINY
 from vdsim_ros.physics.driver import scripted_speed, vehicle_time
 from vdsim_ros.physics.drivetrain import roll_rigidly, wheel_torques
@@ -49,6 +50,9 @@ def advance_stage(
     move_pose(feet.stance, start, now, span)
     speed = start.vx + span * balance.acceleration
     now.vx = speed if abs(speed) > 1e-12 else 0.0  # a stop leaves only rounding
+
+
+coast = planar.coast
 
 
 @routine

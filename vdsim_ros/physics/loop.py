@@ -1,7 +1,9 @@
 """The compiled loop, and its entry point for each body.
 
 A tick is some control periods, a control period is some steps, and a step is the explicit
-midpoint rule: two stages, each of which evaluates the forces once.
+midpoint rule: find the midpoint, evaluate the forces there, and move by them. The midpoint only
+has to be of first order. A rolling vehicle gets it from the last step's change; near rest and
+in a knock, where stiffer modes act, it takes an evaluation of its own.
 """
 
 import math
@@ -14,12 +16,12 @@ from vdsim_ros.physics.cache import Entry
 from vdsim_ros.physics.driver import decide, take_seat, work_controls
 from vdsim_ros.physics.elementary import flush
 from vdsim_ros.physics.ground import ground_at
-from vdsim_ros.physics.lanes import broadcast, inline, routine, where
+from vdsim_ros.physics.lanes import any_lane, broadcast, inline, routine, where
 from vdsim_ros.physics.odometer import reckon
 from vdsim_ros.physics.outputs import observe_frames, observe_shared
 from vdsim_ros.physics.params import Surroundings, TerrainParams, TrackParams, VehicleParams
 from vdsim_ros.physics.records import Doubles, Floats, doubles, load, pointer, store
-from vdsim_ros.physics.state import Motion, Outputs, Trend, VehicleState
+from vdsim_ros.physics.state import Motion, Outputs, Trend, VehicleState, copy_motion
 from vdsim_ros.physics.tire_effects import observe_effects
 from vdsim_ros.physics.track import locate, observe_track
 
@@ -31,6 +33,9 @@ class Body(Protocol):
         self, vehicle: VehicleParams, state: VehicleState, around: Surroundings, span: float
     ) -> None:
         """Evaluate the forces at `state.now`, and set it to `state.start` moved on by `span`."""
+
+    def coast(self, vehicle: VehicleParams, state: VehicleState) -> None:
+        """Keep up with `state.now`, which has moved half a step without an evaluation."""
 
     def constrain(self, vehicle: VehicleParams, state: VehicleState) -> None:
         """Set what follows from the integrated variables and the controls."""
@@ -46,19 +51,39 @@ class Body(Protocol):
 
 
 _MOTION_SIZE, _OUTPUTS_SIZE = Motion.SIZE, Outputs.SIZE
+_ROLLING = 3.0  # m/s; from here on the tires' damping is under a third of what it is at rest
 
 
 @inline
 def _step(body: Body, vehicle: VehicleParams, state: VehicleState, around: Surroundings) -> None:
-    step = vehicle.timing.step
-    start, now = doubles(state.start, 0), doubles(state.now, 0)
-    for index in range(_MOTION_SIZE):
-        start[index] = now[index]
+    copy_motion(state.now, state.start)
     for half in range(1, 3):
-        body.advance_stage(vehicle, state, around, 0.5 * half * step)
+        if half == 1 and state.extrapolating:
+            _extrapolate(state)
+            body.coast(vehicle, state)
+        else:
+            body.advance_stage(vehicle, state, around, 0.5 * half * vehicle.timing.step)
         work_controls(vehicle, state)
         body.constrain(vehicle, state)
-    state.spin_angle = state.spin_angle + 0.5 * step * (state.start.spin + state.now.spin)
+    _close_step(vehicle, state)
+
+
+@inline
+def _extrapolate(state: VehicleState) -> None:
+    now, change = doubles(state.now, 0), doubles(state.change, 0)
+    for at in range(0, _MOTION_SIZE, 4):
+        store(now, at, load(now, at) + 0.5 * load(change, at))
+
+
+@inline
+def _close_step(vehicle: VehicleParams, state: VehicleState) -> None:
+    start, now, change = doubles(state.start, 0), doubles(state.now, 0), doubles(state.change, 0)
+    for at in range(0, _MOTION_SIZE, 4):
+        store(change, at, load(now, at) - load(start, at))
+    timing, feel = vehicle.timing, state.feel
+    state.spin_angle = state.spin_angle + 0.5 * timing.step * (state.start.spin + state.now.spin)
+    rough = feel.knocked != 0 or any_lane(abs(feel.hub_speed) < _ROLLING)
+    state.extrapolating = 0 if rough else timing.may_extrapolate
 
 
 @inline
@@ -157,8 +182,8 @@ def _flush_trend(trend: Trend) -> None:
 @inline
 def _flush_decayed(state: VehicleState) -> None:
     values = doubles(state.now, 0)
-    for index in range(_MOTION_SIZE):
-        values[index] = flush(values[index])
+    for at in range(0, _MOTION_SIZE, 4):
+        store(values, at, flush(load(values, at)))
     _flush_trend(state.feel.force_x)
     _flush_trend(state.feel.force_y)
 

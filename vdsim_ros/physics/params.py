@@ -16,6 +16,7 @@ class Timing(Record):
     steps_per_control: int
     control_period: float
     step: float
+    may_extrapolate: int  # the step is short enough for one evaluation of the forces
     settling_step: float  # as long as the suspension allows, whatever the scene asks for
 
 

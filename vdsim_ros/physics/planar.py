@@ -51,6 +51,14 @@ def advance_stage(
 
 
 @inline
+def coast(vehicle: VehicleParams, state: VehicleState) -> None:
+    """Load transfer goes on as it was predicted."""
+    feel = state.feel
+    follow(feel.force_x, feel.force_x.value)
+    follow(feel.force_y, feel.force_y.value)
+
+
+@inline
 def constrain(vehicle: VehicleParams, state: VehicleState) -> None:
     """Nothing: each variable here is free."""
 

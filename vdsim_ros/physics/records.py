@@ -174,5 +174,5 @@ def load(values: Doubles | Floats, start: int) -> Lanes:
 
 @inline
 def store(values: Doubles, start: int, lanes: Lanes) -> None:
-    for lane in range(4):
-        values[start + lane] = lanes[lane]
+    values[start], values[start + 1] = lanes[0], lanes[1]
+    values[start + 2], values[start + 3] = lanes[2], lanes[3]

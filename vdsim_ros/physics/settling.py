@@ -78,7 +78,8 @@ def settle(vehicle: VehicleParams, state: VehicleState, around: Surroundings) ->
     normal = summed(corners.normal)
     now.vz = -(now.vx * normal[0] + now.vy * normal[1]) / maximum(normal[2], 1.0)  # on the ground
     corners = _corners(vehicle, state, around)
-    state.feel.deflection = corners.deflection - corners.sinking * (0.5 * vehicle.timing.step)
+    state.feel.age = 0.5 * vehicle.timing.step
+    state.feel.deflection = corners.deflection - corners.sinking * state.feel.age
 
 
 @routine

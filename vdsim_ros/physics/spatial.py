@@ -18,24 +18,21 @@ from vdsim_ros.physics.elementary import atan2, wrap_angle
 from vdsim_ros.physics.forces import NO_WRENCH, respond, tire_force
 from vdsim_ros.physics.inertia import (
     Accelerations,
-    Wrench,
     gravity_in,
     keep_mobility,
     kept_mobility,
     mobility_at,
 )
-from vdsim_ros.physics.lanes import Lanes, any_lane, copysign, inline, maximum, routine, sqrt, where
+from vdsim_ros.physics.lanes import Lanes, any_lane, copysign, inline, maximum, routine, where
 from vdsim_ros.physics.params import LOOP, MESH, Surroundings, VehicleParams
-from vdsim_ros.physics.records import doubles
 from vdsim_ros.physics.settling import settle
 from vdsim_ros.physics.shell import may_touch, shell_wrench
 from vdsim_ros.physics.spatial_outputs import observe_body, observe_wheels
-from vdsim_ros.physics.state import FELL, HIT_STEP, TIPPED, Motion, VehicleState
+from vdsim_ros.physics.state import FELL, HIT_STEP, TIPPED, Motion, VehicleState, copy_motion
 from vdsim_ros.physics.surface import follow_loop
 from vdsim_ros.physics.tire import Grip
-from vdsim_ros.physics.vectors import apply, cross, dot, minus, scaled, summed, unit
+from vdsim_ros.physics.vectors import apply, cross, dot, minus, plus, scaled, summed, unit
 
-_MOTION_SIZE = Motion.SIZE
 _OVERTURNED = 0.17  # the cosine of the tilt at which looking straight down is no use
 
 
@@ -48,9 +45,7 @@ def advance_stage(
 
 @routine
 def observe(vehicle: VehicleParams, state: VehicleState, around: Surroundings) -> None:
-    start, now = doubles(state.start, 0), doubles(state.now, 0)
-    for index in range(_MOTION_SIZE):
-        start[index] = now[index]
+    copy_motion(state.now, state.start)
     _evaluate(vehicle, state, around, 0.5 * vehicle.timing.step, True)
 
 
@@ -87,7 +82,10 @@ def _evaluate(
         observe_wheels(state, corners, contact, fx, load)
         return
     _leave_feel(vehicle, state, around, corners, grip, contact, kerb)
-    if not _halts(vehicle, state, around, corners, shell):
+    touching = dot(shell.force, shell.force) > 0.0
+    halts = _halts(vehicle, state, around, corners, touching)
+    state.feel.knocked = halts or touching or any_lane(abs(kerb) > 0.0)
+    if not halts:
         advance_tires(vehicle, state, grip, contact, (corners.vx, corners.vy), span)
         _move(start, now, corners, motion, spin, span)
 
@@ -102,10 +100,8 @@ def _move(
 
     axis, half = (now.qx, now.qy, now.qz), 0.5 * span
     turn = minus(scaled(omega, now.qw), cross(omega, axis))
-    x, y, z = start.qx + half * turn[0], start.qy + half * turn[1], start.qz + half * turn[2]
-    w = start.qw - half * dot(axis, omega)
-    scale = 1.0 / sqrt(x * x + y * y + z * z + w * w)
-    now.qx, now.qy, now.qz, now.qw = x * scale, y * scale, z * scale, w * scale
+    x, y, z = plus((start.qx, start.qy, start.qz), scaled(turn, half))
+    _set_attitude(now, x, y, z, start.qw - half * dot(axis, omega))
 
     ax, ay, az = minus(motion.linear, cross(omega, velocity))
     now.vx, now.vy, now.vz = start.vx + span * ax, start.vy + span * ay, start.vz + span * az
@@ -114,7 +110,14 @@ def _move(
     now.yaw_rate = start.yaw_rate + span * motion.angular[2]
     now.travel = start.travel + span * now.travel_rate
     now.travel_rate = start.travel_rate + span * motion.travel
-    now.spin = spin
+    now.spin, now.yaw = spin, start.yaw
+
+
+@inline
+def _set_attitude(now: Motion, x: float, y: float, z: float, w: float) -> None:
+    """The quaternion is so nearly of unit length that a step of Newton's method makes it so."""
+    scale = 1.5 - 0.5 * ((x * x + y * y) + (z * z + w * w))
+    now.qx, now.qy, now.qz, now.qw = x * scale, y * scale, z * scale, w * scale
 
 
 @inline
@@ -131,6 +134,7 @@ def _leave_feel(
     feel.hub_speed, feel.gravity_x = corners.vx, gravity_in(corners.to_map)[0]
     feel.peak_x, feel.side_usage = grip.peak_x, contact.fy * (1.0 / grip.peak_y)
     feel.deflection, feel.kerb, feel.friction_scale = corners.deflection, kerb, grip.scale
+    feel.age = 0.5 * vehicle.timing.step
     feel.step = where(abs(kerb) > 0.0, maximum(feel.step, abs(kerb)), 0.0)
     if terrain.kind == LOOP:
         follow_loop(terrain.loop, bearing, state.now.x, state.now.z)
@@ -146,11 +150,10 @@ def _halts(
     state: VehicleState,
     around: Surroundings,
     corners: Corners,
-    shell: Wrench,
+    touching: bool,
 ) -> bool:
     """Stop for good where going on would be no model of anything."""
     now = state.now
-    touching = dot(shell.force, shell.force) > 0.0
     solid = around.terrain.kind != LOOP  # a loop is a thin band, which a wheel may get beneath
     if solid and any_lane(abs(state.feel.kerb) > vehicle.tire.radius):
         state.halted = HIT_STEP
@@ -164,6 +167,13 @@ def _halts(
     now.vx = now.vy = now.vz = now.roll_rate = now.pitch_rate = now.yaw_rate = 0.0
     now.spin = now.travel_rate = 0.0 * now.spin
     return True
+
+
+@inline
+def coast(vehicle: VehicleParams, state: VehicleState) -> None:
+    now = state.now
+    _set_attitude(now, now.qx, now.qy, now.qz, now.qw)
+    state.feel.age += 0.5 * vehicle.timing.step
 
 
 @inline

@@ -170,10 +170,10 @@ def _shed_load(load: Lanes, warp: Lanes, valid: Lanes) -> Lanes:
 
 @inline
 def follow(trend: Trend, value: float) -> None:
-    """Predict the next evaluation's value, without lag for a ramp.
+    """Predict the value half a step on, without lag for a ramp.
 
     Loads depend on forces and forces on loads. Plain extrapolation from two values would make
-    that loop unstable once mu · CG height / wheelbase passes 1/3; these gains allow 2.5.
+    that loop unstable once mu · CG height / wheelbase passes 1/3; these gains allow 2.2.
     """
     error = value - trend.value
     trend.change = trend.change + 0.125 * error

@@ -1,7 +1,7 @@
 """What changes while a vehicle drives. Copying a `VehicleState`'s array is a full snapshot."""
 
-from vdsim_ros.physics.lanes import Lanes
-from vdsim_ros.physics.records import Record, Table
+from vdsim_ros.physics.lanes import Lanes, inline
+from vdsim_ros.physics.records import Record, Table, doubles, load, store
 
 STEER, THROTTLE, BRAKE = 0, 1, 2  # lanes of the `controls` actuator
 # Bits of `VehicleState.notices`.
@@ -33,6 +33,17 @@ class Motion(Record):
     pitch_rate: float
     travel: Lanes
     travel_rate: Lanes
+    padding_0: float  # to a whole number of `Lanes`
+    padding_1: float
+
+
+_MOTION_SIZE = Motion.SIZE
+
+
+@inline
+def copy_motion(source: Motion, target: Motion) -> None:
+    for at in range(0, _MOTION_SIZE, 4):
+        store(doubles(target, 0), at, load(doubles(source, 0), at))
 
 
 class Command(Record):
@@ -97,6 +108,8 @@ class Feel(Record):
     force_x: Trend  # of all tires together
     force_y: Trend
     gravity_x: float
+    age: float  # s since the instant of that evaluation
+    knocked: int  # by a kerb, or by the ground against the body
 
 
 class TireState(Record):
@@ -274,6 +287,7 @@ class Outputs(Record):
 class VehicleState(Record):
     now: Motion
     start: Motion  # at the beginning of the step
+    change: Motion  # over the last step
     spin_angle: Lanes
     controls: ActuatorState
     motors: ActuatorState
@@ -287,6 +301,7 @@ class VehicleState(Record):
     gearbox: GearboxState
     driver: DriverState
     track: TrackState
+    extrapolating: int  # the next midpoint follows from `change`
     half_steps: int
     ticks: int
     epoch: int  # the world's ticks less its own, which stand still while it is not active

@@ -24,6 +24,12 @@ _DECAY_PER_STEP, _RADIANS_PER_STEP = 1.3, 0.4
 _FASTEST = 200.0  # m/s
 _MOST_LOAD = 1.5  # of the static one; the stand-in for an FMU does not stiffen with load
 _HOP = "the springs and tires against unsprung_mass"
+_BRISTLES = "lugre.sigma0 against spin_inertia"
+_DAMPING = "LuGre's damping against spin_inertia"
+_SHELL = "the body's size against its inertias"
+# With an extrapolated midpoint, a decay is stable to half the step, and an oscillation grows twice
+# as fast, with the step's fourth power. Nothing is extrapolated while the last two are stiff.
+_EXTRAPOLATED_SHARE = {_HOP: 0.84, _BRISTLES: 0.84, _DAMPING: 1.0, _SHELL: 1.0}
 
 
 def _longest_steps(vehicle: VehicleParams, spec: VehicleSpec) -> dict[str, float]:
@@ -56,7 +62,7 @@ def _longest_steps(vehicle: VehicleParams, spec: VehicleSpec) -> dict[str, float
             tire.lugre, 1, 1.5
         )  # under load
         damping = sigma0 * [tire.damping_time_x, tire.damping_time_y] + tire.sigma2
-        decays["LuGre's damping against spin_inertia"] = float(np.max(damping * mobility))
+        decays[_DAMPING] = float(np.max(damping * mobility))
         swing = math.sqrt(np.max(sigma0 * mobility))
         grip = tire_grip(tire, 1.5 * chassis.static_load, 1.0)
         stiffness = tire.legacy * np.maximum(grip.stiffness_x, grip.stiffness_y)
@@ -69,7 +75,7 @@ def _longest_steps(vehicle: VehicleParams, spec: VehicleSpec) -> dict[str, float
                 _MOST_LOAD * np.max(grip.stiffness_x * mobility) / LEGACY_BLEND_SPEED
             )
     steps = {cause: _DECAY_PER_STEP / max(rate, 1e-9) for cause, rate in decays.items()}
-    return steps | {"lugre.sigma0 against spin_inertia": _RADIANS_PER_STEP / max(swing, 1e-9)}
+    return steps | {_BRISTLES: _RADIANS_PER_STEP / max(swing, 1e-9)}
 
 
 def _vertical_steps(vehicle: VehicleParams, spec: VehicleSpec, guided: bool) -> dict[str, float]:
@@ -98,7 +104,7 @@ def _vertical_steps(vehicle: VehicleParams, spec: VehicleSpec, guided: bool) -> 
             (np.max((shell.x - chassis.cg_x) ** 2) + high) / pitch,
         )
         mobility = 4 * (1 / mass + max(turning))
-        steps["the body's size against its inertias"] = _DECAY_PER_STEP / (shell.damping * mobility)
+        steps[_SHELL] = _DECAY_PER_STEP / (shell.damping * mobility)
     return steps
 
 
@@ -120,6 +126,9 @@ def pack_timing(vehicle: VehicleParams, spec: VehicleSpec, clock: Clock, guided:
     timing.control_period = 1 / clock.rate / timing.controls_per_tick
     timing.steps_per_control = math.ceil(timing.control_period / min(clock.step, longest) - 1e-9)
     timing.step = timing.control_period / timing.steps_per_control
+    safe = min(_EXTRAPOLATED_SHARE.get(cause, 0.5) * each for cause, each in steps.items())
+    lagged = spec.level == "K" or bool(vehicle.tire.lugre.all())  # or spin needs the implicit stage
+    timing.may_extrapolate = lagged and not spec.on_fmu and timing.step <= safe * (1 + 1e-9)
     if spec.on_fmu:  # the kernel returns after each step, and decides each time that it is entered
         timing.controls_per_tick *= timing.steps_per_control
         timing.control_period, timing.steps_per_control = timing.step, 1
