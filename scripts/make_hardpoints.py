@@ -14,7 +14,8 @@ from vdsim_ros.spec.catalog import Catalog
 from vdsim_ros.spec.kinematics import KINEMATICS, Kinematics
 from vdsim_ros.spec.layouts import CENTRE, SPIN_AXIS, likeliest_layout
 from vdsim_ros.spec.parts import Parts
-from vdsim_ros.spec.source import Source, dump_yaml
+from vdsim_ros.spec.source import Source
+from vdsim_ros.spec.yaml_text import dump_yaml
 
 FOLDER = Path(__file__).resolve().parents[1] / "catalog" / "parts" / KINEMATICS
 

@@ -19,7 +19,8 @@ from vdsim_ros.sim.sensors import motion_in_map
 from vdsim_ros.spec.blueprint import BlueprintFile
 from vdsim_ros.spec.resolve import load_vehicle
 from vdsim_ros.spec.scene import VehicleSpec
-from vdsim_ros.spec.source import SEALED, Source, parse_yaml
+from vdsim_ros.spec.source import SEALED, Source
+from vdsim_ros.spec.yaml_text import parse_yaml
 from vdsim_ros.topics.graph import MAP
 from vdsim_ros.topics.wiring import Wiring, check_wiring, packages_for
 

@@ -10,7 +10,8 @@ from pathlib import Path
 from vdsim_ros.errors import Conflict, InputError, unknown
 from vdsim_ros.folders import changing_home, home_folder, share_folder, write_atomically
 from vdsim_ros.spec.parts import PART_TYPES
-from vdsim_ros.spec.source import Source, describe, dump_yaml, read_yaml
+from vdsim_ros.spec.source import Source, describe
+from vdsim_ros.spec.yaml_text import dump_yaml, read_yaml
 
 VERSION = 1
 """Of the files of parts and blueprints."""

@@ -8,7 +8,8 @@ from pydantic import BeforeValidator, model_validator
 
 from vdsim_ros.spec.catalog import file_or_built_in
 from vdsim_ros.spec.model import KeyProblem, Model, key
-from vdsim_ros.spec.source import Source, describe, read_yaml
+from vdsim_ros.spec.source import Source, describe
+from vdsim_ros.spec.yaml_text import read_yaml
 
 AUTO = "auto"
 

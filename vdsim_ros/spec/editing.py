@@ -10,7 +10,8 @@ from vdsim_ros.errors import Conflict, InputError, NotFound, unknown
 from vdsim_ros.folders import changing_home, write_atomically
 from vdsim_ros.spec.browse import Entry, entry_from
 from vdsim_ros.spec.catalog import OWN_PACK, Catalog, Listing
-from vdsim_ros.spec.source import Source, dump_yaml, from_python
+from vdsim_ros.spec.source import Source, from_python
+from vdsim_ros.spec.yaml_text import dump_yaml
 
 _TABLES = {"tir_overrides", "fmu_variables", "fmu_parameters"}
 

@@ -9,9 +9,9 @@ from vdsim_ros.folders import share_folder
 from vdsim_ros.spec.model import Model
 from vdsim_ros.spec.parts import Parts
 from vdsim_ros.spec.scene import VERSION, Scene, VehicleSpec
-from vdsim_ros.spec.source import dump_yaml
 from vdsim_ros.spec.tir_values import values_of
 from vdsim_ros.spec.tire import Tire
+from vdsim_ros.spec.yaml_text import dump_yaml
 
 FILES = "files"
 

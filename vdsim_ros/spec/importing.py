@@ -7,8 +7,8 @@ from vdsim_ros.errors import InputError
 from vdsim_ros.formats.tir import read_tir
 from vdsim_ros.spec.browse import clone_entry
 from vdsim_ros.spec.catalog import YAML_SUFFIXES
-from vdsim_ros.spec.source import read_yaml
 from vdsim_ros.spec.tir_import import import_tir
+from vdsim_ros.spec.yaml_text import read_yaml
 
 _log = logging.getLogger(__name__)
 

@@ -8,7 +8,8 @@ from vdsim_ros.errors import InputError, unknown
 from vdsim_ros.spec.driver import open_driver
 from vdsim_ros.spec.parts import PART_TYPES, SLOTS, part_type
 from vdsim_ros.spec.scene import FleetEntry, SceneFile
-from vdsim_ros.spec.source import Source, from_python, parse_yaml
+from vdsim_ros.spec.source import Source, from_python
+from vdsim_ros.spec.yaml_text import parse_yaml
 
 BAG_STORAGES = ("sqlite3", "mcap")
 

@@ -26,7 +26,8 @@ from vdsim_ros.spec.catalog import (
 )
 from vdsim_ros.spec.editing import broken_entries
 from vdsim_ros.spec.model import Model, key, validate
-from vdsim_ros.spec.source import dump_yaml, fenced, read_yaml
+from vdsim_ros.spec.source import fenced
+from vdsim_ros.spec.yaml_text import dump_yaml, read_yaml
 
 VERSION = 1
 MANIFEST = "manifest.yaml"

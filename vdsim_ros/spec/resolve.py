@@ -16,10 +16,11 @@ from vdsim_ros.spec.options import Options, apply_options
 from vdsim_ros.spec.parts import SLOTS
 from vdsim_ros.spec.scene import VERSION, Clock, FleetEntry, Scene, SceneFile, VehicleSpec
 from vdsim_ros.spec.sensors import SENSOR_TYPES
-from vdsim_ros.spec.source import Source, describe, from_python, read_yaml
+from vdsim_ros.spec.source import Source, describe, from_python
 from vdsim_ros.spec.stack import Rig
 from vdsim_ros.spec.terrain import Loop, Surface, load_terrain
 from vdsim_ros.spec.things import ThingsSpec, load_map
+from vdsim_ros.spec.yaml_text import read_yaml
 
 SceneLike: TypeAlias = str | Path | Mapping[str, Any] | Source
 

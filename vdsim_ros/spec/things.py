@@ -8,7 +8,8 @@ from pydantic import BeforeValidator, Field
 
 from vdsim_ros.spec.catalog import existing_file
 from vdsim_ros.spec.model import Model, key, validate
-from vdsim_ros.spec.source import Source, read_yaml, scalar
+from vdsim_ros.spec.source import Source
+from vdsim_ros.spec.yaml_text import read_yaml, scalar
 
 
 class Box(Model):

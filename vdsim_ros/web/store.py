@@ -18,7 +18,8 @@ from vdsim_ros.formats.track import read_track
 from vdsim_ros.spec.catalog import built_in, is_path, saved_scenes
 from vdsim_ros.spec.editing import replace_file, revision_of
 from vdsim_ros.spec.scene import VERSION
-from vdsim_ros.spec.source import Source, dump_yaml, read_yaml
+from vdsim_ros.spec.source import Source
+from vdsim_ros.spec.yaml_text import dump_yaml, read_yaml
 
 Document = dict[str, Any]
 FILE_KINDS: dict[str, tuple[tuple[str, ...], Callable[[Path], object]]] = {

@@ -19,7 +19,8 @@ from vdsim_ros.sim.commands import COMMANDS
 from vdsim_ros.spec.options import Options
 from vdsim_ros.spec.resolve import load_scene, open_scene
 from vdsim_ros.spec.scene import Scene, VehicleSpec
-from vdsim_ros.spec.source import Source, from_python, parse_yaml
+from vdsim_ros.spec.source import Source, from_python
+from vdsim_ros.spec.yaml_text import parse_yaml
 from vdsim_ros.topics.bag_reader import BagReader
 
 _log = logging.getLogger(__name__)

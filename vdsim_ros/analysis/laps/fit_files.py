@@ -8,7 +8,7 @@ from vdsim_ros.analysis.laps.output import csv_text
 from vdsim_ros.analysis.laps.traces import EVENTS, rms
 from vdsim_ros.spec.catalog import VERSION
 from vdsim_ros.spec.parts import part_type
-from vdsim_ros.spec.source import dump_yaml
+from vdsim_ros.spec.yaml_text import dump_yaml
 
 
 def fit_summary(fit: Fit) -> dict[str, Any]:
