@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vdsim_ros.errors import InputError, unknown
+from vdsim_ros.formats.corridor import line_between
 from vdsim_ros.formats.table import Table, read_table
 
 CLASSES = ("unknown", "blue", "yellow", "orange", "big_orange")
@@ -82,36 +83,10 @@ def read_cones(path: Path) -> Cones:
 
 
 def middle_line(path: Path, cones: Cones) -> NDArray[np.float64]:
-    """Rows of x, y and half the width, between blue on the left and yellow on the right.
-
-    A triangle with both colours has two sides that cross the road, and leads from one to the other.
-    """
-    from scipy.spatial import Delaunay, QhullError
-
+    """Rows of x, y and half the width, between blue on the left and yellow on the right."""
     picked = np.isin(cones.classes, (_BLUE, _YELLOW))
-    points, blue = cones.points[picked], cones.classes[picked] == _BLUE
-    try:
-        triangles = Delaunay(points).simplices.tolist()  # anticlockwise
-    except (QhullError, ValueError):
-        triangles = []
-    onward: dict[tuple[int, int], tuple[int, int]] = {}
-    for a, b, c in triangles:
-        sides = [(i, j) for i, j in ((a, b), (b, c), (c, a)) if blue[i] != blue[j]]
-        if sides:
-            way_in, way_out = sides if blue[sides[0][0]] else sides[::-1]
-            onward[way_in] = way_out[1], way_out[0]
-    if not onward:
+    start = cones.start[:2] if cones.start else (0.0, 0.0)
+    line = line_between(cones.points[picked], cones.classes[picked] == _BLUE, start)
+    if line is None:
         raise InputError(f"{path}: a track needs rows of both blue and yellow cones")
-
-    x, y, _ = cones.start or (0.0, 0.0, 0.0)
-    gate = min(onward, key=lambda pair: math.dist(points[list(pair)].mean(axis=0), (x, y)))
-    backward, gates = {after: before for before, after in onward.items()}, [gate]
-    while (gate := onward.get(gate, gates[0])) != gates[0]:
-        gates.append(gate)
-    while gates[-1] not in onward and gates[0] in backward:  # an open road: back to its beginning
-        gates.insert(0, backward[gates[0]])
-    left, right = points[np.array(gates).T]
-    middle = (left + right) / 2
-    along = np.gradient(middle, axis=0)
-    across = (left - right)[:, ::-1] * [1, -1] * along / np.hypot(*along.T)[:, None]
-    return np.column_stack([middle, np.abs(across.sum(axis=1)) / 2])
+    return line
