@@ -2,7 +2,6 @@
 
 import json
 import os
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -60,7 +59,7 @@ def validate(
     ]
     text = json.dumps(validation.plain() | {"settings": changes}, indent=2)
     print(text if as_json else _table(validation))
-    folder = output or new_folder(replace(suite.scene, name=f"validate_{suite.name}"))
+    folder = output or new_folder(f"validate_{suite.name}")
     report(validation, ", ".join(changes)).write(folder / _FILES[1])
     with file_errors(folder):
         write_atomically(folder / _FILES[0], f"{text}\n".encode())

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from vdsim_ros.errors import InputError
+from vdsim_ros.folders import file_errors
 
 MEGABYTE = 2**20
 MAX_TEXT, MAX_LINE = 32 * MEGABYTE, 100_000
@@ -13,14 +14,12 @@ NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 def check_file(path: Path, limit: int) -> None:
     """Refuse what is not a readable file of at most `limit` bytes."""
-    try:
+    with file_errors(path):
         if not path.is_file():
             raise InputError(f"{path}: {'not a file' if path.exists() else 'no such file'}")
         if path.stat().st_size > limit:
             raise InputError(f"{path}: larger than the limit of {limit // MEGABYTE} MB")
         path.open("rb").close()
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
 
 
 def read_text(path: Path, limit: int = MAX_TEXT) -> str:

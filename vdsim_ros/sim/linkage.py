@@ -192,9 +192,7 @@ class Corner:
         if limit is None:
             return stop * _BEYOND_STOPS[0]
         reached = limit.share * _BEYOND_STOPS[0]
-        if (
-            reached > 1
-        ):  # keep clear of the failure, near which the curves are too steep to tabulate
+        if reached > 1:  # keep clear of the failure, near which curves are too steep to tabulate
             return stop * next(each for each in _BEYOND_STOPS if each <= (1 + reached) / 2)
         if straight := self.linkage.limit(stop, 0.0):
             limit, reached, steers = straight, straight.share, np.zeros(1)

@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from vdsim_ros.physics.constants import AIR_DENSITY, GRAVITY
-from vdsim_ros.physics.lanes import Lanes
 from vdsim_ros.physics.params import (
     ActuatorParams,
     ChassisParams,
@@ -17,7 +16,7 @@ from vdsim_ros.physics.params import (
 from vdsim_ros.physics.records import Table, with_tables
 from vdsim_ros.sim.per_wheel import SIDE, per_axle
 from vdsim_ros.sim.tire_packing import pack_tires, vertical_stiffness
-from vdsim_ros.spec.parts import Actuated, Drivetrain, Parts, Suspension
+from vdsim_ros.spec.parts import Actuated, Parts, Suspension
 from vdsim_ros.spec.tire import Tire
 
 Tables = list[tuple[Table, ArrayLike]]
@@ -87,17 +86,12 @@ def _pack_steering(record: SteeringParams, chassis: ChassisParams, parts: Parts)
     record.camber_cos, record.camber_sin = np.cos(record.camber), np.sin(record.camber)
 
 
-def _torque_share(drivetrain: Drivetrain) -> Lanes:
-    front = {"fwd": 1.0, "rwd": 0.0, "awd": drivetrain.front_torque_share}[drivetrain.layout]
-    return per_axle(front, 1 - front) / 2
-
-
 def _pack_drivetrain(record: DrivetrainParams, parts: Parts, level: str) -> Tables:
     drivetrain, brakes = parts.drivetrain, parts.brakes
     record.brake_torque = (
         brakes.max_torque * per_axle(brakes.front_share, 1 - brakes.front_share) / 2
     )
-    record.torque_share = _torque_share(drivetrain)
+    record.torque_share = per_axle(drivetrain.share_to_front, 1 - drivetrain.share_to_front) / 2
     driven = np.where(record.torque_share > 0, 1.0, 0.0)
     if level == "L1":  # one spin per axle
         record.lock_preload = np.full(4, _UNLIMITED)

@@ -9,10 +9,8 @@ from vdsim_ros.physics.params import RoughnessParams
 from vdsim_ros.physics.records import Floats
 
 _CELLS, _RESOLUTION = 1280, 0.08  # wavelengths from 102 m down to 0.16 m
-_CLASS_A, _REFERENCE = (
-    16e-6,
-    0.1,
-)  # m³, at this many cycles per metre; each class has four times more
+# m³, at this many cycles per metre; each class has four times more
+_CLASS_A, _REFERENCE = 16e-6, 0.1
 
 
 def pack_roughness(record: RoughnessParams, road_class: str, seed: int) -> Floats:

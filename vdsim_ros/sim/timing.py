@@ -58,9 +58,8 @@ def _longest_steps(vehicle: VehicleParams, spec: VehicleSpec) -> dict[str, float
             body = body + chassis.cg_z**2 / min(sprung_inertias(spec.parts, vehicle)[:2])
         springy = np.maximum(tire.lugre, tire.belted)
         mobility = springy * (tire.radius**2 / tire.spin_inertia + body.sum())
-        sigma0 = np.array([tire.sigma0_x, tire.sigma0_y]) * np.where(
-            tire.lugre, 1, 1.5
-        )  # under load
+        under_load = np.where(tire.lugre, 1, 1.5)
+        sigma0 = np.array([tire.sigma0_x, tire.sigma0_y]) * under_load
         damping = sigma0 * [tire.damping_time_x, tire.damping_time_y] + tire.sigma2
         decays[_DAMPING] = float(np.max(damping * mobility))
         swing = math.sqrt(np.max(sigma0 * mobility))

@@ -13,7 +13,7 @@ from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
 from vdsim_ros.errors import Conflict, InputError, NotFound, unknown
-from vdsim_ros.folders import changing_home, home_folder, write_atomically
+from vdsim_ros.folders import changing_home, file_errors, home_folder, write_atomically
 from vdsim_ros.formats.text import MEGABYTE, check_file
 from vdsim_ros.spec.catalog import (
     OWN_PACK,
@@ -209,12 +209,10 @@ def export_pack(name: str, target: Path) -> None:
     with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
         for file, data in files.items():
             archive.writestr(str(file), data)
-    try:
+    with file_errors(target):
         if target.exists():
             raise Conflict(f"{target}: exists already")
         write_atomically(target, content.getvalue())
-    except OSError as error:
-        raise InputError(f"{target}: {error.strerror}") from None
 
 
 def remove_pack(name: str, force: bool = False) -> None:

@@ -107,6 +107,11 @@ class Drivetrain(Actuated):
         "Further difference per axle torque.", "", 0.25, ge=0, le=1, since="L2", when=_LSD
     )
 
+    @property
+    def share_to_front(self) -> float:
+        """Of the torque, whatever the layout."""
+        return {"fwd": 1.0, "rwd": 0.0, "awd": self.front_torque_share}[self.layout]
+
     @model_validator(mode="after")
     def _ordered(self) -> "Drivetrain":
         speeds = [row[0] for row in self.torque_curve]

@@ -31,8 +31,7 @@ class Mounting:
     def of(cls, parts: Parts, axle: Axle) -> "Mounting":
         chassis, tire, front = parts.chassis, getattr(parts, f"tire_{axle}"), axle == "front"
         load = chassis.axle_loads[not front] / 2
-        drivetrain = parts.drivetrain
-        driven = {"fwd": 1.0, "rwd": 0.0, "awd": drivetrain.front_torque_share}[drivetrain.layout]
+        driven = parts.drivetrain.share_to_front
         lever = chassis.wheelbase / chassis.cg_height if chassis.cg_height else np.nan
         shares = [share if front else 1 - share for share in (parts.brakes.front_share, driven)]
         radius = tire.radius - load / tire.vertical_stiffness

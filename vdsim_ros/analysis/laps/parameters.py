@@ -7,7 +7,7 @@ from operator import attrgetter
 from typing import Any
 
 from vdsim_ros.errors import InputError, unknown
-from vdsim_ros.spec.model import Model, all_keys, note
+from vdsim_ros.spec.model import Model, all_keys, limits, note
 from vdsim_ros.spec.parts import SLOTS, Parts
 from vdsim_ros.spec.tire import Tire
 
@@ -105,19 +105,11 @@ def _allowed(parts: Parts, name: str) -> tuple[float, float, str]:
     field = all_keys(type(getattr(parts, SLOTS[slots][0])))[key]
     if key == TORQUE:
         return 1e-9, 1e6, "N·m"
-    limits = {
-        kind: getattr(rule, kind)
-        for rule in field.metadata
-        for kind in ("gt", "ge", "lt", "le")
-        if hasattr(rule, kind)
-    }
-    low = limits.get("ge", limits.get("gt", -math.inf) + 1e-9)
-    high = limits.get("le", limits.get("lt", math.inf) - 1e-9)
-    return (
-        low,
-        min(high, parts.chassis.wheelbase * 0.95) if "cg_to" in key else high,
-        note(field).unit,
-    )
+    bound = dict(limits(field))
+    low = bound.get("≥", bound.get(">", -math.inf) + 1e-9)
+    high = bound.get("≤", bound.get("<", math.inf) - 1e-9)
+    high = min(high, parts.chassis.wheelbase * 0.95) if "cg_to" in key else high
+    return low, high, note(field).unit
 
 
 def _parameter(parts: Parts, numbers: dict[str, float], text: str) -> Parameter:

@@ -52,11 +52,9 @@ class Journal:
 
     def _append(self, line: str) -> None:
         rest = f"{line}\n".encode()
-        try:
+        with file_errors(self._path, SimulationError):
             while rest:
                 rest = rest[self._file.write(rest) :]
-        except OSError as error:
-            raise SimulationError(f"{self._path}: {error.strerror}") from None
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from typing import Any
 
 from vdsim_ros import __version__
 from vdsim_ros.analysis.sweep.metrics import Metric
-from vdsim_ros.errors import InputError
+from vdsim_ros.folders import file_errors
 from vdsim_ros.physics.cache import kernel_folder
 from vdsim_ros.spec.export import document_of
 from vdsim_ros.spec.parts import SLOTS
@@ -63,7 +63,7 @@ class Packer:
 
 
 def read(content: Path | bytes) -> bytes:
-    try:
-        return content if isinstance(content, bytes) else content.read_bytes()
-    except OSError as error:
-        raise InputError(f"{error.filename}: {error.strerror}") from None
+    if isinstance(content, bytes):
+        return content
+    with file_errors(content):
+        return content.read_bytes()

@@ -115,7 +115,7 @@ class SceneEditor:
             button("Add a vehicle", "add", self._add)
 
     async def _add(self) -> None:
-        """Like the last, and beside it or behind it."""
+        """Like the last, and beside it or ahead of it."""
         fleet = self._document["fleet"]
         names, entry = [each.get("name") for each in fleet], deepcopy(fleet[-1])
         entry["name"] = next(
