@@ -3,14 +3,13 @@
 
 import inspect
 from pathlib import Path
-from typing import Literal, get_args, get_origin
 
 from pydantic.fields import FieldInfo
 
 from vdsim_ros.spec.blueprint import BlueprintFile, PartFile
 from vdsim_ros.spec.driver import Driver
 from vdsim_ros.spec.expect import ExpectEntry
-from vdsim_ros.spec.model import Model, all_keys, limits, note
+from vdsim_ros.spec.model import Model, all_keys, choices, limits, note
 from vdsim_ros.spec.parts import PART_TYPES
 from vdsim_ros.spec.scene import FleetEntry, SceneFile
 from vdsim_ros.spec.sensors import SENSOR_TYPES, Sensor
@@ -26,8 +25,8 @@ part, "From" is the lowest level whose motion the key changes.
 
 
 def allowed(field: FieldInfo) -> str:
-    if get_origin(field.annotation) is Literal:
-        return " ".join(f"`{each}`" for each in get_args(field.annotation))
+    if words := choices(field):
+        return " ".join(f"`{each}`" for each in words)
     return ", ".join(f"{sign} {value:g}" for sign, value in limits(field))
 
 

@@ -66,10 +66,7 @@ class Rig(Model):
     """The keys of a fleet entry that say how it is commanded, seen and judged."""
 
     commands: Annotated[list[Profile], BeforeValidator(_listed)] = key(
-        "What it listens to: pedals, ackermann, twist, twist_stamped, autoware, wheel_torques.",
-        "",
-        ["pedals"],
-        min_length=1,
+        "What it listens to; one or a list.", "", ["pedals"], min_length=1
     )
     command_timeout: Annotated[float | None, BeforeValidator(_off_is_zero)] = key(
         f"Then it brakes; 0 is never. If left out, {DEFAULT_TIMEOUT:g}, and never for pedals.",
