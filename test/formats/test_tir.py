@@ -183,6 +183,10 @@ def test_an_imported_tire_has_its_belt_and_stays_out_of_the_run_folder(vdsim):
     assert not any(b"PDY1" in path.read_bytes() for path in Path("out").rglob("*.*"))
     vdsim(*flags, "--set", "tire.tir_copy=true", "-o", "shared")
     assert Path("shared/files/tire.secret_tire.tir").read_text() == TEXT
+    assert vdsim("run", "shared/scene.yaml", "-o", "shared", "--overwrite").status == 0
+    assert Path("shared/files/tire.secret_tire.tir").read_text() == TEXT
+    assert vdsim(*flags, "-o", "shared", "--overwrite").status == 0
+    assert not any(b"PDY1" in path.read_bytes() for path in Path("shared").rglob("*.*"))
 
     next(Path("home").rglob("*.tir")).write_text(TEXT + "LMUY = 2")
     assert "is not the file that was recorded" in vdsim("run", "out/scene.yaml").err

@@ -121,3 +121,18 @@ def test_overwriting_removes_the_earlier_logs_and_never_a_file_of_the_users(vdsi
     mine = write("work/scene.yaml", "fleet: [{name: ego, blueprint: sedan}]")
     refused = vdsim("run", mine, "-o", "work", "--duration", 1, "--overwrite")
     assert (refused.status, mine.read_text()[:6]) == (2, "fleet:")
+
+
+def test_copies_replace_only_those_of_the_earlier_run(vdsim):
+    def copies_after(*flags):
+        command = "run", "single_vehicle", "--duration", 0.1, "-o", "out", "--overwrite"
+        assert vdsim(*command, *flags).status == 0
+        return {path.name: path.read_text() for path in Path("out/files").iterdir()}
+
+    mine, first, second = (f"x,y\n0,0\n{length},0\n" for length in (10, 20, 30))
+    write("out/files/line.csv", mine)
+    for text in (first, second):
+        write("line.csv", text)
+        assert copies_after("--set", "track=line.csv") == {"line.csv": mine, "0_line.csv": text}
+    assert copies_after("--set", "track=out/files/line.csv") == {"line.csv": mine}
+    assert copies_after() == {"line.csv": mine}

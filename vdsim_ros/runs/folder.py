@@ -16,7 +16,7 @@ from vdsim_ros.errors import InputError, SimulationError
 from vdsim_ros.folders import file_errors, write_atomically
 from vdsim_ros.formats.versions import check_version
 from vdsim_ros.physics.records import Doubles
-from vdsim_ros.spec.export import export_scene
+from vdsim_ros.spec.export import FILES, export_scene, files_needed
 from vdsim_ros.spec.scene import Scene
 
 FORMAT_VERSION = 1
@@ -42,14 +42,17 @@ def new_folder(scene: Scene | str) -> Path:
                 raise InputError(f"{path}: {error.strerror}; choose a folder with -o") from None
 
 
-def _earlier_logs(path: Path) -> list[Path] | None:
-    """The CSV files of the run that a folder holds; None if it holds none."""
+def _earlier_run(path: Path) -> tuple[list[Path], list[str]] | None:
+    """The CSV files of the run that a folder holds, and its copies; None if it holds none."""
     try:
         summary = json.loads((path / "summary.json").read_text())
         if not summary.keys() >= {"version", "scene", "status"}:
             return None
         check_version(path / "summary.json", "run folder", summary["version"], FORMAT_VERSION)
-        return [path / f"{name}.csv" for name in summary["vehicles"] if name.isidentifier()]
+        logs = [path / f"{name}.csv" for name in summary["vehicles"] if name.isidentifier()]
+        return logs, [
+            name for name in summary.get("copies", []) if Path(name).parent == Path(FILES)
+        ]
     except InputError:
         raise
     except (OSError, ValueError, KeyError, AttributeError, TypeError):
@@ -65,8 +68,8 @@ class RunFolder:
         names = [spec.name for spec in scene.fleet]
         fixed = [path / name for name in _FIXED_NAMES]
         with file_errors(path):
-            earlier = _earlier_logs(path)
-            replaceable = [] if earlier is None else [*fixed, *earlier]
+            earlier = _earlier_run(path)
+            replaceable = [] if earlier is None else [*fixed, *earlier[0]]
             ours = [*fixed, *(path / f"{name}.csv" for name in names)]
             if foreign := [each for each in ours if each.exists() and each not in replaceable]:
                 raise InputError(f"{foreign[0]}: is not from an earlier run; choose another folder")
@@ -78,8 +81,19 @@ class RunFolder:
                 elif old.name not in ("scene.yaml", "summary.json"):  # the scene may be this one
                     old.unlink(missing_ok=True)
             path.mkdir(parents=True, exist_ok=True)
-            self.write_summary({"status": "running", "vehicles": {name: {} for name in names}})
-            export_scene(scene, path / "scene.yaml")
+            self._copies = self._still_needed(earlier[1]) if earlier else []
+            running = {"status": "running", "vehicles": {name: {} for name in names}}
+            self.write_summary(running)
+            self._copies += export_scene(scene, path / "scene.yaml")
+            self.write_summary(running)
+
+    def _still_needed(self, copies: list[str]) -> list[str]:
+        """The rest of an earlier run's copies are removed: one may be a confidential tire file."""
+        needed = files_needed(self._scene) if copies else set()
+        kept = [name for name in copies if (self.path / name).resolve() in needed]
+        for name in set(copies) - set(kept):
+            (self.path / name).unlink(missing_ok=True)
+        return kept
 
     def begin_log(self, name: str, signals: Sequence[str]) -> None:
         log = self._logs[name] = self.path / f"{name}.csv"
@@ -107,6 +121,7 @@ class RunFolder:
 
     def write_summary(self, content: Mapping[str, Any]) -> None:
         summary = {"version": FORMAT_VERSION, "scene": self._scene.name, **content}
+        summary |= {"copies": self._copies} if self._copies else {}
         self.write_file("summary.json", json.dumps(summary, indent=2).encode() + b"\n")
 
     def write_file(self, name: str, content: bytes) -> None:

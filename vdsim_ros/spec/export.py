@@ -1,7 +1,9 @@
 """A resolved scene written back as a file that depends on no catalog and no other folder."""
 
+import filecmp
 import shutil
 from collections.abc import Callable
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -73,26 +75,50 @@ def entry_of(vehicle: VehicleSpec, file: Callable[[Path], str] = str) -> dict[st
     )
 
 
-def export_scene(scene: Scene, path: Path) -> None:
-    """Write `path`, with copies of the files that the scene names in `files/` beside it."""
+def files_needed(scene: Scene) -> set[Path]:
+    """Those that are read to run it or to export it."""
+    tires = [tire for each in scene.fleet for tire in (each.parts.tire_front, each.parts.tire_rear)]
+    needed = {Path(tire.tir_path) for tire in tires if tire.tir_path}
+
+    def note(file: Path) -> str:
+        needed.add(file)
+        return file.name
+
+    document_of(scene, note, lambda name, text: None)
+    return {file.resolve() for file in needed}
+
+
+def export_scene(scene: Scene, path: Path) -> list[str]:
+    """Write `path`, with copies of the files that the scene names in `files/` beside it.
+
+    A copy never replaces another file. Gives the names of those that are new there.
+    """
     copies: dict[Path, str] = {}
+    new: list[str] = []
+
+    def is_free(name: str, original: Path) -> bool:
+        target = path.parent / name
+        alike = not target.exists() or filecmp.cmp(original, target, shallow=False)
+        return alike and name not in copies.values()
 
     def copied(original: Path) -> str:
         if original not in copies:
-            name = f"{FILES}/{original.name}"
-            copies[original] = (
-                f"{FILES}/{len(copies)}_{original.name}" if name in copies.values() else name
-            )
-            target = path.parent / copies[original]
-            target.parent.mkdir(exist_ok=True)
-            if not (target.exists() and target.samefile(original)):
+            prefixes = chain([""], (f"{number}_" for number in count(len(copies))))
+            names = (f"{FILES}/{prefix}{original.name}" for prefix in prefixes)
+            copies[original] = name = next(each for each in names if is_free(each, original))
+            if not (target := path.parent / name).exists():
+                target.parent.mkdir(exist_ok=True)
                 shutil.copyfile(original, target)
+                new.append(name)
         return copies[original]
 
     def write(name: str, text: str) -> None:
-        (path.parent / name).write_text(text, encoding="utf-8")
+        if not (target := path.parent / name).exists():
+            new.append(name)
+        target.write_text(text, encoding="utf-8")
 
-    write(path.name, dump_yaml(document_of(scene, copied, write)))
+    path.write_text(dump_yaml(document_of(scene, copied, write)), encoding="utf-8")
+    return new
 
 
 def document_of(
