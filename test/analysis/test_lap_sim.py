@@ -13,6 +13,7 @@ from support.laps import POINT_MASS, summary_of, write_log
 from support.pages import Parsed
 from vdsim_ros import Vehicle
 from vdsim_ros.analysis.laps.line import Line
+from vdsim_ros.analysis.laps.output import write_folder
 from vdsim_ros.analysis.laps.simulate import LapSettings, SimulatedLap
 from vdsim_ros.sim.lap import Road, solve_lap
 from vdsim_ros.sim.packing import packed_parts
@@ -197,3 +198,10 @@ def test_bad_input_is_named(vdsim, flags, cause):
     assert outcome.status == 2
     assert cause in outcome.err
     assert not Path("runs").exists()
+
+
+def test_overwriting_removes_the_files_that_only_the_earlier_result_had():
+    for names in (["parts/a.yaml", "../mine.txt"], [], ["parts/a.yaml"]):
+        write_folder(Path("out"), "lap fit", {}, dict.fromkeys(names, ""), overwrite=True)
+        assert Path("out/parts/a.yaml").exists() == bool(names)
+    assert Path("mine.txt").exists()

@@ -26,8 +26,8 @@ def csv_text(columns: Mapping[str, ArrayLike], digits: int = 4) -> str:
     return text.getvalue()
 
 
-def check_folder(path: Path, command: str, names: Iterable[str], overwrite: bool) -> None:
-    """Only what the same command wrote is ever replaced."""
+def check_folder(path: Path, command: str, names: Iterable[str], overwrite: bool) -> set[str]:
+    """Only what the same command wrote is ever replaced. Gives the names of those files."""
     try:
         earlier = json.loads((path / SUMMARY).read_text())
         ours = {SUMMARY, *earlier["files"]} if earlier["command"] == command else set()
@@ -41,14 +41,18 @@ def check_folder(path: Path, command: str, names: Iterable[str], overwrite: bool
             raise InputError(f"{path / name}: is not from `vdsim {command}`; choose another folder")
     if ours and not overwrite:
         raise InputError(f"{path}: holds a result; choose another folder, or pass --overwrite")
+    return ours
 
 
 def write_folder(
     path: Path, command: str, summary: Mapping[str, Any], files: Mapping[str, str], overwrite: bool
 ) -> None:
-    check_folder(path, command, files, overwrite)
+    earlier = check_folder(path, command, files, overwrite)
     content = {"version": FORMAT_VERSION, "command": command, **summary, "files": list(files)}
     with file_errors(path):
+        for stale in (path / str(name) for name in earlier - {SUMMARY, *files}):
+            if stale.parent.resolve().is_relative_to(path.resolve()):
+                stale.unlink(missing_ok=True)
         for name, text in {SUMMARY: json.dumps(content, indent=2) + "\n", **files}.items():
             (path / name).parent.mkdir(parents=True, exist_ok=True)
             write_atomically(path / name, text.encode("utf-8", "replace"))
