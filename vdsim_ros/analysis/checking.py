@@ -18,7 +18,7 @@ from vdsim_ros.sim.terrain import Terrain
 from vdsim_ros.sim.track import Track
 from vdsim_ros.spec.blueprint import BlueprintFile, PartFile, load_part
 from vdsim_ros.spec.browse import is_blueprint
-from vdsim_ros.spec.catalog import BUILT_IN, Catalog, built_in, existing_file, is_path
+from vdsim_ros.spec.catalog import BUILT_IN, Catalog, built_in, existing_file, is_path, saved_scenes
 from vdsim_ros.spec.driver import Driver
 from vdsim_ros.spec.kinematics import WITH_HARDPOINTS, Kinematics
 from vdsim_ros.spec.model import Model, validate
@@ -35,7 +35,7 @@ from vdsim_ros.topics.wiring import check_wiring
 def _locate(catalog: Catalog, name: str) -> Path:
     if is_path(name) or (len(name) < 200 and Path(name).is_file()):
         return existing_file(Source(name, "check"))
-    known = {key: listing.path for key, listing in catalog.listings.items()}
+    known = saved_scenes() | {key: listing.path for key, listing in catalog.listings.items()}
     known |= {key: path for kind in BUILT_IN for key, path in built_in(kind).items()}
     if name not in known:
         raise InputError(unknown("file, id or built-in name", name, known))

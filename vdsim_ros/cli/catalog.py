@@ -31,14 +31,17 @@ def list_entries(
 def show(
     name: Name, as_json: Annotated[bool, typer.Option("--json", help="For programs.")] = False
 ) -> None:
-    """Show a part, a blueprint with what follows from it, or a built-in scene's file."""
+    """Show a part, a blueprint with what follows from it, or a scene's file."""
     from dataclasses import asdict
 
+    from vdsim_ros.formats.text import read_text
     from vdsim_ros.spec.browse import open_entry, shipped_file, value_rows
+    from vdsim_ros.spec.catalog import Catalog, saved_scenes
     from vdsim_ros.spec.parts import Parts
 
-    if path := shipped_file(name):
-        print(f"# {path}\n{path.read_text()}", end="")
+    saved = {} if name in Catalog().listings else saved_scenes()
+    if path := shipped_file(name) or saved.get(name):
+        print(f"# {path}\n{read_text(path)}", end="")
         return
     entry = open_entry(name)
     derived: dict[str, Any] = {}

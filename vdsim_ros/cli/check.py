@@ -10,7 +10,8 @@ from vdsim_ros.errors import InputError
 
 def check(
     files: Annotated[
-        list[str], typer.Argument(help="Files, ids or built-in names.", show_default=False)
+        list[str],
+        typer.Argument(help="Files, ids, or built-in or saved names.", show_default=False),
     ],
 ) -> None:
     """Check scenes, blueprints, parts, maneuvers and tracks, and warn of implausible values."""
