@@ -172,3 +172,11 @@ def test_in_the_grade_demo_two_hold_and_one_slides():
     assert sim.state("on_ice")["x"] < -5
     sim.advance(10)
     assert [sim.state(name)["speed"] for name in sim.names] == approx([0, 0, 0], abs=1e-3)
+
+
+def test_friction_is_scaled_by_numpy_numbers_too():
+    sim, heard = Simulation("single_vehicle"), []
+    sim.listeners.append(heard.append)
+    for scale in (np.float32(0.5), np.int64(2)):
+        sim.set_mu_scale(scale)
+        assert (sim.mu_scale, type(heard[-1].values)) == (scale, float)

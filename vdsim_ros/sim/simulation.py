@@ -18,7 +18,7 @@ from vdsim_ros.sim.repeats import Repeats
 from vdsim_ros.sim.sensors import Instrument
 from vdsim_ros.sim.stage import Stage
 from vdsim_ros.sim.terrain import Terrain
-from vdsim_ros.sim.world import World
+from vdsim_ros.sim.world import World, checked_friction
 from vdsim_ros.spec.export import entry_of
 from vdsim_ros.spec.options import Options
 from vdsim_ros.spec.resolve import SceneLike, load_scene
@@ -112,7 +112,7 @@ class Simulation(World):
 
     def set_mu_scale(self, scale: float) -> None:
         """Scale all friction from now on."""
-        self.apply(Action("mu_scale", values=scale))
+        self.apply(Action("mu_scale", values=checked_friction(scale, "mu_scale")))
 
     def spawn(self, entry: Mapping[str, Any]) -> None:
         """Add a vehicle, given as an entry of `fleet`."""

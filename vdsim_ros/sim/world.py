@@ -26,7 +26,7 @@ _POSE = [offset_of(f"body.{name}") for name in ("x", "y", "yaw")]
 
 
 def checked_friction(scale: float, name: str) -> float:
-    if isinstance(scale, bool) or not isinstance(scale, int | float):
+    if isinstance(scale, bool) or not isinstance(scale, int | float | np.integer | np.floating):
         raise InputError(f"{name}: expected a number, got {scale!r}")
     if not 0 <= scale <= MAX_MU_SCALE:
         raise InputError(f"{name}: expected 0 to {MAX_MU_SCALE:g}, got {scale:g}")
