@@ -35,7 +35,11 @@ def test_a_python_example_runs_and_prints(code, capsys):
     assert all(float(word) > 0 for word in capsys.readouterr().out.split(" "))
 
 
-def test_every_link_leads_to_a_file():
+def test_every_link_leads_to_a_file_and_its_heading():
     for page in PAGES:
-        for target in re.findall(r"\]\(([^)#]+)", page.read_text()):
-            assert (page.parent / target).exists(), f"{page.name}: {target}"
+        for file, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / file if file else page
+            assert target.exists(), f"{page.name}: {file}"
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text().lower()) if anchor else [""]
+            anchors = [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]
+            assert anchor in anchors, f"{page.name}: {file}#{anchor}"
