@@ -6,6 +6,8 @@ from typing import Annotated
 
 import typer
 
+from vdsim_ros.heap import no_collection
+
 
 def fleet(
     context: typer.Context, flags: str, process: Annotated[str, typer.Argument()] = ""
@@ -15,7 +17,7 @@ def fleet(
 
     stop = Stop()
     with ExitStack() as stack:
-        with stop.at_once():
+        with stop.at_once(), no_collection():
             from vdsim_ros.cli.status import StatusLines, conclude, progress_bar
             from vdsim_ros.ros.environment import can_have, prepare_ros
             from vdsim_ros.ros.plan import Request

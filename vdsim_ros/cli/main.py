@@ -1,5 +1,7 @@
 """`vdsim`. Commands import what they need when they run, so that `--help` is quick."""
 
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 from typing import Annotated
@@ -59,6 +61,7 @@ def _vdsim(
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """From `--ros-args` up to any `--`, the words are for the nodes."""
+    atexit.register(gc.freeze)  # or Python walks all of numba before it ends
     words = list(sys.argv[1:] if arguments is None else arguments)
     end = [*words, "--"].index("--")
     split = [*words[:end], "--ros-args"].index("--ros-args")

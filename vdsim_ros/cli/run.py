@@ -7,6 +7,7 @@ import typer
 
 from vdsim_ros.cli import flags
 from vdsim_ros.errors import InputError
+from vdsim_ros.heap import no_collection
 
 if TYPE_CHECKING:
     from vdsim_ros.ros.stop import Stop
@@ -36,7 +37,7 @@ def run(
         raise InputError(f"{scene}: has no `duration`, so it would fill the disk; pass --duration")
 
     stop = Stop()
-    with stop.at_once():
+    with stop.at_once(), no_collection():
         from vdsim_ros.cli.status import conclude, progress_bar
         from vdsim_ros.runs.folder import new_folder
         from vdsim_ros.runs.run import Run

@@ -10,10 +10,10 @@ import numpy as np
 from numba import types
 from numba.core.typing import signature
 from numba.extending import intrinsic
-from numba.np.arrayobj import populate_array
 from numpy.typing import NDArray
 
 from vdsim_ros.physics.cache import Entry
+from vdsim_ros.physics.loop import ADVANCE
 from vdsim_ros.physics.records import Doubles
 from vdsim_ros.physics.state import VehicleState
 
@@ -24,12 +24,11 @@ UNREMARKABLE = -1
 """In `DONE`, unless a vehicle has failed or has a new notice: then its number of finite ticks."""
 
 _DOUBLES, _FLOATS = types.float64[::1], types.float32[::1]
-_BODY = (_DOUBLES, _DOUBLES, _DOUBLES, _FLOATS, _DOUBLES, types.float64[:, ::1], types.int64)
 
 
 def roster_row(body: Callable[..., int], arrays: Sequence[NDArray[Any]]) -> list[int]:
     """`arrays` are the first arguments of the loaded entry point `body`, and must outlive it."""
-    compiled = body.overloads[_BODY]  # type: ignore[attr-defined]
+    compiled = body.overloads[ADVANCE]  # type: ignore[attr-defined]
     entry = compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name)
     places = (number for array in arrays for number in (array.ctypes.data, len(array)))
     return [UNREMARKABLE, 0, entry, *places]
@@ -41,6 +40,8 @@ def _array(_: Any, address: Any, length: Any, target: Any) -> Any:
     kind = target.instance_type
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        from numba.np.arrayobj import populate_array  # slow, and needed only to compile
+
         array, size = context.make_array(kind)(context, builder), kind.dtype.bitwidth // 8
         data = builder.inttoptr(values[0], array.data.type)
         populate_array(array, data, [values[1]], [values[1].type(size)], size, None)
@@ -53,12 +54,12 @@ def _array(_: Any, address: Any, length: Any, target: Any) -> Any:
 def _call_body(_: Any, address: Any, arguments: Any) -> Any:
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
         convention = context.call_conv
-        kind = convention.get_function_type(types.int64, _BODY)
+        kind = convention.get_function_type(types.int64, ADVANCE)
         function = builder.inttoptr(values[0], kind.as_pointer())
-        each = [builder.extract_value(values[1], index) for index in range(len(_BODY))]
-        return convention.call_function(builder, function, types.int64, _BODY, each)[1]
+        each = [builder.extract_value(values[1], index) for index in range(len(ADVANCE))]
+        return convention.call_function(builder, function, types.int64, ADVANCE, each)[1]
 
-    return types.int64(address, types.Tuple(_BODY)), generate
+    return types.int64(address, types.Tuple(ADVANCE)), generate
 
 
 def _advance_roster(roster: Roster, logs: Doubles, ticks: int, first: int, stride: int) -> int:

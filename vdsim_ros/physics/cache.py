@@ -5,12 +5,10 @@ of every source here, and of nothing else: it serves any copy of the same source
 A lock keeps processes that start together from all compiling.
 """
 
-import gc
 import hashlib
 import logging
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -19,6 +17,7 @@ import numba
 from numba.core import caching
 
 from vdsim_ros.folders import cache_folder, locked
+from vdsim_ros.heap import no_collection
 from vdsim_ros.physics.lanes import JIT_OPTIONS
 
 _log = logging.getLogger(__name__)
@@ -58,17 +57,10 @@ class _Files(caching.CompileResultCacheImpl):
 class _Cache(caching.FunctionCache):
     _impl_class = _Files
 
-
-@contextmanager
-def _no_collection() -> Iterator[None]:
-    """numba makes millions of objects, and walking them again and again doubles its time."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """numba would first import all that it can compile, which takes a third of a second."""
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
 
 
 class Entry:
@@ -90,7 +82,7 @@ class Entry:
         dispatcher._cache = _Cache(self._function)
         if not any(folder.glob(f"*{name}*.nbc")):
             _log.info("compiling %s; this happens once", self._what)
-        with locked(folder / f"{name}.lock"), _no_collection():
+        with locked(folder / f"{name}.lock"), no_collection():
             dispatcher.compile(self._arguments)
         dispatcher.disable_compile()
         compiled: Callable[..., Any] = dispatcher

@@ -42,7 +42,7 @@ class _ForLinking(JITCodeLibrary):
     def _get_module_for_linking(self) -> Any:
         """With all that it calls. Only an entry point asks for this."""
         whole = JITCodeLibrary(self._codegen, self.name)
-        inner, others = [self], []
+        inner, others = [self], list[Any]()
         for library in inner:
             whole._final_module.link_in(library._final_module, preserve=True)
             for callee in library._linking_libraries:

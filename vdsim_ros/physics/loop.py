@@ -243,9 +243,10 @@ def _sample_ground(terrain: Doubles, cells: Floats, x: Doubles, y: Doubles, belo
 
 
 _ARRAY, _CELLS = types.float64[::1], types.float32[::1]
-_ADVANCE = (_ARRAY, _ARRAY, _ARRAY, _CELLS, _ARRAY, types.float64[:, ::1], types.int64)
+ADVANCE = (_ARRAY, _ARRAY, _ARRAY, _CELLS, _ARRAY, types.float64[:, ::1], types.int64)
+"""What each body's entry point takes."""
 
-KINEMATIC = Entry(_advance_kinematic, _ADVANCE, "the kinematic body")
-PLANAR = Entry(_advance_planar, _ADVANCE, "the planar body")
-SPATIAL = Entry(_advance_spatial, _ADVANCE, "the spatial body")
+KINEMATIC = Entry(_advance_kinematic, ADVANCE, "the kinematic body")
+PLANAR = Entry(_advance_planar, ADVANCE, "the planar body")
+SPATIAL = Entry(_advance_spatial, ADVANCE, "the spatial body")
 GROUND = Entry(_sample_ground, (_ARRAY, _CELLS, _ARRAY, _ARRAY, types.float64), "the ground query")
