@@ -113,11 +113,12 @@ class Template:
         marked = (self._words[:-1] == _STAMP_MARK[0]) & (
             padded.view(np.uint32)[1:] == _STAMP_MARK[1]
         )
-        self._seconds = np.flatnonzero(marked)
+        seconds = np.flatnonzero(marked)
+        self._seconds = int(seconds[0]) if len(seconds) == 1 else seconds  # an int is quicker
         self._nanoseconds = self._seconds + 1
 
     def fill(self, values: Doubles, stamp: int) -> bytes:
         """`stamp` is in nanoseconds."""
-        self._doubles[self._slots] = values[self._sources]
+        self._doubles[self._slots] = values.take(self._sources)
         self._words[self._seconds], self._words[self._nanoseconds] = divmod(stamp, 10**9)
         return self._bytes.tobytes()
