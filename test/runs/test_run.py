@@ -136,3 +136,10 @@ def test_copies_replace_only_those_of_the_earlier_run(vdsim):
         assert copies_after("--set", "track=line.csv") == {"line.csv": mine, "0_line.csv": text}
     assert copies_after("--set", "track=out/files/line.csv") == {"line.csv": mine}
     assert copies_after() == {"line.csv": mine}
+
+
+def test_a_bag_is_not_overwritten_by_a_run_that_needs_its_files(vdsim):
+    assert vdsim("run", "hills", "--duration", 0.1, "--bag", "-o", "out").status == 0
+    refused = vdsim("run", "out/bag/scene.yaml", "-o", "out", "--overwrite")
+    assert (refused.status, vdsim("replay", "out").status) == (2, 0)
+    assert "holds files that this scene needs" in refused.err

@@ -75,21 +75,23 @@ class RunFolder:
                 raise InputError(f"{foreign[0]}: is not from an earlier run; choose another folder")
             if earlier is not None and not overwrite:
                 raise InputError(f"{path}: holds a run; choose another folder, or pass --overwrite")
+            needed, bag = files_needed(scene) if earlier else set(), (path / "bag").resolve()
+            if any(file.is_relative_to(bag) for file in needed):
+                raise InputError(f"{bag}: holds files that this scene needs; choose another folder")
             for old in replaceable:
                 if old.is_dir():
                     shutil.rmtree(old)
                 elif old.name not in ("scene.yaml", "summary.json"):  # the scene may be this one
                     old.unlink(missing_ok=True)
             path.mkdir(parents=True, exist_ok=True)
-            self._copies = self._still_needed(earlier[1]) if earlier else []
+            self._copies = self._keep(earlier[1], needed) if earlier else []
             running = {"status": "running", "vehicles": {name: {} for name in names}}
             self.write_summary(running)
             self._copies += export_scene(scene, path / "scene.yaml")
             self.write_summary(running)
 
-    def _still_needed(self, copies: list[str]) -> list[str]:
+    def _keep(self, copies: list[str], needed: set[Path]) -> list[str]:
         """The rest of an earlier run's copies are removed: one may be a confidential tire file."""
-        needed = files_needed(self._scene) if copies else set()
         kept = [name for name in copies if (self.path / name).resolve() in needed]
         for name in set(copies) - set(kept):
             (self.path / name).unlink(missing_ok=True)
