@@ -1,7 +1,10 @@
 """Where the shipped data, the user's data and the caches are."""
 
+import atexit
 import fcntl
 import os
+import shutil
+import stat
 import tempfile
 import threading
 from collections.abc import Iterator
@@ -22,8 +25,16 @@ def share_folder() -> Path:
     raise SimulationError(f"share/vdsim_ros is missing above {package}; install vdsim_ros again")
 
 
+def user_folder() -> Path:
+    """`~`. A container's user may have none, and then gets a folder that does not exist."""
+    try:
+        return Path.home()
+    except RuntimeError:
+        return Path("/nonexistent")
+
+
 def _xdg(variable: str, default: str) -> Path:
-    return Path(os.environ.get(variable) or Path.home() / default) / "vdsim_ros"
+    return Path(os.environ.get(variable) or user_folder() / default) / "vdsim_ros"
 
 
 def home_folder() -> Path:
@@ -31,15 +42,65 @@ def home_folder() -> Path:
     return Path(os.environ.get("VDSIM_HOME") or _xdg("XDG_DATA_HOME", ".local/share")).expanduser()
 
 
-def cache_folder(name: str) -> Path:
-    """A folder for what can be made again; a temporary one if the user's cache is read-only."""
-    folder = _xdg("XDG_CACHE_HOME", ".cache") / name
+def can_write(folder: Path) -> bool:
+    """Whether files can be made in it. It is made if it is missing."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
     except OSError:
-        return Path(tempfile.mkdtemp(prefix=f"vdsim_ros-{name}-"))
-    return folder
+        return False
+    return True
+
+
+def cache_folder(name: str) -> Path:
+    """A folder for what can be made again.
+
+    If the user's cache is read-only, this is a temporary one that starts as a copy of it, so what
+    was prepared in a container's image is still used.
+    """
+    folder = _xdg("XDG_CACHE_HOME", ".cache") / name
+    if can_write(folder):
+        return folder
+    spare = _spare_cache() / name
+    with file_errors(spare, SimulationError), locked(spare.with_name(".lock")):
+        if not spare.exists():
+            draft = Path(tempfile.mkdtemp(dir=spare.parent))
+            _copy_readable(folder, draft)
+            draft.rename(spare)
+    return spare
+
+
+def _copy_readable(source: Path, target: Path) -> None:
+    """Unlike `copytree`, this leaves the copies writable."""
+    for parent, _, names in os.walk(source):
+        folder = target / Path(parent).relative_to(source)
+        folder.mkdir(exist_ok=True)
+        for name in names:
+            with suppress(PermissionError):
+                shutil.copyfile(Path(parent, name), folder / name)
+
+
+def _spare_cache() -> Path:
+    """The same for all of a user's processes. Code is loaded from it, so it must be private."""
+    try:
+        folder = Path(tempfile.gettempdir(), f"vdsim_ros-{os.getuid()}")
+        folder.mkdir(mode=0o700, exist_ok=True)
+        found = folder.lstat()
+    except OSError:
+        raise SimulationError(
+            "neither the cache nor a temporary folder can be written; name a folder that can "
+            "in XDG_CACHE_HOME or TMPDIR"
+        ) from None
+    if stat.S_ISDIR(found.st_mode) and found.st_uid == os.getuid() and not found.st_mode & 0o077:
+        return folder
+    return _cache_of_this_process()
+
+
+@cache
+def _cache_of_this_process() -> Path:
+    folder = tempfile.mkdtemp(prefix="vdsim_ros-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return Path(folder)
 
 
 @contextmanager

@@ -19,7 +19,7 @@ def fleet(
     with ExitStack() as stack:
         with stop.at_once(), no_collection():
             from vdsim_ros.cli.status import StatusLines, conclude, progress_bar
-            from vdsim_ros.ros.environment import can_have, prepare_ros
+            from vdsim_ros.ros.environment import can_have, prepare_ros, preparing_ros
             from vdsim_ros.ros.plan import Request
             from vdsim_ros.ros.requested import begin_run, open_replay
             from vdsim_ros.sim.simulation import Simulation
@@ -32,8 +32,9 @@ def fleet(
             scene = replay.recording.scene if replay else load_scene(request.scene, request.options)
             # A terrain or track that cannot be read is refused before ROS starts.
             early = not (process or isinstance(scene.terrain, Service))
-            simulation = Simulation(scene) if early else None
-            prepare_ros([*packages_for(scene.fleet), *filter(can_have, ["simulation_interfaces"])])
+            packages = [*filter(can_have, ["simulation_interfaces"]), *packages_for(scene.fleet)]
+            with preparing_ros(packages):
+                simulation = Simulation(scene) if early else None
             from vdsim_ros.ros.fleet import run_fleet
             from vdsim_ros.ros.middleware import ros_context
             from vdsim_ros.ros.terrain_client import fetch_terrain

@@ -2,15 +2,15 @@
 
 import importlib
 import multiprocessing
-import os
 import pkgutil
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
-from importlib.util import find_spec
 
 from vdsim_ros import physics
 from vdsim_ros.physics.cache import Entry
 from vdsim_ros.ros.environment import prepare_ros
+from vdsim_ros.ros.stand_in.building import cores
+from vdsim_ros.ros.stand_in.prefix import on_wheels
 
 _MESSAGES = ("", "message packages")
 
@@ -37,8 +37,8 @@ def _prepare(job: tuple[str, str]) -> str:
 def prepare_all() -> Iterator[str]:
     """Names each thing when it is ready."""
     jobs = _entries()
-    if find_spec("ros_wheels_bootstrapper"):
+    if on_wheels():
         jobs.insert(2, _MESSAGES)
-    workers = min(os.cpu_count() or 1, 4)  # each takes up to 700 MB
+    workers = min(cores(), 4)  # each takes up to 700 MB
     with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn")) as pool:
         yield from pool.map(_prepare, jobs)

@@ -20,8 +20,17 @@ foreach(needed ament_cmake rosidl_default_generators builtin_interfaces std_msgs
   find_package(${needed} REQUIRED)
 endforeach()
 
+# One compiler run per library, since reading the headers takes far longer than the code.
+set(CMAKE_UNITY_BUILD ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+
 file(GLOB definitions RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} msg/*.msg srv/*.srv)
 list(FILTER AMENT_EXTENSIONS_rosidl_generate_idl_interfaces EXCLUDE REGEX "_cpp:")
 rosidl_generate_interfaces(${PROJECT_NAME} ${definitions}
   DEPENDENCIES builtin_interfaces std_msgs geometry_msgs)
+
+# These repeat each other's static names.
+get_target_property(descriptions ${PROJECT_NAME}__rosidl_generator_c SOURCES)
+list(FILTER descriptions INCLUDE REGEX "__description\\.c$")
+set_source_files_properties(${descriptions} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 ament_package()

@@ -1,0 +1,136 @@
+"""A first run on a machine that lacks something: a compiler, ROS wheels, or a place to write."""
+
+import os
+import pwd
+import shutil
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from support.commands import write
+from support.driving import ROOT
+from vdsim_ros import SimulationError, folders
+from vdsim_ros.ros.stand_in import building
+from vdsim_ros.ros.stand_in.prefix import Prefix, on_wheels
+
+needs_wheels = pytest.mark.skipif(not on_wheels(), reason="the ROS wheels are not installed")
+
+
+def program(path, text):
+    Path(path).unlink(missing_ok=True)
+    write(path, f"#!/bin/sh\n{text}\n").chmod(0o755)
+
+
+@pytest.fixture
+def script():
+    """Runs one of a fresh clone's scripts, on a PATH that has no compiler."""
+    shutil.copytree(ROOT / "scripts", "clone/scripts")
+    for name in ("setup.py", "requirements.txt"):
+        shutil.copy(ROOT / name, "clone")
+    Path("bin").mkdir()
+    for name in ("bash", "cat", "cksum", "dirname", "tail"):
+        Path("bin", name).symlink_to(shutil.which(name))
+    program("bin/uname", "echo Linux x86_64")
+    env = {"PATH": os.path.abspath("bin"), "PYTHON": sys.executable}
+
+    def run(name, *words):
+        command = [f"clone/scripts/{name}", *words]
+        return subprocess.run(command, env=env, capture_output=True, text=True, timeout=60)
+
+    return run
+
+
+@needs_wheels
+def test_without_a_compiler_the_demo_offers_the_run_without_ros_before_installing(script):
+    done = script("run")
+    assert (done.returncode, Path("clone/.venv").exists()) == (3, False)
+    assert "needs g++" in done.stderr
+    assert done.stderr.endswith("clone/scripts/run run two_vehicle_race\n")
+
+
+def test_a_platform_without_wheels_is_named_and_offered_the_same_scene(script):
+    program("bin/uname", "echo Darwin arm64")
+    done = script("run", "up", "my scene.yaml")
+    assert done.returncode == 3
+    assert "this is Darwin arm64" in done.stderr
+    assert r"scripts/run run my\ scene.yaml --duration" in done.stderr
+
+
+@pytest.mark.parametrize(("refused", "status"), [("terrain", 0), ("web", 3)])
+def test_setup_goes_on_without_an_extra_unless_it_was_asked_for(script, refused, status):
+    program("clone/.venv/bin/pip", "")
+    program("clone/.venv/bin/python", f'case "$*" in *{refused}*) exit 1 ;; esac')
+    done = script("setup", "web")
+    assert done.returncode == status
+    assert ("going on without [terrain]" in done.stderr) == (status == 0)
+    assert Path("clone/.venv/installed-core").exists()
+    assert not Path(f"clone/.venv/installed-{refused}").exists()
+
+
+@pytest.fixture
+def spare(tmp_path, monkeypatch):
+    """The user's cache is read-only. Root may write anywhere, so permissions would not do."""
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.setattr(folders, "can_write", lambda folder: False)
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    return tmp_path / f"vdsim_ros-{os.getuid()}"
+
+
+def test_a_read_only_cache_is_copied_once_and_keeps_its_name(spare):
+    write("cache/vdsim_ros/kernel-1/lib/body", "compiled").chmod(0o444)
+    copy = folders.cache_folder("kernel-1") / "lib/body"
+    assert (copy, copy.read_text()) == (spare / "kernel-1/lib/body", "compiled")
+    assert copy.stat().st_mode & 0o200
+    copy.write_text("more")
+    assert (folders.cache_folder("kernel-1") / "lib/body").read_text() == "more"
+
+
+def test_a_temporary_cache_that_others_can_write_is_not_used(spare):
+    spare.mkdir()
+    spare.chmod(0o777)
+    folder = folders.cache_folder("kernel-1")
+    assert (folder.name, folder.is_dir(), spare in folder.parents) == ("kernel-1", True, False)
+
+
+def test_a_user_with_no_home_can_use_the_catalog(vdsim, monkeypatch):
+    for name in ("HOME", "VDSIM_HOME", "XDG_DATA_HOME"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr(pwd, "getpwuid", {}.__getitem__)
+    assert vdsim("catalog", "list").status == 0
+
+
+def test_ros_starts_although_its_log_folder_cannot_be_made():
+    code = "from vdsim_ros.ros.environment import prepare_ros; prepare_ros(['std_msgs'])\n"
+    code += "import rclpy; rclpy.init()"
+    env = {"ROS_HOME": "/dev/null/ros", "ROS_LOG_DIR": "", "XDG_CACHE_HOME": os.getcwd()}
+    subprocess.run([sys.executable, "-c", code], env=os.environ | env, check=True, timeout=60)
+    assert any(Path("vdsim_ros/ros-log").iterdir())
+
+
+@needs_wheels
+def test_building_without_a_compiler_is_refused_by_name(monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    monkeypatch.delenv("CXX", raising=False)
+    with pytest.raises(SimulationError, match=r"needs g\+\+\. `vdsim run` works without ROS"):
+        building.check_can_build(["tf2_msgs"])
+
+
+@needs_wheels
+def test_a_build_that_is_cancelled_does_not_count_as_done(tmp_path):
+    prefix, cancelled = Prefix(tmp_path), threading.Event()
+    with ThreadPoolExecutor() as pool:
+        first, second = (
+            pool.submit(building.build, "tf2_msgs", prefix, cancelled) for _ in range(2)
+        )
+        while not (prefix.note("tf2_msgs", "log").exists() or first.done()):
+            time.sleep(0.01)
+        cancelled.set()
+    assert type(first.exception()) is type(second.exception()) is CancelledError
+    (prefix.site / "tf2_msgs").mkdir(parents=True)
+    assert not prefix.provides("tf2_msgs")

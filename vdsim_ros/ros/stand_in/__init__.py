@@ -1,0 +1,1 @@
+"""Wire-compatible message packages, for the ROS wheels that lack them."""

@@ -1,0 +1,70 @@
+"""Where stand-ins are installed, and how a process finds them there."""
+
+import ctypes
+import hashlib
+import importlib
+import os
+import sys
+import sysconfig
+from collections.abc import Iterable
+from dataclasses import dataclass
+from importlib import metadata
+from importlib.util import find_spec
+from pathlib import Path
+
+from vdsim_ros import __version__
+from vdsim_ros.folders import cache_folder
+
+
+def on_wheels() -> bool:
+    return find_spec("ros_wheels_bootstrapper") is not None
+
+
+@dataclass(frozen=True)
+class Prefix:
+    path: Path
+
+    @classmethod
+    def choose(cls) -> "Prefix":
+        """The Python environment, where users' nodes find them too; if read-only, the cache."""
+        own = cls(Path(sys.prefix))
+        if not on_wheels() or all(os.access(each, os.W_OK) for each in (own.path, own.site)):
+            return own
+        made_for = f"{sys.prefix} {sys.version} {metadata.version('ros-rclpy')} {__version__}"
+        return cls(cache_folder(f"messages-{hashlib.sha256(made_for.encode()).hexdigest()[:16]}"))
+
+    @property
+    def site(self) -> Path:
+        return Path(sysconfig.get_path("purelib", vars={"base": str(self.path)}))
+
+    def note(self, package: str, kind: str) -> Path:
+        """A package's `lock`, its `log`, or the mark that it is `unfinished`."""
+        return self.path / "var" / "vdsim_ros" / f"{package}.{kind}"
+
+    def holds(self, package: str) -> bool:
+        # In this order, since the mark is there from before the first file until after the last.
+        return (self.site / package).is_dir() and not self.note(package, "unfinished").exists()
+
+    def provides(self, package: str) -> bool:
+        """Whether it can be imported, from here or elsewhere, once this is activated."""
+        importlib.invalidate_caches()
+        found = find_spec(package) or (self.site / package).is_dir()
+        return bool(found) and not self.note(package, "unfinished").exists()
+
+    def activate(self, packages: Iterable[str]) -> None:
+        """For this process and its children."""
+        if self.path == Path(sys.prefix):
+            return
+        if str(self.site) not in sys.path:
+            sys.path.append(str(self.site))
+        _append("PYTHONPATH", self.site)
+        _append("LD_LIBRARY_PATH", self.path / "lib")
+        # ROS opens these by name, and the loader read its search path when the process began.
+        for package in filter(self.holds, packages):
+            for library in sorted(self.path.glob(f"lib/lib{package}__*.so")):
+                ctypes.CDLL(str(library), os.RTLD_LAZY)
+
+
+def _append(variable: str, folder: Path) -> None:
+    folders = [*filter(None, os.environ.get(variable, "").split(os.pathsep)), str(folder)]
+    os.environ[variable] = os.pathsep.join(dict.fromkeys(folders))
