@@ -4,6 +4,9 @@
 import importlib
 import json
 import sys
+from typing import Any
+
+import psutil
 
 ALL = (
     "kernel",
@@ -20,8 +23,20 @@ ALL = (
     "web",
 )
 
+
+def measured(name: str) -> dict[str, Any]:
+    """With the share of the CPU time asked for that a virtual machine's host gave to others."""
+    before = psutil.cpu_times()
+    figures = importlib.import_module(name).report()
+    after = psutil.cpu_times()
+    stolen, *used = (
+        getattr(after, k, 0) - getattr(before, k, 0) for k in ("steal", "user", "system")
+    )
+    return figures | {"share stolen": round(stolen / max(stolen + sum(used), 1), 2)}
+
+
 if __name__ == "__main__":
     if not set(sys.argv[1:]) <= set(ALL):
         sys.exit(f"{__doc__}\nnames: {' '.join(ALL)}")
     chosen = sys.argv[1:] or ALL
-    print(json.dumps({name: importlib.import_module(name).report() for name in chosen}, indent=1))
+    print(json.dumps({name: measured(name) for name in chosen}, indent=1))
