@@ -52,7 +52,7 @@ def advance_stage(
     now.vx = speed if abs(speed) > 1e-12 else 0.0  # a stop leaves only rounding
 
 
-coast = planar.coast
+skip_stage = planar.skip_stage
 
 
 @routine

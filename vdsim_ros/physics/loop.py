@@ -6,7 +6,6 @@ has to be of first order. A rolling vehicle gets it from the last step's change;
 in a knock, where stiffer modes act, it takes an evaluation of its own.
 """
 
-import math
 from typing import Protocol
 
 from numba import types
@@ -15,8 +14,7 @@ from vdsim_ros.physics import kinematic, planar, spatial
 from vdsim_ros.physics.cache import Entry
 from vdsim_ros.physics.driver import decide, take_seat, work_controls
 from vdsim_ros.physics.elementary import flush
-from vdsim_ros.physics.ground import ground_at
-from vdsim_ros.physics.lanes import any_lane, broadcast, inline, routine, where
+from vdsim_ros.physics.lanes import any_lane, inline, routine
 from vdsim_ros.physics.odometer import reckon
 from vdsim_ros.physics.outputs import observe_frames, observe_shared
 from vdsim_ros.physics.params import Surroundings, TerrainParams, TrackParams, VehicleParams
@@ -34,7 +32,7 @@ class Body(Protocol):
     ) -> None:
         """Evaluate the forces at `state.now`, and set it to `state.start` moved on by `span`."""
 
-    def coast(self, vehicle: VehicleParams, state: VehicleState) -> None:
+    def skip_stage(self, vehicle: VehicleParams, state: VehicleState) -> None:
         """Keep up with `state.now`, which has moved half a step without an evaluation."""
 
     def constrain(self, vehicle: VehicleParams, state: VehicleState) -> None:
@@ -51,21 +49,24 @@ class Body(Protocol):
 
 
 _MOTION_SIZE, _OUTPUTS_SIZE = Motion.SIZE, Outputs.SIZE
+_MIDPOINT, _END = 1, 2  # the stages of a step, in halves of it
 _ROLLING = 3.0  # m/s; from here on the tires' damping is under a third of what it is at rest
 
 
 @inline
 def _step(body: Body, vehicle: VehicleParams, state: VehicleState, around: Surroundings) -> None:
     copy_motion(state.now, state.start)
-    for half in range(1, 3):
-        if half == 1 and state.extrapolating:
+    for stage in range(_MIDPOINT, _END + 1):  # a loop, so that the body is compiled in only once
+        if stage == _MIDPOINT and state.extrapolating:
             _extrapolate(state)
-            body.coast(vehicle, state)
+            body.skip_stage(vehicle, state)
         else:
-            body.advance_stage(vehicle, state, around, 0.5 * half * vehicle.timing.step)
+            body.advance_stage(vehicle, state, around, 0.5 * stage * vehicle.timing.step)
         work_controls(vehicle, state)
         body.constrain(vehicle, state)
-    _close_step(vehicle, state)
+    _remember_change(state)
+    _turn_wheels(vehicle, state)
+    _choose_next_midpoint(vehicle, state)
 
 
 @inline
@@ -76,14 +77,22 @@ def _extrapolate(state: VehicleState) -> None:
 
 
 @inline
-def _close_step(vehicle: VehicleParams, state: VehicleState) -> None:
+def _remember_change(state: VehicleState) -> None:
     start, now, change = doubles(state.start, 0), doubles(state.now, 0), doubles(state.change, 0)
     for at in range(0, _MOTION_SIZE, 4):
         store(change, at, load(now, at) - load(start, at))
-    timing, feel = vehicle.timing, state.feel
-    state.spin_angle = state.spin_angle + 0.5 * timing.step * (state.start.spin + state.now.spin)
-    rough = feel.knocked != 0 or any_lane(abs(feel.hub_speed) < _ROLLING)
-    state.extrapolating = 0 if rough else timing.may_extrapolate
+
+
+@inline
+def _turn_wheels(vehicle: VehicleParams, state: VehicleState) -> None:
+    turn = 0.5 * vehicle.timing.step * (state.start.spin + state.now.spin)
+    state.spin_angle = state.spin_angle + turn
+
+
+@inline
+def _choose_next_midpoint(vehicle: VehicleParams, state: VehicleState) -> None:
+    rough = state.feel.knocked != 0 or any_lane(abs(state.feel.hub_speed) < _ROLLING)
+    state.extrapolating = 0 if rough else vehicle.timing.may_extrapolate
 
 
 @inline
@@ -232,16 +241,6 @@ def _advance_spatial(
     return _advance(spatial, vehicle, VehicleState(memory), around, log, ticks)
 
 
-def _sample_ground(terrain: Doubles, cells: Floats, x: Doubles, y: Doubles, below: float) -> None:
-    """Replace `x` by the height and `y` by the friction, NaN over holes; four at a time."""
-    for at in range(0, len(x), 4):
-        east, north, top = load(x, at), load(y, at), broadcast(below)
-        ground = ground_at(TerrainParams(terrain), pointer(cells), east, north, top, 0.0)
-        hole = where(ground.valid > 0.0, 0.0, math.nan)
-        store(x, at, ground.height + hole)
-        store(y, at, ground.mu + hole)
-
-
 _ARRAY, _CELLS = types.float64[::1], types.float32[::1]
 ADVANCE = (_ARRAY, _ARRAY, _ARRAY, _CELLS, _ARRAY, types.float64[:, ::1], types.int64)
 """What each body's entry point takes."""
@@ -249,4 +248,3 @@ ADVANCE = (_ARRAY, _ARRAY, _ARRAY, _CELLS, _ARRAY, types.float64[:, ::1], types.
 KINEMATIC = Entry(_advance_kinematic, ADVANCE, "the kinematic body")
 PLANAR = Entry(_advance_planar, ADVANCE, "the planar body")
 SPATIAL = Entry(_advance_spatial, ADVANCE, "the spatial body")
-GROUND = Entry(_sample_ground, (_ARRAY, _CELLS, _ARRAY, _ARRAY, types.float64), "the ground query")

@@ -51,7 +51,7 @@ def advance_stage(
 
 
 @inline
-def coast(vehicle: VehicleParams, state: VehicleState) -> None:
+def skip_stage(vehicle: VehicleParams, state: VehicleState) -> None:
     """Load transfer goes on as it was predicted."""
     feel = state.feel
     follow(feel.force_x, feel.force_x.value)

@@ -170,7 +170,7 @@ def _halts(
 
 
 @inline
-def coast(vehicle: VehicleParams, state: VehicleState) -> None:
+def skip_stage(vehicle: VehicleParams, state: VehicleState) -> None:
     now = state.now
     _set_attitude(now, now.qx, now.qy, now.qz, now.qw)
     state.feel.age += 0.5 * vehicle.timing.step

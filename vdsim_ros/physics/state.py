@@ -38,6 +38,7 @@ class Motion(Record):
 
 
 _MOTION_SIZE = Motion.SIZE
+assert _MOTION_SIZE % 4 == 0, "it is read and written four at a time, unchecked"
 
 
 @inline

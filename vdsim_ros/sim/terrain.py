@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from vdsim_ros.errors import InputError
 from vdsim_ros.formats.crg import read_crg
 from vdsim_ros.formats.mesh import Mesh, read_mesh
-from vdsim_ros.physics import loop
+from vdsim_ros.physics import survey
 from vdsim_ros.physics.params import CURVED, LOOP, PLANE, RAMP, TerrainParams
 from vdsim_ros.physics.records import Doubles, Floats, Record, with_tables
 from vdsim_ros.sim.grid import Grid, pack_grid, read_grid
@@ -127,5 +127,5 @@ class Terrain:
         east, north = np.broadcast_arrays(np.asarray(x, dtype=float), np.asarray(y, dtype=float))
         size, top = east.size, self._top if below is None else float(below)
         heights, friction = (np.pad(each.ravel(), (0, -size % 4)) for each in (east, north))
-        loop.GROUND.load()(self.params, self.cells, heights, friction, top)
+        survey.GROUND.load()(self.params, self.cells, heights, friction, top)
         return heights[:size].reshape(east.shape), friction[:size].reshape(east.shape)
