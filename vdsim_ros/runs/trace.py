@@ -30,21 +30,29 @@ class _Peaks:
     def __init__(self, columns: int) -> None:
         self.span = 2.0**-20
         self.times, self.values = np.empty((0, columns)), np.empty((0, columns))
+        self._ends = np.empty((0, 1 + columns))
+
+    def of(self, column: int) -> tuple[Doubles, Doubles]:
+        """Its times and values, in order, with the very first and last."""
+        times, order = np.unique(np.r_[self.times[:, column], self._ends[:, 0]], return_index=True)
+        return times, np.r_[self.values[:, column], self._ends[:, 1 + column]][order]
 
     def add(self, times: Doubles, values: Doubles) -> None:
+        ends = np.c_[times[[0, -1]], values[[0, -1]]]
+        self._ends = np.vstack([self._ends, ends])[[0, -1]]
         when = np.vstack([self.times, np.broadcast_to(times[:, None], values.shape)])
         values = np.vstack([self.values, values])
         while times[-1] - when[0, 0] > _MOST_SPANS * self.span:
             self.span *= 2
         starts = np.flatnonzero(np.diff(np.floor(when[:, 0] / self.span), prepend=-np.inf))
         counts = np.diff(starts, append=len(when))
-        ends = [extreme.reduceat(values, starts) for extreme in (np.minimum, np.maximum)]
+        peaks = [extreme.reduceat(values, starts) for extreme in (np.minimum, np.maximum)]
         moments = [
-            np.minimum.reduceat(np.where(values == end.repeat(counts, 0), when, np.inf), starts)
-            for end in ends
+            np.minimum.reduceat(np.where(values == peak.repeat(counts, 0), when, np.inf), starts)
+            for peak in peaks
         ]
         self.times, self.values = (
-            np.stack(pair, axis=1).reshape(-1, values.shape[1]) for pair in (moments, ends)
+            np.stack(pair, axis=1).reshape(-1, values.shape[1]) for pair in (moments, peaks)
         )
 
 
@@ -110,12 +118,10 @@ class Trace:
 
     def curve(self, name: str) -> tuple[Doubles, Doubles]:
         """Times and values of one of `CURVES`, with every peak; NaN where it was not active."""
-        column = CURVES.index(name)
-        times, order = np.unique(self._peaks.times[:, column], return_index=True)
+        times, values = self._peaks.of(CURVES.index(name))
         steps = np.diff(times)
         usual = max(self._peaks.span, float(np.median(steps)) if len(steps) else 0.0)
         gaps = np.flatnonzero(steps > 3 * usual) + 1
-        values = self._peaks.values[order, column]
         return np.insert(times, gaps, np.nan), np.insert(values, gaps, np.nan)
 
     def path(self) -> Doubles:
