@@ -138,6 +138,24 @@ def test_copies_replace_only_those_of_the_earlier_run(vdsim):
     assert copies_after() == {"line.csv": mine}
 
 
+def test_a_maps_description_never_replaces_a_file_of_the_users(vdsim):
+    write("room.pgm", "P2 2 2 255 255 255 255 255")
+    write("room.yaml", "{image: room.pgm, resolution: 50, origin: [-50, -50, 0]}")
+    scene = write("room_scene.yaml", "{map: room.yaml, fleet: [{name: ego, blueprint: sedan}]}")
+    mine = write("out/files/room.pgm.yaml", "mine")
+    assert vdsim("run", scene, "--duration", 0.1, "-o", "out").status == 0
+    assert (mine.read_text(), vdsim("check", "out/scene.yaml").status) == ("mine", 0)
+
+
+def test_a_log_is_not_overwritten_by_a_run_that_has_it_as_its_track(vdsim):
+    command = "run", "single_vehicle", "--duration", 2, "-o", "out"
+    assert vdsim(*command, "--set", "start.speed=10").status == 0
+    before = Path("out/ego.csv").read_bytes()
+    refused = vdsim(*command, "--set", "track=out/ego.csv", "--overwrite")
+    assert "ego.csv: is a file that this scene needs" in refused.err
+    assert (refused.status, Path("out/ego.csv").read_bytes()) == (2, before)
+
+
 def test_a_bag_is_not_overwritten_by_a_run_that_needs_its_files(vdsim):
     assert vdsim("run", "hills", "--duration", 0.1, "--bag", "-o", "out").status == 0
     refused = vdsim("run", "out/bag/scene.yaml", "-o", "out", "--overwrite")

@@ -75,9 +75,11 @@ class RunFolder:
                 raise InputError(f"{foreign[0]}: is not from an earlier run; choose another folder")
             if earlier is not None and not overwrite:
                 raise InputError(f"{path}: holds a run; choose another folder, or pass --overwrite")
-            needed, bag = files_needed(scene) if earlier else set(), (path / "bag").resolve()
-            if any(file.is_relative_to(bag) for file in needed):
-                raise InputError(f"{bag}: holds files that this scene needs; choose another folder")
+            needed = files_needed(scene) if earlier else set()
+            for old in replaceable:
+                if any(file.is_relative_to(old.resolve()) for file in needed):
+                    what = "holds files" if old.is_dir() else "is a file"
+                    raise InputError(f"{old}: {what} that this scene needs; choose another folder")
             for old in replaceable:
                 if old.is_dir():
                     shutil.rmtree(old)

@@ -2,7 +2,7 @@
 
 import filecmp
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import chain, count
 from pathlib import Path
 from typing import Any
@@ -96,6 +96,10 @@ def export_scene(scene: Scene, path: Path) -> list[str]:
     copies: dict[Path, str] = {}
     new: list[str] = []
 
+    def names_for(name: str) -> Iterator[str]:
+        prefixes = chain([""], (f"{number}_" for number in count(len(copies))))
+        return (f"{FILES}/{prefix}{name}" for prefix in prefixes)
+
     def is_free(name: str, original: Path) -> bool:
         target = path.parent / name
         alike = not target.exists() or filecmp.cmp(original, target, shallow=False)
@@ -103,28 +107,34 @@ def export_scene(scene: Scene, path: Path) -> list[str]:
 
     def copied(original: Path) -> str:
         if original not in copies:
-            prefixes = chain([""], (f"{number}_" for number in count(len(copies))))
-            names = (f"{FILES}/{prefix}{original.name}" for prefix in prefixes)
-            copies[original] = name = next(each for each in names if is_free(each, original))
+            name = next(each for each in names_for(original.name) if is_free(each, original))
+            copies[original] = name
             if not (target := path.parent / name).exists():
                 target.parent.mkdir(exist_ok=True)
                 shutil.copyfile(original, target)
                 new.append(name)
         return copies[original]
 
-    def write(name: str, text: str) -> None:
-        if not (target := path.parent / name).exists():
-            new.append(name)
-        target.write_text(text, encoding="utf-8")
+    def write(wanted: str, text: str) -> str:
+        for name in names_for(Path(wanted).name):
+            if not (target := path.parent / name).exists():
+                target.write_bytes(text.encode())
+                new.append(name)
+            if target.read_bytes() == text.encode():
+                break
+        return name
 
     path.write_text(dump_yaml(document_of(scene, copied, write)), encoding="utf-8")
     return new
 
 
 def document_of(
-    scene: Scene, copied: Callable[[Path], str], write: Callable[[str, str], None]
+    scene: Scene, copied: Callable[[Path], str], write: Callable[[str, str], str | None]
 ) -> dict[str, Any]:
-    """`copied` gives the name of a file's copy; `write` takes a new file's name and text."""
+    """`copied` gives the name of a file's copy.
+
+    `write` takes a new file's name and text, and gives the name if it had to use another.
+    """
     terrain = scene.terrain.model_dump(exclude_none=True)
     if "file" in terrain:
         terrain["file"] = copied(Path(terrain["file"]))
@@ -132,7 +142,7 @@ def document_of(
     if things.map:
         image = copied(Path(things.map.image))
         occupancy, keys = f"{image}.yaml", things.map.model_dump() | {"image": Path(image).name}
-        write(occupancy, dump_yaml(keys))
+        occupancy = write(occupancy, dump_yaml(keys)) or occupancy
     document = {
         "version": VERSION,
         "description": scene.description,
