@@ -73,6 +73,13 @@ def test_setup_goes_on_without_an_extra_unless_it_was_asked_for(script, refused,
     assert not Path(f"clone/.venv/installed-{refused}").exists()
 
 
+def test_an_extra_that_failed_is_tried_again_only_when_it_is_named(script):
+    program("clone/.venv/bin/pip", "")
+    program("clone/.venv/bin/python", 'case "$*" in *terrain*) exit 1 ;; esac')
+    assert "'scripts/setup terrain' tries again" in script("setup").stderr
+    assert (script("setup").stderr, script("setup", "terrain").returncode) == ("", 3)
+
+
 @pytest.fixture
 def spare(tmp_path, monkeypatch):
     """The user's cache is read-only. Root may write anywhere, so permissions would not do."""
