@@ -14,7 +14,7 @@ from vdsim_ros.formats.heightmap import read_heightmap
 from vdsim_ros.formats.telemetry import read_telemetry
 from vdsim_ros.formats.track import read_track
 from vdsim_ros.spec.resolve import load_scene
-from vdsim_ros.spec.source import MAX_VALUES, read_yaml
+from vdsim_ros.spec.yaml_text import MAX_VALUES, read_yaml
 
 DRIVER = "fleet:\n- name: a\n  blueprint: sedan\n  driver:\n    steer:"
 CASES: dict[str, tuple[Callable[[Path], object], int, str, str]] = {

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from vdsim_ros.errors import SimulationError
 from vdsim_ros.folders import cache_folder, can_write, user_folder
+from vdsim_ros.machine import cores
 from vdsim_ros.ros.stand_in import building
 from vdsim_ros.ros.stand_in.prefix import Prefix, on_wheels
 from vdsim_ros.topics.graph import INTERFACES
@@ -44,7 +45,7 @@ def preparing_ros(packages: Iterable[str] | None = None) -> Iterator[None]:
     if missing := [name for name in names if not prefix.provides(name)]:
         building.check_can_build(missing)
         _log.info("building the message packages %s; this happens once", ", ".join(missing))
-    with ThreadPoolExecutor(min(building.cores(), 4)) as pool:
+    with ThreadPoolExecutor(min(cores(), 4)) as pool:
         try:
             builds = [pool.submit(building.build, name, prefix, cancelled) for name in missing]
             yield

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 
 from vdsim_ros import physics
+from vdsim_ros.machine import cores
 from vdsim_ros.physics.cache import Entry
 from vdsim_ros.ros.environment import prepare_ros
-from vdsim_ros.ros.stand_in.building import cores
 from vdsim_ros.ros.stand_in.prefix import on_wheels
 
 _MESSAGES = ("", "message packages")

@@ -1,6 +1,5 @@
 """Running cases on this machine's threads."""
 
-import os
 import threading
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -9,11 +8,8 @@ from vdsim_ros.analysis.sweep.case import Result, run_case
 from vdsim_ros.analysis.sweep.metrics import Metric
 from vdsim_ros.analysis.sweep.parcel import Parcel
 from vdsim_ros.errors import InputError
+from vdsim_ros.machine import cores
 from vdsim_ros.spec.scene import Scene
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class Threads:

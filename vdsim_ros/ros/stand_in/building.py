@@ -17,18 +17,12 @@ from typing import IO
 
 from vdsim_ros.errors import SimulationError
 from vdsim_ros.folders import file_errors
+from vdsim_ros.machine import cores
 from vdsim_ros.ros.stand_in.prefix import Prefix, on_wheels
 from vdsim_ros.topics.graph import INTERFACES
 
 _RECIPE = Path(__file__).parent
 _POLL = 0.05  # s
-
-
-def cores() -> int:
-    """Those that this process may use."""
-    if sys.platform == "linux":
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 def _search_path() -> str:
