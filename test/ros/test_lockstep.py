@@ -40,6 +40,13 @@ def test_five_laps_under_random_delays_have_the_same_bits(graph):
     assert log["throttle"][2] == 0 < log["throttle"][3]  # the first answer acts from one period on
 
 
+def test_lockstep_begins_only_when_the_controller_responds(graph):
+    graph.env["DEAF_FOR"] = "3"
+    flags = controller("odometry", 0, "ego")
+    fleet = graph.scene(SMALL, lockstep={"timeout": 2}, duration=0.1, flags=flags)
+    assert fleet.ended() == 0, fleet.output
+
+
 def test_a_fleet_in_one_process_and_in_three_has_the_same_bits(graph):
     def run(folder, *processes):
         parked = {

@@ -1,6 +1,7 @@
 """A controller with random delays, for lockstep: controller.py odometry|timer SECONDS NAME..."""
 
 import math
+import os
 import random
 import sys
 import time
@@ -44,5 +45,6 @@ for name in names:
     if trigger == "timer":
         node.create_timer(0.04, partial(answer, name))
 with suppress(KeyboardInterrupt):
+    time.sleep(float(os.environ.get("DEAF_FOR", 0)))
     while True:
         rclpy.spin_once(node, timeout_sec=0.1)

@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
+from functools import partial
 
 from vdsim_ros.errors import InputError
 from vdsim_ros.ros.crew import Crew
@@ -111,7 +112,10 @@ class Director:
             return False
         self._remind()
         starting = all(wait.starting for wait in waits)
-        self._patience.spend(lockstep, self.world.time, starting, lambda: self._explained(waits))
+        if not all(wait.brief for wait in waits):
+            self._patience.spend(
+                lockstep, self.world.time, starting, partial(self._explained, waits)
+            )
         if starting:
             self._pace.rest()
             self.crew.mailbox.serve(0.01)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from rclpy.node import Node
 
 from vdsim_ros.errors import InputError
+from vdsim_ros.ros.greeting import Greeting
 from vdsim_ros.ros.middleware import Input
 from vdsim_ros.sim.actions import Action
 from vdsim_ros.sim.repeats import Repeats
@@ -20,6 +21,8 @@ class Wait(NamedTuple):
     reason: str
     starting: bool
     """Its controller has yet to appear."""
+    brief: bool = False
+    """It ends by itself, so it counts against no timeout."""
 
 
 class Listening:
@@ -34,7 +37,7 @@ class Listening:
         self._repeats, self._doubts = Repeats(), Repeats(2.0)
         self._met, self._asked, self._ever_heard = False, False, False
         self._endpoints: object = None
-        self._since = 0.0
+        self._since, self._greeting = 0.0, Greeting(node)
 
     def forget(self) -> None:
         """What has been sent so far does not act."""
@@ -101,7 +104,11 @@ class Listening:
         endpoints, now = (len(self._published), listeners), time.monotonic()
         if endpoints != self._endpoints:
             self._endpoints, self._since = endpoints, now
+            self._greeting.close()
         if all(endpoints) and now - self._since > _SETTLING:
+            if not self._greeting.returned(self._published):
+                return Wait(self._spec.name, "its controller to respond", True, brief=True)
+            self._greeting.close()
             self._met = True
             self.forget()
             return None
@@ -113,6 +120,7 @@ class Listening:
         return Wait(self._spec.name, f"a controller that {lacking}", True)
 
     def close(self) -> None:
+        self._greeting.close()
         for source in self.inputs:
             source.close()
 

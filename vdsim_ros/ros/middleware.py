@@ -78,7 +78,9 @@ class Output:
         self._node.destroy_publisher(self._publisher)
 
 
-class _NeverExecuted(CallbackGroup):
+class NeverExecuted(CallbackGroup):
+    """For what the loop polls itself."""
+
     def can_execute(self, entity: object) -> bool:
         return False
 
@@ -105,7 +107,7 @@ class Input:
         qos = _qos(topic) if topic.latched or queued else QoSProfile(depth=1)
         qos.reliability = ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT
         self._subscription = node.create_subscription(
-            self._class, topic.name, lambda message: None, qos, callback_group=_NeverExecuted()
+            self._class, topic.name, lambda message: None, qos, callback_group=NeverExecuted()
         )
         self.handle = self._subscription.handle
         self.sent_at = 0
@@ -121,6 +123,11 @@ class Input:
 
     def count_publishers(self) -> int:
         return int(self._node.count_publishers(self._subscription.topic_name))
+
+    def publishing_nodes(self) -> set[str]:
+        """Their full names."""
+        found = self._node.get_publishers_info_by_topic(self._subscription.topic_name)
+        return {f"{each.node_namespace.rstrip('/')}/{each.node_name}" for each in found}
 
     def mismatch(self) -> str | None:
         """Why one of its publishers cannot be heard."""
