@@ -160,6 +160,8 @@ class Ordeal:
         if number % ROUNDS_PER_CONTROLLER == 0:
             self.change_controller()
         self.spawn_and_delete(number)
+        deaths = [line for line in self.simulator.output.splitlines() if "has died" in line]
+        assert not deaths, deaths[0]
         self.cycle(self.fleet[number % len(self.fleet)]["name"])
         self.see_time_pass()
         present = set(self.ask("get_entities").entities)

@@ -14,10 +14,11 @@ from geometry_msgs.msg import Twist, TwistStamped
 from nav_msgs.msg import Odometry
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import LaserScan
+from std_msgs.msg import String
 
 from support.commands import read_log
 from support.driving import ROOT
-from support.ros import PAUSED, PLAYING, forward_speed, nanoseconds
+from support.ros import LATCHED, PAUSED, PLAYING, forward_speed, nanoseconds
 
 SMALL = {"blueprint": "f1tenth", "commands": "twist", "start": {"y": -0.3}}
 EXAMPLES = ROOT / "examples"
@@ -85,6 +86,23 @@ def test_a_fleet_in_one_process_and_in_three_has_the_same_bits(graph):
     assert len(stamps) > 30
     assert all(together[1][stamp] == apart[1][stamp] for stamp in stamps)
     assert min(apart[1][max(stamps)]) < 2
+
+
+def test_orders_that_come_twice_or_are_pushed_out_by_old_ones_change_no_bit(graph, vdsim):
+    echoes, heard = graph.node.create_publisher(String, "/world/_orders", LATCHED), []
+
+    def echo(order):
+        if (number := json.loads(order.data)["number"]) % 5 == 0 and number not in heard:
+            heard.append(number)
+            echoes.publish(order)
+
+    graph.node.create_subscription(String, "/world/_orders", echo, LATCHED)
+    entry = {"process": "other", "driver": {"speed": 5, "steer": 0.1}}
+    fleet = graph.scene(entry, duration=2, flags=("-o", "apart"))
+    graph.until(lambda: fleet.poll() is not None)
+    assert (fleet.returncode, len(heard) > 10) == (0, True), fleet.output
+    assert vdsim("run", "scene_0.yaml", "-o", "alone").status == 0
+    assert Path("apart/ego.csv").read_bytes() == Path("alone/ego.csv").read_bytes()
 
 
 def test_a_process_that_dies_is_reported_and_the_rest_drive_on(graph):

@@ -2,11 +2,13 @@
 
 import base64
 import json
+import os
 import time
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
+from rclpy.context import Context
 from rclpy.node import Node
 from std_msgs.msg import String
 
@@ -19,6 +21,9 @@ from vdsim_ros.topics.graph import Topic
 ORDERS = Topic("/world/_orders", "std_msgs/msg/String", depth=1, latched=True)
 REPLIES = Topic("/world/_replies", ORDERS.type, depth=100, latched=True)
 SILENCE, FIRST_SILENCE = 3.0, 60.0  # s after which a process is given up
+# DDS can lose a packet, as when a new node's discovery fills the shared memory, and then repairs
+# it only at a heartbeat, which may be 3 s away. So an order is said again.
+_AGAIN = 0.2  # s
 
 
 def packed(values: Doubles) -> str:
@@ -30,13 +35,32 @@ def unpacked(text: str) -> Doubles:
 
 
 class Line:
-    """One end."""
+    """One end, on a DDS participant of its own in the domain of `node`.
+
+    A subscriber that is killed keeps its share of a participant's shared memory for the 20 s of its
+    lease. That can leave no room for a large message, and a silent process is taken for dead.
+    """
 
     def __init__(self, node: Node, sends: Topic, hears: Topic) -> None:
-        self.output, self._input = Output(node, sends), Input(node, hears, reliable=True)
+        context = Context()
+        context.init([], initialize_logging=False, domain_id=node.context.get_domain_id())
+        own = self._node = Node(
+            f"_link_{os.getpid()}",
+            namespace="/world",
+            context=context,
+            enable_rosout=False,
+            start_parameter_services=False,
+        )
+        self.output, self._input = Output(own, sends), Input(own, hears, reliable=True)
+        self._last, self.sent_at = String(), 0.0
 
     def send(self, **content: Any) -> None:
-        self.output.publish(String(data=json.dumps(content)))
+        self._last = String(data=json.dumps(content))
+        self.repeat()
+
+    def repeat(self) -> None:
+        self.output.publish(self._last)
+        self.sent_at = time.monotonic()
 
     def receive(self, seconds: float) -> dict[str, Any] | None:
         if (message := self._input.take()) is None:
@@ -44,6 +68,10 @@ class Line:
             message = self._input.take()
         content: dict[str, Any] | None = message and json.loads(message.data)
         return content
+
+    def close(self) -> None:
+        self._node.destroy_node()
+        self._node.context.try_shutdown()
 
 
 class Workers:
@@ -65,7 +93,8 @@ class Workers:
         """Those to the last order. A process that says nothing at all for so long is lost."""
         silent = dict.fromkeys(self.names, 0.0)
         while self._line and silent and not self._stop.asked:
-            began = time.monotonic()
+            if (began := time.monotonic()) - self._line.sent_at > _AGAIN:
+                self._line.repeat()
             if (reply := self._line.receive(0.05)) and reply["process"] in silent:
                 silent[reply["process"]] = 0.0
                 if reply["number"] == self._number:
@@ -83,3 +112,5 @@ class Workers:
             self.order("end")
             self._line.output.count_listeners()
             self._line.output.deliver(time.monotonic() + 0.5)
+            self._line.close()
+            self._line = None

@@ -109,7 +109,7 @@ class Input:
         self._subscription = node.create_subscription(
             self._class, topic.name, lambda message: None, qos, callback_group=NeverExecuted()
         )
-        self.handle = self._subscription.handle
+        self.handle, self.context = self._subscription.handle, node.context
         self.sent_at = 0
         """When the last message that was taken left its publisher."""
 
@@ -147,8 +147,8 @@ class Input:
 
 def wait_for(inputs: Sequence[Input], seconds: float) -> None:
     """Sleep until one of them has a message."""
-    context = rclpy.get_default_context().handle
-    waiting = rclpy_implementation.WaitSet(len(inputs), 0, 0, 0, 0, 0, context)
+    context = inputs[0].context if inputs else rclpy.get_default_context()
+    waiting = rclpy_implementation.WaitSet(len(inputs), 0, 0, 0, 0, 0, context.handle)
     for each in inputs:
         waiting.add_subscription(each.handle)
     waiting.wait(round(seconds * 1e9))

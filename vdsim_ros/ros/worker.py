@@ -24,7 +24,7 @@ from vdsim_ros.spec.scene import Scene
 
 class _Worker:
     def __init__(self, node: Node, name: str, scene: Scene) -> None:
-        self._name, self._scene, self._line = name, scene, Line(node, REPLIES, ORDERS)
+        self._name, self._scene, self.line = name, scene, Line(node, REPLIES, ORDERS)
         self.crew = Crew(node, scene.lockstep is not None)
         self.garage = Garage(self.crew)
         self._journal: list[Action] = []
@@ -35,7 +35,7 @@ class _Worker:
 
         def call_out() -> None:
             while not built.wait(0.25):
-                self._line.send(process=self._name, number=0)
+                self.line.send(process=self._name, number=0)
 
         caller = threading.Thread(target=call_out, daemon=True)
         caller.start()
@@ -53,17 +53,22 @@ class _Worker:
             caller.join()
 
     def serve(self, stop: Stop) -> None:
+        answered = 0
         while not stop.asked:
             self.crew.mailbox.serve(0)
-            if (order := self._line.receive(0.01)) is None:
+            if (order := self.line.receive(0.01)) is None:
                 continue
             if order["kind"] == "end" or self._name not in order["to"]:
                 return
+            if order["number"] <= answered:
+                self.line.repeat()
+                continue
+            answered = order["number"]
             try:
                 reply = getattr(self, f"_{order['kind']}")(order) or {}
             except SimulationError as error:
                 reply = {"error": str(error)}
-            self._line.send(process=self._name, number=order["number"], done=self._journal, **reply)
+            self.line.send(process=self._name, number=order["number"], done=self._journal, **reply)
             self._journal.clear()
 
     def _outputs(self) -> dict[str, Any]:
@@ -118,4 +123,5 @@ def run_worker(name: str, scene: Scene, request: Request, stop: Stop) -> None:
                     worker.crew.close()
     finally:
         worker.garage.close()
+        worker.line.close()
         node.destroy_node()
