@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import rclpy
-from rclpy.callback_groups import CallbackGroup
+from rclpy.callback_groups import CallbackGroup, ReentrantCallbackGroup
 from rclpy.duration import Duration
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.impl.implementation_singleton import rclpy_implementation
@@ -60,7 +60,10 @@ class Output:
 
     def __init__(self, node: Node, topic: Topic) -> None:
         self._node = node
-        self._publisher = node.create_publisher(interface(topic), topic.name, _qos(topic))
+        # A group never forgets a member, so the node's own would grow with each configure.
+        self._publisher = node.create_publisher(
+            interface(topic), topic.name, _qos(topic), callback_group=ReentrantCallbackGroup()
+        )
         self.publish = self._publisher.publish
         self.listeners = 0
 

@@ -72,7 +72,7 @@ class Car:
         self.active = True
         vehicle, tables = pack_parts(spec.parts, spec.level)
         self.effects, usual = effect_signals(vehicle.tire), WITH_TRACK if track else SIGNALS
-        self.signals = (*usual, *(f"{name}_{wheel}" for name in self.effects for wheel in WHEELS))
+        self.signals = usual + tuple(f"{name}_{wheel}" for name in self.effects for wheel in WHEELS)
         vehicle.tire.effects.first_signal = len(usual)
         if spec.level in SPATIAL:
             tables += pack_spatial(vehicle, spec)
