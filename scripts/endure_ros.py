@@ -80,10 +80,10 @@ def kill(controller):
 
 
 class Ordeal:
-    def __init__(self, graph, vehicles, rate, seed):
+    def __init__(self, graph, vehicles, rate, seed, names):
         from rosgraph_msgs.msg import Clock
 
-        self.graph, self.random = graph, random.Random(seed)
+        self.graph, self.random, self.names = graph, random.Random(seed), names
         self.fleet = [entry(number) | HOMES[number % len(HOMES)] for number in range(vehicles)]
         self.simulator = graph.scene(*self.fleet, rate=rate)
         self.ticks, self.slowest, self.joined = 0, 0.0, 0
@@ -121,9 +121,9 @@ class Ordeal:
             self.guests.clear()
 
     def spawn_and_delete(self, number):
-        """No name comes twice, and one guest may stay on into the next round."""
+        """One guest may stay on into the next round."""
         guest = entry(number % len(self.fleet))
-        guest |= {"name": f"guest_{number}", "start": {"y": -40 - 40 * (number % 2)}}
+        guest |= {"name": f"guest_{number % self.names}", "start": {"y": -40 - 40 * (number % 2)}}
         self.guests.append(self.ask("spawn_entity", resource_string=json.dumps(guest)).entity_name)
         self.see_time_pass()
         while len(self.guests) > number % 2:
@@ -197,7 +197,7 @@ def drive(name):
 
 def endure(graph, options):
     """Gives what grew too much."""
-    ordeal = Ordeal(graph, options.vehicles, options.rate, options.seed)
+    ordeal = Ordeal(graph, options.vehicles, options.rate, options.seed, options.names)
     began, samples = time.monotonic(), [[] for _ in ordeal.processes]
     for number in range(options.rounds):
         ordeal.round(number)
@@ -234,9 +234,14 @@ def main():
     parser.add_argument("--rounds", type=int, default=500)
     parser.add_argument("--vehicles", type=int, default=20)
     parser.add_argument("--rate", type=float, default=10, help="of the scene, in Hz")
+    parser.add_argument(
+        "--names", type=int, default=50, help="of guests; each new one costs memory for good"
+    )
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--drive", help=argparse.SUPPRESS)
     options = parser.parse_args()
+    if options.names < 2:
+        parser.error("expected at least two names")
     if min(options.rounds, options.vehicles) < 1:
         parser.error("expected at least one round and one vehicle")
     os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
