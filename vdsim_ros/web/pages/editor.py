@@ -30,7 +30,9 @@ _FIRST_VALUES: dict[str, dict[str, Any]] = {
 
 
 def _section(title: str, icon: str, opened: bool) -> ui.expansion:
-    return ui.expansion(title, icon=icon, value=opened).props("dense").classes("section")
+    """It opens at once: a list dropped down while it unfolded could end up off the screen."""
+    section = ui.expansion(title, icon=icon, value=opened)
+    return section.props("dense :duration=0").classes("section")
 
 
 def _lazily(section: ui.expansion, fill: Callable[[], object]) -> None:
