@@ -1,6 +1,7 @@
 """One expectation, judged on rows of signals as they pass, in constant memory."""
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -47,7 +48,7 @@ def _moment(columns: Columns, row: int) -> str:
     return f"at t = {columns['t'][row]:g} s, at ({columns['x'][row]:.2f}, {columns['y'][row]:.2f})"
 
 
-class Check:
+class Check(ABC):
     """A subclass sees the rows within the window, and may decide early."""
 
     def __init__(self, expectation: Expectation, signals: tuple[str, ...]) -> None:
@@ -116,8 +117,9 @@ class Check:
         assert self.outcome
         return self.outcome
 
+    @abstractmethod
     def _see(self, columns: Columns) -> None:
-        raise NotImplementedError
+        """Take in rows that lie within the window."""
 
     def _close(self) -> None:
         """The window is over."""
