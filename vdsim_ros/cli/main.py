@@ -21,6 +21,7 @@ from vdsim_ros.cli import (
     replay,
     report,
     run,
+    rviz,
     schema,
     sweep,
     tire,
@@ -36,6 +37,7 @@ app.command()(run.run)
 app.command()(up.up)
 app.command()(replay.replay)
 app.command()(web.web)
+app.command()(rviz.rviz)
 app.command()(check.check)
 app.command()(schema.schema)
 app.command()(sweep.sweep)

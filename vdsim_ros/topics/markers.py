@@ -44,7 +44,7 @@ def body(car: Car) -> list[Message]:
     above = {"position": xyz(chassis.wheelbase / 2, 0, chassis.height + size)}
     base, color = wiring.base, color_of(car.name)
     label = {"pose": above, "scale": {"z": size}, "text": car.name}
-    return [*markers, marker(namespace, len(markers), _TEXT, base, color, **label)]
+    return [*markers, marker(f"{car.name}/name", 0, _TEXT, base, color, **label)]
 
 
 def metres_per_newton(car: Car) -> float:

@@ -1,0 +1,61 @@
+"""The views of an rviz configuration: of the whole scene, of its fleet and of each vehicle."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from vdsim_ros.spec.scene import Scene
+from vdsim_ros.spec.terrain import Inclined, Loop, Ramp
+from vdsim_ros.topics.landmarks import Points
+from vdsim_ros.topics.wiring import Wiring
+
+Settings = dict[str, Any]
+"""A part of an rviz configuration, under rviz's own keys."""
+
+_HALF_HEIGHT = math.tan(math.radians(45) / 2)  # of rviz's picture, at a distance of 1
+_NARROWEST_ASPECT = 1.2  # of the 3D view, beside the panels
+_FILLED = 0.9  # the share of the picture that the scene may take
+_FROM_THE_SOUTH, _FROM_BEHIND = 1.5 * math.pi, math.pi
+_STEEP, _SHALLOW = 0.95, 0.45
+
+
+def vector(x: float, y: float, z: float) -> Settings:
+    """Return a point as rviz writes it, to the millimetre."""
+    return {axis: round(float(value), 3) for axis, value in zip("XYZ", (x, y, z), strict=True)}
+
+
+def _view(kind: str, name: str, frame: str, distance: float, yaw: float, pitch: float) -> Settings:
+    # The depth buffer's steps shrink as the near plane recedes, and rviz's own is at 1 cm.
+    near = min(distance / 50, max(distance / 300, 0.5))
+    return {
+        "Class": f"rviz_default_plugins/{kind}",
+        "Name": name,
+        "Target Frame": frame,
+        "Distance": round(distance, 3),
+        "Yaw": round(yaw, 4),
+        "Pitch": pitch,
+        "Near Clip Distance": round(near, 4),
+    }
+
+
+def overview(name: str, scene: Scene, frame: str, points: Points) -> Settings:
+    """Return the nearest view from the south that shows all the points, which are in `frame`."""
+    pitch = _SHALLOW if isinstance(scene.terrain, Inclined | Ramp | Loop) else _STEEP
+    up = np.array([0, math.sin(pitch), math.cos(pitch)])
+    backward = np.array([0, -math.cos(pitch), math.sin(pitch)])
+    focus = (points.min(axis=0) + points.max(axis=0)) / 2
+    offsets = points - focus
+    off_axis = np.maximum(np.abs(offsets[:, 0]) / _NARROWEST_ASPECT, np.abs(offsets @ up))
+    distance = float(np.max(offsets @ backward + off_axis / (_FILLED * _HALF_HEIGHT)))
+    view = _view("Orbit", name, frame, distance, _FROM_THE_SOUTH, pitch)
+    return view | {"Focal Point": vector(*focus)}
+
+
+def following(wiring: Wiring) -> Settings:
+    """Return a view from behind a vehicle, which moves and turns with it."""
+    chassis, offset = wiring.spec.parts.chassis, wiring.keys.base_offset
+    distance = 3.5 * max(chassis.length, 2 * chassis.height)
+    name = f"Follow {wiring.spec.name}"
+    view = _view("ThirdPersonFollower", name, wiring.base, distance, _FROM_BEHIND, 0.35)
+    return view | {"Focal Point": vector(chassis.wheelbase / 2 - offset.x, -offset.y, -offset.z)}
