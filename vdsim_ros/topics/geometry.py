@@ -74,34 +74,37 @@ def quads(shape: tuple[int, ...]) -> NDArray[np.int64]:
     return np.stack([a, b, c, a, c, d], axis=-1).reshape(-1, 3)
 
 
-def _sheet(points: Doubles, faces: NDArray[np.int64], slippery: Doubles) -> Sheet:
-    """Coloured by height, and blue where it is slippery."""
+def tinted(points: Doubles, faces: NDArray[np.int64], slippery: Doubles | float = 0.0) -> Sheet:
+    """Return the triangles coloured by height, and blue where it is slippery."""
     faces = faces[np.isfinite(points[:, 2][faces]).all(axis=1)]
     heights = points[faces.ravel(), 2] if len(faces) else np.zeros(1)
     points = np.nan_to_num(points, nan=heights.min())
     colors = _LOW + (points[:, 2:] - heights.min()) / max(np.ptp(heights), 1.0) * (_HIGH - _LOW)
-    return Sheet(points, faces, colors + slippery[:, None] * (ICE - colors))
+    return Sheet(points, faces, colors + np.reshape(slippery, (-1, 1)) * (ICE - colors))
 
 
 def ground(terrain: Terrain, cars: Sequence[Car], most_cells: int, margin: float) -> list[Sheet]:
     """With at most `most_cells` along a side. A plane reaches `margin` beyond the fleet."""
     spec, mesh = terrain.spec, terrain.mesh
     if mesh and len(mesh.faces) <= 3.125 * most_cells**2:  # a larger one is drawn from samples
-        return [_sheet(mesh.vertices, mesh.faces, np.zeros(len(mesh.vertices)))]
+        return [tinted(mesh.vertices, mesh.faces)]
     x, y = _grid_lines(terrain, cars, most_cells, margin)
     z, friction = terrain.sample(x, y)
     slippery = np.clip(1 - np.nan_to_num(friction) / max(spec.mu, 1e-9), 0, 1).ravel()
     slippery *= bool(terrain.extent)  # a plane's cells are too large; patches have outlines
-    sheets = [_sheet(np.dstack([x, y, z]).reshape(-1, 3), quads(z.shape), slippery)]
+    sheets = [tinted(np.dstack([x, y, z]).reshape(-1, 3), quads(z.shape), slippery)]
     if isinstance(spec, Loop):
-        side, angle = np.meshgrid([-0.5, 0.5], np.linspace(0, math.tau, 97))
-        x, z = spec.start + spec.radius * np.sin(angle), spec.radius * (1 - np.cos(angle))
-        y = spec.offset * angle / math.tau + spec.width * side
-        faces = quads(z.shape)
-        both_sides = np.vstack([faces, faces[:, ::-1]])
-        points = np.dstack([x, y, z + 0.02]).reshape(-1, 3)
-        sheets.append(_sheet(points, both_sides, np.zeros(z.size)))
+        loop = loop_sheet(spec)
+        sheets.append(loop._replace(faces=np.vstack([loop.faces, loop.faces[:, ::-1]])))
     return sheets
+
+
+def loop_sheet(spec: Loop) -> Sheet:
+    """Return one side of a loop's track."""
+    side, angle = np.meshgrid([-0.5, 0.5], np.linspace(0, math.tau, 97))
+    x, z = spec.start + spec.radius * np.sin(angle), spec.radius * (1 - np.cos(angle))
+    y = spec.offset * angle / math.tau + spec.width * side
+    return tinted(np.dstack([x, y, z + 0.02]).reshape(-1, 3), quads(z.shape))
 
 
 def draped(terrain: Terrain, x: Doubles, y: Doubles) -> Doubles:

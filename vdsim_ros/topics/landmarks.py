@@ -18,7 +18,7 @@ from vdsim_ros.formats.track import read_track
 from vdsim_ros.sim.terrain_files import mesh_of
 from vdsim_ros.spec.driver import Script
 from vdsim_ros.spec.scene import Scene, VehicleSpec
-from vdsim_ros.spec.terrain import Curved, HeightmapFile, Inclined, Loop, Ramp
+from vdsim_ros.spec.terrain import Curved, Flat, HeightmapFile, Inclined, Loop, Ramp, Surface
 
 Places = NDArray[np.complex128]
 Points = NDArray[np.float64]
@@ -43,6 +43,11 @@ def _rectangle(center: complex, length: float, width: float, yaw: float) -> Plac
 def _played(script: Script, times: NDArray[np.float64]) -> NDArray[np.float64]:
     rows = np.array(script if isinstance(script, list) else [[0, script]], dtype=float)
     return np.asarray(np.interp(times, rows[:, 0], rows[:, 1]))
+
+
+def is_level(terrain: Surface) -> bool:
+    """Whether all of the ground is at z = 0. A loop stands on such a floor."""
+    return isinstance(terrain, Flat | Loop) and not terrain.roughness
 
 
 class Landmarks:

@@ -9,11 +9,11 @@ from collections.abc import Iterator, Sequence
 from vdsim_ros.errors import InputError
 from vdsim_ros.spec.model import ros_name
 from vdsim_ros.spec.scene import Scene
-from vdsim_ros.spec.terrain import Flat, Loop, Service
+from vdsim_ros.spec.terrain import Service
 from vdsim_ros.spec.yaml_text import dump_yaml
 from vdsim_ros.topics import graph
 from vdsim_ros.topics.graph import MAP, Topic
-from vdsim_ros.topics.landmarks import Landmarks, Points
+from vdsim_ros.topics.landmarks import Landmarks, Points, is_level
 from vdsim_ros.topics.rviz_views import Settings, following, overview, vector
 from vdsim_ros.topics.wiring import Wiring
 
@@ -90,8 +90,6 @@ class _Configuration:
 
     def _grid(self) -> Settings:
         """Return a grid for level ground. Any other is drawn with a pattern of its own."""
-        terrain = self.scene.terrain
-        is_level = isinstance(terrain, Flat | Loop) and not terrain.roughness
         cell = 10 if self.shortest > 2 else 1
         x, y, _ = self.landmarks.fleet().mean(axis=0) // cell * cell
         settings = {
@@ -102,7 +100,7 @@ class _Configuration:
             "Color": "160; 160; 164",
             "Alpha": 0.25,
         }
-        return _display("Grid", "Grid", is_level, settings)
+        return _display("Grid", "Grid", is_level(self.scene.terrain), settings)
 
     @property
     def _is_like_map(self) -> bool:

@@ -27,7 +27,7 @@ def vector(x: float, y: float, z: float) -> Settings:
 
 def _view(kind: str, name: str, frame: str, distance: float, yaw: float, pitch: float) -> Settings:
     # The depth buffer's steps shrink as the near plane recedes, and rviz's own is at 1 cm.
-    near = min(distance / 50, max(distance / 300, 0.5))
+    near = min(distance / 50, max(distance / 150, 0.5))
     return {
         "Class": f"rviz_default_plugins/{kind}",
         "Name": name,

@@ -7,24 +7,40 @@ import numpy as np
 from vdsim_ros.physics.records import Doubles
 from vdsim_ros.sim.car import Car
 from vdsim_ros.sim.stage import Stage
+from vdsim_ros.sim.terrain import Terrain
 from vdsim_ros.topics import geometry
 from vdsim_ros.topics.encoding import Message, encode, heading, xyz
 from vdsim_ros.topics.graph import MAP, MARKERS, OCCUPANCY
-from vdsim_ros.topics.markers import CUBE, LINE_STRIP, TRIANGLES, marker, rgba
-
-_MESH_CELLS, _MARGIN = 80, 100.0
+from vdsim_ros.topics.markers import CUBE, LINE_STRIP, TRIANGLES, marker
+from vdsim_ros.topics.rviz_ground import ground_triangles, is_drawn_whole
 
 
 def _points(points: Doubles) -> list[Message]:
     return [xyz(*each) for each in points[np.isfinite(points[:, 2])].tolist()]
 
 
-def _ground(stage: Stage, cars: Sequence[Car]) -> Iterator[Message]:
-    for number, sheet in enumerate(geometry.ground(stage.terrain, cars, _MESH_CELLS, _MARGIN)):
-        corners = sheet.faces.ravel()
-        points = sheet.points[corners] - [0, 0, 0.02]  # under rviz's grid and the lines
-        drawn = {"points": _points(points), "colors": list(map(rgba, sheet.colors[corners]))}
-        yield marker("terrain", number, TRIANGLES, MAP, (1, 1, 1), scale=xyz(1, 1, 1), **drawn)
+def _ground(stage: Stage, cars: Sequence[Car], wheelbase: float) -> Iterator[Message]:
+    """The ground is drawn a little low, so that what others draw at its true height shows."""
+    for number, (namespace, points, colors) in enumerate(ground_triangles(stage, cars)):
+        drawn = {
+            "points": _points(points.reshape(-1, 3) - [0, 0, wheelbase / 100]),
+            "colors": [
+                dict(zip("rgba", each, strict=True)) for each in colors.reshape(-1, 4).tolist()
+            ],
+        }
+        yield marker(namespace, number, TRIANGLES, MAP, (1, 1, 1), scale=xyz(1, 1, 1), **drawn)
+
+
+def _lines(terrain: Terrain, cars: Sequence[Car], wheelbase: float) -> Iterator[Message]:
+    """Tracks and patches as lines above the ground, for a mesh that is drawn as it is."""
+    tracks = dict.fromkeys(car.track for car in cars if car.track)
+    edges = [line for each in tracks for line in geometry.track_lines(terrain, each)]
+    lines = [("track", (1, 1, 1), line) for line in edges]
+    lines += [("patches", tuple(geometry.ICE), line) for line in geometry.patch_outlines(terrain)]
+    for number, (namespace, color, line) in enumerate(lines):
+        if len(points := _points(line)) > 1:
+            drawn = {"scale": {"x": 0.07 * wheelbase}, "points": points}
+            yield marker(namespace, number, LINE_STRIP, MAP, color, **drawn)
 
 
 def _boxes(stage: Stage) -> Iterator[Message]:
@@ -55,15 +71,9 @@ def occupancy_grid(stage: Stage) -> bytes | None:
 
 
 def scenery(stage: Stage, cars: Sequence[Car]) -> bytes:
-    terrain = stage.terrain
-    markers = [*_ground(stage, cars), *_boxes(stage), *_cones(stage)]
-    width = {"x": 0.07 * min(car.spec.parts.chassis.wheelbase for car in cars)}
-    tracks = dict.fromkeys(car.track for car in cars if car.track)
-    edges = [line for each in tracks for line in geometry.track_lines(terrain, each)]
-    lines = [("track", (1, 1, 1), line) for line in edges]
-    lines += [("patches", tuple(geometry.ICE), line) for line in geometry.patch_outlines(terrain)]
-    for number, (namespace, color, line) in enumerate(lines):
-        if len(points := _points(line)) > 1:
-            drawn = {"scale": width, "points": points}
-            markers.append(marker(namespace, number, LINE_STRIP, MAP, color, **drawn))
+    """Return all that stands still, as one MarkerArray."""
+    wheelbase = min(car.spec.parts.chassis.wheelbase for car in cars)
+    markers = [*_ground(stage, cars, wheelbase), *_boxes(stage), *_cones(stage)]
+    if is_drawn_whole(stage.terrain):
+        markers += _lines(stage.terrain, cars, wheelbase)
     return encode(MARKERS.type, {"markers": markers})
