@@ -1,6 +1,7 @@
 version: 3
 description: "A 1:10 car in a walled hall, under the F1TENTH bridge's stock names"
 clock: wall
+lockstep: {enabled: false, period: 0.025}  # one scan, for --lockstep
 map: ../maps/hall.yaml
 fleet:
   - name: ego_racecar

@@ -45,6 +45,9 @@ Lockstep = Annotated[
     bool | None,
     Option("--lockstep/--no-lockstep", help="Wait for the controllers after each period."),
 ]
+Namespace = Annotated[
+    str | None, Option(metavar="NS", help="Put every node, topic and service under it.")
+]
 Rviz = Annotated[bool, Option("--rviz", help="Also start rviz.")]
 Web = Annotated[bool, Option("--web", help="Also show the scene in a web page.")]
 PORT = 8080

@@ -38,7 +38,7 @@ def _run_process(request: "Request", process: str, ros_arguments: list[str], sto
         with stop.at_once(), no_collection():
             stop.catch_up()
             from vdsim_ros.cli.status import StatusLines, conclude, progress_bar
-            from vdsim_ros.ros.environment import can_have, prepare_ros, preparing_ros
+            from vdsim_ros.ros.environment import prepare_ros, preparing_ros, report_missing
             from vdsim_ros.ros.requested import begin_run, note_interrupt, open_replay
             from vdsim_ros.sim.simulation import Simulation
             from vdsim_ros.spec.terrain import Service
@@ -48,15 +48,17 @@ def _run_process(request: "Request", process: str, ros_arguments: list[str], sto
             scene = replay.recording.scene if replay else scene
             # A terrain or track that cannot be read is refused before ROS starts.
             early = not (process or isinstance(scene.terrain, Service))
-            packages = [*filter(can_have, ["simulation_interfaces"]), *packages_for(scene.fleet)]
+            packages = ["simulation_interfaces", *packages_for(scene.fleet)]
             with preparing_ros(packages):
                 simulation = Simulation(scene) if early else None
+            report_missing([] if process else packages)
             from vdsim_ros.ros.fleet import run_fleet
             from vdsim_ros.ros.middleware import ros_context
+            from vdsim_ros.ros.namespace import enter
             from vdsim_ros.ros.terrain_client import fetch_terrain
             from vdsim_ros.ros.worker import run_worker
 
-            stack.enter_context(ros_context(ros_arguments))
+            stack.enter_context(ros_context(enter(request.namespace, ros_arguments)))
             if isinstance(scene.terrain, Service) and not process:
                 simulation = Simulation(scene, terrain=fetch_terrain(scene.terrain, stop))
         if stop.asked:

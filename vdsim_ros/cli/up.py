@@ -25,9 +25,11 @@ def up(
     record_topics: flags.RecordTopics = None,
     web: flags.Web = False,
     port: flags.Port = flags.PORT,
+    namespace: flags.Namespace = None,
 ) -> None:
     """Start a scene as ROS 2 nodes, as the launch file does."""
     with running_into(output, overwrite):
+        from vdsim_ros.ros.namespace import checked, namespace_in
         from vdsim_ros.ros.plan import Request, plan
         from vdsim_ros.ros.supervisor import supervise
         from vdsim_ros.spec.options import bag_storage
@@ -49,5 +51,6 @@ def up(
             command=command or (),
             bag=bag_storage(bag or bool(record_topics), bag_format),
             record_topics=record_topics or (),
+            namespace=checked(namespace or namespace_in(context.obj)),
         )
         raise typer.Exit(supervise(plan(request), context.obj))

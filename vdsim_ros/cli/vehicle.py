@@ -5,13 +5,14 @@ import sys
 from vdsim_ros.cli.console import speaking
 from vdsim_ros.cli.interrupts import interruptible
 from vdsim_ros.errors import InputError
-from vdsim_ros.ros.environment import prepare_ros
+from vdsim_ros.ros.discovery import report_reach
+from vdsim_ros.ros.environment import prepare_ros, report_missing
 from vdsim_ros.ros.stop import Stop
 from vdsim_ros.topics.wiring import packages_for
 
 _USAGE = """usage: vehicle [--ros-args -r __ns:=/NAME -p blueprint:=ID_OR_FILE -p KEY:=VALUE ...]
 parameters: blueprint level x y yaw speed driver track commands command_timeout set rate step
-            autostart world_timeout"""
+            autostart world_timeout scene_namespace"""
 
 
 def main() -> None:
@@ -25,6 +26,8 @@ def main() -> None:
         stop = Stop()
         with stop.at_once():
             prepare_ros(packages_for([]))
+            report_missing(packages_for([]) - {"grid_map_msgs"})  # only a world offers its service
+            report_reach()
             from vdsim_ros.ros.lone import run_lone_vehicle
             from vdsim_ros.ros.middleware import ros_context
         if not stop.asked:

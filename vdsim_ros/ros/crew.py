@@ -10,6 +10,7 @@ from rclpy.node import Node
 from vdsim_ros.ros.listening import Wait
 from vdsim_ros.ros.mailbox import Mailbox
 from vdsim_ros.ros.middleware import wait_for
+from vdsim_ros.ros.namespace import rooted
 from vdsim_ros.ros.ports import SharedPorts, VehiclePorts
 from vdsim_ros.sim.actions import Action
 from vdsim_ros.sim.car import Car
@@ -90,6 +91,11 @@ class Crew:
             for ports in self._active:
                 ports.publish(stamp)
 
+    def show_again(self) -> None:
+        """Keep a paused fleet in rviz."""
+        self._recount()
+        self._shared.repeat(self.cars)
+
     def waiting(self, explain: bool) -> list[Wait]:
         """Whom lockstep waits for, after giving them a moment."""
         self._recount()
@@ -102,14 +108,16 @@ class Crew:
         return waits
 
     def _waits(self, explain: bool) -> list[Wait]:
-        waits = (
-            each.listening.waiting(partial(self._listeners, each), explain) for each in self._active
-        )
-        return [wait for wait in waits if wait]
+        waits = []
+        for ports in self._active:
+            if wait := ports.listening.waiting(partial(self._listeners, ports), explain):
+                hint = ports.missing_reading() if explain and not wait.starting else ""
+                waits.append(wait._replace(reason=wait.reason + hint))
+        return waits
 
     def _listeners(self, ports: VehiclePorts) -> int:
         own = sum(output.listeners for output in ports.outputs.values())
-        return own + int(self._host.count_subscribers(CLOCK.name))
+        return own + int(self._host.count_subscribers(rooted(CLOCK.name)))
 
     def close(self) -> None:
         """Give the last messages a moment to arrive."""

@@ -34,6 +34,7 @@ class Director:
         self._workers, self._patience = self.mirror.workers, Patience(log.info)
         self._pace = OwnTime(scene.clock.rate, factor, log.warning)
         self._period = scene.lockstep.ticks(scene.clock.rate) if scene.lockstep else 1
+        self._settle = scene.lockstep.settle if scene.lockstep else 0.0
         end = scene.clock.duration and scene.clock.covering(scene.clock.duration)
         self._last_tick = whole_ticks(end * scene.clock.rate) if end else math.inf
         self.state, self.observers = PLAYING, list[Observer]()
@@ -95,7 +96,9 @@ class Director:
 
     def _wait(self) -> float:
         if self.state != PLAYING and not self._steps:
-            self._waits(False)  # hears of the other processes' transitions and deaths
+            self._workers.order("rest")
+            self.crew.show_again()
+            self.mirror.absorb()  # hears of the other processes' transitions and deaths
             self._remind()
             self._patience.renew()
             self._pace.rest()
@@ -170,6 +173,8 @@ class Director:
         self.crew.show(stamp, self.world.traffic, publish)
         self.mirror.absorb()
         if publish:  # last, so that a controller on a timer finds this tick's states waiting
+            if self._settle:
+                self._stop.wait(self._settle)
             self.stamp, self._reminded = stamp, time.monotonic()
             self._node.publish_clock(stamp)
         return stamp, publish

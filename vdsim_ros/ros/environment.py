@@ -13,15 +13,38 @@ from pathlib import Path
 from vdsim_ros.errors import SimulationError
 from vdsim_ros.folders import cache_folder, can_write, user_folder
 from vdsim_ros.machine import cores
+from vdsim_ros.ros.discovery import keep_dds_local
 from vdsim_ros.ros.stand_in import building
 from vdsim_ros.ros.stand_in.prefix import Prefix, on_wheels
-from vdsim_ros.topics.graph import INTERFACES
+from vdsim_ros.topics.graph import GET_MAP, INTERFACES
 
 _log = logging.getLogger(__name__)
 
 
+OPTIONAL = {
+    "control_msgs": "`contact_state` is not published",
+    "grid_map_msgs": f"{GET_MAP} is not offered",
+    "simulation_interfaces": "the services that pause, step, reset and spawn are not offered",
+    "tier4_vehicle_msgs": "`vehicle/status/actuation_status` is not published",
+}
+"""The message packages that a scene can run without, and what it then lacks."""
+
+
 def can_have(package: str) -> bool:
+    """Whether it is installed, or a stand-in can be built for it."""
     return bool(find_spec(package)) or on_wheels()
+
+
+def require(package: str, purpose: str) -> None:
+    if not can_have(package):
+        raise SimulationError(f"{purpose} needs {package}; {building.remedy([package])}")
+
+
+def report_missing(packages: Iterable[str]) -> None:
+    """Give one line for each optional package among these that the scene has to do without."""
+    for name in sorted(OPTIONAL.keys() & set(packages)):
+        if not can_have(name):
+            _log.warning("%s is missing, so %s; %s", name, OPTIONAL[name], building.remedy([name]))
 
 
 def prepare_ros(packages: Iterable[str] | None = None) -> None:
@@ -33,7 +56,7 @@ def prepare_ros(packages: Iterable[str] | None = None) -> None:
 @contextmanager
 def preparing_ros(packages: Iterable[str] | None = None) -> Iterator[None]:
     """The same while the block does other slow work. What cannot be built is refused before it."""
-    os.environ.setdefault("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
+    keep_dds_local()
     if find_spec("rclpy") is None:
         raise SimulationError(
             'this needs ROS 2: source an installation, or run `pip install ".[ros]"` in the '
@@ -41,6 +64,7 @@ def preparing_ros(packages: Iterable[str] | None = None) -> Iterator[None]:
         )
     _let_ros_log()
     names = list(packages or sorted(path.name for path in INTERFACES.iterdir()))
+    names = [name for name in names if name not in OPTIONAL or can_have(name)]
     prefix, cancelled = Prefix.choose(), threading.Event()
     if missing := [name for name in names if not prefix.provides(name)]:
         building.check_can_build(missing)

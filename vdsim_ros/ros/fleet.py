@@ -14,6 +14,7 @@ from vdsim_ros.ros.garage import Garage
 from vdsim_ros.ros.handover import await_controllers
 from vdsim_ros.ros.interference import offer_initial_poses, offer_mu_scale
 from vdsim_ros.ros.middleware import Services, freeze_heap
+from vdsim_ros.ros.namespace import rooted
 from vdsim_ros.ros.plan import Request
 from vdsim_ros.ros.requested import note_interrupt
 from vdsim_ros.ros.stop import Stop
@@ -22,6 +23,7 @@ from vdsim_ros.ros.world_node import WorldNode
 from vdsim_ros.runs.run import Run
 from vdsim_ros.runs.ticks import TickLog
 from vdsim_ros.sim.actions import Action
+from vdsim_ros.topics.graph import WORLD
 from vdsim_ros.topics.processes import find_process
 
 
@@ -43,17 +45,13 @@ def run_fleet(run: Run, request: Request, show: Callable[[], None], stop: Stop) 
             if car.name not in director.mirror.homes and not stop.asked:
                 garage.open(car, request)
 
-        entities, stepper = Entities(director, garage), Node("_stepper", namespace="/world")
+        entities, stepper = Entities(director, garage), Node("_stepper", namespace=rooted(WORLD))
         stack.callback(stepper.destroy_node)
         offer_initial_poses(node, entities)
         if can_have("simulation_interfaces"):
             from vdsim_ros.ros.simulation_services import SimulationServices
 
             SimulationServices(node, stepper, director, entities)
-        else:
-            node.get_logger().warning(
-                "simulation_interfaces is not installed, so its services are off"
-            )
         freeze_heap()
         for services in (garage.services, Services(node), Services(stepper)):
             stack.enter_context(services)

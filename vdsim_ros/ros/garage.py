@@ -6,6 +6,7 @@ from dataclasses import replace
 from vdsim_ros.errors import InputError
 from vdsim_ros.ros.crew import Crew
 from vdsim_ros.ros.middleware import Services
+from vdsim_ros.ros.namespace import rooted
 from vdsim_ros.ros.plan import Request
 from vdsim_ros.ros.vehicle_node import VehicleNode
 from vdsim_ros.sim.car import Car
@@ -21,7 +22,7 @@ class FleetVehicle(VehicleNode):
     def __init__(self, car: Car, crew: Crew, request: Request | None) -> None:
         spec, spawned = car.spec, request is None
         super().__init__(
-            Wiring(spec).namespace, spec.blueprint, spec.level, spec.autostart, spawned
+            rooted(Wiring(spec).namespace), spec.blueprint, spec.level, spec.autostart, spawned
         )
         self._first, self.crew, self._request = car, crew, request
         self._starting = False

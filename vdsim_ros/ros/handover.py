@@ -7,6 +7,7 @@ from collections.abc import Callable
 from rclpy.node import Node
 
 from vdsim_ros.ros.crew import Crew
+from vdsim_ros.ros.namespace import rooted
 from vdsim_ros.topics.wiring import Wiring
 
 _log = logging.getLogger(__name__)
@@ -16,7 +17,7 @@ _SETTLING = 0.5  # s for their subscriptions to be matched too
 def await_controllers(node: Node, crew: Crew, go_on: Callable[[], bool]) -> None:
     """Lockstep does this by itself."""
     cars = [car for car in crew.cars if car.name in crew.world.commanded]
-    wanted = [[topic.name for topic in Wiring(car.spec).commands()] for car in cars]
+    wanted = [[rooted(topic.name) for topic in Wiring(car.spec).commands()] for car in cars]
     if not any(wanted):
         return
     names = "; ".join(" or ".join(each) for each in wanted)

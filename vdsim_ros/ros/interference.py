@@ -9,6 +9,7 @@ from rclpy.node import Node
 from vdsim_ros.errors import InputError
 from vdsim_ros.ros.entities import Entities
 from vdsim_ros.ros.middleware import interface
+from vdsim_ros.ros.namespace import rooted
 from vdsim_ros.sim.actions import Action
 from vdsim_ros.topics.graph import INITIAL_POSE, INITIAL_POSE_3D
 from vdsim_ros.topics.wiring import Wiring
@@ -48,4 +49,6 @@ def offer_initial_poses(node: Node, entities: Entities) -> None:
         for topic in (INITIAL_POSE, *[INITIAL_POSE_3D] * wiring.autoware):
             names[wiring.topic(topic).name] = wiring.spec.name
     for topic_name, name in names.items():
-        node.create_subscription(interface(INITIAL_POSE), topic_name, partial(teleport, name), 1)
+        node.create_subscription(
+            interface(INITIAL_POSE), rooted(topic_name), partial(teleport, name), 1
+        )

@@ -1,9 +1,16 @@
 """The arguments of the launch files.
 
-`ros2 launch` imports this with its own Python, which may lack our libraries: import nothing here.
+`ros2 launch` imports this with its own Python, which may lack our libraries: import none here.
 """
 
-LAUNCH_ARGUMENTS = {
+from collections.abc import Mapping, Sequence
+from difflib import get_close_matches
+
+from vdsim_ros.errors import InputError
+
+Arguments = Mapping[str, tuple[str | None, str]]
+
+LAUNCH_ARGUMENTS: Arguments = {
     "scene": ("two_vehicle_race", "A scene file, or the name of a built-in scene."),
     "rviz": ("false", "Also start rviz."),
     "output": ("", "A folder for the CSV logs, the summary and the resolved scene."),
@@ -21,13 +28,45 @@ LAUNCH_ARGUMENTS = {
     "level": ("", "A dynamics level for every vehicle."),
     "lugre": ("", "true or false: LuGre contact on every tire."),
     "set": ("", "KEY=VALUE changes to the scene, separated by spaces."),
+    "namespace": ("", "Put every node, topic and service under it, as PushRosNamespace does."),
 }
 """Each one's default and meaning."""
 
-REPLAY_ARGUMENTS = {
+REPLAY_ARGUMENTS: Arguments = {
     "bag": (None, "A bag, or a run folder with one."),
     "rviz": LAUNCH_ARGUMENTS["rviz"],
     "realtime_factor": ("1", "Seconds of the bag per wall second; 0 is unpaced."),
     "until": ("", "End at this time of the bag, in seconds."),
     "loop": ("false", "Play it again and again."),
+    "namespace": LAUNCH_ARGUMENTS["namespace"],
 }
+
+_INHERITED = ("scene", "bag")
+_MISSPELT = 0.8  # how alike two names must be
+
+
+def choose_values(
+    arguments: Arguments, known: Mapping[str, str], passed: Sequence[str]
+) -> tuple[dict[str, str], list[str]]:
+    """Give each argument's value, and a line for the user on each value that is not used.
+
+    `known` has every launch configuration, and `passed` the names of those that were given to our
+    file. The rest belong to the files that include it, but for the one that says what to run.
+    """
+    values, lines = {}, []
+    for name in passed:
+        if name in arguments or name.startswith("launch-prefix"):  # that is launch's own
+            continue
+        given = f"{name}:={known[name]}"
+        if close := get_close_matches(name.lower(), arguments, 1, _MISSPELT):
+            raise InputError(f"{given}: unknown launch argument; did you mean {close[0]!r}?")
+        lines.append(f"{given} has no effect; the launch arguments are {', '.join(arguments)}")
+    for name, (default, _) in arguments.items():
+        value = known.get(name, default or "")
+        values[name] = value if name in passed or name in _INHERITED else default or ""
+        if values[name] != value:
+            lines.append(
+                f"{name}:={value} was not passed to this file, so it is not used; to use it, add "
+                "it to the include's arguments"
+            )
+    return values, lines

@@ -3,46 +3,111 @@
 `ros2 launch` imports this with its own Python, which may lack our libraries: import none here.
 """
 
+import inspect
 import json
+import posixpath
 import subprocess
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 from launch import LaunchContext, LaunchDescription
-from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch.actions import (
+    DeclareLaunchArgument,
+    GroupAction,
+    IncludeLaunchDescription,
+    OpaqueFunction,
+    Shutdown,
+)
 from launch.events.process import ProcessExited
-from launch.substitutions import LaunchConfiguration
+from launch.logging import get_logger
+from launch.utilities import normalize_to_list_of_substitutions, perform_substitutions
 from launch_ros.actions import Node
 from launch_ros.substitutions import ExecutableInPackage
 
+from vdsim_ros.errors import InputError
+from vdsim_ros.ros.discovery import local_environment, why_dds_leaves
+from vdsim_ros.ros.launch_arguments import Arguments, choose_values
+from vdsim_ros.ros.viewer import RVIZ, why_no_rviz
+
+_RUNNING = "vdsim_ros_scenes"
+
+
+def _includer() -> IncludeLaunchDescription | None:
+    """Find the action that is loading our launch file.
+
+    Launch keeps what was passed to a file, and all that its parents have set, in one dictionary.
+    Only this action can tell the two apart, and launch offers no way to it but the call stack.
+    """
+    callers = (each.frame.f_locals.get("self") for each in inspect.stack(0))
+    return next((each for each in callers if isinstance(each, IncludeLaunchDescription)), None)
+
 
 def _end_with(event: ProcessExited, context: LaunchContext) -> Shutdown | None:
-    """Launch exits 0 whatever a child did, unless something raises. That holds after Ctrl-C too."""
-    if event.returncode:
-        raise RuntimeError(f"the simulation ended with status {event.returncode}")
+    """End the launch with the last of its scenes.
+
+    Launch exits 0 whatever a child did, unless something raises. That holds after Ctrl-C too.
+    """
+    statuses = getattr(context.locals, _RUNNING)
+    statuses[event.action] = event.returncode
+    if None in statuses.values():
+        return None
+    if failure := next(filter(None, statuses.values()), None):
+        raise RuntimeError(f"the simulation ended with status {failure}")
     return None if context.is_shutdown else Shutdown()
 
 
-def _start(context: LaunchContext, names: Iterable[str]) -> list[Node]:
-    values = {name: LaunchConfiguration(name).perform(context) for name in names}
-    vdsim = ExecutableInPackage("vdsim", "vdsim_ros").perform(context)
-    plan = subprocess.run([vdsim, "plan", json.dumps(values)], capture_output=True, text=True)
+def _values(
+    context: LaunchContext, arguments: Arguments, includer: IncludeLaunchDescription | None
+) -> Mapping[str, str]:
+    known = context.launch_configurations
+    names = [name for name, _ in includer.launch_arguments] if includer else list(arguments)
+    passed = [
+        perform_substitutions(context, normalize_to_list_of_substitutions(name)) for name in names
+    ]
+    try:
+        values, warnings = choose_values(arguments, known, passed)
+    except InputError as error:
+        raise RuntimeError(str(error)) from None
+    for line in warnings:
+        get_logger("vdsim_ros").warning(line)
+    pushed = known.get("ros_namespace", "/")
+    return values | {"namespace": posixpath.join(pushed, values["namespace"])}
+
+
+def _start(
+    context: LaunchContext, arguments: Arguments, includer: IncludeLaunchDescription | None
+) -> list[Node]:
+    vdsim, log = ExecutableInPackage("vdsim", "vdsim_ros").perform(context), get_logger("vdsim_ros")
+    values = json.dumps(_values(context, arguments, includer))
+    plan = subprocess.run([vdsim, "plan", values], capture_output=True, text=True)
     if plan.returncode:
         raise RuntimeError(plan.stderr.strip())
-    return [
-        Node(
+    if reach := why_dds_leaves():
+        log.info(reach)
+    statuses = context.get_locals_as_dict().get(_RUNNING, {})
+    context.extend_globals({_RUNNING: statuses})
+    nodes = []
+    for process in json.loads(plan.stdout):
+        if problem := process["package"] == RVIZ and why_no_rviz():
+            log.warning(problem)
+            continue
+        node = Node(
             package=process["package"],
             executable=process["executable"],
             arguments=process["arguments"],
             output="screen",
+            additional_env=local_environment(),
             on_exit=_end_with if process["essential"] else None,
         )
-        for process in json.loads(plan.stdout)
-    ]
+        nodes.append(node)
+        statuses |= {node: None} if process["essential"] else {}
+    return nodes
 
 
-def describe(arguments: Mapping[str, tuple[str | None, str]]) -> LaunchDescription:
+def describe(arguments: Arguments) -> LaunchDescription:
+    """The group keeps our defaults from the launch file that includes ours."""
     declared = [
         DeclareLaunchArgument(name, default_value=default, description=meaning)
         for name, (default, meaning) in arguments.items()
     ]
-    return LaunchDescription([*declared, OpaqueFunction(function=_start, args=[arguments])])
+    start = OpaqueFunction(function=_start, args=[arguments, _includer()])
+    return LaunchDescription([GroupAction([*declared, start])])

@@ -14,13 +14,14 @@ from std_msgs.msg import String
 
 from vdsim_ros.physics.records import Doubles
 from vdsim_ros.ros.middleware import Input, Output, wait_for
+from vdsim_ros.ros.namespace import rooted
 from vdsim_ros.ros.stop import Stop
-from vdsim_ros.topics.graph import Topic
+from vdsim_ros.topics.graph import WORLD, Topic
 from vdsim_ros.topics.processes import Watchdog
 
 # Latched, so that nothing is lost while the two ends are still finding each other.
-ORDERS = Topic("/world/_orders", "std_msgs/msg/String", depth=1, latched=True)
-REPLIES = Topic("/world/_replies", ORDERS.type, depth=100, latched=True)
+ORDERS = Topic(f"{WORLD}/_orders", "std_msgs/msg/String", depth=1, latched=True)
+REPLIES = Topic(f"{WORLD}/_replies", ORDERS.type, depth=100, latched=True)
 SILENCE, FIRST_SILENCE = 10.0, 60.0  # s that a process may sleep or compute without a word
 # DDS can lose a packet, as when a new node's discovery fills the shared memory, and then repairs
 # it only at a heartbeat, which may be 3 s away. So an order is said again.
@@ -47,7 +48,7 @@ class Line:
         context.init([], initialize_logging=False, domain_id=node.context.get_domain_id())
         own = self._node = Node(
             f"_link_{os.getpid()}",
-            namespace="/world",
+            namespace=rooted(WORLD),
             context=context,
             enable_rosout=False,
             start_parameter_services=False,

@@ -126,4 +126,4 @@ class Listening:
 
 
 def _names(inputs: list[Input], joint: str = "and") -> str:
-    return f" {joint} ".join(source.topic.name for source in inputs)
+    return f" {joint} ".join(source.name for source in inputs)

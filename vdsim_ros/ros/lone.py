@@ -8,6 +8,7 @@ from vdsim_ros.errors import InputError, unknown
 from vdsim_ros.ros.crew import Crew
 from vdsim_ros.ros.environment import prepare_ros
 from vdsim_ros.ros.middleware import Input, Services, freeze_heap
+from vdsim_ros.ros.namespace import checked, enter, rooted, unrooted
 from vdsim_ros.ros.pacing import FollowedTime, OwnTime, Timebase
 from vdsim_ros.ros.stop import Stop
 from vdsim_ros.ros.terrain_client import world_terrain
@@ -32,6 +33,7 @@ _PLACE = Source(None, "parameters")
 class _OwnKeys(Model):
     set: list[str] = key("KEY=VALUE changes, such as chassis.mass=1600.", "", [])
     world_timeout: float = key("How long to look for /world.", "s", 5.0, ge=0)
+    scene_namespace: str = key("The namespace of the scene to join; read at the start.", "", "")
 
 
 class LoneVehicle(VehicleNode):
@@ -55,7 +57,10 @@ class LoneVehicle(VehicleNode):
                 known = self.get_parameters_by_prefix("")
                 self.get_logger().warning(unknown("parameter", name, known))
         self._clock_input: Input | None = None
-        self.crew = Crew(self)
+        enter(checked(str(self.value("scene_namespace") or "")))
+        if (own := unrooted(self.get_namespace())) is None:
+            raise InputError(f"its namespace {self.get_namespace()} is not under {rooted('/')}")
+        self._name, self.crew = own.strip("/") or "ego", Crew(self)
         self.timebase: Timebase = OwnTime(1.0, 1.0, self.get_logger().warning)
 
     def _given(self, *names: str) -> dict[str, Any]:
@@ -73,7 +78,7 @@ class LoneVehicle(VehicleNode):
         scene = load_scene(written, Options(settings=parse_settings(own.set)))
         for note in scene.notes:
             self.get_logger().warning(note)
-        spec = replace(scene.fleet[0], name=self.get_namespace().strip("/") or "ego")
+        spec = replace(scene.fleet[0], name=self._name)
         load_body(spec.level)  # first, so that a world that is compiling too has time to appear
         terrain = world_terrain(own.world_timeout, self._stop)
         check_wiring([spec])

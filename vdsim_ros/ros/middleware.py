@@ -21,6 +21,7 @@ from rclpy.signals import SignalHandlerOptions
 
 from vdsim_ros.errors import InputError, SimulationError
 from vdsim_ros.ros.mailbox import settle
+from vdsim_ros.ros.namespace import rooted
 from vdsim_ros.topics.graph import Topic
 
 _log = logging.getLogger(__name__)
@@ -62,7 +63,10 @@ class Output:
         self._node = node
         # A group never forgets a member, so the node's own would grow with each configure.
         self._publisher = node.create_publisher(
-            interface(topic), topic.name, _qos(topic), callback_group=ReentrantCallbackGroup()
+            interface(topic),
+            rooted(topic.name),
+            _qos(topic),
+            callback_group=ReentrantCallbackGroup(),
         )
         self.publish = self._publisher.publish
         self.listeners = 0
@@ -106,11 +110,11 @@ class Input:
         self, node: Node, topic: Topic, reliable: bool = False, queued: bool = False
     ) -> None:
         self._node, self._class, self.topic = node, interface(topic), topic
-        self._reliable = reliable
+        self._reliable, self.name = reliable, rooted(topic.name)
         qos = _qos(topic) if topic.latched or queued else QoSProfile(depth=1)
         qos.reliability = ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT
         self._subscription = node.create_subscription(
-            self._class, topic.name, lambda message: None, qos, callback_group=NeverExecuted()
+            self._class, self.name, lambda message: None, qos, callback_group=NeverExecuted()
         )
         self.handle, self.context = self._subscription.handle, node.context
         self.sent_at = 0

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from vdsim_ros.errors import InputError
 from vdsim_ros.folders import share_folder
+from vdsim_ros.ros.namespace import checked
 from vdsim_ros.ros.stop import PARENT_GONE, Stop
 from vdsim_ros.spec.options import Options, bag_storage, parse_settings
 from vdsim_ros.spec.resolve import load_scene
@@ -45,6 +46,8 @@ class Request:
     until: float | None = None
     tolerance: float = 0.0
     web_port: int | None = None
+    namespace: str = ""
+    """Under which every node, topic and service of the scene goes, such as `/left`."""
 
     @property
     def arguments(self) -> tuple[str, str]:
@@ -76,6 +79,7 @@ class Playback:
     until: float | None = None
     loop: bool = False
     rviz: bool = False
+    namespace: str = ""
 
 
 @dataclass(frozen=True)
@@ -108,12 +112,14 @@ def from_launch_arguments(arguments: Mapping[str, str]) -> Request | Playback:
         except ValueError as error:
             raise InputError(f"{name}:={arguments[name]}: {error}") from None
 
+    namespace = checked(arguments.get("namespace", ""))
     if "bag" in arguments:
         bag, until = (
             os.path.expanduser(arguments["bag"]),
             number("until") if arguments["until"] else None,
         )
-        return Playback(bag, number("realtime_factor"), until, switch("loop"), switch("rviz"))
+        factor = number("realtime_factor")
+        return Playback(bag, factor, until, switch("loop"), switch("rviz"), namespace)
     topics = arguments["record_topic"].split()
     return Request(
         bag=bag_storage(switch("record") or bool(topics), arguments["bag_format"] or None),
@@ -129,6 +135,7 @@ def from_launch_arguments(arguments: Mapping[str, str]) -> Request | Playback:
         lockstep=switch("lockstep") if arguments["lockstep"] else None,
         command=words("command"),
         rviz=switch("rviz"),
+        namespace=namespace,
     )
 
 

@@ -8,6 +8,7 @@ from rclpy.node import Node
 
 from vdsim_ros.errors import InputError
 from vdsim_ros.ros.middleware import Output
+from vdsim_ros.ros.namespace import rooted
 from vdsim_ros.ros.plan import Playback
 from vdsim_ros.ros.stop import Stop
 from vdsim_ros.runs import journal
@@ -53,7 +54,7 @@ def _play_once(bag: BagReader, outputs: dict[int, Output], playback: Playback, s
 
 
 def play_bag(bag: BagReader, playback: Playback, stop: Stop) -> None:
-    node = Node("player")
+    node = Node("player", namespace=rooted("/"))
     try:
         outputs = _outputs(node, bag)
         _meet_listeners(outputs, stop)

@@ -10,10 +10,11 @@ from simulation_interfaces import srv
 from vdsim_ros.errors import InputError, VdsimError, unknown
 from vdsim_ros.ros.director import PAUSED, QUITTING, STOPPED, Director
 from vdsim_ros.ros.entities import BadPose, Entities, read_entry
+from vdsim_ros.ros.namespace import rooted
 from vdsim_ros.spec.catalog import is_path
 from vdsim_ros.spec.model import ros_name
 from vdsim_ros.spec.source import Source
-from vdsim_ros.topics.graph import MAP
+from vdsim_ros.topics.graph import MAP, WORLD
 
 _UNSUPPORTED, _OK, _NOT_FOUND, _INCORRECT_STATE, _FAILED = range(5)
 _TIME, _STATE, _SPAWNED, _ALL = 1, 2, 4, 255
@@ -61,7 +62,7 @@ class SimulationServices:
         for name in (name for name in vars(SimulationServices) if not name.startswith("_")):
             kind = getattr(srv, name.title().replace("_", ""))
             owner = stepper if name == "step_simulation" else node
-            owner.create_service(kind, f"/world/{name}", _answering(getattr(self, name)))
+            owner.create_service(kind, rooted(f"{WORLD}/{name}"), _answering(getattr(self, name)))
 
     def _known(self, name: str) -> str:
         if name not in self._world.cars:

@@ -1,7 +1,6 @@
 """Starting a plan without ROS launch, and leaving no process behind."""
 
 import logging
-import shutil
 import signal
 import subprocess
 import sys
@@ -9,8 +8,10 @@ from collections.abc import Sequence
 from functools import partial
 
 from vdsim_ros.errors import INTERRUPTED_STATUS, SimulationError
+from vdsim_ros.ros.discovery import keep_dds_local, report_reach
 from vdsim_ros.ros.plan import PACKAGE, Process
 from vdsim_ros.ros.stop import ENDING_SIGNALS, Stop
+from vdsim_ros.ros.viewer import RVIZ, why_no_rviz
 from vdsim_ros.topics.processes import Watchdog, end_with_parent
 
 __all__ = ["end_with_parent", "supervise"]
@@ -27,9 +28,13 @@ Child = subprocess.Popen[bytes]
 def _command(process: Process, ros_arguments: Sequence[str]) -> list[str]:
     if process.package == PACKAGE:
         return [sys.executable, "-m", PACKAGE, *process.arguments, *ros_arguments]
-    if (program := shutil.which(process.executable)) is None:
-        raise SimulationError(f"{process.executable} is not installed, or ROS is not sourced")
-    return [program, *process.arguments]
+    return [process.executable, *process.arguments]
+
+
+def _can_start(process: Process) -> bool:
+    if problem := process.package == RVIZ and why_no_rviz():
+        _log.warning("%s", problem)
+    return not problem
 
 
 def _prepare_child(ours: bool) -> None:
@@ -79,6 +84,9 @@ def _status(child: Child, stop: Stop) -> int:
 
 def supervise(processes: Sequence[Process], ros_arguments: Sequence[str]) -> int:
     """Run until an essential process ends or we are told to stop; return its exit status."""
+    keep_dds_local()
+    report_reach()
+    processes = list(filter(_can_start, processes))
     commands = [_command(process, ros_arguments) for process in processes]
     stop, children = Stop(), dict[Child, Process]()
     try:

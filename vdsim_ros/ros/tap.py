@@ -14,11 +14,12 @@ from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
 from rosbags.typesys import get_types_from_msg
 
 from vdsim_ros.ros.middleware import Input, interface
+from vdsim_ros.ros.namespace import rooted, unrooted
 from vdsim_ros.runs.recorder import Recorder
 from vdsim_ros.sim.actions import Action
 from vdsim_ros.sim.world import World
 from vdsim_ros.topics.encoding import typestore
-from vdsim_ros.topics.graph import TF, Topic
+from vdsim_ros.topics.graph import TF, WORLD, Topic
 from vdsim_ros.topics.slots import Slots
 from vdsim_ros.topics.transforms import moving_transforms, static_transforms
 from vdsim_ros.topics.wiring import Wiring
@@ -60,7 +61,7 @@ class Tap:
         self._world, self._recorder = world, recorder
         self._patterns = [re.compile(each) for each in patterns]
         self._unmatched = set(self._patterns)
-        self._node = Node("_recorder", namespace="/world", start_parameter_services=False)
+        self._node = Node("_recorder", namespace=rooted(WORLD), start_parameter_services=False)
         self._inputs: dict[str, Input | None] = {}
         self._own_frames = {""}  # of the empty message that a process with no static frame sends
         self._searched, self._acted = -math.inf, -1
@@ -93,13 +94,15 @@ class Tap:
             self._take()
 
     def _search(self) -> None:
-        for name, types in self._node.get_topic_names_and_types():
+        for full_name, types in self._node.get_topic_names_and_types():
+            if (name := unrooted(full_name)) is None:
+                continue
             matches = {each for each in self._patterns if each.search(name)}
             self._unmatched -= matches
             ours = name in self._recorder.own and types != [TF.type]
             if not matches or ours or name in self._inputs or "/_" in name:
                 continue
-            if offers := self._node.get_publishers_info_by_topic(name):
+            if offers := self._node.get_publishers_info_by_topic(full_name):
                 qos: list[Any] = [each.qos_profile for each in offers]
                 latched = all(each.durability == DurabilityPolicy.TRANSIENT_LOCAL for each in qos)
                 reliable = all(each.reliability == ReliabilityPolicy.RELIABLE for each in qos)

@@ -6,14 +6,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from grid_map_msgs.srv import GetGridMap
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from std_srvs.srv import Trigger
 
 from vdsim_ros.errors import InputError, SimulationError
-from vdsim_ros.physics.records import Floats
-from vdsim_ros.ros.grid_map import from_grid_map
+from vdsim_ros.ros.environment import require
+from vdsim_ros.ros.namespace import rooted
 from vdsim_ros.ros.stop import Stop
 from vdsim_ros.sim.grid import Grid, Window
 from vdsim_ros.sim.terrain import Terrain
@@ -35,7 +34,9 @@ class _Caller:
     """A short-lived node with its own executor: a lifecycle callback cannot wait on its own."""
 
     def __init__(self, stop: Stop) -> None:
-        self.node = Node(f"terrain_client_{os.getpid()}", use_global_arguments=False)
+        self.node = Node(
+            f"terrain_client_{os.getpid()}", namespace=rooted("/"), use_global_arguments=False
+        )
         self.executor = SingleThreadedExecutor()
         self.executor.add_node(self.node)
         self._stop = stop
@@ -74,6 +75,9 @@ class _Caller:
         layers: list[str],
         patience: float,
     ) -> Any:
+        require("grid_map_msgs", f"fetching the terrain from {name}")
+        from grid_map_msgs.srv import GetGridMap
+
         request = GetGridMap.Request(frame_id=MAP, layers=layers)
         request.position_x, request.position_y = map(float, center)
         request.length_x, request.length_y = map(float, size)
@@ -92,8 +96,12 @@ def _caller(stop: Stop) -> Iterator[_Caller]:
         caller.node.destroy_node()
 
 
-def _grid(window: Window, layers: dict[str, Floats], names: tuple[str, str], source: str) -> Grid:
-    heights, friction = names
+def _grid(message: Any, names: tuple[str, str], source: str, window: Window | None = None) -> Grid:
+    """A `window` that is known exactly takes the place of the message's own."""
+    from vdsim_ros.ros.grid_map import from_grid_map
+
+    (heights, friction), (sent, layers) = names, from_grid_map(message, source)
+    window = window or sent
     if heights not in layers or min(window.rows, window.columns) < 2:
         raise InputError(
             f"{source}: expected an {heights!r} layer of at least 2 by 2 cells, got "
@@ -109,19 +117,16 @@ def fetch_terrain(spec: Service, stop: Stop) -> Terrain:
             answer = caller.get_map(spec.name, spec.center, size, [], spec.timeout)
             if min(answer.info.length_x, answer.info.length_y) > 2.5 * answer.info.resolution:
                 break
-    return Terrain(spec, _grid(*from_grid_map(answer, spec.name), (ELEVATION, FRICTION), spec.name))
+    return Terrain(spec, _grid(answer, (ELEVATION, FRICTION), spec.name))
 
 
 def world_terrain(patience: float, stop: Stop) -> Terrain | None:
     """The very terrain that `/world` has, or None if there is no world."""
     with _caller(stop) as caller:
-        if (answer := caller.call(Trigger, DESCRIBE, Trigger.Request(), patience)) is None:
+        if (answer := caller.call(Trigger, rooted(DESCRIBE), Trigger.Request(), patience)) is None:
             return None
         spec, window, layers = read_description(answer.message)
         if window is None:
             return Terrain(spec)
-        cells = caller.get_map(GET_MAP, window.center, (0, 0), layers, _ANSWER_TIMEOUT)
-    return Terrain(
-        spec,
-        _grid(window, from_grid_map(cells, GET_MAP)[1], (CELL_ELEVATION, CELL_FRICTION), GET_MAP),
-    )
+        cells = caller.get_map(rooted(GET_MAP), window.center, (0, 0), layers, _ANSWER_TIMEOUT)
+    return Terrain(spec, _grid(cells, (CELL_ELEVATION, CELL_FRICTION), GET_MAP, window))

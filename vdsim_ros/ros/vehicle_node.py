@@ -13,6 +13,7 @@ from rclpy.parameter import Parameter
 from vdsim_ros.errors import VdsimError
 from vdsim_ros.ros.crew import Crew
 from vdsim_ros.ros.middleware import interface
+from vdsim_ros.ros.namespace import rooted
 from vdsim_ros.ros.ports import VehiclePorts
 from vdsim_ros.sim.actions import Action
 from vdsim_ros.sim.car import Car
@@ -97,7 +98,7 @@ class VehicleNode(LifecycleNode, ABC):
         if wiring.autoware and car.spec.driver is None:
             service = wiring.topic(MODE_REQUEST)
             self._mode_service = self.create_service(
-                interface(service), service.name, self._set_mode
+                interface(service), rooted(service.name), self._set_mode
             )
 
     def _set_mode(self, request: Any, response: Any) -> Any:

@@ -17,6 +17,7 @@ from vdsim_ros.ros.crew import Crew
 from vdsim_ros.ros.garage import Garage
 from vdsim_ros.ros.link import FIRST_SILENCE, ORDERS, REPLIES, Line, packed, unpacked
 from vdsim_ros.ros.middleware import freeze_heap
+from vdsim_ros.ros.namespace import rooted
 from vdsim_ros.ros.plan import Request
 from vdsim_ros.ros.stop import Stop
 from vdsim_ros.ros.terrain_client import world_terrain
@@ -25,6 +26,7 @@ from vdsim_ros.sim.sensors import Traffic
 from vdsim_ros.sim.stage import Stage
 from vdsim_ros.sim.world import World
 from vdsim_ros.spec.scene import Scene
+from vdsim_ros.topics.graph import WORLD
 
 
 class _Worker:
@@ -110,6 +112,9 @@ class _Worker:
         traffic = Traffic(names, unpacked(bodies).reshape(-1, 4), unpacked(poses).reshape(-1, 3))
         self.crew.show(order["stamp"], lambda: traffic, order["publish"])
 
+    def _rest(self, order: dict[str, Any]) -> None:
+        self.crew.show_again()
+
     def _waiting(self, order: dict[str, Any]) -> dict[str, Any]:
         return {"waits": self.crew.waiting(order["explain"])}
 
@@ -127,7 +132,7 @@ class _Worker:
 
 
 def run_worker(name: str, scene: Scene, request: Request, stop: Stop) -> None:
-    node = Node(f"_fleet_{os.getpid()}", namespace="/world")
+    node = Node(f"_fleet_{os.getpid()}", namespace=rooted(WORLD))
     worker = _Worker(node, name, scene)
     try:
         with worker.calling_out():

@@ -1,16 +1,19 @@
 """The world node: time, the terrain services and the scenery."""
 
+import math
+import time
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
-from grid_map_msgs.srv import GetGridMap
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from std_srvs.srv import Trigger
 
-from vdsim_ros.ros.grid_map import to_grid_map
+from vdsim_ros.ros.environment import can_have
 from vdsim_ros.ros.middleware import Output
+from vdsim_ros.ros.namespace import rooted
+from vdsim_ros.ros.ports import REDRAW_PERIOD, RESET_DELAY
 from vdsim_ros.sim.car import Car
 from vdsim_ros.sim.stage import Stage
 from vdsim_ros.topics import graph, terrain_map
@@ -20,21 +23,27 @@ from vdsim_ros.topics.scenery import occupancy_grid, scenery
 
 class WorldNode(Node):
     def __init__(self, stage: Stage, cars: Sequence[Car]) -> None:
-        super().__init__("world", namespace="/")
+        super().__init__("world", namespace=rooted("/"))
         self._stage, self._terrain, self._cars = stage, stage.terrain, cars
         self._time = None if stage.scene.wall_clock else Output(self, graph.CLOCK)
         self._time_message = ClockMessage()
-        if grid := occupancy_grid(stage):
-            Output(self, graph.OCCUPANCY).publish(grid)
+        self._grid = occupancy_grid(stage)
+        self._occupancy = Output(self, graph.OCCUPANCY) if self._grid else None
+        self._publish_occupancy()
         self._markers = Output(self, graph.MARKERS)
-        self._stamp = 0
-        self.create_service(GetGridMap, graph.GET_MAP, self._get_map)
-        self.create_service(Trigger, graph.DESCRIBE, self._describe)
+        self._stamp, self._drawn_at, self._reset_at = 0, -math.inf, math.inf
+        if can_have("grid_map_msgs"):
+            from grid_map_msgs.srv import GetGridMap
+
+            self.create_service(GetGridMap, rooted(graph.GET_MAP), self._get_map)
+        self.create_service(Trigger, rooted(graph.DESCRIBE), self._describe)
         wall = Clock(clock_type=ClockType.STEADY_TIME)
-        self.create_timer(0.25, self._greet_viewers, clock=wall)
+        self.create_timer(0.25, self._draw, clock=wall)
         self.create_timer(2.0, self._look_for_rivals, clock=wall)
 
     def publish_clock(self, stamp: int) -> None:
+        if stamp < self._stamp:
+            self._reset_at = time.monotonic()
         self._stamp = stamp
         if self._time:
             self._time.publish(self._time_message.at(stamp))
@@ -43,15 +52,30 @@ class WorldNode(Node):
     def _scenery(self) -> bytes:
         return scenery(self._stage, self._cars)
 
-    def _greet_viewers(self) -> None:
-        """Sent anew for each viewer, since one that is not transient local would miss it."""
-        if self._markers.count_listeners():
+    def _publish_occupancy(self) -> None:
+        if self._occupancy:
+            self._occupancy.publish(self._grid)
+
+    def _draw(self) -> None:
+        """Send the scenery to each new viewer, after a reset of time, and again now and then.
+
+        The map is not repeated in between, since each one restarts a localizer or a costmap.
+        """
+        now, newcomer = time.monotonic(), self._markers.count_listeners()
+        if was_reset := now - self._reset_at > RESET_DELAY:
+            self._reset_at = math.inf
+        if not self._markers.listeners:
+            return
+        if was_reset:
+            self._publish_occupancy()
+        if newcomer or was_reset or now - self._drawn_at > REDRAW_PERIOD:
             self._markers.publish(self._scenery)
+            self._drawn_at = now
 
     def _look_for_rivals(self) -> None:
-        if self.count_publishers(graph.CLOCK.name) > 1:
+        if self.count_publishers(clock := rooted(graph.CLOCK.name)) > 1:
             self.get_logger().warning(
-                "another node publishes /clock too; is an earlier simulation still running?",
+                f"another node publishes {clock} too; is an earlier simulation still running?",
                 throttle_duration_sec=30.0,
             )
 
@@ -61,6 +85,8 @@ class WorldNode(Node):
 
     def _get_map(self, request: Any, response: Any) -> Any:
         """The service has no way to say no but an empty map."""
+        from vdsim_ros.ros.grid_map import to_grid_map
+
         center, size = (
             (request.position_x, request.position_y),
             (request.length_x, request.length_y),

@@ -151,7 +151,8 @@ def document_of(
         "terrain": terrain,
         "fleet": [entry_of(each, copied) for each in scene.fleet],
         "clock": "wall" if scene.wall_clock else None,
-        "lockstep": scene.lockstep and scene.lockstep.model_dump(exclude_none=True),
+        "lockstep": scene.lockstep
+        and scene.lockstep.model_dump(exclude_none=True, exclude={"enabled"}),
         "map": occupancy,
         "cones": things.cones and copied(things.cones),
         "obstacles": [{"box": each.model_dump()} for each in things.boxes] or None,

@@ -42,6 +42,16 @@ def bag_storage(wanted: bool, storage: str | None) -> str | None:
     return storage or (BAG_STORAGES[0] if wanted else None)
 
 
+def _lockstep_switch(written: Any, options: Options) -> dict[str, Source]:
+    """Turn lockstep on or off, and keep the scene's own settings. To change one is to want it."""
+    if options.lockstep is False or (options.lockstep and not written):
+        return {"lockstep": Source(options.lockstep, "--lockstep")}
+    wanted = options.lockstep or any(name.startswith("lockstep.") for name in options.settings)
+    if wanted and isinstance(written, dict):
+        return {"lockstep.enabled": Source(True, "--lockstep")}
+    return {}
+
+
 def apply_options(scene: Source, options: Options) -> tuple[Source, dict[int, list[Source]]]:
     """The changed scene, and the overrides that follow each fleet entry's own."""
     changes = {}
@@ -52,8 +62,7 @@ def apply_options(scene: Source, options: Options) -> tuple[Source, dict[int, li
     if options.lugre is not None:
         flag = "--lugre" if options.lugre else "--no-lugre"
         changes["tire.lugre.enabled"] = Source(options.lugre, flag)
-    if options.lockstep is False or (options.lockstep and not scene["lockstep"].content):
-        changes["lockstep"] = Source(options.lockstep, "--lockstep")
+    changes |= _lockstep_switch(scene["lockstep"].content, options)
     for name, value in options.settings.items():
         before, _, slot = name.rpartition("parts.")
         both = SLOTS.get(slot, ()) if name != slot else ()  # so that it replaces either axle's part

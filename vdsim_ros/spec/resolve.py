@@ -63,12 +63,9 @@ def load_scene(
         tirs = vehicle.parts.tire_front.tir(), vehicle.parts.tire_rear.tir()
         notes += [text for tir in tirs if tir for text in tir.notes]
         notes += [text for change in changes for text in _idle_overrides(vehicle, change)]
-    period = header.lockstep and header.lockstep.period
-    if (
-        header.lockstep
-        and period
-        and abs(header.lockstep.ticks(header.rate) - period * header.rate) > 1e-6
-    ):
+    lockstep = header.lockstep if header.lockstep and header.lockstep.enabled else None
+    period = lockstep and lockstep.period
+    if lockstep and period and abs(lockstep.ticks(header.rate) - period * header.rate) > 1e-6:
         source["lockstep"]["period"].fail(
             f"expected a whole number of ticks of {1 / header.rate:g} s; change it, or `rate`"
         )
@@ -86,7 +83,7 @@ def load_scene(
         terrain=terrain,
         fleet=tuple(fleet.values()),
         wall_clock=header.clock == "wall",
-        lockstep=header.lockstep,
+        lockstep=lockstep,
         things=things,
         traffic=header.traffic,
         origin=header.origin,

@@ -27,6 +27,14 @@ class Lockstep(Model):
     )
     timeout: float = key("Wall time to wait for an answer.", "s", 5.0, gt=0)
     start_timeout: float = key("Wall time to wait for a controller to appear.", "s", 60.0, gt=0)
+    settle: float = key(
+        "Wall time between the states and /clock, in which a stack takes the states in.",
+        "s",
+        0.0,
+        ge=0,
+        le=1,
+    )
+    enabled: Switch = key("`false` keeps these settings for `--lockstep`.", "", True)
 
     def ticks(self, rate: float) -> int:
         return max(round((self.period or 0.02) * rate), 1)

@@ -9,6 +9,7 @@ INTERFACES = Path(__file__).parent / "interfaces"
 """Field lists of the message packages that are not among ROS's common interfaces."""
 
 MAP = "map"
+WORLD = "/world"
 GET_MAP, DESCRIBE = "/terrain/get_map", "/terrain/describe"
 
 
@@ -21,6 +22,10 @@ class Topic:
     type: str
     depth: int = 10
     latched: bool = False
+
+    @property
+    def package(self) -> str:
+        return self.type.partition("/")[0]
 
 
 CLOCK = Topic("/clock", "rosgraph_msgs/msg/Clock")

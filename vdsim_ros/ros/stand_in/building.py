@@ -29,15 +29,18 @@ def _search_path() -> str:
     return os.pathsep.join([f"{sys.prefix}/bin", os.environ.get("PATH", "")])
 
 
+def remedy(names: Sequence[str]) -> str:
+    """Say how a ROS installation gets these message packages."""
+    distro = os.environ.get("ROS_DISTRO", "<distro>")
+    packages = " ".join(f"ros-{distro}-{name.replace('_', '-')}" for name in names)
+    return f"install {packages}, or source a workspace that has {'them' if names[1:] else 'it'}"
+
+
 def check_can_build(names: Sequence[str]) -> None:
     listed = ", ".join(names)
     if not on_wheels():
-        distro = os.environ.get("ROS_DISTRO", "<distro>")
-        packages = " ".join(f"ros-{distro}-{name.replace('_', '-')}" for name in names)
         verb = "are" if names[1:] else "is"
-        raise SimulationError(
-            f"{listed} {verb} missing: run `rosdep install`, or install {packages}"
-        )
+        raise SimulationError(f"{listed} {verb} missing: run `rosdep install`, or {remedy(names)}")
 
     def found(program: str) -> bool:
         return bool(shutil.which(program, path=_search_path()))
