@@ -17,7 +17,7 @@ from vdsim_ros.spec.terrain import Curved, Loop, Ramp
 from vdsim_ros.spec.things import Box
 from vdsim_ros.topics.urdf import Triple
 
-_MOST_LINE_POINTS, _MOST_OUTLINES = 2000, 200
+_MOST_LINE_POINTS, MOST_OUTLINES = 2000, 200
 _LOW, _HIGH, ICE = np.array([[0.22, 0.33, 0.2], [0.62, 0.58, 0.42], [0.55, 0.78, 0.95]])
 BOX_COLOR = (0.6, 0.45, 0.35)
 CONE_COLORS = [
@@ -121,7 +121,7 @@ def track_lines(terrain: Terrain, track: Track) -> Iterator[Doubles]:
 
 
 def patch_outlines(terrain: Terrain) -> Iterator[Doubles]:
-    for patch in terrain.spec.patches[:_MOST_OUTLINES]:
+    for patch in terrain.spec.patches[:MOST_OUTLINES]:
         corners = np.array([*patch.polygon, patch.polygon[0]])
         along = np.linspace(
             0, len(corners) - 1, max(100 // len(corners), 1) * len(patch.polygon) + 1

@@ -28,6 +28,7 @@ _CORNERS = np.array([-1 - 1j, 1 - 1j, 1 + 1j, -1 + 1j])
 _CIRCLE = np.exp(1j * np.linspace(0, math.tau, 32, endpoint=False))
 _LONGEST_SCRIPT, _SCRIPT_STEPS = 30.0, 120
 _GRIP = 6.0  # m/s², which a script's brakes and steering are taken to reach
+_ROLLED = 100.0  # m downhill for each unit of slope, as in four or five seconds of free rolling
 _MOST_HEIGHTS = 40_000
 
 
@@ -112,7 +113,10 @@ class Landmarks:
         yaw_rate = speed * np.tan(steer) / spec.parts.chassis.wheelbase
         place, yaw = self._start(spec)
         yaws = yaw + step * np.cumsum(np.clip(yaw_rate, -fastest_turn, fastest_turn))
-        return np.asarray(place + step * np.cumsum(speed * np.exp(1j * yaws)))
+        way = place + step * np.cumsum(speed * np.exp(1j * yaws))
+        if isinstance(slope := self._scene.terrain, Inclined):  # it may also roll or slide down
+            way = np.r_[way, place - _ROLLED * complex(slope.grade, slope.bank)]
+        return np.asarray(way)
 
     def _roads(self) -> Iterator[Places]:
         for line in self._tracks.values():

@@ -141,7 +141,8 @@ class _Configuration:
             if sensor.type in kinds:
                 kind, looks = kinds[sensor.type]
                 topic = self._subscription(wiring.sensor_topic(sensor))
-                yield _display(kind, sensor.topic, enabled, {"Topic": topic, **looks})
+                has_frame = kind != "Odometry" or wiring.keys.odom_tf
+                yield _display(kind, sensor.topic, enabled and has_frame, {"Topic": topic, **looks})
 
     def _vehicle(self, wiring: Wiring) -> Settings:
         """Return a vehicle's group. One that has no transform to the map is shown as an arrow."""

@@ -6,6 +6,7 @@ flicker against another or sink into a hill, from any distance and with any sett
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -24,7 +25,9 @@ from vdsim_ros.topics.triangulation import Faces, inside, on_ground, telling_pla
 MOST_MESH_FACES = 20_000
 """A mesh with more is drawn from samples of its highest storey."""
 
-_MOST_SAMPLES, _MOST_CORNERS, _MOST_STATIONS = 20_000, 1200, 1200
+_MOST_SAMPLES, _MOST_ADDED, _MOST_STATIONS = 20_000, 1000, 1200
+_MOST_DIVISIONS = 25  # of a side of a patch
+_MOST_STARTS, _AROUND = 50, np.array([0, 1, 1j, -1, -1j])
 _SQUARES = 24  # along the longer side of a plane that is not level
 _ASPHALT, _PAINT = np.array([[0.3, 0.31, 0.34], [0.92, 0.92, 0.9]])
 _GRIPPY, _STEEL = np.array([[0.6, 0.3, 0.25], [0.72, 0.74, 0.78]])
@@ -70,6 +73,16 @@ class _Road:
         self.has_edges = track.has_edges
 
 
+def _outline(polygon: Sequence[Sequence[float]], step: float) -> Places:
+    """Return a polygon as a closed line, whose sides are divided so as to lie on uneven ground."""
+    corners = [complex(*each) for each in (*polygon, polygon[0])]
+    sides = [
+        np.linspace(start, end, min(int(abs(end - start) / step), _MOST_DIVISIONS) + 2)[:-1]
+        for start, end in pairwise(corners)
+    ]
+    return np.concatenate([*sides, corners[:1]])
+
+
 def _lattice(x: Doubles, y: Doubles) -> Places:
     return np.asarray(x + 1j * y[:, None])
 
@@ -100,15 +113,16 @@ class _Ground:
         width = 2.5 * max(car.spec.parts.chassis.width for car in cars)
         tracks = dict.fromkeys(car.track for car in cars if car.track)
         self.roads = [_Road(each, width, self.is_level) for each in tracks]
-        outlines = geometry.patch_outlines(self.terrain)
-        self.patches = [line[:, 0] + 1j * line[:, 1] for line in outlines]
+        patches = self.terrain.spec.patches[: geometry.MOST_OUTLINES]
+        self.patches = [_outline(each.polygon, self.length) for each in patches]
         self.square = 0.0
         """The side of the squares on a plane that is not level, which show its slope."""
-        places, lines = self._shape(stage)
-        lines += [*self.patches, *(line for road in self.roads for line in road.lines)]
-        if self.terrain.extent:
-            places = np.concatenate([places, *(road.middle for road in self.roads)])
-        self.places, faces = triangulate(places, lines)
+        drawn = [*self.patches, *(line for road in self.roads for line in road.lines)]
+        # Uneven ground is exact where the vehicles start and drive, however large it is.
+        exact = [complex(*car.start) + self.length * _AROUND for car in cars[:_MOST_STARTS]]
+        exact += [road.middle for road in self.roads]
+        places, bends = self._shape(stage, np.concatenate([*drawn, *exact]))
+        self.places, faces = triangulate(places, [*bends, *drawn])
         heights = self.heights(self.places)
         is_whole = np.isfinite(heights[faces]).all(axis=1)
         self.faces: Faces = faces[is_whole & on_ground(self.places[faces], self.heights)]
@@ -117,7 +131,7 @@ class _Ground:
     def heights(self, places: Places) -> Doubles:
         return self.terrain.sample(places.real, places.imag)[0]
 
-    def _shape(self, stage: Stage) -> tuple[Places, list[Places]]:
+    def _shape(self, stage: Stage, exact: Places) -> tuple[Places, list[Places]]:
         """Return the places that give the terrain's shape, and the lines along which it bends."""
         spec = self.terrain.spec
         if isinstance(spec, Curved):
@@ -125,16 +139,18 @@ class _Ground:
             outward, side = np.r_[half, -half, half[0]], np.r_[[1] * 37, [-1] * 37, 1]
             centers = side * spec.straight / 2 + 1j * spec.radius
             radii = spec.radius + spec.width * np.array([-0.5, 0.5, 1.5])
-            return np.zeros(0, complex), [centers + radius * outward for radius in radii]
+            return exact, [centers + radius * outward for radius in radii]
         if self.terrain.extent:
-            return self._sampled(*self.terrain.extent), []
+            return self._sampled(exact, *self.terrain.extent), []
         seen = Landmarks(stage.scene).everything()[:, :2]
         if self.is_level:
             low, high = seen.min(axis=0) - 200 * self.length, seen.max(axis=0) + 200 * self.length
             return _lattice(*np.linspace(low, high, 5).T).ravel(), []
         return np.zeros(0, complex), self._squares(seen)
 
-    def _sampled(self, low: tuple[float, float], high: tuple[float, float]) -> Places:
+    def _sampled(
+        self, exact: Places, low: tuple[float, float], high: tuple[float, float]
+    ) -> Places:
         grid, mesh = self.terrain.grid, self.terrain.mesh
         if mesh:
             vertices = mesh.vertices[:: len(mesh.vertices) // _MOST_SAMPLES + 1]
@@ -143,8 +159,8 @@ class _Ground:
             side = math.isqrt(_MOST_SAMPLES)
             picked = (np.linspace(0, n - 1, min(n, side)).astype(int) for n in grid.heights.T.shape)
             samples = _lattice(*map(np.take, grid.window.axes, picked)).ravel()
-        first = _lattice(*np.linspace(low, high, 13).T).ravel()
-        return telling_places(samples, first, self.heights, _MOST_CORNERS, self.length / 300)
+        first = np.r_[exact, _lattice(*np.linspace(low, high, 13).T).ravel()]
+        return telling_places(samples, first, self.heights, _MOST_ADDED, self.length / 300)
 
     def _squares(self, seen: Doubles) -> list[Places]:
         """Return the lines between the squares around what is seen, and those across a ramp."""

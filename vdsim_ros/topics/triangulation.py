@@ -107,7 +107,7 @@ def _locate(mesh: Delaunay, corners: Places, places: Places) -> tuple[Faces, NDA
     This walks from the nearest corner. `Delaunay.find_simplex` calls LAPACK for each triangle,
     whose threads take seconds on a busy machine.
     """
-    face = mesh.vertex_to_simplex[KDTree(_rows(corners)).query(_rows(places))[1]]
+    face = mesh.vertex_to_simplex[KDTree(_rows(corners)).query(_rows(places))[1]].clip(0)
     weights, walking = np.zeros((len(places), 3)), np.arange(len(places))
     for _ in range(_MOST_STEPS):
         offsets = corners[mesh.simplices[face[walking]]] - places[walking, None]
@@ -124,13 +124,14 @@ def _locate(mesh: Delaunay, corners: Places, places: Places) -> tuple[Faces, NDA
 def telling_places(
     samples: Places, first: Places, heights: Heights, most: int, fit: float
 ) -> Places:
-    """Return `first`, and those samples that best give the ground's shape, up to about `most`.
+    """Return `first`, and up to `most` of the samples that best give the ground's shape.
 
     Each round adds the sample that is farthest from its triangle, for the worst of the triangles.
     It ends early once every sample is within `fit` of them.
     """
     samples, chosen = (each[np.isfinite(heights(each))] for each in (samples, first))
-    wanted, chosen = heights(samples), np.r_[chosen, samples[:1]]
+    wanted, chosen = heights(samples), np.unique(np.r_[chosen, samples[:1]])
+    most += len(chosen)
     for _ in range(_REFINEMENTS):
         if len(chosen) >= most or len(chosen) < 3 or (mesh := _delaunay(chosen)) is None:
             break
