@@ -8,8 +8,10 @@ blueprints:
   formula_student: blueprints/formula_student.yaml
   robot: blueprints/robot.yaml
   f1tenth: blueprints/f1tenth.yaml
+  f1tenth_gym: blueprints/f1tenth_gym.yaml
 parts:
   brakes.f1tenth: parts/brakes/f1tenth.yaml
+  brakes.f1tenth_gym: parts/brakes/f1tenth_gym.yaml
   brakes.formula_student: parts/brakes/formula_student.yaml
   brakes.robot: parts/brakes/robot.yaml
   brakes.sedan: parts/brakes/sedan.yaml
@@ -17,6 +19,7 @@ parts:
   brakes.suv: parts/brakes/suv.yaml
   brakes.van: parts/brakes/van.yaml
   chassis.f1tenth: parts/chassis/f1tenth.yaml
+  chassis.f1tenth_gym: parts/chassis/f1tenth_gym.yaml
   chassis.formula_student: parts/chassis/formula_student.yaml
   chassis.robot: parts/chassis/robot.yaml
   chassis.sedan: parts/chassis/sedan.yaml
@@ -24,6 +27,7 @@ parts:
   chassis.suv: parts/chassis/suv.yaml
   chassis.van: parts/chassis/van.yaml
   drivetrain.f1tenth: parts/drivetrain/f1tenth.yaml
+  drivetrain.f1tenth_gym: parts/drivetrain/f1tenth_gym.yaml
   drivetrain.formula_student: parts/drivetrain/formula_student.yaml
   drivetrain.robot: parts/drivetrain/robot.yaml
   drivetrain.sedan: parts/drivetrain/sedan.yaml
@@ -31,6 +35,7 @@ parts:
   drivetrain.suv: parts/drivetrain/suv.yaml
   drivetrain.van: parts/drivetrain/van.yaml
   steering.f1tenth: parts/steering/f1tenth.yaml
+  steering.f1tenth_gym: parts/steering/f1tenth_gym.yaml
   steering.formula_student: parts/steering/formula_student.yaml
   steering.robot: parts/steering/robot.yaml
   steering.sedan: parts/steering/sedan.yaml
@@ -66,6 +71,8 @@ parts:
   tire.all_season: parts/tire/all_season.yaml
   tire.all_season_front: parts/tire/all_season_front.yaml
   tire.default_pacejka: parts/tire/default_pacejka.yaml
+  tire.f1tenth_gym: parts/tire/f1tenth_gym.yaml
+  tire.f1tenth_gym_front: parts/tire/f1tenth_gym_front.yaml
   tire.kinematic_fallback: parts/tire/kinematic_fallback.yaml
   tire.light_truck: parts/tire/light_truck.yaml
   tire.light_truck_front: parts/tire/light_truck_front.yaml

@@ -1,6 +1,6 @@
 """Following commands from outside: a speed or an acceleration, within the limits that they give."""
 
-from vdsim_ros.physics.constants import GRAVITY
+from vdsim_ros.physics.constants import GRAVITY, TINY
 from vdsim_ros.physics.lanes import clip, copysign, inline, minimum, sqrt
 from vdsim_ros.physics.params import SPEED_COMMAND, VehicleParams
 from vdsim_ros.physics.speed_control import aim_for
@@ -22,8 +22,8 @@ def obey(vehicle: VehicleParams, state: VehicleState) -> tuple[float, bool]:
         return wanted, command.speed == 0.0
     command.direction, state.driver.last_wanted = command.selector, 0.0
     way = command.selector if command.selector != 0.0 else copysign(1.0, state.now.vx)
-    along = -GRAVITY if command.parked else command.acceleration
-    return way * along, along <= 0.0
+    along = -GRAVITY if command.parked else command.acceleration + way * state.feel.grade_pull
+    return way * along, along <= TINY
 
 
 @inline

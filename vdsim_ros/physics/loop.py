@@ -11,7 +11,7 @@ from typing import Protocol
 
 from numba import types
 
-from vdsim_ros.physics import kinematic, planar, spatial
+from vdsim_ros.physics import gym, kinematic, planar, spatial
 from vdsim_ros.physics.cache import Entry
 from vdsim_ros.physics.driver import decide, take_seat, work_controls
 from vdsim_ros.physics.elementary import flush
@@ -353,6 +353,21 @@ def _advance_spatial(
     )
 
 
+def _advance_gym(
+    params: Doubles,
+    memory: Doubles,
+    terrain: Doubles,
+    cells: Floats,
+    track: Doubles,
+    log: Doubles,
+    trail: Doubles,
+    legs: int,
+    legs_per_tick: int,
+) -> int:
+    vehicle, around = VehicleParams(params), _surroundings(terrain, cells, track)
+    return _advance(gym, vehicle, VehicleState(memory), around, (log, trail), legs, legs_per_tick)
+
+
 _ARRAY, _CELLS, _ROWS = types.float64[::1], types.float32[::1], types.float64[:, ::1]
 ADVANCE = (_ARRAY, _ARRAY, _ARRAY, _CELLS, _ARRAY, _ROWS, _ROWS, types.int64, types.int64)
 """What each body's entry point takes."""
@@ -360,4 +375,5 @@ ADVANCE = (_ARRAY, _ARRAY, _ARRAY, _CELLS, _ARRAY, _ROWS, _ROWS, types.int64, ty
 KINEMATIC = Entry(_advance_kinematic, ADVANCE, "the kinematic body")
 PLANAR = Entry(_advance_planar, ADVANCE, "the planar body")
 SPATIAL = Entry(_advance_spatial, ADVANCE, "the spatial body")
+GYM = Entry(_advance_gym, ADVANCE, "the F1TENTH gym's car")
 SHARP_GROUND_ROUTINES = RING, HULL

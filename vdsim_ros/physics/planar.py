@@ -166,6 +166,7 @@ def leave_feel(
     follow(feel.force_x, force_x)
     follow(feel.force_y, force_y)
     feel.hub_speed, feel.gravity_x = feet.vx, feet.stance.grade_pull
+    feel.grade_pull = feel.gravity_x
     feel.peak_x, feel.side_usage = feet.grip.peak_x, fy * (1.0 / feet.grip.peak_y)
     feel.friction_scale, feel.obstruction = feet.grip.scale, feet.stance.obstruction
     feel.ground = feet.stance.ground.height

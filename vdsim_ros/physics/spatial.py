@@ -150,7 +150,9 @@ def _leave_feel(
     load: Lanes,
 ) -> None:
     feel, bearing, terrain = state.feel, state.bearing, around.terrain
-    feel.hub_speed, feel.gravity_x = corners.vx, gravity_in(corners.to_map)[0]
+    gravity = gravity_in(corners.to_map)
+    feel.hub_speed, feel.gravity_x = corners.vx, gravity[0]
+    feel.grade_pull = gravity[0] - 0.25 * total(corners.normal[0] * dot(corners.normal, gravity))
     feel.peak_x, feel.side_usage = grip.peak_x, contact.fy * (1.0 / grip.peak_y)
     feel.friction_scale, feel.sunk, feel.obstruction = grip.scale, corners.deflection, 0.0
     if any_lane(corners.on_ring > 0.0):

@@ -63,9 +63,12 @@ class Command(Record):
     selector: float  # the direction that was asked for; a commanded speed overrules it
     parked: int
     manual: int  # Autoware has handed over, and its commands do not act
+    disengaged: int  # the same, by its `engage` topic
+    turn_indicators: int  # 1 for left, -1 for right
+    hazard_lights: int
     steer_goal: float
     speed: float
-    acceleration: float  # wanted, in the selector's direction; with a speed, a limit
+    acceleration: float  # the drive's, in the selector's direction; with a speed, a limit
     steer_rate: float  # limits; 0 for none
     jerk: float
 
@@ -108,6 +111,7 @@ class Feel(Record):
     force_x: Trend  # of all tires together
     force_y: Trend
     gravity_x: float
+    grade_pull: float  # the same along the road, against which a sprung body pitches
     obstruction: float  # N, forward; what sharp ground adds to the force of the grade
     knocked: int  # the body is on the ground
     body_low: int  # or so near to it that its corners are tried
@@ -180,6 +184,19 @@ class DriverState(Record):
     last_wanted: float  # acceleration
     unexplained_force: float
     holding: int
+
+
+class GymState(Record):
+    """The step of the F1TENTH gym's car that is under way; `gym_model.py` names the lanes."""
+
+    pose: Lanes
+    motion: Lanes
+    next_pose: Lanes
+    next_motion: Lanes
+    mu: Lanes
+    began: float  # s
+    steering_rate: float
+    acceleration: float
 
 
 class TrackState(Record):
@@ -299,6 +316,10 @@ class Odometer(Record):
     speed: float
     yaw_rate: float
     rolled: Lanes  # the spin angles that are counted already
+    exact: Lanes  # the x, y and yaw that it would show if no wheel slipped
+    last: Lanes  # the true x, y and yaw that are counted already
+    drift: float  # the farthest that it has been from `exact`
+    yaw_drift: float
 
 
 class Place(Record):
@@ -362,5 +383,6 @@ class VehicleState(Record):
     struck: int  # the ground has met the body or blocked a wheel in this tick
     outputs: Outputs
     rings: Rings
+    gym: GymState
     mobility: Table  # the inverse of the mass matrix at the last midpoint
     touched: Table  # 1 for each cone that it has hit, then their number

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
 from typing import Any
@@ -15,7 +16,7 @@ from vdsim_ros.ros.environment import prepare_ros
 from vdsim_ros.ros.garage import Garage
 from vdsim_ros.sim.actions import Action
 from vdsim_ros.sim.car import Car
-from vdsim_ros.sim.sensors import motion_in_map
+from vdsim_ros.sim.sensors import distance_from_body, motion_in_map
 from vdsim_ros.spec.blueprint import BlueprintFile
 from vdsim_ros.spec.resolve import load_vehicle
 from vdsim_ros.spec.scene import VehicleSpec
@@ -31,24 +32,30 @@ class BadPose(InputError):
     pass
 
 
-def start_from(spec: VehicleSpec, frame: str, pose: Any, velocity: Any = None) -> dict[str, float]:
-    """The keys of `start` that put the base frame at a pose. The ground gives height and tilt."""
+def check_frame(spec: VehicleSpec, frame: str) -> None:
     wiring = Wiring(spec)
     if frame.lstrip("/") not in ("", MAP, "world", MAP if wiring.drifts else wiring.odom):
         raise BadPose(f"expected a pose in the frame 'map', not in {frame!r}")
+
+
+def speed_along(yaw: float, velocity: Any) -> float:
+    if not all(abs(each) < 1e6 for each in (velocity.x, velocity.y)):
+        raise BadPose("expected a finite velocity")
+    return float(velocity.x * math.cos(yaw) + velocity.y * math.sin(yaw))
+
+
+def start_from(spec: VehicleSpec, frame: str, pose: Any, velocity: Any = None) -> dict[str, float]:
+    """The keys of `start` that put the base frame at a pose. The ground gives height and tilt."""
+    check_frame(spec, frame)
     at, turn = pose.position, np.array([getattr(pose.orientation, axis) for axis in "xyzw"])
-    vx, vy = (velocity.x, velocity.y) if velocity else (0.0, 0.0)
-    if not (
-        all(abs(each) < 1e6 for each in (at.x / 100, at.y / 100, at.z, vx, vy, *turn))
-        and turn.any()
-    ):
-        raise BadPose("expected a finite position and velocity, and a quaternion that is not zero")
+    if not (all(abs(each) < 1e6 for each in (at.x / 100, at.y / 100, at.z, *turn)) and turn.any()):
+        raise BadPose("expected a finite position, and a quaternion that is not zero")
     axes = rotation_matrix(*turn / max(float(np.linalg.norm(turn)), 1e-300))
     yaw, offset = math.atan2(axes[1][0], axes[0][0]), spec.rig.ros.base_offset
     rear = complex(at.x, at.y) - complex(offset.x, offset.y) * complex(math.cos(yaw), math.sin(yaw))
     start = {"x": rear.real, "y": rear.imag, "yaw": yaw}
     start |= {"z": at.z + spec.parts.chassis.height} if at.z else {}
-    return start | ({"speed": vx * math.cos(yaw) + vy * math.sin(yaw)} if velocity else {})
+    return start | ({"speed": speed_along(yaw, velocity)} if velocity else {})
 
 
 def read_entry(name: str, uri: str, text: str, namespace: str) -> Source:
@@ -91,6 +98,36 @@ class Entities:
             self.apply(Action("teleport", name, start))
         except InputError as error:
             raise BadPose(str(error)) from None
+
+    def set_state(self, name: str, frame: str, pose: Any, velocity: Any) -> None:
+        """Of `pose` and `velocity`, one that is None stays as it is."""
+
+        def move() -> None:  # between two ticks, so that what stays is up to date
+            car = self.world.car(name)
+            body = car.state.outputs.body
+            if pose is None:
+                check_frame(car.spec, frame)
+                start = {"x": body.x, "y": body.y, "yaw": body.yaw}
+                start |= {"z": body.z + car.spec.parts.chassis.height}
+            else:
+                start = start_from(car.spec, frame, pose)
+            speed = body.vx if velocity is None else speed_along(start["yaw"], velocity)
+            self._director.apply(Action("teleport", name, start | {"speed": speed}))
+
+        try:
+            self._call(move)
+        except InputError as error:
+            raise BadPose(str(error)) from None
+
+    def within(self, center: Sequence[float], radius: float) -> list[str]:
+        """Name the vehicles whose bodies overlap a sphere in the map."""
+        return self._call(
+            lambda: [
+                name
+                for name, car in self.world.cars.items()
+                if distance_from_body(car, center) <= radius
+            ]
+        )
 
     def vehicle_for(self, written: Source, frame: str, pose: Any) -> Car:
         """A pose that is left at zero gives way to the entry's own `start` or `track`."""

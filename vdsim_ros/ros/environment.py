@@ -14,6 +14,7 @@ from vdsim_ros.errors import SimulationError
 from vdsim_ros.folders import cache_folder, can_write, user_folder
 from vdsim_ros.machine import cores
 from vdsim_ros.ros.discovery import keep_dds_local
+from vdsim_ros.ros.installing import remedy
 from vdsim_ros.ros.stand_in import building
 from vdsim_ros.ros.stand_in.prefix import Prefix, on_wheels
 from vdsim_ros.topics.graph import GET_MAP, INTERFACES
@@ -37,14 +38,14 @@ def can_have(package: str) -> bool:
 
 def require(package: str, purpose: str) -> None:
     if not can_have(package):
-        raise SimulationError(f"{purpose} needs {package}; {building.remedy([package])}")
+        raise SimulationError(f"{purpose} needs {package}; {remedy([package])}")
 
 
 def report_missing(packages: Iterable[str]) -> None:
     """Give one line for each optional package among these that the scene has to do without."""
     for name in sorted(OPTIONAL.keys() & set(packages)):
         if not can_have(name):
-            _log.warning("%s is missing, so %s; %s", name, OPTIONAL[name], building.remedy([name]))
+            _log.warning("%s is missing, so %s; %s", name, OPTIONAL[name], remedy([name]))
 
 
 def prepare_ros(packages: Iterable[str] | None = None) -> None:

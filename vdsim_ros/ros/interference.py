@@ -1,5 +1,6 @@
 """The world's parameter `mu_scale`, and rviz's `/initialpose`."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -11,7 +12,7 @@ from vdsim_ros.ros.entities import Entities
 from vdsim_ros.ros.middleware import interface
 from vdsim_ros.ros.namespace import rooted
 from vdsim_ros.sim.actions import Action
-from vdsim_ros.topics.graph import INITIAL_POSE, INITIAL_POSE_3D
+from vdsim_ros.topics.graph import INITIAL_POSE, INITIAL_POSE_3D, SET_POSE
 from vdsim_ros.topics.wiring import Wiring
 
 
@@ -36,8 +37,9 @@ def offer_initial_poses(node: Node, entities: Entities) -> None:
     """/initialpose is for the first vehicle that topics drive, or else for the first of all."""
 
     def teleport(name: str, message: Any) -> None:
+        pose = getattr(message.pose, "pose", message.pose)  # with a covariance, or without
         try:
-            entities.teleport(name, message.header.frame_id, message.pose.pose)
+            entities.teleport(name, message.header.frame_id, pose)
         except InputError as error:
             node.get_logger().warning(f"{name} was not moved: {error}", throttle_duration_sec=1.0)
 
@@ -48,7 +50,9 @@ def offer_initial_poses(node: Node, entities: Entities) -> None:
     for wiring in (each for each in driven if not each.drifts):
         for topic in (INITIAL_POSE, *[INITIAL_POSE_3D] * wiring.autoware):
             names[wiring.topic(topic).name] = wiring.spec.name
-    for topic_name, name in names.items():
-        node.create_subscription(
-            interface(INITIAL_POSE), rooted(topic_name), partial(teleport, name), 1
-        )
+    topics = {replace(INITIAL_POSE, name=topic): name for topic, name in names.items()}
+    topics |= {
+        each.topic(topic): each.spec.name for each in fleet for topic in each.named(SET_POSE)
+    }
+    for topic, name in topics.items():
+        node.create_subscription(interface(topic), rooted(topic.name), partial(teleport, name), 1)

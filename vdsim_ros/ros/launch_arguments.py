@@ -3,6 +3,7 @@
 `ros2 launch` imports this with its own Python, which may lack our libraries: import none here.
 """
 
+import math
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 
@@ -41,8 +42,30 @@ REPLAY_ARGUMENTS: Arguments = {
     "namespace": LAUNCH_ARGUMENTS["namespace"],
 }
 
+NAV2_ARGUMENTS: Arguments = {
+    "goal": ("16 6 1.57", "X, Y and yaw in the map; with `none`, goals come from rviz."),
+    "params_file": ("", "Nav2's parameters, instead of config/nav2/params.yaml."),
+    **{
+        name: LAUNCH_ARGUMENTS[name]
+        for name in ("rviz", "output", "overwrite", "record", "record_topic", "bag_format", "set")
+    },
+}
+
 _INHERITED = ("scene", "bag")
 _MISSPELT = 0.8  # how alike two names must be
+
+
+def parse_goal(text: str) -> list[float]:
+    """Give x, y and yaw, or nothing for `none`."""
+    if text.lower() == "none":
+        return []
+    try:
+        numbers = [float(each) for each in text.replace(",", " ").split()]
+    except ValueError:
+        numbers = []
+    if len(numbers) not in (2, 3) or not all(map(math.isfinite, numbers)):
+        raise InputError(f'goal:={text}: expected "X Y", "X Y YAW" or none')
+    return [*numbers, 0.0][:3]
 
 
 def choose_values(

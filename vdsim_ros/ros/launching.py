@@ -7,7 +7,7 @@ import inspect
 import json
 import posixpath
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from launch import LaunchContext, LaunchDescription
 from launch.actions import (
@@ -23,10 +23,11 @@ from launch.utilities import normalize_to_list_of_substitutions, perform_substit
 from launch_ros.actions import Node
 from launch_ros.substitutions import ExecutableInPackage
 
-from vdsim_ros.errors import InputError
 from vdsim_ros.ros.discovery import local_environment, why_dds_leaves
+from vdsim_ros.ros.installing import RVIZ, why_no_rviz
 from vdsim_ros.ros.launch_arguments import Arguments, choose_values
-from vdsim_ros.ros.viewer import RVIZ, why_no_rviz
+
+Starter = Callable[[LaunchContext, Mapping[str, str]], list[Node]]
 
 _RUNNING = "vdsim_ros_scenes"
 
@@ -55,30 +56,12 @@ def _end_with(event: ProcessExited, context: LaunchContext) -> Shutdown | None:
     return None if context.is_shutdown else Shutdown()
 
 
-def _values(
-    context: LaunchContext, arguments: Arguments, includer: IncludeLaunchDescription | None
-) -> Mapping[str, str]:
-    known = context.launch_configurations
-    names = [name for name, _ in includer.launch_arguments] if includer else list(arguments)
-    passed = [
-        perform_substitutions(context, normalize_to_list_of_substitutions(name)) for name in names
-    ]
-    try:
-        values, warnings = choose_values(arguments, known, passed)
-    except InputError as error:
-        raise RuntimeError(str(error)) from None
-    for line in warnings:
-        get_logger("vdsim_ros").warning(line)
-    pushed = known.get("ros_namespace", "/")
-    return values | {"namespace": posixpath.join(pushed, values["namespace"])}
-
-
-def _start(
-    context: LaunchContext, arguments: Arguments, includer: IncludeLaunchDescription | None
-) -> list[Node]:
+def start_plan(context: LaunchContext, values: Mapping[str, str]) -> list[Node]:
+    """Give the processes that the launch arguments of a scene or of a bag ask for."""
     vdsim, log = ExecutableInPackage("vdsim", "vdsim_ros").perform(context), get_logger("vdsim_ros")
-    values = json.dumps(_values(context, arguments, includer))
-    plan = subprocess.run([vdsim, "plan", values], capture_output=True, text=True)
+    pushed = context.launch_configurations.get("ros_namespace", "/")
+    given = json.dumps({**values, "namespace": posixpath.join(pushed, values["namespace"])})
+    plan = subprocess.run([vdsim, "plan", given], capture_output=True, text=True)
     if plan.returncode:
         raise RuntimeError(plan.stderr.strip())
     if reach := why_dds_leaves():
@@ -103,11 +86,24 @@ def _start(
     return nodes
 
 
-def describe(arguments: Arguments) -> LaunchDescription:
+def describe(arguments: Arguments, start: Starter = start_plan) -> LaunchDescription:
     """The group keeps our defaults from the launch file that includes ours."""
+    includer = _includer()
+    names = [name for name, _ in includer.launch_arguments] if includer else list(arguments)
+
+    def start_with_own_values(context: LaunchContext) -> list[Node]:
+        passed = [
+            perform_substitutions(context, normalize_to_list_of_substitutions(name))
+            for name in names
+        ]
+        values, warnings = choose_values(arguments, context.launch_configurations, passed)
+        for line in warnings:
+            get_logger("vdsim_ros").warning(line)
+        return start(context, values)
+
     declared = [
         DeclareLaunchArgument(name, default_value=default, description=meaning)
         for name, (default, meaning) in arguments.items()
     ]
-    start = OpaqueFunction(function=_start, args=[arguments, _includer()])
-    return LaunchDescription([GroupAction([*declared, start])])
+    starting = OpaqueFunction(function=start_with_own_values)
+    return LaunchDescription([GroupAction([*declared, starting])])

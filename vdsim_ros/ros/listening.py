@@ -1,7 +1,7 @@
 """A vehicle's command subscriptions, and what lockstep waits for on them."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from rclpy.node import Node
@@ -11,6 +11,7 @@ from vdsim_ros.ros.greeting import Greeting
 from vdsim_ros.ros.middleware import Input
 from vdsim_ros.sim.actions import Action
 from vdsim_ros.sim.repeats import Repeats
+from vdsim_ros.topics.commands import SWITCHES
 from vdsim_ros.topics.wiring import Wiring
 
 _SETTLING = 0.5  # s in which a controller makes no new endpoint, before it counts as complete
@@ -31,17 +32,21 @@ class Listening:
         self._readers = {
             Input(node, topic, lockstep): read for topic, read in wiring.commands().items()
         }
-        self.inputs = list(self._readers)
+        switches = {wiring.topic(topic) for topic in SWITCHES}
+        self._switches = [source for source in self._readers if source.topic in switches]
+        self.inputs = [source for source in self._readers if source.topic not in switches]
+        """Those that drive it, on which lockstep waits for answers."""
         self._heard: dict[Input, Any] = {}
         self._published: list[Input] = []
         self._repeats, self._doubts = Repeats(), Repeats(2.0)
         self._met, self._asked, self._ever_heard = False, False, False
+        self._answered = False
         self._endpoints: object = None
         self._since, self._greeting = 0.0, Greeting(node)
 
     def forget(self) -> None:
-        """What has been sent so far does not act."""
-        self._take()
+        """No command to drive that has been sent so far acts."""
+        self._take(self.inputs)
         self._heard.clear()
         self._asked = False
 
@@ -51,8 +56,8 @@ class Listening:
             self.forget()
             self._asked = bool(self.inputs)
 
-    def _take(self) -> None:
-        for source in self.inputs:
+    def _take(self, sources: Iterable[Input]) -> None:
+        for source in sources:
             if (message := source.take()) is not None:
                 self._heard[source] = message
 
@@ -66,11 +71,14 @@ class Listening:
 
     def obey(self, apply: Callable[[Action], str | None]) -> None:
         """Of several topics' commands, the latest is applied last."""
-        if not self._lockstep:
-            self._take()
+        if self._lockstep and not self._answered:
+            return
+        self._take(self._switches if self._lockstep else self._readers)
+        self._answered = False
         if not self._heard:
             return
-        heard, self._heard, self._ever_heard = self._heard, {}, True
+        heard, self._heard = self._heard, {}
+        self._ever_heard |= any(source in heard for source in self.inputs)
         for source in sorted(heard, key=lambda each: each.sent_at):
             try:
                 kind, values = self._readers[source](heard[source], self._spec.rig)
@@ -88,10 +96,10 @@ class Listening:
             return self._meet(listeners())
         if not self._asked:
             return None
-        self._take()
+        self._take(self.inputs)
         silent = [source for source in self._published if source not in self._heard]
         if self._heard and not silent:
-            self._asked = False
+            self._asked, self._answered = False, True
             return None
         reason = f"an answer on {_names(silent or self.inputs)}"
         if explain:
@@ -121,7 +129,7 @@ class Listening:
 
     def close(self) -> None:
         self._greeting.close()
-        for source in self.inputs:
+        for source in self._readers:
             source.close()
 
 

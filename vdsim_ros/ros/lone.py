@@ -79,7 +79,8 @@ class LoneVehicle(VehicleNode):
         for note in scene.notes:
             self.get_logger().warning(note)
         spec = replace(scene.fleet[0], name=self._name)
-        load_body(spec.level)  # first, so that a world that is compiling too has time to appear
+        # This comes first, so that a world that is compiling too has time to appear.
+        load_body(spec.level, spec.as_gym)
         terrain = world_terrain(own.world_timeout, self._stop)
         check_wiring([spec])
         prepare_ros(packages_for([spec]))

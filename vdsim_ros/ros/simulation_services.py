@@ -1,5 +1,6 @@
 """The services of simulation_interfaces, under /world/."""
 
+import math
 import re
 from collections.abc import Callable
 from typing import Any
@@ -109,8 +110,7 @@ class SimulationServices:
 
     def get_entities(self, request: Any, response: Any) -> None:
         filters = request.filters
-        if filters.bounds.type:
-            raise _Refusal(_UNSUPPORTED, "entities cannot be filtered by bounds")
+        names = self._within(filters.bounds)
         try:
             pattern = re.compile(filters.filter)
         except (re.error, RecursionError, OverflowError) as error:
@@ -119,7 +119,19 @@ class SimulationServices:
             each.category == _ROBOT for each in filters.categories
         )
         if robots and not filters.tags.tags:
-            response.entities = [name for name in list(self._world.cars) if pattern.search(name)]
+            response.entities = [name for name in names if pattern.search(name)]
+
+    def _within(self, bounds: Any) -> list[str]:
+        if bounds.type == bounds.TYPE_EMPTY:
+            return list(self._world.cars)
+        if bounds.type != bounds.TYPE_SPHERE:
+            raise _Refusal(_UNSUPPORTED, "of all bounds, entities can be filtered only by a sphere")
+        points = [(each.x, each.y, each.z) for each in bounds.points]
+        if len(points) != 2 or not (points[1][0] >= 0 and all(map(math.isfinite, points[0]))):
+            raise _Refusal(
+                _FAILED, "a sphere has two points: its centre, and one whose x is its radius"
+            )
+        return self._entities.within(points[0], points[1][0])
 
     def get_entity_state(self, request: Any, response: Any) -> None:
         stamp, values = self._entities.state(self._known(request.entity))
@@ -138,10 +150,13 @@ class SimulationServices:
 
     def set_entity_state(self, request: Any, response: Any) -> None:
         name, state = self._known(request.entity), request.state
-        if not getattr(request, "set_pose", True):  # version 2 of the package has this field
-            raise _Refusal(_UNSUPPORTED, "a twist can be set only together with a pose")
+        # Version 2.1 of the package has these two fields; before it, both are always set.
+        pose = state.pose if getattr(request, "set_pose", True) else None
+        velocity = state.twist.linear if getattr(request, "set_twist", True) else None
+        if pose is None and velocity is None:
+            return
         try:
-            self._entities.teleport(name, state.header.frame_id, state.pose, state.twist.linear)
+            self._entities.set_state(name, state.header.frame_id, pose, velocity)
         except BadPose as error:
             raise _Refusal(response.INVALID_POSE, error) from None
 
@@ -170,7 +185,8 @@ class SimulationServices:
 
     def _entry(self, request: Any, response: Any) -> Source:
         resource = getattr(request, "entity_resource", request)  # as in version 2
-        uri, text, namespace = resource.uri, resource.resource_string, request.entity_namespace
+        uri, namespace = resource.uri, request.entity_namespace
+        text = "" if uri else resource.resource_string
         if not (uri or text):
             raise _Refusal(response.NO_RESOURCE, "give a blueprint's id as uri, or resource_string")
         if text.lstrip().startswith("<") or (not text and (is_path(uri) or "." in uri)):

@@ -9,9 +9,9 @@ from functools import partial
 
 from vdsim_ros.errors import INTERRUPTED_STATUS, SimulationError
 from vdsim_ros.ros.discovery import keep_dds_local, report_reach
+from vdsim_ros.ros.installing import RVIZ, why_no_rviz
 from vdsim_ros.ros.plan import PACKAGE, Process
 from vdsim_ros.ros.stop import ENDING_SIGNALS, Stop
-from vdsim_ros.ros.viewer import RVIZ, why_no_rviz
 from vdsim_ros.topics.processes import Watchdog, end_with_parent
 
 __all__ = ["end_with_parent", "supervise"]

@@ -10,7 +10,7 @@ from vdsim_ros.physics.records import Doubles
 from vdsim_ros.runs.chart import INK, MUTED, Chart, Plane
 from vdsim_ros.sim.stage import Stage
 from vdsim_ros.sim.terrain import Terrain
-from vdsim_ros.sim.things import OCCUPIED, Things
+from vdsim_ros.sim.things import Things
 from vdsim_ros.spec.terrain import Flat
 
 _LOW, _HIGH = np.array([222, 235, 218]), np.array([226, 205, 170])
@@ -29,12 +29,12 @@ def corners(x: float, y: float, yaw: float, length: float, width: float) -> Plan
 def _occupied(things: Things, points: Plane) -> NDArray[np.bool_]:
     """Whether a wall is within each pixel, even if it is thinner."""
     keys, cells = things.spec.map, things.clearance
-    if keys is None or things.occupancy is None or not cells.size:
+    if keys is None or not cells.size:
         return np.zeros(points.shape, bool)
     local = (points - complex(*keys.origin[:2])) * np.exp(-1j * keys.origin[2]) / keys.resolution
     row, column = (np.floor(each).clip(-1, 2**30).astype(int) for each in (local.imag, local.real))
     at = row.clip(0, cells.shape[0] - 1), column.clip(0, cells.shape[1] - 1)
-    near = (things.occupancy[at] == OCCUPIED) | (cells[at] < abs(local[0, 1] - local[0, 0]) / 2)
+    near = (cells[at] == 0) | (cells[at] < abs(local[0, 1] - local[0, 0]) / 2)
     return np.asarray(near & (at[0] == row) & (at[1] == column))
 
 

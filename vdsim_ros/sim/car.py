@@ -50,6 +50,7 @@ from vdsim_ros.spec.sensors import Sensor
 
 _log = logging.getLogger(__name__)
 _NO_LOG = np.zeros((0, 0))
+_SWITCHES = ("selector", "parked", "manual", "disengaged", "turn_indicators", "hazard_lights")
 _NOTICES = {
     TOO_STEEP: f"is on a slope of more than {STEEPEST_GRADE:.0%}, where L3 is the better model",
     NO_GROUND: "has wheels over a hole in the terrain; they make no force, and it cannot fall",
@@ -64,8 +65,10 @@ _NOTICES = {
 }
 
 
-def load_body(level: str) -> Callable[..., int]:
+def load_body(level: str, as_gym: bool = False) -> Callable[..., int]:
     """The kernel's entry point for a level, compiled if it has never been."""
+    if as_gym:
+        return loop.GYM.load()
     return (
         loop.SPATIAL if level in SPATIAL else loop.KINEMATIC if level == "K" else loop.PLANAR
     ).load()
@@ -85,6 +88,11 @@ class Car:
         if spec.level in SPATIAL:
             tables += pack_spatial(vehicle, spec)
         ground = TerrainParams(self.terrain.params)
+        if spec.as_gym and not ground.level:
+            raise InputError(
+                f"{spec.where}: {spec.name} moves by the F1TENTH gym's equations, which know only "
+                "level ground; use level L2, or the blueprint f1tenth"
+            )
         pack_shapes(vehicle, spec, ground)
         pack_timing(vehicle, spec, stage.clock, ground)
         pack_actuators(vehicle, spec.parts)
@@ -140,7 +148,7 @@ class Car:
         return self._constants() == other._constants()
 
     def _constants(self) -> bytes:
-        label = f"{self.spec.level} {len(self.memory)}".encode()
+        label = f"{self.spec.level} {self.spec.as_gym} {len(self.memory)}".encode()
         return label + self.params.array.tobytes() + self.arrays[-1].tobytes()
 
     def sensor(self, topic: str) -> Sensor:
@@ -161,6 +169,7 @@ class Car:
         now.x, now.y, now.yaw, now.vx = x, y, yaw if start.yaw is None else start.yaw, speed
         odometer = self.state.outputs.odometer
         odometer.x, odometer.y, odometer.yaw = x, y, now.yaw
+        odometer.exact = odometer.last = np.array([x, y, now.yaw, 0.0])
         if self.track and not on_line:
             self.state.track.station = self.track.nearest_station(x, y, now.yaw)
         self.state.driver.mu = self.state.driver.mu_scale = self.state.bearing.up_z = 1.0
@@ -187,7 +196,7 @@ class Car:
 
     @cached_property
     def body(self) -> Callable[..., int]:
-        body = load_body(self.spec.level)
+        body = load_body(self.spec.level, self.spec.as_gym)
         if self.may_meet_sharp_ground:
             for routine in loop.SHARP_GROUND_ROUTINES:
                 routine.load()
@@ -224,10 +233,12 @@ class Car:
         state.ticks, state.epoch, state.spin_angle = before.ticks, before.epoch, before.spin_angle
         state.half_steps = 2 * state.ticks * self.steps_per_tick
         self.scale_friction(before.driver.mu_scale)
-        for name in ("selector", "parked", "manual"):
+        for name in _SWITCHES:
             setattr(self.command, name, getattr(before.command, name))
         odometer = slice(at := state.outputs.odometer.base, at + Odometer.SIZE)
+        arrival = state.outputs.odometer.last.copy()
         self.memory[odometer] = before.array[odometer]
+        state.outputs.odometer.last = arrival
         self.touched[:] = before.array[-len(self.touched) :]
         self.advance(1)
 

@@ -50,8 +50,10 @@ class _Order:
         self._car.expire_after(DEFAULT_TIMEOUT if heard else 0.0)
 
     def steer(self, angle: float, rate: float = 0.0) -> None:
-        self._command.steer_goal = self._clamped("steer", angle)
-        self._command.steer_rate = min(abs(rate), 1e6)
+        goal = self._clamped("steer", angle)
+        if self._car.spec.as_gym:  # its servo takes no rate, and presses against the lock
+            goal, rate = min(max(angle, -math.pi), math.pi), 0.0
+        self._command.steer_goal, self._command.steer_rate = goal, min(abs(rate), 1e6)
 
     def throttle(self, pedal: float) -> None:
         self._take_over(PEDALS)
@@ -90,7 +92,8 @@ class _Order:
             self.steer(math.atan(self._car.spec.parts.chassis.wheelbase * yaw_rate / speed))
 
     def autoware(self, angle: float, acceleration: float) -> None:
-        if not self._command.manual:
+        """The acceleration is the drive's share alone: on a slope, gravity adds its own."""
+        if not (self._command.manual or self._command.disengaged):
             self.steer(angle)
             self._take_over(ACCELERATION_COMMAND, "autoware")
             wanted = self._clamped("acceleration", acceleration)
@@ -102,10 +105,25 @@ class _Order:
         if manual:
             self.speed(0.0)
 
+    def engage(self, engaged: float) -> None:
+        """While it is not engaged it stops, and Autoware's commands do not act."""
+        self._command.disengaged = not engaged
+        if not engaged:
+            self.speed(0.0)
+
+    def turn_indicators(self, side: float) -> None:
+        """1 is left, -1 is right and 0 is off."""
+        self._command.turn_indicators = int(np.sign(side))
+
+    def hazard_lights(self, on: float) -> None:
+        self._command.hazard_lights = bool(on)
+
 
 COMMANDS: dict[str, Callable[..., None]] = {
     name: method for name, method in vars(_Order).items() if not name.startswith("_")
 }
+SWITCHES = ("engage", "turn_indicators", "hazard_lights")
+"""The commands that do not drive: they release no brake and put off no timeout."""
 
 
 def give(car: Car, kind: str, values: Sequence[float]) -> str | None:
@@ -118,6 +136,9 @@ def give(car: Car, kind: str, values: Sequence[float]) -> str | None:
         raise InputError(f"{car.name}: expected four wheel torques: fl, fr, rl, rr")
     if any(map(math.isnan, values)):
         return f"{kind} {'is' if len(values) == 1 else 'holds'} NaN and was dropped"
+    if kind in SWITCHES:
+        COMMANDS[kind](_Order(car), *values)
+        return None
     if kind != "manual" and not car.command.received:  # the first one releases the parking brake
         car.command.received, car.command.brake = True, 0.0
     order = _Order(car)

@@ -5,6 +5,7 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from vdsim_ros.physics.constants import GRAVITY
 from vdsim_ros.physics.lidar import SCAN, Fan
@@ -19,6 +20,7 @@ _POSITION, _VELOCITY, _RATES, _CG, _ACCELERATION = (
     slice(offset_of(f"body.{first}"), offset_of(f"body.{first}") + 3)
     for first in ("x", "vx", "roll_rate", "cg_x", "cg_ax")
 )
+_LEAST_DEVIATION = 0.01  # m and m/s; over the wheelbase, rad and rad/s
 
 
 class Traffic(NamedTuple):
@@ -78,6 +80,15 @@ def motion_in_map(car: Car) -> list[Doubles]:
     ]
 
 
+def distance_from_body(car: Car, point: ArrayLike) -> float:
+    """Give the distance of a point in the map from the box of its length, width and height."""
+    chassis = car.spec.parts.chassis
+    half = np.array([chassis.length, chassis.width, chassis.height]) / 2
+    in_body = (np.asarray(point) - car.outputs[_POSITION]) @ _to_map(car)
+    outside = np.abs(in_body - [chassis.wheelbase / 2, 0, half[2]]) - half
+    return float(np.linalg.norm(np.maximum(outside, 0)))
+
+
 def reckoned(car: Car, x: float, y: float, yaw: float = 0.0) -> Doubles:
     """The odometer's x, y, qz, qw, vx, vy and yaw rate, for a frame on the body."""
     odometer = car.state.outputs.odometer
@@ -86,6 +97,27 @@ def reckoned(car: Car, x: float, y: float, yaw: float = 0.0) -> Doubles:
     half = np.exp(0.5j * (odometer.yaw + yaw))
     pose = [place.real, place.imag, half.imag, half.real]
     return np.array([*pose, velocity.real, velocity.imag, odometer.yaw_rate])
+
+
+def reckoning_variances(car: Car, x: float, y: float, noise: float = 0.0) -> Doubles:
+    """Give the variances of position, yaw, vx, vy and yaw rate that `reckoned` is to claim.
+
+    Each standard deviation covers the true error: for the pose, the greatest so far. `noise` is
+    what a sensor adds to the speed.
+    """
+    outputs, arm, wheelbase = car.state.outputs, math.hypot(x, y), car.params.chassis.wheelbase
+    odometer, body = outputs.odometer, outputs.body
+    turning = abs(odometer.yaw_rate - body.yaw_rate)
+    errors = [
+        odometer.drift + arm * odometer.yaw_drift,
+        odometer.yaw_drift,
+        math.hypot(abs(odometer.speed - body.vx) + arm * turning, noise),
+        math.hypot(abs(body.vy) + arm * turning, noise),
+        math.hypot(turning, noise / wheelbase),
+    ]
+    least = _LEAST_DEVIATION * np.array([1, 1 / wheelbase, 1, 1, 1 / wheelbase])
+    variances: Doubles = np.square(np.maximum(errors, least))
+    return variances
 
 
 class Instrument:
@@ -113,6 +145,14 @@ class Instrument:
     def read(self, tick: int, traffic: Traffic) -> Doubles:
         reading: Doubles = self._measure(self.keys, tick, traffic)
         return reading
+
+    def report(self, tick: int, traffic: Traffic) -> Doubles:
+        """Give what its message is made of: the reading, and any variances that change."""
+        reading, keys = self.read(tick, traffic), self.keys
+        if keys.type != "wheel_odometry":
+            return reading
+        x, y, _ = self._position
+        return np.concatenate([reading, reckoning_variances(self.car, x, y, keys.noise)])
 
     def _random(self, tick: int) -> np.random.Generator:
         """Wound to the tick's own stretch of numbers, which is far cheaper than a new one."""

@@ -79,10 +79,17 @@ class Things:
         self.params = with_tables(record, shape_tables(record.standing, shapes))
 
     @cached_property
+    def walls(self) -> NDArray[np.bool_] | None:
+        """The map's cells that are seen and hit."""
+        if self.spec.map and self.spec.wall_threshold is not None:
+            return read_grey_levels(Path(self.spec.map.image))[0][::-1] <= self.spec.wall_threshold
+        return None if self.occupancy is None else np.equal(self.occupancy, OCCUPIED)
+
+    @cached_property
     def clearance(self) -> Clearance:
-        if self.occupancy is None or not (self.occupancy == OCCUPIED).any():
+        if self.walls is None or not self.walls.any():
             return np.zeros((0, 0), np.uint8)
         from scipy.ndimage import distance_transform_cdt
 
-        cells = distance_transform_cdt(self.occupancy != OCCUPIED, metric="chessboard")
+        cells = distance_transform_cdt(~self.walls, metric="chessboard")
         return np.ascontiguousarray(np.minimum(cells, 255), dtype=np.uint8)

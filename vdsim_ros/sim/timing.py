@@ -8,6 +8,7 @@ from vdsim_ros.errors import InputError
 from vdsim_ros.physics.constants import GRAVITY
 from vdsim_ros.physics.contact import LEGACY_BLEND_SPEED
 from vdsim_ros.physics.drivetrain import REV_FADE, reflected_inertia
+from vdsim_ros.physics.gym_model import PERIOD
 from vdsim_ros.physics.params import TerrainParams, VehicleParams
 from vdsim_ros.physics.rail import RAIL_STIFFNESS
 from vdsim_ros.physics.tire import tire_grip
@@ -28,6 +29,7 @@ _HOP = "the springs and tires against unsprung_mass"
 _BRISTLES = "lugre.sigma0 against spin_inertia"
 _DAMPING = "LuGre's damping against spin_inertia"
 _KERB = "its wheels' radius against a kerb"
+_GYM = "the gym's own step"
 _SHELL = "the body's size against its inertias"
 # With an extrapolated midpoint, a decay is stable to half the step, and an oscillation grows twice
 # as fast, with the step's fourth power. Nothing is extrapolated while the last two are stiff.
@@ -116,7 +118,7 @@ def _vertical_steps(vehicle: VehicleParams, spec: VehicleSpec, guided: bool) -> 
 def pack_timing(
     vehicle: VehicleParams, spec: VehicleSpec, clock: Clock, terrain: TerrainParams
 ) -> None:
-    steps = _longest_steps(vehicle, spec)
+    steps = {_GYM: PERIOD} if spec.as_gym else _longest_steps(vehicle, spec)
     if spec.level in SPATIAL:
         vertical = _vertical_steps(vehicle, spec, bool(terrain.loop.rail_guide))
         vehicle.timing.settling_step = 2 * vertical[_HOP]
@@ -137,7 +139,8 @@ def pack_timing(
     timing.step = timing.control_period / timing.steps_per_control
     safe = min(_EXTRAPOLATED_SHARE.get(cause, 0.5) * each for cause, each in steps.items())
     lagged = spec.level == "K" or bool(vehicle.tire.lugre.all())  # or spin needs the implicit stage
-    timing.may_extrapolate = lagged and not spec.on_fmu and timing.step <= safe * (1 + 1e-9)
+    own_stages = spec.on_fmu or spec.as_gym
+    timing.may_extrapolate = lagged and not own_stages and timing.step <= safe * (1 + 1e-9)
     if spec.on_fmu:  # the kernel returns after each step, and decides each time that it is entered
         timing.controls_per_tick *= timing.steps_per_control
         timing.control_period, timing.steps_per_control = timing.step, 1

@@ -154,6 +154,7 @@ def document_of(
         "lockstep": scene.lockstep
         and scene.lockstep.model_dump(exclude_none=True, exclude={"enabled"}),
         "map": occupancy,
+        "wall_threshold": things.wall_threshold,
         "cones": things.cones and copied(things.cones),
         "obstacles": [{"box": each.model_dump()} for each in things.boxes] or None,
         "traffic": None if scene.traffic else False,

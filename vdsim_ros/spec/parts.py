@@ -31,6 +31,9 @@ class Chassis(Model):
     drag_area: float = key("Drag coefficient times frontal area.", "m²", 0.0, ge=0, le=100)
     downforce_area_front: float = key("The same for downforce.", "m²", 0.0, ge=-100, le=100)
     downforce_area_rear: float = key("Negative values lift.", "m²", 0.0, ge=-100, le=100)
+    single_track: Literal["tires", "f1tenth_gym"] = key(
+        "Level L1's equations: ours on the tires, or the F1TENTH gym's.", "", "tires", since="L1"
+    )
 
     @property
     def cg_to_rear_axle(self) -> float:

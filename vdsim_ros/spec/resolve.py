@@ -74,6 +74,7 @@ def load_scene(
         load_map(source["map"]) if header.map else None,
         existing_file(source["cones"]).absolute() if header.cones else None,
         tuple(each.box for each in header.obstacles),
+        header.wall_threshold if header.map else None,
     )
     return Scene(
         name=Path(source.origin).stem,
@@ -103,6 +104,8 @@ def load_vehicle(written: Source, terrain: Surface) -> VehicleSpec:
 def _check_fit(vehicle: VehicleSpec, written: Source, terrain: Surface) -> None:
     if isinstance(terrain, Loop) and vehicle.level != "L5":
         written["level"].fail(f"level {vehicle.level} cannot drive a loop; use L5")
+    if vehicle.as_gym and (vehicle.on_fmu or vehicle.parts.steering.max_rate is None):
+        written["blueprint"].fail("the gym's equations need steering.max_rate, and no FMU tire")
     motors = vehicle.parts.drivetrain.differential == "independent"
     if "wheel_torques" in vehicle.rig.commands and not motors:
         written["commands"].fail(

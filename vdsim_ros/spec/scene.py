@@ -98,6 +98,13 @@ class SceneFile(Clock):
         "Wait for the controllers after each period; `true` takes the defaults.", "", None
     )
     map: str | None = key("A ROS occupancy map's YAML file.", "", None)
+    wall_threshold: int | None = key(
+        "Pixels of this grey level or below are walls; if left out, the map's file decides.",
+        "",
+        None,
+        ge=0,
+        le=255,
+    )
     cones: str | None = key("A CSV file of cones.", "", None)
     obstacles: list[Obstacle] = key("Each is a `box`.", "", [], max_length=100_000)
     traffic: Switch = key("Whether vehicles see and hit each other.", "", True)
@@ -127,6 +134,11 @@ class VehicleSpec:
         """An FMU gives some of its tires' forces. At level K no tire has any slip to give it."""
         backends = self.parts.tire_front.backend, self.parts.tire_rear.backend
         return "fmu" in backends and self.level != "K"
+
+    @property
+    def as_gym(self) -> bool:
+        """It moves by the F1TENTH gym's equations."""
+        return self.level == "L1" and self.parts.chassis.single_track == "f1tenth_gym"
 
     @property
     def start_speed(self) -> float:

@@ -69,6 +69,7 @@ class ThingsSpec:
     map: MapFile | None = None
     cones: Path | None = None
     boxes: tuple[Box, ...] = ()
+    wall_threshold: int | None = None
 
 
 def _unquoted(value: Source) -> Source:

@@ -7,7 +7,18 @@ from vdsim_ros.physics.state import Outputs
 from vdsim_ros.sim.car import Car
 from vdsim_ros.sim.sensors import acceleration_at, base_offset
 from vdsim_ros.topics import graph
-from vdsim_ros.topics.commands import AUTONOMOUS, DRIVE, MANUAL, NEUTRAL, PARK, REVERSE
+from vdsim_ros.topics.commands import (
+    AUTONOMOUS,
+    DRIVE,
+    LEFT,
+    MANUAL,
+    NEUTRAL,
+    OFF,
+    ON,
+    PARK,
+    REVERSE,
+    RIGHT,
+)
 from vdsim_ros.topics.encoding import Encoder, Message, Template, encode, odometry, time_of, xyz
 from vdsim_ros.topics.graph import MAP, Topic
 from vdsim_ros.topics.slots import Slots
@@ -35,6 +46,10 @@ def autoware_streams(car: Car, wiring: Wiring) -> dict[Topic, Encoder]:
         selected = (REVERSE, NEUTRAL, DRIVE)[int(command.selector) + 1]
         return {"stamp": stamp, "report": PARK if command.parked else selected}
 
+    def actuation(now: Outputs, stamp: Message) -> Message:
+        pedals = {"accel_status": now.body.throttle, "brake_status": now.body.brake}
+        return {"header": at_base(stamp), "status": {"steer_status": now.body.steer, **pedals}}
+
     def at_base(stamp: Message) -> Message:
         return {"stamp": stamp, "frame_id": wiring.base}
 
@@ -46,6 +61,15 @@ def autoware_streams(car: Car, wiring: Wiring) -> dict[Topic, Encoder]:
             "stamp": at,
             "mode": MANUAL if command.manual else AUTONOMOUS,
         },
+        graph.TURN_INDICATORS_STATUS: lambda _, at: {
+            "stamp": at,
+            "report": (RIGHT, OFF, LEFT)[command.turn_indicators + 1],
+        },
+        graph.HAZARD_LIGHTS_STATUS: lambda _, at: {
+            "stamp": at,
+            "report": ON if command.hazard_lights else OFF,
+        },
+        graph.ACTUATION_STATUS: actuation,
         graph.ACCELERATION: acceleration,
     }
 

@@ -16,6 +16,7 @@ Reader = Callable[[Any, Rig], Command]
 
 NEUTRAL, DRIVE, REVERSE, PARK = 1, 2, 20, 22  # Autoware's gears
 AUTONOMOUS, MANUAL = 1, 4  # and its modes
+OFF, ON, LEFT, RIGHT = 1, 2, 2, 3  # and its lights
 
 
 def _number(name: str, kind: str, type_name: str = "Float64") -> tuple[Topic, Reader]:
@@ -60,6 +61,23 @@ def _gear(message: Any, rig: Rig) -> Command:
     return "gear", [0, gear == PARK] if gear <= NEUTRAL or gear == PARK else [1]
 
 
+def _turn_indicators(message: Any, rig: Rig) -> Command:
+    return "turn_indicators", [(message.command == LEFT) - (message.command == RIGHT)]
+
+
+SWITCHES: dict[Topic, Reader] = {
+    Topic(
+        "control/command/turn_indicators_cmd", "autoware_vehicle_msgs/msg/TurnIndicatorsCommand"
+    ): _turn_indicators,
+    Topic("control/command/hazard_lights_cmd", "autoware_vehicle_msgs/msg/HazardLightsCommand"): (
+        lambda message, rig: ("hazard_lights", [message.command == ON])
+    ),
+    Topic("vehicle/engage", "autoware_vehicle_msgs/msg/Engage"): (
+        lambda message, rig: ("engage", [bool(message.engage)])
+    ),
+}
+"""Autoware's commands that may come only once. Lockstep neither waits for them nor drops them."""
+
 _STEER, _BRAKE = _number("steering", "steer"), _number("brake", "brake")
 PROFILES: dict[str, list[tuple[Topic, Reader]]] = {
     "pedals": [_STEER, _number("throttle", "throttle"), _BRAKE, _number("gear", "gear", "Int8")],
@@ -74,5 +92,6 @@ PROFILES: dict[str, list[tuple[Topic, Reader]]] = {
     "autoware": [
         (Topic("control/command/control_cmd", "autoware_control_msgs/msg/Control"), _control),
         (Topic("control/command/gear_cmd", "autoware_vehicle_msgs/msg/GearCommand"), _gear),
+        *SWITCHES.items(),
     ],
 }

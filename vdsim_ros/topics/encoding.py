@@ -46,9 +46,14 @@ def diagonal(*deviations: float) -> Doubles:
     return np.diag(np.square(deviations, dtype=float)).ravel()
 
 
-def odometry(parent: str, child: str, pose: Message, twist: Message, **more: Any) -> Message:
+def odometry(
+    parent: str, child: str, pose: Message, twist: Message, pose_covariance: Any = None, **more: Any
+) -> Message:
     """`more` joins the twist."""
-    moving = {"pose": {"pose": pose}, "twist": {"twist": twist, **more}}
+    moving = {
+        "pose": {"pose": pose, "covariance": pose_covariance},
+        "twist": {"twist": twist, **more},
+    }
     return {"header": header(parent), "child_frame_id": child, **moving}
 
 

@@ -1,6 +1,6 @@
 """The names, types and QoS of what is published, as they are unless a scene says otherwise."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from vdsim_ros.physics.constants import WHEELS
@@ -47,6 +47,12 @@ STATES = (GROUND_TRUTH, CONTACT_STATE, JOINT_STATES, *WRENCHES, COLLISION, ODOM)
 INITIAL_POSE = Topic("initialpose", "geometry_msgs/msg/PoseWithCovarianceStamped")
 INITIAL_POSE_3D = Topic("initialpose3d", INITIAL_POSE.type)
 
+ODOM_COPY = replace(ODOM, name="odom_copy")
+PREFIXED_DESCRIPTION = replace(DESCRIPTION, name="prefixed_description")
+SET_POSE = Topic("set_pose", "geometry_msgs/msg/PoseStamped")
+ON_REQUEST = (ODOM_COPY, PREFIXED_DESCRIPTION, SET_POSE)
+"""These exist only where `ros.remap` gives them a name."""
+
 VELOCITY_STATUS = Topic(
     "vehicle/status/velocity_status", "autoware_vehicle_msgs/msg/VelocityReport"
 )
@@ -55,12 +61,27 @@ STEERING_STATUS = Topic(
 )
 GEAR_STATUS = Topic("vehicle/status/gear_status", "autoware_vehicle_msgs/msg/GearReport")
 CONTROL_MODE = Topic("vehicle/status/control_mode", "autoware_vehicle_msgs/msg/ControlModeReport")
+TURN_INDICATORS_STATUS = Topic(
+    "vehicle/status/turn_indicators_status", "autoware_vehicle_msgs/msg/TurnIndicatorsReport"
+)
+HAZARD_LIGHTS_STATUS = Topic(
+    "vehicle/status/hazard_lights_status", "autoware_vehicle_msgs/msg/HazardLightsReport"
+)
+ACTUATION_STATUS = Topic(
+    "vehicle/status/actuation_status", "tier4_vehicle_msgs/msg/ActuationStatusStamped"
+)
 ACCELERATION = Topic("localization/acceleration", "geometry_msgs/msg/AccelWithCovarianceStamped")
 KINEMATIC_STATE = Topic("localization/kinematic_state", ODOM.type)
 MODE_REQUEST = Topic("control/control_mode_request", "autoware_vehicle_msgs/srv/ControlModeCommand")
 AUTOWARE = (
     *(VELOCITY_STATUS, STEERING_STATUS, GEAR_STATUS, CONTROL_MODE, ACCELERATION, KINEMATIC_STATE),
-    *(MODE_REQUEST, INITIAL_POSE_3D),
+    *(
+        TURN_INDICATORS_STATUS,
+        HAZARD_LIGHTS_STATUS,
+        ACTUATION_STATUS,
+        MODE_REQUEST,
+        INITIAL_POSE_3D,
+    ),
 )
 
 SENSOR_MESSAGES = {

@@ -18,13 +18,12 @@ from vdsim_ros.topics.encoding import (
     xyz,
 )
 from vdsim_ros.topics.graph import SENSOR_MESSAGES
-from vdsim_ros.topics.slots import reckoned_motion
+from vdsim_ros.topics.slots import reckoned_covariances, reckoned_motion
 from vdsim_ros.topics.wiring import Wiring
 
 _UINT32, _FLOAT32 = 6, 7  # types of a point's fields
 _POINT = np.dtype([("x", "<f4"), ("y", "<f4"), ("z", "<f4"), ("class", "<u4")])
 _GPS, _DIAGONAL_KNOWN = 1, 2
-_NEVER_SURE = 1e6  # of what dead reckoning does not measure
 
 
 def _imu(keys: Imu) -> Message:
@@ -74,11 +73,8 @@ def _cloud(cones: Doubles) -> Message:
 def sensor_encoder(wiring: Wiring, keys: Sensor) -> Encoder:
     frame, kind = wiring.sensor_frame(keys), SENSOR_MESSAGES[keys.type]
     if keys.type == "wheel_odometry":
-        turning = keys.noise / wiring.spec.parts.chassis.wheelbase
-        doubt = diagonal(keys.noise, keys.noise, *[_NEVER_SURE**0.5] * 3, turning)
-        return Template(
-            kind, odometry(wiring.odom, frame, *reckoned_motion(0), covariance=doubt)
-        ).fill
+        message = odometry(wiring.odom, frame, *reckoned_motion(0), **reckoned_covariances(0))
+        return Template(kind, message).fill
     if keys.type in ("imu", "gnss"):
         fields = _imu(keys) if isinstance(keys, Imu) else _fix(keys)
         return Template(kind, {"header": header(frame), **fields}).fill

@@ -6,9 +6,12 @@ from vdsim_ros.physics.records import Doubles
 from vdsim_ros.physics.state import Outputs
 from vdsim_ros.physics.vectors import cross, rotation_matrix
 from vdsim_ros.sim.car import Car
-from vdsim_ros.sim.sensors import base_offset, reckoned
+from vdsim_ros.sim.sensors import base_offset, reckoned, reckoning_variances
 from vdsim_ros.sim.signals import offset_of
 from vdsim_ros.topics.encoding import Message, slot, xyz
+
+_RECKONED = 7  # the number of values that `reckoned` gives
+_NOT_MEASURED = 1e6  # the variance of height, roll and pitch
 
 
 class Values:
@@ -23,7 +26,9 @@ class Values:
         car, offset = self._car, self._offset
         if self._plain:
             return car.outputs
-        values = np.concatenate([car.outputs, reckoned(car, *offset[:2]) if self._drifts else []])
+        x, y, _ = offset
+        reckoning = [reckoned(car, x, y), reckoning_variances(car, x, y)] if self._drifts else []
+        values = np.concatenate([car.outputs, *reckoning])
         body, frames = Outputs(values).body, Outputs(values).frames
         shift = np.array(rotation_matrix(*frames.orientation.tolist())) @ offset
         swing = cross((body.roll_rate, body.pitch_rate, body.yaw_rate), tuple(offset))
@@ -56,9 +61,23 @@ class Slots:
             "angular": self.vector("body", "roll_rate pitch_rate yaw_rate"),
         }
 
+    def covariances(self, drifting: bool) -> Message:
+        """Of the pose and the twist; those that are exact have none."""
+        return reckoned_covariances(self._first + Outputs.SIZE) if drifting else {}
+
+
+def reckoned_covariances(first: int) -> Message:
+    """Marks for `reckoning_variances`, where they follow what `reckoned` gives."""
+    place, yaw, vx, vy, yaw_rate = (slot(first + _RECKONED + index) for index in range(5))
+    unknown = [_NOT_MEASURED] * 3
+    return {
+        "pose_covariance": np.diag([place, place, *unknown, yaw]).ravel(),
+        "covariance": np.diag([vx, vy, *unknown, yaw_rate]).ravel(),
+    }
+
 
 def reckoned_motion(first: int) -> tuple[Message, Message]:
     """Marks for the pose and the twist that `reckoned` gives."""
-    x, y, qz, qw, vx, vy, yaw_rate = (slot(first + index) for index in range(7))
+    x, y, qz, qw, vx, vy, yaw_rate = (slot(first + index) for index in range(_RECKONED))
     pose = {"position": xyz(x, y), "orientation": xyz(0, 0, qz, qw)}
     return pose, {"linear": xyz(vx, vy), "angular": {"z": yaw_rate}}

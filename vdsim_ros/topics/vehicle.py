@@ -4,6 +4,7 @@ import math
 from collections import deque
 from collections.abc import Callable, Container, Iterator
 from dataclasses import replace
+from xml.etree import ElementTree
 
 import numpy as np
 
@@ -76,8 +77,10 @@ def _streams(car: Car, wiring: Wiring) -> dict[Topic, Encoder]:
         graph.CONTACT_STATE: _contact_state(car, wiring),
         graph.JOINT_STATES: _joint_states(wiring),
         graph.GROUND_TRUTH: odometry(MAP, wiring.base, *of.motion()),
-        graph.ODOM: odometry(wiring.odom, wiring.base, *of.motion(wiring.drifts)),
     }
+    drifts = wiring.drifts
+    odom = odometry(wiring.odom, wiring.base, *of.motion(drifts), **of.covariances(drifts))
+    messages |= dict.fromkeys([*wiring.named(graph.ODOM_COPY), graph.ODOM], odom)
     streams: dict[Topic, Encoder] = {
         graph.COLLISION: lambda values, _: flags[int(values[_COLLISION])]
     }
@@ -99,11 +102,22 @@ def _reference_path(car: Car) -> Iterator[Message]:
             }
 
 
+def _with_prefix(description: str, wiring: Wiring) -> str:
+    """Give each link of a URDF the full name of its frame."""
+    robot = ElementTree.fromstring(description)
+    for tag, attribute in (("link", "name"), ("parent", "link"), ("child", "link")):
+        for element in robot.iter(tag):
+            element.set(attribute, wiring.frame(element.attrib[attribute]))
+    return ElementTree.tostring(robot, encoding="unicode")
+
+
 def _latched(car: Car, wiring: Wiring) -> dict[Topic, bytes]:
     """What goes out once."""
     messages: dict[Topic, Message] = {}
     if wiring.described:
         messages[graph.DESCRIPTION] = {"data": urdf(car, wiring)}
+        for topic in wiring.named(graph.PREFIXED_DESCRIPTION):
+            messages[topic] = {"data": _with_prefix(urdf(car, wiring), wiring)}
     if poses := list(_reference_path(car)):
         messages[graph.REFERENCE_PATH] = {"header": {"frame_id": MAP}, "poses": poses}
     if not wiring.shares_tf:
@@ -142,7 +156,7 @@ class VehicleMessages:
         for (name, instrument, encoder), held in zip(self._sensors, self._held, strict=True):
             if name in wanted and instrument.due(tick):
                 delay = math.ceil(instrument.keys.latency * self.car.stage.clock.rate - 1e-6)
-                held.append((tick + delay, encoder(instrument.read(tick, traffic()), stamp)))
+                held.append((tick + delay, encoder(instrument.report(tick, traffic()), stamp)))
 
     def due(self, stamp: int, wanted: Container[str]) -> Iterator[tuple[str, bytes]]:
         for (name, _, _), held in zip(self._sensors, self._held, strict=True):

@@ -32,6 +32,10 @@ class Wiring:
         full = name if name.startswith("/") else f"{self.namespace.rstrip('/')}/{name}"
         return replace(topic, name=full)
 
+    def named(self, *topics: Topic) -> list[Topic]:
+        """Give those of the topics that `remap` names."""
+        return [topic for topic in topics if topic.name in self._remap]
+
     def frame(self, link: str) -> str:
         return link if link == MAP else self._prefix + link.lstrip("/")
 
@@ -60,7 +64,12 @@ class Wiring:
 
     def _own_topics(self) -> list[Topic]:
         latched = graph.DESCRIPTION, graph.REFERENCE_PATH, graph.INITIAL_POSE
-        return [*graph.STATES, *latched, *graph.AUTOWARE * self.autoware]
+        return [
+            *graph.STATES,
+            *latched,
+            *self.named(*graph.ON_REQUEST),
+            *graph.AUTOWARE * self.autoware,
+        ]
 
     def _fail(self, problem: str) -> None:
         raise InputError(f"{self.spec.where}: {self.spec.name}: {problem}")
@@ -68,7 +77,7 @@ class Wiring:
     def claims(self) -> Iterator[str]:
         """What no other vehicle may have too. Checks the names that it was given."""
         heard = [topic for name in self.spec.rig.commands for topic, _ in PROFILES[name]]
-        known = [each.name for each in (*self._own_topics(), *heard)]
+        known = [each.name for each in (*self._own_topics(), *graph.ON_REQUEST, *heard)]
         known += [sensor.topic.lstrip("/") for sensor in self.spec.sensors]
         for name in self._remap.keys() - set(known):
             self._fail(f"ros.remap: {unknown('topic', name, known)}")

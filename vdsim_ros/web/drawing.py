@@ -12,7 +12,6 @@ from vdsim_ros.sim.car import Car
 from vdsim_ros.sim.sensors import base_offset
 from vdsim_ros.sim.signals import offset_of
 from vdsim_ros.sim.stage import Stage
-from vdsim_ros.sim.things import OCCUPIED
 from vdsim_ros.topics import geometry
 from vdsim_ros.topics.markers import metres_per_newton
 from vdsim_ros.topics.urdf import shapes
@@ -74,9 +73,9 @@ def _boxes(stage: Stage) -> Iterator[list[float]]:
     for box in stage.things.spec.boxes:
         center = geometry.box_center(stage.terrain, box)
         yield [*center, box.yaw, box.length, box.width, box.height, *geometry.BOX_COLOR]
-    keys, cells = stage.things.spec.map, stage.things.occupancy
+    keys, cells = stage.things.spec.map, stage.things.walls
     if keys is not None and cells is not None:
-        rows, edges = np.nonzero(np.diff(cells == OCCUPIED, axis=1, prepend=False, append=False))
+        rows, edges = np.nonzero(np.diff(cells, axis=1, prepend=False, append=False))
         x, y, yaw = keys.origin
         middles = (edges[::2] + edges[1::2]) / 2 + 1j * (rows[::2] + 0.5)
         middles = (x + 1j * y + middles * keys.resolution * np.exp(1j * yaw))[:_MOST_WALLS]

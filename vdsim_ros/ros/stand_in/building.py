@@ -18,6 +18,7 @@ from typing import IO
 from vdsim_ros.errors import SimulationError
 from vdsim_ros.folders import file_errors
 from vdsim_ros.machine import cores
+from vdsim_ros.ros.installing import remedy
 from vdsim_ros.ros.stand_in.prefix import Prefix, on_wheels
 from vdsim_ros.topics.graph import INTERFACES
 
@@ -27,13 +28,6 @@ _POLL = 0.05  # s
 
 def _search_path() -> str:
     return os.pathsep.join([f"{sys.prefix}/bin", os.environ.get("PATH", "")])
-
-
-def remedy(names: Sequence[str]) -> str:
-    """Say how a ROS installation gets these message packages."""
-    distro = os.environ.get("ROS_DISTRO", "<distro>")
-    packages = " ".join(f"ros-{distro}-{name.replace('_', '-')}" for name in names)
-    return f"install {packages}, or source a workspace that has {'them' if names[1:] else 'it'}"
 
 
 def check_can_build(names: Sequence[str]) -> None:

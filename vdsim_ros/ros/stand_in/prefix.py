@@ -14,6 +14,7 @@ from pathlib import Path
 
 from vdsim_ros import __version__
 from vdsim_ros.folders import cache_folder
+from vdsim_ros.topics.graph import INTERFACES
 
 
 def on_wheels() -> bool:
@@ -43,13 +44,22 @@ class Prefix:
 
     def holds(self, package: str) -> bool:
         # In this order, since the mark is there from before the first file until after the last.
-        return (self.site / package).is_dir() and not self.note(package, "unfinished").exists()
+        return (self.site / package).is_dir() and not self._needs_building(package)
+
+    def _needs_building(self, package: str) -> bool:
+        """Whether a stand-in here is unfinished, or is from a release that had fewer messages."""
+        installed = self.path / "share" / package
+        outdated = self.note(package, "log").exists() and not all(
+            (installed / each.parent.name / each.name).exists()
+            for each in (INTERFACES / package).glob("*/*")
+        )
+        return outdated or self.note(package, "unfinished").exists()
 
     def provides(self, package: str) -> bool:
         """Whether it can be imported, from here or elsewhere, once this is activated."""
         importlib.invalidate_caches()
         found = find_spec(package) or (self.site / package).is_dir()
-        return bool(found) and not self.note(package, "unfinished").exists()
+        return bool(found) and not self._needs_building(package)
 
     def activate(self, packages: Iterable[str]) -> None:
         """For this process and its children."""

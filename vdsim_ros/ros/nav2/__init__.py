@@ -1,0 +1,1 @@
+"""Starting Nav2 beside the scene `nav2`, and sending it a goal."""

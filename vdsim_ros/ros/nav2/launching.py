@@ -1,0 +1,65 @@
+"""What nav2.launch.py does: start the scene `nav2`, Nav2's servers, and a program with the goal.
+
+`ros2 launch` imports this with its own Python, which may lack our libraries: import none here.
+"""
+
+import shlex
+import sys
+from collections.abc import Mapping
+
+from ament_index_python.packages import get_package_share_path, get_packages_with_prefixes
+from launch import LaunchContext, LaunchDescription
+from launch_ros.actions import Node
+
+from vdsim_ros.errors import SimulationError
+from vdsim_ros.ros.discovery import local_environment
+from vdsim_ros.ros.installing import remedy
+from vdsim_ros.ros.launch_arguments import LAUNCH_ARGUMENTS, NAV2_ARGUMENTS, parse_goal
+from vdsim_ros.ros.launching import describe, start_plan
+
+_SERVERS = {
+    "map_server": "nav2_map_server",
+    "amcl": "nav2_amcl",
+    "planner_server": "nav2_planner",
+    "controller_server": "nav2_controller",
+    "behavior_server": "nav2_behaviors",
+    "bt_navigator": "nav2_bt_navigator",
+}
+"""Each node and its package, in the order in which they are activated."""
+_MANAGER = "nav2_lifecycle_manager"
+
+
+def _nav2_nodes(params_file: str) -> list[Node]:
+    config = get_package_share_path("vdsim_ros") / "config"
+    own = {
+        "map_server": {"yaml_filename": str(config / "maps" / "office.yaml")},
+        "bt_navigator": {"default_nav_to_pose_bt_xml": str(config / "nav2" / "navigate.xml")},
+        "lifecycle_manager": {"autostart": True, "node_names": list(_SERVERS)},
+    }
+    params = params_file or str(config / "nav2" / "params.yaml")
+    return [
+        Node(
+            package=package,
+            executable=name,
+            parameters=[{"use_sim_time": True, **own.get(name, {})}, params],
+            additional_env=local_environment(),
+            output="screen",
+        )
+        for name, package in (_SERVERS | {"lifecycle_manager": _MANAGER}).items()
+    ]
+
+
+def _start(context: LaunchContext, values: Mapping[str, str]) -> list[Node]:
+    goal = parse_goal(values["goal"])
+    if {*_SERVERS.values(), _MANAGER} - get_packages_with_prefixes().keys():
+        raise SimulationError(f"Nav2 is missing; {remedy(['navigation2'])}")
+    scene = {name: values.get(name, default) for name, (default, _) in LAUNCH_ARGUMENTS.items()}
+    scene["scene"] = "nav2"
+    if goal:
+        sender = [sys.executable, "-m", "vdsim_ros.ros.nav2.goal", *map(str, goal)]
+        scene["command"] = shlex.join(sender)
+    return [*start_plan(context, scene), *_nav2_nodes(values["params_file"])]
+
+
+def describe_nav2() -> LaunchDescription:
+    return describe(NAV2_ARGUMENTS, _start)

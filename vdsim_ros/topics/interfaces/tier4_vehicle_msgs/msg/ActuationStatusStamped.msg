@@ -1,0 +1,2 @@
+std_msgs/Header header
+tier4_vehicle_msgs/ActuationStatus status
