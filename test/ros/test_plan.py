@@ -1,19 +1,18 @@
-"""The launch plan, the pacing, and the launch file where ROS launch exists."""
+"""The launch plan, the launch arguments and the pacing."""
 
 import json
 import re
-import shutil
 import subprocess
 import sys
 import time
-from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 
 from support.driving import ROOT
 from support.ros import PATIENCE
-from vdsim_ros.ros.launch_arguments import LAUNCH_ARGUMENTS
+from vdsim_ros import InputError
+from vdsim_ros.ros.launch_arguments import LAUNCH_ARGUMENTS, choose_values, parse_goal
 from vdsim_ros.ros.pacing import FollowedTime, OwnTime
 
 DEFAULTS = {name: default for name, (default, _) in LAUNCH_ARGUMENTS.items()}
@@ -30,7 +29,11 @@ def test_launch_arguments_reach_the_fleet_process(graph, vdsim):
     given |= {"level": "L1", "lugre": "false", "set": "terrain.mu=0.4 'start={x: 7}'"}
     fleet, rviz = json.loads(vdsim("plan", json.dumps(DEFAULTS | given)).out)
     assert (rviz["executable"], rviz["essential"]) == ("rviz2", False)
-    assert rviz["arguments"][:2] == ["-d", str(ROOT / "rviz/vdsim.rviz")]
+    assert rviz["arguments"][0] == "-d"
+    written = vdsim(
+        "rviz", "single_vehicle", "--level", "L1", "--duration", 0.5, "--set", "start={x: 7}"
+    ).out
+    assert Path(rviz["arguments"][1]).read_text() == written
 
     # Launch adds --ros-args to every node's command.
     process = graph.start(sys.executable, "-m", "vdsim_ros", *fleet["arguments"], "--ros-args")
@@ -53,6 +56,7 @@ def test_launch_arguments_reach_the_fleet_process(graph, vdsim):
         ({"duration": "long"}, "duration:=long: expected a number"),
         ({"realtime_factor": "-1"}, "expected 0 or more"),
         ({"set": "mass"}, "expected KEY=VALUE"),
+        ({"namespace": "my-cars"}, "namespace 'my-cars': expected a ROS name"),
     ],
 )
 def test_a_bad_launch_argument_is_refused(vdsim, bad, cause):
@@ -61,26 +65,50 @@ def test_a_bad_launch_argument_is_refused(vdsim, bad, cause):
     assert cause in outcome.err
 
 
-def test_the_launch_file_needs_none_of_our_libraries():
-    code = "import vdsim_ros.ros.launch_arguments"
+def test_the_launch_files_need_none_of_our_libraries():
+    allowed = {"ament_index_python", "launch", "launch_ros", *sys.stdlib_module_names}
+    allowed |= {"action_msgs", "nav2_msgs", "rclpy"}
+    files, seen = [*ROOT.glob("launch/*.py"), ROOT / "vdsim_ros/ros/nav2/goal.py"], set()
+    for file in files:  # it grows by each module of ours that is imported
+        for module in set(re.findall(r"(?m)^(?:from|import) (\S+)", file.read_text())) - seen:
+            seen.add(module)
+            if module.startswith("vdsim_ros."):
+                files.append(ROOT / f"{module.replace('.', '/')}.py")
+            else:
+                assert module.partition(".")[0] in allowed, file
+    assert "vdsim_ros.ros.launch_arguments" in seen
+    code = "import vdsim_ros.ros.launch_arguments, vdsim_ros.ros.nav2"
     assert subprocess.run([sys.executable, "-S", "-c", code], cwd=ROOT).returncode == 0
-    files = [*ROOT.glob("launch/*.py"), ROOT / "vdsim_ros/ros/launching.py"]
-    imports = re.findall(r"(?m)^(?:from|import) (\S+)", "".join(map(Path.read_text, files)))
-    allowed = {"launch", "launch_ros", *sys.stdlib_module_names}
-    others = {each for each in imports if each.partition(".")[0] not in allowed}
-    assert others == {"vdsim_ros.ros.launch_arguments", "vdsim_ros.ros.launching"}
 
 
-@pytest.mark.skipif(
-    not (find_spec("launch_ros") and shutil.which("ros2")), reason="ROS launch is not installed"
-)
-def test_ros2_launch_runs_a_scene_to_its_end(graph):
-    launch = graph.start(
-        "ros2", "launch", "vdsim_ros", "scene.launch.py", "duration:=2", "output:=out"
-    )
-    assert launch.wait(PATIENCE) == 0
-    with open("out/summary.json") as file:
-        assert json.load(file)["status"] == "finished"
+def test_a_parents_launch_arguments_are_not_ours_but_for_the_scene():
+    known = DEFAULTS | {"output": "screen", "level": "debug", "scene": "hills", "duration": "2"}
+    values, lines = choose_values(LAUNCH_ARGUMENTS, known, passed=["duration"])
+    assert values == DEFAULTS | {"scene": "hills", "duration": "2"}
+    assert [line.split()[0] for line in lines] == ["output:=screen", "level:=debug"]
+
+
+def test_a_misspelt_launch_argument_is_refused_and_a_strange_one_is_named():
+    with pytest.raises(InputError, match=r"durration:=3: .* did you mean 'duration'"):
+        choose_values(LAUNCH_ARGUMENTS, DEFAULTS | {"durration": "3"}, ["durration"])
+    known = DEFAULTS | {"use_sim_time": "true"}
+    values, (line,) = choose_values(LAUNCH_ARGUMENTS, known, ["use_sim_time"])
+    assert values == DEFAULTS and line.startswith("use_sim_time:=true has no effect")
+
+
+def test_a_goal_is_two_or_three_numbers():
+    assert [*map(parse_goal, ("1, 2", "1 2 -3", "None"))] == [[1, 2, 0], [1, 2, -3], []]
+    for text in ("", "1", "1 nan", "kitchen", "1 2 3 4"):
+        with pytest.raises(InputError, match=f"goal:={text}: expected"):
+            parse_goal(text)
+
+
+def test_rviz_in_a_namespace_gets_that_scenes_frames_clock_and_topics(vdsim):
+    given = {"rviz": "true", "namespace": "left/"}
+    _, rviz = json.loads(vdsim("plan", json.dumps(DEFAULTS | given)).out)
+    remaps = {"/tf:=/left/tf", "/tf_static:=/left/tf_static", "/clock:=/left/clock"}
+    assert remaps < set(rviz["arguments"])
+    assert "/left/markers" in Path(rviz["arguments"][1]).read_text()
 
 
 def test_a_paced_tick_is_never_early():

@@ -1,5 +1,6 @@
 """Which processes a scene needs. The launch file and `vdsim up` both start this plan."""
 
+import hashlib
 import json
 import os
 import re
@@ -10,14 +11,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from vdsim_ros.errors import InputError
-from vdsim_ros.folders import share_folder
+from vdsim_ros.errors import InputError, SimulationError
+from vdsim_ros.folders import cache_folder, file_errors, share_folder, write_atomically
+from vdsim_ros.ros.installing import RVIZ
 from vdsim_ros.ros.namespace import checked
 from vdsim_ros.ros.stop import PARENT_GONE, Stop
 from vdsim_ros.spec.options import Options, bag_storage, parse_settings
 from vdsim_ros.spec.resolve import load_scene
 from vdsim_ros.spec.scene import Scene
-from vdsim_ros.topics.graph import CLOCK
+from vdsim_ros.topics.graph import CLOCK, MARKERS, OCCUPANCY, TF, TF_STATIC, Topic
 from vdsim_ros.topics.wiring import check_wiring
 
 PACKAGE = "vdsim_ros"
@@ -144,9 +146,24 @@ def _check_amount(name: str, value: float | None) -> None:
         raise InputError(f"{name}: expected 0 or more, got {value}")
 
 
-def _rviz(sim_time: bool) -> Process:
-    config, time = share_folder() / "rviz" / "vdsim.rviz", f"use_sim_time:={str(sim_time).lower()}"
-    return Process("rviz2", "rviz2", ("-d", str(config), "--ros-args", "-p", time, "--"), False)
+def _rviz(config: Path, sim_time: bool, namespace: str, *topics: Topic) -> Process:
+    """In a namespace, TF, the clock and these topics are remapped into it."""
+    rules = [f"{each.name}:={namespace}{each.name}" for each in (TF, TF_STATIC, CLOCK, *topics)]
+    remaps = [word for rule in (f"__ns:={namespace}", *rules) for word in ("-r", rule) if namespace]
+    settings = "-p", f"use_sim_time:={str(sim_time).lower()}", *remaps
+    return Process(RVIZ, RVIZ, ("-d", str(config), "--ros-args", *settings, "--"), False)
+
+
+def _rviz_file(scene: Scene, namespace: str) -> Path:
+    """It is named after its content, so what a user saves in rviz holds until the scene changes."""
+    from vdsim_ros.topics.rviz import rviz_config
+
+    text = rviz_config(scene, namespace).encode()
+    path = cache_folder("rviz") / f"{scene.name[:50]}-{hashlib.sha256(text).hexdigest()[:8]}.rviz"
+    if not path.exists():
+        with file_errors(path, SimulationError):
+            write_atomically(path, text)
+    return path
 
 
 def plan_playback(playback: Playback) -> list[Process]:
@@ -157,7 +174,9 @@ def plan_playback(playback: Playback) -> list[Process]:
     _check_amount("until", playback.until)
     with BagReader(Path(playback.bag)) as bag:
         player = Process(PACKAGE, "vdsim", ("play", json.dumps(asdict(playback))), essential=True)
-        return [player, *[_rviz(bool(bag.on(CLOCK)))] * playback.rviz]
+        config, shown = share_folder() / "rviz" / "vdsim.rviz", (MARKERS, OCCUPANCY)
+        viewer = _rviz(config, bool(bag.on(CLOCK)), playback.namespace, *shown)
+        return [player, viewer] if playback.rviz else [player]
 
 
 def plan(request: Request) -> list[Process]:
@@ -178,4 +197,7 @@ def plan(request: Request) -> list[Process]:
     others = dict.fromkeys(spec.rig.process for spec in scene.fleet if spec.rig.process)
     processes = [Process(PACKAGE, "vdsim", arguments, essential=True)]
     processes += [Process(PACKAGE, "vdsim", (*arguments, name), essential=False) for name in others]
-    return processes + [_rviz(not scene.wall_clock)] * request.rviz
+    if request.rviz:
+        config = _rviz_file(scene, request.namespace)
+        processes.append(_rviz(config, not scene.wall_clock, request.namespace))
+    return processes
