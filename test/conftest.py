@@ -15,6 +15,13 @@ settings.load_profile("repeatable")
 pytest.register_assert_rewrite("support")
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 
+# A background job ignores SIGINT, and one under nohup ignores SIGHUP. The processes that tests
+# start would inherit that, whereas they do not inherit a handler.
+if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
+    signal.signal(signal.SIGHUP, lambda number, frame: None)
+
 
 @pytest.fixture(autouse=True)
 def own_home(tmp_path, monkeypatch):
