@@ -21,11 +21,20 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from support.commands import read_log, write
 from support.driving import ROOT, WHEELS, G
-from support.ros import LATCHED, PATIENCE, at_one_stamp, forward_speed, nanoseconds, numbers
+from support.ros import (
+    LATCHED,
+    LOCKSTEP_TIMEOUT,
+    PATIENCE,
+    at_one_stamp,
+    forward_speed,
+    nanoseconds,
+    numbers,
+)
 
 
 def test_a_controller_in_another_process_drives_and_sees_everything(graph):
-    graph.up("single_vehicle", "--set", "rate=50", "--lockstep", "--realtime-factor", 1)
+    patient = "--set", f"lockstep.timeout={LOCKSTEP_TIMEOUT}"
+    graph.up("single_vehicle", "--set", "rate=50", "--lockstep", *patient, "--realtime-factor", 3)
     graph.start(sys.executable, ROOT / "examples/drive_circle.py")
     odometry = graph.listen(Odometry, "/ego/odom")
     graph.until(lambda: forward_speed(odometry) > 9.5)
@@ -81,15 +90,14 @@ def test_it_holds_its_brake_until_the_first_command_and_survives_bad_ones(graph)
     throttle, gear = graph.publisher(Float64, "/ego/throttle"), graph.publisher(Int8, "/ego/gear")
 
     graph.send_until(throttle, Float64(data=math.nan), lambda: "throttle is NaN" in fleet.output)
-    odometry.clear()
-    graph.send_until(throttle, Float64(data=math.nan), lambda: len(odometry) > 200)
+    graph.drive(throttle, Float64(data=math.nan), odometry, 1)
     assert numbers(odometry[-1].pose.pose.position) == approx([0, 0, 0], abs=1e-6)
     assert fleet.output.count("NaN") < 10
 
-    graph.send_until(steering, Float64(data=0.0), lambda: forward_speed(odometry) < -0.5)
-    graph.send_until(throttle, Float64(data=7.0), lambda: forward_speed(odometry) > 0.5)
+    graph.drive_until(steering, Float64(data=0.0), odometry, lambda: forward_speed(odometry) < -0.5)
+    graph.drive_until(throttle, Float64(data=7.0), odometry, lambda: forward_speed(odometry) > 0.5)
     assert "throttle 7 was clamped to 1" in fleet.output
-    graph.send_until(gear, Int8(data=-1), lambda: forward_speed(odometry) < -3)
+    graph.drive_until(gear, Int8(data=-1), odometry, lambda: forward_speed(odometry) < -3)
     assert fleet.interrupt() == 0
     log = read_log("out/ego.csv")
     assert (log["throttle"].max(), log["gear"][-1]) == (approx(1), -1)

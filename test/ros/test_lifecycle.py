@@ -11,7 +11,7 @@ from rosgraph_msgs.msg import Clock
 from std_msgs.msg import Float64
 
 from support.commands import read_log, write
-from support.ros import PATIENCE, VEHICLE, forward_speed, nanoseconds
+from support.ros import PATIENCE, PLAYING, VEHICLE, forward_speed, nanoseconds, stamp_of
 from vdsim_ros import Simulation
 
 PAIR = """
@@ -29,8 +29,20 @@ def start_pair(graph):
 
 def let_time_pass(graph, other):
     """Another vehicle's odometry shows that a second has gone by."""
-    other.clear()
-    graph.until(lambda: len(other) > 50)
+    end = graph.now() + 10**9
+    graph.until(lambda: other and stamp_of(other[-1]) > end)
+    graph.catch_up()
+
+
+def first_after_activating(graph, name, odometry):
+    """The world is paused meanwhile, so that the very first message is heard."""
+    graph.pause()
+    count = len(odometry)
+    assert graph.change(name, "activate")
+    graph.step(ticks=1)
+    graph.until(lambda: len(odometry) > count)
+    graph.set_state(PLAYING)
+    return odometry[count]
 
 
 def test_every_transition_works_while_the_rest_of_the_fleet_drives_on(graph):
@@ -51,20 +63,18 @@ def test_every_transition_works_while_the_rest_of_the_fleet_drives_on(graph):
     let_time_pass(graph, other)
     assert len(ours) == count
 
-    assert graph.change("a", "activate")  # it goes on from where it stood, at the world's time
-    graph.until(lambda: len(ours) > count)
-    assert ours[count].pose.pose.position.x - last.pose.pose.position.x == approx(0.1, abs=0.01)
-    assert nanoseconds(ours[count].header.stamp) - nanoseconds(last.header.stamp) > 10**9
+    # It goes on from where it stood, at the world's time.
+    first = first_after_activating(graph, "a", ours)
+    assert first.pose.pose.position.x - last.pose.pose.position.x == approx(0.1, abs=0.01)
+    assert stamp_of(first) - stamp_of(last) > 10**9
 
     assert graph.change("a", "deactivate") and graph.change("a", "cleanup")
     graph.until(lambda: not graph.node.count_publishers("/a/odom"))
-    ours.clear()
     assert graph.change("a", "configure")
     graph.until(lambda: graph.node.count_publishers("/a/odom"))
     let_time_pass(graph, other)
-    assert graph.change("a", "activate")
-    graph.next(ours)
-    assert ours[0].pose.pose.position.x < last.pose.pose.position.x / 2  # spawned anew
+    first = first_after_activating(graph, "a", ours)
+    assert first.pose.pose.position.x < last.pose.pose.position.x / 2  # spawned anew
 
     assert graph.change("a", "shutdown")
     assert graph.state("a") == "finalized"
@@ -122,8 +132,7 @@ def test_a_flood_of_commands_leaves_no_backlog(graph):
     assert flood.returncode == 0
     assert sum(each.memory_info().rss for each in fleet.group()) - before < 8e6
 
-    odometry.clear()
-    graph.send_until(throttle, Float64(data=0.0), lambda: len(odometry) > 200)
+    graph.drive(throttle, Float64(data=0.0), odometry, 4)
     assert fleet.interrupt() == 0
     log = read_log("out/ego.csv")
     assert (log["throttle"].max(), log["throttle"][-1]) == (approx(0.3), approx(0, abs=1e-3))
@@ -179,7 +188,12 @@ def test_a_lone_vehicle_takes_the_time_and_the_very_ground_of_a_world(graph):
     clock, odometry = graph.listen(Clock, "/clock", 1), graph.listen(Odometry, "/guest/odom")
     keys = {"x": -20, "y": 50, "driver": "full_throttle", "world_timeout": 60}
     flags = [word for key, value in keys.items() for word in ("-p", f"{key}:={value}")]
+    graph.pause()
     graph.start(*VEHICLE, "-r", "__ns:=/guest", *flags)
+    graph.until(lambda: graph.node.count_publishers("/guest/odom"))
+    graph.until(lambda: graph.node.count_subscribers("/clock") > 1)
+    graph.meet("/guest/vehicle")
+    graph.set_state(PLAYING)
     heard = graph.until(lambda: len(odometry) > 200 and odometry[-1])
     assert abs(nanoseconds(heard.header.stamp) - nanoseconds(graph.next(clock).clock)) < 60e9
 

@@ -18,7 +18,15 @@ from std_msgs.msg import String
 
 from support.commands import read_log
 from support.driving import ROOT
-from support.ros import LATCHED, PAUSED, PLAYING, QUITTING, forward_speed, nanoseconds
+from support.ros import (
+    LATCHED,
+    LOCKSTEP_TIMEOUT,
+    PAUSED,
+    PLAYING,
+    QUITTING,
+    forward_speed,
+    nanoseconds,
+)
 
 SMALL = {"blueprint": "f1tenth", "commands": "twist", "start": {"y": -0.3}}
 EXAMPLES = ROOT / "examples"
@@ -71,12 +79,13 @@ def test_a_fleet_in_one_process_and_in_three_has_the_same_bits(graph):
             *entries, lockstep=True, duration=5, terrain={"roughness": "B"}, flags=("-o", folder)
         )
         graph.until(lambda: graph.node.count_publishers("/parked/scan"))
-        graph.meet_world()
-        graph.until(lambda: graph.state("parked") == "active")  # its process has met us too
+        graph.meet("/parked/vehicle")
+        assert graph.state("parked") == "active"
         driver = graph.start(*controller("odometry", 0.002, "ego", "other")[1:])
         graph.until(lambda: fleet.poll() is not None)
         driver.interrupt()
         graph.until(lambda: not graph.node.count_publishers("/parked/scan"))
+        graph.catch_up()
         assert fleet.returncode == 0, fleet.output
         logs = [path.read_bytes() for path in sorted(Path(folder).glob("*.csv"))]
         return logs, {nanoseconds(each.header.stamp): each.ranges for each in scans}
@@ -127,6 +136,7 @@ def test_a_process_that_dies_is_reported_and_the_rest_drive_on(graph):
     others = graph.listen(Odometry, "/c/odom")
     next(each for each in fleet.group() if each.cmdline()[-1] == "a").kill()
     graph.until(lambda: "process a has died" in fleet.output)
+    graph.catch_up()
     graph.next(others)
     assert fleet.interrupt() == 3
     assert json.loads(Path("out/summary.json").read_text())["status"] == "failed"
@@ -147,6 +157,8 @@ def test_a_silent_controller_is_named_and_fails_the_run(graph, kind, qos, cause)
     graph.listen(Odometry, "/ego/odom")
     if kind:
         graph.node.create_publisher(kind, "/ego/cmd_vel", qos)
+    if (kind, qos) != (Twist, 1):  # lockstep takes 5 s to give up greeting a node that never spins
+        graph.until(lambda: fleet.poll() is not None)
     assert fleet.ended() == 3
     assert cause in fleet.output
     assert cause in ElementTree.parse("out/junit.xml").find("*/*/error").get("message")
@@ -180,7 +192,8 @@ def test_a_command_that_does_not_exist_is_refused(vdsim):
 )
 def test_the_wall_follower_laps_and_with_its_gain_flipped_hits_the_wall(graph, gain, status, words):
     follower = (sys.executable, EXAMPLES / "wall_follower.py", "--ros-args", "-p", f"gain:={gain}")
-    fleet = graph.up(EXAMPLES / "wall_follower.yaml", "--", *follower)
+    patient = "--set", f"lockstep.timeout={LOCKSTEP_TIMEOUT}"
+    fleet = graph.up(EXAMPLES / "wall_follower.yaml", *patient, "--", *follower)
     assert fleet.ended() == status, fleet.output
     assert words in fleet.output
 

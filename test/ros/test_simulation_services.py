@@ -17,7 +17,15 @@ from simulation_interfaces.msg import EntityFilters, EntityState
 from std_msgs.msg import Float64
 
 from support.commands import read_log, write
-from support.ros import PAUSED, PLAYING, QUITTING, STOPPED, forward_speed, nanoseconds, numbers
+from support.ros import (
+    PAUSED,
+    PLAYING,
+    QUITTING,
+    STOPPED,
+    forward_speed,
+    numbers,
+    stamp_of,
+)
 
 OK, NOT_FOUND, FAILED = 1, 2, 4
 here_or_apart = pytest.mark.parametrize("process", [None, "apart"])
@@ -62,23 +70,15 @@ def test_states_are_the_same_under_load_and_after_a_reset(graph, process):
     graph.scene(entry, terrain={"roughness": "B"})
     odometry, imu = graph.listen(Odometry, "/ego/odom"), graph.listen(Imu, "/ego/imu")
     graph.until(lambda: odometry and imu)
-    graph.set_state(PAUSED)
+    graph.pause()
     runs = []
-    for _ in range(2):
+    for loaded in (False, True):
+        if loaded:
+            graph.start(sys.executable, "-c", "while True: pass")
         assert graph.world("reset_simulation").result.result == OK
-        graph.until(lambda: odometry and nanoseconds(odometry[-1].header.stamp) == 0)
-        odometry.clear(), imu.clear()
-        for _ in range(20):  # no more than a publisher keeps
-            graph.world("step_simulation", steps=5)
-        graph.until(
-            lambda: (
-                nanoseconds(odometry[-1].header.stamp)
-                == nanoseconds(imu[-1].header.stamp)
-                == 2 * 10**9
-            )
-        )
+        graph.until(lambda: stamp_of(odometry[-1]) == 0)
+        assert graph.step(odometry, imu, ticks=100) == 2 * 10**9
         runs.append((odometry[-100:], imu[-100:]))
-        graph.start(sys.executable, "-c", "while True: pass")
     assert runs[0] == runs[1]
 
 
@@ -104,18 +104,21 @@ def test_resets_and_teleports_leave_no_old_command_and_no_spike(graph, process):
 
     def stands_at(x):
         graph.until(lambda: odometry[-1].pose.pose.position.x == approx(x, abs=1e-3))
-        first = nanoseconds(odometry[-1].header.stamp)
-        graph.until(
-            lambda: first + 10**9 < nanoseconds(odometry[-1].header.stamp) < first + 3 * 10**9
-        )
+        first = stamp_of(odometry[-1])
+        graph.until(lambda: min(stamp_of(odometry[-1]), stamp_of(imu[-1])) > first + 10**9)
         assert numbers(odometry[-1].pose.pose.position)[::2] == approx([x, 0.1 * x], abs=0.02)
-        for each in imu[-40:]:
+        felt = [each for each in imu if stamp_of(each) > first + 0.2e9]
+        assert felt
+        for each in felt:
             assert math.hypot(*numbers(each.linear_acceleration)) == approx(9.81, abs=0.1)
-        graph.send_until(throttle, Float64(data=1.0), lambda: forward_speed(odometry) > 3)
+        graph.drive_until(
+            throttle, Float64(data=1.0), odometry, lambda: forward_speed(odometry) > 3
+        )
+        graph.meet("/ego/vehicle")  # its reply shows that no command is still on its way
+        graph.set_state(PLAYING)
         return first
 
-    graph.meet_world()
-    graph.next(odometry)
+    graph.until(lambda: odometry and imu and clock)
     stands_at(0)
     placer.publish(place)
     before = stands_at(-30)
@@ -128,9 +131,7 @@ def test_resets_and_teleports_leave_no_old_command_and_no_spike(graph, process):
     for stream in (odometry, imu, clock):
 
         def resumed(stream=stream):
-            times = [
-                nanoseconds(each.clock if stream is clock else each.header.stamp) for each in stream
-            ]
+            times = map(stamp_of, stream)
             return [after for before, after in pairwise(times) if after < before]
 
         assert graph.until(resumed)[0] <= 20 * 10**6

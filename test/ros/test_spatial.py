@@ -32,8 +32,9 @@ def watched(graph, scene):
     streams = [graph.listen(kind, topic) for topic, kind in kinds.items()]
     assert graph.change("ego", "configure")
     graph.until(lambda: all(map(graph.node.count_publishers, kinds)))
+    graph.pause()
     assert graph.change("ego", "activate")
-    graph.until(lambda: streams[0] and streams[0][-1].pose.pose.position.x > 55)
+    graph.step_until(lambda: streams[0] and streams[0][-1].pose.pose.position.x > 55, *streams)
     fleet.interrupt()
     return by_stamp(*streams)
 

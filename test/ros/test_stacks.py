@@ -261,7 +261,7 @@ def test_sensors_come_at_their_rates_in_their_frames_and_as_late_as_asked(graph)
     scans, fixes, clouds, reckoned = streams = [
         graph.listen(kind, f"/ego/{name}") for name, kind in kinds.items()
     ]
-    graph.until(lambda: min(map(len, streams)) > 3)
+    graph.step_until(lambda: min(map(len, streams)) > 3)
     for stream, period in zip(streams, (40, 200, 100, 100), strict=True):
         assert set(np.diff([nanoseconds(each.header.stamp) for each in stream])) == {period * 10**6}
     assert scans[0].ranges[540] == approx(4.725, abs=1e-4)
@@ -269,6 +269,7 @@ def test_sensors_come_at_their_rates_in_their_frames_and_as_late_as_asked(graph)
     assert [each.name for each in clouds[0].fields] == ["x", "y", "z", "class"]
     assert np.frombuffer(clouds[0].data, "f4,f4,f4,u4").tolist() == [(9, -2, 0, 2)]
     assert reckoned[0].twist.covariance[0] == approx(0.01)
+    graph.set_state(PLAYING)
     assert {each[0].header.frame_id for each in streams[:3]} < edges(graph)[1].keys()
 
     graph.set_state(PAUSED)
