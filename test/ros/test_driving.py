@@ -105,7 +105,7 @@ def test_it_holds_its_brake_until_the_first_command_and_survives_bad_ones(graph)
 
 def test_on_hills_the_nodes_give_the_bits_of_a_batch_run(graph, vdsim):
     odometry, clock = graph.listen(Odometry, "/ego/odom"), graph.listen(Clock, "/clock")
-    fleet = graph.up("hills", "--set", "duration=null", "--realtime-factor", 4, "-o", "live")
+    fleet = graph.up("hills", "--set", "duration=null", "--realtime-factor", 10, "-o", "live")
     graph.until(lambda: len(odometry) > 500 and nanoseconds(odometry[-1].header.stamp) >= 40e9)
     assert fleet.interrupt() == 0
     seconds = read_log("live/ego.csv")["t"][-1]
