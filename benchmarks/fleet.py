@@ -14,6 +14,7 @@ from typing import Any
 
 import psutil
 
+from vdsim_ros.ros.discovery import local_setting
 from vdsim_ros.ros.environment import prepare_ros
 
 VEHICLES, SECONDS = 30, 10.0
@@ -140,7 +141,7 @@ def heard(vehicles: int, rate: int) -> Iterator[tuple[psutil.Process, Listener]]
 
 
 def report() -> dict[str, Any]:
-    os.environ |= {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_DOMAIN_ID": "17"}
+    os.environ |= dict([local_setting()], ROS_DOMAIN_ID="17")
     prepare_ros()
     import rclpy
 

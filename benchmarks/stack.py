@@ -13,6 +13,7 @@ import numpy as np
 from PIL import Image
 
 from vdsim_ros import Simulation
+from vdsim_ros.ros.discovery import local_setting
 from vdsim_ros.sim.sensors import Instrument
 
 SECONDS = 120
@@ -42,7 +43,7 @@ def lockstep(folder: Path) -> float:
     (scene := folder / "scene.yaml").write_text(
         json.dumps({"lockstep": {"period": 0.01}, "fleet": [entry]})
     )
-    env = os.environ | {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_DOMAIN_ID": "16"}
+    env = os.environ | dict([local_setting()], ROS_DOMAIN_ID="16")
     command = [
         sys.executable,
         "-m",

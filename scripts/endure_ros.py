@@ -19,6 +19,7 @@ from pathlib import Path
 
 import psutil
 
+from vdsim_ros.ros.discovery import local_setting
 from vdsim_ros.ros.environment import prepare_ros
 
 TESTS = Path(__file__).resolve().parents[1] / "test"
@@ -244,7 +245,7 @@ def main():
         parser.error("expected at least two names")
     if min(options.rounds, options.vehicles) < 1:
         parser.error("expected at least one round and one vehicle")
-    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+    os.environ.update([local_setting()])
     prepare_ros()
     if options.drive:
         return drive(options.drive)

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import settings
 
 from vdsim_ros.cli.main import main
+from vdsim_ros.ros.discovery import local_setting
 
 Outcome = namedtuple("Outcome", "status out err")
 SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -13,7 +14,7 @@ SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
 settings.load_profile("repeatable")
 pytest.register_assert_rewrite("support")
-os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+os.environ.update([local_setting()])
 
 # A background job ignores SIGINT, and one under nohup ignores SIGHUP. The processes that tests
 # start would inherit that, whereas they do not inherit a handler.

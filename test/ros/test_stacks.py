@@ -10,14 +10,20 @@ from ackermann_msgs.msg import AckermannDrive, AckermannDriveStamped
 from autoware_control_msgs.msg import Control, Lateral, Longitudinal
 from autoware_vehicle_msgs.msg import (
     ControlModeReport,
+    Engage,
     GearCommand,
     GearReport,
+    HazardLightsCommand,
+    HazardLightsReport,
     SteeringReport,
+    TurnIndicatorsCommand,
+    TurnIndicatorsReport,
     VelocityReport,
 )
 from autoware_vehicle_msgs.srv import ControlModeCommand
 from geometry_msgs.msg import (
     AccelWithCovarianceStamped,
+    PoseStamped,
     PoseWithCovarianceStamped,
     Twist,
     TwistStamped,
@@ -28,9 +34,19 @@ from pytest import approx
 from sensor_msgs.msg import Imu, JointState, LaserScan, NavSatFix, PointCloud2
 from std_msgs.msg import Bool, String
 from tf2_msgs.msg import TFMessage
+from tier4_vehicle_msgs.msg import ActuationStatusStamped
 
 from support.commands import write
-from support.ros import LATCHED, PAUSED, PLAYING, at_one_stamp, forward_speed, nanoseconds, numbers
+from support.ros import (
+    LATCHED,
+    LOCKSTEP_TIMEOUT,
+    PAUSED,
+    PLAYING,
+    at_one_stamp,
+    forward_speed,
+    nanoseconds,
+    numbers,
+)
 
 FAST = ("--realtime-factor", 3)
 CAR = {
@@ -101,6 +117,79 @@ def test_f1tenth(graph):
     assert not graph.node.count_publishers("/clock")
     info = graph.until(lambda: grids)[0].info
     assert (info.width, info.height, info.origin.position.x) == (560, 320, -12)
+
+
+def test_the_f1tenth_opponent_has_the_bridges_names(graph):
+    graph.up("f1tenth_gym_opponent")
+    ego, opponent, seen_by_ego, seen_by_opponent = (
+        graph.listen(Odometry, f"/{name}_racecar/{topic}")
+        for topic in ("odom", "opp_odom")
+        for name in ("ego", "opp")
+    )
+    for own, copy, place in ((ego, seen_by_opponent, [0, 0]), (opponent, seen_by_ego, [2, 0.5])):
+        first, second = at_one_stamp(graph, own, copy)
+        assert first == second and numbers(first.pose.pose.position)[:2] == approx(place)
+    moving, static = edges(graph)
+    for name in ("ego", "opp"):
+        description = graph.next(graph.listen(String, f"/{name}_robot_description", LATCHED))
+        links = {each.get("name") for each in ElementTree.fromstring(description.data).iter("link")}
+        assert f"{name}_racecar/base_link" in links <= {*moving, *static}
+    assert graph.next(graph.listen(LaserScan, "/opp_scan")).header.frame_id == "opp_racecar/laser"
+
+    goal = PoseStamped()
+    goal.header.frame_id, goal.pose.position.x = "map", 4.0
+    placer = graph.publisher(PoseStamped, "/goal_pose")
+    graph.send_until(placer, goal, lambda: opponent[-1].pose.pose.position.x == approx(4))
+    drive = graph.publisher(AckermannDriveStamped, "/opp_drive")
+    graph.send_until(drive, ackermann(1), lambda: opponent[-1].pose.pose.position.x > 4.1)
+    assert numbers(ego[-1].pose.pose.position) == approx([0, 0, 0])
+
+
+@pytest.mark.parametrize("lockstep", [False, True])
+def test_autowares_lights_engage_and_actuation_status(graph, lockstep):
+    """In lockstep too, a switch acts although it is sent only once, and is not waited for."""
+    graph.up("autoware", *(("--set", f"lockstep.timeout={LOCKSTEP_TIMEOUT}") if lockstep else FAST))
+    turn, hazard, actuation = (
+        graph.listen(kind, f"/vehicle/status/{name}_status")
+        for name, kind in (
+            ("turn_indicators", TurnIndicatorsReport),
+            ("hazard_lights", HazardLightsReport),
+            ("actuation", ActuationStatusStamped),
+        )
+    )
+    switches = {
+        TurnIndicatorsCommand: "/control/command/turn_indicators_cmd",
+        HazardLightsCommand: "/control/command/hazard_lights_cmd",
+        Engage: "/vehicle/engage",
+    }
+    publishers = {kind: graph.publisher(kind, name) for kind, name in switches.items()}
+    command = Control(
+        lateral=Lateral(steering_tire_angle=0.05), longitudinal=Longitudinal(acceleration=0.3)
+    )
+    state, control = [], graph.publisher(Control, "/control/command/control_cmd")
+    graph.node.create_subscription(
+        Odometry,
+        "/localization/kinematic_state",
+        lambda odometry: (state.append(odometry), control.publish(command)),
+        1,
+    )
+
+    def switch(message, condition):
+        if lockstep:
+            publishers[type(message)].publish(message)
+            graph.until(condition)
+        else:
+            graph.send_until(publishers[type(message)], message, condition)
+
+    graph.until(lambda: turn and hazard and actuation and actuation[-1].status.accel_status > 0)
+    assert (turn[-1].report, hazard[-1].report) == (1, 1)
+    for asked, shown in ((2, 2), (0, 1), (3, 3)):
+        switch(TurnIndicatorsCommand(command=asked), lambda shown=shown: turn[-1].report == shown)
+    switch(HazardLightsCommand(command=2), lambda: hazard[-1].report == 2)
+    switch(Engage(engage=False), lambda: actuation[-1].status.brake_status > 0.99)
+    assert actuation[-1].status.steer_status == approx(0.05, abs=0.01)
+    graph.until(lambda: forward_speed(state) < 1e-3)
+    switch(Engage(engage=True), lambda: forward_speed(state) > 0.1)
 
 
 def test_autoware(graph):

@@ -107,6 +107,42 @@ def test_autoware_gets_its_acceleration_and_parks():
     assert sim.state("ego")["speed"] < 1e-3
 
 
+@every_level
+@pytest.mark.parametrize("grade", [0.08, 0, -0.03])
+@pytest.mark.parametrize("speed", [10, -3])
+def test_autowares_share_of_the_slope_is_not_added_twice(level, grade, speed):
+    terrain = {"type": "inclined", "grade": grade}
+    sim = lone({"terrain": terrain}, level=level, start={"speed": speed}, command_timeout=0)
+    send(sim, "autoware", 0, math.copysign(9.81, speed) * math.sin(math.atan(grade)))
+    assert recorded(sim, 20)["vx"] == approx(speed, abs=0.3)
+
+
+@every_level
+def test_gravity_acts_on_top_of_autowares_acceleration_but_does_not_roll_it_back(level):
+    downhill, uphill = (
+        lone({"terrain": {"type": "inclined", "grade": grade}}, level=level, command_timeout=0)
+        for grade in (-0.08, 0.08)
+    )
+    send(downhill, "autoware", 0, 0)
+    send(uphill, "autoware", 0, 0.5)
+    pull = 9.81 * math.sin(math.atan(0.08))
+    assert np.diff(recorded(downhill, 5)["vx"][[400, 800]]) == approx(2 * pull, rel=0.05)
+    assert np.abs(recorded(uphill, 5)["x"]).max() < 0.01
+
+
+def test_a_disengaged_vehicle_stops_and_lights_drive_nothing():
+    sim = lone({"terrain": {"type": "inclined", "grade": -0.1}}, commands="autoware")
+    for kind in ("turn_indicators", "hazard_lights", "engage"):
+        send(sim, kind, 1)
+    assert recorded(sim, 1)["speed"].max() < 1e-3 and not sim.commanded
+    for engaged, moving in ((1, True), (0, False), (1, True)):
+        send(sim, "engage", engaged)
+        for _ in range(30):
+            send(sim, "autoware", 0, 0.5)
+            sim.advance(0.1)
+        assert (sim.state("ego")["speed"] > 1e-3) == moving
+
+
 @pytest.mark.parametrize("kind", ["twist", "autoware"])
 def test_values_that_are_not_finite_do_no_harm(kind):
     sim = lone()

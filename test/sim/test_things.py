@@ -81,6 +81,18 @@ def test_end_also_stops_the_run_at_a_step_in_the_terrain():
     assert (sim.ended.what, sim.time) == ("a step", approx((20 - NOSE) / 10, abs=0.02))
 
 
+@pytest.mark.parametrize(
+    ("grey", "threshold", "hit"), [(128, 128, 1), (129, 128, 0), (128, None, 0)]
+)
+def test_a_wall_threshold_overrules_the_maps_own_but_leaves_its_cells(grey, threshold, hit):
+    name, pixels = write_map(np.zeros((100, 200), bool), (0, -5, 0)), np.full((100, 200), 254)
+    pixels[:, 100] = grey
+    Image.fromarray(pixels.astype(np.uint8)).save("map.pgm")
+    sim = lone({"map": name, "wall_threshold": threshold}, **ROLLING)
+    assert recorded(sim, 4)["collision"].max() == hit
+    assert set(sim.stage.things.occupancy[:, 100]) == {-1}
+
+
 def test_a_turned_map_is_hit_where_its_wall_is():
     occupied = np.zeros((100, 100), bool)
     occupied[40] = True  # 4 m along the map's y, which points along -x

@@ -1,0 +1,36 @@
+"""rviz drops its markers when it is reset, and never asks again; so they keep coming."""
+
+import pytest
+from nav_msgs.msg import OccupancyGrid
+from tf2_msgs.msg import TFMessage
+from visualization_msgs.msg import MarkerArray
+
+from support.driving import ROOT
+from support.ros import LATCHED, PAUSED, PLAYING
+
+
+def drawn(arrays):
+    return {marker.ns for array in arrays for marker in array.markers}
+
+
+@pytest.mark.parametrize("state", [PLAYING, PAUSED])
+def test_a_viewer_that_has_dropped_everything_gets_it_again(graph, state):
+    fleet = {}, {"name": "far", "start": {"y": 2}, "process": "second"}
+    graph.scene(*fleet, map=str(ROOT / "config/maps/office.yaml"))
+    arrays, frames = graph.listen(MarkerArray, "/markers", LATCHED), graph.listen(TFMessage, "/tf")
+    maps = graph.listen(OccupancyGrid, "/map", LATCHED)
+
+    def complete():
+        bases = {each.transforms[0].child_frame_id for each in frames}
+        return {"terrain", "ego/body", "far/body"} <= drawn(arrays) and len(bases) == 2
+
+    graph.until(lambda: maps and complete() and graph.now() > 0)
+    graph.set_state(state)
+    for _ in range(2):
+        graph.catch_up()
+        arrays.clear()
+        frames.clear()
+        graph.until(complete)
+    assert len(maps) == 1  # each one would restart a localizer
+    graph.world("reset_simulation")
+    graph.until(lambda: len(maps) == 2)
