@@ -45,7 +45,7 @@ MESSAGE_TYPES = {
     "LaserScan": "sensor_msgs/msg/LaserScan",
     "PointCloud2": "sensor_msgs/msg/PointCloud2",
 }
-VIEWPORT = (980, 810)  # pixels, in the window that the configuration asks for
+VIEWPORT = (895, 808)  # pixels, in the window that the configuration asks for
 
 
 def sedan(name, **keys):

@@ -40,8 +40,8 @@ def body(car: Car) -> list[Message]:
             marker(namespace, number, kind, parent, shape.color, pose=pose, scale=xyz(x, y, z))
         )
     chassis = car.spec.parts.chassis
-    size = 0.45 * chassis.wheelbase
-    above = {"position": xyz(chassis.wheelbase / 2, 0, chassis.height + size)}
+    size = 0.3 * chassis.wheelbase
+    above = {"position": xyz(chassis.wheelbase / 2, 0, chassis.height + 1.5 * size)}
     base, color = wiring.base, color_of(car.name)
     label = {"pose": above, "scale": {"z": size}, "text": car.name}
     return [*markers, marker(f"{car.name}/name", 0, _TEXT, base, color, **label)]

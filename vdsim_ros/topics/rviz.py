@@ -117,7 +117,7 @@ class _Configuration:
         for name in (each.spec.name for each in self.fleet if each.spec.name not in placed):
             hidden += [f"{name}/body", f"{name}/name", f"{name}/forces"]
         settings = {
-            "Topic": self._subscription(graph.MARKERS, depth=100),
+            "Topic": self._subscription(graph.MARKERS, depth=20),
             "Namespaces": dict.fromkeys(hidden, False),
         }
         return _display("MarkerArray", "Fleet and terrain", True, settings)
@@ -222,6 +222,7 @@ def rviz_config(scene: Scene, namespace: str = "") -> str:
         {
             "Class": "rviz_common/Displays",
             "Name": "Displays",
+            "Tree Height": 400,
             "Help Height": 0,
             "Property Tree Widget": {"Expanded": opened, "Splitter Ratio": 0.6},
         },

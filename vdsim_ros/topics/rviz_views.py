@@ -14,7 +14,7 @@ Settings = dict[str, Any]
 """A part of an rviz configuration, under rviz's own keys."""
 
 _HALF_HEIGHT = math.tan(math.radians(45) / 2)  # of rviz's picture, at a distance of 1
-_NARROWEST_ASPECT = 1.2  # of the 3D view, beside the panels
+_NARROWEST_ASPECT = 1.1  # of the 3D view, beside the panels
 _FILLED = 0.9  # the share of the picture that the scene may take
 _FROM_THE_SOUTH, _FROM_BEHIND = 1.5 * math.pi, math.pi
 _STEEP, _SHALLOW = 0.95, 0.45

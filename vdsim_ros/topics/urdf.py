@@ -3,7 +3,7 @@
 import colorsys
 import math
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from xml.etree import ElementTree
 
 from vdsim_ros.physics.constants import WHEELS
@@ -109,7 +109,10 @@ def urdf(car: Car, wiring: Wiring) -> str:
             parent = f"knuckle_{wheel}"
         axle = join(f"spin_{wheel}", "continuous", parent, f"wheel_{wheel}", (0, 0, 0))
         _add(axle, "axis", xyz="0 1 0")
-    for number, shape in enumerate(shapes(car)):
+    # rviz paints a whole link in its first colour, so the cabin is on another in the same place.
+    twin = "base_link" if base == "base_footprint" else "base_footprint"
+    hull, cabin, *wheels = shapes(car)
+    for number, shape in enumerate([hull, replace(cabin, link=twin), *wheels]):
         _add_visual(links[shape.link], shape, number)
     ElementTree.indent(robot)
     return ElementTree.tostring(robot, encoding="unicode")
