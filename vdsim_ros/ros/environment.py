@@ -67,7 +67,7 @@ def preparing_ros(packages: Iterable[str] | None = None) -> Iterator[None]:
     names = list(packages or sorted(path.name for path in INTERFACES.iterdir()))
     names = [name for name in names if name not in OPTIONAL or can_have(name)]
     prefix, cancelled = Prefix.choose(), threading.Event()
-    if missing := [name for name in names if not prefix.provides(name)]:
+    if missing := [name for name in names if not (can_have(name) and prefix.provides(name))]:
         building.check_can_build(missing)
         _log.info("building the message packages %s; this happens once", ", ".join(missing))
     with ThreadPoolExecutor(min(cores(), 4)) as pool:
