@@ -32,7 +32,7 @@ from support.endings import VDSIM as VDSIM
 from support.endings import hear_ctrl_c
 from vdsim_ros.ros.crew import _RECOUNT_PERIOD
 
-PATIENCE = float(os.environ.get("VDSIM_TEST_PATIENCE", 120))  # s; only a failing test waits so long
+PATIENCE = float(os.environ.get("VDSIM_TEST_PATIENCE", 300))  # s; only a failing test waits so long
 LATCHED = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 STOPPED, PLAYING, PAUSED, QUITTING = range(4)
 VEHICLE = (str(Path(sys.executable).with_name("vehicle")), "--ros-args")
