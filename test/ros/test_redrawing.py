@@ -1,6 +1,7 @@
 """rviz drops its markers when it is reset, and never asks again; so they keep coming."""
 
 import pytest
+import rclpy
 from nav_msgs.msg import OccupancyGrid
 from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
@@ -34,3 +35,14 @@ def test_a_viewer_that_has_dropped_everything_gets_it_again(graph, state):
     assert len(maps) == 1  # each one would restart a localizer
     graph.world("reset_simulation")
     graph.until(lambda: len(maps) == 2)
+
+
+def test_the_map_keeps_coming_while_rviz_alone_reads_it(graph):
+    graph.scene({}, map=str(ROOT / "config/maps/office.yaml"))
+    graph.listen(MarkerArray, "/markers", LATCHED)
+    viewer, maps = rclpy.create_node("rviz", context=graph.node.context), []
+    viewer.create_subscription(OccupancyGrid, "/map", maps.append, LATCHED)
+    graph.node.executor.add_node(viewer)
+    graph.until(lambda: len(maps) > 2)
+    graph.node.executor.remove_node(viewer)
+    viewer.destroy_node()

@@ -14,7 +14,8 @@ from vdsim_ros.topics import graph
 from vdsim_ros.topics.fleet import FleetMessages
 from vdsim_ros.topics.vehicle import VehicleMessages
 
-_ARROW_PERIOD = 0.05  # wall seconds
+_ARROW_PERIOD = 0.1
+"""Wall seconds. rviz takes one message a frame, so more arrows would displace other markers."""
 REDRAW_PERIOD = 2.0
 """Wall seconds after which markers are sent again.
 

@@ -56,19 +56,25 @@ class WorldNode(Node):
         if self._occupancy:
             self._occupancy.publish(self._grid)
 
+    def _only_rviz_reads_the_map(self) -> bool:
+        readers = self.get_subscriptions_info_by_topic(rooted(graph.OCCUPANCY.name))
+        return bool(readers) and all(each.node_name.startswith("rviz") for each in readers)
+
     def _draw(self) -> None:
         """Send the scenery to each new viewer, after a reset of time, and again now and then.
 
-        The map is not repeated in between, since each one restarts a localizer or a costmap.
+        The map is repeated in between only if rviz alone reads it, since each one restarts a
+        localizer or a costmap.
         """
         now, newcomer = time.monotonic(), self._markers.count_listeners()
         if was_reset := now - self._reset_at > RESET_DELAY:
             self._reset_at = math.inf
         if not self._markers.listeners:
             return
-        if was_reset:
+        is_due = now - self._drawn_at > REDRAW_PERIOD
+        if was_reset or (is_due and self._only_rviz_reads_the_map()):
             self._publish_occupancy()
-        if newcomer or was_reset or now - self._drawn_at > REDRAW_PERIOD:
+        if newcomer or was_reset or is_due:
             self._markers.publish(self._scenery)
             self._drawn_at = now
 
