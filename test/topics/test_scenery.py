@@ -100,7 +100,12 @@ def test_each_vehicle_stands_on_it(name):
 def test_a_track_is_a_road_with_edge_lines_at_the_height_of_the_terrain(name):
     drawn = shipped(name)
     track, terrain = drawn.sim.active[0].track, drawn.sim.stage.terrain
-    kinds = {0: "track", 0.85: "track", 0.96: "paint", 1.06: "terrain"}
+    kinds = {
+        0: "track",
+        0.85: "track",
+        0.96: "track" if track.of_cones else "paint",
+        1.06: "terrain",
+    }
     for share, kind in [*kinds.items(), *((-share, kind) for share, kind in kinds.items())]:
         for x, y in beside(track, share):
             height, friction = terrain.sample(x, y)

@@ -30,7 +30,7 @@ def marker(
 def body(car: Car) -> list[Message]:
     """The shapes of its URDF and its name, so that one display shows any fleet."""
     markers, namespace, wiring = [], f"{car.name}/body", Wiring(car.spec)
-    for number, shape in enumerate(shapes(car)[: None if wiring.described else 2]):
+    for number, shape in enumerate(shapes(car)[: None if wiring.described else 3]):
         kind, (x, y, z), pose = CUBE, shape.size, {"position": xyz(*shape.center)}
         if shape.cylinder:  # a marker's cylinder stands along z
             kind, y, z = CYLINDER, z, y
@@ -42,7 +42,7 @@ def body(car: Car) -> list[Message]:
     chassis = car.spec.parts.chassis
     size = 0.3 * chassis.wheelbase
     above = {"position": xyz(chassis.wheelbase / 2, 0, chassis.height + 1.5 * size)}
-    base, color = wiring.base, color_of(car.name)
+    base, color = wiring.base, color_of(car)
     label = {"pose": above, "scale": {"z": size}, "text": car.name}
     return [*markers, marker(f"{car.name}/name", 0, _TEXT, base, color, **label)]
 

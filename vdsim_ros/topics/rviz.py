@@ -97,8 +97,8 @@ class _Configuration:
             "Cell Size": cell,
             "Plane Cell Count": _GRID_CELLS,
             "Offset": vector(x, y, 0) if self._is_like_map else vector(0, 0, 0),
-            "Color": "160; 160; 164",
-            "Alpha": 0.25,
+            "Color": "105; 115; 112",
+            "Alpha": 0.5,
         }
         return _display("Grid", "Grid", is_level(self.scene.terrain), settings)
 
@@ -134,7 +134,7 @@ class _Configuration:
         wheelbase = wiring.spec.parts.chassis.wheelbase
         kinds = {
             "lidar": ("LaserScan", _dots("Points", 4, "255; 60; 60")),
-            "cones": ("PointCloud2", _dots("Spheres", 0.3, "255; 80; 255")),
+            "cones": ("PointCloud2", _dots("Spheres", 0.6, "255; 255; 255") | {"Alpha": 0.4}),
             "wheel_odometry": ("Odometry", _arrows(wheelbase / 2, "80; 220; 255", keep=100)),
         }
         for sensor in wiring.spec.sensors:

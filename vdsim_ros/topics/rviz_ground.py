@@ -28,6 +28,7 @@ MOST_MESH_FACES = 20_000
 _MOST_SAMPLES, _MOST_ADDED, _MOST_STATIONS = 20_000, 1000, 1200
 _MOST_DIVISIONS = 25  # of a side of a patch
 _MOST_STARTS, _AROUND = 50, np.array([0, 1, 1j, -1, -1j])
+_KERB_STRETCH = 5  # of a heightmap's heights, so that 20 cm span the whole range of colours
 _SQUARES = 24  # along the longer side of a plane that is not level
 _ASPHALT, _PAINT = np.array([[0.3, 0.31, 0.34], [0.92, 0.92, 0.9]])
 _GRIPPY, _STEEL = np.array([[0.6, 0.3, 0.25], [0.72, 0.74, 0.78]])
@@ -71,6 +72,8 @@ class _Road:
         self.lines, self.middle = [*along, *ends], (left + right) / 2
         self.outline, self.inner = np.r_[left, right[::-1]], np.r_[inner_left, inner_right[::-1]]
         self.has_edges = track.has_edges
+        if track.of_cones:  # white lines would hide them
+            self.lines, self.inner = [left, right, *ends], self.outline
 
 
 def _outline(polygon: Sequence[Sequence[float]], step: float) -> Places:
@@ -81,6 +84,12 @@ def _outline(polygon: Sequence[Sequence[float]], step: float) -> Places:
         for start, end in pairwise(corners)
     ]
     return np.concatenate([*sides, corners[:1]])
+
+
+def _thinned(axis: Doubles, margin: float) -> Doubles:
+    """Return some of a heightmap's coordinates, and one beyond each end."""
+    picked = np.linspace(0, len(axis) - 1, min(len(axis), math.isqrt(_MOST_SAMPLES))).astype(int)
+    return np.asarray(np.r_[axis[0] - margin, axis[picked], axis[-1] + margin])
 
 
 def _lattice(x: Doubles, y: Doubles) -> Places:
@@ -141,25 +150,24 @@ class _Ground:
             radii = spec.radius + spec.width * np.array([-0.5, 0.5, 1.5])
             return exact, [centers + radius * outward for radius in radii]
         if self.terrain.extent:
-            return self._sampled(exact, *self.terrain.extent), []
+            return self._sampled(exact), []
         seen = Landmarks(stage.scene).everything()[:, :2]
         if self.is_level:
             low, high = seen.min(axis=0) - 200 * self.length, seen.max(axis=0) + 200 * self.length
             return _lattice(*np.linspace(low, high, 5).T).ravel(), []
         return np.zeros(0, complex), self._squares(seen)
 
-    def _sampled(
-        self, exact: Places, low: tuple[float, float], high: tuple[float, float]
-    ) -> Places:
+    def _sampled(self, exact: Places) -> Places:
+        """Return places on a heightmap or a large mesh. A heightmap's edges go on beyond it."""
         grid, mesh = self.terrain.grid, self.terrain.mesh
         if mesh:
             vertices = mesh.vertices[:: len(mesh.vertices) // _MOST_SAMPLES + 1]
             samples = vertices[:, 0] + 1j * vertices[:, 1]
         elif grid:
-            side = math.isqrt(_MOST_SAMPLES)
-            picked = (np.linspace(0, n - 1, min(n, side)).astype(int) for n in grid.heights.T.shape)
-            samples = _lattice(*map(np.take, grid.window.axes, picked)).ravel()
-        first = np.r_[exact, _lattice(*np.linspace(low, high, 13).T).ravel()]
+            x, y = (_thinned(axis, 2 * self.length) for axis in grid.window.axes)
+            samples = _lattice(x, y).ravel()
+        x, y = (np.linspace(axis.min(), axis.max(), 13) for axis in (samples.real, samples.imag))
+        first = np.r_[exact, _lattice(x, y).ravel()]
         return telling_places(samples, first, self.heights, _MOST_ADDED, self.length / 300)
 
     def _squares(self, seen: Doubles) -> list[Places]:
@@ -206,7 +214,8 @@ class _Ground:
 
     def triangles(self, under_map: bool) -> Iterator[Triangles]:
         points, middles = self.points[self.faces], self.places[self.faces].mean(axis=1)
-        colors = geometry.tinted(self.points, self.faces).colors[self.faces]
+        stretch = [1, 1, _KERB_STRETCH if self.terrain.grid else 1]
+        colors = geometry.tinted(self.points * stretch, self.faces).colors[self.faces]
         if self.square:
             squares = middles.real // self.square + middles.imag // self.square
             colors *= 1 + 0.14 * (squares[:, None, None] % 2)

@@ -14,6 +14,7 @@ from vdsim_ros.topics.wiring import Wiring
 
 Triple = tuple[float, float, float]
 _RUBBER, _METAL, _GLASS = (0.1, 0.1, 0.1), (0.75, 0.75, 0.78), (0.2, 0.27, 0.33)
+_MOST_HUES, _GOLDEN_ANGLE = 20, 137.5
 
 
 @dataclass(frozen=True)
@@ -27,12 +28,16 @@ class Shape:
     cylinder: bool = False
 
 
-def color_of(name: str) -> Triple:
-    return colorsys.hsv_to_rgb(zlib.crc32(name.encode()) % 360 / 360, 0.75, 0.9)
+def color_of(car: Car) -> Triple:
+    """Return its paint, which comes from a name. The first few of a fleet are far apart in hue."""
+    names = [spec.name for spec in car.stage.scene.fleet[:_MOST_HUES]]
+    name, turns = (names[0], names.index(car.name)) if car.name in names else (car.name, 0)
+    hue = zlib.crc32(name.encode()) + _GOLDEN_ANGLE * turns
+    return colorsys.hsv_to_rgb(hue % 360 / 360, 0.75, 0.9)
 
 
 def shapes(car: Car) -> list[Shape]:
-    """Two for the body, then the wheels'."""
+    """Return the hull, the cabin and the roof, and then the shapes of the wheels."""
     parts = car.spec.parts
     chassis, middle = parts.chassis, parts.chassis.wheelbase / 2
     sill = min(0.6 * parts.tire_rear.radius, 0.3 * chassis.height)
@@ -42,9 +47,11 @@ def shapes(car: Car) -> list[Shape]:
     hull = (chassis.length, width, waist - sill)
     cabin = (0.5 * chassis.length, 0.9 * width, chassis.height - waist)
     base, (x, y, z) = car.spec.rig.ros.frames.base, -base_offset(car)
+    roof, paint = (1.02 * cabin[0], 1.02 * cabin[1], 0.06 * chassis.height), color_of(car)
     found = [
-        Shape(base, hull, (x + middle, y, z + (waist + sill) / 2), color_of(car.name)),
+        Shape(base, hull, (x + middle, y, z + (waist + sill) / 2), paint),
         Shape(base, cabin, (x + 0.7 * middle, y, z + (chassis.height + waist) / 2), _GLASS),
+        Shape(base, roof, (x + 0.7 * middle, y, z + chassis.height), paint),
     ]
     for wheel in WHEELS:
         tire = parts.tire_front if wheel in STEERED else parts.tire_rear
@@ -111,8 +118,8 @@ def urdf(car: Car, wiring: Wiring) -> str:
         _add(axle, "axis", xyz="0 1 0")
     # rviz paints a whole link in its first colour, so the cabin is on another in the same place.
     twin = "base_link" if base == "base_footprint" else "base_footprint"
-    hull, cabin, *wheels = shapes(car)
-    for number, shape in enumerate([hull, replace(cabin, link=twin), *wheels]):
+    hull, cabin, *others = shapes(car)
+    for number, shape in enumerate([hull, replace(cabin, link=twin), *others]):
         _add_visual(links[shape.link], shape, number)
     ElementTree.indent(robot)
     return ElementTree.tostring(robot, encoding="unicode")
