@@ -116,6 +116,8 @@ class Landmarks:
         way = place + step * np.cumsum(speed * np.exp(1j * yaws))
         if isinstance(slope := self._scene.terrain, Inclined):  # it may also roll or slide down
             way = np.r_[way, place - _ROLLED * complex(slope.grade, slope.bank)]
+        if isinstance(loop := self._scene.terrain, Loop):  # the way around it leads no further
+            way -= np.clip(way.real - loop.start, 0, math.tau * loop.radius)
         return np.asarray(way)
 
     def _roads(self) -> Iterator[Places]:

@@ -196,11 +196,12 @@ class _Configuration:
 
     def views(self) -> Settings:
         """rviz opens with the widest view in which the vehicles can be made out."""
-        whole = self._overview("Whole scene", self.landmarks.everything())
-        start = self._overview("Start", self.landmarks.fleet())
+        everything, fleet = self.landmarks.everything(), self.landmarks.fleet()
+        whole, start = self._overview("Whole scene", everything), self._overview("Start", fleet)
         saved = [whole, start, *map(following, self.fleet[:MOST_LISTED])]
         fitting = [each for each in (whole, start) if each["Distance"] < _FARTHEST * self.shortest]
-        if isinstance(self.scene.terrain, Service) or not self._is_like_map:
+        roams = len(self.fleet) == 1 and len(everything) == len(fleet)  # alone on open ground
+        if roams or isinstance(self.scene.terrain, Service) or not self._is_like_map:
             fitting = []  # it is not known where the vehicles will be
         first = [*fitting, *map(following, self.placed[:1]), start][0]
         return {"Current": first | {"Name": "Current View"}, "Saved": saved}

@@ -16,8 +16,12 @@ Settings = dict[str, Any]
 _HALF_HEIGHT = math.tan(math.radians(45) / 2)  # of rviz's picture, at a distance of 1
 _NARROWEST_ASPECT = 1.1  # of the 3D view, beside the panels
 _FILLED = 0.9  # the share of the picture that the scene may take
-_FROM_THE_SOUTH, _FROM_BEHIND = 1.5 * math.pi, math.pi
-_STEEP, _SHALLOW = 0.95, 0.45
+# These are pairs of yaw and pitch. The oblique view shows the height of a slope, a ramp or a loop.
+_FROM_THE_SOUTH, _OBLIQUE, _FROM_BEHIND = (
+    (1.5 * math.pi, 0.95),
+    (1.25 * math.pi, 0.45),
+    (math.pi, 0.35),
+)
 
 
 def vector(x: float, y: float, z: float) -> Settings:
@@ -40,15 +44,16 @@ def _view(kind: str, name: str, frame: str, distance: float, yaw: float, pitch: 
 
 
 def overview(name: str, scene: Scene, frame: str, points: Points) -> Settings:
-    """Return the nearest view from the south that shows all the points, which are in `frame`."""
-    pitch = _SHALLOW if isinstance(scene.terrain, Inclined | Ramp | Loop) else _STEEP
-    up = np.array([0, math.sin(pitch), math.cos(pitch)])
-    backward = np.array([0, -math.cos(pitch), math.sin(pitch)])
+    """Return the nearest view that shows all the points, which are in `frame`."""
+    yaw, pitch = _OBLIQUE if isinstance(scene.terrain, Inclined | Ramp | Loop) else _FROM_THE_SOUTH
+    right = np.array([-math.sin(yaw), math.cos(yaw), 0])
+    backward = np.array([math.cos(yaw), math.sin(yaw), math.tan(pitch)]) * math.cos(pitch)
+    up = np.cross(backward, right)
     focus = (points.min(axis=0) + points.max(axis=0)) / 2
     offsets = points - focus
-    off_axis = np.maximum(np.abs(offsets[:, 0]) / _NARROWEST_ASPECT, np.abs(offsets @ up))
+    off_axis = np.maximum(np.abs(offsets @ right) / _NARROWEST_ASPECT, np.abs(offsets @ up))
     distance = float(np.max(offsets @ backward + off_axis / (_FILLED * _HALF_HEIGHT)))
-    view = _view("Orbit", name, frame, distance, _FROM_THE_SOUTH, pitch)
+    view = _view("Orbit", name, frame, distance, yaw, pitch)
     return view | {"Focal Point": vector(*focus)}
 
 
@@ -57,5 +62,5 @@ def following(wiring: Wiring) -> Settings:
     chassis, offset = wiring.spec.parts.chassis, wiring.keys.base_offset
     distance = 3.5 * max(chassis.length, 2 * chassis.height)
     name = f"Follow {wiring.spec.name}"
-    view = _view("ThirdPersonFollower", name, wiring.base, distance, _FROM_BEHIND, 0.35)
+    view = _view("ThirdPersonFollower", name, wiring.base, distance, *_FROM_BEHIND)
     return view | {"Focal Point": vector(chassis.wheelbase / 2 - offset.x, -offset.y, -offset.z)}
