@@ -112,6 +112,7 @@ def test_f1tenth(graph):
     assert last.pose.pose.position.x > 1.5  # the command held all the way to the wall
     assert (last.header.frame_id, last.child_frame_id) == ("map", "ego_racecar/base_link")
     assert nanoseconds(last.header.stamp) / 1e9 == approx(time.time(), abs=60)
+    graph.until(lambda: scans)
     assert (scans[-1].header.frame_id, len(scans[-1].ranges)) == ("ego_racecar/laser", 1080)
     assert edges(graph)[0]["ego_racecar/base_link"] == "map"
     assert not graph.node.count_publishers("/clock")
