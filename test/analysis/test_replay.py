@@ -118,8 +118,10 @@ def test_any_part_of_a_bag_names_it(vdsim, path):
     assert vdsim("replay", path).status == 0
 
 
-@pytest.mark.parametrize("storage", ["sqlite3", "mcap"])
-@pytest.mark.parametrize("share", [0, 0.5, 0.9999])
+@pytest.mark.parametrize(
+    ("storage", "share"),
+    [("sqlite3", 0), ("sqlite3", 0.5), ("sqlite3", 0.9999), ("mcap", 0), ("mcap", 0.1)],
+)
 def test_a_truncated_bag_is_named_as_such(vdsim, storage, share):
     record(scene_file({}), 5, {0: lambda sim: sim.command("ego", throttle=1)}, storage=storage)
     (file,) = Path("out/bag").glob("bag_0.*")

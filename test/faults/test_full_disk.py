@@ -81,16 +81,6 @@ def test_a_run_that_has_no_room_at_all_leaves_no_earlier_pass(vdsim):
     assert {path.name for path in Path("out").iterdir()} == {"ego.csv", "scene.yaml"}
 
 
-def test_a_run_that_has_no_room_for_its_mcap_has_not_passed(vdsim, monkeypatch):
-    from vdsim_ros.runs import recorder
-
-    convert = files_of_at_most(1000)(recorder.convert_to_mcap)
-    monkeypatch.setattr(recorder, "convert_to_mcap", convert)
-    outcome = vdsim(*BRIEF, "--bag-format", "mcap")
-    assert (outcome.status, result()) == (3, ("failed", False))
-    assert "stays sqlite3, not MCAP: File too large" in outcome.err
-
-
 @pytest.mark.parametrize(
     ("words", "unbuffered"), [(["--version"], ""), (["--help"], "1"), (BRIEF, "")], ids=str
 )

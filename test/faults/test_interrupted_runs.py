@@ -79,7 +79,6 @@ def test_a_signal_while_the_results_are_written_changes_none_of_them(vdsim, monk
     monkeypatch.setattr(Run, "figures", lambda run: signal.raise_signal(2) or figures(run))
     outcome = vdsim("run", "single_vehicle", "--duration", 1, "-o", "out", "--bag-format", "mcap")
     assert (outcome.status, result()) == (0, ("finished", True))
-    assert "stays sqlite3, not MCAP: interrupted" in outcome.err
     assert len(read_bag("out/bag")["/clock"]) == 201
 
 
@@ -171,8 +170,12 @@ def test_ctrl_c_ends_a_command_that_hangs_in_foreign_code():
         (signal.SIGINT, "its writer ended with SIGINT"),
     ],
 )
-def test_a_bag_writer_that_hangs_or_ends_fails_the_run_and_the_bag_is_readable(number, cause):
-    with started("run", scene_file(DRIVEN), "--duration", 1e5, "--bag", "-o", "out") as process:
+@pytest.mark.parametrize("storage", ["sqlite3", "mcap"])
+def test_a_bag_writer_that_hangs_or_ends_fails_the_run_and_the_bag_is_readable(
+    number, cause, storage
+):
+    flags = "--duration", 1e5, "--bag-format", storage, "-o", "out"
+    with started("run", scene_file(DRIVEN), *flags) as process:
         while_it_runs(process, lambda: has_rows("out/ego.csv"))
         (writer := descendant(process, "out/bag")).send_signal(number)
         assert process.wait() == 3

@@ -1,21 +1,21 @@
 """What `vdsim run --bag` writes, and what is left of it after a disaster."""
 
-import json
 import os
 import resource
 import signal
 import sqlite3
-import subprocess
-import sys
 import time
+from contextlib import closing
 from pathlib import Path
 
+import psutil
 import pytest
 import yaml
-from rosbags.rosbag2 import Reader
 
-from support.bags import read_bag, scene_file
+from support.bags import read_bag, record, scene_file
 from support.commands import read_log
+from support.endings import descendant, is_gone, result, said, started, while_it_runs
+from vdsim_ros.topics.bag_reader import BagReader
 
 TURNING = {"start": {"speed": 10}, "driver": {"speed": 10, "steer": 0.05}}
 
@@ -77,50 +77,91 @@ def test_an_earlier_bag_is_replaced_only_when_asked(vdsim):
     assert len(read_bag("out/bag")["/clock"]) == 21
 
 
-def long_run(**options):
+def long_run(storage, **options):
     scene = scene_file(TURNING, duration=1e6)
-    command = sys.executable, "-m", "vdsim_ros", "run", scene, "-o", "out", "--bag-format", "mcap"
-    return subprocess.Popen(
-        command, stderr=subprocess.PIPE, text=True, start_new_session=True, **options
-    )
+    return started("run", scene, "-o", "out", "--bag-format", storage, **options)
+
+
+def is_under_way():
+    log = Path("out/ego.csv")
+    return log.exists() and log.stat().st_size > 200_000
 
 
 def seconds_left():
     """In the bag and in the CSV, which both have to be whole."""
-    with Reader("out/bag") as reader:
-        clocks = [each for each in reader.connections if each.topic == "/clock"]
-        times = [when for _, when, _ in reader.messages(clocks)]
+    with BagReader(Path("out/bag")) as bag:
+        clocks = [each for each in bag.connections if each.topic == "/clock"]
+        times = [when for _, when, _ in bag.messages(clocks)]
     assert times == [tick * 20_000_000 for tick in range(len(times))]
-    return times[-1] / 1e9, read_log("out/ego.csv")["t"][-1]
+    return min(times[-1], bag.end) / 1e9, read_log("out/ego.csv")["t"][-1]
 
 
+def assert_replays_until(vdsim, seconds, cut_short=True):
+    outcome = vdsim("replay", "out")
+    states = round(seconds * 50) + 1
+    assert outcome.status == 0 and f"{states} recorded states are equal, bit for bit" in outcome.out
+    assert (f"its recording was cut short at {seconds:g} s" in outcome.err) == cut_short
+
+
+@pytest.mark.parametrize("storage", ["sqlite3", "mcap"])
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
-def test_a_signal_leaves_the_bag_readable_to_its_last_second(vdsim, number):
-    with long_run() as process:
-        log = Path("out/ego.csv")
-        while process.poll() is None and not (log.exists() and log.stat().st_size > 200_000):
-            time.sleep(0.01)
+def test_a_signal_leaves_a_closed_bag_that_reaches_to_its_last_second(vdsim, number, storage):
+    with long_run(storage) as process:
+        while_it_runs(process, is_under_way)
+        writer = descendant(process, "out/bag")
         os.killpg(process.pid, number)
-        assert "Traceback" not in process.communicate()[1]
+        process.wait()
+    while not is_gone(writer):
+        time.sleep(0.01)
+    assert "Traceback" not in said() and metadata()["storage_identifier"] == storage
     bag, csv = seconds_left()
     assert bag == csv if number == signal.SIGINT else abs(bag - csv) <= 1
-    outcome = vdsim("replay", "out")
-    assert outcome.status == 0 and "bit for bit" in outcome.out
-    assert ("is truncated" in outcome.err) == (number == signal.SIGKILL)
+    assert read_bag("out/bag")["/clock"][-1][0] / 1e9 == bag  # `rosbags` reads only closed files
+    assert_replays_until(vdsim, bag, cut_short=number == signal.SIGKILL)
 
 
-def test_a_full_disk_ends_the_run_and_leaves_the_bag_readable(vdsim):
-    def limit():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (3_000_000, 3_000_000))
+@pytest.mark.parametrize("storage", ["sqlite3", "mcap"])
+def test_a_writer_that_is_killed_leaves_the_bag_readable_to_its_last_second(vdsim, storage):
+    with long_run(storage) as process:
+        while_it_runs(process, is_under_way)
+        descendant(process, "out/bag").kill()
+        assert process.wait() == 3
+    assert "error: out/bag: its writer ended with SIGKILL" in said()
+    bag, csv = seconds_left()
+    assert bag > 1 and abs(bag - csv) <= 1
+    assert_replays_until(vdsim, bag)
 
-    vdsim("run", scene_file(TURNING), "--duration", 0.02)  # compiles, which the limit would hinder
-    with long_run(preexec_fn=limit) as process:
-        said = process.communicate()[1]
-    assert process.returncode == 3 and "error: out/bag: disk" in said and "Traceback" not in said
-    assert json.loads(Path("out/summary.json").read_text())["status"] == "failed"
+
+def limit_files(writer, size):
+    """The system then refuses to write more, as it does on a full disk."""
+    writer.rlimit(resource.RLIMIT_FSIZE, (size, size))
+
+
+@pytest.mark.parametrize(("storage", "cause"), [("sqlite3", "disk"), ("mcap", "File too large")])
+def test_a_full_disk_ends_the_run_and_leaves_the_bag_readable(vdsim, storage, cause):
+    with long_run(storage) as process:
+        while_it_runs(process, is_under_way)
+        limit_files(descendant(process, "out/bag"), 3_000_000)
+        assert process.wait() == 3
+    assert f"error: out/bag: {cause}" in said() and "Traceback" not in said()
+    assert result() == ("failed", False)
     bag, csv = seconds_left()
     assert bag > 3 and abs(bag - csv) <= 1
-    assert sqlite3.connect("out/bag/bag_0.db3").execute("PRAGMA integrity_check").fetchone() == (
-        "ok",
-    )
-    assert vdsim("replay", "out").status == 0
+    if storage == "sqlite3":
+        with closing(sqlite3.connect("out/bag/bag_0.db3")) as database:
+            assert database.execute("PRAGMA integrity_check").fetchone() == ("ok",)
+    assert_replays_until(vdsim, bag)
+
+
+def test_an_mcap_whose_index_finds_no_room_fails_the_run_and_loses_no_message(vdsim):
+    script = {0: lambda sim: sim.command("ego", throttle=1)}
+    record(scene_file({}), 500, script, "whole", "mcap")
+    size = Path("whole/bag/bag_0.mcap").stat().st_size
+
+    def limit_the_writer(simulation):
+        (writer,) = (each for each in psutil.Process().children() if "mcap" in each.cmdline())
+        limit_files(writer, size - 10_000)
+
+    record(scene_file({}), 500, script | {1: limit_the_writer}, storage="mcap")
+    assert result() == ("failed", False)
+    assert_replays_until(vdsim, 10, cut_short=False)

@@ -70,7 +70,6 @@ def _run_process(request: "Request", process: str, ros_arguments: list[str], sto
 
             stack.enter_context(watching(simulation, request.web_port))
         with begin_run(simulation, request) as run, StatusLines(simulation) as status:
-            run.count_signals = lambda: stop.count
             if replay:
                 with progress_bar(scene.name, replay.last_tick) as show:
                     replay.play(run, lambda: stop.asked, show, hand_over=True)

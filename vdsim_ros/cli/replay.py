@@ -127,7 +127,6 @@ def _compare(request: "Request", stack: ExitStack) -> None:
         raise typer.Exit(INTERRUPTED_STATUS)
     run = begin_run(simulation, request)
     with run, progress_bar(scene.name, again.last_tick) as show:
-        run.count_signals = lambda: stop.count
         again.play(run, lambda: stop.asked, show)
         if run.interrupted:
             run.interrupt(stop.name)

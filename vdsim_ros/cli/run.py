@@ -62,7 +62,6 @@ def _simulate(
         Run(simulation, path, overwrite, storage) as kept,
         progress_bar(scene.name, seconds) as show,
     ):
-        kept.count_signals = lambda: stop.count
         for piece in (kept.recorder or simulation).record(seconds):
             for name, rows in piece.items():
                 kept.add(name, rows)

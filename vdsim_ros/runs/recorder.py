@@ -1,10 +1,9 @@
 """Recording a run as a bag: what its nodes publish, or would, and its journal."""
 
 import hashlib
-import logging
 import math
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -20,13 +19,12 @@ from vdsim_ros.sim.simulation import whole_ticks
 from vdsim_ros.sim.world import World
 from vdsim_ros.spec.export import FILES, entry_of, export_scene
 from vdsim_ros.topics import graph
-from vdsim_ros.topics.bag_writer import BagWriter, convert_to_mcap
+from vdsim_ros.topics.bag_writer import BagWriter
 from vdsim_ros.topics.fleet import ClockMessage, FleetMessages
 from vdsim_ros.topics.graph import Topic
 from vdsim_ros.topics.scenery import occupancy_grid, scenery
 from vdsim_ros.topics.vehicle import VehicleMessages
 
-_log = logging.getLogger(__name__)
 _TICKS_PER_PIECE = 100
 
 
@@ -34,16 +32,16 @@ class Recorder:
     """The bag's time is that of `World.total_ticks`, so it rises through resets."""
 
     def __init__(self, world: World, folder: Path, storage: str) -> None:
-        self._world, self._storage, scene = world, storage, world.scene
+        self._world, scene = world, world.scene
         folder.mkdir()
         export_scene(scene, folder / journal.SCENE_FILE)
         text = (folder / journal.SCENE_FILE).read_text(encoding="utf-8")
-        self._bag = BagWriter(folder)
+        self._bag = BagWriter(folder, storage)
         self.own: dict[str, int] = {}
         """The topics that the simulation publishes, with their numbers in the bag."""
         self._vehicles: dict[str, tuple[VehicleMessages, int]] = {}
         self.fleet, self._clock = FleetMessages([]), ClockMessage()
-        self._actions, self._observed, self._whole = 0, -1, False
+        self._actions, self._observed = 0, -1
         self._offer(graph.TF, graph.TF_STATIC, graph.MARKERS, journal.RUN, journal.ACTIONS)
         self._offer(*[graph.CLOCK] * (not scene.wall_clock))
         about = {"version": journal.FORMAT_VERSION, "build": journal.build(), "name": scene.name}
@@ -151,10 +149,4 @@ class Recorder:
     def close(self) -> None:
         self._world.listeners.remove(self._note)
         self._note(Action(journal.END))
-        self._whole = self._bag.close()
-
-    def convert(self, given_up: Callable[[], bool] = lambda: False) -> None:
-        """Once it is closed, into the storage that was asked for. This can take long."""
-        if self._whole and self._storage == "mcap":
-            _log.info("turning %s into MCAP", self._bag.folder)
-            convert_to_mcap(self._bag.folder, given_up)
+        self._bag.close()

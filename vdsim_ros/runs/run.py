@@ -58,8 +58,6 @@ class Run:
         self.may_be_interrupted = False
         self.signal = ""
         """Names the signal that interrupted it, if one did."""
-        self.count_signals: Callable[[], int] = lambda: 0
-        """Any signal beyond that one leaves the bag as sqlite3, which ends the run sooner."""
         self.error: str | None = None
         """Something has failed, although the run went on."""
         self.outcomes: list[Outcome] = []
@@ -164,11 +162,6 @@ class Run:
         if self.broken_off:
             self.outcomes.insert(0, Outcome(RUNS_TO_ITS_END, "", False, self._interruption()))
         self._write()
-        if self.recorder:  # last, since `ros2 launch` kills what is slow to end
-            try:
-                self.recorder.convert(lambda: self.count_signals() > bool(self.signal))
-            except SimulationError as failure:
-                self.fail(str(failure))
 
     def _has_lasted_its_duration(self) -> bool:
         clock = self.world.scene.clock

@@ -6,14 +6,15 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, cast
 
 from rosbags.interfaces import Connection, QosDurability
 from rosbags.rosbag2 import Reader
 
 from vdsim_ros.errors import InputError
+from vdsim_ros.topics.bag_metadata import METADATA
 from vdsim_ros.topics.graph import Topic
-from vdsim_ros.topics.scribe import METADATA
+from vdsim_ros.topics.unclosed_mcap import CompletedPath, Ending, ending_for
 
 _log = logging.getLogger(__name__)
 _STORAGES = (".db3", ".mcap")
@@ -29,6 +30,9 @@ def _find(path: Path) -> Path:
         if path.suffix not in _STORAGES or not path.is_file():
             hint = "; convert a ROS 1 bag with rosbags-convert" * (path.suffix == ".bag")
             raise InputError(f"{path}: expected a rosbag2 folder, or a .db3 or .mcap file{hint}")
+        parts = len(list(path.parent.glob(f"*{path.suffix}")))
+        if parts > 1 and path.with_name(METADATA).exists():
+            _log.warning("%s: is one of %d files; name their folder to read them all", path, parts)
         return path
     if (path / METADATA).exists():
         return path
@@ -70,16 +74,34 @@ class BagReader:
         with self._faults(), ExitStack() as stack:
             source = self.path = _find(path.expanduser())
             self.folder = source if source.is_dir() else source.parent
-            for file in source.glob("*.db3") if source.is_dir() else [source]:
+            endings = {}
+            for file in source.iterdir() if source.is_dir() else [source]:
                 if file.suffix == ".db3":
                     _check_database(file)
+                elif file.suffix == ".mcap" and (ending := ending_for(file)):
+                    endings[file.resolve()] = ending
             if set(str(source)) & set("?#%"):  # rosbags opens it as a URI, unescaped
                 source = Path(stack.enter_context(TemporaryDirectory()), f"bag{source.suffix}")
                 source.symlink_to(self.path.absolute())
-            self._reader = stack.enter_context(Reader(source))
+            completed = cast(Path, CompletedPath(source, endings)) if endings else source
+            self._reader = stack.enter_context(Reader(completed))
             self.connections = list(self._reader.connections)
             self.start, self.end = self._reader.start_time, max(self._reader.end_time - 1, 0)
+            for file, ending in endings.items():
+                self._check_unclosed(self.folder / file.name, ending)
             self._stack = stack.pop_all()
+
+    def _check_unclosed(self, file: Path, ending: Ending) -> None:
+        """A writer that is killed leaves all that its metadata lists, but a bad copy may not."""
+        if ending.last_time is None:
+            raise InputError(f"{file}: is truncated: it ends before its first message")
+        seconds, listed = ((each - self.start) / 1e9 for each in (ending.last_time, self.end))
+        if seconds < listed:
+            raise InputError(
+                f"{file}: is truncated: it ends at {seconds:g} s of the {listed:g} s that "
+                f"{METADATA} lists; name this file to read what is left of it"
+            )
+        _log.warning("%s: was never closed, so it is read as far as %g s", file, listed)
 
     @contextmanager
     def _faults(self) -> Iterator[None]:

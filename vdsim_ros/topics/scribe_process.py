@@ -13,6 +13,7 @@ from typing import NoReturn
 
 from vdsim_ros.errors import SimulationError
 from vdsim_ros.topics import scribe
+from vdsim_ros.topics.bag_batch import Batch
 from vdsim_ros.topics.processes import Watchdog, end_with_parent
 
 _POLL = 0.1  # s
@@ -21,10 +22,10 @@ _POLL = 0.1  # s
 class ScribeProcess:
     """It answers each batch with an empty line, and is sent the next one only then."""
 
-    def __init__(self, folder: Path) -> None:
-        self._folder, self.failed = folder, False
+    def __init__(self, folder: Path, storage: str) -> None:
+        self._folder = folder
         self._process = subprocess.Popen(
-            [sys.executable, "-m", scribe.__name__, str(folder.absolute())],
+            [sys.executable, "-m", scribe.__name__, storage, str(folder.absolute())],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             bufsize=0,
@@ -42,7 +43,7 @@ class ScribeProcess:
     def ended(self) -> bool:
         return self._batches.closed
 
-    def send(self, batch: scribe.Batch) -> None:
+    def send(self, batch: Batch) -> None:
         rest = memoryview(pickle.dumps(batch))
         if self._answer_due:
             self._await_answer()
@@ -58,7 +59,9 @@ class ScribeProcess:
         """Wait until all is written, and the process has ended."""
         if self._answer_due:
             self._await_answer()
-        self._end()
+        hang = self._end()
+        if hang or self._process.wait():
+            self._fail(hang)
         self._answers.close()
 
     def _await_answer(self) -> None:
@@ -72,23 +75,25 @@ class ScribeProcess:
             selector.register(pipe, event)
             while not selector.select(_POLL):
                 if hang := watchdog.hang():
-                    self._fail(f"its writer has hung: {hang}")
+                    self._fail(hang)
 
-    def _end(self) -> None:
-        """Let it finish its commit if it can, since one that is cut short damages the bag."""
+    def _end(self) -> str | None:
+        """Let it close the bag if it can. If it hangs instead, kill it and say how it hung."""
         self._batches.close()
         self._process.send_signal(signal.SIGCONT)
-        watchdog = Watchdog(self._process.pid)
-        while self._process.poll() is None and not watchdog.hang():
+        watchdog, hang = Watchdog(self._process.pid), None
+        while self._process.poll() is None and not (hang := watchdog.hang()):
             with suppress(subprocess.TimeoutExpired):
                 self._process.wait(_POLL)
         self._process.kill()
+        return hang
 
-    def _fail(self, cause: str = "", said: bytes = b"") -> NoReturn:
-        self.failed = True
+    def _fail(self, hang: str | None = None, said: bytes = b"") -> NoReturn:
         self._end()
         with self._answers:
-            cause = cause or (said + self._answers.read()).decode(errors="replace").strip()
+            cause = (said + self._answers.read()).decode(errors="replace").strip()
+        if hang:
+            cause = f"its writer has hung: {hang}"
         if not cause:
             status = self._process.wait()
             cause = (
