@@ -1,7 +1,12 @@
-"""Memory and disk for an hour of ten vehicles under `vdsim run --bag`: bag.py [SECONDS [RATE]]"""
+"""Memory, disk and the time to end of `vdsim run --bag`: bag.py [SECONDS [RATE [FORMAT]]]
+
+Ten vehicles drive until the bag holds SECONDS, and the run is then sent Ctrl-C.
+"""
 
 import json
+import re
 import resource
+import signal
 import subprocess
 import sys
 import tempfile
@@ -15,40 +20,80 @@ import psutil
 VEHICLES = 10
 
 
-def report(seconds: float = 3600, rate: float = 10) -> dict[str, Any]:
-    """At the default rate it needs 3 GB of temporary disk; at 200 Hz, twenty times that."""
+def _write_scene(file: Path, rate: float) -> None:
     driver = {"speed": 10, "steer": 0.05}
     fleet = [
         {"name": f"car{n}", "blueprint": "sedan", "start": {"x": 200 * n}, "driver": driver}
         for n in range(VEHICLES)
     ]
-    with tempfile.TemporaryDirectory() as folder:
-        scene, output = Path(folder, "fleet.yaml"), Path(folder, "out")
-        scene.write_text(json.dumps({"duration": seconds, "rate": rate, "fleet": fleet}))
-        command = sys.executable, "-m", "vdsim_ros", "run", scene, "--bag", "-o", output
-        before, megabytes = resource.getrusage(resource.RUSAGE_CHILDREN), []
-        with psutil.Popen(command, stdout=subprocess.DEVNULL) as run:
-            while run.poll() is None:
-                with suppress(psutil.Error):
-                    both = [run, *run.children()]
-                    megabytes.append(sum(each.memory_info().rss for each in both) / 1e6)
-                time.sleep(0.1)
-        if run.returncode:
-            raise RuntimeError(f"vdsim run ended with {run.returncode}")
-        after = resource.getrusage(resource.RUSAGE_CHILDREN)
-        size = sum(each.stat().st_size for each in (output / "bag").iterdir())
-        page = (output / "report.html").stat().st_size
-    ticks, quarter = seconds * rate * VEHICLES, len(megabytes) // 4
+    file.write_text(json.dumps({"duration": 1e6, "rate": rate, "fleet": fleet}))
+
+
+def _recorded_seconds(bag: Path) -> float:
+    with suppress(FileNotFoundError):
+        if found := re.search(r"nanoseconds: (\d+)", (bag / "metadata.yaml").read_text()):
+            return int(found[1]) / 1e9
+    return 0.0
+
+
+def _peaks(megabytes: list[float]) -> list[int]:
+    quarter = len(megabytes) // 4
+    return [round(max(megabytes[n * quarter :][: quarter + 3])) for n in range(4)]
+
+
+def _cpu(process: psutil.Process) -> float:
+    return float(sum(process.cpu_times()[:2]))
+
+
+def _measure(folder: Path, seconds: float, rate: float, storage: str) -> dict[str, Any]:
+    scene, output, bag = folder / "fleet.yaml", folder / "out", folder / "out/bag"
+    _write_scene(scene, rate)
+    command = sys.executable, "-m", "vdsim_ros", "run", scene, "--bag-format", storage, "-o", output
+    before, of_run, of_writer = resource.getrusage(resource.RUSAGE_CHILDREN), [], []
+    with psutil.Popen(
+        command,
+        stdout=subprocess.DEVNULL,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as run:
+        while (recorded := _recorded_seconds(bag)) < seconds:
+            if run.poll() is not None:
+                raise RuntimeError(f"vdsim run ended with {run.returncode}")
+            if recorded:
+                of_run.append(run.memory_info().rss / 1e6)
+                of_writer.append(run.children()[0].memory_info().rss / 1e6)
+            time.sleep(0.05)
+        run_cpu, writer_cpu = _cpu(run), _cpu(run.children()[0])
+        interrupted = time.monotonic()
+        run.send_signal(signal.SIGINT)
+        run.wait()
+        ending = time.monotonic() - interrupted
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
     cpu = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    ticks, files = _recorded_seconds(bag) * rate * VEHICLES, list(bag.glob("bag_*"))
     return {
-        "peak MB in each quarter": [
-            round(max(megabytes[n * quarter :][: quarter + 3])) for n in range(4)
-        ],
-        "bag bytes per vehicle and tick": round(size / ticks),
+        "s from Ctrl-C to the exit": round(ending, 2),
+        "CPU s in that time": round(cpu - run_cpu - writer_cpu, 2),
+        "peak MB of the run in each quarter": _peaks(of_run),
+        "peak MB of the writer in each quarter": _peaks(of_writer),
+        "files": len(files),
+        "bag bytes per vehicle and tick": round(sum(each.stat().st_size for each in files) / ticks),
         "CPU µs per vehicle and tick, with physics and CSV": round(cpu / ticks * 1e6),
-        "report MB": round(page / 1e6, 1),
+        "of which the writer's": round(writer_cpu / ticks * 1e6),
     }
 
 
+def report(
+    seconds: float = 3600, rate: float = 10, storages: tuple[str, ...] = ("sqlite3", "mcap")
+) -> dict[str, Any]:
+    """At the default rate it needs 3 GB of temporary disk; at 200 Hz, twenty times that."""
+    figures = {}
+    for storage in storages:
+        for length in (min(seconds, 60), seconds)[seconds <= 60 :]:
+            with tempfile.TemporaryDirectory() as folder:
+                figures[f"{storage}, {length:g} s"] = _measure(Path(folder), length, rate, storage)
+    return figures
+
+
 if __name__ == "__main__":
-    print(json.dumps(report(*map(float, sys.argv[1:])), indent=1, ensure_ascii=False))
+    chosen = {"storages": tuple(sys.argv[3:])} if sys.argv[3:] else {}
+    print(json.dumps(report(*map(float, sys.argv[1:3]), **chosen), indent=1, ensure_ascii=False))

@@ -12,13 +12,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 from pytest import approx
-from rosbags.rosbag2 import StoragePlugin, Writer
+from rosbags.rosbag2 import StoragePlugin
 
 from support.bags import read_bag, record, scene_file
 from support.commands import read_log, write
+from support.late_bags import foreign_bag
 from vdsim_ros import Simulation
 from vdsim_ros.sim.actions import Action
-from vdsim_ros.topics.encoding import encode, time_of, typestore
+from vdsim_ros.topics.encoding import time_of
 
 NEWER = """'{"version": 1', '{"version": 2'"""
 LATE = {"name": "late", "blueprint": "sedan", "start": {"y": 40, "speed": 5}}
@@ -185,20 +186,6 @@ def test_bad_arguments_are_refused(vdsim):
     for arguments, cause in causes.items():
         outcome = vdsim("replay", *arguments.split())
         assert (outcome.status, cause in outcome.err) == (2, True), outcome.err
-
-
-def foreign_bag(messages, storage=StoragePlugin.MCAP):
-    """As Jazzy's recorder lays it out, with times of arrival from the wall clock."""
-    with Writer("theirs", version=9, storage_plugin=storage) as writer:
-        connections = {
-            key: writer.add_connection(*key, typestore=typestore())
-            for key in {each[1:3] for each in messages}
-        }
-        for seconds, topic, kind, data in messages:
-            data = data if isinstance(data, bytes) else encode(kind, data)
-            writer.write(
-                connections[topic, kind], 1_700_000_000 * 10**9 + round(seconds * 1e9), data
-            )
 
 
 @pytest.mark.parametrize("teller", ["/clock", "/ego/odom"])

@@ -123,6 +123,7 @@ def _compare(request: "Request", stack: ExitStack) -> None:
         again = open_replay(request, stack)
         scene = again.recording.scene
         simulation = simulation_of(scene, stop)
+        again.check_end(simulation)
     if stop.asked:
         raise typer.Exit(INTERRUPTED_STATUS)
     run = begin_run(simulation, request)

@@ -51,13 +51,13 @@ class _McapFile:
         add_message = self._writer.add_message
         for number, when, data in messages:
             add_message(number, when, data, when)
-        self._writer.flush()
+        self._writer.flush()  # type: ignore[no-untyped-call]
         self.index_entries += _ENTRIES_PER_CHUNK + len({each[0] for each in messages})
 
     def close(self, metadata: str) -> None:
         with self._stream:
             self._describe(metadata)
-            self._writer.finish()
+            self._writer.finish()  # type: ignore[no-untyped-call]
 
 
 class McapStorage:

@@ -175,7 +175,8 @@ def ending_for(path: Path) -> Ending | None:
         record.write(added)
     times = [survey.last_loose_time, *(each.index.message_end_time for each in survey.chunks)]
     last_time = max((each for each in times if each is not None), default=None)
-    return Ending(survey.kept, added.end() + MCAP0_MAGIC, last_time)
+    added.write(MCAP0_MAGIC)
+    return Ending(survey.kept, added.end(), last_time)  # type: ignore[no-untyped-call]
 
 
 class _CompletedFile(io.RawIOBase):

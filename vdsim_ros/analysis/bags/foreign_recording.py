@@ -7,26 +7,33 @@ that was recorded before it. Otherwise it acts at the time since the start of th
 import logging
 import math
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from vdsim_ros.analysis.bags.late_start import StartPlanner, Starts
+from vdsim_ros.analysis.bags.lead_in import LeadIn
+from vdsim_ros.analysis.bags.odometry import sample_of
 from vdsim_ros.analysis.bags.recording import Recording, State, Tick
 from vdsim_ros.errors import InputError
 from vdsim_ros.sim.actions import Action
 from vdsim_ros.sim.repeats import Repeats
+from vdsim_ros.sim.stage import Stage
 from vdsim_ros.spec.options import Options
 from vdsim_ros.spec.resolve import load_scene
 from vdsim_ros.spec.scene import VehicleSpec
+from vdsim_ros.spec.terrain import Service
 from vdsim_ros.topics import graph
 from vdsim_ros.topics.bag_reader import BagReader
 from vdsim_ros.topics.commands import Reader
+from vdsim_ros.topics.graph import Topic
 from vdsim_ros.topics.wiring import Wiring
 
 _log = logging.getLogger(__name__)
 _MOTION = ("x", "y", "z", "vx", "vy", "vz", "roll_rate", "pitch_rate", "yaw_rate")
 _WALL_TIME = 10**8  # s; a later stamp is a date
 _DISORDER = 5.0  # s by which a recorder may lag on one topic
+_WIRING_KEYS = {"ros", "commands", "command_timeout", "rate"}
 
 
 def _seconds(message: Any) -> float:
@@ -34,11 +41,18 @@ def _seconds(message: Any) -> float:
     return float(stamp.sec + stamp.nanosec / 1e9)
 
 
-def _state(vehicle: str, odometry: Any) -> State:
-    twist = odometry.twist.twist
-    vectors = odometry.pose.pose.position, twist.linear, twist.angular
-    values = [getattr(vector, axis) for vector in vectors for axis in "xyz"]
-    return State(vehicle, _MOTION, np.array(values), at_base=True)
+class _Odometry(NamedTuple):
+    """A message of one vehicle's."""
+
+    spec: VehicleSpec
+    drifts: bool
+    message: Any
+
+    def state(self) -> State:
+        twist = self.message.twist.twist
+        vectors = self.message.pose.pose.position, twist.linear, twist.angular
+        values = [getattr(vector, axis) for vector in vectors for axis in "xyz"]
+        return State(self.spec.name, _MOTION, np.array(values), at_base=True)
 
 
 class ForeignRecording(Recording):
@@ -48,32 +62,91 @@ class ForeignRecording(Recording):
                 f"{bag.path}: holds no scene, since --bag did not make it; pass --scene"
             )
         self.bag, self.scene, self._repeats = bag, load_scene(scene, options), Repeats()
+        self._scene_name, self._options = scene, options
         self._readers: dict[int, list[tuple[VehicleSpec, Reader]]] = {}
-        self._clocks = {each.id: "" for each in bag.on(graph.CLOCK)}
-        """The connections that tell the time, and whose odometry each is."""
+        self._odometry: dict[int, tuple[VehicleSpec, bool]] = {}
+        """Whose odometry a connection has, and whether that drifts."""
         fleet = [Wiring(spec) for spec in self.scene.fleet]
         for wiring in fleet:
-            for topic, read in wiring.commands().items():
-                for connection in (each for each in bag.on(topic) if each.msgcount):
-                    self._readers.setdefault(connection.id, []).append((wiring.spec, read))
-            exact = bag.on(wiring.topic(graph.GROUND_TRUTH))
-            exact = exact or ([] if wiring.drifts else bag.on(wiring.topic(graph.ODOM)))
-            self._clocks |= {each.id: wiring.spec.name for each in exact}
+            self._connect(wiring)
         self._check_commands(fleet)
-        first = next(
-            bag.messages(each for each in bag.connections if each.id in self._clocks), None
-        )
-        if first is None or _seconds(bag.decode(first[0], first[2])) > _WALL_TIME:
-            self._clocks = {}
-        self._first = (
-            self._tick(_seconds(bag.decode(first[0], first[2]))) if first and self._clocks else 0
-        )
-        self.last_tick = max(tick for tick, _ in self._events(telling=True))
+        self._clocks: set[int] = set()
+        """The connections that tell the simulated time."""
+        self._first = self._find_clocks()
+        self._lead_ins = {
+            spec.name: LeadIn(self.scene.clock.rate) for spec, _ in self._odometry.values()
+        }
+        self.last_tick = self._survey()
+
+    def _filled(self, topic: Topic) -> list[int]:
+        return [each.id for each in self.bag.on(topic) if each.msgcount]
+
+    def _connect(self, wiring: Wiring) -> None:
+        for topic, read in wiring.commands().items():
+            for connection in self._filled(topic):
+                self._readers.setdefault(connection, []).append((wiring.spec, read))
+        truth = self._filled(wiring.topic(graph.GROUND_TRUTH))
+        connections = truth or self._filled(wiring.topic(graph.ODOM))
+        self._odometry |= dict.fromkeys(connections, (wiring.spec, wiring.drifts and not truth))
+
+    def _find_clocks(self) -> int:
+        """Give the first tick that they tell."""
+        bag, tellers = self.bag, {*self._filled(graph.CLOCK), *self._odometry}
+        first = next(bag.messages(each for each in bag.connections if each.id in tellers), None)
+        if first is None or (seconds := _seconds(bag.decode(first[0], first[2]))) > _WALL_TIME:
+            return 0
+        self._clocks = tellers
+        return self._tick(seconds)
+
+    def _survey(self) -> int:
+        """Read it once for its faults and its lead-ins, and give its last tick."""
+        last = 0
+        for tick, event in self._events(telling=True):
+            last = max(last, tick)
+            if isinstance(event, Action):
+                if event.vehicle in self._lead_ins:
+                    self._lead_ins[event.vehicle].add_command(tick, event)
+            elif event and (lead_in := self._lead_ins[event.spec.name]).wants(tick):
+                lead_in.add_sample(
+                    sample_of(tick, event.message, event.spec, event.drifts, bool(self._clocks))
+                )
+        return last
+
+    def starts(self, stage: Stage) -> Starts:
+        starts, stages = Starts(), [stage, *self._unchanged(stage)]
+        for spec in self.scene.fleet:
+            if (lead_in := self._lead_ins.get(spec.name)) and lead_in.samples:
+                StartPlanner(spec.name, lead_in, stages, starts).plan(bool(self._clocks))
+            elif not spec.driver:
+                starts.lines.append(
+                    f"{spec.name} starts as the scene says, since the bag has no odometry of it; "
+                    f"where it was at t = {self._first / self.scene.clock.rate:g} s, when the bag "
+                    "begins, and what it had been told are unknown"
+                )
+        return starts
+
+    def _unchanged(self, stage: Stage) -> list[Stage]:
+        """The scene without the options that change a motion, if there are any.
+
+        Those may ask a question of the bag, or repeat the flags of the run that it is from.
+        """
+        options = self._options
+        wiring = {
+            key: each for key, each in options.settings.items() if _WIRING_KEYS & {*key.split(".")}
+        }
+        changed = len(wiring) < len(options.settings) or options.level or options.lugre is not None
+        if not changed or not any(each.samples for each in self._lead_ins.values()):
+            return []
+        try:
+            scene = load_scene(self._scene_name, Options(settings=wiring))
+            return [Stage(scene, stage.terrain if isinstance(scene.terrain, Service) else None)]
+        except InputError:  # the scene needs those options, so the bag was made with them
+            return []
 
     def _check_commands(self, fleet: list[Wiring]) -> None:
         commanded = {spec.name for readers in self._readers.values() for spec, _ in readers}
         silent = [each for each in fleet if each.commands() and each.spec.name not in commanded]
-        if not commanded:
+        if not commanded and (silent or not self._odometry):
             wanted = [
                 f"{topic.name} ({topic.type})" for each in silent for topic in each.commands()
             ]
@@ -91,14 +164,17 @@ class ForeignRecording(Recording):
     def _tick(self, seconds: float) -> int:
         return math.floor(seconds * self.scene.clock.rate + 1e-4)
 
-    def _events(self, telling: bool = False) -> Iterator[tuple[int, Action | State | None]]:
+    def _events(self, telling: bool = False) -> Iterator[tuple[int, Action | _Odometry | None]]:
         """Nearly in the order of their ticks."""
         bag, now, latest = self.bag, self._first, dict.fromkeys(self._clocks, 0)
-        chosen = [each for each in bag.connections if each.id in self._clocks | self._readers]
+        wanted = {*self._clocks, *self._odometry, *self._readers}
+        chosen = [each for each in bag.connections if each.id in wanted]
         yield now if self._clocks else self._tick((bag.end - bag.start) / 1e9), None
         for connection, when, data in bag.messages(chosen):
             message = bag.decode(connection, data)
-            if (vehicle := self._clocks.get(connection.id)) is not None:
+            owner = self._odometry.get(connection.id)
+            odometry = _Odometry(*owner, message) if owner else None
+            if connection.id in self._clocks:
                 tick = self._tick(_seconds(message))
                 if tick < latest[connection.id]:
                     if telling:
@@ -107,9 +183,10 @@ class ForeignRecording(Recording):
                     return
                 latest[connection.id], now = tick, max(now, tick)
                 on_tick = abs(_seconds(message) * self.scene.clock.rate - tick) < 1e-3
-                yield tick, _state(vehicle, message) if vehicle and on_tick else None
+                yield tick, odometry if on_tick else None
             elif not self._clocks:
                 now = self._tick((when - bag.start) / 1e9)
+                yield now, odometry
             for spec, read in self._readers.get(connection.id, ()):
                 try:
                     kind, values = read(message, spec.rig)
@@ -124,7 +201,10 @@ class ForeignRecording(Recording):
             if event is None or number <= done:
                 continue
             tick = waiting.setdefault(number, Tick(number))
-            tick.states.append(event) if isinstance(event, State) else tick.late.append(event)
+            if isinstance(event, Action):
+                tick.late.append(event)
+            elif self._clocks and not event.drifts:
+                tick.states.append(event.state())
             if len(waiting) > 2 * _DISORDER * self.scene.clock.rate + 2:
                 for done in sorted(waiting)[: len(waiting) // 2]:
                     yield waiting.pop(done)

@@ -10,12 +10,15 @@ from typing import Any, NamedTuple
 
 from rosbags.interfaces import Connection
 
+from vdsim_ros.analysis.bags.late_start import Starts
+from vdsim_ros.analysis.bags.placement import PLACE
 from vdsim_ros.errors import InputError
 from vdsim_ros.formats.versions import check_version
 from vdsim_ros.physics.records import Doubles
 from vdsim_ros.runs import journal
 from vdsim_ros.sim.actions import Action
 from vdsim_ros.sim.commands import COMMANDS
+from vdsim_ros.sim.stage import Stage
 from vdsim_ros.spec.options import Options
 from vdsim_ros.spec.resolve import load_scene, open_scene
 from vdsim_ros.spec.scene import Scene, VehicleSpec
@@ -49,6 +52,10 @@ class Recording(ABC):
     scene: Scene
     last_tick: int
     other_build: str | None = None
+
+    def starts(self, stage: Stage) -> Starts:
+        """Say how the vehicles come to be where the bag finds them, if not by the scene's start."""
+        return Starts()
 
     @abstractmethod
     def ticks(self) -> Iterator[Tick]:
@@ -120,7 +127,7 @@ class OwnRecording(Recording):
             if action.kind == "spawn":
                 spawns.add(action.vehicle)
                 scripted |= "driver" in action.values
-            elif action.kind in COMMANDS:
+            elif action.kind in COMMANDS or action.kind == PLACE:
                 commanded.add(action.vehicle)
             elif action.kind == journal.END:
                 end = tick

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from vdsim_ros.analysis.bags.comparison import Comparison
 from vdsim_ros.analysis.bags.foreign_recording import ForeignRecording
+from vdsim_ros.analysis.bags.late_start import Starts
+from vdsim_ros.analysis.bags.placement import PLACE, apply_placement
 from vdsim_ros.analysis.bags.recording import OwnRecording, Recording, Tick
 from vdsim_ros.errors import InputError
 from vdsim_ros.runs import journal
@@ -26,6 +28,8 @@ _log = logging.getLogger(__name__)
 
 def open_recording(bag: BagReader, scene: str | None, options: Options) -> Recording:
     """`scene` replaces the bag's own."""
+    if not any(each.msgcount for each in bag.connections):
+        raise InputError(f"{bag.path}: holds no messages; it is truncated, or nothing was recorded")
     ours = bag.on(journal.RUN) and bag.on(journal.ACTIONS)
     return (OwnRecording if ours else ForeignRecording)(bag, scene, options)
 
@@ -51,6 +55,22 @@ class Replay:
             )
         self.last_tick = recording.last_tick if until is None else whole_ticks(until * rate)
         self._repeats, self._interrupted = Repeats(math.inf), False
+        self._starts: Starts | None = None
+
+    def plan_starts(self, world: World) -> Starts:
+        """Work out once where the vehicles start. That may take a second or two for each."""
+        if self._starts is None:
+            self._starts = self.recording.starts(world.stage)
+        return self._starts
+
+    def check_end(self, world: World, period: int = 1) -> None:
+        """Refuse to end, after a whole number of periods, before every vehicle has started."""
+        earliest = math.ceil(self.plan_starts(world).complete_at / period) * period
+        if self.last_tick < earliest:
+            raise InputError(
+                f"--until: expected at least {earliest / world.scene.clock.rate:g} s, since "
+                f"{self.recording.bag.path} does not tell where every vehicle was before that"
+            )
 
     def _every_tick(self) -> Iterator[Tick]:
         number = 0
@@ -64,6 +84,8 @@ class Replay:
         for action in actions:
             if action.kind == "spawn":
                 world.install(Car(action.values, world.stage))
+            elif action.kind == PLACE:
+                apply_placement(world, action)
             elif (problem := world.apply(action)) and self._repeats.allows(action[:2]):
                 _log.warning("%s: %s", action.vehicle, problem)
 
@@ -81,11 +103,13 @@ class Replay:
         """
         world, lockstep = run.world, run.world.scene.lockstep
         period = lockstep.ticks(world.scene.clock.rate) if lockstep and hand_over else 1
+        self.check_end(world, period)
+        starts = self.plan_starts(world)
         with TickLog(run) as log:
             for tick in self._every_tick():
                 if tick.number:
                     world.move(1, 0)
-                self._apply(world, tick.early)
+                self._apply(world, [*starts.actions.get(tick.number, ()), *tick.early])
                 last = world.ticks % period == 0 and tick.number + period > self.last_tick
                 last = last or bool(world.ended)
                 if not (last and hand_over):
@@ -93,7 +117,8 @@ class Replay:
                     if run.recorder:
                         run.recorder.observe()
                 for state in tick.states:
-                    self.comparison.add(world, state)
+                    if tick.number > starts.placed.get(state.vehicle, -1):
+                        self.comparison.add(world, state)
                 self._apply(world, tick.late)
                 show(tick.number)
                 run.interrupted = self._interrupted = not last and stopped()
@@ -101,13 +126,19 @@ class Replay:
                     return
 
     def findings(self) -> list[str]:
+        starts = self._starts or Starts()
+        lines = [*starts.lines, *self._differences()]
+        if starts.estimated and self.comparison.first:
+            lines.append("an estimated start is never exact: judge by distance, or see --tolerance")
+        return lines
+
+    def _differences(self) -> list[str]:
         comparison, recording = self.comparison, self.recording
         if self._interrupted and comparison.first is None:
             return [f"no result: it was interrupted after {comparison.count} recorded states"]
         if not comparison.count:
-            return [
-                "nothing to compare: the bag has no odometry in simulated time for this stretch"
-            ]
+            lacking = "odometry that is in simulated time and does not drift"
+            return [f"nothing to compare: for this stretch the bag has no {lacking}"]
         if (first := comparison.first) is None:
             within = f"within {comparison.tolerance:g} (the largest is {comparison.largest:.2g})"
             equal = within if comparison.largest else "bit for bit"

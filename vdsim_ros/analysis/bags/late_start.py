@@ -1,0 +1,171 @@
+"""Where each vehicle of a replay starts, if the bag's recorder may have missed its first commands.
+
+The vehicle is first driven from the scene's start. If that agrees with its odometry, nothing was
+missed and it is left alone. Otherwise it is placed in the recorded motion.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from vdsim_ros.analysis.bags.lead_in import DISCOVERY, LeadIn
+from vdsim_ros.analysis.bags.odometry import Sample
+from vdsim_ros.analysis.bags.placement import PLACE, Commands
+from vdsim_ros.analysis.bags.start_fit import Fit, StartFitter
+from vdsim_ros.analysis.bags.trial import Trial
+from vdsim_ros.physics.records import Doubles
+from vdsim_ros.sim.actions import Action
+from vdsim_ros.sim.stage import Stage
+
+_ROUNDING = 1e-6  # m and m/s; errors up to this are those of another processor
+_SURPRISE = 0.1  # m/s; a placed vehicle that is further off has had commands that were missed
+_EXPLAINED = 0.01  # of the squared errors may remain, if a missed command is what caused them
+_UNITS = {"steer": " rad", "speed": " m/s"}
+
+
+@dataclass
+class Starts:
+    """How a replay departs from the scene's start, and what the user is told of it."""
+
+    actions: dict[int, list[Action]] = field(default_factory=dict)
+    """By the tick at which they act, before its states are taken."""
+    placed: dict[str, int] = field(default_factory=dict)
+    """The tick at which each vehicle is last placed. Its states are compared after that."""
+    complete_at: int = 0
+    """The tick from which no vehicle is absent."""
+    estimated: bool = False
+    """Something was estimated, so the replay cannot be exact."""
+    lines: list[str] = field(default_factory=list)
+
+
+def _agrees(errors: Doubles) -> bool:
+    return bool(np.abs(errors).max(initial=0) <= _ROUNDING)
+
+
+def _listed(commands: Commands) -> str:
+    return ", ".join(f"{kind} {values[0]:.3g}{_UNITS.get(kind, '')}" for kind, values in commands)
+
+
+class StartPlanner:
+    """It plans for one vehicle, and tries it on each of the `stages` that the bag may be from."""
+
+    def __init__(self, name: str, lead_in: LeadIn, stages: Sequence[Stage], starts: Starts) -> None:
+        self._name, self._lead_in, self._starts = name, lead_in, starts
+        self._trials = [
+            Trial(spec, stage, lead_in)
+            for stage in stages
+            for spec in stage.scene.fleet
+            if spec.name == name
+        ]
+
+    def plan(self, in_simulated_time: bool) -> None:
+        lead_in, first = self._lead_in, self._lead_in.samples[0]
+        if self._trials[0].car.spec.driver:
+            self._check_script(first)
+            return
+        commanded = lead_in.sample_from(lead_in.commands[0][0]) if lead_in.commands else None
+        if self._agreeing(first):
+            if commanded and not self._agreeing(commanded):
+                cause = "missed its first commands, or is of another scene"
+                self._place(self._when_all_are_heard(), cause, absent=False)
+            elif commanded:
+                self._look_for_missed_commands(commanded)
+        elif first.tick or not in_simulated_time:  # nothing is missed before time 0
+            self._join_under_way(first, commanded)
+
+    def _seconds(self, tick: int) -> str:
+        return f"t = {tick / self._lead_in.rate:g} s"
+
+    def _from_the_start(self, samples: Sequence[Sample]) -> list[Doubles]:
+        for trial in self._trials:
+            trial.restart()
+        return [trial.errors_along(samples) for trial in self._trials]
+
+    def _agreeing(self, sample: Sample) -> bool:
+        return any(map(_agrees, self._from_the_start([sample])))
+
+    def _check_script(self, first: Sample) -> None:
+        if first.tick and not self._agreeing(first):
+            apart = math.hypot(*self._from_the_start([first])[0][:2])
+            self._starts.lines.append(
+                f"{self._name}'s script runs from t = 0 s, and leaves it {apart:.3g} m from its "
+                f"first recorded state, at {self._seconds(first.tick)}; the bag does not tell "
+                "of a teleport, a collision or another scene before that"
+            )
+
+    def _when_all_are_heard(self) -> Sample:
+        """A recorder finds a controller's topics one by one."""
+        lead_in, heard = self._lead_in, self._lead_in.first_heard.values()
+        begun = max(min(heard), lead_in.samples[0].tick)
+        last = max(tick for tick in heard if tick <= begun + DISCOVERY * lead_in.rate)
+        return lead_in.sample_from(last) or lead_in.samples[-1]
+
+    def _join_under_way(self, first: Sample, commanded: Sample | None) -> None:
+        cause = "began after it had moved"
+        if commanded and commanded.tick <= first.tick + DISCOVERY * self._lead_in.rate:
+            self._place(self._when_all_are_heard(), cause, absent=True)
+            return
+        trial, fit = self._place(
+            first, cause, absent=True, end=commanded.tick if commanded else math.inf
+        )
+        if commanded:
+            trial.place(first, fit.commands, fit.gearbox)
+            if np.abs(trial.errors_at(commanded)[3:]).max() > _SURPRISE:
+                self._place(self._when_all_are_heard(), "may have missed commands", absent=False)
+
+    def _look_for_missed_commands(self, commanded: Sample) -> None:
+        """A steering angle or a gear that was sent to a standing vehicle shows once it moves."""
+        following = self._lead_in.following(commanded, math.inf)
+        unchanged = self._from_the_start(following)
+        if any(map(_agrees, unchanged)):
+            return
+        fitters = [StartFitter(trial, commanded, following) for trial in self._trials]
+        fit = min((each.for_telling() for each in fitters), key=lambda each: each.cost)
+        if fit.estimated and fit.cost < _EXPLAINED * min(each @ each for each in unchanged):
+            for tick, action in fitters[0].timed(fit.estimated):
+                self._starts.actions.setdefault(tick, []).append(action)
+            self._starts.estimated = True
+            self._starts.lines += [
+                f"{self._name} starts as the scene says, but the recording missed what it was "
+                f"told up to {self._seconds(commanded.tick)}",
+                f"  not in the bag, and so estimated: {_listed(fit.estimated)}",
+            ]
+
+    def _place(
+        self, sample: Sample, cause: str, absent: bool, end: float = math.inf
+    ) -> tuple[Trial, Fit]:
+        """The fit is to the odometry before the tick `end`."""
+        following = self._lead_in.following(sample, end)
+        fits = {each: StartFitter(each, sample, following).for_placing() for each in self._trials}
+        trial, fit = min(fits.items(), key=lambda each: each[1].cost)
+        self._add_placement(sample, fit, absent)
+        self._starts.lines += self._describe(sample, fit, cause, absent)
+        return trial, fit
+
+    def _add_placement(self, sample: Sample, fit: Fit, absent: bool) -> None:
+        """An `absent` vehicle is not active before, since nothing is known of where it was."""
+        name, starts = self._name, self._starts
+        actions = starts.actions.setdefault(sample.tick, [])
+        if absent and sample.tick:
+            starts.actions.setdefault(0, []).append(Action("deactivate", name))
+            actions.append(Action("activate", name))
+            starts.complete_at = max(starts.complete_at, sample.tick)
+        values = {"motion": sample.motion, "commands": fit.commands, "gearbox": fit.gearbox}
+        actions += [Action(PLACE, name, values), *self._lead_in.in_force(sample.tick)]
+        starts.placed[name], starts.estimated = sample.tick, True
+
+    def _describe(self, sample: Sample, fit: Fit, cause: str, absent: bool) -> list[str]:
+        x, y, yaw, speed = (sample.motion[each] for each in ("x", "y", "yaw", "vx"))
+        unknown = [_listed(fit.estimated)] * bool(fit.estimated)
+        unknown += ["the state of its gearbox, tires and actuators"]
+        lines = [
+            f"{self._name} {'starts' if absent else 'goes on'} from its recorded state at "
+            f"{self._seconds(sample.tick)} (x = {x:.2f} m, y = {y:.2f} m, yaw = {yaw:.2f} rad, "
+            f"{speed:.2f} m/s), since the recording {cause}",
+            f"  not in the bag, and so estimated: {'; '.join(unknown)}",
+        ]
+        if sample.drifts:
+            lines.append("  its odometry drifts, so its true pose is unknown; record ground_truth")
+        return lines

@@ -1,0 +1,62 @@
+"""The stretches of a bag that show whether its recorder has missed a vehicle's first commands."""
+
+from dataclasses import dataclass, field
+
+from vdsim_ros.analysis.bags.odometry import Sample
+from vdsim_ros.sim.actions import Action
+
+DISCOVERY = 1.0
+"""Seconds that a recorder may take to find one more topic of a node that it has found."""
+FIT_SECONDS = 2.0
+"""The length of odometry to which what the bag does not tell is fitted."""
+_MOST_SAMPLES_PER_SECOND = 20
+
+
+@dataclass
+class LeadIn:
+    """One vehicle's odometry and commands, just after the first of each."""
+
+    rate: float
+    samples: list[Sample] = field(default_factory=list)
+    commands: list[tuple[int, Action]] = field(default_factory=list)
+    """Each comes with the tick at which it acts."""
+    first_heard: dict[str, int] = field(default_factory=dict)
+    """The tick of the first command of each kind."""
+
+    def _is_near_a_beginning(self, tick: int) -> bool:
+        beginnings = [each[0][0] for each in (self.samples, self.commands) if each]
+        return not beginnings or tick <= max(beginnings) + (DISCOVERY + FIT_SECONDS) * self.rate
+
+    def add_command(self, tick: int, action: Action) -> None:
+        if not (self.commands and self.samples) or self._is_near_a_beginning(tick):
+            self.commands.append((tick, action))
+            self.first_heard.setdefault(action.kind, tick)
+
+    def wants(self, tick: int) -> bool:
+        return not self.samples or (
+            tick > self.samples[-1].tick and self._is_near_a_beginning(tick)
+        )
+
+    def add_sample(self, sample: Sample | None) -> None:
+        if sample:
+            self.samples.append(sample)
+
+    def sample_from(self, tick: int) -> Sample | None:
+        """The first that is not earlier."""
+        return next((each for each in self.samples if each.tick >= tick), None)
+
+    def following(self, first: Sample, end: float) -> list[Sample]:
+        """Some of those after `first` and before the tick `end`, for a fit."""
+        end, chosen = min(end, first.tick + FIT_SECONDS * self.rate + 1), [first]
+        for each in self.samples:
+            if chosen[-1].tick + self.rate / _MOST_SAMPLES_PER_SECOND <= each.tick < end:
+                chosen.append(each)
+        return chosen[1:]
+
+    def in_force(self, tick: int) -> list[Action]:
+        """The latest command of each kind that has acted by this tick, in their order."""
+        latest: dict[str, Action] = {}
+        for action in (action for at, action in self.commands if at <= tick):
+            latest.pop(action.kind, None)
+            latest[action.kind] = action
+        return list(latest.values())

@@ -1,0 +1,71 @@
+"""A vehicle's odometry in a bag, as the motion of its rear axle."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from vdsim_ros.physics.records import Doubles
+from vdsim_ros.sim.car import Car
+from vdsim_ros.spec.scene import VehicleSpec
+
+_COMPARED = ("x", "y", "yaw", "vx", "vy", "yaw_rate")
+_WEIGHTS = np.array([1, 1, 10, 1, 1, 10])  # an angle counts as the offset that it makes in 10 m
+
+
+class Sample(NamedTuple):
+    """One message. Its `motion` has the fields of the kernel's `Motion` that the message tells."""
+
+    tick: int
+    motion: dict[str, float]
+    reckoned_yaw_rate: float | None = None
+    """Only odometry that drifts has one. It comes from the steering, and leaves out any slip."""
+
+    @property
+    def drifts(self) -> bool:
+        return self.reckoned_yaw_rate is not None
+
+    def errors(self, car: Car) -> Doubles:
+        """How far the vehicle is from this in x, y, yaw, vx, vy and yaw rate, in m and m/s."""
+        body, odometer = car.state.outputs.body, car.state.outputs.odometer
+        if self.reckoned_yaw_rate is None:
+            theirs = [self.motion[name] for name in _COMPARED]
+            ours = [getattr(body, name) for name in _COMPARED]
+        else:
+            theirs = [*(self.motion[name] for name in _COMPARED[:4]), 0, self.reckoned_yaw_rate]
+            ours = [odometer.x, odometer.y, odometer.yaw, odometer.speed, 0, odometer.yaw_rate]
+        errors: Doubles = np.subtract(ours, theirs)
+        errors[2] = math.remainder(errors[2], math.tau)
+        weighted: Doubles = errors * _WEIGHTS
+        return weighted
+
+
+def _numbers(vector: Any, axes: str = "xyz") -> Doubles:
+    return np.array([getattr(vector, axis) for axis in axes], float)
+
+
+def sample_of(
+    tick: int, odometry: Any, spec: VehicleSpec, drifts: bool, simulated: bool
+) -> Sample | None:
+    """Give None for a message with no valid pose or twist.
+
+    Height and attitude are taken only if it is `simulated`, and so belongs to the scene's ground.
+    """
+    pose, twist = odometry.pose.pose, odometry.twist.twist
+    position, quaternion = _numbers(pose.position), _numbers(pose.orientation, "xyzw")
+    linear, angular = _numbers(twist.linear), _numbers(twist.angular)
+    if not (np.isfinite([*position, *quaternion, *linear, *angular]).all() and quaternion.any()):
+        return None
+    rotation, offset = Rotation.from_quat(quaternion), _numbers(spec.rig.ros.base_offset)
+    x, y, z = position - rotation.apply(offset)
+    vx, vy, vz = linear - np.cross(angular, offset)
+    east, north, _ = rotation.apply([1, 0, 0])
+    motion = {"x": x, "y": y, "yaw": math.atan2(north, east), "vx": vx}
+    if not drifts:
+        motion |= {"vy": vy, "yaw_rate": angular[2]}
+    if simulated and not drifts:
+        motion |= {"z": z, "vz": vz, "roll_rate": angular[0], "pitch_rate": angular[1]}
+        motion |= zip(("qx", "qy", "qz", "qw"), rotation.as_quat(), strict=True)
+    motion = {name: float(value) for name, value in motion.items()}
+    return Sample(tick, motion, float(angular[2]) if drifts else None)

@@ -1,0 +1,103 @@
+"""The action `place`, which puts a vehicle into a recorded motion.
+
+A teleport leaves a vehicle driving straight with its controls released. Here it is also held in the
+recorded motion for a while, outside of the world's time, so that its steering, gear, tires and
+suspension take up what that motion asks of them.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vdsim_ros.physics.records import Doubles
+from vdsim_ros.physics.state import Motion
+from vdsim_ros.sim.actions import Action
+from vdsim_ros.sim.car import Car
+from vdsim_ros.sim.commands import give
+from vdsim_ros.sim.world import World
+from vdsim_ros.spec.levels import SPATIAL
+from vdsim_ros.spec.model import validate
+from vdsim_ros.spec.scene import Start
+from vdsim_ros.spec.source import Source, from_python
+
+PLACE = "place"
+"""Its values are the arguments of `place` that follow the vehicle."""
+
+Commands = Sequence[tuple[str, Sequence[float]]]
+"""Each is a kind of command, with its numbers."""
+Gearbox = tuple[int, float]
+"""A gear, and the recent peak of the throttle, which keeps the gearbox from shifting up."""
+
+_PLANAR = ("x", "y", "yaw", "vx", "vy", "yaw_rate")
+_ATTITUDE = ("z", "qx", "qy", "qz", "qw")
+_SPATIAL = (*_ATTITUDE, "vz", "roll_rate", "pitch_rate")
+_SETTLING, _ENGAGING = 1.0, 0.3  # s in all, and until the gear is put in
+_LONG_AGO = -1e9  # s
+_DEEPEST = 0.2  # m below its own rest; a recorded height under that is of other ground
+_HEADROOM = 0.5  # m above the recorded height, below which a mesh's storey is looked for
+
+
+def place(
+    car: Car, motion: Mapping[str, float], commands: Commands, gearbox: Gearbox | None
+) -> None:
+    """Put it into `motion` as if it had long been given `commands`, which stay in force.
+
+    `motion` has fields of `Motion`, and at least x, y, yaw and vx.
+    """
+    state, ticks = car.state, car.state.ticks + car.state.epoch
+    below = motion["z"] + _HEADROOM if "z" in motion else None
+    start = {"x": motion["x"], "y": motion["y"], "yaw": motion["yaw"], "speed": motion["vx"]}
+    car.teleport(validate(Start, from_python(start | {"z": below}, Source(None, "recorded state"))))
+    names = [name for name in _PLANAR if name in motion]
+    if car.spec.level in SPATIAL:
+        if motion.get("z", -math.inf) < state.now.z - _DEEPEST:
+            motion = {name: motion[name] for name in names}
+            motion |= {name: getattr(state.now, name) for name in _ATTITUDE}
+        names += [name for name in _SPATIAL if name in motion]
+    _hold(car, {name: motion[name] for name in names}, commands, gearbox)
+    odometer = state.outputs.odometer
+    odometer.x, odometer.y, odometer.yaw = motion["x"], motion["y"], motion["yaw"]
+    car.set_time(ticks)
+
+
+def _hold(
+    car: Car, motion: Mapping[str, float], commands: Commands, gearbox: Gearbox | None
+) -> None:
+    """Drive whole ticks, and return to the motion after each control period."""
+    state, timing = car.state, car.params.timing
+    periods, rate = timing.controls_per_tick, timing.rate
+    fields = np.array([state.now.base + Motion.FIELDS[name][1] for name in motion])
+    wanted, is_position = np.array(list(motion.values())), np.isin(list(motion), ("x", "y", "z"))
+    begin, engaging = wanted, round(_ENGAGING * rate * periods)
+    for period in range(math.ceil(_SETTLING * rate) * periods):
+        if not state.command.received or state.command.expires:
+            _give(car, commands)
+        if gearbox:
+            state.gearbox.demand = gearbox[1]
+            if period == engaging:
+                state.gearbox.gear, state.gearbox.shifted_at = gearbox[0], _LONG_AGO
+        _return_to(car, fields, begin, motion["vx"])
+        car.drive(1, periods)
+        # The next period begins so far back that it ends at the position, and its outputs show it.
+        begin = wanted - is_position * (car.memory[fields] - begin)
+    _return_to(car, fields, wanted, motion["vx"])
+
+
+def _return_to(car: Car, fields: NDArray[np.intp], values: Doubles, speed: float) -> None:
+    """The speed controller must not take the jump in speed for a force."""
+    car.state.driver.last_speed += speed - car.state.now.vx
+    car.memory[fields] = values
+
+
+def _give(car: Car, commands: Commands) -> None:
+    for kind, values in commands:
+        give(car, kind, values)
+
+
+def apply_placement(world: World, action: Action) -> None:
+    """Carry out the action, and tell the world's listeners of it as `World.apply` does."""
+    place(world.car(action.vehicle), **action.values)
+    for listener in world.listeners:
+        listener(action)

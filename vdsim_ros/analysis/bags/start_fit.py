@@ -1,0 +1,152 @@
+"""Estimating what a vehicle had been told before a bag began, from how it moves on."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import least_squares
+
+from vdsim_ros.analysis.bags.odometry import Sample
+from vdsim_ros.analysis.bags.placement import Commands, Gearbox
+from vdsim_ros.analysis.bags.trial import Trial
+from vdsim_ros.physics.records import Doubles
+from vdsim_ros.sim.actions import Action
+
+_STEERING = {"steer", "ackermann", "twist", "autoware"}
+_DRIVING = {"throttle", "ackermann", "twist", "autoware", "wheel_torques"}
+_STANDING = 0.01  # m/s
+_LIGHT_PEDAL = 0.1
+_DEMANDS = (0.0, 0.25, 0.5, 0.75, 1.0)
+_STEP = 1e-3  # of a fitted value, for its derivative
+_NEGLIGIBLE = np.array([1e-5, 5e-3])  # a fitted steering angle and pedal that are taken for none
+_MOST_STEPS = 12
+
+
+class Fit(NamedTuple):
+    """How to start a vehicle so that it follows its odometry."""
+
+    cost: float
+    """The sum of the squared errors that remain."""
+    estimated: Commands
+    """The commands that were in force although the bag does not have them."""
+    commands: Commands = ()
+    """All of those to place it with."""
+    gearbox: Gearbox | None = None
+
+
+def _solve(errors: Callable[[Doubles], Doubles], guess: Doubles) -> Doubles:
+    """The solver sizes its steps by the values, which may be 0, so they are shifted to 1."""
+    found = least_squares(
+        lambda shifted: errors(guess + shifted - 1),
+        np.ones(len(guess)),
+        diff_step=_STEP,
+        max_nfev=_MOST_STEPS,
+    )
+    values = guess + found.x - 1
+    return np.where(np.abs(values) < _NEGLIGIBLE[: len(values)], 0.0, values)
+
+
+class StartFitter:
+    """It fits to the samples that follow `first`.
+
+    Its values are a steering angle and, if the bag has nothing in force that drives the vehicle, a
+    signed pedal or a speed.
+    """
+
+    def __init__(self, trial: Trial, first: Sample, following: list[Sample]) -> None:
+        self._trial, self._first, self._following = trial, first, following
+        self._known = [(each.kind, each.values) for each in trial.lead_in.in_force(first.tick)]
+        self._kinds = {kind for kind, _ in self._known}
+        speeds = (each.motion["vx"] for each in (first, *following))
+        self._speed = next((each for each in speeds if abs(each) > _STANDING), 0.0)
+        """The first that it has once it moves, or 0 if it never does."""
+        self._by_pedals = "pedals" in trial.car.spec.rig.commands
+
+    def _guess(self) -> Doubles:
+        motion, parts = self._first.motion, self._trial.car.spec.parts
+        yaw_rate = motion.get("yaw_rate", self._first.reckoned_yaw_rate or 0.0)
+        curvature = yaw_rate / motion["vx"] if abs(motion["vx"]) > _STANDING else 0.0
+        most = parts.steering.max_angle - 2 * _STEP
+        steer = min(max(math.atan(parts.chassis.wheelbase * curvature), -most), most)
+        if self._kinds & _DRIVING:
+            return np.array([steer])
+        return np.array([steer, _LIGHT_PEDAL if self._by_pedals else self._speed])
+
+    def _missing_drive(self, values: Doubles) -> Commands:
+        reverse = [("gear", [-1.0])] * (self._speed < 0 and "gear" not in self._kinds)
+        if self._kinds & _DRIVING:
+            return reverse if self._kinds & {"throttle", "autoware"} else []
+        value = float(values[1])
+        if not self._by_pedals:
+            return [("speed", [value])]
+        if value < 0 and "brake" not in self._kinds:
+            return [*reverse, ("brake", [min(-value, 1.0)])]
+        return [*reverse, ("throttle", [min(max(value, 0.0), 1.0)])]
+
+    def _missing(self, values: Doubles) -> Commands:
+        steering = [] if self._kinds & _STEERING else [("steer", [float(values[0])])]
+        return [*self._missing_drive(values), *steering]
+
+    def _held(self, values: Doubles) -> Commands:
+        """The steering is fitted even if the bag has it, since the wheels lag behind a command."""
+        return [*self._missing_drive(values), *self._known, ("steer", [float(values[0])])]
+
+    def _errors_if_placed(self, gearbox: Gearbox | None, values: Doubles) -> Doubles:
+        self._trial.place(self._first, self._held(values), gearbox)
+        return self._trial.errors_along(self._following)
+
+    def _placed(self, gearbox: Gearbox | None, values: Doubles) -> Fit:
+        errors = self._errors_if_placed(gearbox, values)
+        return Fit(float(errors @ errors), self._missing(values), self._held(values), gearbox)
+
+    def _keeps(self, gearbox: Gearbox, values: Doubles) -> bool:
+        self._trial.place(self._first, self._held(values), gearbox)
+        return self._trial.car.state.gearbox.gear == gearbox[0]
+
+    def _gearboxes(self, guess: Doubles) -> list[Gearbox | None]:
+        """Each gear that it may be in at this speed, with the least demand that holds it there."""
+        count = self._trial.car.params.drivetrain.ratios.count
+        found: list[Gearbox | None] = []
+        for gear in range(1, count + 1) if count > 1 and self._first.motion["vx"] > 0 else ():
+            held = ((gear, each) for each in _DEMANDS if self._keeps((gear, each), guess))
+            if gearbox := next(held, None):
+                found.append(gearbox)
+        return found or [None]
+
+    def for_placing(self) -> Fit:
+        """Find how to place it in the motion of the first sample."""
+        if not self._speed:  # nothing shows what it was told
+            self._trial.place(self._first, self._known, None)
+            errors = self._trial.errors_along(self._following)
+            return Fit(float(errors @ errors), [], self._known)
+        guess, fits = self._guess(), []
+        if not self._following:
+            return self._placed(None, guess)
+        for gearbox in self._gearboxes(guess):
+            values = _solve(partial(self._errors_if_placed, gearbox), guess)
+            fits.append(self._placed(gearbox, values))
+            if gearbox:  # more demand only puts off the next shift
+                gear, least = gearbox
+                fits += [self._placed((gear, each), values) for each in _DEMANDS if each > least]
+        return min(fits, key=lambda fit: fit.cost)
+
+    def timed(self, commands: Commands) -> list[tuple[int, Action]]:
+        """Give the ticks at which a vehicle that is not placed gets these missed commands."""
+        name, tick = self._trial.car.name, self._first.tick
+        return [
+            (0 if kind in ("steer", "gear") else tick, Action(kind, name, list(values)))
+            for kind, values in commands
+        ]
+
+    def _errors_if_told(self, values: Doubles) -> Doubles:
+        self._trial.restart(self.timed(self._missing(values)))
+        return self._trial.errors_along(self._following)
+
+    def for_telling(self) -> Fit:
+        """Find the commands that it lacks, if it is driven from the scene's start."""
+        values = _solve(self._errors_if_told, self._guess())
+        errors = self._errors_if_told(values)
+        missed = [(kind, numbers) for kind, numbers in self._missing(values) if numbers[0]]
+        return Fit(float(errors @ errors), missed)

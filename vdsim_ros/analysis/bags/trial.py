@@ -1,0 +1,53 @@
+"""Driving one vehicle through the first stretch of a bag, outside of any world."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from vdsim_ros.analysis.bags.lead_in import LeadIn
+from vdsim_ros.analysis.bags.odometry import Sample
+from vdsim_ros.analysis.bags.placement import Commands, Gearbox, place
+from vdsim_ros.physics.records import Doubles
+from vdsim_ros.sim.actions import Action
+from vdsim_ros.sim.car import Car
+from vdsim_ros.sim.commands import give
+from vdsim_ros.sim.stage import Stage
+from vdsim_ros.spec.scene import VehicleSpec
+
+
+class Trial:
+    """A vehicle that takes the bag's commands, and is compared with its odometry."""
+
+    def __init__(self, spec: VehicleSpec, stage: Stage, lead_in: LeadIn) -> None:
+        self.car, self.lead_in = Car(spec, stage), lead_in
+        self.car.on_trial = True  # so it logs no notices
+        self.restart()
+
+    def restart(self, added: Iterable[tuple[int, Action]] = ()) -> None:
+        """Go back to the scene's start. `added` commands act before the bag's of the same tick."""
+        self.car.reset()
+        self._tick = 0
+        self._commands = sorted([*added, *self.lead_in.commands], key=lambda each: each[0])
+
+    def place(self, sample: Sample, commands: Commands, gearbox: Gearbox | None) -> None:
+        self.restart()
+        place(self.car, sample.motion, commands, gearbox)
+        for action in self.lead_in.in_force(sample.tick):
+            give(self.car, action.kind, action.values)
+        self._tick = sample.tick
+
+    def _advance_to(self, tick: int) -> None:
+        self.car.advance(tick - self._tick)
+        self._tick = tick
+
+    def errors_at(self, sample: Sample) -> Doubles:
+        """Drive on to the tick of the sample, which must not be past."""
+        for tick, action in self._commands:
+            if self._tick <= tick < sample.tick:
+                self._advance_to(tick)
+                give(self.car, action.kind, action.values)
+        self._advance_to(sample.tick)
+        return sample.errors(self.car)
+
+    def errors_along(self, samples: Sequence[Sample]) -> Doubles:
+        return np.concatenate([np.zeros(0), *map(self.errors_at, samples)])
