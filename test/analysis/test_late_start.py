@@ -97,6 +97,13 @@ def test_steering_that_a_standing_vehicle_was_sent_is_found_when_it_moves(vdsim)
     assert (outcome.status, estimate(outcome, "steer")) == (0, 0.1)
 
 
+def test_a_throttle_that_was_sent_once_as_the_steering_began_is_found(vdsim):
+    commands = once(1, "throttle", 0.3) + WEAVE[25:150]
+    record_late(scene_file({}), 6, commands, 0, {"throttle": 2, "steer": 0})
+    outcome = replay(vdsim, "--tolerance", 1e-6)
+    assert (outcome.status, estimate(outcome, "throttle")) == (0, 0.3)
+
+
 def test_a_recorder_that_ran_first_but_found_the_command_topics_late(vdsim):
     record_late(scene_file({}), END, PEDALS, 0, {"throttle": 0.4, "steer": 0.7})
     outcome = replay(vdsim)

@@ -31,8 +31,7 @@ Gearbox = tuple[int, float]
 """A gear, and the recent peak of the throttle, which keeps the gearbox from shifting up."""
 
 _PLANAR = ("x", "y", "yaw", "vx", "vy", "yaw_rate")
-_ATTITUDE = ("z", "qx", "qy", "qz", "qw")
-_SPATIAL = (*_ATTITUDE, "vz", "roll_rate", "pitch_rate")
+_SPATIAL = ("z", "qx", "qy", "qz", "qw", "vz", "roll_rate", "pitch_rate")
 _SETTLING, _ENGAGING = 1.0, 0.3  # s in all, and until the gear is put in
 _LONG_AGO = -1e9  # s
 _DEEPEST = 0.2  # m below its own rest; a recorded height under that is of other ground
@@ -50,13 +49,12 @@ def place(
     below = motion["z"] + _HEADROOM if "z" in motion else None
     start = {"x": motion["x"], "y": motion["y"], "yaw": motion["yaw"], "speed": motion["vx"]}
     car.teleport(validate(Start, from_python(start | {"z": below}, Source(None, "recorded state"))))
-    names = [name for name in _PLANAR if name in motion]
+    held = {name: motion[name] for name in _PLANAR if name in motion}
     if car.spec.level in SPATIAL:
-        if motion.get("z", -math.inf) < state.now.z - _DEEPEST:
-            motion = {name: motion[name] for name in names}
-            motion |= {name: getattr(state.now, name) for name in _ATTITUDE}
-        names += [name for name in _SPATIAL if name in motion]
-    _hold(car, {name: motion[name] for name in names}, commands, gearbox)
+        on_this_ground = motion.get("z", -math.inf) > state.now.z - _DEEPEST
+        for name in _SPATIAL:
+            held[name] = motion[name] if on_this_ground else getattr(state.now, name)
+    _hold(car, held, commands, gearbox)
     odometer = state.outputs.odometer
     odometer.x, odometer.y, odometer.yaw = motion["x"], motion["y"], motion["yaw"]
     car.set_time(ticks)

@@ -51,8 +51,8 @@ def _solve(errors: Callable[[Doubles], Doubles], guess: Doubles) -> Doubles:
 class StartFitter:
     """It fits to the samples that follow `first`.
 
-    Its values are a steering angle and, if the bag has nothing in force that drives the vehicle, a
-    signed pedal or a speed.
+    Its values are a steering angle and then a signed pedal or a speed. The second is left out if
+    the bag has a command in force that sets the speed, the acceleration or the torques.
     """
 
     def __init__(self, trial: Trial, first: Sample, following: list[Sample]) -> None:
@@ -70,6 +70,8 @@ class StartFitter:
         curvature = yaw_rate / motion["vx"] if abs(motion["vx"]) > _STANDING else 0.0
         most = parts.steering.max_angle - 2 * _STEP
         steer = min(max(math.atan(parts.chassis.wheelbase * curvature), -most), most)
+        if throttle := dict(self._known).get("throttle"):
+            return np.array([steer, min(max(throttle[0], 0.0), 1 - 2 * _STEP)])
         if self._kinds & _DRIVING:
             return np.array([steer])
         return np.array([steer, _LIGHT_PEDAL if self._by_pedals else self._speed])
@@ -90,8 +92,11 @@ class StartFitter:
         return [*self._missing_drive(values), *steering]
 
     def _held(self, values: Doubles) -> Commands:
-        """The steering is fitted even if the bag has it, since the wheels lag behind a command."""
-        return [*self._missing_drive(values), *self._known, ("steer", [float(values[0])])]
+        """Steering and throttle are fitted even if the bag has them, since they lag a command."""
+        lagging = [("steer", [float(values[0])])]
+        if "throttle" in self._kinds:
+            lagging.append(("throttle", [float(values[1])]))
+        return [*self._missing_drive(values), *self._known, *lagging]
 
     def _errors_if_placed(self, gearbox: Gearbox | None, values: Doubles) -> Doubles:
         self._trial.place(self._first, self._held(values), gearbox)
@@ -134,7 +139,7 @@ class StartFitter:
 
     def timed(self, commands: Commands) -> list[tuple[int, Action]]:
         """Give the ticks at which a vehicle that is not placed gets these missed commands."""
-        name, tick = self._trial.car.name, self._first.tick
+        name, tick = self._trial.car.name, self._trial.lead_in.commands[0][0]
         return [
             (0 if kind in ("steer", "gear") else tick, Action(kind, name, list(values)))
             for kind, values in commands
@@ -146,7 +151,8 @@ class StartFitter:
 
     def for_telling(self) -> Fit:
         """Find the commands that it lacks, if it is driven from the scene's start."""
-        values = _solve(self._errors_if_told, self._guess())
+        guess = self._guess()[:1] if self._kinds & _DRIVING else self._guess()
+        values = _solve(self._errors_if_told, guess)
         errors = self._errors_if_told(values)
         missed = [(kind, numbers) for kind, numbers in self._missing(values) if numbers[0]]
         return Fit(float(errors @ errors), missed)
