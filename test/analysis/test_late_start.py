@@ -110,6 +110,8 @@ def test_a_recorder_that_ran_first_but_found_the_command_topics_late(vdsim):
     assert "ego goes on from its recorded state at t = 0.72 s" in outcome.out
     assert "the recording missed its first commands" in outcome.out
     assert metres_apart(outcome) < SHARE * 60
+    before = replay(vdsim, "--overwrite", "--until", 0.5)
+    assert before.status == 1 and "goes on" not in before.out
 
 
 def test_commands_that_were_missed_long_after_the_first_state_are_made_up_for(vdsim):

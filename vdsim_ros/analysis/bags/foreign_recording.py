@@ -112,8 +112,8 @@ class ForeignRecording(Recording):
                 )
         return last
 
-    def starts(self, stage: Stage) -> Starts:
-        starts, stages = Starts(), [stage, *self._unchanged(stage)]
+    def starts(self, stage: Stage, last_tick: int) -> Starts:
+        starts, stages = Starts(last_tick), [stage, *self._unchanged(stage)]
         for spec in self.scene.fleet:
             if (lead_in := self._lead_ins.get(spec.name)) and lead_in.samples:
                 StartPlanner(spec.name, lead_in, stages, starts).plan(bool(self._clocks))

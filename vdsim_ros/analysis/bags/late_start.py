@@ -29,6 +29,8 @@ _UNITS = {"steer": " rad", "speed": " m/s"}
 class Starts:
     """How a replay departs from the scene's start, and what the user is told of it."""
 
+    last_tick: int
+    """That of the replay."""
     actions: dict[int, list[Action]] = field(default_factory=dict)
     """By the tick at which they act, before its states are taken."""
     placed: dict[str, int] = field(default_factory=dict)
@@ -68,8 +70,7 @@ class StartPlanner:
         commanded = lead_in.sample_from(lead_in.commands[0][0]) if lead_in.commands else None
         if self._agreeing(first):
             if commanded and not self._agreeing(commanded):
-                cause = "missed its first commands, or is of another scene"
-                self._place(self._when_all_are_heard(), cause, absent=False)
+                self._catch_up("missed its first commands, or is of another scene")
             elif commanded:
                 self._look_for_missed_commands(commanded)
         elif first.tick or not in_simulated_time:  # nothing is missed before time 0
@@ -102,6 +103,11 @@ class StartPlanner:
         last = max(tick for tick in heard if tick <= begun + DISCOVERY * lead_in.rate)
         return lead_in.sample_from(last) or lead_in.samples[-1]
 
+    def _catch_up(self, cause: str) -> None:
+        """Place it once its commands are heard, unless that would leave nothing to compare."""
+        if (sample := self._when_all_are_heard()).tick < self._starts.last_tick:
+            self._place(sample, cause, absent=False)
+
     def _join_under_way(self, first: Sample, commanded: Sample | None) -> None:
         cause = "began after it had moved"
         if commanded and commanded.tick <= first.tick + DISCOVERY * self._lead_in.rate:
@@ -113,7 +119,7 @@ class StartPlanner:
         if commanded:
             trial.place(first, fit.commands, fit.gearbox)
             if np.abs(trial.errors_at(commanded)[3:]).max() > _SURPRISE:
-                self._place(self._when_all_are_heard(), "may have missed commands", absent=False)
+                self._catch_up("may have missed commands")
 
     def _look_for_missed_commands(self, commanded: Sample) -> None:
         """A steering angle or a gear that was sent to a standing vehicle shows once it moves."""

@@ -53,9 +53,9 @@ class Recording(ABC):
     last_tick: int
     other_build: str | None = None
 
-    def starts(self, stage: Stage) -> Starts:
+    def starts(self, stage: Stage, last_tick: int) -> Starts:
         """Say how the vehicles come to be where the bag finds them, if not by the scene's start."""
-        return Starts()
+        return Starts(last_tick)
 
     @abstractmethod
     def ticks(self) -> Iterator[Tick]:

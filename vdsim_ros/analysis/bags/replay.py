@@ -60,7 +60,7 @@ class Replay:
     def plan_starts(self, world: World) -> Starts:
         """Work out once where the vehicles start. That may take a second or two for each."""
         if self._starts is None:
-            self._starts = self.recording.starts(world.stage)
+            self._starts = self.recording.starts(world.stage, self.last_tick)
         return self._starts
 
     def check_end(self, world: World, period: int = 1) -> None:
@@ -126,7 +126,7 @@ class Replay:
                     return
 
     def findings(self) -> list[str]:
-        starts = self._starts or Starts()
+        starts = self._starts or Starts(self.last_tick)
         lines = [*starts.lines, *self._differences()]
         if starts.estimated and self.comparison.first:
             lines.append("an estimated start is never exact: judge by distance, or see --tolerance")

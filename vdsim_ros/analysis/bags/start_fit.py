@@ -41,6 +41,7 @@ def _solve(errors: Callable[[Doubles], Doubles], guess: Doubles) -> Doubles:
     found = least_squares(
         lambda shifted: errors(guess + shifted - 1),
         np.ones(len(guess)),
+        method="dogbox",  # unlike the default, it is not slowed by a value that has no effect
         diff_step=_STEP,
         max_nfev=_MOST_STEPS,
     )
@@ -151,8 +152,7 @@ class StartFitter:
 
     def for_telling(self) -> Fit:
         """Find the commands that it lacks, if it is driven from the scene's start."""
-        guess = self._guess()[:1] if self._kinds & _DRIVING else self._guess()
-        values = _solve(self._errors_if_told, guess)
+        values = _solve(self._errors_if_told, self._guess())
         errors = self._errors_if_told(values)
         missed = [(kind, numbers) for kind, numbers in self._missing(values) if numbers[0]]
         return Fit(float(errors @ errors), missed)
