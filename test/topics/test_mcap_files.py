@@ -107,17 +107,17 @@ def test_the_last_of_several_files_is_read_while_it_is_open(caplog):
     assert "bag_2.mcap: was never closed, so it is read as far as 9 s" in caplog.text
 
 
-def test_a_file_that_ends_at_any_byte_gives_every_batch_that_was_whole_and_no_other():
+def test_a_file_that_ends_at_any_byte_gives_every_chunk_that_was_whole_and_no_other():
     storage, file, ends = storage_with(0), Path("bag/bag_0.mcap"), []
     for second in range(3):
         storage.write(batch(second))
-        ends.append(file.stat().st_size)
+        indexes = 31 * (second + 1)  # the bytes that follow its chunk, for each topic in it
+        ends.append(file.stat().st_size - indexes)
     storage.close()
-    for size in [*range(file.stat().st_size - 1, ends[-1], -97), *range(ends[-1], ends[0] - 1, -1)]:
+    for size in [*range(file.stat().st_size - 1, ends[-1], -29), *range(ends[-1], ends[0] - 1, -1)]:
         os.truncate(file, size)
         assert read(file) == written(sum(end <= size for end in ends)), size
-    first_index = 31  # bytes after the first chunk
-    for size in range(ends[0] - first_index - 1, -1, -7):
+    for size in range(ends[0] - 1, -1, -7):
         os.truncate(file, size)
         with pytest.raises(InputError, match="is truncated"):
             read(file)

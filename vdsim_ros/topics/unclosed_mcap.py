@@ -22,10 +22,11 @@ from mcap.records import (
     Footer,
     McapRecord,
     Message,
+    MessageIndex,
     Schema,
     Statistics,
 )
-from mcap.stream_reader import breakup_chunk
+from mcap.stream_reader import breakup_chunk, get_chunk_data_stream
 from mcap.writer import MCAP0_MAGIC
 
 _PREFIX = struct.Struct("<BQ")  # of each record: its opcode and the length of the rest
@@ -59,10 +60,13 @@ class _Survey:
         self.chunks: list[_FoundChunk] = []
         self.last_loose_time: int | None = None
         """That of the latest message outside of any chunk."""
+        self.added = RecordBuilder()
+        """The records that are to follow the `kept` bytes."""
         for opcode, offset, length in self._records():
             self._take(opcode, offset, length)
             self.kept = offset + _PREFIX.size + length
-        self._drop_partly_indexed_chunk()
+        if self.chunks and self.last_loose_time is None:
+            self._index_again(self.chunks[-1])
         self._find_channels()
 
     def _records(self) -> Iterator[tuple[int, int, int]]:
@@ -113,16 +117,29 @@ class _Survey:
         elif isinstance(record, Channel):
             self.channels[record.id] = record
 
-    def _unpack(self, found: _FoundChunk) -> list[McapRecord]:
+    def _read(self, found: _FoundChunk) -> Chunk:
         self._file.seek(found.index.chunk_start_offset + _PREFIX.size)
-        return breakup_chunk(Chunk.read(ReadDataStream(self._file)), validate_crc=True)
+        chunk: Chunk = Chunk.read(ReadDataStream(self._file))
+        return chunk
 
-    def _drop_partly_indexed_chunk(self) -> None:
-        """A reader would silently miss the channels that the last chunk's indexes leave out."""
-        if self.chunks and any(each.counts for each in self.chunks):
-            last = self.chunks[-1]
-            if sum(isinstance(each, Message) for each in self._unpack(last)) > last.counts.total():
-                self.kept = self.chunks.pop().index.chunk_start_offset
+    def _index_again(self, last: _FoundChunk) -> None:
+        """The file may end among this chunk's indexes, and a reader would miss some channels."""
+        stream, size = get_chunk_data_stream(self._read(last), validate_crc=True)
+        entries: dict[int, list[tuple[int, int]]] = {}
+        while (offset := stream.count) < size:
+            opcode, length = _PREFIX.unpack(stream.read(_PREFIX.size))
+            if opcode == Opcode.MESSAGE:
+                message = Message.read(stream, length)
+                entries.setdefault(message.channel_id, []).append((message.log_time, offset))
+            else:
+                stream.read(length)
+        index = last.index
+        self.kept, index.message_index_offsets = index.chunk_start_offset + index.chunk_length, {}
+        for channel, own in entries.items():
+            last.counts[channel] = len(own)
+            index.message_index_offsets[channel] = self.kept + self.added.count
+            MessageIndex(channel, own).write(self.added)
+        index.message_index_length = self.added.count
 
     def _is_known(self, number: int) -> bool:
         channel = self.channels.get(number)
@@ -134,7 +151,7 @@ class _Survey:
         for found in self.chunks:
             packed.append(found)
             while packed and not all(map(self._is_known, found.counts)):
-                for record in self._unpack(packed.pop()):
+                for record in breakup_chunk(self._read(packed.pop()), validate_crc=True):
                     self._learn(record)
 
     def summary(self) -> list[McapRecord]:
@@ -168,7 +185,7 @@ def ending_for(path: Path) -> Ending | None:
         if file.tell() and file.read() == MCAP0_MAGIC:
             return None
         survey = _Survey(file)
-    added, summary = RecordBuilder(), survey.summary()
+    added, summary = survey.added, survey.summary()
     DataEnd(data_section_crc=0).write(added)
     summary_start = survey.kept + added.count if summary else 0
     for record in (*summary, Footer(summary_start, summary_offset_start=0, summary_crc=0)):
