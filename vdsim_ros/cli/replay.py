@@ -123,11 +123,11 @@ def _compare(request: "Request", stack: ExitStack) -> None:
         again = open_replay(request, stack)
         scene = again.recording.scene
         simulation = simulation_of(scene, stop)
+        again.check_end(simulation)
     if stop.asked:
         raise typer.Exit(INTERRUPTED_STATUS)
     run = begin_run(simulation, request)
     with run, progress_bar(scene.name, again.last_tick) as show:
-        run.count_signals = lambda: stop.count
         again.play(run, lambda: stop.asked, show)
         if run.interrupted:
             run.interrupt(stop.name)
