@@ -59,6 +59,7 @@ def estimate(outcome, kind):
         pytest.param({"level": "L3"}, PEDALS, {"type": "inclined", "grade": -0.08}, id="downhill"),
         pytest.param({"commands": "ackermann"}, ACKERMANN, {}, id="ackermann"),
         pytest.param({"blueprint": "robot", "commands": "twist"}, TWIST, {}, id="twist"),
+        pytest.param({"blueprint": "f1tenth_gym", "commands": "twist"}, TWIST, {}, id="gym"),
     ],
 )
 def test_a_moving_and_turning_vehicle_starts_from_its_first_state(vdsim, entry, commands, terrain):

@@ -97,6 +97,15 @@ def test_a_teleport_and_a_reset_leave_nothing_of_the_last_step():
     assert (recorded(sim, 1.005)["y"] == first["y"]).all()
 
 
+def test_stopped_at_a_wall_it_feels_no_force():
+    wall = {"obstacles": [{"box": {"x": 3, "y": 0, "length": 1, "width": 20}}]}
+    sim = gym_car(wall, on_collision="stop")
+    sim.command("ego", steer=0.1, speed=5)
+    sim.advance(2)
+    now = sim.state("ego")
+    assert [now[name] for name in ("collision", "speed", "fx_rl", "fy_fl")] == [1, 0, 0, 0]
+
+
 def test_it_refuses_ground_that_the_gym_does_not_know_unless_it_is_on_our_tires():
     slope = {"terrain": {"type": "inclined", "grade": 0.1}}
     with pytest.raises(InputError, match="only level ground; use level L2"):

@@ -16,8 +16,9 @@ from vdsim_ros.ros.stop import Stop
 if TYPE_CHECKING:
     from vdsim_ros.ros.plan import Request
 
-_FOR_PUBLISH = {"recorded", "publish", "loop", "until", "realtime_factor", "rviz"}
-_ONLY_LIVE = {"command", "lockstep", "duration", "record_topics", "realtime_factor", "rviz"}
+_ON_ROS = {"realtime_factor", "rviz", "namespace"}
+_FOR_PUBLISH = {"recorded", "publish", "loop", "until", *_ON_ROS}
+_ONLY_LIVE = {"command", "lockstep", "duration", "record_topics", *_ON_ROS}
 
 
 def replay(
@@ -52,17 +53,20 @@ def replay(
     lockstep: flags.Lockstep = None,
     realtime_factor: flags.RealtimeFactor = None,
     rviz: flags.Rviz = False,
+    namespace: flags.Namespace = None,
 ) -> None:
     """Simulate a bag's commands again, and report the first difference from its states."""
     _refuse_idle_flags(context)
     with running_into(output, overwrite):
+        from vdsim_ros.ros.namespace import checked, namespace_in
         from vdsim_ros.ros.plan import Playback, Request, plan, plan_playback
         from vdsim_ros.ros.supervisor import supervise
         from vdsim_ros.spec.options import bag_storage
 
+        namespace = checked(namespace or namespace_in(context.obj))
         if publish:
             factor = 1.0 if realtime_factor is None else realtime_factor
-            playback = Playback(str(recorded), factor, until, loop, rviz)
+            playback = Playback(str(recorded), factor, until, loop, rviz, namespace)
             raise typer.Exit(supervise(plan_playback(playback), context.obj))
         request = Request(
             scene=scene or (_own_scene(recorded) if live else ""),
@@ -82,6 +86,7 @@ def replay(
             replay=str(recorded),
             until=until,
             tolerance=tolerance,
+            namespace=namespace,
         )
         if live:
             raise typer.Exit(supervise(plan(request), context.obj))
@@ -154,8 +159,9 @@ def play(context: typer.Context, flags: str) -> None:
             packages = {each.msgtype.partition("/")[0] for each in bag.connections}
             prepare_ros({"tf2_msgs"} | packages & {each.name for each in INTERFACES.iterdir()})
             from vdsim_ros.ros.middleware import ros_context
+            from vdsim_ros.ros.namespace import enter
             from vdsim_ros.ros.player import play_bag
 
-            stack.enter_context(ros_context(context.obj))
+            stack.enter_context(ros_context(enter(playback.namespace, context.obj)))
         if not stop.asked:
             play_bag(bag, playback, stop)

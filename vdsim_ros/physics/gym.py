@@ -9,11 +9,21 @@ from vdsim_ros.physics.constants import TINY
 from vdsim_ros.physics.driver import vehicle_time
 from vdsim_ros.physics.elementary import atan2, cos_sin, flush, hypot
 from vdsim_ros.physics.gym_model import ANGLE, PERIOD, SIDESLIP, SPEED, YAW, YAW_RATE, Inputs, X, Y
-from vdsim_ros.physics.lanes import Lanes, clip, copysign, inline, maximum, pack, routine, total
+from vdsim_ros.physics.lanes import (
+    Lanes,
+    clip,
+    copysign,
+    greatest,
+    inline,
+    maximum,
+    pack,
+    routine,
+    total,
+)
 from vdsim_ros.physics.outputs import observe_stance
 from vdsim_ros.physics.params import SPEED_COMMAND, Surroundings, VehicleParams
 from vdsim_ros.physics.stance import side_speed
-from vdsim_ros.physics.state import BRAKE, STEER, THROTTLE, VehicleState
+from vdsim_ros.physics.state import BRAKE, STEER, THROTTLE, Motion, VehicleState
 
 skip_stage, catch_up = planar.skip_stage, planar.catch_up
 
@@ -29,10 +39,31 @@ def advance_stage(
 ) -> None:
     """Feel the road, for the next step and for a scripted driver. `constrain` moves the body."""
     feet, gym = planar.footing(vehicle, state, around, True), state.gym
+    if greatest(abs(_place_of(state.now) - gym.shown)) > TINY:  # it was moved from outside
+        _start_from_now(vehicle, state)
     gym.mu = feet.stance.ground.mu * state.driver.mu
     found = gym_model.rates(vehicle, gym.pose, gym.motion, _held(state))
     along = vehicle.chassis.mass * found.motion[SPEED]
     planar.leave_feel(state, feet, found.side_force, along, total(found.side_force))
+
+
+@inline
+def _place_of(now: Motion) -> Lanes:
+    return pack(now.x, now.y, now.yaw, 0.0)
+
+
+@routine
+def _start_from_now(vehicle: VehicleParams, state: VehicleState) -> None:
+    """End the step that is under way, at `base_link`'s present pose and twist."""
+    now, gym, arm = state.now, state.gym, vehicle.chassis.cg_x
+    c, s = cos_sin(now.yaw)
+    gym.pose = pack(now.x + arm * c, now.y + arm * s, now.yaw, state.controls.value[STEER])
+    sideways = side_speed(vehicle.chassis, now) if now.vx > 0.0 else 0.0
+    speed = copysign(hypot(now.vx, sideways), now.vx)
+    gym.motion = pack(speed, now.yaw_rate, atan2(sideways, maximum(now.vx, TINY)), 0.0)
+    gym.next_pose, gym.next_motion, gym.shown = gym.pose, gym.motion, _place_of(now)
+    gym.began = vehicle_time(vehicle, state) - PERIOD
+    now.spin = speed / vehicle.tire.radius
 
 
 @inline
@@ -82,7 +113,7 @@ def constrain(vehicle: VehicleParams, state: VehicleState) -> None:
     found = gym_model.rates(vehicle, pose, motion, _held(state))
     c, s = cos_sin(pose[YAW])
     now.x, now.y, now.yaw = pose[X] - arm * c, pose[Y] - arm * s, pose[YAW]
-    now.yaw_rate = found.pose[YAW]
+    now.yaw_rate, state.gym.shown = found.pose[YAW], _place_of(now)
     now.vx = c * found.pose[X] + s * found.pose[Y]
     now.vy = c * found.pose[Y] - s * found.pose[X] - arm * now.yaw_rate
     now.spin = motion[SPEED] / vehicle.tire.radius
@@ -97,15 +128,7 @@ def constrain(vehicle: VehicleParams, state: VehicleState) -> None:
 
 @routine
 def place(vehicle: VehicleParams, state: VehicleState, around: Surroundings) -> None:
-    now, gym, arm = state.now, state.gym, vehicle.chassis.cg_x
-    c, s = cos_sin(now.yaw)
-    gym.pose = pack(now.x + arm * c, now.y + arm * s, now.yaw, state.controls.value[STEER])
-    sideways = side_speed(vehicle.chassis, now) if now.vx > 0.0 else 0.0
-    speed = copysign(hypot(now.vx, sideways), now.vx)
-    gym.motion = pack(speed, now.yaw_rate, atan2(sideways, maximum(now.vx, TINY)), 0.0)
-    gym.next_pose, gym.next_motion = gym.pose, gym.motion
-    gym.began = vehicle_time(vehicle, state) - PERIOD
-    now.spin = speed / vehicle.tire.radius
+    _start_from_now(vehicle, state)
     advance_stage(vehicle, state, around, 0.0)
 
 
@@ -113,7 +136,10 @@ def place(vehicle: VehicleParams, state: VehicleState, around: Surroundings) -> 
 def observe(vehicle: VehicleParams, state: VehicleState, around: Surroundings) -> None:
     out, wheels, (pose, motion) = state.outputs.body, state.outputs.wheels, _present(vehicle, state)
     feet = planar.footing(vehicle, state, around, False)
-    found = gym_model.rates(vehicle, pose, motion, _held(state))
+    held = _held(state)
+    if state.halted:
+        motion, held = 0.0 * motion, Inputs(0.0, 0.0, held.mu)
+    found = gym_model.rates(vehicle, pose, motion, held)
     observe_stance(vehicle, state, feet.stance, feet.headings, maximum(found.load, 0.0))
     along = found.motion[SPEED]
     across = motion[SPEED] * (found.pose[YAW] + found.motion[SIDESLIP])

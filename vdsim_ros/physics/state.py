@@ -194,6 +194,7 @@ class GymState(Record):
     next_pose: Lanes
     next_motion: Lanes
     mu: Lanes
+    shown: Lanes  # the x, y and yaw that it last gave to `now`
     began: float  # s
     steering_rate: float
     acceleration: float

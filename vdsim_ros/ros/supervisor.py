@@ -19,7 +19,7 @@ __all__ = ["end_with_parent", "supervise"]
 _log = logging.getLogger(__name__)
 _POLL = 0.05  # s
 # How long a process may sleep, and compute, when it has been told to end. An essential one still
-# has its command to stop, its report to write and its bag to convert.
+# has its command to stop and its report to write.
 _PATIENCE = {True: (20.0, 60.0), False: (3.0, 3.0)}  # s
 
 Child = subprocess.Popen[bytes]
@@ -66,9 +66,7 @@ def _end(children: dict[Child, Process], stop: Stop) -> None:
     for child in children:
         _tell(child, stop.signal or signal.SIGTERM)
     for child, process in children.items():
-        if process.essential and not _ends(child, True, stop):
-            _tell(child, signal.SIGTERM)  # a second signal makes it leave its bag unconverted
-        if not _ends(child, False, stop):
+        if not _ends(child, process.essential, stop):
             _log.warning("process %d does not end, so it is killed", child.pid)
             child.kill()
             child.wait()

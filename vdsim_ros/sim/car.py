@@ -167,9 +167,7 @@ class Car:
             x, y, yaw = self.track.pose_at(start.along, spec.driver.offset if spec.driver else 0.0)
             self.state.track.station = start.along
         now.x, now.y, now.yaw, now.vx = x, y, yaw if start.yaw is None else start.yaw, speed
-        odometer = self.state.outputs.odometer
-        odometer.x, odometer.y, odometer.yaw = x, y, now.yaw
-        odometer.exact = odometer.last = np.array([x, y, now.yaw, 0.0])
+        self.set_odometer(x, y, now.yaw)
         if self.track and not on_line:
             self.state.track.station = self.track.nearest_station(x, y, now.yaw)
         self.state.driver.mu = self.state.driver.mu_scale = self.state.bearing.up_z = 1.0
@@ -178,6 +176,13 @@ class Car:
         if self.terrain.grid or self.terrain.mesh:
             self.state.feel.ground = self._ground(x, y, now.yaw, start.z)
         return x, y
+
+    def set_odometer(self, x: float, y: float, yaw: float) -> None:
+        """Make it show this pose, which is the vehicle's true one."""
+        odometer = self.state.outputs.odometer
+        odometer.x, odometer.y, odometer.yaw = x, y, yaw
+        odometer.exact = odometer.last = np.array([x, y, yaw, 0.0])
+        odometer.drift = odometer.yaw_drift = 0.0
 
     def _ground(self, x: float, y: float, yaw: float, below: float | None) -> Doubles:
         chassis = self.params.chassis

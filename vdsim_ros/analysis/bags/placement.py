@@ -55,8 +55,7 @@ def place(
         for name in _SPATIAL:
             held[name] = motion[name] if on_this_ground else getattr(state.now, name)
     _hold(car, held, commands, gearbox)
-    odometer = state.outputs.odometer
-    odometer.x, odometer.y, odometer.yaw = motion["x"], motion["y"], motion["yaw"]
+    car.set_odometer(motion["x"], motion["y"], motion["yaw"])
     car.set_time(ticks)
 
 
