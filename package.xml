@@ -7,11 +7,14 @@
   <license>Apache-2.0</license>
 
   <!-- The Python libraries come from pip (requirements.txt): distributions' numba and pydantic are too old. -->
+  <buildtool_depend>python3-venv</buildtool_depend>
+
   <exec_depend>ackermann_msgs</exec_depend>
   <exec_depend>builtin_interfaces</exec_depend>
   <exec_depend>control_msgs</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
-  <exec_depend>grid_map_msgs</exec_depend>
+  <!-- Lyrical and Rolling have no release of it. -->
+  <exec_depend condition="$ROS_DISTRO == humble or $ROS_DISTRO == jazzy or $ROS_DISTRO == kilted">grid_map_msgs</exec_depend>
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>
   <exec_depend>lifecycle_msgs</exec_depend>
@@ -20,6 +23,7 @@
   <exec_depend>rclpy</exec_depend>
   <exec_depend>ros2launch</exec_depend>
   <exec_depend>rosgraph_msgs</exec_depend>
+  <exec_depend>rviz2</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>simulation_interfaces</exec_depend>
   <exec_depend>std_msgs</exec_depend>
