@@ -4,43 +4,53 @@ from pathlib import Path
 from setuptools import find_packages, setup
 
 NAME = "vdsim_ros"
+# `colcon build --symlink-install` runs a link to this file, in a folder that lacks the others.
+ROOT = Path(__file__).resolve().parent
 SHARED = ("catalog", "config", "launch", "rviz")
 
 
 def shared_files() -> list[tuple[str, list[str]]]:
     folders: dict[str, list[str]] = {}
-    for path in sorted(path for top in SHARED for path in Path(top).rglob("*.*")):
+    for found in sorted(path for top in SHARED for path in (ROOT / top).rglob("*.*")):
+        path = found.relative_to(ROOT)
         if "__pycache__" not in path.parts:
             folders.setdefault(f"share/{NAME}/{path.parent}", []).append(str(path))
     return list(folders.items())
 
 
-def ros_wheels(distro: str, rclpy: str, *more: str) -> list[str]:
+def ros_wheels(distro: str, rclpy: str, ament: str, others: str) -> list[str]:
     """Real rclpy and Fast DDS, and what builds the message packages that have no wheel.
 
     For machines with no ROS installation: never install these over a sourced ROS.
     """
-    names = """
-        rclpy common-interfaces rosidl-default-generators rosidl-core-generators
-        ament-cmake ament-cmake-ros ament-package ament-cmake-include-directories
-        ament-cmake-libraries ament-cmake-gmock ament-cmake-gtest ament-cmake-pytest
-    """
+    parts = ("", "-gmock", "-gtest", "-include-directories", "-libraries", "-pytest")
     return [
         f"ros-rclpy[fastrtps]=={rclpy}",
-        *(f"ros-{distro}-{name}" for name in (*names.split(), *more)),
-        *("catkin_pkg", "cmake", "ninja", "setuptools"),
+        f"ros-{distro}-rclpy=={rclpy}",
+        *(f"ros-{distro}-ament-cmake{part}>={ament}" for part in parts),
+        *(f"ros-{distro}-{other}" for other in others.split()),
+        *("catkin_pkg>=1.0", "cmake>=3.22.1", "ninja>=1.11.1", "setuptools>=65.5"),
     ]
 
 
-CLUSTER, FMI = ["distributed>=2024.8"], ["fmpy>=0.3.20"]
+# Every requirement has a lower bound, and scripts/check_lowest runs exactly those versions.
+JAZZY = """
+    ament-cmake-ros>=0.12.0 ament-package>=0.16.4 common-interfaces>=5.3.6
+    python-cmake-module>=0.11.1 rosidl-core-generators>=0.2.0 rosidl-default-generators>=1.6.0
+"""
+KILTED = """
+    ament-cmake-ros>=0.14.5 ament-cmake-ros-core>=0.14.5 ament-package>=0.17.2
+    common-interfaces>=5.5.1 rosidl-core-generators>=0.3.1 rosidl-default-generators>=1.7.1
+"""
+CLUSTER, FMI, PLAYWRIGHT = ["distributed>=2024.8"], ["fmpy>=0.3.20"], "playwright>=1.55"
 
 setup(
     name=NAME,
-    version=re.findall(r'__version__ = "(.+)"', Path(NAME, "__init__.py").read_text())[0],
+    version=re.findall(r'__version__ = "(.+)"', (ROOT / NAME / "__init__.py").read_text())[0],
     description="A vehicle dynamics simulator for ROS 2",
     license="Apache-2.0",
     python_requires=">=3.10",
-    packages=find_packages(include=[NAME, f"{NAME}.*"]),
+    packages=find_packages(str(ROOT), include=[NAME, f"{NAME}.*"]),
     package_data={
         NAME: [
             "py.typed",
@@ -57,22 +67,24 @@ setup(
         (f"share/{NAME}", ["package.xml"]),
         *shared_files(),
     ],
-    install_requires=re.findall(r"(?m)^\w.*", Path("requirements.txt").read_text()),
+    install_requires=re.findall(r"(?m)^\w.*", (ROOT / "requirements.txt").read_text()),
     extras_require={
-        "ros": ros_wheels("jazzy", "7.1.6", "python-cmake-module"),
-        "kilted": ros_wheels("kilted", "9.1.2", "ament-cmake-ros-core"),
-        "terrain": ["pycrg>=2.2", "rasterio>=1.3", "trimesh>=4"],
+        "ros": ros_wheels("jazzy", "7.1.6", "2.5.4", JAZZY),
+        "kilted": ros_wheels("kilted", "9.1.2", "2.7.3", KILTED),
+        "terrain": ["pycrg>=2.2", "rasterio>=1.3.9", "trimesh>=4"],
         "cluster": CLUSTER,
         "fmi": FMI,
-        "web": ["fastapi", "fastapi-offline", "nicegui>=3", "uvicorn"],
+        "web": ["fastapi>=0.121", "fastapi-offline>=1.7.4", "nicegui>=3.4", "uvicorn>=0.30"],
         "dev": [
             *CLUSTER,
             *FMI,
-            *("hypothesis", "import-linter", "mypy", "pytest", "pytest-xdist", "ruff"),
-            *("colcon-core", "colcon-python-setup-py", "colcon-ros", "types-PyYAML"),
-            *("httpx", "jsonschema", "playwright"),
+            PLAYWRIGHT,
+            *("hypothesis>=6.140", "pytest>=8.4", "pytest-xdist>=3.8"),
+            *("import-linter>=2.5", "mypy>=2.5", "ruff>=0.17", "types-PyYAML>=6.0.12"),
+            *("catkin_pkg>=1.0", "colcon-core>=0.20", "colcon-python-setup-py>=0.2.9"),
+            *("colcon-ros>=0.5", "httpx>=0.28", "jsonschema>=4.23"),
         ],
-        "benchmark": ["commonroad-vehicle-models", "mujoco", "playwright"],
+        "benchmark": ["commonroad-vehicle-models>=3.0.2", "mujoco>=3.3", PLAYWRIGHT],
     },
     entry_points={
         "console_scripts": [
