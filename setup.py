@@ -74,7 +74,7 @@ setup(
         "terrain": ["pycrg>=2.2", "rasterio>=1.3.9", "trimesh>=4"],
         "cluster": CLUSTER,
         "fmi": FMI,
-        "web": ["fastapi>=0.121", "fastapi-offline>=1.7.4", "nicegui>=3.4", "uvicorn>=0.30"],
+        "web": ["fastapi>=0.133", "fastapi-offline>=1.7.4", "nicegui>=3.19", "uvicorn>=0.30"],
         "dev": [
             *CLUSTER,
             *FMI,
