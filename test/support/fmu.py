@@ -32,6 +32,10 @@ BUILT_IN = {"tire.lugre.enabled": False, "tire.nominal_load": NOMINAL_LOAD}
 @cache
 def _library(singleton):
     wanted = {name for kind in (FMU2Slave, FMU3Slave) for name in dir(kind) if name[:3] == "fmi"}
+    for module in (fmpy.fmi2, fmpy.fmi3):  # an older FMPy names them only as it loads a unit
+        wanted |= set(re.findall(r"Function\(\s*'(fmi\w+)'", Path(module.__file__).read_text()))
+    kinds = [name[4:] for name in dir(fmpy.fmi3) if name.startswith("fmi3")]
+    wanted |= {f"fmi3{verb}{kind}" for verb in ("Get", "Set") for kind in kinds}
     idle = [f"int {name}(void) {{ return 0; }}" for name in wanted if f"{name}(" not in SOURCE]
     with tempfile.TemporaryDirectory() as folder:
         command = ["cc", "-shared", "-fPIC", "-x", "c", "-", "-o", f"{folder}/tire.so", "-lm"]

@@ -88,7 +88,7 @@ def test_the_memory_of_a_long_bag_stays_that_of_one_index():
     storage, peaks = storage_with(20, most_index_entries=2000), []
     tracemalloc.start()
     try:
-        for part in range(4):
+        for part in range(5):
             tracemalloc.reset_peak()
             for second in range(20 + 100 * part, 120 + 100 * part):
                 storage.write(Batch([], {}, [(n, second * SECOND, b"") for n in range(1, 21)]))
@@ -96,7 +96,7 @@ def test_the_memory_of_a_long_bag_stays_that_of_one_index():
     finally:
         tracemalloc.stop()
     storage.close()
-    assert max(peaks[1:]) < 1.3 * peaks[0]
+    assert max(peaks[2:]) < 1.1 * peaks[1]  # the first lacks what was allocated before the tracing
 
 
 def test_the_last_of_several_files_is_read_while_it_is_open(caplog):
