@@ -57,7 +57,7 @@ def _start(context: LaunchContext, values: Mapping[str, str]) -> list[Node]:
     scene["scene"] = "nav2"
     if goal:
         sender = [sys.executable, "-m", "vdsim_ros.ros.nav2.goal", *map(str, goal)]
-        scene["command"] = shlex.join(sender)
+        scene["command"], scene["set"] = shlex.join(sender), f"on_collision=end {scene['set']}"
     return [*start_plan(context, scene), *_nav2_nodes(values["params_file"])]
 
 
