@@ -8,6 +8,7 @@ import json
 import posixpath
 import subprocess
 from collections.abc import Callable, Mapping
+from typing import Any
 
 from launch import LaunchContext, LaunchDescription
 from launch.actions import (
@@ -56,20 +57,29 @@ def _end_with(event: ProcessExited, context: LaunchContext) -> Shutdown | None:
     return None if context.is_shutdown else Shutdown()
 
 
-def start_plan(context: LaunchContext, values: Mapping[str, str]) -> list[Node]:
+def planned(context: LaunchContext, values: Mapping[str, str]) -> list[dict[str, Any]]:
     """Give the processes that the launch arguments of a scene or of a bag ask for."""
-    vdsim, log = ExecutableInPackage("vdsim", "vdsim_ros").perform(context), get_logger("vdsim_ros")
+    vdsim = ExecutableInPackage("vdsim", "vdsim_ros").perform(context)
     pushed = context.launch_configurations.get("ros_namespace", "/")
     given = json.dumps({**values, "namespace": posixpath.join(pushed, values["namespace"])})
     plan = subprocess.run([vdsim, "plan", given], capture_output=True, text=True)
     if plan.returncode:
         raise RuntimeError(plan.stderr.strip())
+    return json.loads(plan.stdout)
+
+
+def start_plan(context: LaunchContext, values: Mapping[str, str]) -> list[Node]:
+    return nodes_for(context, planned(context, values))
+
+
+def nodes_for(context: LaunchContext, processes: list[dict[str, Any]]) -> list[Node]:
+    log = get_logger("vdsim_ros")
     if reach := why_dds_leaves():
         log.info(reach)
     statuses = context.get_locals_as_dict().get(_RUNNING, {})
     context.extend_globals({_RUNNING: statuses})
     nodes = []
-    for process in json.loads(plan.stdout):
+    for process in processes:
         if problem := process["package"] == RVIZ and why_no_rviz():
             log.warning(problem)
             continue

@@ -13,9 +13,9 @@ from launch_ros.actions import Node
 
 from vdsim_ros.errors import SimulationError
 from vdsim_ros.ros.discovery import local_environment
-from vdsim_ros.ros.installing import remedy
+from vdsim_ros.ros.installing import RVIZ, remedy
 from vdsim_ros.ros.launch_arguments import LAUNCH_ARGUMENTS, NAV2_ARGUMENTS, parse_goal
-from vdsim_ros.ros.launching import describe, start_plan
+from vdsim_ros.ros.launching import describe, nodes_for, planned
 
 _SERVERS = {
     "map_server": "nav2_map_server",
@@ -58,7 +58,11 @@ def _start(context: LaunchContext, values: Mapping[str, str]) -> list[Node]:
     if goal:
         sender = [sys.executable, "-m", "vdsim_ros.ros.nav2.goal", *map(str, goal)]
         scene["command"], scene["set"] = shlex.join(sender), f"on_collision=end {scene['set']}"
-    return [*start_plan(context, scene), *_nav2_nodes(values["params_file"])]
+    processes = planned(context, scene)
+    if processes[-1]["package"] == RVIZ:  # Nav2 supplies the frame `map` and the topic /map
+        localized = scene | {"set": f"{scene['set']} ros.localization=exact"}
+        processes[-1] = planned(context, localized)[-1]
+    return [*nodes_for(context, processes), *_nav2_nodes(values["params_file"])]
 
 
 def describe_nav2() -> LaunchDescription:
