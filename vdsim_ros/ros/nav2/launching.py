@@ -9,6 +9,7 @@ from collections.abc import Mapping
 
 from ament_index_python.packages import get_package_share_path, get_packages_with_prefixes
 from launch import LaunchContext, LaunchDescription
+from launch.actions import Shutdown
 from launch_ros.actions import Node
 
 from vdsim_ros.errors import SimulationError
@@ -34,7 +35,8 @@ def _nav2_nodes(params_file: str) -> list[Node]:
     own = {
         "map_server": {"yaml_filename": str(config / "maps" / "office.yaml")},
         "bt_navigator": {"default_nav_to_pose_bt_xml": str(config / "nav2" / "navigate.xml")},
-        "lifecycle_manager": {"autostart": True, "node_names": list(_SERVERS)},
+        # A busy machine misses heartbeats, so a server's end is noticed by the launch instead.
+        "lifecycle_manager": {"autostart": True, "node_names": list(_SERVERS), "bond_timeout": 0.0},
     }
     params = params_file or str(config / "nav2" / "params.yaml")
     return [
@@ -44,6 +46,7 @@ def _nav2_nodes(params_file: str) -> list[Node]:
             parameters=[{"use_sim_time": True, **own.get(name, {})}, params],
             additional_env=local_environment(),
             output="screen",
+            on_exit=lambda event, context: None if context.is_shutdown else Shutdown(),
         )
         for name, package in (_SERVERS | {"lifecycle_manager": _MANAGER}).items()
     ]
