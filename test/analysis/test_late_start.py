@@ -84,6 +84,22 @@ def test_commands_that_were_sent_once_before_are_estimated(vdsim):
     assert share_off() < SHARE
 
 
+@pytest.mark.parametrize(("sent", "heard"), [(0.5, 1.3), (4, 4.8)])
+def test_a_second_topic_that_was_found_late_is_caught_up_with(vdsim, sent, heard):
+    commands = WEAVE + stream(sent, END, "throttle", weaving(0.1, 0.5))
+    record_late(scene_file({}), END, commands, 0, {"steer": 0, "throttle": heard})
+    outcome = replay(vdsim)
+    assert "since the recording may have missed its first `throttle`" in outcome.out
+    assert metres_apart(outcome) < 0.2
+
+
+def test_a_topic_that_begins_too_late_to_be_checked_is_named(vdsim):
+    commands = stream(0, 16, "steer", weaving(0.04)) + stream(13, 16, "throttle", weaving(0.1, 0.5))
+    record_late(scene_file({}), 16, commands, 0, {"steer": 0, "throttle": 14})
+    outcome = replay(vdsim)
+    assert outcome.status == 1 and "`throttle` begins at t = 14 s in the bag" in outcome.out
+
+
 def test_a_reversing_vehicle_goes_on_in_reverse(vdsim):
     commands = once(0, "gear", -1) + once(0, "steer", 0.1)
     record_late(scene_file({}), END, commands + stream(0, END, "throttle", weaving(0.03, 0.1)), 5)
@@ -120,7 +136,7 @@ def test_commands_that_were_missed_long_after_the_first_state_are_made_up_for(vd
     record_late(scene_file({}), END, commands, 3, 7.8)
     outcome = replay(vdsim)
     assert "ego starts from its recorded state at t = 3 s" in outcome.out
-    assert "ego goes on from its recorded state at t = 7.82 s" in outcome.out
+    assert "ego goes on from its recorded state at t = 7.8 s" in outcome.out
     assert metres_apart(outcome) < SHARE * 50
 
 

@@ -78,6 +78,14 @@ def test_wheelspin_and_a_slide_on_ice_are_covered_too(level):
     assert level == "K" or np.abs(errors[:, :2]).max() > 5
 
 
+def test_a_turned_sensor_has_the_doubt_of_wheelspin_on_its_own_axis():
+    sensors = [{"type": "wheel_odometry", "rate": 50, "frame": "turned", "pose": {"yaw_deg": 90}}]
+    sim = lone({"rate": 50, "terrain": {"mu": 0.1}}, sensors=sensors, driver={"throttle": 1})
+    _, (*_, last), _ = heard(sim, VehicleMessages(sim.cars["ego"]), 2)
+    spin = -twist_of(last)[1] - sim.state("ego")["vx"]
+    assert spin > 5 and np.sqrt(last.twist.covariance[[0, 7]]) == pytest.approx([0.01, spin])
+
+
 def test_a_teleport_is_no_drift():
     sim, messages = drifting(1, level="K", driver={"speed": 5, "steer": 0.1})
     heard(sim, messages, 1)

@@ -106,6 +106,44 @@ def test_stopped_at_a_wall_it_feels_no_force():
     assert [now[name] for name in ("collision", "speed", "fx_rl", "fy_fl")] == [1, 0, 0, 0]
 
 
+@pytest.mark.parametrize(
+    ("key", "value", "acts"),
+    [
+        ("chassis.drag_area", 1, False),
+        ("chassis.inertia_yaw", 0.06, True),
+        ("tire.rolling_resistance", 0.1, False),
+        ("tire.longitudinal.D", 0.5, False),
+        ("tire.lateral.D", 0.5, True),
+        ("tire.lugre.enabled", False, False),
+        ("steering.time_constant", 0.2, False),
+        ("steering.delay", 0.05, True),
+        ("drivetrain.efficiency", 0.5, True),
+    ],
+)
+def test_an_override_either_acts_or_is_said_not_to(key, value, acts):
+    sims = gym_car(), gym_car(overrides={key: value})
+    for sim in sims:
+        sim.command("ego", steer=0.2, speed=6)
+        sim.advance(2)
+    assert (sims[0].state("ego")["y"] != sims[1].state("ego")["y"]) == acts
+    assert any("has no effect" in note for note in sims[1].scene.notes) != acts
+
+
+@pytest.mark.parametrize(
+    "overrides", [{"drivetrain.gear_ratios": [2, 1]}, {"drivetrain.differential": "independent"}]
+)
+def test_parts_that_its_equations_cannot_stand_for_are_refused(overrides):
+    with pytest.raises(InputError, match="the F1TENTH gym's equations need a single"):
+        gym_car(overrides=overrides)
+
+
+def test_the_studies_say_where_they_do_not_stand_for_the_gym(vdsim):
+    lap = vdsim("lap", "sim", "hall_line", "--vehicle", "f1tenth_gym", "-o", "lap")
+    circle = vdsim("validate", "f1tenth_gym", "--level", "L1", "--test", "circle", "-o", "circle")
+    assert "slower than in the F1TENTH gym" in " ".join(lap.err.split())
+    assert "no figure here is a limit of grip" in " ".join(circle.out.split())
+
+
 def test_it_refuses_ground_that_the_gym_does_not_know_unless_it_is_on_our_tires():
     slope = {"terrain": {"type": "inclined", "grade": 0.1}}
     with pytest.raises(InputError, match="only level ground; use level L2"):

@@ -91,9 +91,9 @@ def test_a_parents_launch_arguments_are_not_ours_but_for_the_scene():
 def test_a_misspelt_launch_argument_is_refused_and_a_strange_one_is_named():
     with pytest.raises(InputError, match=r"durration:=3: .* did you mean 'duration'"):
         choose_values(LAUNCH_ARGUMENTS, DEFAULTS | {"durration": "3"}, ["durration"])
-    known = DEFAULTS | {"use_sim_time": "true"}
-    values, (line,) = choose_values(LAUNCH_ARGUMENTS, known, ["use_sim_time"])
-    assert values == DEFAULTS and line.startswith("use_sim_time:=true has no effect")
+    for name in ("use_sim_time", "use_namespace", "use_rviz"):
+        values, (line,) = choose_values(LAUNCH_ARGUMENTS, DEFAULTS | {name: "true"}, [name])
+        assert values == DEFAULTS and line.startswith(f"{name}:=true has no effect")
 
 
 def test_a_goal_is_two_or_three_numbers():

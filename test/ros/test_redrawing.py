@@ -7,7 +7,7 @@ from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
 
 from support.driving import ROOT
-from support.ros import LATCHED, PAUSED, PLAYING
+from support.ros import LATCHED, PAUSED, PLAYING, stamp_of
 
 
 def drawn(arrays):
@@ -46,3 +46,13 @@ def test_the_map_keeps_coming_while_rviz_alone_reads_it(graph):
     graph.until(lambda: len(maps) > 2)
     graph.node.executor.remove_node(viewer)
     viewer.destroy_node()
+
+
+def test_after_a_reset_in_lockstep_a_paused_pose_has_the_new_time(graph):
+    graph.scene({"driver": {"speed": 5}}, lockstep=True)
+    arrays, frames = graph.listen(MarkerArray, "/markers", LATCHED), graph.listen(TFMessage, "/tf")
+    graph.until(lambda: "ego/body" in drawn(arrays) and frames and stamp_of(frames[-1]) > 10**9)
+    graph.pause()
+    graph.world("reset_simulation")
+    graph.until(lambda: graph.catch_up() or frames[-1].transforms[0].transform.translation.x < 1)
+    assert stamp_of(frames[-1]) == 0

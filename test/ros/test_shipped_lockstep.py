@@ -42,10 +42,13 @@ def test_a_scene_runs_in_lockstep_with_its_example(graph, scene):
         assert log["speed"][-1] > 1.5 and not log["collision"].any()
 
 
-def test_a_scene_can_hold_its_period_until_lockstep_is_asked_for():
+def test_a_scene_can_hold_its_period_until_lockstep_is_asked_for(vdsim):
     assert load_scene("f1tenth_gym").lockstep is None
-    for options in (Options(lockstep=True), Options(settings={"lockstep.settle": 0.001})):
-        assert load_scene("f1tenth_gym", options).lockstep.period == 0.025
+    assert vdsim("run", "f1tenth_gym", "--duration", 0.1, "-o", "out").status == 0
+    settings = {"lockstep.settle": 0.001}, {"lockstep": True}
+    for options in (Options(lockstep=True), *(Options(settings=each) for each in settings)):
+        for scene in ("f1tenth_gym", "out/scene.yaml"):
+            assert load_scene(scene, options).lockstep.period == 0.025
     both = Options(lockstep=False, settings={"lockstep.enabled": False})
     assert load_scene("f1tenth_gym", both).lockstep is None
 

@@ -193,6 +193,22 @@ def test_autowares_lights_engage_and_actuation_status(graph, lockstep):
     switch(Engage(engage=True), lambda: forward_speed(state) > 0.1)
 
 
+def test_in_lockstep_a_switch_that_follows_an_answer_acts_with_the_next(graph):
+    graph.up("autoware", "--set", f"lockstep.timeout={LOCKSTEP_TIMEOUT}")
+    hazard = graph.publisher(HazardLightsCommand, "/control/command/hazard_lights_cmd")
+    control, reports = graph.publisher(Control, "/control/command/control_cmd"), []
+
+    def answer(report):
+        control.publish(Control())
+        hazard.publish(HazardLightsCommand(command=2 if len(reports) % 3 == 0 else 1))
+        reports.append(report.report)
+
+    status = "/vehicle/status/hazard_lights_status"
+    graph.node.create_subscription(HazardLightsReport, status, answer, 1)
+    graph.until(lambda: len(reports) >= 302)
+    assert reports[:302] == [1, 1, *[2, 1, 1] * 100]
+
+
 def test_autoware(graph):
     graph.up("autoware", *FAST)
     kinds = {

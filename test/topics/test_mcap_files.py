@@ -107,6 +107,13 @@ def test_the_last_of_several_files_is_read_while_it_is_open(caplog):
     assert "bag_2.mcap: was never closed, so it is read as far as 9 s" in caplog.text
 
 
+def test_a_next_file_that_was_only_opened_takes_nothing_from_the_others(caplog):
+    storage_with(3).close()
+    Path("bag/bag_1.mcap").write_bytes(Path("bag/bag_0.mcap").read_bytes()[:8])
+    assert read("bag") == written(3)
+    assert "bag_1.mcap: is empty, so the recording was cut short" in caplog.text
+
+
 def test_a_file_that_ends_at_any_byte_gives_every_chunk_that_was_whole_and_no_other():
     storage, file, ends = storage_with(0), Path("bag/bag_0.mcap"), []
     for second in range(3):

@@ -1,5 +1,6 @@
 """`vdsim lap`."""
 
+import logging
 import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -56,7 +57,12 @@ def _parts(blueprint: str, overrides: list[str] | None) -> "Parts":
     from vdsim_ros.spec.options import parse_settings
     from vdsim_ros.spec.source import Source
 
-    return Vehicle(Source(blueprint, "--vehicle")).set(parse_settings(overrides or [])).checked()
+    parts = Vehicle(Source(blueprint, "--vehicle")).set(parse_settings(overrides or [])).checked()
+    if parts.chassis.single_track == "f1tenth_gym":
+        logging.getLogger(__name__).warning(
+            "%s is lapped on tires that slide, so it is slower than in the F1TENTH gym", blueprint
+        )
+    return parts
 
 
 def _session(log: Path, channels: list[str] | None, gate: str) -> "Session":

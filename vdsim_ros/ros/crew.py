@@ -91,10 +91,10 @@ class Crew:
             for ports in self._active:
                 ports.publish(stamp)
 
-    def show_again(self) -> None:
+    def show_again(self, stamp: int) -> None:
         """Keep a paused fleet in rviz."""
         self._recount()
-        self._shared.repeat(self.cars)
+        self._shared.repeat(self.cars, stamp)
 
     def waiting(self, explain: bool) -> list[Wait]:
         """Whom lockstep waits for, after giving them a moment."""

@@ -96,8 +96,8 @@ class Director:
 
     def _wait(self) -> float:
         if self.state != PLAYING and not self._steps:
-            self._workers.order("rest")
-            self.crew.show_again()
+            self._workers.order("rest", stamp=self._now())
+            self.crew.show_again(self._now())
             self.mirror.absorb()  # hears of the other processes' transitions and deaths
             self._remind()
             self._patience.renew()

@@ -81,7 +81,8 @@ def choose_values(
         if name in arguments or name.startswith("launch-prefix"):  # that is launch's own
             continue
         given = f"{name}:={known[name]}"
-        if close := get_close_matches(name.lower(), arguments, 1, _MISSPELT):
+        close = get_close_matches(name.lower(), arguments, 1, _MISSPELT)
+        if close and close[0] not in name.split("_"):  # such as `use_namespace`, of another file
             raise InputError(f"{given}: unknown launch argument; did you mean {close[0]!r}?")
         lines.append(f"{given} has no effect; the launch arguments are {', '.join(arguments)}")
     for name, (default, _) in arguments.items():

@@ -1,7 +1,9 @@
 """A vehicle's command subscriptions, and what lockstep waits for on them."""
 
+import math
 import time
-from collections.abc import Callable, Iterable
+from collections import deque
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from rclpy.node import Node
@@ -15,6 +17,7 @@ from vdsim_ros.topics.commands import SWITCHES
 from vdsim_ros.topics.wiring import Wiring
 
 _SETTLING = 0.5  # s in which a controller makes no new endpoint, before it counts as complete
+_MOST_SWITCHED = 100
 
 
 class Wait(NamedTuple):
@@ -26,27 +29,34 @@ class Wait(NamedTuple):
     """It ends by itself, so it counts against no timeout."""
 
 
+class _Sent(NamedTuple):
+    at: int
+    source: Input
+    message: Any
+
+
 class Listening:
     def __init__(self, node: Node, wiring: Wiring, lockstep: bool) -> None:
         self._spec, self._lockstep, self._warn = wiring.spec, lockstep, node.get_logger().warning
-        self._readers = {
-            Input(node, topic, lockstep): read for topic, read in wiring.commands().items()
-        }
         switches = {wiring.topic(topic) for topic in SWITCHES}
+        self._readers = {
+            Input(node, topic, lockstep, queued=topic in switches): read
+            for topic, read in wiring.commands().items()
+        }
         self._switches = [source for source in self._readers if source.topic in switches]
         self.inputs = [source for source in self._readers if source.topic not in switches]
         """Those that drive it, on which lockstep waits for answers."""
         self._heard: dict[Input, Any] = {}
+        self._switched: deque[_Sent] = deque(maxlen=_MOST_SWITCHED)
         self._published: list[Input] = []
         self._repeats, self._doubts = Repeats(), Repeats(2.0)
         self._met, self._asked, self._ever_heard = False, False, False
-        self._answered = False
         self._endpoints: object = None
         self._since, self._greeting = 0.0, Greeting(node)
 
     def forget(self) -> None:
         """No command to drive that has been sent so far acts."""
-        self._take(self.inputs)
+        self._take()
         self._heard.clear()
         self._asked = False
 
@@ -56,10 +66,23 @@ class Listening:
             self.forget()
             self._asked = bool(self.inputs)
 
-    def _take(self, sources: Iterable[Input]) -> None:
-        for source in sources:
+    def _take(self) -> None:
+        for source in self.inputs:
             if (message := source.take()) is not None:
                 self._heard[source] = message
+
+    def _switches_until(self, latest: float) -> list[_Sent]:
+        """Give those that were sent by that time, and keep the rest."""
+        for source in self._switches:
+            for _ in range(source.topic.depth):
+                if (message := source.take()) is None:
+                    break
+                self._switched.append(_Sent(source.sent_at, source, message))
+        due = [each for each in self._switched if each.at <= latest]
+        self._switched = deque(
+            (each for each in self._switched if each.at > latest), _MOST_SWITCHED
+        )
+        return due
 
     def recount(self) -> None:
         if self._lockstep:
@@ -70,18 +93,23 @@ class Listening:
                 self._warn(f"{problem}; see `commands` in the scene")
 
     def obey(self, apply: Callable[[Action], str | None]) -> None:
-        """Of several topics' commands, the latest is applied last."""
-        if self._lockstep and not self._answered:
+        """Of several topics' commands, the latest is applied last.
+
+        In lockstep a switch acts with the first answer that was sent after it, whenever it arrived.
+        """
+        if not self._lockstep:
+            self._take()
+        if not self._heard and (self._lockstep or not self._switches):
             return
-        self._take(self._switches if self._lockstep else self._readers)
-        self._answered = False
-        if not self._heard:
-            return
-        heard, self._heard = self._heard, {}
-        self._ever_heard |= any(source in heard for source in self.inputs)
-        for source in sorted(heard, key=lambda each: each.sent_at):
+        sent = [_Sent(source.sent_at, source, message) for source, message in self._heard.items()]
+        self._heard, self._ever_heard = {}, self._ever_heard or bool(sent)
+        if self._switches:
+            sent += self._switches_until(
+                max(each.at for each in sent) if self._lockstep else math.inf
+            )
+        for _, source, message in sorted(sent, key=lambda each: each.at):
             try:
-                kind, values = self._readers[source](heard[source], self._spec.rig)
+                kind, values = self._readers[source](message, self._spec.rig)
                 problem = apply(Action(kind, self._spec.name, values))
             except InputError as error:
                 problem = str(error)
@@ -96,10 +124,10 @@ class Listening:
             return self._meet(listeners())
         if not self._asked:
             return None
-        self._take(self.inputs)
+        self._take()
         silent = [source for source in self._published if source not in self._heard]
         if self._heard and not silent:
-            self._asked, self._answered = False, True
+            self._asked = False
             return None
         reason = f"an answer on {_names(silent or self.inputs)}"
         if explain:

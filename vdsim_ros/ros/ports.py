@@ -101,11 +101,12 @@ class SharedPorts:
             self._draw(cars, watchers > self._watchers)
         self._watchers = watchers
 
-    def repeat(self, cars: Sequence[Car]) -> None:
+    def repeat(self, cars: Sequence[Car], stamp: int) -> None:
         """Show a paused fleet again, to a viewer that has come or has been reset meanwhile."""
         watchers = self._bodies.listeners
-        if watchers > self._watchers or (watchers and self._redraw_is_due()):
-            self.publish(cars, self._stamp)
+        is_due = self._redraw_is_due() or stamp < self._stamp
+        if watchers > self._watchers or (watchers and is_due):
+            self.publish(cars, stamp)
 
     def _redraw_is_due(self) -> bool:
         return time.monotonic() - self._bodies_sent > REDRAW_PERIOD

@@ -113,7 +113,7 @@ class _Worker:
         self.crew.show(order["stamp"], lambda: traffic, order["publish"])
 
     def _rest(self, order: dict[str, Any]) -> None:
-        self.crew.show_again()
+        self.crew.show_again(order["stamp"])
 
     def _waiting(self, order: dict[str, Any]) -> dict[str, Any]:
         return {"waits": self.crew.waiting(order["explain"])}

@@ -22,7 +22,8 @@ _BOUNDS = {
 
 def bounds(car: Car, kind: str) -> tuple[float, float]:
     """What a command's value is clamped to."""
-    lock = car.spec.parts.steering.max_angle
+    # The gym's servo takes any goal, and presses against its lock.
+    lock = math.pi if car.spec.as_gym else car.spec.parts.steering.max_angle
     return (-lock, lock) if kind == "steer" else _BOUNDS[kind]
 
 
@@ -50,10 +51,8 @@ class _Order:
         self._car.expire_after(DEFAULT_TIMEOUT if heard else 0.0)
 
     def steer(self, angle: float, rate: float = 0.0) -> None:
-        goal = self._clamped("steer", angle)
-        if self._car.spec.as_gym:  # its servo takes no rate, and presses against the lock
-            goal, rate = min(max(angle, -math.pi), math.pi), 0.0
-        self._command.steer_goal, self._command.steer_rate = goal, min(abs(rate), 1e6)
+        self._command.steer_goal = self._clamped("steer", angle)
+        self._command.steer_rate = 0.0 if self._car.spec.as_gym else min(abs(rate), 1e6)
 
     def throttle(self, pedal: float) -> None:
         self._take_over(PEDALS)

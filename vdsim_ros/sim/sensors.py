@@ -99,7 +99,9 @@ def reckoned(car: Car, x: float, y: float, yaw: float = 0.0) -> Doubles:
     return np.array([*pose, velocity.real, velocity.imag, odometer.yaw_rate])
 
 
-def reckoning_variances(car: Car, x: float, y: float, noise: float = 0.0) -> Doubles:
+def reckoning_variances(
+    car: Car, x: float, y: float, yaw: float = 0.0, noise: float = 0.0
+) -> Doubles:
     """Give the variances of position, yaw, vx, vy and yaw rate that `reckoned` is to claim.
 
     Each standard deviation covers the true error: for the pose, the greatest so far. `noise` is
@@ -108,11 +110,12 @@ def reckoning_variances(car: Car, x: float, y: float, noise: float = 0.0) -> Dou
     outputs, arm, wheelbase = car.state.outputs, math.hypot(x, y), car.params.chassis.wheelbase
     odometer, body = outputs.odometer, outputs.body
     turning = abs(odometer.yaw_rate - body.yaw_rate)
+    slip = (complex(odometer.speed - body.vx, -body.vy)) * np.exp(-1j * yaw)
     errors = [
         odometer.drift + arm * odometer.yaw_drift,
         odometer.yaw_drift,
-        math.hypot(abs(odometer.speed - body.vx) + arm * turning, noise),
-        math.hypot(abs(body.vy) + arm * turning, noise),
+        math.hypot(abs(slip.real) + arm * turning, noise),
+        math.hypot(abs(slip.imag) + arm * turning, noise),
         math.hypot(turning, noise / wheelbase),
     ]
     least = _LEAST_DEVIATION * np.array([1, 1 / wheelbase, 1, 1, 1 / wheelbase])
@@ -152,7 +155,9 @@ class Instrument:
         if keys.type != "wheel_odometry":
             return reading
         x, y, _ = self._position
-        return np.concatenate([reading, reckoning_variances(self.car, x, y, keys.noise)])
+        return np.concatenate(
+            [reading, reckoning_variances(self.car, x, y, keys.pose.yaw, keys.noise)]
+        )
 
     def _random(self, tick: int) -> np.random.Generator:
         """Wound to the tick's own stretch of numbers, which is far cheaper than a new one."""

@@ -143,6 +143,7 @@ def document_of(
         image = copied(Path(things.map.image))
         occupancy, keys = f"{image}.yaml", things.map.model_dump() | {"image": Path(image).name}
         occupancy = write(occupancy, dump_yaml(keys)) or occupancy
+    lockstep = scene.lockstep or scene.idle_lockstep
     document = {
         "version": VERSION,
         "description": scene.description,
@@ -151,8 +152,7 @@ def document_of(
         "terrain": terrain,
         "fleet": [entry_of(each, copied) for each in scene.fleet],
         "clock": "wall" if scene.wall_clock else None,
-        "lockstep": scene.lockstep
-        and scene.lockstep.model_dump(exclude_none=True, exclude={"enabled"}),
+        "lockstep": lockstep and lockstep.model_dump(exclude_none=True),
         "map": occupancy,
         "wall_threshold": things.wall_threshold,
         "cones": things.cones and copied(things.cones),

@@ -44,7 +44,7 @@ def bag_storage(wanted: bool, storage: str | None) -> str | None:
 
 def _lockstep_switch(written: Any, options: Options) -> dict[str, Source]:
     """Turn lockstep on or off, and keep the scene's own settings. To change one is to want it."""
-    if options.lockstep is False or (options.lockstep and not written):
+    if options.lockstep is False or (options.lockstep and not isinstance(written, dict)):
         return {"lockstep": Source(options.lockstep, "--lockstep")}
     wanted = options.lockstep or any(name.startswith("lockstep.") for name in options.settings)
     if wanted and isinstance(written, dict):
@@ -64,6 +64,9 @@ def apply_options(scene: Source, options: Options) -> tuple[Source, dict[int, li
         changes["tire.lugre.enabled"] = Source(options.lugre, flag)
     changes |= _lockstep_switch(scene["lockstep"].content, options)
     for name, value in options.settings.items():
+        if name == "lockstep" and getattr(value, "content", value) is True:
+            changes |= _lockstep_switch(scene["lockstep"].content, Options(lockstep=True))
+            continue
         before, _, slot = name.rpartition("parts.")
         both = SLOTS.get(slot, ()) if name != slot else ()  # so that it replaces either axle's part
         for each in [f"{before}parts.{one}" for one in both] or [name]:

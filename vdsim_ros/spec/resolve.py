@@ -9,11 +9,12 @@ from vdsim_ros.spec.blueprint import load_blueprint
 from vdsim_ros.spec.catalog import Catalog, existing_file, file_or_built_in
 from vdsim_ros.spec.driver import AUTO, Driver, open_driver
 from vdsim_ros.spec.expect import load_expectations
+from vdsim_ros.spec.gym import gym_reads, why_not_gym
 from vdsim_ros.spec.kinematics import WITH_HARDPOINTS
 from vdsim_ros.spec.levels import LADDER
 from vdsim_ros.spec.model import all_keys, note, validate, validate_typed
 from vdsim_ros.spec.options import Options, apply_options
-from vdsim_ros.spec.parts import SLOTS
+from vdsim_ros.spec.parts import SLOTS, part_type
 from vdsim_ros.spec.scene import VERSION, Clock, FleetEntry, Scene, SceneFile, VehicleSpec
 from vdsim_ros.spec.sensors import SENSOR_TYPES
 from vdsim_ros.spec.source import Source, describe, from_python
@@ -90,6 +91,7 @@ def load_scene(
         origin=header.origin,
         expect=tuple(each for group in expect for each in group),
         gui=header.gui,
+        idle_lockstep=None if lockstep else header.lockstep,
         notes=tuple(dict.fromkeys(notes)),
     )
 
@@ -104,8 +106,8 @@ def load_vehicle(written: Source, terrain: Surface) -> VehicleSpec:
 def _check_fit(vehicle: VehicleSpec, written: Source, terrain: Surface) -> None:
     if isinstance(terrain, Loop) and vehicle.level != "L5":
         written["level"].fail(f"level {vehicle.level} cannot drive a loop; use L5")
-    if vehicle.as_gym and (vehicle.on_fmu or vehicle.parts.steering.max_rate is None):
-        written["blueprint"].fail("the gym's equations need steering.max_rate, and no FMU tire")
+    if problem := vehicle.as_gym and why_not_gym(vehicle.parts):
+        written["blueprint"].fail(f"{problem}; use level L2")
     motors = vehicle.parts.drivetrain.differential == "independent"
     if "wheel_torques" in vehicle.rig.commands and not motors:
         written["commands"].fail(
@@ -176,6 +178,8 @@ def _why_idle(vehicle: VehicleSpec, slot: str, name: str) -> str | None:
         return "at any level"
     if LADDER.index(vehicle.level) < LADDER.index(since):
         return f"at level {vehicle.level}"
+    if vehicle.as_gym and not gym_reads(part_type(slot), name):
+        return "in the F1TENTH gym's equations"
     axle = "rear" if slot.endswith("rear") else "front"
     linked = vehicle.level in WITH_HARDPOINTS and getattr(vehicle.parts, f"kinematics_{axle}")
     if linked and name in ("camber", "toe", "roll_center_height", "ackermann"):

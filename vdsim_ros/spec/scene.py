@@ -164,6 +164,8 @@ class Scene:
     gui: dict[str, Any]
     notes: tuple[str, ...]
     """What the user should hear once, such as an override that has no effect."""
+    idle_lockstep: Lockstep | None = None
+    """The settings that it holds for when lockstep is asked for."""
 
     @property
     def batch_duration(self) -> float | None:

@@ -93,6 +93,9 @@ class BagReader:
 
     def _check_unclosed(self, file: Path, ending: Ending) -> None:
         """A writer that is killed leaves all that its metadata lists, but a bad copy may not."""
+        if ending.last_time is None and self.connections and not self._lists(file):
+            _log.warning("%s: is empty, so the recording was cut short just before it", file)
+            return
         if ending.last_time is None:
             raise InputError(f"{file}: is truncated: it ends before its first message")
         seconds, listed = ((each - self.start) / 1e9 for each in (ending.last_time, self.end))
@@ -102,6 +105,9 @@ class BagReader:
                 f"{METADATA} lists; name this file to read what is left of it"
             )
         _log.warning("%s: was never closed, so it is read as far as %g s", file, listed)
+
+    def _lists(self, file: Path) -> bool:
+        return self.path == file or file.name in (self.folder / METADATA).read_text()
 
     @contextmanager
     def _faults(self) -> Iterator[None]:

@@ -40,6 +40,8 @@ class Starts:
     estimated: bool = False
     """Something was estimated, so the replay cannot be exact."""
     lines: list[str] = field(default_factory=list)
+    hints: list[str] = field(default_factory=list)
+    """Lines that are said only if the replay then differs from the bag."""
 
 
 def _agrees(errors: Doubles) -> bool:
@@ -61,6 +63,9 @@ class StartPlanner:
             for spec in stage.scene.fleet
             if spec.name == name
         ]
+        self._placement: tuple[Trial, Sample, Fit] | None = None
+        self._told: list[tuple[int, Action]] = []
+        """The commands that were estimated for a vehicle that is not placed."""
 
     def plan(self, in_simulated_time: bool) -> None:
         lead_in, first = self._lead_in, self._lead_in.samples[0]
@@ -75,6 +80,36 @@ class StartPlanner:
                 self._look_for_missed_commands(commanded)
         elif first.tick or not in_simulated_time:  # nothing is missed before time 0
             self._join_under_way(first, commanded)
+        else:
+            return
+        self._check_later_topics()
+
+    def _check_later_topics(self) -> None:
+        """Where another topic begins, its first messages may have been missed too."""
+        lead_in = self._lead_in
+        for kind, tick in lead_in.first_heard.items():
+            begun = self._placement[1].tick if self._placement else lead_in.commands[0][0]
+            if not begun < tick < self._starts.last_tick:
+                continue
+            if (sample := lead_in.sample_from(tick)) and self._surprises(sample):
+                self._place(sample, f"may have missed its first `{kind}`", absent=False)
+            else:
+                self._starts.hints.append(
+                    f"{self._name}'s `{kind}` begins at {self._seconds(tick)} in the bag; the "
+                    "recorder may have missed some before that"
+                )
+
+    def _surprises(self, sample: Sample) -> bool:
+        """Whether the start that is planned so far leads to another motion than the recorded."""
+        trials = self._trials
+        if self._placement:
+            trial, first, fit = self._placement
+            trial.place(first, fit.commands, fit.gearbox)
+            trials = [trial]
+        else:
+            for trial in trials:
+                trial.restart(self._told)
+        return all(np.abs(each.errors_at(sample)[3:]).max() > _SURPRISE for each in trials)
 
     def _seconds(self, tick: int) -> str:
         return f"t = {tick / self._lead_in.rate:g} s"
@@ -113,13 +148,9 @@ class StartPlanner:
         if commanded and commanded.tick <= first.tick + DISCOVERY * self._lead_in.rate:
             self._place(self._when_all_are_heard(), cause, absent=True)
             return
-        trial, fit = self._place(
-            first, cause, absent=True, end=commanded.tick if commanded else math.inf
-        )
-        if commanded:
-            trial.place(first, fit.commands, fit.gearbox)
-            if np.abs(trial.errors_at(commanded)[3:]).max() > _SURPRISE:
-                self._catch_up("may have missed commands")
+        self._place(first, cause, absent=True, end=commanded.tick if commanded else math.inf)
+        if commanded and self._surprises(commanded):
+            self._catch_up("may have missed commands")
 
     def _look_for_missed_commands(self, commanded: Sample) -> None:
         """A steering angle or a gear that was sent to a standing vehicle shows once it moves."""
@@ -130,7 +161,8 @@ class StartPlanner:
         fitters = [StartFitter(trial, commanded, following) for trial in self._trials]
         fit = min((each.for_telling() for each in fitters), key=lambda each: each.cost)
         if fit.estimated and fit.cost < _EXPLAINED * min(each @ each for each in unchanged):
-            for tick, action in fitters[0].timed(fit.estimated):
+            self._told = fitters[0].timed(fit.estimated)
+            for tick, action in self._told:
                 self._starts.actions.setdefault(tick, []).append(action)
             self._starts.estimated = True
             self._starts.lines += [
@@ -139,16 +171,14 @@ class StartPlanner:
                 f"  not in the bag, and so estimated: {_listed(fit.estimated)}",
             ]
 
-    def _place(
-        self, sample: Sample, cause: str, absent: bool, end: float = math.inf
-    ) -> tuple[Trial, Fit]:
+    def _place(self, sample: Sample, cause: str, absent: bool, end: float = math.inf) -> None:
         """The fit is to the odometry before the tick `end`."""
         following = self._lead_in.following(sample, end)
         fits = {each: StartFitter(each, sample, following).for_placing() for each in self._trials}
         trial, fit = min(fits.items(), key=lambda each: each[1].cost)
         self._add_placement(sample, fit, absent)
         self._starts.lines += self._describe(sample, fit, cause, absent)
-        return trial, fit
+        self._placement = trial, sample, fit
 
     def _add_placement(self, sample: Sample, fit: Fit, absent: bool) -> None:
         """An `absent` vehicle is not active before, since nothing is known of where it was."""

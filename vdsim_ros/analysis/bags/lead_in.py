@@ -7,6 +7,8 @@ from vdsim_ros.sim.actions import Action
 
 DISCOVERY = 1.0
 """Seconds that a recorder may take to find one more topic of a node that it has found."""
+LATEST_TOPIC = 10.0
+"""Seconds after the first command within which the beginning of another topic is checked too."""
 FIT_SECONDS = 2.0
 """The length of odometry to which what the bag does not tell is fitted."""
 _MOST_SAMPLES_PER_SECOND = 20
@@ -25,12 +27,12 @@ class LeadIn:
 
     def _is_near_a_beginning(self, tick: int) -> bool:
         beginnings = [each[0][0] for each in (self.samples, self.commands) if each]
-        return not beginnings or tick <= max(beginnings) + (DISCOVERY + FIT_SECONDS) * self.rate
+        return not beginnings or tick <= max(beginnings) + (LATEST_TOPIC + FIT_SECONDS) * self.rate
 
     def add_command(self, tick: int, action: Action) -> None:
         if not (self.commands and self.samples) or self._is_near_a_beginning(tick):
             self.commands.append((tick, action))
-            self.first_heard.setdefault(action.kind, tick)
+        self.first_heard.setdefault(action.kind, tick)
 
     def wants(self, tick: int) -> bool:
         return not self.samples or (

@@ -128,6 +128,7 @@ class Replay:
     def findings(self) -> list[str]:
         starts = self._starts or Starts(self.last_tick)
         lines = [*starts.lines, *self._differences()]
+        lines += starts.hints if self.comparison.first else []
         if starts.estimated and self.comparison.first:
             lines.append("an estimated start is never exact: judge by distance, or see --tolerance")
         return lines

@@ -86,6 +86,9 @@ def _measure(test: Test, ground: ProvingGround) -> Result:
         return Result(note=str(reason))
     except SimulationError as error:
         raise SimulationError(f"{test.title}, at {ground.level}: {error}") from None
+    if ground.level == "L1" and ground.parts.chassis.single_track == "f1tenth_gym":
+        unlimited = "the F1TENTH gym's tires never slide, so no figure here is a limit of grip"
+        result.note = "; ".join(filter(None, (result.note, unlimited)))
     result.figures = {key: float(x) for key, x in result.figures.items() if math.isfinite(x)}
     return result
 
