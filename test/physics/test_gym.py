@@ -1,5 +1,7 @@
 """The blueprint f1tenth_gym, against the F1TENTH gym itself and against its closed forms."""
 
+import json
+
 import numpy as np
 import pytest
 from pytest import approx
@@ -142,6 +144,13 @@ def test_the_studies_say_where_they_do_not_stand_for_the_gym(vdsim):
     circle = vdsim("validate", "f1tenth_gym", "--level", "L1", "--test", "circle", "-o", "circle")
     assert "slower than in the F1TENTH gym" in " ".join(lap.err.split())
     assert "no figure here is a limit of grip" in " ".join(circle.out.split())
+
+
+def test_the_catalog_shows_the_blueprint_although_a_scene_has_its_name(vdsim):
+    assert "show blueprint.f1tenth_gym" in vdsim("catalog", "show", "f1tenth_gym").out
+    assert "chassis.f1tenth_gym" in vdsim("catalog", "show", "blueprint.f1tenth_gym").out
+    shown = json.loads(vdsim("catalog", "show", "f1tenth_gym", "--json").out)
+    assert shown["values"]["chassis"]["mass"] == 3.74
 
 
 def test_it_refuses_ground_that_the_gym_does_not_know_unless_it_is_on_our_tires():

@@ -25,7 +25,7 @@ def include(**arguments):
     return f'<include file="{ROOT}/launch/scene.launch.py">{given}</include>'
 
 
-def pushed(namespace, **arguments):
+def pushed(namespace, /, **arguments):
     return f'<group><push-ros-namespace namespace="{namespace}"/>{include(**arguments)}</group>'
 
 
@@ -44,7 +44,8 @@ def test_a_scene_runs_to_its_end(graph):
 
 def test_two_scenes_run_side_by_side_under_pushed_namespaces(graph):
     scenes = [
-        pushed(name, scene="single_vehicle", set=f"start.y={y}") for name, y in (("a", 1), ("b", 2))
+        pushed("a", scene="single_vehicle", set="start.y=1"),
+        pushed("b", scene="single_vehicle", set="start.y=2", namespace="b"),
     ]
     process = launch(graph, parent(*scenes))
     for name, y in (("a", 1), ("b", 2)):

@@ -65,6 +65,13 @@ def test_a_bad_launch_argument_is_refused(vdsim, bad, cause):
     assert cause in outcome.err
 
 
+def test_a_folder_that_holds_a_run_is_refused_before_anything_starts(vdsim):
+    vdsim("run", "two_vehicle_race", "--duration", 0.1, "-o", "out")
+    given = DEFAULTS | {"output": "out"}
+    assert "output:=out: holds a run" in vdsim("plan", json.dumps(given)).err
+    assert vdsim("plan", json.dumps(given | {"overwrite": "true"})).status == 0
+
+
 def test_the_launch_files_need_none_of_our_libraries():
     allowed = {"ament_index_python", "launch", "launch_ros", *sys.stdlib_module_names}
     allowed |= {"action_msgs", "nav2_msgs", "rclpy"}

@@ -1,6 +1,7 @@
 """Speeds, accelerations and timeouts, as the command profiles give them."""
 
 import math
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from pytest import approx
 from support.driving import LEVELS, every_blueprint, every_level, lone, recorded
 from vdsim_ros import InputError
 from vdsim_ros.sim.actions import Action
+from vdsim_ros.topics.commands import PROFILES
 
 
 def send(sim, kind, *values):
@@ -128,6 +130,13 @@ def test_gravity_acts_on_top_of_autowares_acceleration_but_does_not_roll_it_back
     pull = 9.81 * math.sin(math.atan(0.08))
     assert np.diff(recorded(downhill, 5)["vx"][[400, 800]]) == approx(2 * pull, rel=0.05)
     assert np.abs(recorded(uphill, 5)["x"]).max() < 0.01
+
+
+def test_a_gear_that_autoware_does_not_have_is_not_taken_for_drive():
+    (read,) = (read for topic, read in PROFILES["autoware"] if topic.name.endswith("gear_cmd"))
+    assert read(SimpleNamespace(command=24), None) == ("gear", [1])
+    with pytest.raises(InputError, match="gear_cmd was dropped"):
+        read(SimpleNamespace(command=25), None)
 
 
 def test_a_disengaged_vehicle_stops_and_lights_drive_nothing():

@@ -39,11 +39,13 @@ def show(
     from vdsim_ros.spec.catalog import Catalog, saved_scenes
     from vdsim_ros.spec.parts import Parts
 
-    saved = {} if name in Catalog().listings else saved_scenes()
-    if path := shipped_file(name) or saved.get(name):
-        print(f"# {path}\n{read_text(path)}", end="")
+    listed = name in Catalog().listings
+    path = shipped_file(name) or (None if listed else saved_scenes().get(name))
+    if path and not (listed and as_json):
+        also = f"# For the blueprint of this name: vdsim catalog show blueprint.{name}\n" * listed
+        print(f"# {path}\n{also}{read_text(path)}", end="")
         return
-    entry = open_entry(name)
+    entry = open_entry(name if listed else name.removeprefix("blueprint."))
     derived: dict[str, Any] = {}
     if isinstance(entry.values, Parts):
         from vdsim_ros.sim.handling import handling_of

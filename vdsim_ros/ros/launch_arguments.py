@@ -16,8 +16,11 @@ LAUNCH_ARGUMENTS: Arguments = {
     "rviz": ("false", "Also start rviz."),
     "output": ("", "A folder for the CSV logs, the summary and the resolved scene."),
     "record": ("false", "Also record a rosbag2, as bag/ in that folder or in a new one in runs/."),
-    "record_topic": ("", "Other nodes' topics to record: regular expressions, between spaces."),
-    "bag_format": ("", "sqlite3 (the default) or mcap."),
+    "record_topic": (
+        "",
+        "Record, with other nodes' topics that match these, between spaces.",
+    ),
+    "bag_format": ("", "sqlite3 (the default) or mcap. To name one turns recording on."),
     "overwrite": ("false", "Replace an earlier run in that folder."),
     "realtime_factor": (
         "",
@@ -88,9 +91,9 @@ def choose_values(
     for name, (default, _) in arguments.items():
         value = known.get(name, default or "")
         values[name] = value if name in passed or name in _INHERITED else default or ""
-        if values[name] != value:
+        if values[name] != value and name != "namespace":  # a parent pushes its own
             lines.append(
-                f"{name}:={value} was not passed to this file, so it is not used; to use it, add "
-                "it to the include's arguments"
+                f"{name}:={value} was not passed to the include of vdsim_ros, so it is not used; "
+                "to use it, add it to that include's arguments"
             )
     return values, lines

@@ -61,7 +61,9 @@ def planned(context: LaunchContext, values: Mapping[str, str]) -> list[dict[str,
     """Give the processes that the launch arguments of a scene or of a bag ask for."""
     vdsim = ExecutableInPackage("vdsim", "vdsim_ros").perform(context)
     pushed = context.launch_configurations.get("ros_namespace", "/")
-    given = json.dumps({**values, "namespace": posixpath.join(pushed, values["namespace"])})
+    own = values["namespace"]  # a parent often pushes a namespace and passes the same one too
+    namespace = pushed if f"/{pushed}".endswith(f"/{own}") else posixpath.join(pushed, own)
+    given = json.dumps({**values, "namespace": namespace})
     plan = subprocess.run([vdsim, "plan", given], capture_output=True, text=True)
     if plan.returncode:
         raise RuntimeError(plan.stderr.strip())

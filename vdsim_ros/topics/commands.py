@@ -15,6 +15,7 @@ Command = tuple[str, Sequence[float]]
 Reader = Callable[[Any, Rig], Command]
 
 NEUTRAL, DRIVE, REVERSE, PARK = 1, 2, 20, 22  # Autoware's gears
+_LAST_GEAR = 24
 AUTONOMOUS, MANUAL = 1, 4  # and its modes
 OFF, ON, LEFT, RIGHT = 1, 2, 2, 3  # and its lights
 
@@ -55,7 +56,8 @@ def _control(message: Any, rig: Rig) -> Command:
 
 
 def _gear(message: Any, rig: Rig) -> Command:
-    gear = message.command
+    if (gear := message.command) > _LAST_GEAR:
+        raise InputError(f"gear_cmd was dropped: expected a gear up to {_LAST_GEAR}, got {gear}")
     if gear in (REVERSE, REVERSE + 1):
         return "gear", [-1]
     return "gear", [0, gear == PARK] if gear <= NEUTRAL or gear == PARK else [1]
