@@ -71,7 +71,7 @@ setup(
     extras_require={
         "ros": ros_wheels("jazzy", "7.1.6", "2.5.4", JAZZY),
         "kilted": ros_wheels("kilted", "9.1.2", "2.7.3", KILTED),
-        "terrain": ["pycrg>=2.2", "rasterio>=1.3.9", "trimesh>=4"],
+        "terrain": ["pycrg>=2.2", "rasterio>=1.4", "trimesh>=4"],
         "cluster": CLUSTER,
         "fmi": FMI,
         "web": ["fastapi>=0.133", "fastapi-offline>=1.7.4", "nicegui>=3.19", "uvicorn>=0.30"],
