@@ -12,7 +12,6 @@ from vdsim_ros.topics import geometry
 from vdsim_ros.topics.encoding import Message, encode, heading, xyz
 from vdsim_ros.topics.graph import MAP, MARKERS, OCCUPANCY
 from vdsim_ros.topics.markers import CUBE, LINE_STRIP, TRIANGLES, marker
-from vdsim_ros.topics.rviz_ground import ground_triangles, is_drawn_whole
 
 
 def _points(points: Doubles) -> list[Message]:
@@ -21,6 +20,8 @@ def _points(points: Doubles) -> list[Message]:
 
 def _ground(stage: Stage, cars: Sequence[Car], wheelbase: float) -> Iterator[Message]:
     """The ground is drawn a little low, so that what others draw at its true height shows."""
+    from vdsim_ros.topics.rviz_ground import ground_triangles  # its part of scipy takes 25 MB
+
     for number, (namespace, points, colors) in enumerate(ground_triangles(stage, cars)):
         drawn = {
             "points": _points(points.reshape(-1, 3) - [0, 0, wheelbase / 100]),
@@ -72,6 +73,8 @@ def occupancy_grid(stage: Stage) -> bytes | None:
 
 def scenery(stage: Stage, cars: Sequence[Car]) -> bytes:
     """Return all that stands still, as one MarkerArray."""
+    from vdsim_ros.topics.rviz_ground import is_drawn_whole
+
     wheelbase = min(car.spec.parts.chassis.wheelbase for car in cars)
     markers = [*_ground(stage, cars, wheelbase), *_boxes(stage), *_cones(stage)]
     if is_drawn_whole(stage.terrain):
