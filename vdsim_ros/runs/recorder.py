@@ -150,3 +150,6 @@ class Recorder:
         self._world.listeners.remove(self._note)
         self._note(Action(journal.END))
         self._bag.close()
+
+    def convert(self) -> None:
+        """Do nothing, since the bag is written in the storage that was asked for."""

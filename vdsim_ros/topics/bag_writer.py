@@ -15,6 +15,7 @@ from rosbags.interfaces import (
 from rosbags.rosbag2.metadata import dump_qos_v8
 
 from vdsim_ros.topics.bag_batch import Batch, Definition, TopicEntry
+from vdsim_ros.topics.bag_conversion import convert_to_mcap as convert_to_mcap
 from vdsim_ros.topics.encoding import typestore
 from vdsim_ros.topics.graph import Topic
 from vdsim_ros.topics.scribe_process import ScribeProcess
@@ -35,7 +36,7 @@ def _offered(depth: int, latched: bool) -> str:
 class BagWriter:
     """Into an existing folder. Times are in nanoseconds from 0, and never go back."""
 
-    def __init__(self, folder: Path, storage: str) -> None:
+    def __init__(self, folder: Path, storage: str = "sqlite3") -> None:
         self.folder = folder
         self._numbers: dict[tuple[str, str], int] = {}
         self._hashes: dict[str, str] = {}

@@ -8,7 +8,7 @@ from vdsim_ros.physics.constants import WHEELS
 from vdsim_ros.sim.car import Car
 from vdsim_ros.topics.encoding import Message, xyz
 from vdsim_ros.topics.slots import Slots
-from vdsim_ros.topics.urdf import color_of, shapes
+from vdsim_ros.topics.urdf import paint_of, shapes
 from vdsim_ros.topics.wiring import Wiring
 
 _ARROW, CUBE, CYLINDER, LINE_STRIP, _TEXT, TRIANGLES = 0, 1, 3, 4, 9, 11
@@ -42,7 +42,7 @@ def body(car: Car) -> list[Message]:
     chassis = car.spec.parts.chassis
     size = 0.3 * chassis.wheelbase
     above = {"position": xyz(chassis.wheelbase / 2, 0, chassis.height + 1.5 * size)}
-    base, color = wiring.base, color_of(car)
+    base, color = wiring.base, paint_of(car)
     label = {"pose": above, "scale": {"z": size}, "text": car.name}
     return [*markers, marker(f"{car.name}/name", 0, _TEXT, base, color, **label)]
 

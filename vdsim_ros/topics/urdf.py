@@ -28,12 +28,16 @@ class Shape:
     cylinder: bool = False
 
 
-def color_of(car: Car) -> Triple:
-    """Return its paint, which comes from a name. The first few of a fleet are far apart in hue."""
-    names = [spec.name for spec in car.stage.scene.fleet[:_MOST_HUES]]
-    name, turns = (names[0], names.index(car.name)) if car.name in names else (car.name, 0)
+def color_of(name: str, turns: int = 0) -> Triple:
+    """Return a name's colour, with its hue turned so many times by the golden angle."""
     hue = zlib.crc32(name.encode()) + _GOLDEN_ANGLE * turns
     return colorsys.hsv_to_rgb(hue % 360 / 360, 0.75, 0.9)
+
+
+def paint_of(car: Car) -> Triple:
+    """Return its colour. The first few of a fleet are far apart in hue."""
+    names = [spec.name for spec in car.stage.scene.fleet[:_MOST_HUES]]
+    return color_of(names[0], names.index(car.name)) if car.name in names else color_of(car.name)
 
 
 def shapes(car: Car) -> list[Shape]:
@@ -47,7 +51,7 @@ def shapes(car: Car) -> list[Shape]:
     hull = (chassis.length, width, waist - sill)
     cabin = (0.5 * chassis.length, 0.9 * width, chassis.height - waist)
     base, (x, y, z) = car.spec.rig.ros.frames.base, -base_offset(car)
-    roof, paint = (1.02 * cabin[0], 1.02 * cabin[1], 0.06 * chassis.height), color_of(car)
+    roof, paint = (1.02 * cabin[0], 1.02 * cabin[1], 0.06 * chassis.height), paint_of(car)
     found = [
         Shape(base, hull, (x + middle, y, z + (waist + sill) / 2), paint),
         Shape(base, cabin, (x + 0.7 * middle, y, z + (chassis.height + waist) / 2), _GLASS),
