@@ -23,7 +23,7 @@ def test_a_bag_can_still_be_written_and_converted_by_hand(tmp_path):
     writer = BagWriter(tmp_path)
     writer.write(writer.number(COLLISION), 5, encode(COLLISION.type, {"data": True}))
     writer.close()
-    before = read_bag(tmp_path)
     convert_to_mcap(tmp_path)
     assert [each.name for each in tmp_path.glob("bag_*")] == ["bag_0.mcap"]
-    assert read_bag(tmp_path) == before and before[COLLISION.name][0][1].data
+    ((when, message, _),) = read_bag(tmp_path)[COLLISION.name]
+    assert (when, message.data) == (5, True)
