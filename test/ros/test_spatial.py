@@ -14,8 +14,9 @@ from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
 
 from support.commands import write
+from support.grid_maps import cell, get_map
 from support.maps import ground, spot_heights
-from support.ros import LATCHED, VEHICLE, by_stamp, cell, get_map, numbers
+from support.ros import LATCHED, VEHICLE, by_stamp, numbers
 
 
 def watched(graph, scene):

@@ -14,8 +14,9 @@ from std_srvs.srv import Trigger
 from tf2_msgs.msg import TFMessage
 
 from support.commands import read_log, write
+from support.grid_maps import cell, get_map
 from support.maps import MAPS, spot_heights
-from support.ros import PATIENCE, VDSIM, cell, get_map
+from support.ros import PATIENCE, VDSIM
 
 
 @pytest.mark.parametrize("name", MAPS)

@@ -14,10 +14,8 @@ from pathlib import Path
 
 import psutil
 import rclpy
-from grid_map_msgs.srv import GetGridMap
 from lifecycle_msgs.msg import Transition
 from lifecycle_msgs.srv import ChangeState, GetState
-from pytest import approx
 from rcl_interfaces.srv import GetParameterTypes, SetParameters
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import NodeNameNonExistentError
@@ -76,22 +74,6 @@ def at_one_stamp(graph, *streams):
         return by_stamp(*(stream[-200:] for stream in streams))
 
     return graph.until(ticks)[-1]
-
-
-def get_map(graph, x=0, y=0, size=(0, 0), **keys):
-    window = {"position_x": x, "position_y": y, "length_x": size[0], "length_y": size[1]}
-    request = GetGridMap.Request(**{key: float(each) for key, each in window.items()}, **keys)
-    return graph.call(GetGridMap, "/terrain/get_map", request).map
-
-
-def cell(grid, layer, x, y):
-    """The value at a cell's centre, as grid_map lays it out."""
-    info, data = grid.info, grid.data[grid.layers.index(layer)]
-    i = (info.pose.position.x + info.length_x / 2 - x) / info.resolution - 0.5
-    j = (info.pose.position.y + info.length_y / 2 - y) / info.resolution - 0.5
-    assert (i, j) == approx((round(i), round(j)), abs=1e-6)
-    assert [each.label for each in data.layout.dim] == ["column_index", "row_index"]
-    return data.data[round(j) * data.layout.dim[1].size + round(i)]
 
 
 def _full_name(name, namespace):
