@@ -1,11 +1,10 @@
 """Compiling the kernel once, and keeping it on disk.
 
 numba's own cache misses edits to a callee in another file, so the folder is named after a hash
-of every source here, and of nothing else: it serves any copy of the same sources, as in CI.
+of every source under `physics/`, and of nothing else: it serves any copy of the same sources.
 A lock keeps processes that start together from all compiling.
 """
 
-import hashlib
 import logging
 import threading
 from collections.abc import Callable
@@ -16,6 +15,8 @@ from typing import Any
 import numba
 from numba.core import caching
 
+from vdsim_ros import physics
+from vdsim_ros.fingerprint import source_digest
 from vdsim_ros.folders import cache_folder, locked
 from vdsim_ros.heap import no_collection
 from vdsim_ros.physics.lanes import JIT_OPTIONS
@@ -26,10 +27,8 @@ _loading = threading.Lock()
 
 @cache
 def kernel_folder() -> Path:
-    digest = hashlib.sha256(numba.__version__.encode())
-    for source in sorted(Path(__file__).parent.glob("*.py")):
-        digest.update(source.read_bytes())
-    return cache_folder(f"kernel-{digest.hexdigest()[:16]}")
+    """Return the folder that holds the compiled code of the present sources."""
+    return cache_folder(f"kernel-{source_digest(Path(physics.__path__[0]), numba.__version__)}")
 
 
 def compiling() -> bool:

@@ -20,7 +20,7 @@ def _entries() -> list[tuple[str, str]]:
     """The module and name of each entry point; the slowest to compile is first."""
     found = {
         id(value): (module.name, name)
-        for module in pkgutil.iter_modules(physics.__path__, f"{physics.__name__}.")
+        for module in pkgutil.walk_packages(physics.__path__, f"{physics.__name__}.")
         for name, value in vars(importlib.import_module(module.name)).items()
         if isinstance(value, Entry)
     }

@@ -6,7 +6,7 @@ import struct
 from typing import Any
 
 from vdsim_ros import __version__
-from vdsim_ros.physics.cache import kernel_folder
+from vdsim_ros.fingerprint import build_fingerprint
 from vdsim_ros.physics.records import Doubles
 from vdsim_ros.topics.graph import Topic
 
@@ -30,7 +30,7 @@ _CDR = b"\0\1\0\0"  # little-endian
 def build() -> str:
     """What the bits of a run depend on."""
     return (
-        f"{__version__} {kernel_folder().name} {platform.machine()} {' '.join(platform.libc_ver())}"
+        f"{__version__} {build_fingerprint()} {platform.machine()} {' '.join(platform.libc_ver())}"
     )
 
 

@@ -2,7 +2,6 @@
 
 import copy
 import hashlib
-import logging
 import math
 from collections.abc import Callable
 from functools import cached_property
@@ -32,6 +31,7 @@ from vdsim_ros.physics.state import (
     VehicleState,
 )
 from vdsim_ros.physics.tire_effects import thermal_grip
+from vdsim_ros.sim.driving_logs import VEHICLE_LOG
 from vdsim_ros.sim.fmu_stepper import FmuStepper
 from vdsim_ros.sim.packing import history_for, pack_actuators, pack_parts
 from vdsim_ros.sim.per_wheel import of_parts
@@ -48,7 +48,6 @@ from vdsim_ros.spec.levels import SPATIAL
 from vdsim_ros.spec.scene import Start, VehicleSpec
 from vdsim_ros.spec.sensors import Sensor
 
-_log = logging.getLogger(__name__)
 _NO_LOG = np.zeros((0, 0))
 _SWITCHES = ("selector", "parked", "manual", "disengaged", "turn_indicators", "hazard_lights")
 _NOTICES = {
@@ -296,7 +295,7 @@ class Car:
         if not self.on_trial and (new := self._notices[0] & ~self._told):
             self._told |= int(new)
             for text in (text for bit, text in _NOTICES.items() if new & bit):
-                _log.warning("%s %s", self.name, text)
+                VEHICLE_LOG.warning("%s %s", self.name, text)
 
     def row(self) -> Doubles:
         """The present value of each of `signals`, as a view."""

@@ -1,6 +1,5 @@
 """Finding what the vehicles hit, and telling of it. Nothing pushes back."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -12,6 +11,7 @@ from vdsim_ros.physics.collisions import AFRESH, CONES_HIT, HIT_THINGS, HIT_VEHI
 from vdsim_ros.physics.records import Doubles
 from vdsim_ros.physics.state import CRASHED, HIT_STEP, Leg
 from vdsim_ros.sim.car import Car
+from vdsim_ros.sim.driving_logs import COLLISION_LOG
 from vdsim_ros.sim.signals import offset_of
 from vdsim_ros.sim.stage import Stage
 from vdsim_ros.sim.things import NO_SHAPES
@@ -20,7 +20,6 @@ from vdsim_ros.sim.timing import controls_per_tick
 Found: TypeAlias = NDArray[np.int64]
 """By vehicle and leg, the columns that `physics/collisions.py` names."""
 
-_log = logging.getLogger(__name__)
 _THINGS = ("nothing", "a cone", "a box", "the map", "the track's edge")
 _COLLISION, _CONES_HIT = offset_of("body.collision"), offset_of("body.cones_hit")
 _TIME = offset_of("body.t")
@@ -52,7 +51,7 @@ class Hits(list[Hit]):
         self._told += 1
         if self._told <= _MOST_TOLD:
             rest = "; further collisions are only in the signals" * (self._told == _MOST_TOLD)
-            _log.warning("%s %s%s", hit.vehicle, hit.text, rest)
+            COLLISION_LOG.warning("%s %s%s", hit.vehicle, hit.text, rest)
         if len(self) < _MOST_KEPT:
             self.append(hit)
 

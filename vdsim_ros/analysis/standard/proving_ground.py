@@ -12,6 +12,7 @@ import numpy as np
 
 from vdsim_ros.errors import InputError
 from vdsim_ros.physics.records import Doubles
+from vdsim_ros.sim.driving_logs import DRIVING_LOGGERS
 from vdsim_ros.sim.simulation import Simulation
 from vdsim_ros.sim.terrain import Terrain
 from vdsim_ros.spec.driver import Driver
@@ -23,7 +24,6 @@ Log = dict[str, Doubles]
 
 _CAR, _SMALLEST_CAR = 2.7, 1.2  # wheelbases
 _OF_TOP_SPEED = 0.8
-_MISHAPS = ("vdsim_ros.sim.car", "vdsim_ros.sim.collisions")
 
 
 class Figure(NamedTuple):
@@ -86,13 +86,13 @@ def _mishaps_unspoken() -> Iterator[None]:
     def never(record: logging.LogRecord) -> bool:
         return False
 
-    for name in _MISHAPS:
-        logging.getLogger(name).addFilter(never)
+    for logger in DRIVING_LOGGERS:
+        logger.addFilter(never)
     try:
         yield
     finally:
-        for name in _MISHAPS:
-            logging.getLogger(name).removeFilter(never)
+        for logger in DRIVING_LOGGERS:
+            logger.removeFilter(never)
 
 
 class ProvingGround:

@@ -11,6 +11,7 @@ from pathlib import Path
 from vdsim_ros.analysis.sweep.metrics import Meter, Metric, summary_figures
 from vdsim_ros.errors import VdsimError, explained
 from vdsim_ros.runs.run import Run
+from vdsim_ros.sim.driving_logs import DRIVING_LOGGERS
 from vdsim_ros.sim.simulation import Simulation
 from vdsim_ros.sim.terrain import Terrain
 from vdsim_ros.spec.scene import Scene
@@ -43,8 +44,8 @@ def _outside_a_case(record: logging.LogRecord) -> bool:
     return False
 
 
-for _name in ("car", "collisions"):
-    logging.getLogger(f"vdsim_ros.sim.{_name}").addFilter(_outside_a_case)
+for _logger in DRIVING_LOGGERS:
+    _logger.addFilter(_outside_a_case)
 
 
 @dataclass(frozen=True)

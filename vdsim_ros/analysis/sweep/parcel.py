@@ -9,8 +9,8 @@ from typing import Any
 
 from vdsim_ros import __version__
 from vdsim_ros.analysis.sweep.metrics import Metric
+from vdsim_ros.fingerprint import build_fingerprint
 from vdsim_ros.folders import file_errors
-from vdsim_ros.physics.cache import kernel_folder
 from vdsim_ros.spec.export import document_of
 from vdsim_ros.spec.parts import SLOTS
 from vdsim_ros.spec.scene import Scene
@@ -20,7 +20,7 @@ _TIRE_FILES = {"magic_formula": "tir_path", "fmu": "fmu_path"}
 
 def simulator() -> str:
     """What decides a case's numbers, besides the case."""
-    return f"vdsim_ros {__version__} ({kernel_folder().name.partition('kernel-')[2][:16]})"
+    return f"vdsim_ros {__version__} ({build_fingerprint()})"
 
 
 @dataclass(frozen=True)
