@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from vdsim_ros import old_imports
 from vdsim_ros.errors import InputError, SimulationError, VdsimError
 
 if TYPE_CHECKING:
@@ -22,6 +23,8 @@ __all__ = [
     "VdsimError",
     "Vehicle",
 ]
+
+old_imports.install()
 
 
 def __getattr__(name: str) -> Any:

@@ -1,3 +1,4 @@
+from support import python_names
 from support.names import PINNED, public_names
 
 
@@ -7,11 +8,11 @@ def test_no_released_name_has_gone():
     assert sorted(pinned - set(public_names())) == []
 
 
-def test_names_that_have_moved_import_from_their_first_module():
-    from vdsim_ros.spec import yaml_text
-    from vdsim_ros.spec.source import MAX_VALUES, read_yaml
-
-    assert (MAX_VALUES, read_yaml) == (yaml_text.MAX_VALUES, yaml_text.read_yaml)
+def test_every_released_module_imports_with_its_functions_classes_and_arguments():
+    python_names.prepare_ros()
+    lines = python_names.PINNED.read_text().splitlines()
+    assert len(lines) > 1500
+    assert sorted({fault for line in lines for fault in python_names.broken(line)}) == []
 
 
 def test_a_bag_can_still_be_written_and_converted_by_hand(tmp_path):

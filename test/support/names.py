@@ -6,6 +6,7 @@ from pathlib import Path
 import typer
 
 import vdsim_ros
+from support.python_names import members
 from vdsim_ros.cli.main import app
 from vdsim_ros.ros.environment import prepare_ros
 from vdsim_ros.ros.launch_arguments import LAUNCH_ARGUMENTS, REPLAY_ARGUMENTS
@@ -32,12 +33,14 @@ PINNED = Path(__file__).parents[1] / "stored" / "names.txt"
 def python():
     for name in vdsim_ros.__all__:
         yield name
-        for member, value in vars(getattr(vdsim_ros, name)).items():
-            if member == "__init__" or not member.startswith("_"):
-                yield f"{name}.{member}"
-                if inspect.isfunction(function := getattr(value, "__func__", value)):
-                    keywords = inspect.signature(function).parameters.keys() - {"self", "cls"}
-                    yield from (f"{name}.{member}({each})" for each in keywords)
+        cls = getattr(vdsim_ros, name)
+        own = [each for each in vars(cls) if each == "__init__" or not each.startswith("_")]
+        for member in {*own, *members(cls)}:
+            yield f"{name}.{member}"
+            value = inspect.getattr_static(cls, member, None)
+            if inspect.isfunction(function := getattr(value, "__func__", value)):
+                keywords = inspect.signature(function).parameters.keys() - {"self", "cls"}
+                yield from (f"{name}.{member}({each})" for each in keywords)
 
 
 def flags(command, words="vdsim"):

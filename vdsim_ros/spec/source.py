@@ -5,9 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
-from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn
 
 from vdsim_ros.errors import InputError
 from vdsim_ros.folders import home_folder, share_folder
@@ -156,12 +155,3 @@ def from_python(value: Any, place: Source, depth: int = 0) -> Source:
     elif isinstance(value, list | tuple):
         value = [child(index, item) for index, item in enumerate(value)]
     return replace(place, content=str(value) if isinstance(value, Path) else value)
-
-
-if not TYPE_CHECKING:
-
-    def __getattr__(name: str) -> Any:
-        """These were released under this module's name."""
-        if name not in ("MAX_KEY", "MAX_VALUES", "dump_yaml", "parse_yaml", "read_yaml", "scalar"):
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module("vdsim_ros.spec.yaml_text"), name)
