@@ -55,8 +55,8 @@ setup(
         NAME: [
             "py.typed",
             "topics/interfaces/*/*/*",
-            "ros/stand_in/*.txt",
-            "ros/stand_in/*.in",
+            "ros/startup/stand_in/*.txt",
+            "ros/startup/stand_in/*.in",
             "runs/*.j2",
             "web/pages/*.js",
             "web/pages/*.css",

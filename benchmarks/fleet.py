@@ -14,8 +14,8 @@ from typing import Any
 
 import psutil
 
-from vdsim_ros.ros.discovery import local_setting
-from vdsim_ros.ros.environment import prepare_ros
+from vdsim_ros.ros.startup.discovery import local_setting
+from vdsim_ros.ros.startup.ros_setup import prepare_ros
 
 VEHICLES, SECONDS = 30, 10.0
 

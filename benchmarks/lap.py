@@ -19,8 +19,8 @@ from typing import Any
 import numpy as np
 
 from vdsim_ros import Vehicle
-from vdsim_ros.sim.lap import Lap, Road, solve_lap
-from vdsim_ros.sim.packing import packed_parts
+from vdsim_ros.sim.vehicle.lap_solver import Lap, Road, solve_lap
+from vdsim_ros.sim.vehicle.packing.parts import packed_parts
 
 ROOT = Path(__file__).resolve().parents[1]
 REFERENCE = Path(os.environ.get("VDSIM_REFERENCE_DATA", ROOT.parent / "shared" / "reference"))

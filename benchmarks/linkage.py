@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from vdsim_ros import Vehicle
-from vdsim_ros.sim.linkage import AXLES, corner_of
-from vdsim_ros.spec.catalog import BLUEPRINT, Catalog, type_of
+from vdsim_ros.sim.linkage.corner import AXLES, corner_of
+from vdsim_ros.spec.catalog.index import BLUEPRINT, Catalog, type_of
 
 NODES = 33
 

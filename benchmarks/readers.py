@@ -9,12 +9,12 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from vdsim_ros import InputError
-from vdsim_ros.formats.cones import read_cones
-from vdsim_ros.formats.heightmap import read_heightmap
-from vdsim_ros.formats.telemetry import read_telemetry
-from vdsim_ros.formats.track import read_track
-from vdsim_ros.spec.resolve import load_scene
-from vdsim_ros.spec.yaml_text import MAX_VALUES, read_yaml
+from vdsim_ros.formats.logs.telemetry import read_telemetry
+from vdsim_ros.formats.terrain.heightmap import read_heightmap
+from vdsim_ros.formats.tracks.cones import read_cones
+from vdsim_ros.formats.tracks.track_file import read_track
+from vdsim_ros.spec.core.yaml_text import MAX_VALUES, read_yaml
+from vdsim_ros.spec.scene.resolve import load_scene
 
 DRIVER = "fleet:\n- name: a\n  blueprint: sedan\n  driver:\n    steer:"
 CASES: dict[str, tuple[Callable[[Path], object], int, str, str]] = {

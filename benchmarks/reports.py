@@ -10,7 +10,7 @@ from typing import Any
 
 from vdsim_ros.runs.report import report as page_of
 from vdsim_ros.runs.stored import read_runs
-from vdsim_ros.spec.yaml_text import dump_yaml
+from vdsim_ros.spec.core.yaml_text import dump_yaml
 
 BLUEPRINTS = ("sedan", "sports", "suv", "van", "formula_student")
 

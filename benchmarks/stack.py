@@ -13,8 +13,8 @@ import numpy as np
 from PIL import Image
 
 from vdsim_ros import Simulation
-from vdsim_ros.ros.discovery import local_setting
-from vdsim_ros.sim.sensors import Instrument
+from vdsim_ros.ros.startup.discovery import local_setting
+from vdsim_ros.sim.sensors.model import Instrument
 
 SECONDS = 120
 CONTROLLER = f"""

@@ -2,8 +2,8 @@
 
 from launch import LaunchDescription
 
-from vdsim_ros.ros.launch_arguments import LAUNCH_ARGUMENTS
-from vdsim_ros.ros.launching import describe
+from vdsim_ros.ros.startup.launch_arguments import LAUNCH_ARGUMENTS
+from vdsim_ros.ros.startup.launching import describe
 
 
 def generate_launch_description() -> LaunchDescription:

@@ -11,8 +11,8 @@ import numpy as np
 import sharp_ground
 
 from vdsim_ros import Simulation
-from vdsim_ros.physics.drivetrain import full_drive
-from vdsim_ros.physics.records import rows as table_rows
+from vdsim_ros.physics.chassis.drivetrain import full_drive
+from vdsim_ros.physics.jit.records import rows as table_rows
 from vdsim_ros.runs.run import Run
 
 RATES = (200, 5, 8, 30, 50, 1000)

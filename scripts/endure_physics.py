@@ -23,8 +23,8 @@ import yaml
 from vdsim_ros import InputError, Simulation, Tire, Vehicle
 from vdsim_ros.physics.state import Outputs
 from vdsim_ros.sim.actions import Action
-from vdsim_ros.sim.terrain import Terrain
-from vdsim_ros.spec.resolve import load_scene
+from vdsim_ros.sim.environment.terrain import Terrain
+from vdsim_ros.spec.scene.resolve import load_scene
 
 sys.path.insert(0, str(Path(__file__).parent))
 import endurance_trials

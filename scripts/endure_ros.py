@@ -19,8 +19,8 @@ from pathlib import Path
 
 import psutil
 
-from vdsim_ros.ros.discovery import local_setting
-from vdsim_ros.ros.environment import prepare_ros
+from vdsim_ros.ros.startup.discovery import local_setting
+from vdsim_ros.ros.startup.ros_setup import prepare_ros
 
 TESTS = Path(__file__).resolve().parents[1] / "test"
 BLUEPRINTS = ("sedan", "sports", "suv", "van", "formula_student", "robot", "f1tenth")

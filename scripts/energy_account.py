@@ -6,12 +6,12 @@ high, so whatever is left over has been created.
 
 import numpy as np
 
+from vdsim_ros.physics.chassis.drivetrain import curve_torque
+from vdsim_ros.physics.chassis.suspension import SOFT_START
 from vdsim_ros.physics.constants import GRAVITY
-from vdsim_ros.physics.drivetrain import curve_torque
-from vdsim_ros.physics.records import rows as table_rows
-from vdsim_ros.physics.suspension import SOFT_START
-from vdsim_ros.sim.signals import offset_of
-from vdsim_ros.spec.levels import SPATIAL
+from vdsim_ros.physics.jit.records import rows as table_rows
+from vdsim_ros.sim.vehicle.signals import offset_of
+from vdsim_ros.spec.vehicle.levels import SPATIAL
 
 _OF_KINETIC = 1e-3  # the bound of the energy check on coasting
 # The tangent plane stands for smooth ground to within these heights:

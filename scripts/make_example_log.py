@@ -10,9 +10,9 @@ from vdsim_ros import Vehicle
 from vdsim_ros.analysis.laps.line import smoothed
 from vdsim_ros.analysis.laps.survey import Survey
 from vdsim_ros.physics.constants import GRAVITY
-from vdsim_ros.sim.geodesy import to_geodetic
-from vdsim_ros.sim.lap import Lap, solve_lap
-from vdsim_ros.sim.packing import packed_parts
+from vdsim_ros.sim.environment.geodesy import to_geodetic
+from vdsim_ros.sim.vehicle.lap_solver import Lap, solve_lap
+from vdsim_ros.sim.vehicle.packing.parts import packed_parts
 
 LOG = Path(__file__).resolve().parents[1] / "examples" / "synthetic_laps.csv"
 CORNERS = [

@@ -8,14 +8,14 @@ import numpy as np
 from scipy.optimize import least_squares
 
 from vdsim_ros.analysis.kc import geometry
-from vdsim_ros.sim.linkage import AXLES, Axle, Linkage
-from vdsim_ros.spec.blueprint import load_blueprint
-from vdsim_ros.spec.catalog import Catalog
-from vdsim_ros.spec.kinematics import KINEMATICS, Kinematics
-from vdsim_ros.spec.layouts import CENTRE, SPIN_AXIS, likeliest_layout
-from vdsim_ros.spec.parts import Parts
-from vdsim_ros.spec.source import Source
-from vdsim_ros.spec.yaml_text import dump_yaml
+from vdsim_ros.sim.linkage.corner import AXLES, Axle, Linkage
+from vdsim_ros.spec.catalog.blueprint import load_blueprint
+from vdsim_ros.spec.catalog.index import Catalog
+from vdsim_ros.spec.core.source import Source
+from vdsim_ros.spec.core.yaml_text import dump_yaml
+from vdsim_ros.spec.vehicle.kinematics import KINEMATICS, Kinematics
+from vdsim_ros.spec.vehicle.layouts import CENTRE, SPIN_AXIS, likeliest_layout
+from vdsim_ros.spec.vehicle.parts import Parts
 
 FOLDER = Path(__file__).resolve().parents[1] / "catalog" / "parts" / KINEMATICS
 

@@ -6,15 +6,15 @@ from pathlib import Path
 
 from pydantic.fields import FieldInfo
 
-from vdsim_ros.spec.blueprint import BlueprintFile, PartFile
-from vdsim_ros.spec.driver import Driver
-from vdsim_ros.spec.expect import ExpectEntry
-from vdsim_ros.spec.model import Model, all_keys, choices, limits, note
-from vdsim_ros.spec.parts import PART_TYPES
-from vdsim_ros.spec.scene import FleetEntry, SceneFile
-from vdsim_ros.spec.sensors import SENSOR_TYPES, Sensor
-from vdsim_ros.spec.terrain import TERRAIN_TYPES, Surface
-from vdsim_ros.spec.things import MapFile
+from vdsim_ros.spec.catalog.blueprint import BlueprintFile, PartFile
+from vdsim_ros.spec.core.keys import Model, all_keys, choices, limits, note
+from vdsim_ros.spec.scene.driver import Driver
+from vdsim_ros.spec.scene.expect import ExpectEntry
+from vdsim_ros.spec.scene.keys import FleetEntry, SceneFile
+from vdsim_ros.spec.scene.obstacles import MapFile
+from vdsim_ros.spec.scene.sensors import SENSOR_TYPES, Sensor
+from vdsim_ros.spec.scene.terrain import TERRAIN_TYPES, Surface
+from vdsim_ros.spec.vehicle.parts import PART_TYPES
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "keys.md"
 INTRO = """# Keys

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import settings
 
 from vdsim_ros.cli.main import main
-from vdsim_ros.ros.discovery import local_setting
+from vdsim_ros.ros.startup.discovery import local_setting
 
 Outcome = namedtuple("Outcome", "status out err")
 SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)

@@ -8,7 +8,7 @@ import pytest
 from support.commands import write
 from support.docs import PAGES, blocks
 from support.driving import ROOT
-from vdsim_ros.sim.signals import WITH_TRACK
+from vdsim_ros.sim.vehicle.signals import WITH_TRACK
 
 
 def test_the_page_of_keys_is_what_the_models_say():

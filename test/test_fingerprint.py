@@ -10,8 +10,8 @@ import vdsim_ros
 from vdsim_ros.fingerprint import source_digest
 
 IDENTIFY = """
-from vdsim_ros.analysis.sweep.parcel import simulator
-from vdsim_ros.physics.cache import kernel_folder
+from vdsim_ros.analysis.sweep.portable_case import simulator
+from vdsim_ros.physics.jit.cache import kernel_folder
 from vdsim_ros.runs.journal import build
 print(kernel_folder().name, simulator(), build(), sep="\\n")
 """

@@ -16,8 +16,8 @@ import pytest
 from support.commands import write
 from support.driving import ROOT
 from vdsim_ros import SimulationError, folders
-from vdsim_ros.ros.stand_in import building
-from vdsim_ros.ros.stand_in.prefix import Prefix, on_wheels
+from vdsim_ros.ros.startup.stand_in import building
+from vdsim_ros.ros.startup.stand_in.prefix import Prefix, on_wheels
 
 needs_wheels = pytest.mark.skipif(not on_wheels(), reason="the ROS wheels are not installed")
 
@@ -113,7 +113,7 @@ def test_a_user_with_no_home_can_use_the_catalog(vdsim, monkeypatch):
 
 
 def test_ros_starts_although_its_log_folder_cannot_be_made():
-    code = "from vdsim_ros.ros.environment import prepare_ros; prepare_ros(['std_msgs'])\n"
+    code = "from vdsim_ros.ros.startup.ros_setup import prepare_ros; prepare_ros(['std_msgs'])\n"
     code += "import rclpy; rclpy.init()"
     env = {"ROS_HOME": "/dev/null/ros", "ROS_LOG_DIR": "", "XDG_CACHE_HOME": os.getcwd()}
     subprocess.run([sys.executable, "-c", code], env=os.environ | env, check=True, timeout=60)

@@ -8,14 +8,14 @@ import pytest
 
 from support.commands import write
 from vdsim_ros import InputError
-from vdsim_ros.spec.resolve import load_scene
+from vdsim_ros.spec.scene.resolve import load_scene
 
 CAPPED = """
 import resource, sys
 from pathlib import Path
 from vdsim_ros import InputError
 from vdsim_ros.formats import heightmap, telemetry, tir, track
-from vdsim_ros.spec.resolve import load_scene
+from vdsim_ros.spec.scene.resolve import load_scene
 
 readers = {".yaml": load_scene, ".csv": track.read_track, ".tir": tir.read_tir,
            ".log": telemetry.read_telemetry, ".pgm": heightmap.read_image}

@@ -15,10 +15,10 @@ from vdsim_ros import Vehicle
 from vdsim_ros.analysis.kc.comparison import compare
 from vdsim_ros.analysis.kc.subject import part_of_table, studies
 from vdsim_ros.analysis.kc.sweeps import axle_sweeps
-from vdsim_ros.sim.linkage import AXLES, Linkage, corner_of
-from vdsim_ros.spec.export import export_scene
-from vdsim_ros.spec.options import Options
-from vdsim_ros.spec.resolve import load_scene
+from vdsim_ros.sim.linkage.corner import AXLES, Linkage, corner_of
+from vdsim_ros.spec.scene.export import export_scene
+from vdsim_ros.spec.scene.options import Options
+from vdsim_ros.spec.scene.resolve import load_scene
 
 TRACK, WHEELBASE, HEIGHT = 1.55, 2.7, 0.54
 LOADS = np.array(SEDAN.chassis.axle_loads) / 2

@@ -12,8 +12,8 @@ from support.driving import G, reference
 from support.laps import EXAMPLE, example_lines, example_table, summary_of, write_log
 from vdsim_ros.analysis.laps.session import Session
 from vdsim_ros.errors import InputError
-from vdsim_ros.formats.telemetry import read_telemetry
-from vdsim_ros.sim.geodesy import to_geodetic, to_local
+from vdsim_ros.formats.logs.telemetry import read_telemetry
+from vdsim_ros.sim.environment.geodesy import to_geodetic, to_local
 
 HEADER = example_lines(0)[0]
 TIME, LAT, LON, ALTITUDE, SPEED, RIGHT, FORWARD, LAP = range(8)

@@ -15,10 +15,10 @@ from vdsim_ros import Vehicle
 from vdsim_ros.analysis.laps.line import Line
 from vdsim_ros.analysis.laps.output import write_folder
 from vdsim_ros.analysis.laps.simulate import LapSettings, SimulatedLap
-from vdsim_ros.sim.lap import Road, solve_lap
-from vdsim_ros.sim.packing import packed_parts
-from vdsim_ros.sim.track import Track
-from vdsim_ros.spec.catalog import built_in
+from vdsim_ros.sim.environment.track import Track
+from vdsim_ros.sim.vehicle.lap_solver import Road, solve_lap
+from vdsim_ros.sim.vehicle.packing.parts import packed_parts
+from vdsim_ros.spec.catalog.index import built_in
 
 NO_DRAG = {"chassis.drag_area": 0}
 STRONG = NO_DRAG | {"drivetrain.max_power": 1e9, "chassis.cg_height": 0.5}

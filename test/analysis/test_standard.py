@@ -18,8 +18,8 @@ from vdsim_ros.analysis.standard import dwell, gates
 from vdsim_ros.analysis.standard.lane_change import Course
 from vdsim_ros.analysis.standard.proving_ground import ProvingGround, conditions_for
 from vdsim_ros.analysis.standard.suite import TESTS, Suite
-from vdsim_ros.spec.levels import LADDER
-from vdsim_ros.spec.options import Options
+from vdsim_ros.spec.scene.options import Options
+from vdsim_ros.spec.vehicle.levels import LADDER
 
 RANGES = yaml.safe_load(Path(__file__).with_name("typical_ranges.yaml").read_text())
 # Findings, which docs/handling.md explains. One that comes into its range must be taken out here.

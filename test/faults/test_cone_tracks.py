@@ -10,9 +10,9 @@ from pytest import approx
 from support.commands import read_log, write
 from support.driving import lone, recorded
 from vdsim_ros import InputError
-from vdsim_ros.formats.cones import middle_line, read_cones
-from vdsim_ros.formats.polyline import distances_to
-from vdsim_ros.sim.track import Track
+from vdsim_ros.formats.tracks.cones import middle_line, read_cones
+from vdsim_ros.formats.tracks.polyline import distances_to
+from vdsim_ros.sim.environment.track import Track
 
 DATA = Path(__file__).parent / "data"
 TURN = np.linspace(0, math.tau, 2001)

@@ -19,7 +19,7 @@ HALF_WIDTH, STEP = 3, 2.0
 @pytest.fixture(autouse=True)
 def undivided(monkeypatch):
     """Cells are not divided, which keeps the meshes small."""
-    monkeypatch.setattr("vdsim_ros.formats.crg._SMALL_ROAD", 0)
+    monkeypatch.setattr("vdsim_ros.formats.terrain.crg._SMALL_ROAD", 0)
 
 
 class Road:

@@ -9,8 +9,8 @@ from pytest import approx
 from support.fmu import PARAMETERS, build_fmu
 from vdsim_ros import InputError
 from vdsim_ros.formats.fmu import Fmu
-from vdsim_ros.sim.fmu_tire import Wheel, Wiring
-from vdsim_ros.spec.tire import FMU_INPUTS, FMU_OUTPUTS
+from vdsim_ros.sim.vehicle.fmu_tire import Wheel, Wiring
+from vdsim_ros.spec.vehicle.tire import FMU_INPUTS, FMU_OUTPUTS
 
 NEWTON = 'kg="1" m="1" s="-2"'
 ROLLING = dict(zip(FMU_INPUTS, [4000, 0.03, 0.04, 0.01, 20, 0.8, 68, 0.9, 1], strict=True))

@@ -16,11 +16,11 @@ from support.commands import write
 from support.driving import reference
 from support.maps import ground
 from vdsim_ros import InputError
-from vdsim_ros.formats import heightmap
-from vdsim_ros.sim.geodesy import to_local
-from vdsim_ros.sim.terrain import Terrain
-from vdsim_ros.spec.export import export_scene
-from vdsim_ros.spec.resolve import load_scene
+from vdsim_ros.formats.terrain import heightmap
+from vdsim_ros.sim.environment.geodesy import to_local
+from vdsim_ros.sim.environment.terrain import Terrain
+from vdsim_ros.spec.scene.export import export_scene
+from vdsim_ros.spec.scene.resolve import load_scene
 
 DATA = Path(__file__).with_name("data")
 FOOT, US_FOOT = 0.3048, 1200 / 3937

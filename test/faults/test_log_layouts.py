@@ -22,8 +22,8 @@ from support.loggers import (
 )
 from vdsim_ros import InputError
 from vdsim_ros.analysis.laps.session import Session
+from vdsim_ros.formats.logs.telemetry import read_telemetry
 from vdsim_ros.formats.table import read_table
-from vdsim_ros.formats.telemetry import read_telemetry
 
 DATA = Path(__file__).with_name("data")
 PER_MPS = {"kmh": 3.6, "knots": 3600 / 1852, "mph": 1 / 0.44704}

@@ -10,8 +10,8 @@ from pytest import approx
 
 from support.loggers import GPS, LAP, RATE, SPEED, T, assert_is_the_drive, clock, refusal, write_csv
 from vdsim_ros.analysis.laps.session import Session
-from vdsim_ros.formats.clock import clock_seconds
-from vdsim_ros.formats.telemetry import read_telemetry
+from vdsim_ros.formats.logs.clock import clock_seconds
+from vdsim_ros.formats.logs.telemetry import read_telemetry
 
 DATA = Path(__file__).with_name("data")
 HHMMSS, COLONS, WHOLE = "{h:02}{m:02}{s:05.2f}", "{h:02}:{m:02}:{s:06.3f}", "{h}:{m:02}:{whole:02}"

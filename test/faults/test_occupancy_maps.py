@@ -6,9 +6,9 @@ from PIL import Image
 
 from support.commands import write
 from vdsim_ros import InputError
-from vdsim_ros.sim.things import read_occupancy
-from vdsim_ros.spec.source import Source
-from vdsim_ros.spec.things import load_map
+from vdsim_ros.sim.environment.obstacles import read_occupancy
+from vdsim_ros.spec.core.source import Source
+from vdsim_ros.spec.scene.obstacles import load_map
 
 
 def map_keys(**keys):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from support.driving import ROOT, lone
-from vdsim_ros.topics.bag_reader import BagReader
+from vdsim_ros.topics.bag.reader import BagReader
 from vdsim_ros.topics.encoding import typestore
 from vdsim_ros.topics.vehicle import VehicleMessages
 

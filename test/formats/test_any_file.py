@@ -18,13 +18,13 @@ from vdsim_ros.analysis.kc.comparison import read_results
 from vdsim_ros.analysis.sweep.journal import open_journal
 from vdsim_ros.analysis.sweep.plan import parse_plan
 from vdsim_ros.analysis.tire_study import evaluate
-from vdsim_ros.formats.cones import read_cones
 from vdsim_ros.formats.hardpoints import read_hardpoints
-from vdsim_ros.formats.telemetry import read_telemetry
-from vdsim_ros.formats.track import read_track
-from vdsim_ros.spec.resolve import load_scene
-from vdsim_ros.spec.source import Source
-from vdsim_ros.spec.things import load_map
+from vdsim_ros.formats.logs.telemetry import read_telemetry
+from vdsim_ros.formats.tracks.cones import read_cones
+from vdsim_ros.formats.tracks.track_file import read_track
+from vdsim_ros.spec.core.source import Source
+from vdsim_ros.spec.scene.obstacles import load_map
+from vdsim_ros.spec.scene.resolve import load_scene
 
 CONES = "tag,x,y,direction\ncar_start,0.5,0,0.25\n" + "".join(
     f"blue,{x}.5,1.75,0\nyellow,{x}.25,-1.75,0\n" for x in (0, 3, 6)

@@ -13,8 +13,8 @@ from pytest import approx
 from support.commands import write
 from support.driving import reference
 from vdsim_ros import InputError
-from vdsim_ros.formats.heightmap import read_heightmap
-from vdsim_ros.formats.track import read_track
+from vdsim_ros.formats.terrain.heightmap import read_heightmap
+from vdsim_ros.formats.tracks.track_file import read_track
 
 HEADER = "# x_m,y_m,w_tr_right_m,w_tr_left_m\n"
 ROWS = "0.5,0.0,1.5,2.5\n10.0,0.0,1.5,2.5\n10.0,8.0,1.5,2.5\n-0.5,8.0,1.5,2.5\n"

@@ -13,7 +13,7 @@ from support.commands import write
 from support.driving import drive, reference
 from support.maps import ground
 from vdsim_ros import InputError
-from vdsim_ros.formats import heightmap, mesh
+from vdsim_ros.formats.terrain import heightmap, mesh
 
 SLOPE = np.array([(-9, -9, -0.9), (9, -9, 0.9), (9, 9, 0.9), (-9, 9, -0.9)])
 FACES = [(0, 1, 2), (0, 2, 3)]

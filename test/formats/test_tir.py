@@ -17,7 +17,7 @@ from support.pages import Parsed
 from vdsim_ros import InputError, Tire
 from vdsim_ros.analysis.tire_curves import steady_forces
 from vdsim_ros.formats.tir import read_tir
-from vdsim_ros.spec.resolve import load_scene
+from vdsim_ros.spec.scene.resolve import load_scene
 
 TEXT = SYNTHETIC_TIR.read_text()
 TABLES = [

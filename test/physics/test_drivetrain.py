@@ -22,7 +22,7 @@ from support.driving import (
     wheels,
 )
 from vdsim_ros import InputError, Vehicle
-from vdsim_ros.physics.axles import solve_axles
+from vdsim_ros.physics.chassis.wheel_spin import solve_axles
 
 MASS, RADIUS = SEDAN.chassis.mass, SEDAN.tire_front.radius
 WHEEL_MASS = 4 * SEDAN.tire_front.spin_inertia / RADIUS**2

@@ -4,9 +4,9 @@ import numba
 import numpy as np
 import pytest
 
-from vdsim_ros.physics import elementary
-from vdsim_ros.physics.lanes import Lanes
-from vdsim_ros.physics.records import Record, Table, load, rows, store, with_tables
+from vdsim_ros.physics.jit.lanes import Lanes
+from vdsim_ros.physics.jit.records import Record, Table, load, rows, store, with_tables
+from vdsim_ros.physics.numerics import elementary
 
 WIDE = np.r_[np.linspace(-40, 40, 4000), -1e12, 1e12, 0, 1]
 POSITIVE = np.geomspace(1e-9, 1e9, 4000)

@@ -19,8 +19,8 @@ from support.driving import (
 )
 from support.linkages import PARALLEL, part
 from vdsim_ros import Vehicle
-from vdsim_ros.physics.linkage import wheel_path
-from vdsim_ros.sim.linkage import AXLES, corner_of
+from vdsim_ros.physics.chassis.wheel_path import wheel_path
+from vdsim_ros.sim.linkage.corner import AXLES, corner_of
 
 CORNERS = [
     "dw_explorer",

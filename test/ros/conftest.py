@@ -1,6 +1,6 @@
 import pytest
 
-from vdsim_ros.ros.environment import prepare_ros
+from vdsim_ros.ros.startup.ros_setup import prepare_ros
 
 prepare_ros()  # the test modules import the message packages
 

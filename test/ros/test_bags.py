@@ -22,9 +22,9 @@ from support.bags import read_bag, record, scene_file
 from support.commands import read_log
 from support.driving import ROOT
 from support.ros import LATCHED, PAUSED, PLAYING, VDSIM, forward_speed, nanoseconds
-from vdsim_ros.ros.launch_arguments import LAUNCH_ARGUMENTS, REPLAY_ARGUMENTS
 from vdsim_ros.ros.middleware import interface
-from vdsim_ros.topics.bag_reader import topic_of
+from vdsim_ros.ros.startup.launch_arguments import LAUNCH_ARGUMENTS, REPLAY_ARGUMENTS
+from vdsim_ros.topics.bag.reader import topic_of
 
 SMALL = {"blueprint": "f1tenth", "commands": "twist", "start": {"y": -0.3}}
 CONTROLLER = "--", sys.executable, ROOT / "test/support/controller.py", "odometry", 0.002

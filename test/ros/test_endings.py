@@ -12,7 +12,7 @@ import pytest
 from support.bags import read_bag, scene_file
 from support.endings import descendant, has_rows, is_gone, result
 from support.ros import PAUSED, QUITTING, VDSIM
-from vdsim_ros.ros.launch_arguments import LAUNCH_ARGUMENTS
+from vdsim_ros.ros.startup.launch_arguments import LAUNCH_ARGUMENTS
 
 DRIVEN = {"driver": {"speed": 5}}
 APART = DRIVEN | {"name": "far", "process": "apart", "start": {"y": 9}}

@@ -14,8 +14,8 @@ from simulation_interfaces.msg import Bounds, EntityFilters
 
 from support.commands import write
 from support.driving import SEDAN
-from vdsim_ros.ros.stand_in import building
-from vdsim_ros.ros.stand_in.prefix import Prefix, on_wheels
+from vdsim_ros.ros.startup.stand_in import building
+from vdsim_ros.ros.startup.stand_in.prefix import Prefix, on_wheels
 
 UNSUPPORTED, OK, FAILED = 0, 1, 4
 CLIENT = """

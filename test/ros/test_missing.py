@@ -8,9 +8,9 @@ import pytest
 from nav_msgs.msg import Odometry
 
 from support.commands import write
-from vdsim_ros.ros.discovery import local_environment, why_dds_leaves
-from vdsim_ros.ros.installing import why_no_rviz
-from vdsim_ros.ros.stand_in.prefix import Prefix
+from vdsim_ros.ros.startup.discovery import local_environment, why_dds_leaves
+from vdsim_ros.ros.startup.installing import why_no_rviz
+from vdsim_ros.ros.startup.stand_in.prefix import Prefix
 
 RANGE, ONLY, PEERS = "ROS_AUTOMATIC_DISCOVERY_RANGE", "ROS_LOCALHOST_ONLY", "ROS_STATIC_PEERS"
 

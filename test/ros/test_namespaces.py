@@ -7,7 +7,7 @@ from simulation_interfaces.srv import GetEntities
 from std_msgs.msg import Float64, String
 
 from support.ros import VEHICLE, forward_speed
-from vdsim_ros.topics.bag_reader import BagReader
+from vdsim_ros.topics.bag.reader import BagReader
 
 
 def test_two_scenes_share_no_name_and_hear_only_their_own_commands(graph):

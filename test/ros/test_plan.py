@@ -12,8 +12,8 @@ import pytest
 from support.driving import ROOT
 from support.ros import PATIENCE
 from vdsim_ros import InputError
-from vdsim_ros.ros.launch_arguments import LAUNCH_ARGUMENTS, choose_values, parse_goal
-from vdsim_ros.ros.pacing import FollowedTime, OwnTime
+from vdsim_ros.ros.loop.pacing import FollowedTime, OwnTime
+from vdsim_ros.ros.startup.launch_arguments import LAUNCH_ARGUMENTS, choose_values, parse_goal
 
 DEFAULTS = {name: default for name, (default, _) in LAUNCH_ARGUMENTS.items()}
 
@@ -83,8 +83,8 @@ def test_the_launch_files_need_none_of_our_libraries():
                 files.append(ROOT / f"{module.replace('.', '/')}.py")
             else:
                 assert module.partition(".")[0] in allowed, file
-    assert "vdsim_ros.ros.launch_arguments" in seen
-    code = "import vdsim_ros.ros.launch_arguments, vdsim_ros.ros.nav2"
+    assert "vdsim_ros.ros.startup.launch_arguments" in seen
+    code = "import vdsim_ros.ros.startup.launch_arguments, vdsim_ros.ros.nav2"
     assert subprocess.run([sys.executable, "-S", "-c", code], cwd=ROOT).returncode == 0
 
 

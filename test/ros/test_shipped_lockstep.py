@@ -11,8 +11,8 @@ from sensor_msgs.msg import LaserScan
 from support.commands import read_log
 from support.driving import ROOT
 from support.ros import LOCKSTEP_TIMEOUT, stamp_of
-from vdsim_ros.spec.options import Options
-from vdsim_ros.spec.resolve import load_scene
+from vdsim_ros.spec.scene.options import Options
+from vdsim_ros.spec.scene.resolve import load_scene
 
 SCENES = sorted(path.stem for path in ROOT.glob("config/scenes/*.yaml"))
 PATIENT = ("--lockstep", "--set", f"lockstep.timeout={LOCKSTEP_TIMEOUT}")

@@ -15,7 +15,7 @@ import yaml
 from support.bags import read_bag, record, scene_file
 from support.commands import read_log
 from support.endings import descendant, is_gone, result, said, started, while_it_runs
-from vdsim_ros.topics.bag_reader import BagReader
+from vdsim_ros.topics.bag.reader import BagReader
 
 TURNING = {"start": {"speed": 10}, "driver": {"speed": 10, "steer": 0.05}}
 

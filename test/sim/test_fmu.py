@@ -14,9 +14,9 @@ from support.commands import read_log, write
 from support.driving import drive, experiment, recorded, wheels
 from support.fmu import BUILT_IN, PARAMETERS, build_fmu
 from vdsim_ros import Batch, InputError
-from vdsim_ros.spec.resolve import load_vehicle
-from vdsim_ros.spec.source import SEALED, Source
-from vdsim_ros.spec.terrain import Flat
+from vdsim_ros.spec.core.source import SEALED, Source
+from vdsim_ros.spec.scene.resolve import load_vehicle
+from vdsim_ros.spec.scene.terrain import Flat
 
 # Up to the grip of a wet road, and then braking in the turn.
 TURN = {

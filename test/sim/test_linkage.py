@@ -14,8 +14,8 @@ from vdsim_ros import Vehicle
 from vdsim_ros.analysis.kc.subject import part_of_table
 from vdsim_ros.analysis.kc.sweeps import curves
 from vdsim_ros.errors import InputError
-from vdsim_ros.sim.linkage import AXLES, Linkage, corner_of
-from vdsim_ros.spec.layouts import On
+from vdsim_ros.sim.linkage.corner import AXLES, Linkage, corner_of
+from vdsim_ros.spec.vehicle.layouts import On
 
 SETS = (
     "dw_fsae_adams",

@@ -10,7 +10,7 @@ from pytest import approx
 
 from support.driving import WHEELS
 from vdsim_ros import Experiment, InputError, Simulation, Tire, Vehicle
-from vdsim_ros.spec.catalog import built_in
+from vdsim_ros.spec.catalog.index import built_in
 
 BODY = """t x y z roll pitch yaw vx vy vz roll_rate pitch_rate yaw_rate speed cg_x cg_y cg_z cg_vx
     cg_vy cg_vz cg_ax cg_ay cg_az sideslip steer throttle brake gear engine_speed

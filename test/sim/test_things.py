@@ -11,7 +11,7 @@ from pytest import approx
 from support.commands import write
 from support.driving import ROOT, SEDAN, every_level, lone, recorded
 from vdsim_ros import InputError, Simulation
-from vdsim_ros.sim.track import Track
+from vdsim_ros.sim.environment.track import Track
 
 NOSE = (SEDAN.chassis.wheelbase + SEDAN.chassis.length) / 2
 WALL = {"obstacles": [{"box": {"x": 20.5, "y": 0, "length": 1, "width": 30}}]}

@@ -11,7 +11,7 @@ from pytest import approx
 from support.commands import write
 from support.driving import BLUEPRINTS, ROOT, G, drive, every_blueprint
 from vdsim_ros import Vehicle
-from vdsim_ros.spec.catalog import BUILT_IN, built_in
+from vdsim_ros.spec.catalog.index import BUILT_IN, built_in
 
 CATALOG = ROOT / "catalog"
 MANIFEST = yaml.safe_load((CATALOG / "manifest.yaml").read_text())

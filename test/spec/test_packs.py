@@ -7,9 +7,9 @@ import pytest
 from support.commands import write
 from support.driving import ROOT
 from vdsim_ros.errors import Conflict, InputError
-from vdsim_ros.spec.browse import clone_entry, open_entry
-from vdsim_ros.spec.catalog import pack_folder
-from vdsim_ros.spec.editing import edit_entry, revision_of
+from vdsim_ros.spec.catalog.browse import clone_entry, open_entry
+from vdsim_ros.spec.catalog.editing import edit_entry, revision_of
+from vdsim_ros.spec.catalog.index import pack_folder
 
 WINTER = "id: tire.winter\nextends: tire.default_pacejka\nbody: {lateral: {D: 0.7}}\n"
 TAXI = "id: taxi\nextends: sedan\nparts: {tire: tire.winter}\n"
@@ -116,7 +116,7 @@ def test_links_other_files_and_oversized_archives_are_refused(vdsim, cabs, monke
     assert "a folder or a .zip" in vdsim("catalog", "pack", "cabs/taxi.yaml").err
     (cabs / "link.yaml").symlink_to("taxi.yaml")
     assert "a link" in vdsim("catalog", "pack", cabs).err
-    monkeypatch.setattr("vdsim_ros.spec.packs.MOST_BYTES", 1000)
+    monkeypatch.setattr("vdsim_ros.spec.catalog.packs.MOST_BYTES", 1000)
     with zipfile.ZipFile("big.zip", "w", zipfile.ZIP_DEFLATED) as file:
         file.writestr("zeros.txt", "0" * 10_000)
     assert "more than" in vdsim("catalog", "pack", "big.zip").err

@@ -11,10 +11,10 @@ from pytest import approx
 
 from support.commands import write
 from vdsim_ros import InputError
-from vdsim_ros.spec.options import Options, parse_settings
-from vdsim_ros.spec.resolve import load_scene, open_scene
-from vdsim_ros.spec.source import Source
-from vdsim_ros.spec.yaml_text import dump_yaml, parse_yaml
+from vdsim_ros.spec.core.source import Source
+from vdsim_ros.spec.core.yaml_text import dump_yaml, parse_yaml
+from vdsim_ros.spec.scene.options import Options, parse_settings
+from vdsim_ros.spec.scene.resolve import load_scene, open_scene
 
 EGO = "fleet:\n  - name: ego\n    blueprint: sedan\n"
 

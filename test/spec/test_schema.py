@@ -11,10 +11,10 @@ from support.commands import write
 from support.docs import blocks
 from support.driving import ROOT
 from vdsim_ros import InputError
-from vdsim_ros.spec.export import export_scene
-from vdsim_ros.spec.resolve import load_scene
+from vdsim_ros.spec.core.yaml_text import read_yaml
+from vdsim_ros.spec.scene.export import export_scene
+from vdsim_ros.spec.scene.resolve import load_scene
 from vdsim_ros.spec.schema import json_schema
-from vdsim_ros.spec.yaml_text import read_yaml
 
 FILES = {
     "scene": ["config/scenes/*.yaml", "examples/*_follower.yaml", "examples/pure_pursuit.yaml"],

@@ -17,7 +17,7 @@ def test_every_released_module_imports_with_its_functions_classes_and_arguments(
 
 def test_a_bag_can_still_be_written_and_converted_by_hand(tmp_path):
     from support.bags import read_bag
-    from vdsim_ros.topics.bag_writer import BagWriter, convert_to_mcap
+    from vdsim_ros.topics.bag.writer import BagWriter, convert_to_mcap
     from vdsim_ros.topics.encoding import encode
     from vdsim_ros.topics.graph import COLLISION
 

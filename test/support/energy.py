@@ -6,7 +6,7 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 
 from support.driving import SPATIAL, G, wheels
-from vdsim_ros.sim.linkage import AXLES, corner_of
+from vdsim_ros.sim.linkage.corner import AXLES, corner_of
 
 
 def per_wheel(parts, part, key):

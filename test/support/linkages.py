@@ -1,8 +1,8 @@
 """Corners whose motion is known in closed form. Points are in metres from the wheel centre."""
 
 from vdsim_ros import Vehicle
-from vdsim_ros.sim.linkage import Linkage
-from vdsim_ros.spec.kinematics import Kinematics
+from vdsim_ros.sim.linkage.corner import Linkage
+from vdsim_ros.spec.vehicle.kinematics import Kinematics
 
 ARM = 0.4
 WHEEL = {"wheel_centre": [0, 0, 0], "spin_axis_inboard": [0, -0.1, 0]}

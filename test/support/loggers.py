@@ -9,7 +9,7 @@ from pytest import approx
 
 from vdsim_ros.analysis.laps.session import Session
 from vdsim_ros.errors import InputError
-from vdsim_ros.sim.geodesy import to_geodetic
+from vdsim_ros.sim.environment.geodesy import to_geodetic
 
 LAP, RADIUS, RATE = 25.0, 60.0, 5
 CENTRE = 50.0, 8.0

@@ -7,9 +7,9 @@ import numpy as np
 import trimesh
 
 from support.driving import reference
-from vdsim_ros.sim.terrain import Terrain
-from vdsim_ros.spec.source import Source, from_python
-from vdsim_ros.spec.terrain import load_terrain
+from vdsim_ros.sim.environment.terrain import Terrain
+from vdsim_ros.spec.core.source import Source, from_python
+from vdsim_ros.spec.scene.terrain import load_terrain
 
 MAPS = {
     # columns, rows, cell size, and height per value of the spot list

@@ -8,19 +8,19 @@ import typer
 import vdsim_ros
 from support.python_names import members
 from vdsim_ros.cli.main import app
-from vdsim_ros.ros.environment import prepare_ros
-from vdsim_ros.ros.launch_arguments import LAUNCH_ARGUMENTS, REPLAY_ARGUMENTS
+from vdsim_ros.ros.startup.launch_arguments import LAUNCH_ARGUMENTS, REPLAY_ARGUMENTS
+from vdsim_ros.ros.startup.ros_setup import prepare_ros
 from vdsim_ros.runs import journal
-from vdsim_ros.sim.signals import WITH_TRACK
-from vdsim_ros.spec.blueprint import BlueprintFile, PartFile
-from vdsim_ros.spec.catalog import BUILT_IN, SHIPPED, Catalog, built_in
-from vdsim_ros.spec.driver import Driver
-from vdsim_ros.spec.expect import ExpectEntry
-from vdsim_ros.spec.model import all_keys
-from vdsim_ros.spec.parts import PART_TYPES
-from vdsim_ros.spec.scene import SceneFile
-from vdsim_ros.spec.sensors import SENSOR_TYPES
-from vdsim_ros.spec.terrain import TERRAIN_TYPES
+from vdsim_ros.sim.vehicle.signals import WITH_TRACK
+from vdsim_ros.spec.catalog.blueprint import BlueprintFile, PartFile
+from vdsim_ros.spec.catalog.index import BUILT_IN, SHIPPED, Catalog, built_in
+from vdsim_ros.spec.core.keys import all_keys
+from vdsim_ros.spec.scene.driver import Driver
+from vdsim_ros.spec.scene.expect import ExpectEntry
+from vdsim_ros.spec.scene.keys import SceneFile
+from vdsim_ros.spec.scene.sensors import SENSOR_TYPES
+from vdsim_ros.spec.scene.terrain import TERRAIN_TYPES
+from vdsim_ros.spec.vehicle.parts import PART_TYPES
 from vdsim_ros.topics import graph
 from vdsim_ros.topics.commands import PROFILES
 from vdsim_ros.web.server import api
@@ -65,7 +65,7 @@ def topics():
 
 def services():
     prepare_ros()
-    from vdsim_ros.ros.simulation_services import SimulationServices
+    from vdsim_ros.ros.services.simulation_services import SimulationServices
 
     yield from (graph.GET_MAP, graph.DESCRIBE)
     yield from (f"/world/{name}" for name in vars(SimulationServices) if name[0] != "_")

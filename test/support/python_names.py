@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 
 import vdsim_ros
-from vdsim_ros.ros.environment import prepare_ros
+from vdsim_ros.ros.startup.ros_setup import prepare_ros
 
 PINNED = Path(__file__).parents[1] / "stored" / "python_names.txt"
 NEED_ROS_LAUNCH = ("ros.launching", "ros.nav2.launching", "ros.nav2.goal")

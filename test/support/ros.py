@@ -28,7 +28,7 @@ from simulation_interfaces.msg import Result, SimulationState
 from support.commands import write
 from support.endings import VDSIM as VDSIM
 from support.endings import hear_ctrl_c
-from vdsim_ros.ros.crew import _RECOUNT_PERIOD
+from vdsim_ros.ros.nodes.local_fleet import _RECOUNT_PERIOD
 
 PATIENCE = float(os.environ.get("VDSIM_TEST_PATIENCE", 300))  # s; only a failing test waits so long
 LATCHED = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)

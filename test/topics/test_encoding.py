@@ -8,12 +8,12 @@ from rclpy.serialization import deserialize_message
 
 from support.driving import ROOT
 from vdsim_ros import Simulation
-from vdsim_ros.ros.environment import prepare_ros
-from vdsim_ros.spec.sensors import SENSOR_TYPES
+from vdsim_ros.ros.startup.ros_setup import prepare_ros
+from vdsim_ros.spec.scene.sensors import SENSOR_TYPES
 from vdsim_ros.topics import graph
 from vdsim_ros.topics.encoding import typestore
 from vdsim_ros.topics.fleet import ClockMessage, FleetMessages
-from vdsim_ros.topics.scenery import occupancy_grid, scenery
+from vdsim_ros.topics.rviz.scenery import occupancy_grid, scenery
 from vdsim_ros.topics.vehicle import VehicleMessages
 
 STAMP = 1_234_567_000_000_089

@@ -12,9 +12,9 @@ from mcap.writer import CompressionType, IndexType, Writer
 from rosbags.rosbag2 import Reader
 
 from vdsim_ros.errors import InputError
-from vdsim_ros.topics.bag_batch import Batch, Definition, TopicEntry
-from vdsim_ros.topics.bag_mcap import McapStorage
-from vdsim_ros.topics.bag_reader import BagReader
+from vdsim_ros.topics.bag.batch import Batch, Definition, TopicEntry
+from vdsim_ros.topics.bag.mcap_storage import McapStorage
+from vdsim_ros.topics.bag.reader import BagReader
 
 TYPE, SECOND = "std_msgs/msg/UInt8", 10**9
 DEFINITION = Definition(TYPE, "ros2msg", "uint8 data", "")

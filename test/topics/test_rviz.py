@@ -15,12 +15,12 @@ import yaml
 from support.driving import ROOT
 from support.maps import saved
 from vdsim_ros import Simulation
-from vdsim_ros.spec.resolve import load_scene
+from vdsim_ros.spec.scene.resolve import load_scene
 from vdsim_ros.topics import graph
 from vdsim_ros.topics.encoding import typestore
 from vdsim_ros.topics.fleet import FleetMessages
-from vdsim_ros.topics.rviz import MOST_DETAILED, MOST_LISTED, rviz_config
-from vdsim_ros.topics.scenery import occupancy_grid, scenery
+from vdsim_ros.topics.rviz.config import MOST_DETAILED, MOST_LISTED, rviz_config
+from vdsim_ros.topics.rviz.scenery import occupancy_grid, scenery
 from vdsim_ros.topics.urdf import paint_of
 from vdsim_ros.topics.vehicle import VehicleMessages
 
@@ -277,8 +277,8 @@ def test_a_large_fleet_is_left_to_the_markers():
 
 def test_writing_one_does_not_load_numba():
     script = (
-        "import sys; from vdsim_ros.spec.resolve import load_scene;"
-        "from vdsim_ros.topics.rviz import rviz_config;"
+        "import sys; from vdsim_ros.spec.scene.resolve import load_scene;"
+        "from vdsim_ros.topics.rviz.config import rviz_config;"
         "[rviz_config(load_scene(name)) for name in ('nav2', 'formula_student', 'banked_oval')];"
         "sys.exit('numba' in sys.modules)"
     )

@@ -9,13 +9,13 @@ import yaml
 from support.driving import ROOT, lone
 from support.maps import saved
 from vdsim_ros import Simulation
-from vdsim_ros.spec.terrain import Loop
+from vdsim_ros.spec.scene.terrain import Loop
 from vdsim_ros.topics.encoding import typestore
 from vdsim_ros.topics.graph import MARKERS
-from vdsim_ros.topics.landmarks import is_level
-from vdsim_ros.topics.rviz import rviz_config
-from vdsim_ros.topics.scenery import scenery
-from vdsim_ros.topics.triangulation import inside, triangulate
+from vdsim_ros.topics.rviz.config import rviz_config
+from vdsim_ros.topics.rviz.landmarks import is_level
+from vdsim_ros.topics.rviz.scenery import scenery
+from vdsim_ros.topics.rviz.triangulation import inside, triangulate
 
 SHIPPED = sorted(path.stem for path in (ROOT / "config/scenes").glob("*.yaml"))
 WITH_TRACKS = ["two_vehicle_race", "formula_student", "banked_oval", "hills"]

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from support.commands import read_log, write
-from vdsim_ros.spec.catalog import built_in
-from vdsim_ros.spec.resolve import load_scene
+from vdsim_ros.spec.catalog.index import built_in
+from vdsim_ros.spec.scene.resolve import load_scene
 from vdsim_ros.web.session import resolve
 
 EGO = {"name": "ego", "blueprint": "sedan"}

@@ -12,14 +12,14 @@ from vdsim_ros.analysis.tire_curves import packed_tire
 from vdsim_ros.errors import InputError, unknown
 from vdsim_ros.formats.tir import read_tir
 from vdsim_ros.runs.checks import check_for
-from vdsim_ros.sim.car import Car
-from vdsim_ros.sim.linkage import Linkage
-from vdsim_ros.sim.stage import Stage
-from vdsim_ros.sim.terrain import Terrain
-from vdsim_ros.sim.things import Things
-from vdsim_ros.spec.blueprint import BlueprintFile, Part, PartFile, load_part
-from vdsim_ros.spec.browse import is_blueprint
-from vdsim_ros.spec.catalog import (
+from vdsim_ros.sim.environment.environment import Stage
+from vdsim_ros.sim.environment.obstacles import Things
+from vdsim_ros.sim.environment.terrain import Terrain
+from vdsim_ros.sim.linkage.corner import Linkage
+from vdsim_ros.sim.vehicle.car import Car
+from vdsim_ros.spec.catalog.blueprint import BlueprintFile, Part, PartFile, load_part
+from vdsim_ros.spec.catalog.browse import is_blueprint
+from vdsim_ros.spec.catalog.index import (
     BUILT_IN,
     YAML_SUFFIXES,
     Catalog,
@@ -28,18 +28,18 @@ from vdsim_ros.spec.catalog import (
     is_path,
     saved_scenes,
 )
-from vdsim_ros.spec.driver import Driver
-from vdsim_ros.spec.kinematics import WITH_HARDPOINTS, Kinematics
-from vdsim_ros.spec.model import Model, validate
-from vdsim_ros.spec.parts import PART_TYPES, Chassis
-from vdsim_ros.spec.plausibility import chassis_doubts, tire_doubts, vehicle_doubts
-from vdsim_ros.spec.resolve import load_scene
-from vdsim_ros.spec.scene import Scene, SceneFile
-from vdsim_ros.spec.source import Source
-from vdsim_ros.spec.terrain import Flat, Inclined, Service
-from vdsim_ros.spec.things import MapFile, ThingsSpec, load_map
-from vdsim_ros.spec.tir_import import part_of_tir
-from vdsim_ros.spec.tire import Tire
+from vdsim_ros.spec.catalog.tir_import import part_of_tir
+from vdsim_ros.spec.core.keys import Model, validate
+from vdsim_ros.spec.core.source import Source
+from vdsim_ros.spec.scene.driver import Driver
+from vdsim_ros.spec.scene.keys import Scene, SceneFile
+from vdsim_ros.spec.scene.obstacles import MapFile, ThingsSpec, load_map
+from vdsim_ros.spec.scene.plausibility import chassis_doubts, tire_doubts, vehicle_doubts
+from vdsim_ros.spec.scene.resolve import load_scene
+from vdsim_ros.spec.scene.terrain import Flat, Inclined, Service
+from vdsim_ros.spec.vehicle.kinematics import WITH_HARDPOINTS, Kinematics
+from vdsim_ros.spec.vehicle.parts import PART_TYPES, Chassis
+from vdsim_ros.spec.vehicle.tire import Tire
 from vdsim_ros.topics.wiring import check_wiring
 
 _LOG_SUFFIXES = (".log", ".vbo")

@@ -8,13 +8,13 @@ from typing import TypeVar
 from vdsim_ros.analysis.kc.subject import part_of_table
 from vdsim_ros.analysis.laps.session import Session
 from vdsim_ros.errors import InputError
-from vdsim_ros.formats.cones import CLASSES, read_cones, tag_column
+from vdsim_ros.formats.logs.telemetry import is_log
 from vdsim_ros.formats.table import Table, read_table
-from vdsim_ros.formats.telemetry import is_log
-from vdsim_ros.sim.linkage import Linkage
-from vdsim_ros.sim.track import Track
-from vdsim_ros.spec.kinematics import Kinematics
-from vdsim_ros.spec.model import validate
+from vdsim_ros.formats.tracks.cones import CLASSES, read_cones, tag_column
+from vdsim_ros.sim.environment.track import Track
+from vdsim_ros.sim.linkage.corner import Linkage
+from vdsim_ros.spec.core.keys import validate
+from vdsim_ros.spec.vehicle.kinematics import Kinematics
 
 Checked = tuple[str, list[str]]
 """What a file is, and the warnings about it."""

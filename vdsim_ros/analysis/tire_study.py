@@ -11,13 +11,13 @@ import numpy as np
 from vdsim_ros.analysis.tire_curves import envelope, steady_forces, usual_load
 from vdsim_ros.errors import InputError
 from vdsim_ros.formats.table import read_table
-from vdsim_ros.physics.records import Doubles
+from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.runs.page import Page, color
-from vdsim_ros.spec.blueprint import load_part
-from vdsim_ros.spec.catalog import Catalog
-from vdsim_ros.spec.source import Source
-from vdsim_ros.spec.tir_import import part_of_tir
-from vdsim_ros.spec.tire import Tire
+from vdsim_ros.spec.catalog.blueprint import load_part
+from vdsim_ros.spec.catalog.index import Catalog
+from vdsim_ros.spec.catalog.tir_import import part_of_tir
+from vdsim_ros.spec.core.source import Source
+from vdsim_ros.spec.vehicle.tire import Tire
 
 _log = logging.getLogger(__name__)
 _INPUTS = {

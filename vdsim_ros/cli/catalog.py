@@ -22,7 +22,7 @@ def list_entries(
     ] = None,
 ) -> None:
     """List the blueprints, parts, scenes, maneuvers and tracks."""
-    from vdsim_ros.spec.browse import overview
+    from vdsim_ros.spec.catalog.browse import overview
 
     print_columns([("ID", "TYPE", "PACK", "DESCRIPTION"), *overview(kind)])
 
@@ -35,9 +35,9 @@ def show(
     from dataclasses import asdict
 
     from vdsim_ros.formats.text import read_text
-    from vdsim_ros.spec.browse import open_entry, shipped_file, value_rows
-    from vdsim_ros.spec.catalog import Catalog, saved_scenes
-    from vdsim_ros.spec.parts import Parts
+    from vdsim_ros.spec.catalog.browse import open_entry, shipped_file, value_rows
+    from vdsim_ros.spec.catalog.index import Catalog, saved_scenes
+    from vdsim_ros.spec.vehicle.parts import Parts
 
     listed = name in Catalog().listings
     path = shipped_file(name) or (None if listed else saved_scenes().get(name))
@@ -48,8 +48,8 @@ def show(
     entry = open_entry(name if listed else name.removeprefix("blueprint."))
     derived: dict[str, Any] = {}
     if isinstance(entry.values, Parts):
-        from vdsim_ros.sim.handling import handling_of
-        from vdsim_ros.sim.packing import packed_parts
+        from vdsim_ros.sim.vehicle.handling import handling_of
+        from vdsim_ros.sim.vehicle.packing.parts import packed_parts
 
         derived = asdict(handling_of(packed_parts(entry.values, "L2")))
     if as_json:
@@ -97,7 +97,7 @@ def pack(
     name: Annotated[str | None, typer.Option("--id", help="Instead of the pack's own.")] = None,
 ) -> None:
     """Check a pack and report id collisions. Changes nothing without --install."""
-    from vdsim_ros.spec.packs import check_pack, install_pack
+    from vdsim_ros.spec.catalog.packs import check_pack, install_pack
 
     found = (install_pack if install else check_pack)(path, name, replace)
     outcome = "installed" if install else "valid, with no collisions; --install installs it"
@@ -107,7 +107,7 @@ def pack(
 @app.command()
 def packs() -> None:
     """List the installed packs."""
-    from vdsim_ros.spec.packs import list_packs
+    from vdsim_ros.spec.catalog.packs import list_packs
 
     rows = [(each.id, str(len(each.entries)), each.description) for each in list_packs()]
     print_columns([("PACK", "ENTRIES", "DESCRIPTION"), *rows])
@@ -118,7 +118,7 @@ def export(
     name: PackName, archive: Annotated[Path, typer.Argument(metavar="FILE.zip", show_default=False)]
 ) -> None:
     """Write a pack as an archive that `vdsim catalog pack` installs."""
-    from vdsim_ros.spec.packs import export_pack
+    from vdsim_ros.spec.catalog.packs import export_pack
 
     export_pack(name, archive)
     print(archive)
@@ -130,7 +130,7 @@ def remove(
     force: Annotated[bool, typer.Option("--force", help="Even if other packs need it.")] = False,
 ) -> None:
     """Delete an installed pack."""
-    from vdsim_ros.spec.packs import remove_pack
+    from vdsim_ros.spec.catalog.packs import remove_pack
 
     remove_pack(name, force)
 
@@ -144,7 +144,7 @@ def clone(
     ] = None,
 ) -> None:
     """Copy a part or a blueprint into your own pack, to edit. Prints the file's path."""
-    from vdsim_ros.spec.browse import clone_entry
+    from vdsim_ros.spec.catalog.browse import clone_entry
 
     print(clone_entry(name, new_id, output))
 
@@ -155,6 +155,6 @@ def import_file(
     new_id: Annotated[str | None, typer.Option("--id", help="Instead of its own.")] = None,
 ) -> None:
     """Add a part, a blueprint or a .tir tire to your own pack. Prints the new file's path."""
-    from vdsim_ros.spec import importing
+    from vdsim_ros.spec.catalog import importing
 
     print(importing.import_file(file, new_id))

@@ -9,11 +9,11 @@ import typer
 
 from vdsim_ros.cli.outputs import running_into
 from vdsim_ros.errors import INTERRUPTED_STATUS
-from vdsim_ros.heap import no_collection
+from vdsim_ros.gc_control import no_collection
 from vdsim_ros.ros.stop import PARENT_GONE, Stop
 
 if TYPE_CHECKING:
-    from vdsim_ros.ros.plan import Request
+    from vdsim_ros.ros.startup.plan import Request
 
 
 def fleet(
@@ -22,7 +22,7 @@ def fleet(
     """Run a scene's world, or the vehicles of one `process`. The flags of `up` come as JSON."""
     stop, given = Stop(), json.loads(flags)
     with running_into(None if process else given.get("output"), given.get("overwrite", False)):
-        from vdsim_ros.ros.plan import Request
+        from vdsim_ros.ros.startup.plan import Request
         from vdsim_ros.topics.processes import end_with_parent
 
         # A worker has nothing to write, and SIGKILL ends it even if it hangs.
@@ -31,17 +31,17 @@ def fleet(
 
 
 def _run_process(request: "Request", process: str, ros_arguments: list[str], stop: Stop) -> None:
-    from vdsim_ros.spec.resolve import load_scene
+    from vdsim_ros.spec.scene.resolve import load_scene
 
     scene = load_scene(request.scene, request.options)
     with ExitStack() as stack:
         with stop.at_once(), no_collection():
             stop.catch_up()
             from vdsim_ros.cli.status import StatusLines, conclude, progress_bar
-            from vdsim_ros.ros.environment import prepare_ros, preparing_ros, report_missing
-            from vdsim_ros.ros.requested import begin_run, note_interrupt, open_replay
+            from vdsim_ros.ros.startup.requested import begin_run, note_interrupt, open_replay
+            from vdsim_ros.ros.startup.ros_setup import prepare_ros, preparing_ros, report_missing
             from vdsim_ros.sim.simulation import Simulation
-            from vdsim_ros.spec.terrain import Service
+            from vdsim_ros.spec.scene.terrain import Service
             from vdsim_ros.topics.wiring import packages_for
 
             replay = open_replay(request, stack) if request.replay else None
@@ -52,11 +52,11 @@ def _run_process(request: "Request", process: str, ros_arguments: list[str], sto
             with preparing_ros(packages):
                 simulation = Simulation(scene) if early else None
             report_missing([] if process else packages)
-            from vdsim_ros.ros.fleet import run_fleet
             from vdsim_ros.ros.middleware import ros_context
             from vdsim_ros.ros.namespace import enter
-            from vdsim_ros.ros.terrain_client import fetch_terrain
-            from vdsim_ros.ros.worker import run_worker
+            from vdsim_ros.ros.nodes.terrain_client import fetch_terrain
+            from vdsim_ros.ros.workers.worker import run_worker
+            from vdsim_ros.ros.world_process import run_fleet
 
             stack.enter_context(ros_context(enter(request.namespace, ros_arguments)))
             if isinstance(scene.terrain, Service) and not process:

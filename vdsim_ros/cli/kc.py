@@ -45,8 +45,8 @@ def kc(
     from vdsim_ros.analysis.kc import comparison, report
     from vdsim_ros.analysis.kc.subject import studies
     from vdsim_ros.runs.folder import new_folder
-    from vdsim_ros.sim.linkage import AXLES
-    from vdsim_ros.spec.options import parse_settings
+    from vdsim_ros.sim.linkage.corner import AXLES
+    from vdsim_ros.spec.scene.options import parse_settings
 
     sizes = {"travel": travel, "rack": rack, "tolerance-deg": tolerance_deg}
     for flag, value in (sizes | {"tolerance-mm": tolerance_mm}).items():

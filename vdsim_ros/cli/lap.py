@@ -13,7 +13,7 @@ from vdsim_ros.errors import InputError
 
 if TYPE_CHECKING:
     from vdsim_ros.analysis.laps.session import Session
-    from vdsim_ros.spec.parts import Parts
+    from vdsim_ros.spec.vehicle.parts import Parts
 
 app = Typer(no_args_is_help=True, help="Simulate a lap time, and fit a vehicle to a logger's laps.")
 Log = Annotated[Path, Argument(help="A logger's export, or a run's CSV.", show_default=False)]
@@ -54,8 +54,8 @@ def _laps(flag: str, text: str) -> list[int]:
 
 def _parts(blueprint: str, overrides: list[str] | None) -> "Parts":
     from vdsim_ros.sim.experiment import Vehicle
-    from vdsim_ros.spec.options import parse_settings
-    from vdsim_ros.spec.source import Source
+    from vdsim_ros.spec.core.source import Source
+    from vdsim_ros.spec.scene.options import parse_settings
 
     parts = Vehicle(Source(blueprint, "--vehicle")).set(parse_settings(overrides or [])).checked()
     if parts.chassis.single_track == "f1tenth_gym":
@@ -111,9 +111,9 @@ def sim(
     from vdsim_ros.analysis.laps.output import write_folder
     from vdsim_ros.analysis.laps.simulate import LapSettings, SimulatedLap
     from vdsim_ros.runs.folder import new_folder
-    from vdsim_ros.sim.track import Track
-    from vdsim_ros.spec.catalog import file_or_built_in
-    from vdsim_ros.spec.source import Source
+    from vdsim_ros.sim.environment.track import Track
+    from vdsim_ros.spec.catalog.index import file_or_built_in
+    from vdsim_ros.spec.core.source import Source
 
     path = file_or_built_in(Source(track, "TRACK"), "track")
     ends = _numbers("--sectors", sectors, "1200,2800")

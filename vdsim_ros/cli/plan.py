@@ -9,7 +9,7 @@ from vdsim_ros.errors import InputError
 
 def plan(arguments: str) -> None:
     """Turn the launch arguments, as a JSON object, into a JSON list of processes."""
-    from vdsim_ros.ros.plan import Playback, from_launch_arguments, plan, plan_playback
+    from vdsim_ros.ros.startup.plan import Playback, from_launch_arguments, plan, plan_playback
     from vdsim_ros.runs.result_files import stored_summary
 
     asked = from_launch_arguments(json.loads(arguments))

@@ -3,7 +3,7 @@
 
 def prepare() -> None:
     """Compile the kernel and build missing message packages now, as for a container image."""
-    from vdsim_ros.ros.preparing import prepare_all
+    from vdsim_ros.ros.startup.preparing import prepare_all
 
     for name in prepare_all():
         print(f"ready: {name}", flush=True)

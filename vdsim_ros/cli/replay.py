@@ -14,7 +14,7 @@ from vdsim_ros.errors import INTERRUPTED_STATUS, InputError
 from vdsim_ros.ros.stop import Stop
 
 if TYPE_CHECKING:
-    from vdsim_ros.ros.plan import Request
+    from vdsim_ros.ros.startup.plan import Request
 
 _ON_ROS = {"realtime_factor", "rviz", "namespace"}
 _FOR_PUBLISH = {"recorded", "publish", "loop", "until", *_ON_ROS}
@@ -59,9 +59,9 @@ def replay(
     _refuse_idle_flags(context)
     with running_into(output, overwrite):
         from vdsim_ros.ros.namespace import checked, namespace_in
-        from vdsim_ros.ros.plan import Playback, Request, plan, plan_playback
-        from vdsim_ros.ros.supervisor import supervise
-        from vdsim_ros.spec.options import bag_storage
+        from vdsim_ros.ros.startup.plan import Playback, Request, plan, plan_playback
+        from vdsim_ros.ros.startup.supervisor import supervise
+        from vdsim_ros.spec.scene.options import bag_storage
 
         namespace = checked(namespace or namespace_in(context.obj))
         if publish:
@@ -110,7 +110,7 @@ def _refuse_idle_flags(context: typer.Context) -> None:
 
 def _own_scene(recorded: Path) -> str:
     from vdsim_ros.runs.journal import SCENE_FILE
-    from vdsim_ros.topics.bag_reader import BagReader
+    from vdsim_ros.topics.bag.reader import BagReader
 
     with BagReader(recorded) as bag:
         if not (file := bag.folder / SCENE_FILE).exists():
@@ -123,7 +123,7 @@ def _compare(request: "Request", stack: ExitStack) -> None:
     with stop.at_once():
         from vdsim_ros.cli.run import simulation_of
         from vdsim_ros.cli.status import conclude, progress_bar
-        from vdsim_ros.ros.requested import begin_run, open_replay
+        from vdsim_ros.ros.startup.requested import begin_run, open_replay
 
         again = open_replay(request, stack)
         scene = again.recording.scene
@@ -149,18 +149,18 @@ def play(context: typer.Context, flags: str) -> None:
     with ExitStack() as stack:
         with stop.at_once():
             stop.catch_up()
-            from vdsim_ros.ros.environment import prepare_ros
-            from vdsim_ros.ros.plan import Playback
-            from vdsim_ros.topics.bag_reader import BagReader
+            from vdsim_ros.ros.startup.plan import Playback
+            from vdsim_ros.ros.startup.ros_setup import prepare_ros
+            from vdsim_ros.topics.bag.reader import BagReader
             from vdsim_ros.topics.graph import INTERFACES
 
             playback = Playback(**json.loads(flags))
             bag = stack.enter_context(BagReader(Path(playback.bag)))
             packages = {each.msgtype.partition("/")[0] for each in bag.connections}
             prepare_ros({"tf2_msgs"} | packages & {each.name for each in INTERFACES.iterdir()})
+            from vdsim_ros.ros.bags.player import play_bag
             from vdsim_ros.ros.middleware import ros_context
             from vdsim_ros.ros.namespace import enter
-            from vdsim_ros.ros.player import play_bag
 
             stack.enter_context(ros_context(enter(playback.namespace, context.obj)))
         if not stop.asked:

@@ -9,12 +9,12 @@ import typer
 from vdsim_ros.cli import flags
 from vdsim_ros.cli.outputs import running_into
 from vdsim_ros.errors import INTERRUPTED_STATUS, InputError
-from vdsim_ros.heap import no_collection
+from vdsim_ros.gc_control import no_collection
 from vdsim_ros.ros.stop import Stop
 
 if TYPE_CHECKING:
     from vdsim_ros.sim.simulation import Simulation
-    from vdsim_ros.spec.scene import Scene
+    from vdsim_ros.spec.scene.keys import Scene
 
 
 def run(
@@ -30,8 +30,8 @@ def run(
 ) -> None:
     """Simulate a scene at full speed, without ROS. Results go to runs/ unless -o is given."""
     with running_into(output, overwrite):
-        from vdsim_ros.spec.options import Options, bag_storage, parse_settings
-        from vdsim_ros.spec.resolve import load_scene
+        from vdsim_ros.spec.scene.options import Options, bag_storage, parse_settings
+        from vdsim_ros.spec.scene.resolve import load_scene
 
         storage = bag_storage(bag, bag_format)
         resolved = load_scene(
@@ -74,15 +74,15 @@ def _simulate(
 
 def simulation_of(scene: "Scene", stop: Stop) -> "Simulation":
     """ROS is needed only if a service has the terrain."""
-    from vdsim_ros.ros.environment import prepare_ros
+    from vdsim_ros.ros.startup.ros_setup import prepare_ros
     from vdsim_ros.sim.simulation import Simulation
-    from vdsim_ros.spec.terrain import Service
+    from vdsim_ros.spec.scene.terrain import Service
 
     if not isinstance(scene.terrain, Service):
         return Simulation(scene)
     prepare_ros(["grid_map_msgs"])
     from vdsim_ros.ros.middleware import ros_context
-    from vdsim_ros.ros.terrain_client import fetch_terrain
+    from vdsim_ros.ros.nodes.terrain_client import fetch_terrain
 
     with ros_context():
         terrain = fetch_terrain(scene.terrain, stop)

@@ -28,9 +28,9 @@ def rviz(
     settings: flags.Settings = None,
 ) -> None:
     """Write the rviz configuration for a scene, to open with `rviz2 -d FILE`."""
-    from vdsim_ros.spec.options import Options, parse_settings
-    from vdsim_ros.spec.resolve import load_scene
-    from vdsim_ros.topics.rviz import rviz_config
+    from vdsim_ros.spec.scene.options import Options, parse_settings
+    from vdsim_ros.spec.scene.resolve import load_scene
+    from vdsim_ros.topics.rviz.config import rviz_config
     from vdsim_ros.topics.wiring import check_wiring
 
     resolved = load_scene(scene, Options(duration, level, lugre, parse_settings(settings or [])))

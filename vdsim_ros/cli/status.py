@@ -13,7 +13,7 @@ import typer
 from vdsim_ros.errors import INTERRUPTED_STATUS, DiskFull, SimulationError
 from vdsim_ros.physics.constants import GRAVITY, WHEELS
 from vdsim_ros.runs.run import Run
-from vdsim_ros.sim.car import Car
+from vdsim_ros.sim.vehicle.car import Car
 from vdsim_ros.sim.world import World
 
 _CLEAR_BELOW = "\x1b[J"

@@ -55,7 +55,7 @@ def sweep(
     folders = [output] if output else Path("runs").glob(f"*_sweep_{label}")
     with replacing_files(file for each in folders for file in stored_results(each)):
         from vdsim_ros.analysis.sweep.plan import parse_plan
-        from vdsim_ros.spec.options import Options, parse_settings
+        from vdsim_ros.spec.scene.options import Options, parse_settings
 
         if threads is not None and scheduler is not None:
             raise InputError("--threads is for this machine; a scheduler's workers have their own")

@@ -26,7 +26,7 @@ def evaluate(
 ) -> None:
     """Print the steady fx_n, fy_n and mz_nm at each point, as CSV. Nothing is mirrored."""
     from vdsim_ros.analysis import tire_study
-    from vdsim_ros.spec.options import parse_settings
+    from vdsim_ros.spec.scene.options import parse_settings
 
     columns = tire_study.evaluate(
         tire_study.open_tire(tire, parse_settings(settings or [])), points
@@ -51,7 +51,7 @@ def plot(
 ) -> None:
     """Draw force curves and the combined envelope, with several tires on one chart."""
     from vdsim_ros.analysis.tire_study import open_tire, tire_page
-    from vdsim_ros.spec.options import parse_settings
+    from vdsim_ros.spec.scene.options import parse_settings
 
     if not all(0 < load < 1e9 for load in loads or []):
         raise InputError("--load: expected newtons above 0")

@@ -30,9 +30,9 @@ def up(
     """Start a scene as ROS 2 nodes, as the launch file does."""
     with running_into(output, overwrite):
         from vdsim_ros.ros.namespace import checked, namespace_in
-        from vdsim_ros.ros.plan import Request, plan
-        from vdsim_ros.ros.supervisor import supervise
-        from vdsim_ros.spec.options import bag_storage
+        from vdsim_ros.ros.startup.plan import Request, plan
+        from vdsim_ros.ros.startup.supervisor import supervise
+        from vdsim_ros.spec.scene.options import bag_storage
 
         if web:
             need_extra()

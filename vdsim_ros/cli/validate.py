@@ -43,12 +43,12 @@ def validate(
     if output and not overwrite and any(os.path.exists(output / name) for name in _FILES):
         raise InputError(f"{output}: holds results; choose another folder, or pass --overwrite")
     with replacing_files([output / name for name in _FILES] if output else []):
-        from vdsim_ros.analysis.standard.showing import report
+        from vdsim_ros.analysis.standard.report import report
         from vdsim_ros.analysis.standard.suite import Suite
         from vdsim_ros.cli.status import progress_bar
         from vdsim_ros.folders import file_errors, write_together
         from vdsim_ros.runs.folder import new_folder
-        from vdsim_ros.spec.options import Options, parse_settings
+        from vdsim_ros.spec.scene.options import Options, parse_settings
 
         options = Options(lugre=lugre, settings=parse_settings(settings or []))
         suite = Suite(blueprint, levels or [], tests or [], options)
@@ -71,7 +71,7 @@ def validate(
 
 
 def _table(validation: "Validation") -> str:
-    from vdsim_ros.analysis.standard.showing import conditions_of, rows_of
+    from vdsim_ros.analysis.standard.report import conditions_of, rows_of
     from vdsim_ros.analysis.standard.suite import TESTS
 
     lines = [f"{validation.blueprint}: {conditions_of(validation)}"]

@@ -5,8 +5,8 @@ import sys
 from vdsim_ros.cli.console import speaking
 from vdsim_ros.cli.interrupts import interruptible
 from vdsim_ros.errors import InputError
-from vdsim_ros.ros.discovery import report_reach
-from vdsim_ros.ros.environment import prepare_ros, report_missing
+from vdsim_ros.ros.startup.discovery import report_reach
+from vdsim_ros.ros.startup.ros_setup import prepare_ros, report_missing
 from vdsim_ros.ros.stop import Stop
 from vdsim_ros.topics.wiring import packages_for
 
@@ -28,8 +28,8 @@ def main() -> None:
             prepare_ros(packages_for([]))
             report_missing(packages_for([]) - {"grid_map_msgs"})  # only a world offers its service
             report_reach()
-            from vdsim_ros.ros.lone import run_lone_vehicle
             from vdsim_ros.ros.middleware import ros_context
+            from vdsim_ros.ros.standalone_vehicle import run_lone_vehicle
         if not stop.asked:
             with ros_context(arguments):
                 run_lone_vehicle(stop)

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vdsim_ros.errors import InputError
-from vdsim_ros.formats.log_units import written_unit
 from vdsim_ros.formats.text import read_text, split_lines
+from vdsim_ros.formats.units import written_unit
 
 MAX_LINES = 1_000_000
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")

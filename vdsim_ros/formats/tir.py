@@ -11,7 +11,7 @@ from typing import NoReturn
 
 from vdsim_ros.errors import InputError, unknown
 from vdsim_ros.formats.text import MEGABYTE, check_file, read_text
-from vdsim_ros.physics.coefficients import FITTED, SCALING
+from vdsim_ros.physics.tir_coefficients import FITTED, SCALING
 
 MAX_BYTES = 4 * MEGABYTE
 _NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eEdD][-+]?\d+)?")

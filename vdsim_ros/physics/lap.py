@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from numba import types
 
-from vdsim_ros.physics.cache import Entry
+from vdsim_ros.physics.chassis.drivetrain import REV_FADE, engine_torque, shaft_speed
 from vdsim_ros.physics.constants import GRAVITY, TINY
-from vdsim_ros.physics.drivetrain import REV_FADE, engine_torque, shaft_speed
-from vdsim_ros.physics.lanes import (
+from vdsim_ros.physics.jit.cache import Entry
+from vdsim_ros.physics.jit.lanes import (
     Lanes,
     axle_sum,
     clip,
@@ -27,9 +27,9 @@ from vdsim_ros.physics.lanes import (
     total,
     where,
 )
+from vdsim_ros.physics.jit.records import Doubles, Record, rows
 from vdsim_ros.physics.params import VehicleParams
-from vdsim_ros.physics.records import Doubles, Record, rows
-from vdsim_ros.physics.tire import tire_grip
+from vdsim_ros.physics.tire.steady_force import tire_grip
 
 LENGTH, BEND, GRADE, BANK, DIP, MU, CAP = range(7)  # columns of a road
 SQUARED, LIMIT, GEAR = range(3)  # columns of a result

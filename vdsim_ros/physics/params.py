@@ -1,13 +1,13 @@
-"""What stays constant while a vehicle drives. `sim/packing.py` fills these from the parts.
+"""What stays constant while a vehicle drives. `sim/vehicle/packing/` fills these records.
 
 Units are SI. Positions are in `base_link`: on the ground under the rear axle's centre.
 """
 
 from typing import Any, NamedTuple
 
-from vdsim_ros.physics.coefficients import FITTED, SCALING
-from vdsim_ros.physics.lanes import Lanes
-from vdsim_ros.physics.records import Floats, Record, Table
+from vdsim_ros.physics.jit.lanes import Lanes
+from vdsim_ros.physics.jit.records import Floats, Record, Table
+from vdsim_ros.physics.tir_coefficients import FITTED, SCALING
 
 
 class Timing(Record):

@@ -1,7 +1,7 @@
 """What changes while a vehicle drives. Copying a `VehicleState`'s array is a full snapshot."""
 
-from vdsim_ros.physics.lanes import Lanes, inline
-from vdsim_ros.physics.records import Record, Table, doubles, load, store
+from vdsim_ros.physics.jit.lanes import Lanes, inline
+from vdsim_ros.physics.jit.records import Record, Table, doubles, load, store
 
 STEER, THROTTLE, BRAKE = 0, 1, 2  # lanes of the `controls` actuator
 # Bits of `VehicleState.notices`.

@@ -14,7 +14,7 @@ from pydantic_core import to_json
 
 from vdsim_ros.errors import InputError, SimulationError, disk_full
 from vdsim_ros.folders import file_errors, write_atomically, write_together
-from vdsim_ros.physics.records import Doubles
+from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.runs.result_files import (
     FAILED,
     JUNIT,
@@ -26,8 +26,8 @@ from vdsim_ros.runs.result_files import (
     write_no_verdict,
 )
 from vdsim_ros.runs.result_files import FORMAT_VERSION as FORMAT_VERSION
-from vdsim_ros.spec.export import FILES, export_scene, files_needed
-from vdsim_ros.spec.scene import Scene
+from vdsim_ros.spec.scene.export import FILES, export_scene, files_needed
+from vdsim_ros.spec.scene.keys import Scene
 
 _FIXED_NAMES = ("scene.yaml", SUMMARY, JUNIT, REPORT, "bag")
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from vdsim_ros import __version__
 from vdsim_ros.fingerprint import build_fingerprint
-from vdsim_ros.physics.records import Doubles
+from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.topics.graph import Topic
 
 FORMAT_VERSION = 1

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from vdsim_ros.physics.records import Doubles
+from vdsim_ros.physics.jit.records import Doubles
 
 _WATCHED = ("t", "progress", "lap")
 

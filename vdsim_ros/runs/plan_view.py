@@ -5,13 +5,13 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from vdsim_ros.formats.cones import CLASSES
-from vdsim_ros.physics.records import Doubles
+from vdsim_ros.formats.tracks.cones import CLASSES
+from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.runs.chart import INK, MUTED, Chart, Plane
-from vdsim_ros.sim.stage import Stage
-from vdsim_ros.sim.terrain import Terrain
-from vdsim_ros.sim.things import Things
-from vdsim_ros.spec.terrain import Flat
+from vdsim_ros.sim.environment.environment import Stage
+from vdsim_ros.sim.environment.obstacles import Things
+from vdsim_ros.sim.environment.terrain import Terrain
+from vdsim_ros.spec.scene.terrain import Flat
 
 _LOW, _HIGH = np.array([222, 235, 218]), np.array([226, 205, 170])
 _ICE, _WALL, _BLANK = np.array([160, 205, 245]), np.array([70, 78, 90]), 255.0

@@ -10,19 +10,19 @@ from pathlib import Path
 
 import numpy as np
 
-from vdsim_ros.physics.records import Doubles
+from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.runs import journal
 from vdsim_ros.sim.actions import Action
-from vdsim_ros.sim.car import Car
-from vdsim_ros.sim.signals import WITH_TRACK
 from vdsim_ros.sim.simulation import whole_ticks
+from vdsim_ros.sim.vehicle.car import Car
+from vdsim_ros.sim.vehicle.signals import WITH_TRACK
 from vdsim_ros.sim.world import World
-from vdsim_ros.spec.export import FILES, entry_of, export_scene
+from vdsim_ros.spec.scene.export import FILES, entry_of, export_scene
 from vdsim_ros.topics import graph
-from vdsim_ros.topics.bag_writer import BagWriter
+from vdsim_ros.topics.bag.writer import BagWriter
 from vdsim_ros.topics.fleet import ClockMessage, FleetMessages
 from vdsim_ros.topics.graph import Topic
-from vdsim_ros.topics.scenery import occupancy_grid, scenery
+from vdsim_ros.topics.rviz.scenery import occupancy_grid, scenery
 from vdsim_ros.topics.vehicle import VehicleMessages
 
 _TICKS_PER_PIECE = 100

@@ -13,8 +13,8 @@ from vdsim_ros.runs.page import COLORS, Cell, Page, color
 from vdsim_ros.runs.plan_view import plan_view
 from vdsim_ros.runs.result_files import NO_VERDICT
 from vdsim_ros.runs.trace import STANDING, Trace
-from vdsim_ros.sim.stage import Stage
-from vdsim_ros.spec.scene import Scene
+from vdsim_ros.sim.environment.environment import Stage
+from vdsim_ros.spec.scene.keys import Scene
 
 MOST_CHARTED = len(COLORS)
 _MOST_ROWS = 1000

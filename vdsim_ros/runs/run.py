@@ -11,7 +11,7 @@ import numpy as np
 
 from vdsim_ros.errors import SimulationError, explained
 from vdsim_ros.folders import file_errors
-from vdsim_ros.physics.records import Doubles
+from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.runs.checks import Outcome
 from vdsim_ros.runs.folder import RunFolder
 from vdsim_ros.runs.junit import RUNS_TO_ITS_END, junit
@@ -21,10 +21,10 @@ from vdsim_ros.runs.summary import Summary
 from vdsim_ros.runs.trace import Trace
 from vdsim_ros.runs.verdict import Judge
 from vdsim_ros.sim.actions import Action
-from vdsim_ros.sim.car import Car
 from vdsim_ros.sim.simulation import whole_ticks
+from vdsim_ros.sim.vehicle.car import Car
 from vdsim_ros.sim.world import World
-from vdsim_ros.spec.scene import VehicleSpec
+from vdsim_ros.spec.scene.keys import VehicleSpec
 from vdsim_ros.topics.wiring import check_wiring
 
 if TYPE_CHECKING:

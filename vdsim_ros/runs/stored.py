@@ -16,15 +16,15 @@ from vdsim_ros.errors import InputError
 from vdsim_ros.formats.table import read_table
 from vdsim_ros.formats.text import MEGABYTE, check_file, read_text
 from vdsim_ros.formats.versions import check_version
-from vdsim_ros.physics.records import Doubles
+from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.runs.checks import Outcome
 from vdsim_ros.runs.folder import FORMAT_VERSION
 from vdsim_ros.runs.report import FIGURES, MOST_CHARTED, Account, worth_charting
 from vdsim_ros.runs.summary import Summary
 from vdsim_ros.runs.trace import NEEDED, Trace
-from vdsim_ros.sim.signals import SIGNALS, WITH_TRACK
-from vdsim_ros.sim.stage import Stage
-from vdsim_ros.spec.resolve import load_scene
+from vdsim_ros.sim.environment.environment import Stage
+from vdsim_ros.sim.vehicle.signals import SIGNALS, WITH_TRACK
+from vdsim_ros.spec.scene.resolve import load_scene
 
 _log = logging.getLogger(__name__)
 _BLOCK = 5000  # rows

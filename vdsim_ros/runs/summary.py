@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vdsim_ros.physics.constants import GRAVITY, WHEELS
-from vdsim_ros.physics.records import Doubles
+from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.runs.lap_timer import LapTimer
-from vdsim_ros.spec.scene import VehicleSpec
+from vdsim_ros.spec.scene.keys import VehicleSpec
 
 
 def _grounded(column: dict[str, Doubles]) -> NDArray[np.bool_]:

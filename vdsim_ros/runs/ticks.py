@@ -4,7 +4,7 @@ import time
 
 import numpy as np
 
-from vdsim_ros.physics.records import Doubles
+from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.runs.run import Run
 
 _FLUSH_SECONDS, _JUDGE_SECONDS = 0.5, 0.25  # of wall time; of simulated time

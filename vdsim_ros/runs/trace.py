@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vdsim_ros.physics.constants import WHEELS
-from vdsim_ros.physics.records import Doubles
+from vdsim_ros.physics.jit.records import Doubles
 
 _PER_WHEEL = tuple(f"{name}_{wheel}" for name in ("fz", "kappa", "alpha") for wheel in WHEELS)
 _OVER_TIME = ("speed", "steer", "yaw_rate", "sideslip", "cg_ay", "z", *_PER_WHEEL)

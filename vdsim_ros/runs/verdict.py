@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from vdsim_ros.physics.records import Doubles
+from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.runs.checks import SLACK, Check, Columns, Outcome, check_for
 from vdsim_ros.runs.junit import junit as junit
-from vdsim_ros.sim.car import Car
-from vdsim_ros.sim.halts import Halt
 from vdsim_ros.sim.simulation import whole_ticks
+from vdsim_ros.sim.vehicle.car import Car
+from vdsim_ros.sim.vehicle.halts import Halt
 from vdsim_ros.sim.world import World
 
 

@@ -9,19 +9,19 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from vdsim_ros.errors import InputError, unknown
-from vdsim_ros.physics.records import Doubles
+from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.physics.state import VehicleState
-from vdsim_ros.sim.car import Car
-from vdsim_ros.sim.commands import bounds, give
-from vdsim_ros.sim.sensors import Instrument, Traffic
-from vdsim_ros.sim.signals import EVERY_SIGNAL, offset_of
+from vdsim_ros.sim.sensors.model import Instrument, Traffic
 from vdsim_ros.sim.simulation import Simulation
+from vdsim_ros.sim.vehicle.car import Car
+from vdsim_ros.sim.vehicle.commands import bounds, give
+from vdsim_ros.sim.vehicle.signals import EVERY_SIGNAL, offset_of
 from vdsim_ros.sim.world import World, checked_friction
-from vdsim_ros.spec.model import validate
-from vdsim_ros.spec.options import Options
-from vdsim_ros.spec.resolve import SceneLike, load_scene
-from vdsim_ros.spec.scene import Start
-from vdsim_ros.spec.source import Source, from_python
+from vdsim_ros.spec.core.keys import validate
+from vdsim_ros.spec.core.source import Source, from_python
+from vdsim_ros.spec.scene.keys import Start
+from vdsim_ros.spec.scene.options import Options
+from vdsim_ros.spec.scene.resolve import SceneLike, load_scene
 
 MOST_VEHICLES = 1_000_000
 _STATE = VehicleState()

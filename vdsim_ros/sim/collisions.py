@@ -7,18 +7,25 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from vdsim_ros.physics.collisions import AFRESH, CONES_HIT, HIT_THINGS, HIT_VEHICLES, VEHICLE, WHAT
-from vdsim_ros.physics.records import Doubles
+from vdsim_ros.physics.jit.records import Doubles
+from vdsim_ros.physics.sensing.collisions import (
+    AFRESH,
+    CONES_HIT,
+    HIT_THINGS,
+    HIT_VEHICLES,
+    VEHICLE,
+    WHAT,
+)
 from vdsim_ros.physics.state import CRASHED, HIT_STEP, Leg
-from vdsim_ros.sim.car import Car
 from vdsim_ros.sim.driving_logs import COLLISION_LOG
-from vdsim_ros.sim.signals import offset_of
-from vdsim_ros.sim.stage import Stage
-from vdsim_ros.sim.things import NO_SHAPES
-from vdsim_ros.sim.timing import controls_per_tick
+from vdsim_ros.sim.environment.environment import Stage
+from vdsim_ros.sim.environment.obstacles import NO_SHAPES
+from vdsim_ros.sim.vehicle.car import Car
+from vdsim_ros.sim.vehicle.packing.timing import controls_per_tick
+from vdsim_ros.sim.vehicle.signals import offset_of
 
 Found: TypeAlias = NDArray[np.int64]
-"""By vehicle and leg, the columns that `physics/collisions.py` names."""
+"""By vehicle and leg, the columns that `physics/sensing/collisions.py` names."""
 
 _THINGS = ("nothing", "a cone", "a box", "the map", "the track's edge")
 _COLLISION, _CONES_HIT = offset_of("body.collision"), offset_of("body.cones_hit")

@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 
 from vdsim_ros.errors import InputError, unknown
-from vdsim_ros.physics.records import Doubles
-from vdsim_ros.sim.handling import Handling, handling_of
-from vdsim_ros.sim.packing import packed_parts
+from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.sim.simulation import Simulation
-from vdsim_ros.spec.blueprint import addressed_keys, load_blueprint, load_part
-from vdsim_ros.spec.catalog import Catalog
-from vdsim_ros.spec.model import Model
-from vdsim_ros.spec.parts import Parts
-from vdsim_ros.spec.source import Source, from_python
+from vdsim_ros.sim.vehicle.handling import Handling, handling_of
+from vdsim_ros.sim.vehicle.packing.parts import packed_parts
+from vdsim_ros.spec.catalog.blueprint import addressed_keys, load_blueprint, load_part
+from vdsim_ros.spec.catalog.index import Catalog
+from vdsim_ros.spec.core.keys import Model
+from vdsim_ros.spec.core.source import Source, from_python
+from vdsim_ros.spec.vehicle.parts import Parts
 
 
 def _source(value: Any, origin: str) -> Source:

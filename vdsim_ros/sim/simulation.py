@@ -10,20 +10,20 @@ from typing import Any
 import numpy as np
 
 from vdsim_ros.errors import InputError
-from vdsim_ros.physics.records import Doubles
+from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.physics.state import Signals
 from vdsim_ros.sim.actions import Action
 from vdsim_ros.sim.collisions import Hit
-from vdsim_ros.sim.halts import Halt
-from vdsim_ros.sim.repeats import Repeats
-from vdsim_ros.sim.sensors import Instrument
-from vdsim_ros.sim.stage import Stage
-from vdsim_ros.sim.terrain import Terrain
+from vdsim_ros.sim.environment.environment import Stage
+from vdsim_ros.sim.environment.terrain import Terrain
+from vdsim_ros.sim.sensors.model import Instrument
+from vdsim_ros.sim.vehicle.halts import Halt
+from vdsim_ros.sim.warning_throttle import Repeats
 from vdsim_ros.sim.world import World, checked_friction
-from vdsim_ros.spec.export import entry_of
-from vdsim_ros.spec.options import Options
-from vdsim_ros.spec.resolve import SceneLike, load_scene
-from vdsim_ros.spec.scene import Scene
+from vdsim_ros.spec.scene.export import entry_of
+from vdsim_ros.spec.scene.keys import Scene
+from vdsim_ros.spec.scene.options import Options
+from vdsim_ros.spec.scene.resolve import SceneLike, load_scene
 
 _log = logging.getLogger(__name__)
 _STEPS_PER_CHUNK = 100_000  # between returns to Python, which is when Ctrl-C is heard

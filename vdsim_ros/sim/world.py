@@ -6,22 +6,22 @@ from contextlib import contextmanager
 import numpy as np
 
 from vdsim_ros.errors import InputError, unknown
-from vdsim_ros.physics.records import Doubles
+from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.physics.state import Leg
 from vdsim_ros.sim.actions import Action
-from vdsim_ros.sim.car import Car
 from vdsim_ros.sim.collisions import Collisions, Hit, Hits
-from vdsim_ros.sim.commands import COMMANDS, give
-from vdsim_ros.sim.halts import Halt, halt_of
-from vdsim_ros.sim.sensors import Traffic
-from vdsim_ros.sim.signals import offset_of
-from vdsim_ros.sim.stage import Stage
-from vdsim_ros.sim.team import Team, checked_threads
-from vdsim_ros.spec.export import entry_of
-from vdsim_ros.spec.model import validate
-from vdsim_ros.spec.resolve import load_vehicle
-from vdsim_ros.spec.scene import Start
-from vdsim_ros.spec.source import Source, from_python
+from vdsim_ros.sim.environment.environment import Stage
+from vdsim_ros.sim.fleet_stepper import Team, checked_threads
+from vdsim_ros.sim.sensors.model import Traffic
+from vdsim_ros.sim.vehicle.car import Car
+from vdsim_ros.sim.vehicle.commands import COMMANDS, give
+from vdsim_ros.sim.vehicle.halts import Halt, halt_of
+from vdsim_ros.sim.vehicle.signals import offset_of
+from vdsim_ros.spec.core.keys import validate
+from vdsim_ros.spec.core.source import Source, from_python
+from vdsim_ros.spec.scene.export import entry_of
+from vdsim_ros.spec.scene.keys import Start
+from vdsim_ros.spec.scene.resolve import load_vehicle
 
 Watcher = Callable[[Car, Doubles], None]
 """It is given a vehicle, and a row of its signals for each leg that it has just driven."""

@@ -9,15 +9,15 @@ from typing import Any
 from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 
 from vdsim_ros.errors import InputError, unknown
-from vdsim_ros.spec.blueprint import BlueprintFile, PartFile
-from vdsim_ros.spec.driver import AUTO, Driver
-from vdsim_ros.spec.expect import ExpectEntry
-from vdsim_ros.spec.levels import LADDER
-from vdsim_ros.spec.model import SWITCHES, Model, degree_keys
-from vdsim_ros.spec.parts import PART_TYPES, SLOTS, part_type
-from vdsim_ros.spec.scene import SceneFile
-from vdsim_ros.spec.sensors import SENSOR_TYPES
-from vdsim_ros.spec.terrain import TERRAIN_TYPES
+from vdsim_ros.spec.catalog.blueprint import BlueprintFile, PartFile
+from vdsim_ros.spec.core.keys import SWITCHES, Model, degree_keys
+from vdsim_ros.spec.scene.driver import AUTO, Driver
+from vdsim_ros.spec.scene.expect import ExpectEntry
+from vdsim_ros.spec.scene.keys import SceneFile
+from vdsim_ros.spec.scene.sensors import SENSOR_TYPES
+from vdsim_ros.spec.scene.terrain import TERRAIN_TYPES
+from vdsim_ros.spec.vehicle.levels import LADDER
+from vdsim_ros.spec.vehicle.parts import PART_TYPES, SLOTS, part_type
 
 Schema = dict[str, Any]
 ROOTS: dict[str, type[Model]] = {

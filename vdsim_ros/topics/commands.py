@@ -8,7 +8,7 @@ from typing import Any
 
 from vdsim_ros.errors import InputError
 from vdsim_ros.physics.constants import WHEELS
-from vdsim_ros.spec.stack import Rig
+from vdsim_ros.spec.scene.stack import Rig
 from vdsim_ros.topics.graph import Topic
 
 Command = tuple[str, Sequence[float]]

@@ -6,7 +6,7 @@ from itertools import accumulate
 
 import numpy as np
 
-from vdsim_ros.sim.car import Car
+from vdsim_ros.sim.vehicle.car import Car
 from vdsim_ros.topics import markers
 from vdsim_ros.topics.encoding import STAMP, Template, encode
 from vdsim_ros.topics.graph import CLOCK, MARKERS, TF, TF_STATIC

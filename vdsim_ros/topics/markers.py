@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from vdsim_ros.physics.constants import WHEELS
-from vdsim_ros.sim.car import Car
+from vdsim_ros.sim.vehicle.car import Car
 from vdsim_ros.topics.encoding import Message, xyz
 from vdsim_ros.topics.slots import Slots
 from vdsim_ros.topics.urdf import paint_of, shapes

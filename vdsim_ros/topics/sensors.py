@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from vdsim_ros.physics.records import Doubles
-from vdsim_ros.sim.sensors import beam_increment
-from vdsim_ros.spec.sensors import Imu, Lidar, Sensor
+from vdsim_ros.physics.jit.records import Doubles
+from vdsim_ros.sim.sensors.model import beam_increment
+from vdsim_ros.spec.scene.sensors import Imu, Lidar, Sensor
 from vdsim_ros.topics.encoding import (
     Encoder,
     Message,

@@ -10,10 +10,10 @@ import numpy as np
 
 from vdsim_ros.errors import InputError
 from vdsim_ros.formats.text import check_file
-from vdsim_ros.physics.records import Floats
-from vdsim_ros.sim.grid import Window
-from vdsim_ros.sim.terrain import Terrain
-from vdsim_ros.spec.terrain import TERRAIN_TYPES, CrgFile, MeshFile, Surface
+from vdsim_ros.physics.jit.records import Floats
+from vdsim_ros.sim.environment.grid import Window
+from vdsim_ros.sim.environment.terrain import Terrain
+from vdsim_ros.spec.scene.terrain import TERRAIN_TYPES, CrgFile, MeshFile, Surface
 
 ELEVATION, FRICTION = "elevation", "friction"
 CELL_ELEVATION, CELL_FRICTION = "cell_elevation", "cell_friction"

@@ -1,7 +1,7 @@
 """A vehicle's TF tree."""
 
 from vdsim_ros.physics.constants import WHEELS
-from vdsim_ros.physics.vectors import quaternion
+from vdsim_ros.physics.numerics.vectors import quaternion
 from vdsim_ros.topics.encoding import Message, header, xyz
 from vdsim_ros.topics.graph import MAP, STEERED
 from vdsim_ros.topics.slots import Slots

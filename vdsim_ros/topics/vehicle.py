@@ -9,9 +9,9 @@ from xml.etree import ElementTree
 import numpy as np
 
 from vdsim_ros.physics.constants import WHEELS
-from vdsim_ros.sim.car import Car
-from vdsim_ros.sim.sensors import Instrument, Traffic
-from vdsim_ros.sim.signals import PER_WHEEL, offset_of
+from vdsim_ros.sim.sensors.model import Instrument, Traffic
+from vdsim_ros.sim.vehicle.car import Car
+from vdsim_ros.sim.vehicle.signals import PER_WHEEL, offset_of
 from vdsim_ros.topics import graph
 from vdsim_ros.topics.autoware import autoware_streams
 from vdsim_ros.topics.encoding import (

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from vdsim_ros.errors import InputError, unknown
-from vdsim_ros.spec.scene import VehicleSpec
-from vdsim_ros.spec.sensors import Mount, Sensor
+from vdsim_ros.spec.scene.keys import VehicleSpec
+from vdsim_ros.spec.scene.sensors import Mount, Sensor
 from vdsim_ros.topics import graph
 from vdsim_ros.topics.commands import PROFILES, Reader
 from vdsim_ros.topics.graph import MAP, Topic

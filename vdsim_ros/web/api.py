@@ -5,10 +5,10 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Depends, Form, Query, Request, UploadFile
 from pydantic import BaseModel, ConfigDict, Field
 
-from vdsim_ros.sim.linkage import Axle
-from vdsim_ros.spec.export import entry_of
-from vdsim_ros.spec.kinematics import KINEMATICS
-from vdsim_ros.spec.scene import VERSION
+from vdsim_ros.sim.linkage.corner import Axle
+from vdsim_ros.spec.scene.export import entry_of
+from vdsim_ros.spec.scene.keys import VERSION
+from vdsim_ros.spec.vehicle.kinematics import KINEMATICS
 from vdsim_ros.web import library, store
 from vdsim_ros.web.live import status
 from vdsim_ros.web.session import Opened, Session, resolve

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vdsim_ros.physics.records import Doubles
-from vdsim_ros.sim.car import Car
-from vdsim_ros.sim.sensors import base_offset
-from vdsim_ros.sim.signals import offset_of
-from vdsim_ros.sim.stage import Stage
-from vdsim_ros.topics import geometry
+from vdsim_ros.physics.jit.records import Doubles
+from vdsim_ros.sim.environment.environment import Stage
+from vdsim_ros.sim.sensors.model import base_offset
+from vdsim_ros.sim.vehicle.car import Car
+from vdsim_ros.sim.vehicle.signals import offset_of
 from vdsim_ros.topics.markers import metres_per_newton
+from vdsim_ros.topics.rviz import geometry
 from vdsim_ros.topics.urdf import shapes
 
 _MOST_CELLS, _MARGIN = 200, 3000.0

@@ -6,14 +6,14 @@ from typing import Any
 
 from vdsim_ros.analysis.kc.subject import studies
 from vdsim_ros.errors import NotFound
-from vdsim_ros.physics.records import Doubles
-from vdsim_ros.sim.linkage import Axle
-from vdsim_ros.spec.browse import Entry, clone_entry, overview
-from vdsim_ros.spec.catalog import BLUEPRINT, OWN_PACK, Catalog, type_of
-from vdsim_ros.spec.editing import changed_entry, edit_entry, listing_of, revision_of
-from vdsim_ros.spec.importing import import_file
-from vdsim_ros.spec.parts import PART_TYPES
-from vdsim_ros.spec.source import fenced
+from vdsim_ros.physics.jit.records import Doubles
+from vdsim_ros.sim.linkage.corner import Axle
+from vdsim_ros.spec.catalog.browse import Entry, clone_entry, overview
+from vdsim_ros.spec.catalog.editing import changed_entry, edit_entry, listing_of, revision_of
+from vdsim_ros.spec.catalog.importing import import_file
+from vdsim_ros.spec.catalog.index import BLUEPRINT, OWN_PACK, Catalog, type_of
+from vdsim_ros.spec.core.source import fenced
+from vdsim_ros.spec.vehicle.parts import PART_TYPES
 from vdsim_ros.web.store import uploaded
 
 

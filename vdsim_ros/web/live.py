@@ -8,7 +8,7 @@ from typing import Any
 
 from fastapi import APIRouter, WebSocket, WebSocketDisconnect
 
-from vdsim_ros.sim.car import Car
+from vdsim_ros.sim.vehicle.car import Car
 from vdsim_ros.sim.world import World
 from vdsim_ros.web import drawing
 from vdsim_ros.web.player import Player

@@ -7,8 +7,8 @@ from collections.abc import Collection
 
 from vdsim_ros.errors import VdsimError
 from vdsim_ros.physics.constants import GRAVITY
-from vdsim_ros.sim.car import Car
 from vdsim_ros.sim.simulation import Simulation
+from vdsim_ros.sim.vehicle.car import Car
 
 _PERIOD, _SLACK = 0.01, 0.25  # s: between advances, and how late it may be and still catch up
 _TURN_IN = 0.4  # s from straight ahead to the most that the keys steer

@@ -17,7 +17,7 @@ from starlette.exceptions import HTTPException
 from vdsim_ros import __version__
 from vdsim_ros.errors import Conflict, InputError, NotFound, SimulationError, VdsimError
 from vdsim_ros.sim.world import World
-from vdsim_ros.spec.catalog import saved_scenes
+from vdsim_ros.spec.catalog.index import saved_scenes
 from vdsim_ros.web import pages
 from vdsim_ros.web.api import catalog_routes, scene_routes
 from vdsim_ros.web.guard import Guard, is_loopback, refusal

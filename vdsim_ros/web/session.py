@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 from vdsim_ros.analysis.checking import vehicle_warnings
 from vdsim_ros.sim.simulation import Simulation
-from vdsim_ros.spec.resolve import load_scene
-from vdsim_ros.spec.scene import Scene
-from vdsim_ros.spec.source import fenced, from_python
-from vdsim_ros.spec.terrain import CrgFile
+from vdsim_ros.spec.core.source import fenced, from_python
+from vdsim_ros.spec.scene.keys import Scene
+from vdsim_ros.spec.scene.resolve import load_scene
+from vdsim_ros.spec.scene.terrain import CrgFile
 from vdsim_ros.web.player import Player
 from vdsim_ros.web.store import Document, Draft, check_name, save_draft, scene_place
 

@@ -12,14 +12,14 @@ from typing import Any
 
 from vdsim_ros.errors import InputError, NotFound, unknown
 from vdsim_ros.folders import home_folder, share_folder
-from vdsim_ros.formats.heightmap import read_heightmap
-from vdsim_ros.formats.mesh import read_mesh
-from vdsim_ros.formats.track import read_track
-from vdsim_ros.spec.catalog import built_in, is_path, saved_scenes
-from vdsim_ros.spec.editing import replace_file, revision_of
-from vdsim_ros.spec.scene import VERSION
-from vdsim_ros.spec.source import Source
-from vdsim_ros.spec.yaml_text import dump_yaml, read_yaml
+from vdsim_ros.formats.terrain.heightmap import read_heightmap
+from vdsim_ros.formats.terrain.mesh import read_mesh
+from vdsim_ros.formats.tracks.track_file import read_track
+from vdsim_ros.spec.catalog.editing import replace_file, revision_of
+from vdsim_ros.spec.catalog.index import built_in, is_path, saved_scenes
+from vdsim_ros.spec.core.source import Source
+from vdsim_ros.spec.core.yaml_text import dump_yaml, read_yaml
+from vdsim_ros.spec.scene.keys import VERSION
 
 Document = dict[str, Any]
 FILE_KINDS: dict[str, tuple[tuple[str, ...], Callable[[Path], object]]] = {

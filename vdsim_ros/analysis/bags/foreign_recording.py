@@ -17,14 +17,14 @@ from vdsim_ros.analysis.bags.odometry import sample_of
 from vdsim_ros.analysis.bags.recording import Recording, State, Tick
 from vdsim_ros.errors import InputError
 from vdsim_ros.sim.actions import Action
-from vdsim_ros.sim.repeats import Repeats
-from vdsim_ros.sim.stage import Stage
-from vdsim_ros.spec.options import Options
-from vdsim_ros.spec.resolve import load_scene
-from vdsim_ros.spec.scene import VehicleSpec
-from vdsim_ros.spec.terrain import Service
+from vdsim_ros.sim.environment.environment import Stage
+from vdsim_ros.sim.warning_throttle import Repeats
+from vdsim_ros.spec.scene.keys import VehicleSpec
+from vdsim_ros.spec.scene.options import Options
+from vdsim_ros.spec.scene.resolve import load_scene
+from vdsim_ros.spec.scene.terrain import Service
 from vdsim_ros.topics import graph
-from vdsim_ros.topics.bag_reader import BagReader
+from vdsim_ros.topics.bag.reader import BagReader
 from vdsim_ros.topics.commands import Reader
 from vdsim_ros.topics.graph import Topic
 from vdsim_ros.topics.wiring import Wiring

@@ -15,9 +15,9 @@ from vdsim_ros.analysis.bags.odometry import Sample
 from vdsim_ros.analysis.bags.placement import PLACE, Commands
 from vdsim_ros.analysis.bags.start_fit import Fit, StartFitter
 from vdsim_ros.analysis.bags.trial import Trial
-from vdsim_ros.physics.records import Doubles
+from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.sim.actions import Action
-from vdsim_ros.sim.stage import Stage
+from vdsim_ros.sim.environment.environment import Stage
 
 _ROUNDING = 1e-6  # m and m/s; errors up to this are those of another processor
 _SURPRISE = 0.1  # m/s; a placed vehicle that is further off has had commands that were missed

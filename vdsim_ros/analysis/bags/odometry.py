@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from vdsim_ros.physics.records import Doubles
-from vdsim_ros.sim.car import Car
-from vdsim_ros.spec.scene import VehicleSpec
+from vdsim_ros.physics.jit.records import Doubles
+from vdsim_ros.sim.vehicle.car import Car
+from vdsim_ros.spec.scene.keys import VehicleSpec
 
 _COMPARED = ("x", "y", "yaw", "vx", "vy", "yaw_rate")
 _WEIGHTS = np.array([1, 1, 10, 1, 1, 10])  # an angle counts as the offset that it makes in 10 m

@@ -11,16 +11,16 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from vdsim_ros.physics.records import Doubles
+from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.physics.state import Motion
 from vdsim_ros.sim.actions import Action
-from vdsim_ros.sim.car import Car
-from vdsim_ros.sim.commands import give
+from vdsim_ros.sim.vehicle.car import Car
+from vdsim_ros.sim.vehicle.commands import give
 from vdsim_ros.sim.world import World
-from vdsim_ros.spec.levels import SPATIAL
-from vdsim_ros.spec.model import validate
-from vdsim_ros.spec.scene import Start
-from vdsim_ros.spec.source import Source, from_python
+from vdsim_ros.spec.core.keys import validate
+from vdsim_ros.spec.core.source import Source, from_python
+from vdsim_ros.spec.scene.keys import Start
+from vdsim_ros.spec.vehicle.levels import SPATIAL
 
 PLACE = "place"
 """Its values are the arguments of `place` that follow the vehicle."""

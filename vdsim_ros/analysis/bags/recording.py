@@ -14,17 +14,17 @@ from vdsim_ros.analysis.bags.late_start import Starts
 from vdsim_ros.analysis.bags.placement import PLACE
 from vdsim_ros.errors import InputError
 from vdsim_ros.formats.versions import check_version
-from vdsim_ros.physics.records import Doubles
+from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.runs import journal
 from vdsim_ros.sim.actions import Action
-from vdsim_ros.sim.commands import COMMANDS
-from vdsim_ros.sim.stage import Stage
-from vdsim_ros.spec.options import Options
-from vdsim_ros.spec.resolve import load_scene, open_scene
-from vdsim_ros.spec.scene import Scene, VehicleSpec
-from vdsim_ros.spec.source import Source, from_python
-from vdsim_ros.spec.yaml_text import parse_yaml
-from vdsim_ros.topics.bag_reader import BagReader
+from vdsim_ros.sim.environment.environment import Stage
+from vdsim_ros.sim.vehicle.commands import COMMANDS
+from vdsim_ros.spec.core.source import Source, from_python
+from vdsim_ros.spec.core.yaml_text import parse_yaml
+from vdsim_ros.spec.scene.keys import Scene, VehicleSpec
+from vdsim_ros.spec.scene.options import Options
+from vdsim_ros.spec.scene.resolve import load_scene, open_scene
+from vdsim_ros.topics.bag.reader import BagReader
 
 _log = logging.getLogger(__name__)
 

@@ -16,12 +16,12 @@ from vdsim_ros.runs import journal
 from vdsim_ros.runs.run import Run
 from vdsim_ros.runs.ticks import TickLog
 from vdsim_ros.sim.actions import Action
-from vdsim_ros.sim.car import Car
-from vdsim_ros.sim.repeats import Repeats
 from vdsim_ros.sim.simulation import whole_ticks
+from vdsim_ros.sim.vehicle.car import Car
+from vdsim_ros.sim.warning_throttle import Repeats
 from vdsim_ros.sim.world import World
-from vdsim_ros.spec.options import Options
-from vdsim_ros.topics.bag_reader import BagReader
+from vdsim_ros.spec.scene.options import Options
+from vdsim_ros.topics.bag.reader import BagReader
 
 _log = logging.getLogger(__name__)
 

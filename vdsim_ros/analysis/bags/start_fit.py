@@ -11,7 +11,7 @@ from scipy.optimize import least_squares
 from vdsim_ros.analysis.bags.odometry import Sample
 from vdsim_ros.analysis.bags.placement import Commands, Gearbox
 from vdsim_ros.analysis.bags.trial import Trial
-from vdsim_ros.physics.records import Doubles
+from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.sim.actions import Action
 
 _STEERING = {"steer", "ackermann", "twist", "autoware"}

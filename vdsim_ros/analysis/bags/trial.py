@@ -7,12 +7,12 @@ import numpy as np
 from vdsim_ros.analysis.bags.lead_in import LeadIn
 from vdsim_ros.analysis.bags.odometry import Sample
 from vdsim_ros.analysis.bags.placement import Commands, Gearbox, place
-from vdsim_ros.physics.records import Doubles
+from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.sim.actions import Action
-from vdsim_ros.sim.car import Car
-from vdsim_ros.sim.commands import give
-from vdsim_ros.sim.stage import Stage
-from vdsim_ros.spec.scene import VehicleSpec
+from vdsim_ros.sim.environment.environment import Stage
+from vdsim_ros.sim.vehicle.car import Car
+from vdsim_ros.sim.vehicle.commands import give
+from vdsim_ros.spec.scene.keys import VehicleSpec
 
 
 class Trial:

@@ -7,8 +7,8 @@ import numpy as np
 
 from vdsim_ros.analysis.kc import geometry
 from vdsim_ros.errors import InputError
-from vdsim_ros.sim.linkage import AXLES, Axle, Corner, corner_of
-from vdsim_ros.spec.parts import Parts
+from vdsim_ros.sim.linkage.corner import AXLES, Axle, Corner, corner_of
+from vdsim_ros.spec.vehicle.parts import Parts
 
 _CAMBER, _TOE = math.radians(0.1), math.radians(0.03)
 _ROLL_CENTRE, _ACKERMANN = 0.005, 0.1  # of the track; of ideal

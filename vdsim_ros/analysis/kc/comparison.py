@@ -12,7 +12,7 @@ from vdsim_ros.analysis.kc.sweeps import LABELS, MM, Sweep, curves
 from vdsim_ros.errors import InputError
 from vdsim_ros.formats.hardpoints import METRES
 from vdsim_ros.formats.table import read_table
-from vdsim_ros.sim.linkage import Linkage
+from vdsim_ros.sim.linkage.corner import Linkage
 
 INPUTS = ("travel_mm", "rack_mm")
 _SPELLINGS = {

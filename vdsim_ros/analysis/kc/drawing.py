@@ -5,9 +5,9 @@ from itertools import combinations
 import numpy as np
 
 from vdsim_ros.analysis.kc.geometry import UP
-from vdsim_ros.sim.linkage import Linkage
-from vdsim_ros.sim.mechanism import Array, unit
-from vdsim_ros.spec.layouts import CENTRE, CHASSIS, RACK, UPRIGHT, On
+from vdsim_ros.sim.linkage.corner import Linkage
+from vdsim_ros.sim.linkage.mechanism import Array, unit
+from vdsim_ros.spec.vehicle.layouts import CENTRE, CHASSIS, RACK, UPRIGHT, On
 
 
 def outline(

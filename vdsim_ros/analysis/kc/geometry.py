@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vdsim_ros.sim.linkage import Axle, Linkage
-from vdsim_ros.sim.mechanism import RACK_MOVEMENT, TRAVEL, Array, Positions, unit
-from vdsim_ros.spec.layouts import UPRIGHT, On
-from vdsim_ros.spec.parts import Parts
+from vdsim_ros.sim.linkage.corner import Axle, Linkage
+from vdsim_ros.sim.linkage.mechanism import RACK_MOVEMENT, TRAVEL, Array, Positions, unit
+from vdsim_ros.spec.vehicle.layouts import UPRIGHT, On
+from vdsim_ros.spec.vehicle.parts import Parts
 
 UP = np.array([0.0, 0.0, 1.0])
 

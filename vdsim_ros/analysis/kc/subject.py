@@ -7,14 +7,14 @@ from pathlib import Path
 from vdsim_ros.analysis.kc.geometry import Mounting
 from vdsim_ros.analysis.kc.sweeps import Sweep, axle_sweeps, lone_sweeps
 from vdsim_ros.errors import InputError
-from vdsim_ros.sim.linkage import AXLES, Axle, Linkage, corner_of
-from vdsim_ros.spec.blueprint import Assembly, Part, load_blueprint, load_part
-from vdsim_ros.spec.browse import is_blueprint
-from vdsim_ros.spec.catalog import Catalog
-from vdsim_ros.spec.kinematics import KINEMATICS, Kinematics
-from vdsim_ros.spec.layouts import likeliest_layout
-from vdsim_ros.spec.model import validate
-from vdsim_ros.spec.source import Source
+from vdsim_ros.sim.linkage.corner import AXLES, Axle, Linkage, corner_of
+from vdsim_ros.spec.catalog.blueprint import Assembly, Part, load_blueprint, load_part
+from vdsim_ros.spec.catalog.browse import is_blueprint
+from vdsim_ros.spec.catalog.index import Catalog
+from vdsim_ros.spec.core.keys import validate
+from vdsim_ros.spec.core.source import Source
+from vdsim_ros.spec.vehicle.kinematics import KINEMATICS, Kinematics
+from vdsim_ros.spec.vehicle.layouts import likeliest_layout
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
 

@@ -7,10 +7,10 @@ from vdsim_ros.analysis.kc import geometry
 from vdsim_ros.analysis.kc.geometry import Mounting
 from vdsim_ros.errors import InputError
 from vdsim_ros.physics.constants import GRAVITY
-from vdsim_ros.sim.linkage import Axle, Corner, Linkage, corner_of
-from vdsim_ros.sim.mechanism import Array
-from vdsim_ros.spec.layouts import CENTRE
-from vdsim_ros.spec.parts import Parts, Suspension
+from vdsim_ros.sim.linkage.corner import Axle, Corner, Linkage, corner_of
+from vdsim_ros.sim.linkage.mechanism import Array
+from vdsim_ros.spec.vehicle.layouts import CENTRE
+from vdsim_ros.spec.vehicle.parts import Parts, Suspension
 
 Sweep = dict[str, Array]
 """Its first column is the one that is swept."""

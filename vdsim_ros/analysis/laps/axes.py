@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from vdsim_ros.analysis.laps.line import smoothed
-from vdsim_ros.formats.telemetry import Series, Telemetry
+from vdsim_ros.formats.logs.telemetry import Series, Telemetry
 
 _RATE, _LEAST_CORRELATION = 10.0, 0.7
 _SHORTEST = 30.0  # s; less than that agrees by chance

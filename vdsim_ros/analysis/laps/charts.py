@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from vdsim_ros.physics.constants import GRAVITY
-from vdsim_ros.physics.records import Doubles
+from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.runs.page import INK, MUTED
 
 if TYPE_CHECKING:

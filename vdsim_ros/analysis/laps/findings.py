@@ -1,7 +1,7 @@
 """What was found in a log, in words."""
 
 from vdsim_ros.analysis.laps.session import Session
-from vdsim_ros.formats.channels import unit_choices
+from vdsim_ros.formats.logs.channels import unit_choices
 
 _SENSES = {"lateral": ("right", "left"), "longitudinal": ("backward", "forward")}
 

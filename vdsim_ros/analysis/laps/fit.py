@@ -5,17 +5,17 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from vdsim_ros.analysis.laps.doubts import Estimate, estimates
 from vdsim_ros.analysis.laps.objective import Minimum, Objective, Weights, spare_acceleration
 from vdsim_ros.analysis.laps.parameters import choose_parameters
 from vdsim_ros.analysis.laps.session import Session, TimedLap
 from vdsim_ros.analysis.laps.survey import Survey
 from vdsim_ros.analysis.laps.traces import Trace, Tracer, rms
+from vdsim_ros.analysis.laps.uncertainty import Estimate, estimates
 from vdsim_ros.errors import InputError
-from vdsim_ros.formats.telemetry import missing
-from vdsim_ros.physics.records import Doubles
-from vdsim_ros.sim.lap import Road, solve_lap
-from vdsim_ros.spec.parts import Parts
+from vdsim_ros.formats.logs.telemetry import missing
+from vdsim_ros.physics.jit.records import Doubles
+from vdsim_ros.sim.vehicle.lap_solver import Road, solve_lap
+from vdsim_ros.spec.vehicle.parts import Parts
 
 TRAIN, HOLDOUT = "train", "holdout"
 _POINTS, _LONGEST_STEP = 1000, 2.0

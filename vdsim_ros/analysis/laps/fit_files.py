@@ -6,9 +6,9 @@ from typing import Any
 from vdsim_ros.analysis.laps.fit import HOLDOUT, TRAIN, Fit
 from vdsim_ros.analysis.laps.output import csv_text
 from vdsim_ros.analysis.laps.traces import EVENTS, rms
-from vdsim_ros.spec.catalog import VERSION
-from vdsim_ros.spec.parts import part_type
-from vdsim_ros.spec.yaml_text import dump_yaml
+from vdsim_ros.spec.catalog.index import VERSION
+from vdsim_ros.spec.core.yaml_text import dump_yaml
+from vdsim_ros.spec.vehicle.parts import part_type
 
 
 def fit_summary(fit: Fit) -> dict[str, Any]:

@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from vdsim_ros.physics.records import Doubles
-from vdsim_ros.sim.lap import Road
-from vdsim_ros.sim.track import Track
+from vdsim_ros.physics.jit.records import Doubles
+from vdsim_ros.sim.environment.track import Track
+from vdsim_ros.sim.vehicle.lap_solver import Road
 
 _HALF_STEP_RADIUS = 50.0  # m
 

@@ -12,11 +12,11 @@ from vdsim_ros.analysis.laps.simulate import LEVEL
 from vdsim_ros.analysis.laps.traces import Trace, Tracer, find_events, rms
 from vdsim_ros.errors import InputError, unknown
 from vdsim_ros.physics.constants import GRAVITY
+from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.physics.params import VehicleParams
-from vdsim_ros.physics.records import Doubles
-from vdsim_ros.sim.lap import Road, solve_lap
-from vdsim_ros.sim.packing import packed_parts
-from vdsim_ros.spec.parts import Parts
+from vdsim_ros.sim.vehicle.lap_solver import Road, solve_lap
+from vdsim_ros.sim.vehicle.packing.parts import packed_parts
+from vdsim_ros.spec.vehicle.parts import Parts
 
 _CORNER = 1e-3  # the tip of each |error| is rounded over this, so that it has a slope
 _SPARE, _WALL = 0.002, 30.0  # g: a margin at top speed, and the weight of falling short of it

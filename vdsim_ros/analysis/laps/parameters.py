@@ -7,9 +7,9 @@ from operator import attrgetter
 from typing import Any
 
 from vdsim_ros.errors import InputError, unknown
-from vdsim_ros.spec.model import Model, all_keys, limits, note
-from vdsim_ros.spec.parts import SLOTS, Parts
-from vdsim_ros.spec.tire import Tire
+from vdsim_ros.spec.core.keys import Model, all_keys, limits, note
+from vdsim_ros.spec.vehicle.parts import SLOTS, Parts
+from vdsim_ros.spec.vehicle.tire import Tire
 
 TORQUE = "torque_curve"
 _REACH = 4.0  # the default bounds are the baseline divided and multiplied by this

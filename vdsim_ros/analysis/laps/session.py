@@ -13,10 +13,10 @@ from vdsim_ros.analysis.laps.line import smoothed
 from vdsim_ros.analysis.laps.survey import closed_path, stations_on
 from vdsim_ros.analysis.laps.timing import crossings, gate_at, gate_near, likely_gate
 from vdsim_ros.errors import InputError
-from vdsim_ros.formats.sheet import OWN_RUN
-from vdsim_ros.formats.telemetry import Series, read_telemetry
-from vdsim_ros.physics.records import Doubles
-from vdsim_ros.sim.geodesy import to_local
+from vdsim_ros.formats.logs.sheet import OWN_RUN
+from vdsim_ros.formats.logs.telemetry import Series, read_telemetry
+from vdsim_ros.physics.jit.records import Doubles
+from vdsim_ros.sim.environment.geodesy import to_local
 
 _OTHER_LENGTH, _SLOW, _SLOW_SHARE, _ASTRAY = 0.03, 0.9, 0.03, 15.0
 

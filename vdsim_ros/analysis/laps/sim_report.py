@@ -9,7 +9,7 @@ from vdsim_ros.analysis.laps.output import csv_text
 from vdsim_ros.analysis.laps.session import runs_of
 from vdsim_ros.analysis.laps.simulate import SimulatedLap
 from vdsim_ros.runs.page import INK, Page, color
-from vdsim_ros.sim.lap import LIMITS
+from vdsim_ros.sim.vehicle.lap_solver import LIMITS
 
 Rows = list[tuple[str, ...]]
 

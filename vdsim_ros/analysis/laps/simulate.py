@@ -8,10 +8,10 @@ import numpy as np
 
 from vdsim_ros.analysis.laps.line import Line, slope
 from vdsim_ros.errors import InputError
-from vdsim_ros.physics.records import Doubles
-from vdsim_ros.sim.lap import LIMITS, Road, solve_lap
-from vdsim_ros.sim.packing import packed_parts
-from vdsim_ros.spec.parts import Parts
+from vdsim_ros.physics.jit.records import Doubles
+from vdsim_ros.sim.vehicle.lap_solver import LIMITS, Road, solve_lap
+from vdsim_ros.sim.vehicle.packing.parts import packed_parts
+from vdsim_ros.spec.vehicle.parts import Parts
 
 LEVEL = "L2"
 _MOST_POINTS = 2_000_000

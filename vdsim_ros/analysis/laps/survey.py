@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from vdsim_ros.analysis.laps.line import Line, closing, smoothed
-from vdsim_ros.physics.records import Doubles
+from vdsim_ros.physics.jit.records import Doubles
 
 _SEARCH = 0.03  # of the lap, either side of where the distance driven puts the car
 

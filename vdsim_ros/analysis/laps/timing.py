@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vdsim_ros.formats.telemetry import Series
-from vdsim_ros.physics.records import Doubles
+from vdsim_ros.formats.logs.telemetry import Series
+from vdsim_ros.physics.jit.records import Doubles
 
 _MOST_HALF_WIDTH = 25.0  # m
 

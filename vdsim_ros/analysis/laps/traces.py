@@ -7,8 +7,8 @@ import numpy as np
 from vdsim_ros.analysis.laps.line import Line, closing, smoothed
 from vdsim_ros.analysis.laps.session import Session, TimedLap, runs_of
 from vdsim_ros.analysis.laps.survey import stations_on
-from vdsim_ros.physics.records import Doubles
-from vdsim_ros.sim.lap import Lap
+from vdsim_ros.physics.jit.records import Doubles
+from vdsim_ros.sim.vehicle.lap_solver import Lap
 
 BRAKING, EXIT, TOP_SPEED = EVENTS = ("braking zone", "slow-corner exit", "top-speed stretch")
 _ACCELERATION_SMOOTHING = 0.3  # s

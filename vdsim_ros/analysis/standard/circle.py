@@ -15,7 +15,7 @@ from vdsim_ros.analysis.standard.proving_ground import (
     Unmeasurable,
 )
 from vdsim_ros.physics.constants import GRAVITY
-from vdsim_ros.spec.levels import SPATIAL
+from vdsim_ros.spec.vehicle.levels import SPATIAL
 
 _STEP, _LINEAR, _MOST = 0.5, 4.0, 40.0  # m/s²
 _CHANGE, _HOLD = 2, 3  # s

@@ -15,7 +15,7 @@ from vdsim_ros.analysis.standard.proving_ground import (
     crossing,
 )
 from vdsim_ros.physics.constants import GRAVITY
-from vdsim_ros.physics.records import Doubles
+from vdsim_ros.physics.jit.records import Doubles
 
 _PERIOD, _DWELL, _LEAD = 1 / 0.7, 0.5, 0.2  # s
 _MULTIPLES, _REPORTED = np.arange(1.5, 6.6, 0.5).tolist(), 5.0

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from vdsim_ros.analysis.standard.proving_ground import Unmeasurable
-from vdsim_ros.formats.cones import CLASSES
-from vdsim_ros.physics.records import Doubles
-from vdsim_ros.sim.things import CONE_RADII
-from vdsim_ros.spec.parts import Chassis
+from vdsim_ros.formats.tracks.cones import CLASSES
+from vdsim_ros.physics.jit.records import Doubles
+from vdsim_ros.sim.environment.obstacles import CONE_RADII
+from vdsim_ros.spec.vehicle.parts import Chassis
 
 _CONE = CONE_RADII[CLASSES.index("orange")]
 _POINTS = 120

@@ -18,7 +18,7 @@ from vdsim_ros.analysis.standard.proving_ground import (
     Unmeasurable,
 )
 from vdsim_ros.physics.constants import GRAVITY
-from vdsim_ros.physics.records import Doubles
+from vdsim_ros.physics.jit.records import Doubles
 
 _MARGIN = 0.06  # m
 _LEAD = 0.05

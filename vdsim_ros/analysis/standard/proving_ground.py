@@ -11,13 +11,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from vdsim_ros.errors import InputError
-from vdsim_ros.physics.records import Doubles
+from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.sim.driving_logs import DRIVING_LOGGERS
+from vdsim_ros.sim.environment.terrain import Terrain
 from vdsim_ros.sim.simulation import Simulation
-from vdsim_ros.sim.terrain import Terrain
-from vdsim_ros.spec.driver import Driver
-from vdsim_ros.spec.scene import Scene, Start
-from vdsim_ros.spec.things import ThingsSpec
+from vdsim_ros.spec.scene.driver import Driver
+from vdsim_ros.spec.scene.keys import Scene, Start
+from vdsim_ros.spec.scene.obstacles import ThingsSpec
 
 KMH = 1 / 3.6
 Log = dict[str, Doubles]

@@ -22,13 +22,13 @@ from vdsim_ros.analysis.standard.proving_ground import (
 from vdsim_ros.analysis.standard.straight import STRAIGHT
 from vdsim_ros.analysis.standard.transient import FREQUENCY, STEP
 from vdsim_ros.errors import InputError, SimulationError, unknown
-from vdsim_ros.spec.levels import LADDER, level_named
-from vdsim_ros.spec.options import Options
-from vdsim_ros.spec.parts import SLOTS
-from vdsim_ros.spec.resolve import load_scene
-from vdsim_ros.spec.scene import Scene
-from vdsim_ros.spec.source import Source
-from vdsim_ros.spec.terrain import Flat
+from vdsim_ros.spec.core.source import Source
+from vdsim_ros.spec.scene.keys import Scene
+from vdsim_ros.spec.scene.options import Options
+from vdsim_ros.spec.scene.resolve import load_scene
+from vdsim_ros.spec.scene.terrain import Flat
+from vdsim_ros.spec.vehicle.levels import LADDER, level_named
+from vdsim_ros.spec.vehicle.parts import SLOTS
 
 FORMAT_VERSION = 1
 TESTS = {

@@ -12,10 +12,10 @@ from vdsim_ros.analysis.sweep.metrics import Meter, Metric, summary_figures
 from vdsim_ros.errors import VdsimError, explained
 from vdsim_ros.runs.run import Run
 from vdsim_ros.sim.driving_logs import DRIVING_LOGGERS
+from vdsim_ros.sim.environment.terrain import Terrain
 from vdsim_ros.sim.simulation import Simulation
-from vdsim_ros.sim.terrain import Terrain
-from vdsim_ros.spec.scene import Scene
-from vdsim_ros.spec.terrain import FromFile, Surface
+from vdsim_ros.spec.scene.keys import Scene
+from vdsim_ros.spec.scene.terrain import FromFile, Surface
 
 PASSED, FAILED, ERROR = "passed", "failed", "error"
 _warnings: ContextVar[list[str] | None] = ContextVar("warnings", default=None)

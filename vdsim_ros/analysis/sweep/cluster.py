@@ -14,13 +14,13 @@ from typing import Any
 
 from vdsim_ros.analysis.sweep.case import Result, error_result, run_case
 from vdsim_ros.analysis.sweep.metrics import Metric
-from vdsim_ros.analysis.sweep.parcel import Parcel, read, simulator
+from vdsim_ros.analysis.sweep.portable_case import Parcel, read, simulator
 from vdsim_ros.errors import InputError, SimulationError, VdsimError
 from vdsim_ros.folders import write_atomically
 from vdsim_ros.formats.optional import optional
-from vdsim_ros.spec.resolve import load_scene
-from vdsim_ros.spec.scene import Scene
-from vdsim_ros.spec.source import Source
+from vdsim_ros.spec.core.source import Source
+from vdsim_ros.spec.scene.keys import Scene
+from vdsim_ros.spec.scene.resolve import load_scene
 
 _PATIENCE = 10.0  # s, for the scheduler to answer
 _SILENT_LOOKS = 4  # 2 s apart; a worker's heartbeats are 0.5 to 5 s apart

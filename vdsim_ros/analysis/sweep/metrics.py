@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from vdsim_ros.errors import InputError, unknown
-from vdsim_ros.physics.records import Doubles
-from vdsim_ros.sim.signals import EVERY_SIGNAL
+from vdsim_ros.physics.jit.records import Doubles
+from vdsim_ros.sim.vehicle.signals import EVERY_SIGNAL
 
 _Reduce = Callable[[Doubles], Any]
 _STATISTICS: dict[str, tuple[_Reduce, Callable[[Doubles, int], Any]]] = {

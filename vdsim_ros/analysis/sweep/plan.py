@@ -10,8 +10,8 @@ from statistics import NormalDist
 from typing import Any
 
 from vdsim_ros.errors import InputError
-from vdsim_ros.spec.source import Source
-from vdsim_ros.spec.yaml_text import parse_yaml
+from vdsim_ros.spec.core.source import Source
+from vdsim_ros.spec.core.yaml_text import parse_yaml
 
 MOST_CASES = 1_000_000
 _NUMBER = r"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?)\s*"

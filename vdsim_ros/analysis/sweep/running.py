@@ -11,18 +11,18 @@ from typing import Any, Protocol
 from vdsim_ros.analysis.sweep.case import ERROR, Result, error_result, shared_terrain
 from vdsim_ros.analysis.sweep.journal import Journal
 from vdsim_ros.analysis.sweep.metrics import Metric
-from vdsim_ros.analysis.sweep.parcel import Packer, Parcel
 from vdsim_ros.analysis.sweep.plan import Plan
+from vdsim_ros.analysis.sweep.portable_case import Packer, Parcel
 from vdsim_ros.errors import InputError
 from vdsim_ros.runs.checks import check_for
-from vdsim_ros.sim.car import Car
-from vdsim_ros.sim.stage import Stage
-from vdsim_ros.spec.catalog import Catalog
-from vdsim_ros.spec.options import Options
-from vdsim_ros.spec.resolve import SceneLike, load_scene, open_scene
-from vdsim_ros.spec.scene import Scene
-from vdsim_ros.spec.source import Source, from_python
-from vdsim_ros.spec.terrain import Service
+from vdsim_ros.sim.environment.environment import Stage
+from vdsim_ros.sim.vehicle.car import Car
+from vdsim_ros.spec.catalog.index import Catalog
+from vdsim_ros.spec.core.source import Source, from_python
+from vdsim_ros.spec.scene.keys import Scene
+from vdsim_ros.spec.scene.options import Options
+from vdsim_ros.spec.scene.resolve import SceneLike, load_scene, open_scene
+from vdsim_ros.spec.scene.terrain import Service
 
 _MOST_TRIED = 100
 _log = logging.getLogger(__name__)

@@ -6,10 +6,10 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 from vdsim_ros.analysis.sweep.case import Result, run_case
 from vdsim_ros.analysis.sweep.metrics import Metric
-from vdsim_ros.analysis.sweep.parcel import Parcel
+from vdsim_ros.analysis.sweep.portable_case import Parcel
 from vdsim_ros.errors import InputError
 from vdsim_ros.machine import cores
-from vdsim_ros.spec.scene import Scene
+from vdsim_ros.spec.scene.keys import Scene
 
 
 class Threads:

@@ -13,10 +13,10 @@ from launch.actions import Shutdown
 from launch_ros.actions import Node
 
 from vdsim_ros.errors import SimulationError
-from vdsim_ros.ros.discovery import local_environment
-from vdsim_ros.ros.installing import RVIZ, remedy
-from vdsim_ros.ros.launch_arguments import LAUNCH_ARGUMENTS, NAV2_ARGUMENTS, parse_goal
-from vdsim_ros.ros.launching import describe, nodes_for, planned
+from vdsim_ros.ros.startup.discovery import local_environment
+from vdsim_ros.ros.startup.installing import RVIZ, remedy
+from vdsim_ros.ros.startup.launch_arguments import LAUNCH_ARGUMENTS, NAV2_ARGUMENTS, parse_goal
+from vdsim_ros.ros.startup.launching import describe, nodes_for, planned
 
 _SERVERS = {
     "map_server": "nav2_map_server",

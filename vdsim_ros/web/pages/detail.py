@@ -8,9 +8,9 @@ from typing import Any
 from nicegui import ui
 
 from vdsim_ros.errors import VdsimError
-from vdsim_ros.spec.levels import LADDER
-from vdsim_ros.spec.model import Model
-from vdsim_ros.spec.parts import Parts, part_type
+from vdsim_ros.spec.core.keys import Model
+from vdsim_ros.spec.vehicle.levels import LADDER
+from vdsim_ros.spec.vehicle.parts import Parts, part_type
 from vdsim_ros.web import library
 from vdsim_ros.web.pages.forms import FIELD, Form, choice, put
 from vdsim_ros.web.pages.frame import UNSAVED, ask_name, box, button, telling

@@ -10,13 +10,13 @@ from typing import Any
 
 from nicegui import ui
 
-from vdsim_ros.formats.heightmap import GEOREFERENCED
-from vdsim_ros.spec.catalog import BLUEPRINT
-from vdsim_ros.spec.driver import AUTO, Driver
-from vdsim_ros.spec.levels import LADDER
-from vdsim_ros.spec.parts import SLOTS, part_type
-from vdsim_ros.spec.scene import SceneFile, Start
-from vdsim_ros.spec.terrain import TERRAIN_TYPES, Surface
+from vdsim_ros.formats.terrain.heightmap import GEOREFERENCED
+from vdsim_ros.spec.catalog.index import BLUEPRINT
+from vdsim_ros.spec.scene.driver import AUTO, Driver
+from vdsim_ros.spec.scene.keys import SceneFile, Start
+from vdsim_ros.spec.scene.terrain import TERRAIN_TYPES, Surface
+from vdsim_ros.spec.vehicle.levels import LADDER
+from vdsim_ros.spec.vehicle.parts import SLOTS, part_type
 from vdsim_ros.web import library, store
 from vdsim_ros.web.pages.forms import FIELD, Form, choice, put
 from vdsim_ros.web.pages.frame import box, button, upload_button

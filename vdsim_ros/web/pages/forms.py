@@ -9,10 +9,10 @@ from nicegui import ui
 from pydantic.fields import FieldInfo
 
 from vdsim_ros.errors import InputError
-from vdsim_ros.spec.browse import in_force
-from vdsim_ros.spec.model import Model, all_keys, choices, limits, note
-from vdsim_ros.spec.source import Source
-from vdsim_ros.spec.yaml_text import parse_yaml
+from vdsim_ros.spec.catalog.browse import in_force
+from vdsim_ros.spec.core.keys import Model, all_keys, choices, limits, note
+from vdsim_ros.spec.core.source import Source
+from vdsim_ros.spec.core.yaml_text import parse_yaml
 from vdsim_ros.web.pages.frame import box
 
 OnChange = Callable[[str, Any], object]

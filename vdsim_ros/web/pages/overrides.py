@@ -6,9 +6,9 @@ from typing import Any
 
 from nicegui import ui
 
-from vdsim_ros.spec.model import all_keys, note
-from vdsim_ros.spec.parts import PART_TYPES, SLOTS, part_type
-from vdsim_ros.spec.source import Source, from_python
+from vdsim_ros.spec.core.keys import all_keys, note
+from vdsim_ros.spec.core.source import Source, from_python
+from vdsim_ros.spec.vehicle.parts import PART_TYPES, SLOTS, part_type
 from vdsim_ros.web.pages.forms import FIELD, as_text, from_text
 from vdsim_ros.web.pages.frame import box
 

@@ -8,12 +8,12 @@ import numpy as np
 from nicegui import ui
 
 from vdsim_ros.physics.constants import GRAVITY
-from vdsim_ros.sim.handling import handling_of
-from vdsim_ros.sim.packing import packed_parts
-from vdsim_ros.spec.kinematics import Kinematics
-from vdsim_ros.spec.model import Model
-from vdsim_ros.spec.parts import Drivetrain, Parts
-from vdsim_ros.spec.tire import Tire
+from vdsim_ros.sim.vehicle.handling import handling_of
+from vdsim_ros.sim.vehicle.packing.parts import packed_parts
+from vdsim_ros.spec.core.keys import Model
+from vdsim_ros.spec.vehicle.kinematics import Kinematics
+from vdsim_ros.spec.vehicle.parts import Drivetrain, Parts
+from vdsim_ros.spec.vehicle.tire import Tire
 from vdsim_ros.web.pages.charts import Chart
 from vdsim_ros.web.pages.frame import box
 from vdsim_ros.web.pages.suspension import axle_panel, corner_panel

@@ -7,8 +7,8 @@ from urllib.parse import quote
 from nicegui import ui
 
 from vdsim_ros.errors import VdsimError
-from vdsim_ros.spec.catalog import BLUEPRINT, OWN_PACK, SHIPPED, YAML_SUFFIXES
-from vdsim_ros.spec.parts import PART_TYPES
+from vdsim_ros.spec.catalog.index import BLUEPRINT, OWN_PACK, SHIPPED, YAML_SUFFIXES
+from vdsim_ros.spec.vehicle.parts import PART_TYPES
 from vdsim_ros.web import library
 from vdsim_ros.web.pages.detail import Detail
 from vdsim_ros.web.pages.forms import FIELD, choice

@@ -10,9 +10,9 @@ from typing import Any
 from nicegui import ui
 
 from vdsim_ros.errors import VdsimError
-from vdsim_ros.spec.catalog import YAML_SUFFIXES, built_in
-from vdsim_ros.spec.scene import VERSION
-from vdsim_ros.spec.yaml_text import dump_yaml
+from vdsim_ros.spec.catalog.index import YAML_SUFFIXES, built_in
+from vdsim_ros.spec.core.yaml_text import dump_yaml
+from vdsim_ros.spec.scene.keys import VERSION
 from vdsim_ros.web import library, store
 from vdsim_ros.web.pages.editor import SceneEditor
 from vdsim_ros.web.pages.forms import choice

@@ -7,9 +7,9 @@ from nicegui import ui
 
 from vdsim_ros.analysis.kc.drawing import outline
 from vdsim_ros.analysis.kc.sweeps import LABELS, MM, Sweep, axle_sweeps, lone_sweeps
-from vdsim_ros.sim.linkage import AXLES, Linkage
-from vdsim_ros.spec.kinematics import Kinematics
-from vdsim_ros.spec.parts import Parts
+from vdsim_ros.sim.linkage.corner import AXLES, Linkage
+from vdsim_ros.spec.vehicle.kinematics import Kinematics
+from vdsim_ros.spec.vehicle.parts import Parts
 from vdsim_ros.web.pages.charts import Chart
 
 _VIEWS = {"From behind": (1, 2), "From the left": (0, 2)}

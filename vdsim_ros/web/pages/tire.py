@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from vdsim_ros.analysis.tire_curves import envelope, steady_forces, usual_load
-from vdsim_ros.spec.tire import Tire
+from vdsim_ros.spec.vehicle.tire import Tire
 from vdsim_ros.web.pages.charts import Chart
 
 _LOAD_SHARES = (0.5, 1.0, 1.5)

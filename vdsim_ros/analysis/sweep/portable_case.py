@@ -1,0 +1,69 @@
+"""A case's scene as plain data, with its files named by their content. It runs anywhere."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from vdsim_ros import __version__
+from vdsim_ros.analysis.sweep.metrics import Metric
+from vdsim_ros.fingerprint import build_fingerprint
+from vdsim_ros.folders import file_errors
+from vdsim_ros.spec.scene.export import document_of
+from vdsim_ros.spec.scene.keys import Scene
+from vdsim_ros.spec.vehicle.parts import SLOTS
+
+_TIRE_FILES = {"magic_formula": "tir_path", "fmu": "fmu_path"}
+
+
+def simulator() -> str:
+    """What decides a case's numbers, besides the case."""
+    return f"vdsim_ros {__version__} ({build_fingerprint()})"
+
+
+@dataclass(frozen=True)
+class Parcel:
+    document: dict[str, Any]
+    files: dict[str, Path | bytes]
+    """By their names in the document."""
+
+    def digest(self, metrics: Sequence[Metric]) -> str:
+        """Two cases with the same one have the same result."""
+        texts = [content.decode() for content in self.files.values() if isinstance(content, bytes)]
+        facts = [simulator(), metrics, self.document, texts]
+        return hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:32]
+
+
+class Packer:
+    """Reads each file once."""
+
+    def __init__(self) -> None:
+        self._names: dict[Path, str] = {}
+
+    def pack(self, scene: Scene) -> Parcel:
+        files: dict[str, Path | bytes] = {}
+
+        def copied(path: Path) -> str:
+            if path not in self._names:
+                self._names[path] = f"{hashlib.sha256(read(path)).hexdigest()[:32]}/{path.name}"
+            files[self._names[path]] = path
+            return self._names[path]
+
+        def write(name: str, text: str) -> None:
+            files[name] = text.encode()
+
+        document = document_of(scene, copied, write)
+        for entry in document["fleet"]:  # a run's folder leaves these out, but workers need them
+            for tire in (entry["blueprint"]["parts"][slot]["body"] for slot in SLOTS["tire"]):
+                if (key := _TIRE_FILES.get(tire["backend"])) and tire[key] not in files:
+                    tire[key] = copied(Path(tire[key]))
+        return Parcel(document, files)
+
+
+def read(content: Path | bytes) -> bytes:
+    if isinstance(content, bytes):
+        return content
+    with file_errors(content):
+        return content.read_bytes()

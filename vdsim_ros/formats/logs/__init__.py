@@ -1,0 +1,1 @@
+"""Readers for data loggers' exports. Start at `telemetry.py`."""

@@ -1,0 +1,291 @@
+"""The time of each row of a log, from the best of the columns that tell it."""
+
+import math
+import re
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vdsim_ros.errors import InputError
+from vdsim_ros.formats.logs.channels import Choice, refuse_namesakes
+from vdsim_ros.formats.logs.clock import (
+    DAY,
+    HOUR,
+    MINUTE,
+    could_be_packed,
+    skips_like_a_clock,
+    unpacked,
+)
+from vdsim_ros.formats.logs.sheet import Cells, Sheet
+from vdsim_ros.formats.units import CLOCK_UNITS, COUNTER_UNITS, TIME_UNITS
+
+CLOCK_TIME = "clock time"
+LONGEST_STEP = 10.0
+"""In seconds. A log with a longer usual step has another unit, or is too coarse for laps."""
+
+_Values = NDArray[np.float64]
+_Mask = NDArray[np.bool_]
+_JITTER = 1.0  # s; a row that goes back by less is only left out
+_PAUSE = 600.0  # s; the longest that a counter may pause while it rolls over
+_UNIX_TIMES = 1e9, 4e9  # s; the years 2001 to 2096
+_ANOTHER = "If another column tells the time, name it with --channel time=COLUMN"
+_CLOCK_CELL = re.compile(r":|\dT\d")
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """The times that one column gives."""
+
+    choice: Choice
+    seconds: _Values
+    """For each row, with NaN where the column was not sampled."""
+    lap_starts: tuple[float, ...] = ()
+    """When the column started again from 0, if it counts from the start of each lap."""
+    note: str = ""
+    """What the user should know of how the times were made."""
+
+    @property
+    def rows(self) -> NDArray[np.intp]:
+        return np.flatnonzero(~np.isnan(self.seconds))
+
+    @property
+    def steps(self) -> _Values:
+        return np.diff(self.seconds[self.rows])
+
+    @property
+    def usual_step(self) -> float:
+        forward = self.steps[self.steps > 0]
+        return float(np.median(forward)) if len(forward) else math.inf
+
+    @property
+    def moments(self) -> int:
+        """How many rows move the time on."""
+        return int(np.count_nonzero(np.diff(np.maximum.accumulate(self.seconds[self.rows]))))
+
+    @property
+    def usable(self) -> bool:
+        """Whether it counts on. The fractions of a second, for one, do not."""
+        if len(self.rows) < 3 or not self.moments or self.steps.min() < -_JITTER:
+            return False
+        own = self.seconds[self.rows]
+        return bool(np.mean(own < np.maximum.accumulate(own)) < 0.5)
+
+    @property
+    def whole_seconds(self) -> bool:
+        return bool(np.all(np.abs(self.steps - np.rint(self.steps)) < 1e-6))
+
+    @property
+    def mostly_repeats(self) -> bool:
+        return self.moments < 0.9 * len(self.steps)
+
+    def in_unit(self, unit: str) -> "Timeline":
+        """The same numbers, taken as counts of another unit."""
+        column, factor = self.choice.column, COUNTER_UNITS[unit] / self.choice.scale
+        return replace(
+            self,
+            choice=replace(self.choice, column=replace(column, unit=unit), scale=TIME_UNITS[unit]),
+            seconds=self.seconds * factor,
+            lap_starts=tuple(each * factor for each in self.lap_starts),
+        )
+
+
+def _packed_unit(choice: Choice, numbers: _Values) -> str | None:
+    """The kind of clock that the numbers are the digits of, if they are a clock."""
+    if len(numbers) < 2:
+        return None
+    for unit, factor in CLOCK_UNITS.items():
+        if skips_like_a_clock(numbers * factor % 1e6):
+            return unit
+    unit = choice.column.unit
+    return unit if unit in CLOCK_UNITS and could_be_packed(numbers * choice.scale) else None
+
+
+def _decoded(choice: Choice, cells: Cells) -> Timeline:
+    """A column in seconds. What its cells show it to be counts for more than its heading."""
+    numbers = cells.numbers(choice.column)
+    sampled = numbers[~np.isnan(numbers) & (numbers != 0)]
+    if _CLOCK_CELL.search("".join(cells.texts[choice.column.index])):
+        unit, seconds = CLOCK_TIME, numbers
+    elif packed := _packed_unit(choice, sampled):
+        unit, seconds = packed, unpacked(numbers * CLOCK_UNITS[packed] % 1e6)
+    else:
+        unit = choice.column.unit if choice.column.unit in COUNTER_UNITS else "s"
+        seconds = numbers * COUNTER_UNITS[unit]
+    choice = replace(
+        choice, column=replace(choice.column, unit=unit), scale=TIME_UNITS.get(unit, 1)
+    )
+    if unit not in COUNTER_UNITS:
+        choice = replace(choice, stated=True, doubt="")
+    return _counted_on(_without_unset(Timeline(choice, seconds)))
+
+
+def _without_unset(timeline: Timeline) -> Timeline:
+    """A receiver writes a time of 0 until it has a fix."""
+    seconds = timeline.seconds
+    others = seconds[~np.isnan(seconds) & (seconds != 0)]
+    if len(others) and others.min() > max(_PAUSE, 1000 * timeline.usual_step):
+        return replace(timeline, seconds=np.where(seconds == 0, np.nan, seconds))
+    return timeline
+
+
+def _counted_on(timeline: Timeline) -> Timeline:
+    """Count on where a clock passes the hour, noon or midnight, or GPS time the end of its week."""
+    seconds, steps = timeline.seconds.copy(), timeline.steps
+    counter = timeline.choice.column.unit in COUNTER_UNITS
+    added = np.zeros(len(steps))
+    for period in (DAY, 7 * DAY) if counter else (HOUR, DAY / 2, DAY):
+        pause = steps + period
+        added[(pause > -_JITTER) & (pause < (_PAUSE if counter else period / 6))] = period
+    seconds[timeline.rows[1:]] += np.cumsum(added)
+    return replace(timeline, seconds=seconds)
+
+
+def _laps_joined(timeline: Timeline, under_way: _Mask, repeated: _Mask) -> Timeline:
+    """Count on where a lap timer starts again, by one usual step.
+
+    A logger that is switched on again also starts from 0, but not while the car is under way.
+    A logger that ends a lap and begins the next with the same row takes no step there.
+    """
+    rows, steps, step = timeline.rows, timeline.steps, timeline.usual_step
+    ends, own = np.flatnonzero(steps < -_JITTER), timeline.seconds[rows]
+    if not len(ends) or (timeline.whole_seconds and np.mean(steps == 0) > 0.1):
+        return timeline
+    firsts, next_steps = own[ends + 1], np.r_[steps, step][ends + 1]
+    from_zero = (firsts >= 0) & (firsts <= 3 * step) & (next_steps <= 5 * step)
+    if not (from_zero & under_way[rows[ends + 1]]).all():
+        return timeline
+    written_twice = repeated[rows[ends + 1]] & (repeated.mean() < 0.1)
+    added, seconds = np.zeros(len(steps)), timeline.seconds.copy()
+    added[ends] = np.where(written_twice, 0.0, step) - steps[ends]
+    seconds[rows[1:]] += np.cumsum(added)
+    note = "starts again with each lap; the rows are taken to go on evenly there"
+    return Timeline(timeline.choice, seconds, tuple(seconds[rows[ends + 1]] - firsts), note)
+
+
+def _spread(timeline: Timeline) -> Timeline:
+    """Give the rows that share a whole second their own times, evenly spaced."""
+    if not (timeline.whole_seconds and timeline.mostly_repeats and timeline.usual_step < 1.5):
+        return timeline
+    stamps = np.maximum.accumulate(timeline.seconds[timeline.rows])
+    _, firsts, second, counts = np.unique(
+        stamps, return_index=True, return_inverse=True, return_counts=True
+    )
+    gaps = np.diff(stamps[firsts]) > 1.5
+    begins, ends = np.r_[True, gaps], np.r_[gaps, True]  # these seconds are logged only in part
+    whole = counts[~begins & ~ends]
+    rate = np.where(begins | ends, np.maximum(counts, np.mean(whole if len(whole) else 1)), counts)
+    place = np.arange(len(stamps)) - firsts[second] + np.where(begins, rate - counts, 0)[second]
+    seconds = timeline.seconds.copy()
+    seconds[timeline.rows] = stamps + place / rate[second]
+    note = "has only whole seconds; the rows are spread evenly over each"
+    return replace(timeline, seconds=seconds, note=note)
+
+
+def _with_fractions(timeline: Timeline, others: list[Timeline]) -> Timeline:
+    """Add a column such as `ms`, which holds the fraction of each whole second."""
+    for other in others if timeline.usable and timeline.whole_seconds else ():
+        fractions = other.seconds[other.rows]
+        if other.moments and fractions.min() >= 0 and fractions.max() < 1:
+            note = f"has whole seconds, and {other.choice.column.label} their fractions"
+            joined = replace(timeline, seconds=timeline.seconds + other.seconds, note=note)
+            if joined.usable and np.mean(joined.steps < 0) < 0.01:
+                return joined
+    return timeline
+
+
+def _agree(one: Timeline, other: Timeline) -> bool:
+    """Whether as much time passes by both, to within what a coarse one can tell."""
+    rows = np.intersect1d(one.rows, other.rows)
+    if len(rows) < 2:
+        return False
+    span, other_span = (float(np.ptp(each.seconds[rows])) for each in (one, other))
+    allowed = 0.01 * span + min(max(one.usual_step, other.usual_step), MINUTE, span / 2)
+    return abs(span - other_span) <= allowed
+
+
+def _with_unit_found(timeline: Timeline, reference: Timeline | None) -> Timeline:
+    """A counter with no unit gets the one that makes it agree with `reference`, or a Unix time."""
+    if timeline.choice.stated or not timeline.usable:
+        return timeline
+    for unit in COUNTER_UNITS if reference else ("s", "ms", "us", "ns"):
+        trial = timeline.in_unit(unit)
+        first = trial.seconds[trial.rows[0]]
+        unix = _UNIX_TIMES[0] < first < _UNIX_TIMES[1] and 1e-4 < trial.usual_step < LONGEST_STEP
+        if _agree(trial, reference) if reference else unix:
+            settled = reference is None or not reference.choice.doubt
+            return replace(trial, choice=replace(trial.choice, doubt="")) if settled else trial
+    return timeline
+
+
+def _drawbacks(timeline: Timeline) -> tuple[bool, bool, bool]:
+    """Whether its seconds are rounded, its laps were joined, and it is a clock's digits."""
+    rounded = timeline.whole_seconds and bool(np.ptp(timeline.steps) > 0.5)
+    return rounded, bool(timeline.lap_starts), timeline.choice.column.unit in CLOCK_UNITS
+
+
+def _best(sheet: Sheet, timelines: list[Timeline]) -> Timeline | None:
+    """The finest of those that agree with the first that counts on."""
+    usable = [_with_unit_found(each, None) for each in timelines if each.usable]
+    usable.sort(key=lambda each: bool(each.lap_starts))
+    if not usable:
+        return None
+    surest = max(usable, key=lambda each: (each.choice.stated, each.usual_step < LONGEST_STEP))
+    first = _with_unit_found(usable[0], surest)
+    others = [_with_unit_found(each, first) for each in usable[1:]]
+    agreeing = [first, *(each for each in others if _agree(each, first))]
+    rivals = [each for each in others if not _agree(each, first) and not each.lap_starts]
+    for rival in rivals:
+        refuse_namesakes(sheet, "time", [first.choice.column, rival.choice.column])
+    most = max(each.moments for each in agreeing)
+    finest = [each for each in agreeing if each.moments >= 0.98 * most]
+    return min(finest, key=_drawbacks)
+
+
+def _refusal(cells: Cells, timeline: Timeline) -> InputError:
+    """Why a column cannot be used."""
+    label, rows = timeline.choice.column.label, timeline.rows
+    if len(rows) < 3:
+        return InputError(f"{cells.path}: {label} has fewer than three values. {_ANOTHER}")
+    if timeline.steps.min() >= -_JITTER:
+        return InputError(f"{cells.path}: {label} does not move on. {_ANOTHER}")
+    at = int(np.argmax(timeline.steps < -_JITTER)) + 1
+    own = np.r_[timeline.seconds[rows], math.inf]
+    for odd, problem in ((at, "goes backward"), (at - 1, "jumps ahead")):
+        if odd > 0 and own[odd + 1] >= own[odd - 1]:
+            place = f"{cells.path}:{cells.lines[rows[odd]]:.0f}"
+            return InputError(f"{place}: {label} {problem} in this row alone; delete the row")
+    return InputError(
+        f"{cells.path}:{cells.lines[rows[at]]:.0f}: {label} goes backward. If another session "
+        "begins there, split the file, with the header in both parts. " + _ANOTHER
+    )
+
+
+def read_time(
+    sheet: Sheet, cells: Cells, choices: list[Choice], under_way: _Mask, repeated: _Mask
+) -> Timeline:
+    """The times of the rows, by the best of `choices`.
+
+    `under_way` marks the rows at which a lap may begin, and `repeated` those that have the
+    position of the row before.
+    """
+    timelines, errors = [], []
+    for choice in choices:
+        try:
+            timelines.append(_laps_joined(_decoded(choice, cells), under_way, repeated))
+        except InputError as error:
+            errors.append((choice, error))
+    best = _best(sheet, [_with_fractions(each, timelines) for each in timelines])
+    if errors and errors[0][0] is choices[0] and (best is None or best.mostly_repeats):
+        raise InputError(f"{errors[0][1]}\n{_ANOTHER}")
+    if best is None:
+        raise _refusal(cells, timelines[0])
+    label, step = best.choice.column.label, best.usual_step
+    if step >= LONGEST_STEP and not best.choice.stated:
+        doubt = best.choice.doubt or f"{label} has no unit, and moves on by {step:g} at a time"
+        return replace(best, choice=replace(best.choice, doubt=doubt))
+    if step >= LONGEST_STEP and best.mostly_repeats:
+        raise InputError(
+            f"{cells.path}: {label} moves on only every {step:g} s; export the log with seconds"
+        )
+    return _spread(best)

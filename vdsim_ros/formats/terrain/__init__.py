@@ -1,0 +1,1 @@
+"""Readers for heightmaps, meshes, OpenCRG roads and occupancy maps."""

@@ -1,0 +1,94 @@
+"""Cones as CSV, in the style of the EUFS simulator: a tag, x and y per row, in any order."""
+
+import math
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vdsim_ros.errors import InputError, unknown
+from vdsim_ros.formats.table import Table, read_table
+
+CLASSES = ("unknown", "blue", "yellow", "orange", "big_orange")
+_TAGS = {name: index for index, name in enumerate(CLASSES)} | {"small_orange": 3, "large_orange": 4}
+_START, _SKIPPED = "car_start", ("midpoint", "lap_start", "inactive_noise", "active_noise")
+_TAG_COLUMNS = ("tag", "cone_type", "type", "class", "color", "colour")
+_YAW_COLUMN = re.compile(r"(direction|yaw|heading)(_rad)?(?P<degrees>_deg(rees)?)?")
+
+
+@dataclass(frozen=True)
+class Cones:
+    points: NDArray[np.float64]
+    classes: NDArray[np.int64]
+    """Indices into `CLASSES`."""
+    start: tuple[float, float, float] | None
+    """The x, y and yaw of a `car_start` row."""
+    has_yaw: bool = False
+    """Whether the file has a column for that yaw, which is otherwise 0."""
+
+    def of_class(self, *names: str) -> NDArray[np.bool_]:
+        """Return which cones are of these classes."""
+        return np.isin(self.classes, [CLASSES.index(name) for name in names])
+
+
+def _word(text: str) -> str:
+    return "_".join(re.findall(r"[a-z0-9]+", text.lower()))
+
+
+def tag_column(table: Table) -> int | None:
+    """None unless the table holds cones."""
+    for index, cell in enumerate(table.rows[0][1]):
+        if _word(cell) in (*_TAGS, _START, *_SKIPPED):
+            return index
+    return next((at for at, name in enumerate(table.names) if name in _TAG_COLUMNS[:2]), None)
+
+
+def _start_yaw(table: Table, names: list[str], row: int) -> float:
+    for index, name in enumerate(names):
+        if found := _YAW_COLUMN.fullmatch(name):
+            yaw = float(Table(table.path, table.names, [table.rows[row]]).column(index)[0])
+            return math.radians(yaw) if found["degrees"] else yaw
+    return 0.0
+
+
+def cones_of(table: Table) -> Cones:
+    """Sorted, so that the order of the rows changes nothing."""
+    names = [_word(name.replace("°", " deg")).removesuffix("_m") for name in table.names]
+    names = names or ["tag", "x", "y"]
+    if not table.names and len(table.rows[0][1]) > 3:
+        names.append("direction")
+    tagged = next((names.index(name) for name in _TAG_COLUMNS if name in names), None)
+    if tagged is None or not {"x", "y"} <= set(names):
+        raise InputError(f"{table.path}: expected the columns tag, x, y; found {', '.join(names)}")
+    points = np.column_stack([table.column(names.index(axis)) for axis in "xy"])
+    if np.abs(points).max() > 1e8:
+        raise InputError(f"{table.path}: a coordinate is beyond 1e8 m")
+    classes, start = np.full(len(points), -1), None
+    for at, (line, cells) in enumerate(table.rows):
+        tag = _word(written := "".join(cells[tagged : tagged + 1]))
+        if tag == _START:
+            if start:
+                raise InputError(f"{table.path}:{line}: a second {_START} row; keep one")
+            start = (float(points[at, 0]), float(points[at, 1]), _start_yaw(table, names, at))
+        elif tag in _TAGS:
+            classes[at] = _TAGS[tag]
+        elif tag not in _SKIPPED:
+            raise InputError(f"{table.path}:{line}: {unknown('tag', written, [*CLASSES, _START])}")
+    rows = np.unique(np.column_stack([points, classes])[classes >= 0], axis=0)
+    if not len(rows):
+        raise InputError(f"{table.path}: holds no cones")
+    has_yaw = any(map(_YAW_COLUMN.fullmatch, names))
+    return Cones(rows[:, :2], rows[:, 2].astype(np.int64), start, has_yaw)
+
+
+def read_cones(path: Path) -> Cones:
+    return cones_of(read_table(path))
+
+
+def middle_line(path: Path, cones: Cones) -> NDArray[np.float64]:
+    """Return rows of x, y and half the width, between blue on the left and yellow on the right."""
+    from vdsim_ros.formats.tracks.cone_track import road_of
+
+    return road_of(path, cones).rows

@@ -1,0 +1,93 @@
+"""The signals and frames that every body reports in the same way."""
+
+from vdsim_ros.physics.body.stance import Stance, normal_acceleration, to_map
+from vdsim_ros.physics.chassis.drivetrain import shaft_speed
+from vdsim_ros.physics.chassis.steering import Headings
+from vdsim_ros.physics.jit.lanes import Lanes, inline, maximum, pack, routine, sqrt, total, where
+from vdsim_ros.physics.numerics.elementary import angle_of, atan
+from vdsim_ros.physics.numerics.vectors import quaternion
+from vdsim_ros.physics.params import VehicleParams
+from vdsim_ros.physics.state import (
+    BRAKE,
+    CRASHED,
+    NO_GROUND,
+    STEER,
+    THROTTLE,
+    TOO_STEEP,
+    Rotations,
+    VehicleState,
+)
+
+STEEPEST_GRADE = 0.5
+"""Beyond this slope, a body without suspension is no longer a fair model."""
+
+
+@routine
+def observe_stance(
+    vehicle: VehicleParams, state: VehicleState, stance: Stance, headings: Headings, load: Lanes
+) -> None:
+    """Pose, twist and wheel geometry of a body that follows the ground."""
+    chassis, now, out, wheels = vehicle.chassis, state.now, state.outputs.body, state.outputs.wheels
+    out.x, out.y, out.z, out.yaw = now.x, now.y, stance.height, now.yaw
+    out.roll = angle_of(stance.cos_roll, stance.sin_roll)
+    out.pitch = angle_of(stance.cos_pitch, stance.sin_pitch)
+    out.vx, out.vy, out.vz = now.vx, now.vy, stance.vz
+    out.roll_rate, out.pitch_rate, out.yaw_rate = stance.roll_rate, stance.pitch_rate, now.yaw_rate
+    east, north, up = to_map(stance, chassis.cg_x, 0.0, chassis.cg_z)
+    out.cg_x, out.cg_y, out.cg_z = out.x + east, out.y + north, out.z + up
+    out.cg_vx = out.vx + out.pitch_rate * chassis.cg_z
+    out.cg_vy = out.vy + out.yaw_rate * chassis.cg_x - out.roll_rate * chassis.cg_z
+    out.cg_vz = out.vz - out.pitch_rate * chassis.cg_x
+    out.cg_az = normal_acceleration(chassis, now, stance)
+
+    wheels.fz, wheels.contact = load, where(load > 0.0, 1.0, 0.0)
+    wheels.steer, wheels.camber = angle_of(headings.cos, headings.sin), vehicle.steering.camber
+    wheels.mu = stance.ground.mu * state.driver.mu
+
+    frames = state.outputs.frames
+    x, y, z, w = quaternion(out.roll, out.pitch, out.yaw)
+    frames.orientation = pack(x, y, z, w)
+    frames.hub.x = frames.point.x = chassis.wheel_x
+    frames.hub.y = frames.point.y = chassis.wheel_y
+    frames.hub.z = chassis.hub_z
+    _set_rotations(frames.contact, 0.0 * wheels.steer, wheels.steer)
+
+
+@inline
+def note_limits(state: VehicleState, stance: Stance) -> None:
+    """Remember, for one warning, that the vehicle has been where this body is out of its depth."""
+    if stance.cos_pitch * stance.cos_roll < (1.0 + STEEPEST_GRADE**2) ** -0.5:
+        state.notices |= TOO_STEEP
+    if total(stance.ground.valid) < 3.0:
+        state.notices |= NO_GROUND
+
+
+@routine
+def observe_shared(vehicle: VehicleParams, state: VehicleState) -> None:
+    """What follows from the body's own signals, the controls and the drivetrain."""
+    out, drivetrain, controls = state.outputs.body, vehicle.drivetrain, state.controls.value
+    out.t = (state.ticks + state.epoch) / vehicle.timing.rate
+    out.speed = sqrt(out.vx * out.vx + out.vy * out.vy + out.vz * out.vz)
+    out.sideslip = atan(out.cg_vy / maximum(abs(out.cg_vx), 0.01))
+    out.steer, out.throttle, out.brake = controls[STEER], controls[THROTTLE], controls[BRAKE]
+    out.gear = state.gearbox.gear
+    crank = shaft_speed(drivetrain, state.now.spin) * state.gearbox.ratio
+    out.engine_speed = maximum(crank, drivetrain.idle_speed)
+    state.outputs.wheels.omega = state.now.spin
+    out.collision = 1.0 if state.struck or state.halted == CRASHED else 0.0
+    if state.halted:
+        out.cg_ax = out.cg_ay = out.cg_az = 0.0
+        state.outputs.frames.angular_acceleration = pack(0.0, 0.0, 0.0, 0.0)
+
+
+@routine
+def observe_frames(state: VehicleState) -> None:
+    steer, frames = state.outputs.wheels.steer, state.outputs.frames
+    frames.spin_angle = state.spin_angle
+    _set_rotations(frames.knuckle, 0.0 * steer, steer)
+    _set_rotations(frames.wheel, state.spin_angle, steer)
+
+
+@inline
+def _set_rotations(rotations: Rotations, pitch: Lanes, yaw: Lanes) -> None:
+    rotations.x, rotations.y, rotations.z, rotations.w = quaternion(0.0 * yaw, pitch, yaw)

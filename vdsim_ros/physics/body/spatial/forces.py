@@ -1,0 +1,65 @@
+"""All that acts on the spatial body from outside, gathered for its equations of motion."""
+
+from vdsim_ros.physics.body.spatial.corners import Corners, angular_velocity, velocity_at
+from vdsim_ros.physics.body.spatial.guide_rail import rail_forces
+from vdsim_ros.physics.body.spatial.inertia import (
+    Accelerations,
+    Mobility,
+    Wrench,
+    accelerations,
+    joined,
+)
+from vdsim_ros.physics.chassis.drivetrain import WheelTorques, shaft_torque
+from vdsim_ros.physics.jit.lanes import Lanes, any_lane, axle_sum, inline, sqrt, total
+from vdsim_ros.physics.numerics.vectors import Vector, cross, dot, minus, plus, scaled
+from vdsim_ros.physics.params import ChassisParams, Surroundings, VehicleParams
+from vdsim_ros.physics.state import Motion, VehicleState
+
+NO_WRENCH = Wrench((0.0, 0.0, 0.0), (0.0, 0.0, 0.0))
+
+
+@inline
+def air_wrench(chassis: ChassisParams, now: Motion) -> Wrench:
+    """Drag at the CG, and downforce on the body above each axle."""
+    center = chassis.cg_x, 0.0, chassis.cg_z
+    velocity = velocity_at(now, center)
+    drag = scaled(velocity, -chassis.drag * sqrt(dot(velocity, velocity)))
+    down = now.vx * now.vx * chassis.downforce
+    pressing = Wrench((0.0, 0.0, -total(down)), (0.0, total(down * chassis.wheel_x), 0.0))
+    return joined(Wrench(drag, cross(center, drag)), pressing)
+
+
+@inline
+def tire_force(corners: Corners, fx: Lanes, fy: Lanes, load: Lanes) -> Vector:
+    along = plus(scaled(corners.forward, fx), scaled(corners.left, fy))
+    return plus(along, scaled(corners.normal, load))
+
+
+@inline
+def respond(
+    vehicle: VehicleParams,
+    state: VehicleState,
+    around: Surroundings,
+    corners: Corners,
+    mobility: Mobility,
+    force: Vector,
+    mz: Lanes,
+    torques: WheelTorques,
+    spin_up: Lanes,
+    shell: Wrench,
+) -> Accelerations:
+    """Drive and brake torques are internal: the body feels the change in the wheels' momentum."""
+    now, inertia = state.now, vehicle.tire.spin_inertia
+    if around.terrain.loop.rail_guide:
+        force = plus(force, rail_forces(vehicle, state, around.terrain.loop, corners))
+    gyroscopic = scaled(cross(angular_velocity(now), corners.axle), inertia * now.spin)
+    reaction = plus(scaled(corners.axle, inertia * spin_up), gyroscopic)
+    torque = minus(scaled(corners.normal, mz), reaction)
+    body = joined(air_wrench(vehicle.chassis, now), shell)
+    # Through a differential, the engine resists only a change in the axle's mean spin. On smooth
+    # ground each wheel's own is close enough. Against an edge, where travel turns the wheels, it
+    # would feed their hopping in turn.
+    if any_lane(corners.on_ring > 0.0) and not vehicle.drivetrain.independent:
+        spin_up = 0.5 * axle_sum(spin_up)
+    shaft = shaft_torque(torques, now.spin, spin_up)
+    return accelerations(vehicle, now, corners, mobility, force, torque, shaft, body)

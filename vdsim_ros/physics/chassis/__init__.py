@@ -1,0 +1,1 @@
+"""The steering, brakes, drivetrain and suspension, and their actuators."""

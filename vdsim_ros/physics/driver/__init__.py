@@ -1,0 +1,1 @@
+"""The speed and path controllers, and how commands reach the controls."""

@@ -1,0 +1,111 @@
+"""Who works the controls: tables over time, the two controllers, or commands from outside."""
+
+from vdsim_ros.physics.chassis.actuators import actuate, preset
+from vdsim_ros.physics.chassis.gearbox import choose_gear
+from vdsim_ros.physics.driver.commands import obey
+from vdsim_ros.physics.driver.path_control import planned_speed, steer_along
+from vdsim_ros.physics.driver.speed_control import aim_for, work_pedals
+from vdsim_ros.physics.jit.lanes import Lanes, clip, inline, maximum, pack, routine
+from vdsim_ros.physics.jit.records import Table, rows
+from vdsim_ros.physics.numerics.elementary import flush
+from vdsim_ros.physics.params import (
+    PEDALS,
+    SCRIPTED,
+    SPEED_TABLE,
+    TrackParams,
+    VehicleParams,
+)
+from vdsim_ros.physics.state import VehicleState
+
+
+@inline
+def vehicle_time(vehicle: VehicleParams, state: VehicleState) -> float:
+    return state.half_steps * (0.5 * vehicle.timing.step)
+
+
+@inline
+def look_up(table: Table, row: int, time: float) -> tuple[int, float, float]:
+    """The row that holds `time`, searched onward from `row`, with the value and its slope."""
+    values = rows(table)
+    while row + 1 < table.count and values[3 * row + 3] <= time + 1e-10:
+        row += 1
+    slope = values[3 * row + 2]
+    return row, values[3 * row + 1] + slope * maximum(time - values[3 * row], 0.0), slope
+
+
+@inline
+def scripted_speed(vehicle: VehicleParams, state: VehicleState, time: float) -> tuple[float, float]:
+    state.driver.speed_row, speed, slope = look_up(
+        vehicle.driver.speed, state.driver.speed_row, time
+    )
+    return speed, slope
+
+
+@inline
+def _read_script(vehicle: VehicleParams, state: VehicleState) -> None:
+    driver, memory, command = vehicle.driver, state.driver, state.command
+    time = vehicle_time(vehicle, state)
+    memory.mu_row, mu, _ = look_up(driver.mu, memory.mu_row, time)
+    memory.mu = mu * memory.mu_scale
+    if not driver.follows_track:
+        memory.steer_row, steer, _ = look_up(driver.steer, memory.steer_row, time)
+        command.steer = clip(steer, -vehicle.steering.max_angle, vehicle.steering.max_angle)
+    if driver.speed_mode == PEDALS:
+        memory.throttle_row, command.throttle, _ = look_up(
+            driver.throttle, memory.throttle_row, time
+        )
+        memory.brake_row, command.brake, _ = look_up(driver.brake, memory.brake_row, time)
+
+
+@inline
+def _controls(state: VehicleState) -> Lanes:
+    return pack(state.command.steer, state.command.throttle, state.command.brake, 0.0)
+
+
+@inline
+def work_controls(vehicle: VehicleParams, state: VehicleState) -> None:
+    """Bring tables and actuators to the next half step, so that no input lags the motion."""
+    state.half_steps += 1
+    if vehicle.driver.source == SCRIPTED:
+        _read_script(vehicle, state)
+    actuate(vehicle.controls, state.controls, _controls(state), state.half_steps)
+    if vehicle.drivetrain.independent:
+        actuate(vehicle.motors, state.motors, state.command.wheel_torques, state.half_steps)
+
+
+@routine
+def decide(vehicle: VehicleParams, state: VehicleState, track: TrackParams) -> None:
+    """Once per control period: direction, gear, and the controllers' commands."""
+    driver, memory, time = vehicle.driver, state.driver, vehicle_time(vehicle, state)
+    wanted, stopping = 0.0, False
+    if driver.source != SCRIPTED:
+        wanted, stopping = obey(vehicle, state)
+    elif driver.speed_mode == PEDALS:
+        memory.gear_row, state.command.direction, _ = look_up(driver.gear, memory.gear_row, time)
+    else:
+        if driver.speed_mode == SPEED_TABLE:
+            target, slope = scripted_speed(vehicle, state, time)
+        else:
+            target, slope = planned_speed(vehicle, state, track)
+        wanted, stopping = aim_for(vehicle, state, target, slope), target == 0.0
+    choose_gear(vehicle, state, time)
+    if driver.speed_mode != PEDALS or state.command.mode != PEDALS:
+        work_pedals(vehicle, state, wanted, stopping)
+    else:  # a commanded speed may take over at any time
+        memory.last_speed, memory.unexplained_force, memory.holding = state.now.vx, 0.0, 0
+    if driver.follows_track:
+        state.command.steer = steer_along(vehicle, state, track)
+    state.controls.value = flush(state.controls.value)
+    state.motors.value = flush(state.motors.value)
+
+
+@routine
+def take_seat(vehicle: VehicleParams, state: VehicleState, track: TrackParams) -> None:
+    """Start with the first commands already applied, in the gear that suits them."""
+    if vehicle.driver.source == SCRIPTED:
+        _read_script(vehicle, state)
+    for _ in range(2):  # the gear depends on the throttle, and the throttle on the gear
+        preset(state.controls, _controls(state))
+        state.gearbox.gear, state.gearbox.shifted_at = 0, -1e9
+        decide(vehicle, state, track)
+    preset(state.controls, _controls(state))

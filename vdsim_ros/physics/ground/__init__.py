@@ -1,0 +1,1 @@
+"""The height, slope and friction of the terrain. Start at `heights.py`."""

@@ -1,0 +1,227 @@
+"""The ground under four points at once."""
+
+import math
+from typing import NamedTuple
+
+from vdsim_ros.physics.ground.mesh import MISS, cast
+from vdsim_ros.physics.ground.profiles import curved_heights, ramp_heights
+from vdsim_ros.physics.jit.lanes import (
+    Lanes,
+    any_lane,
+    broadcast,
+    by_wheel,
+    clip,
+    floor,
+    inline,
+    maximum,
+    nearest,
+    pack,
+    routine,
+    total,
+    where,
+)
+from vdsim_ros.physics.jit.records import Floats, load, rows
+from vdsim_ros.physics.params import CURVED, GRID, MESH, PLANE, RAMP, TerrainParams
+
+BORDER = 3
+"""Copies of the edge cells around a height grid, so that no lookup leaves it."""
+PATCH_COLUMNS, EDGE_COLUMNS = 7, 4
+_TURN_COS, _TURN_SIN = math.cos(0.5536), math.sin(0.5536)  # the tangent is the golden ratio
+
+
+class Ground(NamedTuple):
+    height: Lanes
+    slope_x: Lanes  # the normal is along (-slope_x, -slope_y, 1)
+    slope_y: Lanes
+    mu: Lanes
+    valid: Lanes  # 0 over a hole, otherwise 1
+
+
+@inline
+def ground_at(
+    terrain: TerrainParams, cells: Floats, x: Lanes, y: Lanes, near: Lanes, headroom: float
+) -> Ground:
+    """Of a mesh's storeys, the highest that is at most `headroom` above the height `near`."""
+    mu = surface_friction(terrain, x, y)
+    if terrain.kind != PLANE or terrain.roughness.cells > 0:
+        return _shaped_ground(terrain, cells, x, y, near, headroom, mu)
+    height = terrain.grade * x + terrain.bank * y
+    return Ground(height, broadcast(terrain.grade), broadcast(terrain.bank), mu, broadcast(1.0))
+
+
+@inline
+def surface_friction(terrain: TerrainParams, x: Lanes, y: Lanes) -> Lanes:
+    mu = broadcast(terrain.mu)
+    return mu * _patch_friction(terrain, x, y) if terrain.patches.count > 0 else mu
+
+
+@routine
+def _shaped_ground(
+    terrain: TerrainParams,
+    cells: Floats,
+    x: Lanes,
+    y: Lanes,
+    near: Lanes,
+    headroom: float,
+    mu: Lanes,
+) -> Ground:
+    if terrain.kind == MESH:
+        height, slope_x, slope_y, valid = _mesh_heights(terrain, cells, x, y, near, headroom)
+    else:
+        height, slope_x, slope_y, mu, valid = _height_field(terrain, cells, x, y, mu)
+    if terrain.roughness.cells > 0:
+        bump, rise_x, rise_y = roughness_at(terrain, cells, x, y)
+        height, slope_x, slope_y = height + valid * bump, slope_x + rise_x, slope_y + rise_y
+    return Ground(height, slope_x, slope_y, mu, valid)
+
+
+@routine
+def heights_at(terrain: TerrainParams, cells: Floats, x: Lanes, y: Lanes) -> Lanes:
+    """Return the heights of any terrain but a mesh without its roughness, and NaN over a hole."""
+    ground = _height_field(terrain, cells, x, y, broadcast(1.0))
+    heights: Lanes = where(ground.valid > 0.0, ground.height, math.nan)
+    return heights
+
+
+@inline
+def _height_field(terrain: TerrainParams, cells: Floats, x: Lanes, y: Lanes, mu: Lanes) -> Ground:
+    valid = broadcast(1.0)
+    if terrain.kind == GRID:
+        per_metre = 1.0 / terrain.resolution
+        column, row = _in_grid(terrain, x, y)
+        if terrain.friction_start > 0:
+            friction = _cell_friction(terrain, cells, column, row)
+            valid = where(friction >= 0.0, 1.0, 0.0)  # a hole is NaN
+            mu = where(friction >= 0.0, mu * friction, 0.0)
+        column, row = clip(column, -1.0, terrain.columns), clip(row, -1.0, terrain.rows)
+        height, slope_x, slope_y = _spline(cells, 0, terrain.columns, column, row)
+        slope_x, slope_y = slope_x * per_metre, slope_y * per_metre
+    elif terrain.kind == RAMP:
+        height, slope_x, slope_y = ramp_heights(terrain.ramp, x)
+    elif terrain.kind == CURVED:
+        height, slope_x, slope_y = curved_heights(terrain.curved, x, y)
+    else:  # a plane, or the floor under a loop
+        slope_x, slope_y = broadcast(terrain.grade), broadcast(terrain.bank)
+        height = slope_x * x + slope_y * y
+    return Ground(height, slope_x, slope_y, mu, valid)
+
+
+@inline
+def _in_grid(terrain: TerrainParams, x: Lanes, y: Lanes) -> tuple[Lanes, Lanes]:
+    per_metre = 1.0 / terrain.resolution
+    return (x - terrain.first_x) * per_metre, (y - terrain.first_y) * per_metre
+
+
+@inline
+def friction_at(terrain: TerrainParams, cells: Floats, x: Lanes, y: Lanes) -> Lanes:
+    """Return the friction at points that touch the ground, which may lie on the rim of a hole."""
+    mu = surface_friction(terrain, x, y)
+    if terrain.friction_start > 0:
+        column, row = _in_grid(terrain, x, y)
+        friction = _cell_friction(terrain, cells, column, row)
+        mu = mu * where(friction >= 0.0, friction, 1.0)
+    return mu
+
+
+@inline
+def _mesh_height(
+    terrain: TerrainParams, cells: Floats, x: float, y: float, near: float, headroom: float
+) -> Lanes:
+    """Height, slopes and whether there is any."""
+    far, normal = cast(terrain.mesh, cells, (x, y, near + headroom), (0.0, 0.0, -1.0), MISS)
+    steepness = -1.0 / maximum(normal[2], 0.01)
+    height, found = (near + headroom - far, 1.0) if far < MISS else (near, 0.0)
+    return pack(height, normal[0] * steepness, normal[1] * steepness, found)
+
+
+@inline
+def _mesh_heights(
+    terrain: TerrainParams, cells: Floats, x: Lanes, y: Lanes, near: Lanes, headroom: float
+) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+    return by_wheel(
+        _mesh_height(terrain, cells, x[0], y[0], near[0], headroom),
+        _mesh_height(terrain, cells, x[1], y[1], near[1], headroom),
+        _mesh_height(terrain, cells, x[2], y[2], near[2], headroom),
+        _mesh_height(terrain, cells, x[3], y[3], near[3], headroom),
+    )
+
+
+@routine
+def roughness_at(
+    terrain: TerrainParams, cells: Floats, x: Lanes, y: Lanes
+) -> tuple[Lanes, Lanes, Lanes]:
+    """Its square is turned against the axes, so that a straight road along one never repeats."""
+    rough = terrain.roughness
+    c, s = _TURN_COS / rough.resolution, _TURN_SIN / rough.resolution
+    column, row = c * x + s * y, c * y - s * x
+    column = clip(column - rough.cells * floor(column / rough.cells), 0.0, rough.cells)
+    row = clip(row - rough.cells * floor(row / rough.cells), 0.0, rough.cells)
+    height, per_column, per_row = _spline(cells, rough.start, rough.cells, column, row)
+    return height, c * per_column - s * per_row, s * per_column + c * per_row
+
+
+@routine
+def _spline(
+    cells: Floats, start: int, columns: int, column: Lanes, row: Lanes
+) -> tuple[Lanes, Lanes, Lanes]:
+    """Height, and its rise per column and per row."""
+    stride = columns + 2 * BORDER
+    height, per_column, per_row, _ = by_wheel(
+        _bicubic(cells, start, stride, column[0], row[0]),
+        _bicubic(cells, start, stride, column[1], row[1]),
+        _bicubic(cells, start, stride, column[2], row[2]),
+        _bicubic(cells, start, stride, column[3], row[3]),
+    )
+    return height, per_column, per_row
+
+
+@inline
+def _bicubic(cells: Floats, start: int, stride: int, column: float, row: float) -> Lanes:
+    """Here the lanes hold four neighbouring cells."""
+    across, across_slope = catmull_rom(column - floor(column))
+    along, along_slope = catmull_rom(row - floor(row))
+    first = start + (int(floor(row)) + BORDER - 1) * stride + int(floor(column)) + BORDER - 1
+    a, b = load(cells, first), load(cells, first + stride)
+    c, d = load(cells, first + 2 * stride), load(cells, first + 3 * stride)
+    heights = (a * along[0] + b * along[1]) + (c * along[2] + d * along[3])
+    slopes = (a * along_slope[0] + b * along_slope[1]) + (c * along_slope[2] + d * along_slope[3])
+    return pack(total(heights * across), total(heights * across_slope), total(slopes * across), 0.0)
+
+
+@inline
+def catmull_rom(t: float) -> tuple[Lanes, Lanes]:
+    """Weights of a spline that meets every sample with a continuous slope, and their rates."""
+    cubic, square = pack(-0.5, 1.5, -1.5, 0.5), pack(1.0, -2.5, 2.0, -0.5)
+    linear, constant = pack(-0.5, 0.0, 0.5, 0.0), pack(0.0, 1.0, 0.0, 0.0)
+    return (
+        ((cubic * t + square) * t + linear) * t + constant,
+        (3.0 * cubic * t + 2.0 * square) * t + linear,
+    )
+
+
+@inline
+def _cell_friction(terrain: TerrainParams, cells: Floats, column: Lanes, row: Lanes) -> Lanes:
+    column = nearest(clip(column, 0.0, terrain.columns - 1))
+    row = nearest(clip(row, 0.0, terrain.rows - 1))
+    at = terrain.friction_start + row * terrain.columns + column
+    return pack(cells[int(at[0])], cells[int(at[1])], cells[int(at[2])], cells[int(at[3])])
+
+
+@routine
+def _patch_friction(terrain: TerrainParams, x: Lanes, y: Lanes) -> Lanes:
+    """The mu of the last patch that holds each point, or 1."""
+    patches, edges = rows(terrain.patches), rows(terrain.edges)
+    mu = broadcast(1.0)
+    for patch in range(terrain.patches.count):
+        at = patch * PATCH_COLUMNS
+        box = load(patches, at + 1)
+        if not any_lane((x >= box[0]) & (y >= box[1]) & (x <= box[2]) & (y <= box[3])):
+            continue
+        inside = x < x
+        first = int(patches[at + 5])
+        for index in range(first, first + int(patches[at + 6])):
+            edge = load(edges, index * EDGE_COLUMNS)
+            spans = (y < edge[1]) ^ (y < edge[2])
+            inside = inside ^ (spans & (x < edge[0] + (y - edge[1]) * edge[3]))
+        mu = where(inside, patches[at], mu)
+    return mu

@@ -1,0 +1,25 @@
+"""The ground at any number of points, for Python to ask."""
+
+import math
+
+from numba import types
+
+from vdsim_ros.physics.ground.heights import ground_at
+from vdsim_ros.physics.jit.cache import Entry
+from vdsim_ros.physics.jit.lanes import broadcast, where
+from vdsim_ros.physics.jit.records import Doubles, Floats, load, pointer, store
+from vdsim_ros.physics.params import TerrainParams
+
+
+def _sample_ground(terrain: Doubles, cells: Floats, x: Doubles, y: Doubles, below: float) -> None:
+    """Replace `x` by the height and `y` by the friction, NaN over holes; four at a time."""
+    for at in range(0, len(x), 4):
+        east, north, top = load(x, at), load(y, at), broadcast(below)
+        ground = ground_at(TerrainParams(terrain), pointer(cells), east, north, top, 0.0)
+        hole = where(ground.valid > 0.0, 0.0, math.nan)
+        store(x, at, ground.height + hole)
+        store(y, at, ground.mu + hole)
+
+
+_ARRAY, _CELLS = types.float64[::1], types.float32[::1]
+GROUND = Entry(_sample_ground, (_ARRAY, _CELLS, _ARRAY, _ARRAY, types.float64), "the ground query")

@@ -1,0 +1,1 @@
+"""How the kernel is compiled: the SIMD type, records over flat arrays, and the cache."""

@@ -1,0 +1,1 @@
+"""Mathematics that the kernel needs and that is not particular to vehicles."""

@@ -1,0 +1,1 @@
+"""How a round wheel meets kerbs, steps and other sharp ground. Start at `ring.py`."""

@@ -1,0 +1,1 @@
+"""Rays and overlaps in plan view, for the lidar and for collisions."""

@@ -1,0 +1,1 @@
+"""The forces on a tire, from its slip and its load. Start at `contact_force.py`."""

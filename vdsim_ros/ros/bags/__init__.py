@@ -1,0 +1,1 @@
+"""Recording topics of other nodes, and playing a bag to ROS."""

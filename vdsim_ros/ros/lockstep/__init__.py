@@ -1,0 +1,1 @@
+"""How commands are received, and how lockstep waits for them."""

@@ -1,0 +1,1 @@
+"""The loop that paces the world's ticks and publishes their results."""

@@ -1,0 +1,1 @@
+"""The world node and the vehicle nodes, with their topics."""

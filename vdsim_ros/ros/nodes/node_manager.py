@@ -1,0 +1,80 @@
+"""Making and removing the lifecycle nodes of a process's vehicles."""
+
+import gc
+from dataclasses import replace
+
+from vdsim_ros.errors import InputError
+from vdsim_ros.ros.middleware import Services
+from vdsim_ros.ros.namespace import rooted
+from vdsim_ros.ros.nodes.local_fleet import Crew
+from vdsim_ros.ros.nodes.vehicle_node import VehicleNode
+from vdsim_ros.ros.startup.plan import Request
+from vdsim_ros.sim.vehicle.car import Car
+from vdsim_ros.spec.core.source import Source, from_python
+from vdsim_ros.spec.scene.export import entry_of
+from vdsim_ros.spec.scene.resolve import load_scene, load_vehicle
+from vdsim_ros.topics.wiring import Wiring
+
+
+class FleetVehicle(VehicleNode):
+    """Each configure but the automatic first one reads the scene and the parts again."""
+
+    def __init__(self, car: Car, crew: Crew, request: Request | None) -> None:
+        spec, spawned = car.spec, request is None
+        super().__init__(
+            rooted(Wiring(spec).namespace), spec.blueprint, spec.level, spec.autostart, spawned
+        )
+        self._first, self.crew, self._request = car, crew, request
+        self._starting = False
+
+    def start(self) -> None:
+        self._starting = True
+        super().start()
+        self._starting = False
+
+    def build_car(self) -> Car:
+        first, keys = self._first, ("blueprint", "level")
+        changes = {
+            key: self.value(key) for key in keys if self.value(key) != getattr(first.spec, key)
+        }
+        if self._starting and not changes:
+            return first
+        if self._request is None:  # it was spawned, and no file holds it
+            written = from_python(entry_of(first.spec) | changes, Source(None, "parameters"))
+            return Car(load_vehicle(written, first.terrain.spec), first.stage)
+        options, named = (
+            self._request.options,
+            {f"{first.name}.{key}": changes[key] for key in changes},
+        )
+        scene = load_scene(
+            self._request.scene, replace(options, settings={**options.settings, **named})
+        )
+        for spec in scene.fleet:
+            if spec.name == first.name:
+                return Car(spec, first.stage)
+        raise InputError(f"{self._request.scene}: {first.name} is no longer in the fleet")
+
+
+class Garage:
+    """Once `services` has started, `open` and `remove` belong on its thread."""
+
+    def __init__(self, crew: Crew) -> None:
+        self._crew, self.services = crew, Services()
+        self.nodes: dict[str, FleetVehicle] = {}
+
+    def open(self, car: Car, request: Request | None = None) -> None:
+        """`request` is for one that the scene's file holds."""
+        node = self.nodes[car.name] = FleetVehicle(car, self._crew, request)
+        node.start()
+        self.services.executor.add_node(node)
+
+    def remove(self, name: str) -> None:
+        """For one that has left the crew."""
+        if name in self.nodes:
+            self.services.executor.remove_node(self.nodes[name])
+            self.nodes.pop(name).destroy_node()
+            gc.collect()
+
+    def close(self) -> None:
+        for node in self.nodes.values():
+            node.destroy_node()

@@ -1,0 +1,142 @@
+"""A vehicle's lifecycle node."""
+
+import traceback
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any
+
+from lifecycle_msgs.srv import ChangeState
+from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
+from rclpy.parameter import Parameter
+
+from vdsim_ros.errors import VdsimError
+from vdsim_ros.ros.middleware import interface
+from vdsim_ros.ros.namespace import rooted
+from vdsim_ros.ros.nodes.local_fleet import Crew
+from vdsim_ros.ros.nodes.vehicle_topics import VehiclePorts
+from vdsim_ros.sim.actions import Action
+from vdsim_ros.sim.vehicle.car import Car
+from vdsim_ros.topics.commands import AUTONOMOUS, MANUAL
+from vdsim_ros.topics.graph import MODE_REQUEST
+
+
+class VehicleNode(LifecycleNode, ABC):
+    """Configuring spawns it, cleaning up removes it, and it moves only while active."""
+
+    crew: Crew
+
+    def __init__(
+        self, namespace: str, blueprint: str, level: str, autostart: bool, spawned: bool = False
+    ) -> None:
+        # rclpy never frees that service: each deleted node would leave it in the graph, and 100 kB.
+        lean = [Parameter("start_type_description_service", value=False)] if spawned else []
+        super().__init__("vehicle", namespace=namespace, parameter_overrides=lean)
+        self._ports: VehiclePorts | None = None
+        self._mode_service: Any = None
+        self.declare("blueprint", blueprint, "An id or a file; read on configure.")
+        self.declare("level", level, "The dynamics level; read on configure.")
+        self.declare("autostart", autostart, "Configure and activate at the start.")
+        for service in self.services:
+            if service.srv_type is ChangeState:
+                service.callback = self._refusing_invalid(service.callback)
+
+    def destroy_node(self) -> None:
+        super().destroy_node()
+        self._state_machine = None  # or the node stays in the graph until it is freed
+
+    def declare(self, name: str, default: object, meaning: str) -> None:
+        """Of any type, so that `x:=3` is as good as `x:=3.0`; the scene's checks do the rest."""
+        descriptor = ParameterDescriptor(description=meaning, dynamic_typing=True)
+        self.declare_parameter(name, default, descriptor)
+
+    def value(self, name: str) -> Any:
+        return self.get_parameter(name).value
+
+    @abstractmethod
+    def build_car(self) -> Car:
+        """Load the parts and get the terrain."""
+
+    def start(self) -> None:
+        if self.value("autostart") and self.trigger_configure() == TransitionCallbackReturn.SUCCESS:
+            self.trigger_activate()
+
+    def _refusing_invalid(
+        self, change_state: Callable[[Any, Any], Any]
+    ) -> Callable[[Any, Any], Any]:
+        """rclpy raises on a transition that the state does not have, and never answers."""
+
+        def answer(request: Any, response: Any) -> Any:
+            try:
+                return change_state(request, response)
+            except RuntimeError:
+                self.get_logger().warning(
+                    f"transition {request.transition.id} is not possible in this state",
+                    throttle_duration_sec=5.0,
+                )
+                response.success = False
+                return response
+
+        return answer
+
+    def _attempt(self, transition: str, work: Callable[[], None]) -> TransitionCallbackReturn:
+        """rclpy would swallow an exception without a word."""
+        try:
+            work()
+        except Exception as error:
+            cause = str(error) if isinstance(error, VdsimError) else traceback.format_exc()
+            self.get_logger().error(f"{transition} failed: {cause}")
+            return TransitionCallbackReturn.FAILURE
+        return TransitionCallbackReturn.SUCCESS
+
+    def _spawn(self) -> None:
+        car = self.build_car()
+        car.compile()
+        self.crew.mailbox.call(lambda: self.crew.install(car))
+        self._ports = VehiclePorts(self, car, self.crew.lockstep)
+        wiring = self._ports.messages.wiring
+        if wiring.autoware and car.spec.driver is None:
+            service = wiring.topic(MODE_REQUEST)
+            self._mode_service = self.create_service(
+                interface(service), rooted(service.name), self._set_mode
+            )
+
+    def _set_mode(self, request: Any, response: Any) -> Any:
+        if self._ports and request.mode in (AUTONOMOUS, MANUAL):
+            action = Action("manual", self._ports.car.name, [request.mode == MANUAL])
+            self.crew.mailbox.call(lambda: self.crew.apply(action))
+            response.success = True
+        return response
+
+    def _join(self) -> None:
+        if ports := self._ports:
+            self.crew.mailbox.call(lambda: self.crew.join(ports))
+
+    def _leave(self) -> None:
+        if ports := self._ports:
+            self.crew.mailbox.call(lambda: self.crew.leave(ports.car.name))
+
+    def _dismantle(self) -> None:
+        self._leave()
+        if self._ports:
+            self._ports.close()
+        if self._mode_service:
+            self.destroy_service(self._mode_service)
+        self._ports = self._mode_service = None
+
+    def on_configure(self, state: object) -> TransitionCallbackReturn:
+        return self._attempt("configure", self._spawn)
+
+    def on_activate(self, state: object) -> TransitionCallbackReturn:
+        super().on_activate(state)
+        return self._attempt("activate", self._join)
+
+    def on_deactivate(self, state: object) -> TransitionCallbackReturn:
+        super().on_deactivate(state)
+        return self._attempt("deactivate", self._leave)
+
+    def on_cleanup(self, state: object) -> TransitionCallbackReturn:
+        return self._attempt("cleanup", self._dismantle)
+
+    def on_shutdown(self, state: object) -> TransitionCallbackReturn:
+        return self._attempt("shutdown", self._dismantle)

@@ -1,0 +1,122 @@
+"""The publishers and subscriptions of a configured vehicle, and those that a fleet shares."""
+
+import time
+from collections.abc import Sequence
+
+from rclpy.node import Node
+
+from vdsim_ros.ros.lockstep.command_subscriptions import Listening
+from vdsim_ros.ros.middleware import Output
+from vdsim_ros.ros.namespace import rooted
+from vdsim_ros.ros.startup.ros_setup import can_have
+from vdsim_ros.sim.vehicle.car import Car
+from vdsim_ros.topics import graph
+from vdsim_ros.topics.fleet import FleetMessages
+from vdsim_ros.topics.vehicle import VehicleMessages
+
+_ARROW_PERIOD = 0.1
+"""Wall seconds. rviz takes one message a frame, so more arrows would displace other markers."""
+REDRAW_PERIOD = 2.0
+"""Wall seconds after which markers are sent again.
+
+rviz drops them when it is reset or gets another fixed frame, and does not ask for them again.
+"""
+RESET_DELAY = 0.3
+"""Wall seconds that rviz is given to notice that time was reset, before they are sent again."""
+
+
+class VehiclePorts:
+    def __init__(self, node: Node, car: Car, lockstep: bool) -> None:
+        self.car, self.messages = car, VehicleMessages(car)
+        self.outputs = {
+            topic.name: Output(node, topic)
+            for topic in self.messages.streamed
+            if can_have(topic.package)
+        }
+        self._latched = [
+            (Output(node, topic), data) for topic, data in self.messages.latched.items()
+        ]
+        self.listening = Listening(node, self.messages.wiring, lockstep)
+        self.wanted: set[str] = set()
+
+    def open(self) -> None:
+        """On activation. What was sent while it was inactive does not act."""
+        self.listening.forget()
+        for output, data in self._latched:
+            output.publish(data)
+
+    def recount(self) -> None:
+        for output in self.outputs.values():
+            output.count_listeners()
+        self.wanted = {name for name, output in self.outputs.items() if output.listeners}
+        self.listening.recount()
+
+    def publish(self, stamp: int) -> None:
+        for name, data in self.messages.due(stamp, self.wanted):
+            self.outputs[name].publish(data)
+
+    def missing_reading(self) -> str:
+        """Say if a sensor that someone listens to is too slow to be answered in each period."""
+        scene = self.car.stage.scene
+        period = scene.lockstep.ticks(scene.clock.rate) / scene.clock.rate if scene.lockstep else 0
+        for sensor in self.car.spec.sensors:
+            name = self.messages.wiring.sensor_topic(sensor).name
+            if name in self.wanted and sensor.rate * period < 1 - 1e-9:
+                return (
+                    f" (if that answers {rooted(name)}, which is not sent in every period of "
+                    f"{period:g} s, set lockstep.period to {1 / sensor.rate:g})"
+                )
+        return ""
+
+    def close(self) -> None:
+        for output in (*self.outputs.values(), *(output for output, _ in self._latched)):
+            output.close()
+        self.listening.close()
+
+
+class SharedPorts:
+    """One `/tf`, `/tf_static` and `/markers` for all the active vehicles of a process."""
+
+    def __init__(self, node: Node) -> None:
+        self._tf, self._tf_static = Output(node, graph.TF), Output(node, graph.TF_STATIC)
+        # Each latches its own last message.
+        self._bodies, self._arrows = Output(node, graph.MARKERS), Output(node, graph.MARKERS)
+        self.outputs = [self._tf, self._bodies]
+        self._messages = FleetMessages([])
+        self._drawn: Sequence[Car] = []
+        self._watchers, self._stamp = 0, 0
+        self._arrows_sent = self._bodies_sent = 0.0
+
+    def publish(self, cars: Sequence[Car], stamp: int) -> None:
+        """`cars` is the same object for as long as the fleet is the same."""
+        if cars is not self._messages.cars:
+            self._messages = FleetMessages(cars)
+            self._tf_static.publish(self._messages.tf_static(stamp))
+        if stamp < self._stamp:  # rviz resets itself when it sees the clock go back
+            self._bodies_sent = time.monotonic() - REDRAW_PERIOD + RESET_DELAY
+        self._stamp = stamp
+        if self._messages.has_tf and self._tf.listeners:
+            self._tf.publish(self._messages.tf(stamp))
+        if watchers := self._bodies.listeners:
+            self._draw(cars, watchers > self._watchers)
+        self._watchers = watchers
+
+    def repeat(self, cars: Sequence[Car], stamp: int) -> None:
+        """Show a paused fleet again, to a viewer that has come or has been reset meanwhile."""
+        watchers = self._bodies.listeners
+        is_due = self._redraw_is_due() or stamp < self._stamp
+        if watchers > self._watchers or (watchers and is_due):
+            self.publish(cars, stamp)
+
+    def _redraw_is_due(self) -> bool:
+        return time.monotonic() - self._bodies_sent > REDRAW_PERIOD
+
+    def _draw(self, cars: Sequence[Car], newcomer: bool) -> None:
+        if newcomer or cars is not self._drawn or self._redraw_is_due():
+            names = {car.name for car in cars}
+            gone = [car for car in self._drawn if car.name not in names]
+            self._bodies.publish(self._messages.bodies(gone))
+            self._drawn, self._bodies_sent = cars, time.monotonic()
+        if cars and time.monotonic() - self._arrows_sent > _ARROW_PERIOD:
+            self._arrows.publish(self._messages.tire_forces())
+            self._arrows_sent = time.monotonic()

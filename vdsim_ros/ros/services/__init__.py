@@ -1,0 +1,1 @@
+"""The services and parameters that change a running world."""

@@ -1,0 +1,203 @@
+"""The services of simulation_interfaces, under /world/."""
+
+import math
+import re
+from collections.abc import Callable
+from typing import Any
+
+from rclpy.node import Node
+from simulation_interfaces import srv
+
+from vdsim_ros.errors import InputError, VdsimError, unknown
+from vdsim_ros.ros.loop.world_loop import PAUSED, QUITTING, STOPPED, Director
+from vdsim_ros.ros.namespace import rooted
+from vdsim_ros.ros.services.entities import BadPose, Entities, read_entry
+from vdsim_ros.spec.catalog.index import is_path
+from vdsim_ros.spec.core.keys import ros_name
+from vdsim_ros.spec.core.source import Source
+from vdsim_ros.topics.graph import MAP, WORLD
+
+_UNSUPPORTED, _OK, _NOT_FOUND, _INCORRECT_STATE, _FAILED = range(5)
+_TIME, _STATE, _SPAWNED, _ALL = 1, 2, 4, 255
+_ROBOT = 1
+_FEATURES = (
+    "SPAWNING DELETING SPAWNING_RESOURCE_STRING ENTITY_STATE_GETTING ENTITY_STATE_SETTING "
+    "SIMULATION_RESET SIMULATION_RESET_TIME SIMULATION_RESET_STATE SIMULATION_RESET_SPAWNED "
+    "SIMULATION_STATE_GETTING SIMULATION_STATE_SETTING SIMULATION_STATE_PAUSE "
+    "STEP_SIMULATION_SINGLE STEP_SIMULATION_MULTIPLE"
+)
+
+
+class _Refusal(Exception):
+    def __init__(self, code: int, message: object) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+def _fill(target: Any, values: Any) -> None:
+    for axis, value in zip("xyzw", values, strict=False):
+        setattr(target, axis, float(value))
+
+
+def _answering(work: Callable[[Any, Any], None]) -> Callable[[Any, Any], Any]:
+    def answer(request: Any, response: Any) -> Any:
+        code, message = _OK, ""
+        try:
+            work(request, response)
+        except (_Refusal, VdsimError) as error:
+            code, message = getattr(error, "code", _FAILED), str(error)
+        if hasattr(response, "result"):
+            response.result.result, response.result.error_message = code, message
+        return response
+
+    return answer
+
+
+class SimulationServices:
+    """Each public method is the service of its name."""
+
+    def __init__(self, node: Node, stepper: Node, director: Director, entities: Entities) -> None:
+        """`stepper` is on another thread than `node`, since a step request is answered late."""
+        self._director, self._entities, self._world = director, entities, director.world
+        self._mailbox = director.crew.mailbox
+        for name in (name for name in vars(SimulationServices) if not name.startswith("_")):
+            kind = getattr(srv, name.title().replace("_", ""))
+            owner = stepper if name == "step_simulation" else node
+            owner.create_service(kind, rooted(f"{WORLD}/{name}"), _answering(getattr(self, name)))
+
+    def _known(self, name: str) -> str:
+        if name not in self._world.cars:
+            raise _Refusal(_NOT_FOUND, unknown("entity", name, list(self._world.cars)))
+        return name
+
+    def get_simulator_features(self, request: Any, response: Any) -> None:
+        features = response.features
+        features.features = [getattr(features, name) for name in _FEATURES.split()]
+        features.spawn_formats = ["vdsim_yaml"]
+        features.custom_info = (
+            "uri is a blueprint's id; resource_string is the YAML of a fleet entry or a blueprint. "
+            "A step is a tick. An entity is always set down on the ground."
+        )
+
+    def get_simulation_state(self, request: Any, response: Any) -> None:
+        response.state.state = self._director.state
+
+    def set_simulation_state(self, request: Any, response: Any) -> None:
+        state = request.state.state
+        if state > QUITTING:
+            raise _Refusal(
+                response.INCORRECT_TRANSITION, f"expected a state from 0 to 3, got {state}"
+            )
+        if state == self._director.state:
+            raise _Refusal(response.ALREADY_IN_TARGET_STATE, "it is in that state already")
+        self._mailbox.call(lambda: self._director.set_state(state))
+        if state == STOPPED:
+            self._entities.reset(time=True, state=True, spawned=True)
+
+    def step_simulation(self, request: Any, response: Any) -> None:
+        if self._director.state != PAUSED:
+            raise _Refusal(_FAILED, "pause the simulation before stepping it")
+        if not self._mailbox.outcome(
+            self._mailbox.call(lambda: self._director.step(request.steps))
+        ):
+            raise _Refusal(_FAILED, "the simulation was resumed or ended before the last step")
+
+    def reset_simulation(self, request: Any, response: Any) -> None:
+        scope = request.scope or _ALL
+        if scope != _ALL and scope > _TIME | _STATE | _SPAWNED:
+            raise _Refusal(_UNSUPPORTED, f"scope {scope} is not made of time, state and spawned")
+        self._entities.reset(*(bool(scope & bit) for bit in (_TIME, _STATE, _SPAWNED)))
+
+    def get_entities(self, request: Any, response: Any) -> None:
+        filters = request.filters
+        names = self._within(filters.bounds)
+        try:
+            pattern = re.compile(filters.filter)
+        except (re.error, RecursionError, OverflowError) as error:
+            raise _Refusal(_FAILED, f"filter: not a regular expression ({error})") from None
+        robots = not filters.categories or any(
+            each.category == _ROBOT for each in filters.categories
+        )
+        if robots and not filters.tags.tags:
+            response.entities = [name for name in names if pattern.search(name)]
+
+    def _within(self, bounds: Any) -> list[str]:
+        if bounds.type == bounds.TYPE_EMPTY:
+            return list(self._world.cars)
+        if bounds.type != bounds.TYPE_SPHERE:
+            raise _Refusal(_UNSUPPORTED, "of all bounds, entities can be filtered only by a sphere")
+        points = [(each.x, each.y, each.z) for each in bounds.points]
+        if len(points) != 2 or not (points[1][0] >= 0 and all(map(math.isfinite, points[0]))):
+            raise _Refusal(
+                _FAILED, "a sphere has two points: its centre, and one whose x is its radius"
+            )
+        return self._entities.within(points[0], points[1][0])
+
+    def get_entity_state(self, request: Any, response: Any) -> None:
+        stamp, values = self._entities.state(self._known(request.entity))
+        state = response.state
+        state.header.frame_id = MAP
+        state.header.stamp.sec, state.header.stamp.nanosec = divmod(stamp, 10**9)
+        moving = [
+            each
+            for rate in (state.twist, state.acceleration)
+            for each in (rate.linear, rate.angular)
+        ]
+        for target, vector in zip(
+            [state.pose.position, state.pose.orientation, *moving], values, strict=True
+        ):
+            _fill(target, vector)
+
+    def set_entity_state(self, request: Any, response: Any) -> None:
+        name, state = self._known(request.entity), request.state
+        # Version 2.1 of the package has these two fields; before it, both are always set.
+        pose = state.pose if getattr(request, "set_pose", True) else None
+        velocity = state.twist.linear if getattr(request, "set_twist", True) else None
+        if pose is None and velocity is None:
+            return
+        try:
+            self._entities.set_state(name, state.header.frame_id, pose, velocity)
+        except BadPose as error:
+            raise _Refusal(response.INVALID_POSE, error) from None
+
+    def delete_entity(self, request: Any, response: Any) -> None:
+        self._entities.delete(self._known(request.entity))
+
+    def spawn_entity(self, request: Any, response: Any) -> None:
+        written = self._entry(request, response)
+        name = str(written["name"].content or "")
+        free = self._entities.free_name(name)
+        if name != free and not request.allow_renaming:
+            if name in self._world.cars:
+                raise _Refusal(response.NAME_NOT_UNIQUE, f"there is an entity named {name} already")
+            raise _Refusal(
+                response.NAME_INVALID, f"expected a ROS name such as {free}, got {name!r}"
+            )
+        written, at = written.with_value(["name"], written.holding(free)), request.initial_pose
+        try:
+            car = self._entities.vehicle_for(written, at.header.frame_id, at.pose)
+        except InputError as error:
+            misplaced = isinstance(error, BadPose) or "over a hole" in str(error)
+            code = response.INVALID_POSE if misplaced else response.RESOURCE_PARSE_ERROR
+            raise _Refusal(code, error) from None
+        self._entities.spawn(car)
+        response.entity_name = free
+
+    def _entry(self, request: Any, response: Any) -> Source:
+        resource = getattr(request, "entity_resource", request)  # as in version 2
+        uri, namespace = resource.uri, request.entity_namespace
+        text = "" if uri else resource.resource_string
+        if not (uri or text):
+            raise _Refusal(response.NO_RESOURCE, "give a blueprint's id as uri, or resource_string")
+        if text.lstrip().startswith("<") or (not text and (is_path(uri) or "." in uri)):
+            raise _Refusal(
+                response.UNSUPPORTED_FORMAT, "expected a blueprint's id or YAML; no file is read"
+            )
+        try:
+            ros_name(namespace.strip("/") or "root")
+        except ValueError as error:
+            raise _Refusal(response.NAMESPACE_INVALID, error) from None
+        try:
+            return read_entry(request.name, uri, text, namespace)
+        except InputError as error:
+            raise _Refusal(response.RESOURCE_PARSE_ERROR, error) from None

@@ -1,0 +1,121 @@
+"""What the launch files do: ask `vdsim plan` for the processes, and start them.
+
+`ros2 launch` imports this with its own Python, which may lack our libraries: import none here.
+"""
+
+import inspect
+import json
+import posixpath
+import subprocess
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from launch import LaunchContext, LaunchDescription
+from launch.actions import (
+    DeclareLaunchArgument,
+    GroupAction,
+    IncludeLaunchDescription,
+    OpaqueFunction,
+    Shutdown,
+)
+from launch.events.process import ProcessExited
+from launch.logging import get_logger
+from launch.utilities import normalize_to_list_of_substitutions, perform_substitutions
+from launch_ros.actions import Node
+from launch_ros.substitutions import ExecutableInPackage
+
+from vdsim_ros.ros.startup.discovery import local_environment, why_dds_leaves
+from vdsim_ros.ros.startup.installing import RVIZ, why_no_rviz
+from vdsim_ros.ros.startup.launch_arguments import Arguments, choose_values
+
+Starter = Callable[[LaunchContext, Mapping[str, str]], list[Node]]
+
+_RUNNING = "vdsim_ros_scenes"
+
+
+def _includer() -> IncludeLaunchDescription | None:
+    """Find the action that is loading our launch file.
+
+    Launch keeps what was passed to a file, and all that its parents have set, in one dictionary.
+    Only this action can tell the two apart, and launch offers no way to it but the call stack.
+    """
+    callers = (each.frame.f_locals.get("self") for each in inspect.stack(0))
+    return next((each for each in callers if isinstance(each, IncludeLaunchDescription)), None)
+
+
+def _end_with(event: ProcessExited, context: LaunchContext) -> Shutdown | None:
+    """End the launch with the last of its scenes.
+
+    Launch exits 0 whatever a child did, unless something raises. That holds after Ctrl-C too.
+    """
+    statuses = getattr(context.locals, _RUNNING)
+    statuses[event.action] = event.returncode
+    if None in statuses.values():
+        return None
+    if failure := next(filter(None, statuses.values()), None):
+        raise RuntimeError(f"the simulation ended with status {failure}")
+    return None if context.is_shutdown else Shutdown()
+
+
+def planned(context: LaunchContext, values: Mapping[str, str]) -> list[dict[str, Any]]:
+    """Give the processes that the launch arguments of a scene or of a bag ask for."""
+    vdsim = ExecutableInPackage("vdsim", "vdsim_ros").perform(context)
+    pushed = context.launch_configurations.get("ros_namespace", "/")
+    own = values["namespace"]  # a parent often pushes a namespace and passes the same one too
+    namespace = pushed if f"/{pushed}".endswith(f"/{own}") else posixpath.join(pushed, own)
+    given = json.dumps({**values, "namespace": namespace})
+    plan = subprocess.run([vdsim, "plan", given], capture_output=True, text=True)
+    if plan.returncode:
+        raise RuntimeError(plan.stderr.strip())
+    return json.loads(plan.stdout)
+
+
+def start_plan(context: LaunchContext, values: Mapping[str, str]) -> list[Node]:
+    return nodes_for(context, planned(context, values))
+
+
+def nodes_for(context: LaunchContext, processes: list[dict[str, Any]]) -> list[Node]:
+    log = get_logger("vdsim_ros")
+    if reach := why_dds_leaves():
+        log.info(reach)
+    statuses = context.get_locals_as_dict().get(_RUNNING, {})
+    context.extend_globals({_RUNNING: statuses})
+    nodes = []
+    for process in processes:
+        if problem := process["package"] == RVIZ and why_no_rviz():
+            log.warning(problem)
+            continue
+        node = Node(
+            package=process["package"],
+            executable=process["executable"],
+            arguments=process["arguments"],
+            output="screen",
+            additional_env=local_environment(),
+            on_exit=_end_with if process["essential"] else None,
+        )
+        nodes.append(node)
+        statuses |= {node: None} if process["essential"] else {}
+    return nodes
+
+
+def describe(arguments: Arguments, start: Starter = start_plan) -> LaunchDescription:
+    """The group keeps our defaults from the launch file that includes ours."""
+    includer = _includer()
+    names = [name for name, _ in includer.launch_arguments] if includer else list(arguments)
+
+    def start_with_own_values(context: LaunchContext) -> list[Node]:
+        passed = [
+            perform_substitutions(context, normalize_to_list_of_substitutions(name))
+            for name in names
+        ]
+        values, warnings = choose_values(arguments, context.launch_configurations, passed)
+        for line in warnings:
+            get_logger("vdsim_ros").warning(line)
+        return start(context, values)
+
+    declared = [
+        DeclareLaunchArgument(name, default_value=default, description=meaning)
+        for name, (default, meaning) in arguments.items()
+    ]
+    starting = OpaqueFunction(function=start_with_own_values)
+    return LaunchDescription([GroupAction([*declared, starting])])

@@ -1,0 +1,203 @@
+"""Which processes a scene needs. The launch file and `vdsim up` both start this plan."""
+
+import hashlib
+import json
+import os
+import re
+import shlex
+import shutil
+import signal
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from vdsim_ros.errors import InputError, SimulationError
+from vdsim_ros.folders import cache_folder, file_errors, share_folder, write_atomically
+from vdsim_ros.ros.namespace import checked
+from vdsim_ros.ros.startup.installing import RVIZ
+from vdsim_ros.ros.stop import PARENT_GONE, Stop
+from vdsim_ros.spec.scene.keys import Scene
+from vdsim_ros.spec.scene.options import Options, bag_storage, parse_settings
+from vdsim_ros.spec.scene.resolve import load_scene
+from vdsim_ros.topics.graph import CLOCK, MARKERS, OCCUPANCY, TF, TF_STATIC, Topic
+from vdsim_ros.topics.wiring import check_wiring
+
+PACKAGE = "vdsim_ros"
+
+
+@dataclass(frozen=True)
+class Request:
+    """The flags of `vdsim up`."""
+
+    scene: str
+    output: str | None = None
+    overwrite: bool = False
+    realtime_factor: float | None = None
+    duration: float | None = None
+    level: str | None = None
+    lugre: bool | None = None
+    settings: Sequence[str] = ()
+    rviz: bool = False
+    lockstep: bool | None = None
+    command: Sequence[str] = ()
+    bag: str | None = None
+    """The storage to record one in."""
+    record_topics: Sequence[str] = ()
+    replay: str = ""
+    """A bag to simulate again first, with `until` and `tolerance`."""
+    until: float | None = None
+    tolerance: float = 0.0
+    web_port: int | None = None
+    namespace: str = ""
+    """Under which every node, topic and service of the scene goes, such as `/left`."""
+
+    @property
+    def arguments(self) -> tuple[str, str]:
+        """The arguments of `vdsim` for the world's process. Each other process adds its name."""
+        return "fleet", json.dumps(asdict(self))
+
+    @property
+    def options(self) -> Options:
+        settings = parse_settings(self.settings)
+        return Options(self.duration, self.level, self.lugre, settings, self.lockstep)
+
+    def ends_normally(self, scene: Scene, stop: Stop) -> bool:
+        """Whether the signal that has come is the normal end of this run.
+
+        With no duration and no expectations, Ctrl-C is. Another signal is too, unless a command
+        had yet to give its result, or whoever started the run has been killed.
+        """
+        if scene.clock.duration is not None or scene.expect:
+            return False
+        return stop.signal == signal.SIGINT or not (self.command or stop.signal == PARENT_GONE)
+
+
+@dataclass(frozen=True)
+class Playback:
+    """The flags of `vdsim replay --publish`."""
+
+    bag: str
+    realtime_factor: float = 1.0
+    until: float | None = None
+    loop: bool = False
+    rviz: bool = False
+    namespace: str = ""
+
+
+@dataclass(frozen=True)
+class Process:
+    package: str
+    executable: str
+    arguments: tuple[str, ...]
+    essential: bool
+    """Its end, and its exit status, are those of the whole launch."""
+
+
+def from_launch_arguments(arguments: Mapping[str, str]) -> Request | Playback:
+    """Of either launch file."""
+
+    def switch(name: str) -> bool:
+        words = {"true": True, "1": True, "false": False, "0": False}
+        if arguments[name].lower() not in words:
+            raise InputError(f"{name}:={arguments[name]}: expected true or false")
+        return words[arguments[name].lower()]
+
+    def number(name: str) -> float:
+        try:
+            return float(arguments[name])
+        except ValueError:
+            raise InputError(f"{name}:={arguments[name]}: expected a number") from None
+
+    def words(name: str) -> list[str]:
+        try:
+            return shlex.split(arguments[name])
+        except ValueError as error:
+            raise InputError(f"{name}:={arguments[name]}: {error}") from None
+
+    namespace = checked(arguments.get("namespace", ""))
+    if "bag" in arguments:
+        bag, until = (
+            os.path.expanduser(arguments["bag"]),
+            number("until") if arguments["until"] else None,
+        )
+        factor = number("realtime_factor")
+        return Playback(bag, factor, until, switch("loop"), switch("rviz"), namespace)
+    topics = arguments["record_topic"].split()
+    return Request(
+        bag=bag_storage(switch("record") or bool(topics), arguments["bag_format"] or None),
+        record_topics=topics,
+        scene=arguments["scene"],
+        output=os.path.expanduser(arguments["output"]) or None,
+        overwrite=switch("overwrite"),
+        realtime_factor=number("realtime_factor") if arguments["realtime_factor"] else None,
+        duration=number("duration") if arguments["duration"] else None,
+        level=arguments["level"] or None,
+        lugre=switch("lugre") if arguments["lugre"] else None,
+        settings=words("set"),
+        lockstep=switch("lockstep") if arguments["lockstep"] else None,
+        command=words("command"),
+        rviz=switch("rviz"),
+        namespace=namespace,
+    )
+
+
+def _check_amount(name: str, value: float | None) -> None:
+    if not 0 <= (value or 0) < float("inf"):
+        raise InputError(f"{name}: expected 0 or more, got {value}")
+
+
+def _rviz(config: Path, sim_time: bool, namespace: str, *topics: Topic) -> Process:
+    """In a namespace, TF, the clock and these topics are remapped into it."""
+    rules = [f"{each.name}:={namespace}{each.name}" for each in (TF, TF_STATIC, CLOCK, *topics)]
+    remaps = [word for rule in (f"__ns:={namespace}", *rules) for word in ("-r", rule) if namespace]
+    settings = "-p", f"use_sim_time:={str(sim_time).lower()}", *remaps
+    return Process(RVIZ, RVIZ, ("-d", str(config), "--ros-args", *settings, "--"), False)
+
+
+def _rviz_file(scene: Scene, namespace: str) -> Path:
+    """It is named after its content, so what a user saves in rviz holds until the scene changes."""
+    from vdsim_ros.topics.rviz.config import rviz_config
+
+    text = rviz_config(scene, namespace).encode()
+    path = cache_folder("rviz") / f"{scene.name[:50]}-{hashlib.sha256(text).hexdigest()[:8]}.rviz"
+    if not path.exists():
+        with file_errors(path, SimulationError):
+            write_atomically(path, text)
+    return path
+
+
+def plan_playback(playback: Playback) -> list[Process]:
+    """Refuses a bad bag before anything starts."""
+    from vdsim_ros.topics.bag.reader import BagReader
+
+    _check_amount("realtime factor", playback.realtime_factor)
+    _check_amount("until", playback.until)
+    with BagReader(Path(playback.bag)) as bag:
+        player = Process(PACKAGE, "vdsim", ("play", json.dumps(asdict(playback))), essential=True)
+        config, shown = share_folder() / "rviz" / "vdsim.rviz", (MARKERS, OCCUPANCY)
+        viewer = _rviz(config, bool(bag.on(CLOCK)), playback.namespace, *shown)
+        return [player, viewer] if playback.rviz else [player]
+
+
+def plan(request: Request) -> list[Process]:
+    """Refuses a bad scene before anything starts."""
+    _check_amount("realtime factor", request.realtime_factor)
+    for pattern in request.record_topics:
+        try:
+            re.compile(pattern)
+        except re.error as error:
+            raise InputError(
+                f"--record-topic {pattern}: not a regular expression: {error}"
+            ) from None
+    scene = load_scene(request.scene, request.options)
+    check_wiring(scene.fleet)
+    if request.command and not shutil.which(request.command[0]):
+        raise InputError(f"{request.command[0]}: no such program, or it is not executable")
+    arguments = request.arguments
+    others = dict.fromkeys(spec.rig.process for spec in scene.fleet if spec.rig.process)
+    processes = [Process(PACKAGE, "vdsim", arguments, essential=True)]
+    processes += [Process(PACKAGE, "vdsim", (*arguments, name), essential=False) for name in others]
+    if request.rviz:
+        config = _rviz_file(scene, request.namespace)
+        processes.append(_rviz(config, not scene.wall_clock, request.namespace))
+    return processes

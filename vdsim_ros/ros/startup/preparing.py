@@ -1,0 +1,47 @@
+"""Doing ahead of time, on all cores, what would otherwise happen at first use."""
+
+import importlib
+import multiprocessing
+import pkgutil
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+
+from vdsim_ros import physics
+from vdsim_ros.machine import cores
+from vdsim_ros.physics.jit.cache import Entry
+from vdsim_ros.ros.startup.ros_setup import prepare_ros
+from vdsim_ros.ros.startup.stand_in.prefix import on_wheels
+from vdsim_ros.topics.processes import end_with_parent
+
+_MESSAGES = ("", "message packages")
+
+
+def _entries() -> list[tuple[str, str]]:
+    """The module and name of each entry point; the slowest to compile is first."""
+    found = {
+        id(value): (module.name, name)
+        for module in pkgutil.walk_packages(physics.__path__, f"{physics.__name__}.")
+        for name, value in vars(importlib.import_module(module.name)).items()
+        if isinstance(value, Entry)
+    }
+    return sorted(found.values(), key=lambda entry: (entry[1] != "SPATIAL", entry[1] != "PLANAR"))
+
+
+def _prepare(job: tuple[str, str]) -> str:
+    if job == _MESSAGES:
+        prepare_ros()
+    else:
+        getattr(importlib.import_module(job[0]), job[1]).load()
+    return job[1].lower().replace("_", " ")
+
+
+def prepare_all() -> Iterator[str]:
+    """Names each thing when it is ready."""
+    jobs = _entries()
+    if on_wheels():
+        jobs.insert(2, _MESSAGES)
+    workers = min(cores(), 4)  # each takes up to 700 MB
+    with ProcessPoolExecutor(
+        workers, multiprocessing.get_context("spawn"), end_with_parent
+    ) as pool:
+        yield from pool.map(_prepare, jobs)

@@ -1,0 +1,115 @@
+"""Building one stand-in from its field lists, with CMake and ROS's own generators."""
+
+import fcntl
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import sysconfig
+import tempfile
+from collections.abc import Sequence
+from concurrent.futures import CancelledError
+from importlib.util import find_spec
+from pathlib import Path
+from threading import Event
+from typing import IO
+
+from vdsim_ros.errors import SimulationError
+from vdsim_ros.folders import file_errors
+from vdsim_ros.machine import cores
+from vdsim_ros.ros.startup.installing import remedy
+from vdsim_ros.ros.startup.stand_in.prefix import Prefix, on_wheels
+from vdsim_ros.topics.graph import INTERFACES
+
+_RECIPE = Path(__file__).parent
+_POLL = 0.05  # s
+
+
+def _search_path() -> str:
+    return os.pathsep.join([f"{sys.prefix}/bin", os.environ.get("PATH", "")])
+
+
+def check_can_build(names: Sequence[str]) -> None:
+    listed = ", ".join(names)
+    if not on_wheels():
+        verb = "are" if names[1:] else "is"
+        raise SimulationError(f"{listed} {verb} missing: run `rosdep install`, or {remedy(names)}")
+
+    def found(program: str) -> bool:
+        return bool(shutil.which(program, path=_search_path()))
+
+    has = {
+        "g++": os.environ.get("CXX") or any(map(found, ("c++", "g++", "clang++"))),
+        "the Python headers (python3-dev)": Path(
+            sysconfig.get_path("include"), "Python.h"
+        ).exists(),
+        "CMake and ROS's generators (the `[ros]` or `[kilted]` extra of vdsim_ros)": (
+            found("cmake") and found("ninja") and find_spec("rosidl_generator_py")
+        ),
+    }
+    if missing := [what for what, present in has.items() if not present]:
+        raise SimulationError(
+            f"building {listed} needs {' and '.join(missing)}. `vdsim run` works without ROS"
+        )
+
+
+def build(name: str, prefix: Prefix, cancelled: Event) -> None:
+    """Unless another process has done it meanwhile."""
+    unfinished = prefix.note(name, "unfinished")
+    with file_errors(prefix.path, SimulationError):
+        unfinished.parent.mkdir(parents=True, exist_ok=True)
+        with prefix.note(name, "lock").open("a") as lock:
+            _acquire(lock, cancelled)
+            if not prefix.holds(name):
+                unfinished.touch()
+                _install(name, prefix, cancelled)
+                unfinished.unlink()
+
+
+def _acquire(lock: IO[str], cancelled: Event) -> None:
+    while not cancelled.wait(_POLL):
+        try:
+            return fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            continue
+    raise CancelledError
+
+
+def _install(name: str, prefix: Prefix, cancelled: Event) -> None:
+    env = os.environ | dict.fromkeys(("AMENT_PREFIX_PATH", "CMAKE_PREFIX_PATH"), sys.prefix)
+    env["PATH"] = _search_path()
+    settings = {"PACKAGE": name, "CMAKE_BUILD_TYPE": "None", "BUILD_TESTING": "OFF"}
+    settings |= {"CMAKE_INSTALL_PREFIX": str(prefix.path), "CMAKE_INSTALL_RPATH": "$ORIGIN"}
+    settings |= {"Python3_EXECUTABLE": sys.executable}
+    log_path = prefix.note(name, "log")
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as work, log_path.open("a") as log:
+        env.setdefault("HOME", work)  # setuptools wants one
+        source, build = Path(work, name), f"{work}/build"
+        for definition in (INTERFACES / name).glob("*/*"):
+            (source / definition.parent.name).mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(definition, source / definition.parent.name / definition.name)
+        shutil.copy(_RECIPE / "CMakeLists.txt", source)
+        (source / "package.xml").write_text(
+            (_RECIPE / "package.xml.in").read_text().format(name=name)
+        )
+        defines = [f"-D{key}={value}" for key, value in settings.items()]
+        for command in (
+            ["cmake", "-S", str(source), "-B", build, "-G", "Ninja", *defines],
+            ["cmake", "--build", build, "--target", "install", "--parallel", str(cores())],
+        ):
+            if not _succeeds(command, env, log.fileno(), cancelled):
+                raise SimulationError(
+                    f"building {name} failed; the compiler's words are in {log_path}"
+                )
+
+
+def _succeeds(command: list[str], env: dict[str, str], output: int, cancelled: Event) -> bool:
+    """If we are cancelled, the compilers are too."""
+    child = subprocess.Popen(command, env=env, stdout=output, stderr=output, start_new_session=True)
+    while child.poll() is None:
+        if cancelled.wait(_POLL):
+            os.killpg(child.pid, signal.SIGTERM)
+            child.wait()
+            raise CancelledError
+    return child.returncode == 0

@@ -1,0 +1,99 @@
+"""Starting a plan without ROS launch, and leaving no process behind."""
+
+import logging
+import signal
+import subprocess
+import sys
+from collections.abc import Sequence
+from functools import partial
+
+from vdsim_ros.errors import INTERRUPTED_STATUS, SimulationError
+from vdsim_ros.ros.startup.discovery import keep_dds_local, report_reach
+from vdsim_ros.ros.startup.installing import RVIZ, why_no_rviz
+from vdsim_ros.ros.startup.plan import PACKAGE, Process
+from vdsim_ros.ros.stop import ENDING_SIGNALS, Stop
+from vdsim_ros.topics.processes import Watchdog, end_with_parent
+
+__all__ = ["end_with_parent", "supervise"]
+
+_log = logging.getLogger(__name__)
+_POLL = 0.05  # s
+# How long a process may sleep, and compute, when it has been told to end. An essential one still
+# has its command to stop and its report to write.
+_PATIENCE = {True: (20.0, 60.0), False: (3.0, 3.0)}  # s
+
+Child = subprocess.Popen[bytes]
+
+
+def _command(process: Process, ros_arguments: Sequence[str]) -> list[str]:
+    if process.package == PACKAGE:
+        return [sys.executable, "-m", PACKAGE, *process.arguments, *ros_arguments]
+    return [process.executable, *process.arguments]
+
+
+def _can_start(process: Process) -> bool:
+    if problem := process.package == RVIZ and why_no_rviz():
+        _log.warning("%s", problem)
+    return not problem
+
+
+def _prepare_child(ours: bool) -> None:
+    """One of ours gets its signals only once it can handle them, at `Stop.catch_up`."""
+    end_with_parent()
+    if ours:
+        signal.pthread_sigmask(signal.SIG_BLOCK, ENDING_SIGNALS)
+
+
+def _tell(child: Child, number: int) -> None:
+    """A stopped process handles a signal only when it is continued."""
+    child.send_signal(number)
+    child.send_signal(signal.SIGCONT)
+
+
+def _ends(child: Child, essential: bool, stop: Stop) -> bool:
+    """Wait for it, and pass on further signals. Gives False if it hangs."""
+    watchdog, count = Watchdog(child.pid, *_PATIENCE[essential]), stop.count
+    while child.poll() is None:
+        if watchdog.hang():
+            return False
+        if stop.wait(_POLL) and stop.count > count:
+            count = stop.count
+            _tell(child, signal.SIGINT)
+    return True
+
+
+def _end(children: dict[Child, Process], stop: Stop) -> None:
+    for child in children:
+        _tell(child, stop.signal or signal.SIGTERM)
+    for child, process in children.items():
+        if not _ends(child, process.essential, stop):
+            _log.warning("process %d does not end, so it is killed", child.pid)
+            child.kill()
+            child.wait()
+
+
+def _status(child: Child, stop: Stop) -> int:
+    if child.returncode >= 0:
+        return child.returncode
+    if stop.asked and -child.returncode in ENDING_SIGNALS:
+        return INTERRUPTED_STATUS
+    raise SimulationError(f"the fleet was ended by {signal.Signals(-child.returncode).name}")
+
+
+def supervise(processes: Sequence[Process], ros_arguments: Sequence[str]) -> int:
+    """Run until an essential process ends or we are told to stop; return its exit status."""
+    keep_dds_local()
+    report_reach()
+    processes = list(filter(_can_start, processes))
+    commands = [_command(process, ros_arguments) for process in processes]
+    stop, children = Stop(), dict[Child, Process]()
+    try:
+        for command, process in zip(commands, processes, strict=True):
+            prepare = partial(_prepare_child, process.package == PACKAGE)
+            children[subprocess.Popen(command, preexec_fn=prepare)] = process
+        essential = [child for child, process in children.items() if process.essential]
+        while all(child.poll() is None for child in essential) and not stop.wait(_POLL):
+            pass
+    finally:
+        _end(children, stop)
+    return max(_status(child, stop) for child in essential)

@@ -1,0 +1,1 @@
+"""The other processes of a fleet, and how the world keeps them in step."""

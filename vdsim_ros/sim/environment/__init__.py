@@ -1,0 +1,1 @@
+"""What the vehicles of a scene share: its terrain, tracks and obstacles."""

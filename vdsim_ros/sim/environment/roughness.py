@@ -1,0 +1,43 @@
+"""Random road roughness after ISO 8608, as a square of heights that repeats."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from vdsim_ros.physics.ground.heights import BORDER
+from vdsim_ros.physics.jit.records import Floats
+from vdsim_ros.physics.params import RoughnessParams
+
+_CELLS, _RESOLUTION = 1280, 0.08  # wavelengths from 102 m down to 0.16 m
+# m³, at this many cycles per metre; each class has four times more
+_CLASS_A, _REFERENCE = 16e-6, 0.1
+
+
+def pack_roughness(record: RoughnessParams, road_class: str, seed: int) -> Floats:
+    record.cells, record.resolution = _CELLS, _RESOLUTION
+    return _heights(road_class, seed)
+
+
+@lru_cache(maxsize=2)  # a sweep asks for the same one again and again
+def _heights(road_class: str, seed: int) -> Floats:
+    """A line in any direction has the one-sided spectrum G(n) = G0·(n/n0)⁻².
+
+    For that, the surface's own spectrum is G0·n0²/(4·k³). The phases are random.
+    """
+    level = _CLASS_A * 4 ** "ABCDE".index(road_class)
+    along, across = np.fft.rfftfreq(_CELLS, _RESOLUTION), np.fft.fftfreq(_CELLS, _RESOLUTION)
+    frequency = np.hypot(along, across[:, None])
+    frequency[0, 0] = np.inf
+    density = level * _REFERENCE**2 / (4 * frequency**3)
+    noise = np.fft.rfft2(np.random.default_rng(seed).standard_normal((_CELLS, _CELLS)))
+    spectrum = noise / np.abs(noise) * np.sqrt(density) * _CELLS / _RESOLUTION
+    spectrum /= _spline_gain(along) * _spline_gain(across)[:, None]
+    heights = np.fft.irfft2(spectrum, (_CELLS, _CELLS)).astype(np.float32)
+    return np.pad(heights, BORDER, mode="wrap").ravel()
+
+
+def _spline_gain(frequency: np.ndarray) -> np.ndarray:
+    """How much of a wave the kernel's Catmull-Rom spline keeps."""
+    cycles = frequency * _RESOLUTION
+    gain: np.ndarray = np.sinc(cycles) ** 3 * (3 * np.sinc(cycles) - 2 * np.cos(np.pi * cycles))
+    return gain

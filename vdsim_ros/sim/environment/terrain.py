@@ -1,0 +1,135 @@
+"""A terrain as the kernel reads it. Every vehicle in a process shares one."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from vdsim_ros.errors import InputError
+from vdsim_ros.physics.ground import sampling
+from vdsim_ros.physics.ground.profiles import rounding_of
+from vdsim_ros.physics.ground.relief import EDGE_BEND
+from vdsim_ros.physics.jit.records import Doubles, Floats, Record, with_tables
+from vdsim_ros.physics.params import CURVED, LOOP, PLANE, RAMP, TerrainParams
+from vdsim_ros.sim.environment.grid import Grid, pack_grid, read_grid
+from vdsim_ros.sim.environment.mesh import pack_mesh
+from vdsim_ros.sim.environment.relief import Tiles, grid_relief
+from vdsim_ros.sim.environment.roughness import pack_roughness
+from vdsim_ros.sim.environment.terrain_files import mesh_of
+from vdsim_ros.spec.scene.terrain import (
+    Curved,
+    HeightmapFile,
+    Inclined,
+    Loop,
+    Ramp,
+    Service,
+    Surface,
+)
+
+_FALL = 100.0  # m below the lowest ground, where a vehicle that has left it is stopped
+
+
+def _patch_tables(spec: Surface) -> tuple[list[list[float]], list[list[float]]]:
+    patches: list[list[float]] = []
+    edges: list[list[float]] = []
+    for patch in spec.patches:
+        corners = patch.polygon
+        sides = [
+            [x0, y0, y1, (x1 - x0) / (y1 - y0)]
+            for (x0, y0), (x1, y1) in zip(corners, [*corners[1:], corners[0]], strict=True)
+            if y0 != y1
+        ]
+        box = [*np.min(corners, axis=0), *np.max(corners, axis=0)]
+        patches.append([patch.mu, *box, len(edges), len(sides)])
+        edges += sides
+    return patches, edges
+
+
+def _copy_keys(record: Record, spec: Surface) -> None:
+    for name in record.FIELDS.keys() & type(spec).model_fields.keys():
+        setattr(record, name, getattr(spec, name))
+
+
+def _pack_formula(record: TerrainParams, spec: Surface) -> None:
+    if isinstance(spec, Inclined):
+        record.grade, record.bank = spec.grade, spec.bank
+    elif isinstance(spec, Ramp):
+        _copy_keys(record.ramp, spec)
+        record.kind, record.ramp.linear = RAMP, spec.profile == "linear"
+        slope = abs(spec.height) / spec.length
+        if record.ramp.linear:
+            record.ramp.bend = slope / (2 * rounding_of(spec.length))
+        else:
+            record.ramp.bend = slope * math.pi**2 / (2 * spec.length)
+        record.relief.bend = EDGE_BEND if spec.height else 0.0
+    elif isinstance(spec, Curved):
+        _copy_keys(record.curved, spec)
+        record.kind, record.curved.bank = CURVED, math.tan(spec.bank_angle)
+        record.relief.bend = abs(record.curved.bank) / rounding_of(spec.width)
+    elif isinstance(spec, Loop):
+        _copy_keys(record.loop, spec)
+        record.kind, record.relief.bend = LOOP, EDGE_BEND
+
+
+class Terrain:
+    """`grid` gives the heights that came from a service instead of a file."""
+
+    def __init__(self, spec: Surface, grid: Grid | None = None) -> None:
+        if grid is None and isinstance(spec, Service):
+            raise InputError(
+                f"the terrain comes from the ROS service {spec.name}: run this scene with "
+                "`vdsim run` or `vdsim up`, or pass `terrain=`"
+            )
+        if grid is None and isinstance(spec, HeightmapFile):
+            grid = read_grid(spec)
+        self.spec, self.grid, self.mesh = spec, grid, mesh_of(spec)
+        record, cells = TerrainParams(), [np.zeros(0, np.float32)]
+        record.mu, record.abyss, self._top = spec.mu, -math.inf, 0.0
+        _pack_formula(record, spec)
+        tiles = Tiles(np.zeros(0, np.float32), [])
+        if grid:
+            cells = pack_grid(record, grid)
+            record.abyss, tiles = float(cells[0].min()) - _FALL, grid_relief(record, cells)
+        if self.mesh:
+            cells, tiles = pack_mesh(record, self.mesh)
+            heights = self.mesh.vertices[:, 2]
+            record.abyss, self._top = float(heights.min()) - _FALL, float(heights.max()) + 1
+        record.relief.start = sum(map(len, cells))
+        cells.append(tiles.values)
+        if spec.roughness:
+            cells.append(pack_roughness(record.roughness, spec.roughness, spec.seed or 0))
+            record.roughness.start = sum(map(len, cells[:-1]))
+        record.level = record.kind == PLANE and not (record.grade or record.bank or spec.roughness)
+        self.cells: Floats = np.concatenate(cells)
+        patches, edges = _patch_tables(spec)
+        tables = [(record.patches, patches), (record.edges, edges)]
+        self.params = with_tables(record, [*tables, (record.relief.levels, tiles.levels)])
+
+    @cached_property
+    def extent(self) -> tuple[tuple[float, float], tuple[float, float]] | None:
+        """The least and the greatest x and y of what has a shape; None for a plane."""
+        spec = self.spec
+        if self.grid:
+            x, y = self.grid.window.axes
+        elif self.mesh:
+            x, y = self.mesh.vertices[:, :2].T
+        elif isinstance(spec, Curved):
+            reach = (spec.radius + spec.width) * np.array([-1, 1])
+            x, y = reach + np.sign(reach) * spec.straight / 2, reach + spec.radius
+        else:
+            return None
+        return (float(x.min()), float(y.min())), (float(x.max()), float(y.max()))
+
+    def sample(
+        self, x: ArrayLike, y: ArrayLike, below: float | None = None
+    ) -> tuple[Doubles, Doubles]:
+        """Height and friction as a wheel finds them; both NaN over a hole.
+
+        Of a mesh it gives the highest storey, or the highest under `below`; of a loop, the floor.
+        """
+        east, north = np.broadcast_arrays(np.asarray(x, dtype=float), np.asarray(y, dtype=float))
+        size, top = east.size, self._top if below is None else float(below)
+        heights, friction = (np.pad(each.ravel(), (0, -size % 4)) for each in (east, north))
+        sampling.GROUND.load()(self.params, self.cells, heights, friction, top)
+        return heights[:size].reshape(east.shape), friction[:size].reshape(east.shape)

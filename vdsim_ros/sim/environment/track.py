@@ -1,0 +1,120 @@
+"""A track's line as a smooth curve, sampled evenly for the kernel."""
+
+import math
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from vdsim_ros.formats.tracks.track_file import TrackLine, read_track
+from vdsim_ros.physics.driver.track_position import CURVATURE, HEADING, LEFT, RIGHT, X, Y
+from vdsim_ros.physics.jit.records import Doubles, with_tables
+from vdsim_ros.physics.params import TrackParams
+from vdsim_ros.physics.sensing.shapes import Shapes
+from vdsim_ros.sim.environment.obstacles import rectangles, shape_tables
+
+NO_TRACK = TrackParams().array
+_MOST_POINTS = 200_000
+_UNBOUNDED = 1e9
+
+
+def _sample(line: TrackLine) -> tuple[Doubles, float, Doubles]:
+    """Rows for `TrackParams.points` on a cubic spline through the line, its length and heights."""
+    from scipy.interpolate import CubicSpline
+
+    widths = np.full_like(line.points, _UNBOUNDED) if line.widths is None else line.widths
+    knots = np.hstack([line.points, widths])
+    knots = np.vstack([knots, knots[:1]]) if line.closed else knots
+    steps = np.hypot(*np.diff(knots[:, :2], axis=0).T)
+    chord = np.r_[0.0, np.cumsum(steps)]
+    spline = CubicSpline(chord, knots[:, :2], bc_type="periodic" if line.closed else "natural")
+
+    count = min(math.ceil(chord[-1] / min(1.0, float(np.median(steps)) / 2)), _MOST_POINTS)
+    fine = np.linspace(0.0, chord[-1], 8 * count + 1)
+    arc = np.r_[0.0, np.cumsum(np.hypot(*np.diff(spline(fine), axis=0).T))]
+    at = np.interp(np.linspace(0.0, arc[-1], count + 1), arc, fine)
+    (dx, dy), (ddx, ddy) = spline(at, 1).T, spline(at, 2).T
+    heading = np.unwrap(np.arctan2(dy, dx))
+    curvature = (dx * ddy - dy * ddx) / np.maximum(np.hypot(dx, dy), 1e-6) ** 3
+    left, right = (np.interp(at, chord, knots[:, column]) for column in (2, 3))
+    rows = np.column_stack([spline(at), heading, curvature, left, right])
+    return rows, float(arc[-1]), _heights(line, chord, at)
+
+
+def _heights(line: TrackLine, chord: Doubles, at: Doubles) -> Doubles:
+    """Smoothed over two of the file's steps, or else their rounding would be felt as crests."""
+    if line.heights is None:
+        return np.zeros(len(at))
+    from scipy.ndimage import gaussian_filter1d
+
+    heights = np.interp(at, chord, np.resize(line.heights, len(chord)))
+    width = 2 * float(np.median(np.diff(chord))) * len(at) / chord[-1]
+    level = np.linspace(heights[0], heights[-1], len(at))  # so that an open line keeps its slope
+    bumps = (heights - level)[:-1]
+    smooth = gaussian_filter1d(
+        np.r_[bumps, bumps if line.closed else -bumps[::-1]], width, mode="wrap"
+    )
+    result: Doubles = level + smooth[: len(at)]
+    return result
+
+
+class Track:
+    """A closed track's last point repeats its first."""
+
+    def __init__(self, path: Path) -> None:
+        line = read_track(path)
+        self.closed, self.has_edges = line.closed, line.widths is not None
+        self.of_cones = line.of_cones
+        points, self.length, self.z = _sample(line)
+        self.x, self.y, self.heading = points[:, X], points[:, Y], points[:, HEADING]
+        self.curvature, self.left, self.right = (points[:, at] for at in (CURVATURE, LEFT, RIGHT))
+        self.stations = np.linspace(0.0, self.length, len(points))
+        self.spacing = self.length / (len(points) - 1)
+        record = TrackParams()
+        record.spacing, record.length, record.closed = self.spacing, self.length, self.closed
+        self.params = with_tables(record, [(record.points, points)])
+
+    @cached_property
+    def walls(self) -> Doubles:
+        """Its edges as `Shapes`, with gaps where one would stand on the road, as at a crossing."""
+        from scipy.spatial import KDTree
+
+        line, pieces = KDTree(np.column_stack([self.x, self.y])), []
+        for offset in (self.left, -self.right):
+            ends = np.column_stack(self.beside(offset))
+            (x, y), (dx, dy) = (ends[1:] + ends[:-1]).T / 2, np.diff(ends, axis=0).T
+            near = line.query(np.column_stack([x, y]))[1]
+            c, s = np.cos(self.heading[near]), np.sin(self.heading[near])
+            aside = (c * (y - self.y[near]) - s * (x - self.x[near])) / 0.9
+            clear = (aside >= self.left[near]) | (-aside >= self.right[near])
+            length = np.hypot(dx, dy) * 1.001 + 1e-6  # so that no beam slips between two
+            pieces.append(rectangles(x, y, np.arctan2(dy, dx), length, 0 * x + 1e-6)[clear])
+        record = Shapes()
+        return with_tables(record, shape_tables(record, np.vstack(pieces)))
+
+    def beside(self, offset: Doubles | float) -> tuple[Doubles, Doubles]:
+        """The x and y of a line that runs `offset` to the left."""
+        return self.x - offset * np.sin(self.heading), self.y + offset * np.cos(self.heading)
+
+    def pose_at(self, station: float, offset: float) -> tuple[float, float, float]:
+        station = station % self.length if self.closed else station
+        beyond = station - min(max(station, 0.0), self.length)
+        x, y, yaw = (
+            float(np.interp(station, self.stations, each))
+            for each in (*self.beside(offset), self.heading)
+        )
+        return x + beyond * math.cos(yaw), y + beyond * math.sin(yaw), yaw
+
+    def nearest_station(self, x: float, y: float, yaw: float) -> float:
+        """Return the station nearest to a pose.
+
+        Where the line crosses itself, it is on the branch that runs the vehicle's way. Where the
+        line runs over the same ground again, as on a skidpad, it is on the first pass.
+        """
+        reach = (self.left + self.right) / 2 if self.has_edges else min(self.length / 100, 3.0)
+        distances = np.hypot(self.x - x, self.y - y)
+        costs = distances + reach * (1 - np.cos(self.heading - yaw))
+        best = int(np.argmin(costs))
+        same = np.hypot(self.x - self.x[best], self.y - self.y[best]) <= self.spacing
+        first = int(np.argmax(same & (np.cos(self.heading - self.heading[best]) > 0.95)))
+        return float(self.stations[first + np.argmin(distances[first : first + 3])])

@@ -1,0 +1,1 @@
+"""The solver that finds how a suspension linkage moves. Start at `corner.py`."""

@@ -1,0 +1,1 @@
+"""What each type of sensor measures. `registry.py` lists the types."""

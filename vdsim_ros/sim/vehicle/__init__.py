@@ -1,0 +1,1 @@
+"""One vehicle as the kernel steps it. Start at `car.py`."""

@@ -1,0 +1,147 @@
+"""Commands from outside, checked and handed to the kernel."""
+
+import math
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from vdsim_ros.errors import InputError
+from vdsim_ros.physics.params import ACCELERATION_COMMAND, PEDALS, SPEED_COMMAND
+from vdsim_ros.sim.vehicle.car import Car
+from vdsim_ros.spec.scene.stack import DEFAULT_TIMEOUT
+
+_BOUNDS = {
+    "throttle": (0.0, 1.0),
+    "brake": (0.0, 1.0),
+    "gear": (-1.0, 1.0),
+    "speed": (-200.0, 200.0),
+    "acceleration": (-100.0, 100.0),
+    "wheel_torques": (-1e12, 1e12),
+}
+
+
+def bounds(car: Car, kind: str) -> tuple[float, float]:
+    """What a command's value is clamped to."""
+    # The gym's servo takes any goal, and presses against its lock.
+    lock = math.pi if car.spec.as_gym else car.spec.parts.steering.max_angle
+    return (-lock, lock) if kind == "steer" else _BOUNDS[kind]
+
+
+class _Order:
+    """One command to one vehicle. Each public method is a kind of command."""
+
+    def __init__(self, car: Car) -> None:
+        self._car, self._command = car, car.command
+        self.problem: str | None = None
+
+    def _clamped(self, name: str, value: float) -> float:
+        low, high = bounds(self._car, name)
+        clamped = min(max(value, low), high)
+        if clamped != value:
+            self.problem = f"{name} {value:g} was clamped to {clamped:g}"
+        return clamped
+
+    def _take_over(self, mode: int, profile: str = "") -> None:
+        """It says how fast to go, and the default timeout of `profile` runs from now."""
+        command = self._command
+        if command.mode != mode:
+            command.throttle = command.brake = 0.0
+        command.mode, command.by_torque = mode, False
+        heard = profile and any(each.startswith(profile) for each in self._car.spec.rig.commands)
+        self._car.expire_after(DEFAULT_TIMEOUT if heard else 0.0)
+
+    def steer(self, angle: float, rate: float = 0.0) -> None:
+        self._command.steer_goal = self._clamped("steer", angle)
+        self._command.steer_rate = 0.0 if self._car.spec.as_gym else min(abs(rate), 1e6)
+
+    def throttle(self, pedal: float) -> None:
+        self._take_over(PEDALS)
+        self._command.throttle = self._clamped("throttle", pedal)
+
+    def brake(self, pedal: float) -> None:
+        if not self._command.by_torque:
+            self._take_over(PEDALS)
+        self._command.brake = self._clamped("brake", pedal)
+
+    def gear(self, direction: float, parked: float = 0) -> None:
+        self._command.selector = round(self._clamped("gear", direction))
+        self._command.parked = int(parked)
+
+    def wheel_torques(self, *torques: float) -> None:
+        car = self._car
+        self._take_over(PEDALS, "wheel_torques")
+        self._command.wheel_torques = np.clip(torques, *bounds(car, "wheel_torques"))
+        self._command.by_torque, self._command.throttle = True, 0.0
+        if np.any(torques, where=car.params.drivetrain.torque_share == 0):
+            self.problem = "wheel_torques has a torque for a wheel with no motor"
+
+    def speed(self, speed: float, limit: float = 0.0, jerk: float = 0.0, profile: str = "") -> None:
+        self._take_over(SPEED_COMMAND, profile)
+        self._command.speed = self._clamped("speed", speed)
+        self._command.acceleration, self._command.jerk = min(abs(limit), 1e6), min(abs(jerk), 1e6)
+
+    def ackermann(self, angle: float, rate: float, speed: float, limit: float, jerk: float) -> None:
+        self.steer(angle, rate)
+        self.speed(speed, limit, jerk, "ackermann")
+
+    def twist(self, speed: float, yaw_rate: float) -> None:
+        """A car cannot turn on the spot: with no speed, the steering stays as it is."""
+        self.speed(speed, profile="twist")
+        if speed := self._command.speed:
+            self.steer(math.atan(self._car.spec.parts.chassis.wheelbase * yaw_rate / speed))
+
+    def autoware(self, angle: float, acceleration: float) -> None:
+        """The acceleration is the drive's share alone: on a slope, gravity adds its own."""
+        if not (self._command.manual or self._command.disengaged):
+            self.steer(angle)
+            self._take_over(ACCELERATION_COMMAND, "autoware")
+            wanted = self._clamped("acceleration", acceleration)
+            self._command.acceleration = wanted
+
+    def manual(self, manual: float) -> None:
+        """Nobody sits in it, so it stops."""
+        self._command.manual = int(manual)
+        if manual:
+            self.speed(0.0)
+
+    def engage(self, engaged: float) -> None:
+        """While it is not engaged it stops, and Autoware's commands do not act."""
+        self._command.disengaged = not engaged
+        if not engaged:
+            self.speed(0.0)
+
+    def turn_indicators(self, side: float) -> None:
+        """1 is left, -1 is right and 0 is off."""
+        self._command.turn_indicators = int(np.sign(side))
+
+    def hazard_lights(self, on: float) -> None:
+        self._command.hazard_lights = bool(on)
+
+
+COMMANDS: dict[str, Callable[..., None]] = {
+    name: method for name, method in vars(_Order).items() if not name.startswith("_")
+}
+SWITCHES = ("engage", "turn_indicators", "hazard_lights")
+"""The commands that do not drive: they release no brake and put off no timeout."""
+
+
+def give(car: Car, kind: str, values: Sequence[float]) -> str | None:
+    """Returns what was wrong with the values, if anything."""
+    if car.spec.driver is not None:
+        raise InputError(f"{car.name} has a scripted driver and takes no commands")
+    if kind == "wheel_torques" and car.spec.parts.drivetrain.differential != "independent":
+        raise InputError(f"{car.name}: wheel torques need `differential: independent`")
+    if kind == "wheel_torques" and len(values) != 4:
+        raise InputError(f"{car.name}: expected four wheel torques: fl, fr, rl, rr")
+    if any(map(math.isnan, values)):
+        return f"{kind} {'is' if len(values) == 1 else 'holds'} NaN and was dropped"
+    if kind in SWITCHES:
+        COMMANDS[kind](_Order(car), *values)
+        return None
+    if kind != "manual" and not car.command.received:  # the first one releases the parking brake
+        car.command.received, car.command.brake = True, 0.0
+    order = _Order(car)
+    COMMANDS[kind](order, *values)
+    if (timeout := car.spec.rig.command_timeout) is not None:
+        car.expire_after(timeout)
+    return order.problem

@@ -1,0 +1,1 @@
+"""The conversion of a vehicle's parts into the kernel's records."""

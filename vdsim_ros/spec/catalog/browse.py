@@ -1,0 +1,165 @@
+"""Looking into the catalog and copying from it."""
+
+from dataclasses import dataclass
+from operator import attrgetter
+from pathlib import Path
+from typing import Any
+
+from pydantic.fields import FieldInfo
+
+from vdsim_ros.errors import InputError, unknown
+from vdsim_ros.spec.catalog.blueprint import load_blueprint, load_part
+from vdsim_ros.spec.catalog.index import (
+    BLUEPRINT,
+    BUILT_IN,
+    OWN_PACK,
+    SHIPPED,
+    Catalog,
+    built_in,
+    is_path,
+    saved_scenes,
+    type_of,
+)
+from vdsim_ros.spec.core.keys import Model, all_keys, note
+from vdsim_ros.spec.core.source import Source
+from vdsim_ros.spec.vehicle.parts import PART_TYPES
+
+
+@dataclass(frozen=True)
+class Entry:
+    heading: dict[str, str]
+    values: Model
+    """A part, or a blueprint's `Parts`."""
+    part_ids: dict[str, str]
+
+
+def _text(document: Source, key: str) -> str:
+    return " ".join(str(document[key].plain() or "").split())
+
+
+def _description(catalog: Catalog, path: Path) -> str:
+    try:
+        return _text(catalog.read(path), "description")
+    except InputError as error:  # a saved scene that was edited by hand
+        return str(error)
+
+
+def overview(kind: str | None = None, words: str = "") -> list[tuple[str, ...]]:
+    """Rows of id, type, pack and description; only those that hold all of `words`."""
+    kinds, catalog = [BLUEPRINT, *PART_TYPES, *BUILT_IN], Catalog()
+    if kind is not None and kind not in kinds:
+        raise InputError(unknown("type", kind, kinds))
+    found = [
+        (type_of(each.id), each.id, each.pack, each.path) for each in catalog.listings.values()
+    ]
+    found += [
+        (each, name, SHIPPED, path) for each in BUILT_IN for name, path in built_in(each).items()
+    ]
+    found += [("scene", name, OWN_PACK, path) for name, path in saved_scenes().items()]
+    rows: list[tuple[str, ...]] = [
+        (name, type_, pack, "" if type_ == "track" else _description(catalog, path))
+        for type_, name, pack, path in sorted(found, key=lambda row: kinds.index(row[0]))
+        if kind in (None, type_)
+    ]
+    wanted = words.lower().split()
+    return [row for row in rows if all(word in " ".join(row).lower() for word in wanted)]
+
+
+def is_blueprint(catalog: Catalog, document: Source) -> bool:
+    """As against a part. Without an id, it is what it extends."""
+    for _ in range(100):
+        if "body" in document.entries():
+            return False
+        if isinstance(document["id"].content, str):
+            return type_of(document["id"].content) == BLUEPRINT
+        if document["extends"].content is None:
+            break
+        document = catalog.read(catalog.find(document["extends"]))
+    return True
+
+
+def shipped_file(name: str) -> Path | None:
+    """Of a built-in scene, maneuver or track."""
+    return next((built_in(kind)[name] for kind in BUILT_IN if name in built_in(kind)), None)
+
+
+def open_entry(name: str) -> Entry:
+    catalog = Catalog()
+    return entry_from(catalog, catalog.read(catalog.find(Source(name, "catalog"))))
+
+
+def entry_from(catalog: Catalog, document: Source) -> Entry:
+    """A part's or a blueprint's document, checked."""
+    heading = {key: _text(document, key) for key in ("id", "description", "source", "extends")}
+    heading["file"] = document.origin
+    if not is_blueprint(catalog, document):
+        return Entry(heading, load_part(catalog, document).checked(), {})
+    assembly = load_blueprint(catalog, document)
+    values = assembly.checked(document)
+    part_ids = {slot: assembly.parts[slot].id for slot, part in values if part is not None}
+    return Entry(heading | {"level": assembly.level}, values, part_ids)
+
+
+def in_force(part: Model, field: FieldInfo) -> bool:
+    when = note(field).when
+    return not when or bool(attrgetter(when[0])(part) == when[1])
+
+
+def value_rows(part: Model) -> list[tuple[str, ...]]:
+    """Rows of key, and value with unit, for the keys that are in force."""
+    rows: list[tuple[str, ...]] = []
+    for name, field in all_keys(type(part)).items():
+        if not in_force(part, field):
+            continue
+        value = attrgetter(name)(part)
+        if isinstance(value, dict):
+            rows += [(f"{name}.{at}", f"{_plain(value[at])} {note(field).unit}") for at in value]
+        elif value is not None and not isinstance(value, Model):
+            rows.append((name, f"{_plain(value)} {note(field).unit}"))
+    return rows
+
+
+def _plain(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(_plain, value))}]"
+    return f"{value:.6g}" if isinstance(value, float) else str(value).lower()
+
+
+def _anchored(reference: Source) -> Any:
+    """A reference that means the same from any folder."""
+    if isinstance(reference.content, str) and is_path(reference.content):
+        return str(reference.path().absolute())
+    if isinstance(reference.content, dict) and "extends" in reference.content:
+        return reference.plain() | {"extends": _anchored(reference["extends"])}
+    return reference.plain()
+
+
+def clone_entry(name: str, new_id: str, path: Path | None = None) -> Path:
+    """A part is written out in full. A blueprint keeps naming its parts."""
+    if shipped := shipped_file(name):
+        raise InputError(f"only parts and blueprints are cloned; to change {name}, copy {shipped}")
+    catalog, entry = Catalog(), open_entry(name)
+    document = catalog.read(Path(entry.heading["file"]))
+    copy: dict[str, Any] = _anchored(document)
+    tir = None
+    if entry.part_ids:
+        kind = BLUEPRINT
+        if "parts" in copy:
+            copy["parts"] = {
+                slot: _anchored(each) for slot, each in document["parts"].entries().items()
+            }
+    else:
+        part = load_part(catalog, document)
+        kind, new_id = part.type, new_id if "." in new_id else f"{part.type}.{new_id}"
+        copy.pop("extends", None)
+        copy["body"] = part.body.plain()
+        for name in (name for name in ("tir_path", "fmu_path") if part.body[name].content):
+            copy["body"][name] = str(part.body[name].path().absolute())
+        if not path and Path(copy["body"].get("tir_path") or "").is_file():
+            tir = Path(copy["body"]["tir_path"])  # copied along, so that the pack is whole
+            copy["body"]["tir_path"] = f"{new_id}.tir"
+    if type_of(new_id) != kind:
+        rule = "has no dot" if kind == BLUEPRINT else f"begins with '{kind}.'"
+        raise InputError(f"{new_id}: the id of a {kind} {rule}")
+    copy.pop("id", None)
+    return catalog.add({"id": new_id, **copy}, path, tir)

@@ -1,0 +1,77 @@
+"""Changing what the user has stored, without losing what someone else has changed meanwhile."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from vdsim_ros.errors import Conflict, InputError, NotFound, unknown
+from vdsim_ros.folders import changing_home, write_atomically
+from vdsim_ros.spec.catalog.browse import Entry, entry_from
+from vdsim_ros.spec.catalog.index import OWN_PACK, Catalog, Listing
+from vdsim_ros.spec.core.source import Source, from_python
+from vdsim_ros.spec.core.yaml_text import dump_yaml
+
+_TABLES = {"tir_overrides", "fmu_variables", "fmu_parameters"}
+
+
+def revision_of(path: Path) -> str | None:
+    """Changes whenever the file does. None if there is no file."""
+    return hashlib.sha256(path.read_bytes()).hexdigest()[:16] if path.exists() else None
+
+
+def replace_file(path: Path, content: bytes, revision: str | None) -> str:
+    """Write a file that is still at `revision`, or with None a new one. Gives its new revision."""
+    with changing_home():
+        if revision_of(path) != revision:
+            cause = "has changed since it was opened" if revision else "exists already"
+            raise Conflict(f"{path.name}: revision: it {cause}; open it again, or use another name")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(path, content)
+        return str(revision_of(path))
+
+
+def listing_of(catalog: Catalog, identifier: str) -> Listing:
+    """By id alone, never by path."""
+    if identifier not in catalog.listings:
+        raise NotFound(f"catalog: id: {unknown('id', identifier, catalog.listings)}")
+    return catalog.listings[identifier]
+
+
+def changed_entry(identifier: str, changes: Mapping[str, Any]) -> tuple[Source, Entry]:
+    """The document with `changes` merged in, and what it then means. Nothing is saved."""
+    catalog = Catalog()
+    document = catalog.read(listing_of(catalog, identifier).path)
+    written = from_python(changes, replace(document, content=None, line=0))
+    if written["id"].content not in (None, identifier) or ("id" in changes and not changes["id"]):
+        written["id"].fail("an id cannot be changed; make a clone instead")
+    # These are replaced whole, or no key could be taken out of them.
+    if "overrides" in changes:
+        document = document.merged(written.holding({"overrides": None}))
+    for table in written["body"].entries().keys() & _TABLES:
+        document = document.merged(written.holding({"body": {table: None}}))
+    document = document.merged(written)
+    return document, entry_from(catalog, document)
+
+
+def edit_entry(identifier: str, changes: Mapping[str, Any], revision: str) -> str:
+    """Save changes to a part or a blueprint in the user's own pack. Gives its new revision."""
+    listing = listing_of(Catalog(), identifier)
+    if listing.pack != OWN_PACK:
+        raise Conflict(
+            f"catalog: id: {identifier} is in the pack {listing.pack}; clone it, and edit the clone"
+        )
+    document = changed_entry(identifier, changes)[0]
+    return replace_file(listing.path, dump_yaml(document.plain()).encode(), revision)
+
+
+def broken_entries(catalog: Catalog, identifiers: list[str]) -> dict[str, str]:
+    """What is wrong with each of these that cannot be used."""
+    problems = {}
+    for identifier in identifiers:
+        try:
+            entry_from(catalog, catalog.read(catalog.listings[identifier].path))
+        except InputError as error:
+            problems[identifier] = str(error)
+    return problems

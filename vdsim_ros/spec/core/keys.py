@@ -1,0 +1,213 @@
+"""How a key is declared, and how a bad one is reported."""
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
+from pydantic.fields import FieldInfo
+
+from vdsim_ros.errors import InputError, unknown
+from vdsim_ros.folders import share_folder
+from vdsim_ros.spec.core.source import Source, describe, join
+
+_Model = TypeVar("_Model", bound="Model")
+SWITCHES = {"yes": True, "on": True, "no": False, "off": False}
+
+
+def ros_name(name: str) -> str:
+    word = r"[A-Za-z_]\w*"
+    if len(name) > 200 or not re.fullmatch(rf"/?{word}(/{word})*", name, re.ASCII):
+        raise ValueError(f"expected a ROS name such as odom or /mapper/get_map, got {name!r}")
+    return name
+
+
+Switch = Annotated[bool, BeforeValidator(lambda value: SWITCHES.get(str(value).lower(), value))]
+RosName = Annotated[str, AfterValidator(ros_name)]
+Pair = Annotated[list[float], Field(min_length=2, max_length=2)]
+
+
+@dataclass(frozen=True)
+class Note:
+    """What is known of a key besides its type and bounds."""
+
+    unit: str = ""
+    since: str | None = "K"
+    """The lowest level whose motion it changes; None if it changes none."""
+    when: tuple[str, Any] | None = None
+    """It acts only while this key of the same part has this value."""
+
+
+def key(
+    meaning: str,
+    unit: str = "",
+    default: Any = ...,
+    *,
+    since: str | None = "K",
+    when: tuple[str, Any] | None = None,
+    **bounds: Any,
+) -> Any:
+    """Declare a key. One whose unit is `rad` or `rad/s` also takes degrees as `<key>_deg`."""
+    extra: dict[str, Any] = {"unit": unit, "since": since, "when": when and list(when)}
+    return Field(default, description=meaning, json_schema_extra=extra, **bounds)
+
+
+def note(field: FieldInfo) -> Note:
+    extra: Any = field.json_schema_extra
+    return Note(extra["unit"], extra["since"], extra["when"]) if extra else Note()
+
+
+def choices(field: FieldInfo) -> tuple[str, ...]:
+    """The words that a key takes, if it takes nothing else."""
+
+    def words(kind: Any) -> tuple[str, ...]:
+        if get_origin(kind) is Literal:
+            return get_args(kind)
+        return tuple(word for each in get_args(kind) for word in words(each))
+
+    return words(field.annotation)
+
+
+def limits(field: FieldInfo) -> list[tuple[str, float]]:
+    """A key's bounds, each with its sign."""
+    signs = {"gt": ">", "ge": "≥", "lt": "<", "le": "≤"}
+    found = [(signs[name], getattr(each, name, None)) for each in field.metadata for name in signs]
+    return [(sign, value) for sign, value in found if value is not None]
+
+
+class KeyProblem(ValueError):
+    """A validator's complaint about some of a model's keys, the likeliest culprit first."""
+
+    def __init__(self, problem: str, *keys: str) -> None:
+        super().__init__(problem)
+        self.keys = keys
+
+
+def _radians(value: Any) -> Any:
+    if isinstance(value, list):  # a table over time
+        return [[*row[:1], *map(_radians, row[1:])] if type(row) is list else row for row in value]
+    return math.radians(value) if type(value) in (int, float) else value
+
+
+@cache
+def degree_keys(model: type[BaseModel]) -> dict[str, str]:
+    units = {name: note(field).unit for name, field in model.model_fields.items()}
+    return {f"{name}_deg": name for name, unit in units.items() if unit in ("rad", "rad/s")}
+
+
+class Model(BaseModel):
+    model_config = ConfigDict(frozen=True, strict=True, allow_inf_nan=False, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        fields, degrees, known = cls.model_fields, degree_keys(cls), {}
+        for name, value in data.items():
+            if name in degrees:
+                if degrees[name] in data:
+                    raise KeyProblem(f"give {degrees[name]} or {name}, not both", name)
+                name, value = degrees[name], _radians(value)
+            elif name not in fields:
+                raise KeyProblem(unknown("key", name, [*fields, *degrees]), name)
+            if value is not None or fields[name].is_required():
+                known[name] = value
+        return known
+
+
+_EXPECTED = {
+    "float_type": "a number",
+    "finite_number": "a finite number",
+    "int_type": "a whole number",
+    "bool_type": "true or false",
+    "string_type": "text",
+    "list_type": "a list",
+    "dict_type": "keys and values",
+    "model_type": "keys and values",
+    "greater_than": "more than {gt:g}",
+    "greater_than_equal": "at least {ge:g}",
+    "less_than": "less than {lt:g}",
+    "less_than_equal": "at most {le:g}",
+    "too_short": "at least {min_length} entries",
+    "too_long": "at most {max_length} entries",
+}
+
+
+def _descend(source: Source, keys: tuple[str | int, ...]) -> Source:
+    for step in keys:
+        content = source.content
+        if isinstance(content, list) and isinstance(step, int):
+            source = content[step]
+        elif isinstance(content, dict):
+            source = content.get(step) or content.get(f"{step}_deg") or source[str(step)]
+    return source
+
+
+def _explain(error: Any, source: Source) -> str:
+    kind, context, got = error["type"], error.get("ctx", {}), error["input"]
+    at = _descend(source, error["loc"])
+    if kind == "missing":
+        problem = "this key is missing"
+    elif kind == "literal_error":
+        problem = unknown("value", got, context["expected"].split("'")[1::2])
+    elif kind in _EXPECTED:
+        problem = f"expected {_EXPECTED[kind].format(**context)}, got {describe(got)}"
+        problem += " (both in radians)" if at.key.endswith("_deg") and "_than" in kind else ""
+    elif isinstance(cause := context.get("error"), KeyProblem):
+        # Blame what the user wrote rather than the shipped part that it contradicts.
+        places = [_descend(at, tuple(name.split("."))) for name in cause.keys]
+        shipped = share_folder() / "catalog"
+        at = min(places, key=lambda place: place.folder.is_relative_to(shipped))
+        problem = str(cause)
+    else:
+        problem = str(cause or error["msg"])
+    return f"{at.where}: {problem}"
+
+
+def validate(model: type[_Model], source: Source) -> _Model:
+    """`source` as a `model`, or an error with the file, line and key of each problem."""
+    try:
+        return model.model_validate({} if source.content is None else source.plain())
+    except ValidationError as error:
+        problems = dict.fromkeys(_explain(each, source) for each in error.errors()[:10])
+        raise InputError("\n".join(problems)) from None
+
+
+def validate_typed(models: Mapping[str, type[_Model]], source: Source, what: str) -> _Model:
+    """`source` as the model that its `type` names. The first is the default, if it has one."""
+    kind = source["type"].plain() or next(iter(models.values())).model_fields["type"].default
+    if not isinstance(kind, str) or kind not in models:
+        source["type"].fail(unknown(f"{what} type", source["type"].plain(), models))
+    for name, value in source.entries().items():
+        owners = [other for other, model in models.items() if name in model.model_fields]
+        if owners and kind not in owners:
+            value.fail(f"not a key of {kind} {what}; did you mean `type: {owners[0]}`?")
+    return validate(models[kind], source)
+
+
+def all_keys(model: type[BaseModel], prefix: str = "") -> dict[str, FieldInfo]:
+    """A model's keys, those of the models inside it included, by dotted name."""
+    return dict(_all_keys(model, prefix))
+
+
+@cache
+def _all_keys(model: type[BaseModel], prefix: str) -> dict[str, FieldInfo]:
+    found = {}
+    for name, field in model.model_fields.items():
+        found[join(prefix, name)] = field
+        for inner in getattr(field.annotation, "__args__", [field.annotation]):
+            if isinstance(inner, type) and not hasattr(inner, "__args__"):
+                found |= all_keys(inner, join(prefix, name)) if issubclass(inner, Model) else {}
+    return found

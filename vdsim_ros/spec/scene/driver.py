@@ -1,0 +1,86 @@
+"""The keys of a scripted driver, which a maneuver file also has."""
+
+import math
+from itertools import pairwise
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, model_validator
+
+from vdsim_ros.spec.catalog.index import file_or_built_in
+from vdsim_ros.spec.core.keys import KeyProblem, Model, key
+from vdsim_ros.spec.core.source import Source, describe
+from vdsim_ros.spec.core.yaml_text import read_yaml
+
+AUTO = "auto"
+
+
+def _script(low: float, high: float, auto: bool = False, whole: bool = False) -> BeforeValidator:
+    """Accept a number or rows of [t, value], each value between `low` and `high`."""
+
+    def is_number(value: Any) -> bool:
+        return type(value) in (int, float) and math.isfinite(value)
+
+    def check(script: Any) -> Any:
+        if auto and script == AUTO:
+            return script
+        rows = [[0, script]] if is_number(script) else script
+        forms = f"a number{', auto' if auto else ''} or rows of [t, value]"
+        if not isinstance(rows, list) or not rows:
+            raise ValueError(f"expected {forms}, got {describe(script)}")
+        for row in rows:
+            if not (isinstance(row, list) and len(row) == 2 and all(map(is_number, row))):
+                raise ValueError(f"expected {forms}, but one row is {describe(row)}")
+            if not low <= row[1] <= high or (whole and row[1] % 1):
+                allowed = "-1, 0 or 1" if whole else f"a value from {low:g} to {high:g}"
+                hint = "; it is in radians, and steer_deg in degrees" if high == math.pi else ""
+                raise ValueError(f"expected {allowed}, got {row[1]:g}{hint}")
+        for earlier, later in pairwise(rows):
+            if later[0] < earlier[0]:
+                raise ValueError(f"expected times in order, but {later} follows {earlier}")
+        return script
+
+    return BeforeValidator(check)
+
+
+Script = float | list[list[float]]
+
+
+class Driver(Model):
+    """Each control is a number or rows of [t, value]: linear between rows, held outside them."""
+
+    steer: Annotated[Script | str, _script(-math.pi, math.pi, auto=True)] = key(
+        "Left positive; `auto` follows the track.", "rad", 0.0
+    )
+    throttle: Annotated[Script, _script(0, 1)] = key("From 0 to 1.", "", 0.0)
+    brake: Annotated[Script, _script(0, 1)] = key("From 0 to 1.", "", 0.0)
+    gear: Annotated[Script, _script(-1, 1, whole=True)] = key(
+        "-1 reverse, 0 neutral, 1 drive. Each row holds until the next.", "", 1.0
+    )
+    speed: Annotated[Script | str | None, _script(-200, 200, auto=True)] = key(
+        "Signed; replaces pedals and gear. `auto` drives the track at `grip`.", "m/s", None
+    )
+    mu: Annotated[Script, _script(0, 10)] = key("Scales this vehicle's friction.", "", 1.0)
+    grip: float = key("The share of the grip that `speed: auto` uses.", "", 0.8, ge=0.05, le=1)
+    max_speed: float | None = key("A cap on `speed: auto`.", "m/s", None, gt=0)
+    offset: float = key("`steer: auto` keeps this far left of the line.", "m", 0.0, ge=-100, le=100)
+    description: str = key("What it is for.", "", "")
+    duration: float | None = key(
+        "How long `vdsim run` lasts if the scene is silent.", "s", None, gt=0, le=1e9
+    )
+    start_speed: float = key(
+        "Used if the vehicle's `start` is silent.", "m/s", 0.0, ge=-200, le=200
+    )
+
+    @model_validator(mode="after")
+    def _speed_or_pedals(self) -> "Driver":
+        for name in ("throttle", "brake", "gear"):
+            if self.speed is not None and name in self.model_fields_set:
+                raise KeyProblem(f"`speed` replaces pedals and gear; give it or `{name}`", name)
+        return self
+
+
+def open_driver(written: Source) -> Source:
+    """The keys of a driver that is given by name, by file or in place."""
+    if isinstance(written.content, dict):
+        return written
+    return read_yaml(file_or_built_in(written, "maneuver"))

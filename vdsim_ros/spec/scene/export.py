@@ -1,0 +1,165 @@
+"""A resolved scene written back as a file that depends on no catalog and no other folder."""
+
+import filecmp
+import shutil
+from collections.abc import Callable, Iterator
+from itertools import chain, count
+from pathlib import Path
+from typing import Any
+
+from vdsim_ros.folders import share_folder
+from vdsim_ros.spec.catalog.tir_values import values_of
+from vdsim_ros.spec.core.keys import Model
+from vdsim_ros.spec.core.yaml_text import dump_yaml
+from vdsim_ros.spec.scene.keys import VERSION, Scene, VehicleSpec
+from vdsim_ros.spec.vehicle.parts import Parts
+from vdsim_ros.spec.vehicle.tire import Tire
+
+FILES = "files"
+
+
+def _without_empty(mapping: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in mapping.items() if value not in (None, "")}
+
+
+def _body(part: Model, file: Callable[[Path], str]) -> dict[str, Any]:
+    """Tire data is often confidential: a user's .tir stays where it is, known by name and hash."""
+    body = part.model_dump(exclude_none=True)
+    if isinstance(part, Tire):
+        body = {name: value for name, value in body.items() if not _unused(part, name)}
+        tir = part.tir()
+        if tir and (part.tir_copy or tir.path.is_relative_to(share_folder() / "catalog")):
+            body["tir_path"] = file(tir.path)
+        elif tir:
+            body = _beyond(body, values_of(tir))
+    return body
+
+
+def _beyond(values: dict[str, Any], implied: dict[str, Any]) -> dict[str, Any]:
+    return {
+        name: _beyond(value, implied.get(name, {})) if isinstance(value, dict) else value
+        for name, value in values.items()
+        if value != implied.get(name)
+    }
+
+
+def _unused(tire: Tire, name: str) -> bool:
+    value, default = getattr(tire, name), Tire.model_fields[name].default
+    return isinstance(value, Model | dict) and value == default and name != "lugre"
+
+
+def entry_of(vehicle: VehicleSpec, file: Callable[[Path], str] = str) -> dict[str, Any]:
+    """A fleet entry that needs no catalog. `file` gives the name to write for a file."""
+    parts = {
+        slot: _without_empty(
+            {
+                "id": vehicle.part_ids[slot],
+                "body": _body(getattr(vehicle.parts, slot), file),
+            }
+        )
+        for slot in Parts.model_fields
+        if slot in vehicle.part_ids
+    }
+    return _without_empty(
+        {
+            "name": vehicle.name,
+            "level": vehicle.level,
+            "autostart": vehicle.autostart,
+            "start": vehicle.start.model_dump(exclude_defaults=True),
+            "track": vehicle.track and file(vehicle.track),
+            "driver": vehicle.driver and vehicle.driver.model_dump(exclude_defaults=True),
+            **vehicle.rig.model_dump(exclude_defaults=True),
+            "sensors": [each.model_dump(exclude_defaults=True) for each in vehicle.sensors] or None,
+            "blueprint": _without_empty({"id": vehicle.blueprint, "parts": parts}),
+        }
+    )
+
+
+def files_needed(scene: Scene) -> set[Path]:
+    """Those that are read to run it or to export it."""
+    tires = [tire for each in scene.fleet for tire in (each.parts.tire_front, each.parts.tire_rear)]
+    needed = {Path(tire.tir_path) for tire in tires if tire.tir_path}
+
+    def note(file: Path) -> str:
+        needed.add(file)
+        return file.name
+
+    document_of(scene, note, lambda name, text: None)
+    return {file.resolve() for file in needed}
+
+
+def export_scene(scene: Scene, path: Path) -> list[str]:
+    """Write `path`, with copies of the files that the scene names in `files/` beside it.
+
+    A copy never replaces another file. Gives the names of those that are new there.
+    """
+    copies: dict[Path, str] = {}
+    new: list[str] = []
+
+    def names_for(name: str) -> Iterator[str]:
+        prefixes = chain([""], (f"{number}_" for number in count(len(copies))))
+        return (f"{FILES}/{prefix}{name}" for prefix in prefixes)
+
+    def is_free(name: str, original: Path) -> bool:
+        target = path.parent / name
+        alike = not target.exists() or filecmp.cmp(original, target, shallow=False)
+        return alike and name not in copies.values()
+
+    def copied(original: Path) -> str:
+        if original not in copies:
+            name = next(each for each in names_for(original.name) if is_free(each, original))
+            copies[original] = name
+            if not (target := path.parent / name).exists():
+                target.parent.mkdir(exist_ok=True)
+                shutil.copyfile(original, target)
+                new.append(name)
+        return copies[original]
+
+    def write(wanted: str, text: str) -> str:
+        for name in names_for(Path(wanted).name):
+            if not (target := path.parent / name).exists():
+                target.write_bytes(text.encode())
+                new.append(name)
+            if target.read_bytes() == text.encode():
+                break
+        return name
+
+    path.write_text(dump_yaml(document_of(scene, copied, write)), encoding="utf-8")
+    return new
+
+
+def document_of(
+    scene: Scene, copied: Callable[[Path], str], write: Callable[[str, str], str | None]
+) -> dict[str, Any]:
+    """`copied` gives the name of a file's copy.
+
+    `write` takes a new file's name and text, and gives the name if it had to use another.
+    """
+    terrain = scene.terrain.model_dump(exclude_none=True)
+    if "file" in terrain:
+        terrain["file"] = copied(Path(terrain["file"]))
+    things, occupancy = scene.things, None
+    if things.map:
+        image = copied(Path(things.map.image))
+        occupancy, keys = f"{image}.yaml", things.map.model_dump() | {"image": Path(image).name}
+        occupancy = write(occupancy, dump_yaml(keys)) or occupancy
+    lockstep = scene.lockstep or scene.idle_lockstep
+    document = {
+        "version": VERSION,
+        "description": scene.description,
+        **scene.clock.model_dump(),
+        "seed": scene.seed,
+        "terrain": terrain,
+        "fleet": [entry_of(each, copied) for each in scene.fleet],
+        "clock": "wall" if scene.wall_clock else None,
+        "lockstep": lockstep and lockstep.model_dump(exclude_none=True),
+        "map": occupancy,
+        "wall_threshold": things.wall_threshold,
+        "cones": things.cones and copied(things.cones),
+        "obstacles": [{"box": each.model_dump()} for each in things.boxes] or None,
+        "traffic": None if scene.traffic else False,
+        "origin": scene.origin.model_dump(exclude_defaults=True) or None,
+        "expect": [each.plain() for each in scene.expect] or None,
+        "gui": scene.gui or None,
+    }
+    return _without_empty(document)

@@ -1,0 +1,174 @@
+"""The keys of a scene, and a scene with every name in it resolved."""
+
+import math
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, field_validator
+
+from vdsim_ros.spec.core.keys import Model, Switch, key
+from vdsim_ros.spec.scene.driver import Driver
+from vdsim_ros.spec.scene.expect import Expectation
+from vdsim_ros.spec.scene.obstacles import Obstacle, Origin, ThingsSpec
+from vdsim_ros.spec.scene.sensors import Sensor
+from vdsim_ros.spec.scene.stack import Lockstep, Rig
+from vdsim_ros.spec.scene.terrain import Surface
+from vdsim_ros.spec.vehicle.levels import Level
+from vdsim_ros.spec.vehicle.parts import Parts
+
+VERSION = 3
+LONGEST_LEG = 0.02
+"""A longer tick is searched for collisions, and judged, in parts that are called legs.
+
+In this many seconds, a path at 1 g bends half a millimetre away from a straight line.
+"""
+
+
+class Start(Model):
+    """Where `base_link` starts: at the track's first point if there is one, else the origin."""
+
+    x: float | None = key("In the map.", "m", None, ge=-1e8, le=1e8)
+    y: float | None = key("In the map.", "m", None, ge=-1e8, le=1e8)
+    z: float | None = key("On a mesh: the highest storey below this.", "m", None, ge=-1e6, le=1e6)
+    yaw: float | None = key("Anticlockwise from +x.", "rad", None, ge=-1e3, le=1e3)
+    speed: float | None = key("Signed; at rest if left out.", "m/s", None, ge=-200, le=200)
+    along: float = key("Instead of x and y: this far along the track.", "m", 0.0, ge=-1e8, le=1e8)
+
+
+class FleetEntry(Rig):
+    name: str = key("Its ROS namespace, TF prefix and CSV file.")
+    blueprint: Any = key("An id, a file or a blueprint in place.")
+    level: Level | None = key(
+        "K or L1 to L5 (or Ld0 and so on); the blueprint's if left out.", "", None
+    )
+    parts: dict[str, Any] = key("An id, a file or a part in place, per slot.", "", {})
+    overrides: dict[str, Any] = key("Values by `slot.key`, such as `chassis.mass`.", "", {})
+    start: Start = key("Its first pose and speed.", "", Start.model_construct())
+    track: Any = key("A built-in name or a CSV file: a line to follow or measure by.", "", None)
+    driver: Any = key("A maneuver's name, a file or its keys; absent: driven by topics.", "", None)
+    autostart: Switch = key("Whether its node configures and activates itself.", "", True)
+    sensors: list[dict[str, Any]] = key("Each with a `type`.", "", [], max_length=100)
+
+    @field_validator("name")
+    @classmethod
+    def _legal_name(cls, name: str) -> str:
+        if name == "world":
+            raise ValueError("'world' is the name of the world node; choose another")
+        if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]{0,99}", name):
+            legal = re.sub(r"^(?=\d|$)", "car_", re.sub(r"[^A-Za-z0-9_]+", "_", name))[:100]
+            raise ValueError(
+                "expected a ROS name: up to 100 letters, digits and _, with no digit first; "
+                f"did you mean {legal!r}?"
+            )
+        return name
+
+
+class Clock(Model):
+    """How time passes."""
+
+    duration: float | None = key("Of the run; until stopped if left out.", "s", None, gt=0, le=1e9)
+    step: float = key("The longest physics step; divided if need be.", "s", 0.001, ge=1e-6, le=1)
+    rate: float = key("Of ticks: commands are read, states given.", "Hz", 200.0, ge=0.1, le=100_000)
+
+    @property
+    def has_long_ticks(self) -> bool:
+        return 1 / self.rate > LONGEST_LEG + 1e-9
+
+    def covering(self, seconds: float) -> float:
+        """Round a time up to a tick, if the tick before it would leave more than a leg unseen."""
+        ticks = math.floor(seconds * self.rate)
+        unseen = seconds - ticks / self.rate
+        return (ticks + 1) / self.rate if unseen > LONGEST_LEG else seconds
+
+
+def _switched(value: Any) -> Any:
+    return ({} if value else None) if isinstance(value, bool) else value
+
+
+class SceneFile(Clock):
+    version: Any = key("Of the file format.", "", VERSION)
+    description: str = key("What the scene is for.", "", "")
+    seed: int = key("Of the terrain's roughness and the sensors' noise.", "", 0, ge=0)
+    terrain: dict[str, Any] = key("The ground; flat if left out.", "", {})
+    fleet: list[FleetEntry] = key("The vehicles.", min_length=1, max_length=10_000)
+    clock: Literal["sim", "wall"] = key("`wall`: no /clock, and stamps in wall time.", "", "sim")
+    lockstep: Annotated[Lockstep | None, BeforeValidator(_switched)] = key(
+        "Wait for the controllers after each period; `true` takes the defaults.", "", None
+    )
+    map: str | None = key("A ROS occupancy map's YAML file.", "", None)
+    wall_threshold: int | None = key(
+        "Pixels of this grey level or below are walls; if left out, the map's file decides.",
+        "",
+        None,
+        ge=0,
+        le=255,
+    )
+    cones: str | None = key("A CSV file of cones.", "", None)
+    obstacles: list[Obstacle] = key("Each is a `box`.", "", [], max_length=100_000)
+    traffic: Switch = key("Whether vehicles see and hit each other.", "", True)
+    origin: Origin = key("Of the map on the Earth, for GNSS.", "", Origin.model_construct())
+    expect: list[dict[str, Any]] = key("What must hold for the run to pass.", "", [])
+    gui: dict[str, Any] = key("Settings of user interfaces, kept as they are.", "", {})
+
+
+@dataclass(frozen=True)
+class VehicleSpec:
+    name: str
+    blueprint: str
+    level: str
+    parts: Parts
+    part_ids: dict[str, str]
+    start: Start
+    track: Path | None
+    driver: Driver | None
+    autostart: bool
+    rig: Rig
+    sensors: tuple[Sensor, ...]
+    where: str
+    """The file and line of its fleet entry."""
+
+    @property
+    def on_fmu(self) -> bool:
+        """An FMU gives some of its tires' forces. At level K no tire has any slip to give it."""
+        backends = self.parts.tire_front.backend, self.parts.tire_rear.backend
+        return "fmu" in backends and self.level != "K"
+
+    @property
+    def as_gym(self) -> bool:
+        """It moves by the F1TENTH gym's equations."""
+        return self.level == "L1" and self.parts.chassis.single_track == "f1tenth_gym"
+
+    @property
+    def start_speed(self) -> float:
+        if self.start.speed is not None:
+            return self.start.speed
+        return self.driver.start_speed if self.driver else 0.0
+
+
+@dataclass(frozen=True)
+class Scene:
+    name: str
+    description: str
+    clock: Clock
+    seed: int
+    terrain: Surface
+    fleet: tuple[VehicleSpec, ...]
+    wall_clock: bool
+    lockstep: Lockstep | None
+    things: ThingsSpec
+    traffic: bool
+    origin: Origin
+    expect: tuple[Expectation, ...]
+    gui: dict[str, Any]
+    notes: tuple[str, ...]
+    """What the user should hear once, such as an override that has no effect."""
+    idle_lockstep: Lockstep | None = None
+    """The settings that it holds for when lockstep is asked for."""
+
+    @property
+    def batch_duration(self) -> float | None:
+        """The scene's own duration, or else that of its longest maneuver, as a run covers it."""
+        maneuvers = [each.driver.duration or 0.0 for each in self.fleet if each.driver]
+        return self.clock.covering(self.clock.duration or max(maneuvers, default=0.0)) or None

@@ -1,0 +1,108 @@
+"""Changes to a scene from outside it: flags, launch arguments and Python keywords."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from vdsim_ros.errors import InputError, unknown
+from vdsim_ros.spec.core.source import Source, from_python
+from vdsim_ros.spec.core.yaml_text import parse_yaml
+from vdsim_ros.spec.scene.driver import open_driver
+from vdsim_ros.spec.scene.keys import FleetEntry, SceneFile
+from vdsim_ros.spec.vehicle.parts import PART_TYPES, SLOTS, part_type
+
+BAG_STORAGES = ("sqlite3", "mcap")
+
+
+@dataclass(frozen=True)
+class Options:
+    duration: float | None = None
+    level: str | None = None
+    lugre: bool | None = None
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    """By scene key (`terrain.mu`), part key (`chassis.mass`) or vehicle (`ego.start.speed`)."""
+    lockstep: bool | None = None
+
+
+def parse_settings(assignments: Iterable[str]) -> dict[str, Source]:
+    """Read `KEY=VALUE` texts, each value as YAML."""
+    settings = {}
+    for assignment in assignments:
+        name, equals, text = (piece.strip() for piece in assignment.partition("="))
+        if not (name and equals and text):
+            raise InputError(f"--set {assignment}: expected KEY=VALUE, such as chassis.mass=1600")
+        settings[name] = parse_yaml(text, Source(None, "--set", key=name))
+    return settings
+
+
+def bag_storage(wanted: bool, storage: str | None) -> str | None:
+    """What to record a bag in, if anything. To name a storage is to want one."""
+    if storage not in (None, *BAG_STORAGES):
+        raise InputError(unknown("bag format", storage, BAG_STORAGES))
+    return storage or (BAG_STORAGES[0] if wanted else None)
+
+
+def _lockstep_switch(written: Any, options: Options) -> dict[str, Source]:
+    """Turn lockstep on or off, and keep the scene's own settings. To change one is to want it."""
+    if options.lockstep is False or (options.lockstep and not isinstance(written, dict)):
+        return {"lockstep": Source(options.lockstep, "--lockstep")}
+    wanted = options.lockstep or any(name.startswith("lockstep.") for name in options.settings)
+    if wanted and isinstance(written, dict):
+        return {"lockstep.enabled": Source(True, "--lockstep")}
+    return {}
+
+
+def apply_options(scene: Source, options: Options) -> tuple[Source, dict[int, list[Source]]]:
+    """The changed scene, and the overrides that follow each fleet entry's own."""
+    changes = {}
+    if options.duration is not None:
+        changes["duration"] = from_python(options.duration, Source(None, "--duration"))
+    if options.level is not None:
+        changes["level"] = from_python(options.level, Source(None, "--level"))
+    if options.lugre is not None:
+        flag = "--lugre" if options.lugre else "--no-lugre"
+        changes["tire.lugre.enabled"] = Source(options.lugre, flag)
+    changes |= _lockstep_switch(scene["lockstep"].content, options)
+    for name, value in options.settings.items():
+        if name == "lockstep" and getattr(value, "content", value) is True:
+            changes |= _lockstep_switch(scene["lockstep"].content, Options(lockstep=True))
+            continue
+        before, _, slot = name.rpartition("parts.")
+        both = SLOTS.get(slot, ()) if name != slot else ()  # so that it replaces either axle's part
+        for each in [f"{before}parts.{one}" for one in both] or [name]:
+            changes[each] = from_python(value, Source(None, "settings", key=name))
+
+    overrides: dict[int, list[Source]] = {}
+    for dotted, value in changes.items():
+        entries, keys = _addressed(scene, dotted.split("."), value)
+        if entries is None:
+            scene = scene.with_value(keys, value)
+        for index in entries or []:
+            if keys[0] in SLOTS:
+                override = replace(value, content={".".join(keys): value})
+                overrides.setdefault(index, []).append(override)
+                continue
+            entry, driver = ["fleet", str(index)], scene["fleet"].content[index]["driver"]
+            if keys[0] == "driver" and len(keys) > 1 and isinstance(driver.content, str):
+                scene = scene.with_value([*entry, "driver"], open_driver(driver))
+            scene = scene.with_value([*entry, *keys], value)
+    return scene, overrides
+
+
+def _addressed(scene: Source, keys: list[str], value: Source) -> tuple[list[int] | None, list[str]]:
+    """The fleet entries that a dotted key is for (None: the scene itself), and its rest."""
+    fleet = scene["fleet"].content
+    names = [entry["name"].content for entry in fleet] if isinstance(fleet, list) else []
+    of_vehicle = [*SLOTS, *FleetEntry.model_fields]
+    if keys[0] in names and len(keys) > 1 and keys[1] in of_vehicle:
+        return [names.index(keys[0])], keys[1:]
+    if keys[0] in SceneFile.model_fields:
+        return None, keys
+    if keys[0] in of_vehicle:
+        return list(range(len(names))), keys
+    if keys[0] in names:
+        value.fail(unknown("key", ".".join(keys[1:2]), of_vehicle))
+    if owners := [kind for kind, model in PART_TYPES.items() if keys[0] in model.model_fields]:
+        slot = min((name for name in SLOTS if part_type(name) == owners[0]), key=len)
+        value.fail(f"unknown key {keys[0]!r}; did you mean '{slot}.{keys[0]}'?")
+    value.fail(unknown("key", keys[0], [*SceneFile.model_fields, *of_vehicle, *map(str, names)]))

@@ -1,0 +1,189 @@
+"""From a scene as written to a `Scene`."""
+
+from collections.abc import Iterator, Mapping
+from operator import attrgetter
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from vdsim_ros.spec.catalog.blueprint import load_blueprint
+from vdsim_ros.spec.catalog.index import Catalog, existing_file, file_or_built_in
+from vdsim_ros.spec.core.keys import all_keys, note, validate, validate_typed
+from vdsim_ros.spec.core.source import Source, describe, from_python
+from vdsim_ros.spec.core.yaml_text import read_yaml
+from vdsim_ros.spec.scene.driver import AUTO, Driver, open_driver
+from vdsim_ros.spec.scene.expect import load_expectations
+from vdsim_ros.spec.scene.keys import VERSION, Clock, FleetEntry, Scene, SceneFile, VehicleSpec
+from vdsim_ros.spec.scene.obstacles import ThingsSpec, load_map
+from vdsim_ros.spec.scene.options import Options, apply_options
+from vdsim_ros.spec.scene.sensors import SENSOR_TYPES
+from vdsim_ros.spec.scene.stack import Rig
+from vdsim_ros.spec.scene.terrain import Loop, Surface, load_terrain
+from vdsim_ros.spec.vehicle.gym import gym_reads, why_not_gym
+from vdsim_ros.spec.vehicle.kinematics import WITH_HARDPOINTS
+from vdsim_ros.spec.vehicle.levels import LADDER
+from vdsim_ros.spec.vehicle.parts import SLOTS, part_type
+
+SceneLike: TypeAlias = str | Path | Mapping[str, Any] | Source
+
+
+def open_scene(scene: SceneLike) -> Source:
+    """A built-in name, a path or a dict, not yet checked."""
+    if isinstance(scene, str | Path):
+        return read_yaml(file_or_built_in(Source(str(scene), "scene"), "scene"))
+    return from_python(scene, Source(None, "scene"))
+
+
+def load_scene(
+    scene: SceneLike, options: Options | None = None, catalog: Catalog | None = None
+) -> Scene:
+    """Scenes that share a `catalog` read each part's file only once."""
+    source = open_scene(scene)
+    if "fleet" not in source.entries() and source.entries().keys() & {"id", "extends"}:
+        source.fail("expected a scene, but this is a blueprint or a part; name it in a `fleet`")
+    source.check_version("scene", VERSION)
+    source, overrides = apply_options(source, options or Options())
+    header = validate(SceneFile, source)
+    terrain, catalog = load_terrain(source["terrain"], header.seed), catalog or Catalog()
+    fleet: dict[str, VehicleSpec] = {}
+    notes: list[str] = []
+    for index, (entry, written) in enumerate(
+        zip(header.fleet, source["fleet"].content, strict=True)
+    ):
+        if entry.name in fleet:
+            written["name"].fail(f"{entry.name!r} is already the name of {fleet[entry.name].where}")
+        changes = [written["overrides"], *overrides.get(index, [])]
+        fleet[entry.name] = vehicle = _vehicle(catalog, entry, written, changes)
+        _check_fit(vehicle, written, terrain)
+        notes += _idle_driver_keys(vehicle)
+        if vehicle.level == "L4" and not (
+            vehicle.parts.kinematics_front or vehicle.parts.kinematics_rear
+        ):
+            notes.append(
+                f"{vehicle.where}: {vehicle.name} has no hardpoints, so L4 is the same as L3"
+            )
+        tirs = vehicle.parts.tire_front.tir(), vehicle.parts.tire_rear.tir()
+        notes += [text for tir in tirs if tir for text in tir.notes]
+        notes += [text for change in changes for text in _idle_overrides(vehicle, change)]
+    lockstep = header.lockstep if header.lockstep and header.lockstep.enabled else None
+    period = lockstep and lockstep.period
+    if lockstep and period and abs(lockstep.ticks(header.rate) - period * header.rate) > 1e-6:
+        source["lockstep"]["period"].fail(
+            f"expected a whole number of ticks of {1 / header.rate:g} s; change it, or `rate`"
+        )
+    expect = [load_expectations(each, list(fleet)) for each in source["expect"].content or []]
+    things = ThingsSpec(
+        load_map(source["map"]) if header.map else None,
+        existing_file(source["cones"]).absolute() if header.cones else None,
+        tuple(each.box for each in header.obstacles),
+        header.wall_threshold if header.map else None,
+    )
+    return Scene(
+        name=Path(source.origin).stem,
+        description=header.description,
+        clock=Clock(duration=header.duration, step=header.step, rate=header.rate),
+        seed=header.seed,
+        terrain=terrain,
+        fleet=tuple(fleet.values()),
+        wall_clock=header.clock == "wall",
+        lockstep=lockstep,
+        things=things,
+        traffic=header.traffic,
+        origin=header.origin,
+        expect=tuple(each for group in expect for each in group),
+        gui=header.gui,
+        idle_lockstep=None if lockstep else header.lockstep,
+        notes=tuple(dict.fromkeys(notes)),
+    )
+
+
+def load_vehicle(written: Source, terrain: Surface) -> VehicleSpec:
+    """A fleet entry by itself, for a scene that is running."""
+    vehicle = _vehicle(Catalog(), validate(FleetEntry, written), written, [written["overrides"]])
+    _check_fit(vehicle, written, terrain)
+    return vehicle
+
+
+def _check_fit(vehicle: VehicleSpec, written: Source, terrain: Surface) -> None:
+    if isinstance(terrain, Loop) and vehicle.level != "L5":
+        written["level"].fail(f"level {vehicle.level} cannot drive a loop; use L5")
+    if problem := vehicle.as_gym and why_not_gym(vehicle.parts):
+        written["blueprint"].fail(f"{problem}; use level L2")
+    motors = vehicle.parts.drivetrain.differential == "independent"
+    if "wheel_torques" in vehicle.rig.commands and not motors:
+        written["commands"].fail(
+            "wheel_torques needs a drivetrain with `differential: independent`"
+        )
+
+
+def _vehicle(
+    catalog: Catalog, entry: FleetEntry, written: Source, overrides: list[Source]
+) -> VehicleSpec:
+    assembly = load_blueprint(catalog, written["blueprint"])
+    assembly.swap(catalog, written["parts"])
+    for override in overrides:
+        assembly.override(override)
+    track = None if entry.track is None else file_or_built_in(written["track"], "track")
+    if entry.start.along and (track is None or (entry.start.x, entry.start.y) != (None, None)):
+        written["start"]["along"].fail("expected a `track` on this vehicle, and no x or y")
+    return VehicleSpec(
+        name=entry.name,
+        blueprint=assembly.id,
+        level=entry.level or assembly.level,
+        parts=assembly.checked(written["blueprint"]),
+        part_ids={slot: part.id for slot, part in assembly.parts.items()},
+        start=entry.start,
+        track=track and track.absolute(),
+        driver=None if entry.driver is None else _driver(written["driver"], track is not None),
+        autostart=entry.autostart,
+        rig=Rig.model_construct(**{name: getattr(entry, name) for name in Rig.model_fields}),
+        sensors=tuple(
+            validate_typed(SENSOR_TYPES, each, "sensor")
+            for each in written["sensors"].content or []
+        ),
+        where=written.where,
+    )
+
+
+def _driver(written: Source, has_track: bool) -> Driver:
+    driver = validate(Driver, open_driver(written))
+    if AUTO in (driver.steer, driver.speed) and not has_track:
+        written.fail("`auto` needs a `track` on this vehicle")
+    return driver
+
+
+def _idle_driver_keys(vehicle: VehicleSpec) -> Iterator[str]:
+    if vehicle.driver and vehicle.rig.commands != ["pedals"]:
+        yield f"{vehicle.where}: `commands` has no effect on a vehicle with a `driver`"
+    for name, control in {"grip": "speed", "max_speed": "speed", "offset": "steer"}.items():
+        driver = vehicle.driver
+        if driver and name in driver.model_fields_set and getattr(driver, control) != AUTO:
+            yield f"{vehicle.where}: driver.{name} has no effect without `{control}: auto`"
+
+
+def _idle_overrides(vehicle: VehicleSpec, overrides: Source) -> Iterator[str]:
+    for dotted, value in overrides.leaves():
+        slot, _, name = dotted.removesuffix("_deg").partition(".")
+        reasons = [_why_idle(vehicle, each, name) for each in SLOTS[slot]]
+        if all(reasons):
+            yield f"{value.where}: has no effect on the motion {reasons[0]}".rstrip()
+
+
+def _why_idle(vehicle: VehicleSpec, slot: str, name: str) -> str | None:
+    part = getattr(vehicle.parts, slot)
+    field = all_keys(type(part)).get("hardpoints" if name.startswith("hardpoints.") else name)
+    if field is None:
+        return None
+    since, when = note(field).since, note(field).when
+    if since is None:
+        return "at any level"
+    if LADDER.index(vehicle.level) < LADDER.index(since):
+        return f"at level {vehicle.level}"
+    if vehicle.as_gym and not gym_reads(part_type(slot), name):
+        return "in the F1TENTH gym's equations"
+    axle = "rear" if slot.endswith("rear") else "front"
+    linked = vehicle.level in WITH_HARDPOINTS and getattr(vehicle.parts, f"kinematics_{axle}")
+    if linked and name in ("camber", "toe", "roll_center_height", "ackermann"):
+        return f"at level {vehicle.level}, where the hardpoints decide it"
+    if when and attrgetter(when[0])(part) != when[1]:
+        return f"while {when[0]} is {describe(attrgetter(when[0])(part))}"
+    return None

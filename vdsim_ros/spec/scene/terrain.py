@@ -1,0 +1,178 @@
+"""The keys of each type of terrain."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, model_validator
+
+from vdsim_ros.formats.terrain.heightmap import (
+    GEOREFERENCED,
+    check_heightmap_suffix,
+    projection_beside,
+)
+from vdsim_ros.spec.catalog.index import existing_file
+from vdsim_ros.spec.core.keys import KeyProblem, Model, Pair, RosName, Switch, key, validate_typed
+from vdsim_ros.spec.core.source import Source
+
+_UPPER_CASE = BeforeValidator(lambda value: value.upper() if isinstance(value, str) else value)
+
+
+class Patch(Model):
+    polygon: list[Pair] = key("Its corners as [x, y].", "m", min_length=3, max_length=10_000)
+    mu: float = key(
+        "Multiplies the terrain's. Where patches overlap, the last counts.", ge=0, le=10
+    )
+
+
+class Surface(Model):
+    """What every terrain has."""
+
+    type: str
+    mu: float = key("Scales the tires' friction.", "", 1.0, ge=0, le=10)
+    patches: list[Patch] = key("Areas with other friction.", "", [], max_length=10_000)
+    roughness: Annotated[Literal["A", "B", "C", "D", "E"] | None, _UPPER_CASE] = key(
+        "An ISO 8608 class, from A (smooth) to E, added to the heights.", "", None
+    )
+    seed: int | None = key("Of the roughness; the scene's if left out.", "", None, ge=0)
+
+
+class Flat(Surface):
+    type: Literal["flat"] = key("A level plane at z = 0.", "", "flat")
+
+
+class Inclined(Surface):
+    type: Literal["inclined"] = key("A plane through the origin.")
+    grade: float = key("Rise per metre along +x.", "", 0.0, ge=-5, le=5)
+    bank: float = key("Rise per metre along +y.", "", 0.0, ge=-5, le=5)
+
+
+class Ramp(Surface):
+    type: Literal["ramp"] = key("A rise along +x across the whole plane, then a drop.")
+    profile: Literal["half_cosine", "linear"] = key("Its shape.", "", "half_cosine")
+    start: float = key("The x at which it begins.", "m", 20.0, ge=-1e6, le=1e6)
+    length: float = key("Of the rise.", "m", 8.0, ge=1e-3, le=1e6)
+    height: float = key("Of the rise.", "m", 0.6, ge=-1e3, le=1e3)
+    lip: float = key("The level part before the drop.", "m", 0.4, ge=0, le=1e6)
+
+
+class Curved(Surface):
+    type: Literal["curved"] = key(
+        "A banked circle or oval through the origin, turning left from +x."
+    )
+    radius: float = key("Of its centre line.", "m", 50.0, ge=1e-2, le=1e6)
+    straight: float = key("The length of each straight.", "m", 0.0, ge=0, le=1e6)
+    width: float = key("Of the bank; the ground is level on both sides.", "m", 12.0, ge=1e-2)
+    bank_angle: float = key("Positive raises the outside.", "rad", 0.2, ge=-1.3, le=1.3)
+
+    @model_validator(mode="after")
+    def _has_an_inside(self) -> "Curved":
+        if self.width > 2 * self.radius:
+            raise KeyProblem("expected a width of at most twice the radius", "width", "radius")
+        return self
+
+
+class Loop(Surface):
+    type: Literal["loop"] = key("A vertical loop on a level floor, entered along +x at y = 0.")
+    start: float = key("The x of its lowest point.", "m", 40.0, ge=-1e6, le=1e6)
+    radius: float = key("Of its surface.", "m", 10.0, ge=0.1, le=1e4)
+    width: float = key("Of its track.", "m", 6.0, gt=0, le=1e4)
+    offset: float = key("To the left, from entry to exit.", "m", 7.0, ge=-1e4, le=1e4)
+    rail_guide: Switch = key("Hold vehicles to its track, for teaching.", "", False)
+
+
+class FromFile(Surface):
+    file: str
+
+
+class MeshFile(FromFile):
+    type: Literal["mesh"] = key("Triangles, in their own coordinates.")
+    file: str = key("An .obj, .stl or .ply file.")
+    scale: float = key("Metres per unit of the file.", "", 1.0, gt=0, le=1e6)
+    up: Literal["z", "y"] = key("The file's upward axis.", "", "z")
+
+
+class CrgFile(FromFile):
+    type: Literal["crg"] = key("An OpenCRG road.")
+    file: str = key("A .crg file.")
+    keep_coordinates: Switch = key(
+        "Leave the road where its header puts it, instead of starting it at the origin along +x.",
+        "",
+        False,
+    )
+
+
+class HeightmapFile(FromFile):
+    type: Literal["heightmap"] = key("A grid of heights. Row 0 is the +y edge.")
+    file: str = key(
+        "A .npy, .asc, .tif, .png, .bmp, .pgm or .jpg file. An image's values count 0..1."
+    )
+    resolution: float | None = key(
+        "Of a cell; replaces the file's own.", "m", None, ge=1e-4, le=1e4
+    )
+    center: Pair = key("Where the middle of the map lies.", "m", [0.0, 0.0])
+    crs: str | None = key(
+        "The projection of an .asc or GeoTIFF, which replaces its own: a code such as EPSG:4326, "
+        "the text of a .prj, or `local` for plain metres.",
+        "",
+        None,
+        min_length=1,
+    )
+    z_scale: float | None = key(
+        "Height per unit of the file's values, after any unit that it states; 1 if left out.",
+        "m",
+        None,
+        ge=-1e6,
+        le=1e6,
+    )
+    z_offset: float = key("Added after scaling.", "m", 0.0, ge=-1e6, le=1e6)
+
+
+class Service(Surface):
+    type: Literal["service"] = key("A grid fetched once, at the start, from a ROS service.")
+    name: RosName = key("Of a grid_map_msgs/GetGridMap server.")
+    center: Pair = key("Of the window to ask for.", "m", [0.0, 0.0])
+    size: Pair | None = key("Of that window; the whole map if left out.", "m", None)
+    timeout: float = key("How long to wait for the server to appear.", "s", 10.0, gt=0)
+
+    @model_validator(mode="after")
+    def _can_be_asked(self) -> "Service":
+        if self.size and min(self.size) <= 0:
+            raise KeyProblem("expected two lengths above 0", "size")
+        return self
+
+
+TERRAIN_TYPES: dict[str, type[Surface]] = {
+    "flat": Flat,
+    "inclined": Inclined,
+    "heightmap": HeightmapFile,
+    "ramp": Ramp,
+    "curved": Curved,
+    "loop": Loop,
+    "mesh": MeshFile,
+    "crg": CrgFile,
+    "service": Service,
+}
+
+
+def _with_projection(terrain: HeightmapFile, source: Source) -> HeightmapFile:
+    """Put a .prj's text into `crs`, so that it goes with the scene into runs, bags and sweeps."""
+    path = Path(terrain.file)
+    check_heightmap_suffix(path)
+    if path.suffix.lower() in GEOREFERENCED:
+        return terrain.model_copy(update={"crs": terrain.crs or projection_beside(path)})
+    if terrain.crs:
+        source["crs"].fail(f"{path.name} has no coordinates; only an .asc or a GeoTIFF has")
+    if not terrain.resolution:
+        source["resolution"].fail(f"this key is missing; {path.name} has no cell size")
+    return terrain
+
+
+def load_terrain(source: Source, seed: int = 0) -> Surface:
+    """A file that it names gets its full path."""
+    terrain = validate_typed(TERRAIN_TYPES, source, "terrain")
+    if terrain.roughness and terrain.seed is None:
+        terrain = terrain.model_copy(update={"seed": seed})
+    if isinstance(terrain, FromFile):
+        path = existing_file(source["file"]).absolute()
+        terrain = terrain.model_copy(update={"file": str(path)})
+    return _with_projection(terrain, source) if isinstance(terrain, HeightmapFile) else terrain

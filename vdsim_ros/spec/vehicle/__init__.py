@@ -1,0 +1,1 @@
+"""The keys of a vehicle's parts, and the dynamics levels."""

@@ -1,0 +1,85 @@
+"""The `metadata.yaml` of a bag that is being written."""
+
+from collections import Counter
+from pathlib import Path
+from textwrap import indent
+from typing import Any
+
+import yaml
+
+from vdsim_ros.folders import write_atomically
+from vdsim_ros.topics.bag.batch import Batch
+
+METADATA = "metadata.yaml"
+VERSION = 8  # the newest that Humble reads
+DISTRO = "jazzy"
+
+
+def _span(start: int, end: int, count: int) -> dict[str, Any]:
+    return {
+        "starting_time": {"nanoseconds_since_epoch": start},
+        "duration": {"nanoseconds": end - start},
+        "message_count": count,
+    }
+
+
+class BagMetadata:
+    """The files, topics and counts so far. YAML is slow to make, so final parts are kept."""
+
+    def __init__(self, storage: str, suffix: str) -> None:
+        self._storage, self._suffix = storage, suffix
+        self._topics: dict[int, str] = {}
+        self._counts, self._latest = Counter[int](), 0
+        self._full_files: list[str] = []
+        self._file_start = self._file_count = 0
+
+    @property
+    def file(self) -> str:
+        """The name of the file that the next batch goes to."""
+        return self._file_name(len(self._full_files))
+
+    def _file_name(self, number: int) -> str:
+        return f"bag_{number}{self._suffix}"
+
+    def _file_entry(self) -> str:
+        span = _span(self._file_start, self._latest, self._file_count)
+        return yaml.safe_dump([{"path": self.file, **span}])
+
+    def begin_next_file(self) -> None:
+        self._full_files.append(self._file_entry())
+        self._file_start, self._file_count = self._latest, 0
+
+    def add(self, batch: Batch) -> None:
+        for number, topic in batch.topics.items():
+            self._topics[number] = yaml.safe_dump([{"topic_metadata": topic._asdict()}])
+        if messages := batch.messages:
+            self._file_start = self._file_start if self._file_count else messages[0][1]
+            self._counts.update(each[0] for each in messages)
+            self._latest, self._file_count = messages[-1][1], self._file_count + len(messages)
+
+    def text(self) -> str:
+        """Give the form that rosbag2 keeps inside a storage file, which has no top key."""
+        about = {
+            "version": VERSION,
+            "storage_identifier": self._storage,
+            "ros_distro": DISTRO,
+            **_span(0, self._latest, self._counts.total()),
+            "compression_format": "",
+            "compression_mode": "",
+            "custom_data": None,
+        }
+        names = map(self._file_name, range(len(self._full_files) + 1))
+        topics = "".join(
+            f"{entry}  message_count: {self._counts[number]}\n"
+            for number, entry in self._topics.items()
+        )
+        return (
+            f"{yaml.safe_dump(about)}relative_file_paths: [{', '.join(names)}]\n"
+            f"files:\n{''.join(self._full_files)}{self._file_entry()}"
+            f"topics_with_message_count:\n{topics or '  []'}"
+        )
+
+
+def save_metadata(folder: Path, text: str) -> None:
+    nested = f"rosbag2_bagfile_information:\n{indent(text, '  ')}"
+    write_atomically(folder / METADATA, nested.encode())

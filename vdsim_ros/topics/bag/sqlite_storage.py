@@ -1,0 +1,46 @@
+"""A bag's sqlite3 storage, written with one commit for each batch."""
+
+import sqlite3
+from pathlib import Path
+
+from vdsim_ros.topics.bag.batch import Batch, Definition, TopicEntry
+from vdsim_ros.topics.bag.metadata import DISTRO, VERSION, BagMetadata, save_metadata
+
+_TOPIC, _DEFINITION = (" TEXT, ".join(each._fields) for each in (TopicEntry, Definition))
+_SCHEMA = f"""
+    PRAGMA synchronous = OFF;
+    PRAGMA cache_spill = OFF;
+    PRAGMA page_size = 16384;
+    CREATE TABLE schema(schema_version INTEGER PRIMARY KEY, ros_distro TEXT);
+    INSERT INTO schema VALUES(4, '{DISTRO}');
+    CREATE TABLE metadata(id INTEGER PRIMARY KEY, metadata_version INTEGER, metadata TEXT);
+    CREATE TABLE topics(id INTEGER PRIMARY KEY, {_TOPIC} TEXT);
+    CREATE TABLE message_definitions(id INTEGER PRIMARY KEY, {_DEFINITION} TEXT);
+    CREATE TABLE messages(id INTEGER PRIMARY KEY, topic_id INTEGER, timestamp INTEGER, data BLOB);
+    CREATE INDEX timestamp_idx ON messages(timestamp);
+"""
+
+
+class SqliteStorage:
+    """Other readers of bags ignore SQLite's journal, so a commit should never be cut short."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._metadata = folder, BagMetadata("sqlite3", ".db3")
+        self._database = sqlite3.connect(folder / self._metadata.file)
+        self._database.executescript(_SCHEMA)
+
+    def write(self, batch: Batch) -> None:
+        self._metadata.add(batch)
+        text = self._metadata.text()
+        topics = [(number, *topic) for number, topic in batch.topics.items()]
+        with self._database as database:
+            database.executemany(
+                "INSERT INTO message_definitions VALUES(NULL,?,?,?,?)", batch.definitions
+            )
+            database.executemany("INSERT INTO topics VALUES(?,?,?,?,?,?)", topics)
+            database.executemany("INSERT INTO messages VALUES(NULL,?,?,?)", batch.messages)
+            database.execute("REPLACE INTO metadata VALUES(1,?,?)", (VERSION, text))
+        save_metadata(self._folder, text)
+
+    def close(self) -> None:
+        self._database.close()

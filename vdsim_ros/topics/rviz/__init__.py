@@ -1,0 +1,1 @@
+"""The rviz configuration of a scene, and the scenery that rviz draws."""

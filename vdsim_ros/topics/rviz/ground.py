@@ -1,0 +1,269 @@
+"""The ground as rviz draws it, with its roads, their lines and its patches.
+
+All of these are triangles of one surface, side by side. None lies on top of another, so none can
+flicker against another or sink into a hill, from any distance and with any settings of rviz.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vdsim_ros.physics.jit.records import Doubles
+from vdsim_ros.sim.environment.environment import Stage
+from vdsim_ros.sim.environment.terrain import Terrain
+from vdsim_ros.sim.environment.track import Track
+from vdsim_ros.sim.vehicle.car import Car
+from vdsim_ros.spec.scene.terrain import Curved, Loop, Ramp
+from vdsim_ros.topics.rviz import geometry
+from vdsim_ros.topics.rviz.landmarks import Landmarks, Places, is_level
+from vdsim_ros.topics.rviz.triangulation import (
+    Faces,
+    inside,
+    on_ground,
+    telling_places,
+    triangulate,
+)
+
+MOST_MESH_FACES = 20_000
+"""A mesh with more is drawn from samples of its highest storey."""
+
+_MOST_SAMPLES, _MOST_ADDED, _MOST_STATIONS = 20_000, 1000, 1200
+_MOST_DIVISIONS = 25  # of a side of a patch
+_MOST_STARTS, _AROUND = 50, np.array([0, 1, 1j, -1, -1j])
+_KERB_STRETCH = 5  # of a heightmap's heights, so that 20 cm span the whole range of colours
+_SQUARES = 24  # along the longer side of a plane that is not level
+_ASPHALT, _PAINT = np.array([[0.3, 0.31, 0.34], [0.92, 0.92, 0.9]])
+_GRIPPY, _STEEL = np.array([[0.6, 0.3, 0.25], [0.72, 0.74, 0.78]])
+_LAWN, _FLOOR = (0.42, 0.68, 0.36, 0.35), (0.6, 0.65, 0.7, 0.12)
+_OVER_A_MAP = 0.4  # the opacity of all that could hide one
+_SUN = np.array([-0.55, -0.4, 0.73])
+
+
+class Triangles(NamedTuple):
+    """The triangles of one marker, indexed by triangle, corner and then axis or channel."""
+
+    namespace: str
+    points: Doubles
+    colors: Doubles
+    """Red, green, blue and opacity."""
+
+
+class _Road:
+    """A track's road in plan view. A track without edges has a line along its middle instead."""
+
+    def __init__(self, track: Track, usual_width: float, is_flat: bool) -> None:
+        width = float(np.median(track.left + track.right)) if track.has_edges else usual_width
+        # A chord of length s lies s²κ/8 from its arc.
+        per_metre = np.sqrt(np.abs(track.curvature) / (8 * 0.004 * width))
+        per_metre = np.maximum(per_metre, (0.7 if is_flat else 2.5) / width)
+        needed = np.cumsum(per_metre) * track.spacing
+        even = np.linspace(needed[0], needed[-1], min(math.ceil(needed[-1]) + 1, _MOST_STATIONS))
+        picked = np.unique(np.searchsorted(needed, even))
+
+        def beside(offset: Doubles | float) -> Places:
+            x, y = track.beside(offset)
+            return np.asarray(x + 1j * y)[picked]
+
+        paint = 0.04 * width
+        if track.has_edges:
+            offsets = [track.left, track.left - paint, paint - track.right, -track.right]
+        else:
+            offsets = [np.array(each / 2) for each in (width, paint, -paint, -width)]
+        left, inner_left, inner_right, right = along = list(map(beside, offsets))
+        ends = [] if track.closed else list(np.array(along).T[[0, -1]])
+        self.lines, self.middle = [*along, *ends], (left + right) / 2
+        self.outline, self.inner = np.r_[left, right[::-1]], np.r_[inner_left, inner_right[::-1]]
+        self.has_edges = track.has_edges
+        if track.of_cones:  # white lines would hide them
+            self.lines, self.inner = [left, right, *ends], self.outline
+
+
+def _outline(polygon: Sequence[Sequence[float]], step: float) -> Places:
+    """Return a polygon as a closed line, whose sides are divided so as to lie on uneven ground."""
+    corners = [complex(*each) for each in (*polygon, polygon[0])]
+    sides = [
+        np.linspace(start, end, min(int(abs(end - start) / step), _MOST_DIVISIONS) + 2)[:-1]
+        for start, end in pairwise(corners)
+    ]
+    return np.concatenate([*sides, corners[:1]])
+
+
+def _thinned(axis: Doubles, margin: float) -> Doubles:
+    """Return some of a heightmap's coordinates, and one beyond each end."""
+    picked = np.linspace(0, len(axis) - 1, min(len(axis), math.isqrt(_MOST_SAMPLES))).astype(int)
+    return np.asarray(np.r_[axis[0] - margin, axis[picked], axis[-1] + margin])
+
+
+def _lattice(x: Doubles, y: Doubles) -> Places:
+    return np.asarray(x + 1j * y[:, None])
+
+
+def _normals(points: Doubles) -> Doubles:
+    """Return each triangle's upward normal, which is as long as twice its area."""
+    normals = np.cross(points[:, 1] - points[:, 0], points[:, 2] - points[:, 0])
+    return np.asarray(np.where(normals[:, 2:] < 0, -normals, normals))
+
+
+def _lit(colors: Doubles, normals: Doubles) -> Doubles:
+    """Return the colours in sunlight. rviz does not light a marker that has colours of its own."""
+    facing = normals @ _SUN / np.maximum(np.linalg.norm(normals, axis=-1), 1e-30)
+    brightness = np.clip(1 + 1.3 * (facing - _SUN[2]), 0.45, 1.3)
+    return np.asarray(np.minimum(colors * brightness[..., None], 1))
+
+
+def _with_opacity(colors: Doubles, opacity: float) -> Doubles:
+    return np.concatenate([colors, np.full((*colors.shape[:2], 1), opacity)], axis=-1)
+
+
+class _Ground:
+    """The one surface of a terrain that has a single height at each place."""
+
+    def __init__(self, stage: Stage, cars: Sequence[Car]) -> None:
+        self.terrain, self.is_level = stage.terrain, is_level(stage.terrain.spec)
+        self.length = max(car.spec.parts.chassis.length for car in cars)
+        width = 2.5 * max(car.spec.parts.chassis.width for car in cars)
+        tracks = dict.fromkeys(car.track for car in cars if car.track)
+        self.roads = [_Road(each, width, self.is_level) for each in tracks]
+        patches = self.terrain.spec.patches[: geometry.MOST_OUTLINES]
+        self.patches = [_outline(each.polygon, self.length) for each in patches]
+        self.square = 0.0
+        """The side of the squares on a plane that is not level, which show its slope."""
+        drawn = [*self.patches, *(line for road in self.roads for line in road.lines)]
+        # Uneven ground is exact where the vehicles start and drive, however large it is.
+        exact = [complex(*car.start) + self.length * _AROUND for car in cars[:_MOST_STARTS]]
+        exact += [road.middle for road in self.roads]
+        places, bends = self._shape(stage, np.concatenate([*drawn, *exact]))
+        self.places, faces = triangulate(places, [*bends, *drawn])
+        heights = self.heights(self.places)
+        is_whole = np.isfinite(heights[faces]).all(axis=1)
+        self.faces: Faces = faces[is_whole & on_ground(self.places[faces], self.heights)]
+        self.points = np.column_stack([self.places.real, self.places.imag, heights])
+
+    def heights(self, places: Places) -> Doubles:
+        return self.terrain.sample(places.real, places.imag)[0]
+
+    def _shape(self, stage: Stage, exact: Places) -> tuple[Places, list[Places]]:
+        """Return the places that give the terrain's shape, and the lines along which it bends."""
+        spec = self.terrain.spec
+        if isinstance(spec, Curved):
+            half = np.exp(1j * np.linspace(-math.pi / 2, math.pi / 2, 37))
+            outward, side = np.r_[half, -half, half[0]], np.r_[[1] * 37, [-1] * 37, 1]
+            centers = side * spec.straight / 2 + 1j * spec.radius
+            radii = spec.radius + spec.width * np.array([-0.5, 0.5, 1.5])
+            return exact, [centers + radius * outward for radius in radii]
+        if self.terrain.extent:
+            return self._sampled(exact), []
+        seen = Landmarks(stage.scene).everything()[:, :2]
+        if self.is_level:
+            low, high = seen.min(axis=0) - 200 * self.length, seen.max(axis=0) + 200 * self.length
+            return _lattice(*np.linspace(low, high, 5).T).ravel(), []
+        return np.zeros(0, complex), self._squares(seen)
+
+    def _sampled(self, exact: Places) -> Places:
+        """Return places on a heightmap or a large mesh. A heightmap's edges go on beyond it."""
+        grid, mesh = self.terrain.grid, self.terrain.mesh
+        if mesh:
+            vertices = mesh.vertices[:: len(mesh.vertices) // _MOST_SAMPLES + 1]
+            samples = vertices[:, 0] + 1j * vertices[:, 1]
+        elif grid:
+            x, y = (_thinned(axis, 2 * self.length) for axis in grid.window.axes)
+            samples = _lattice(x, y).ravel()
+        x, y = (np.linspace(axis.min(), axis.max(), 13) for axis in (samples.real, samples.imag))
+        first = np.r_[exact, _lattice(x, y).ravel()]
+        return telling_places(samples, first, self.heights, _MOST_ADDED, self.length / 300)
+
+    def _squares(self, seen: Doubles) -> list[Places]:
+        """Return the lines between the squares around what is seen, and those across a ramp."""
+        margin = max(8 * self.length, 0.25 * float(np.ptp(seen, axis=0).max()))
+        low, high = seen.min(axis=0) - margin, seen.max(axis=0) + margin
+        self.square = math.ceil(max(high - low) / _SQUARES)
+        x, y = (
+            self.square * np.arange(first // self.square, last // self.square + 2)
+            for first, last in zip(low, high, strict=True)
+        )
+        if isinstance(ramp := self.terrain.spec, Ramp):
+            drop = ramp.length + ramp.lip
+            bends = ramp.start + np.r_[np.linspace(0, ramp.length, 9), drop - 1e-3, drop + 1e-3]
+            x = np.union1d(x, bends[(x[0] < bends) & (bends < x[-1])])
+        return [*_lattice(x, y), *_lattice(x, y).T]
+
+    def _normals(self) -> Doubles:
+        """Return a normal at each corner of each triangle. Only a heightmap's are smoothed."""
+        normals = np.repeat(_normals(self.points[self.faces])[:, None], 3, axis=1)
+        if not self.terrain.grid:
+            return normals
+        sums = np.zeros_like(self.points)
+        np.add.at(sums, self.faces, normals)
+        return sums[self.faces]
+
+    def _road_masks(self, middles: Places) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+        """Return which triangles are road, and which of those are painted. Roads may cross."""
+        paved, between_edges, center_line = np.zeros((3, len(middles)), bool)
+        for road in self.roads:
+            is_paved, is_inner = inside(road.outline, middles), inside(road.inner, middles)
+            paved |= is_paved
+            between_edges |= is_inner if road.has_edges else is_paved
+            center_line |= is_inner & (not road.has_edges)
+        return paved, center_line | (paved & ~between_edges)
+
+    def _extra_grip(self, middles: Places) -> Doubles:
+        """Return each triangle's friction against the terrain's own, from -1 for none to 1."""
+        usual, friction = self.terrain.spec.mu, self.terrain.sample(middles.real, middles.imag)[1]
+        is_known = np.full(len(middles), bool(self.terrain.extent))  # a plane's are too large
+        for outline in self.patches:
+            is_known |= inside(outline, middles)
+        return np.asarray(np.clip((friction - usual) / max(usual, 1e-9), -1, 1) * is_known)
+
+    def triangles(self, under_map: bool) -> Iterator[Triangles]:
+        points, middles = self.points[self.faces], self.places[self.faces].mean(axis=1)
+        stretch = [1, 1, _KERB_STRETCH if self.terrain.grid else 1]
+        colors = geometry.tinted(self.points * stretch, self.faces).colors[self.faces]
+        if self.square:
+            squares = middles.real // self.square + middles.imag // self.square
+            colors *= 1 + 0.14 * (squares[:, None, None] % 2)
+        paved, painted = self._road_masks(middles)
+        colors[paved], colors[painted] = _ASPHALT, _PAINT
+        grip = self._extra_grip(middles)
+        patched, grip = np.abs(grip) > 1e-3, grip[:, None, None]
+        colors += np.abs(grip) * (np.where(grip < 0, geometry.ICE, _GRIPPY) - colors)
+        colors = _with_opacity(_lit(colors, self._normals()), _OVER_A_MAP if under_map else 1)
+        bare = ~paved & ~patched
+        if self.is_level:  # rviz lets anything show through a surface that is not quite opaque
+            colors[bare] = _FLOOR if under_map else _LAWN
+        for name, picked in {
+            "terrain": bare,
+            "track": paved & ~patched,
+            "patches": patched,
+        }.items():
+            yield Triangles(name, points[picked], colors[picked])
+
+
+def _as_given(sheet: geometry.Sheet, colors: Doubles, opacity: float) -> Triangles:
+    points = sheet.points[sheet.faces]
+    colors = np.broadcast_to(colors, sheet.points.shape)[sheet.faces]
+    return Triangles(
+        "terrain", points, _with_opacity(_lit(colors, _normals(points)[:, None]), opacity)
+    )
+
+
+def is_drawn_whole(terrain: Terrain) -> bool:
+    """Whether it is a mesh whose own triangles are drawn, since it may have several storeys."""
+    return bool(terrain.mesh and len(terrain.mesh.faces) <= MOST_MESH_FACES)
+
+
+def ground_triangles(stage: Stage, cars: Sequence[Car]) -> list[Triangles]:
+    """Return the ground. It is translucent if the scene or a user's localization has a map."""
+    terrain = stage.terrain
+    external = any(car.spec.rig.ros.localization == "external" for car in cars)
+    under_map = external or stage.things.spec.map is not None
+    if terrain.mesh and is_drawn_whole(terrain):
+        sheet = geometry.tinted(terrain.mesh.vertices, terrain.mesh.faces)
+        return [_as_given(sheet, sheet.colors, _OVER_A_MAP if under_map else 1)]
+    found = list(_Ground(stage, cars).triangles(under_map))
+    if isinstance(terrain.spec, Loop):  # translucent, so that the vehicle shows from outside it
+        found.append(_as_given(geometry.loop_sheet(terrain.spec), _STEEL, 0.55))
+    return [each for each in found if len(each.points)]

@@ -1,0 +1,180 @@
+"""Where a scene's vehicles start and go, and what lies around them, without running the kernel.
+
+These places are near enough to aim a camera by. A place in plan view is the complex number x + iy.
+"""
+
+import cmath
+import math
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vdsim_ros.formats.terrain.heightmap import opened_image
+from vdsim_ros.formats.tracks.cones import read_cones
+from vdsim_ros.formats.tracks.track_file import read_track
+from vdsim_ros.sim.environment.terrain_files import mesh_of
+from vdsim_ros.spec.scene.driver import Script
+from vdsim_ros.spec.scene.keys import Scene, VehicleSpec
+from vdsim_ros.spec.scene.terrain import Curved, Flat, HeightmapFile, Inclined, Loop, Ramp, Surface
+
+Places = NDArray[np.complex128]
+Points = NDArray[np.float64]
+"""Rows of x, y and z in the map."""
+
+_CORNERS = np.array([-1 - 1j, 1 - 1j, 1 + 1j, -1 + 1j])
+_CIRCLE = np.exp(1j * np.linspace(0, math.tau, 32, endpoint=False))
+_LONGEST_SCRIPT, _SCRIPT_STEPS = 30.0, 120
+_GRIP = 6.0  # m/s², which a script's brakes and steering are taken to reach
+_ROLLED = 100.0  # m downhill for each unit of slope, as in four or five seconds of free rolling
+_MOST_HEIGHTS = 40_000
+
+
+def _places(rows: NDArray[np.float64]) -> Places:
+    return np.asarray(rows[:, 0] + 1j * rows[:, 1])
+
+
+def _rectangle(center: complex, length: float, width: float, yaw: float) -> Places:
+    corners = (_CORNERS.real * length + 1j * _CORNERS.imag * width) / 2
+    return np.asarray(center + corners * cmath.rect(1, yaw))
+
+
+def _played(script: Script, times: NDArray[np.float64]) -> NDArray[np.float64]:
+    rows = np.array(script if isinstance(script, list) else [[0, script]], dtype=float)
+    return np.asarray(np.interp(times, rows[:, 0], rows[:, 1]))
+
+
+def is_level(terrain: Surface) -> bool:
+    """Whether all of the ground is at z = 0. A loop stands on such a floor."""
+    return isinstance(terrain, Flat | Loop) and not terrain.roughness
+
+
+class Landmarks:
+    """The points of one scene that a view may have to take in."""
+
+    def __init__(self, scene: Scene) -> None:
+        self._scene = scene
+        paths = dict.fromkeys(spec.track for spec in scene.fleet if spec.track)
+        self._tracks = {path: read_track(path) for path in paths}
+        self._cones = read_cones(scene.things.cones) if scene.things.cones else None
+
+    def fleet(self) -> Points:
+        """Return the corners of a square around each vehicle, where it starts."""
+        squares = [
+            self._start(spec)[0] + 1.5 * spec.parts.chassis.length * _CORNERS
+            for spec in self._scene.fleet
+        ]
+        return self._on_ground(np.concatenate(squares))
+
+    def everything(self) -> Points:
+        """Return the fleet, the ways that it will take, and all that is built or mapped."""
+        ways = [self._scripted_way(spec) for spec in self._scene.fleet if not spec.track]
+        places = np.concatenate([np.zeros(0, complex), *ways, *self._roads(), *self._things()])
+        return np.vstack([self.fleet(), self._on_ground(places), self._structure()])
+
+    def _start(self, spec: VehicleSpec) -> tuple[complex, float]:
+        """Return a vehicle's first place and yaw."""
+        start = spec.start
+        place, yaw = complex(start.x or 0, start.y or 0), 0.0
+        if start.x is None and start.y is None:
+            if self._cones and self._cones.start and not start.along:
+                place, yaw = complex(*self._cones.start[:2]), self._cones.start[2]
+            elif spec.track:
+                place, yaw = self._along(spec.track, start.along)
+                place += cmath.rect(spec.driver.offset if spec.driver else 0, yaw + math.pi / 2)
+        return place, yaw if start.yaw is None else start.yaw
+
+    def _along(self, track: Path, station: float) -> tuple[complex, float]:
+        line = self._tracks[track]
+        corners = _places(line.points)
+        corners = np.r_[corners, corners[:1]] if line.closed else corners
+        steps = np.diff(corners)
+        stations = np.r_[0, np.cumsum(np.abs(steps))]
+        station = station % stations[-1] if line.closed else station
+        step = np.searchsorted(stations[1:-1], station, side="right")
+        yaw = cmath.phase(steps[step])
+        return corners[step] + cmath.rect(station - stations[step], yaw), yaw
+
+    def _scripted_way(self, spec: VehicleSpec) -> Places:
+        """Return the way of a single-track model that obeys the script as far as it has grip."""
+        if not (driver := spec.driver):
+            return np.zeros(0, complex)
+        seconds = min(self._scene.batch_duration or _LONGEST_SCRIPT, _LONGEST_SCRIPT)
+        times, step = np.linspace(0, seconds, _SCRIPT_STEPS, retstep=True)
+        if isinstance(driver.speed, float | list):
+            speed = _played(driver.speed, times)
+        else:
+            lost = _GRIP * step * np.cumsum(_played(driver.brake, times))
+            speed = np.sign(spec.start_speed) * np.maximum(abs(spec.start_speed) - lost, 0)
+        steer = _played(0.0 if isinstance(driver.steer, str) else driver.steer, times)
+        fastest_turn = _GRIP / np.maximum(np.abs(speed), 1e-3)
+        yaw_rate = speed * np.tan(steer) / spec.parts.chassis.wheelbase
+        place, yaw = self._start(spec)
+        yaws = yaw + step * np.cumsum(np.clip(yaw_rate, -fastest_turn, fastest_turn))
+        way = place + step * np.cumsum(speed * np.exp(1j * yaws))
+        if isinstance(slope := self._scene.terrain, Inclined):  # it may also roll or slide down
+            way = np.r_[way, place - _ROLLED * complex(slope.grade, slope.bank)]
+        if isinstance(loop := self._scene.terrain, Loop):  # the way around it leads no further
+            way -= np.clip(way.real - loop.start, 0, math.tau * loop.radius)
+        return np.asarray(way)
+
+    def _roads(self) -> Iterator[Places]:
+        for line in self._tracks.values():
+            reach = 0.0 if line.widths is None else line.widths.max(axis=1, keepdims=True)
+            yield (_places(line.points)[:, None] + reach * _CORNERS).ravel()
+        if isinstance(bank := self._scene.terrain, Curved):
+            for end in (-bank.straight / 2, bank.straight / 2):
+                yield complex(end, bank.radius) + (bank.radius + bank.width / 2) * _CIRCLE
+
+    def _things(self) -> Iterator[Places]:
+        things = self._scene.things
+        if self._cones:
+            yield _places(self._cones.points)
+        for box in things.boxes:
+            yield _rectangle(complex(box.x, box.y), box.length, box.width, box.yaw)
+        if things.map:
+            with opened_image(Path(things.map.image)) as image:
+                length, width = (cells * things.map.resolution for cells in image.size)
+            x, y, yaw = things.map.origin
+            center = complex(x, y) + complex(length, width) / 2 * cmath.rect(1, yaw)
+            yield _rectangle(center, length, width, yaw)
+
+    def _structure(self) -> Points:
+        """Return points on a loop, which stands above the ground."""
+        loop = self._scene.terrain
+        if not isinstance(loop, Loop):
+            return np.zeros((0, 3))
+        side = complex(loop.start, loop.radius) + loop.radius * _CIRCLE
+        return np.column_stack([side.real, np.full(len(side), loop.offset / 2), side.imag])
+
+    def _on_ground(self, places: Places) -> Points:
+        x, y, terrain = places.real, places.imag, self._scene.terrain
+        z = np.zeros(len(places))
+        if isinstance(terrain, Inclined):
+            z = terrain.grade * x + terrain.bank * y
+        elif isinstance(terrain, Ramp):
+            share = (x - terrain.start) / terrain.length
+            z = terrain.height * np.clip(share, 0, 1) * (share < 1 + terrain.lip / terrain.length)
+        elif self._ground_points is not None:
+            from scipy.spatial import KDTree
+
+            nearest = KDTree(self._ground_points[:, :2]).query(np.column_stack([x, y]))[1]
+            z = self._ground_points[nearest, 2]
+        return np.column_stack([x, y, z])
+
+    @cached_property
+    def _ground_points(self) -> Points | None:
+        """Some of the points of a terrain that comes from a file."""
+        terrain = self._scene.terrain
+        if isinstance(terrain, HeightmapFile):
+            from vdsim_ros.sim.environment.grid import read_grid
+
+            grid = read_grid(terrain)
+            cells = np.flatnonzero(np.isfinite(grid.heights))
+            cells = cells[:: len(cells) // _MOST_HEIGHTS + 1]
+            (x, y), (rows, columns) = grid.window.axes, np.divmod(cells, grid.window.columns)
+            return np.column_stack([x[columns], y[rows], grid.heights[rows, columns]])
+        mesh = mesh_of(terrain)
+        return mesh.vertices[:: len(mesh.vertices) // _MOST_HEIGHTS + 1] if mesh else None

@@ -1,0 +1,82 @@
+"""What rviz draws of the world: the ground, its patches, the tracks, boxes and cones."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from vdsim_ros.physics.jit.records import Doubles
+from vdsim_ros.sim.environment.environment import Stage
+from vdsim_ros.sim.environment.terrain import Terrain
+from vdsim_ros.sim.vehicle.car import Car
+from vdsim_ros.topics.encoding import Message, encode, heading, xyz
+from vdsim_ros.topics.graph import MAP, MARKERS, OCCUPANCY
+from vdsim_ros.topics.markers import CUBE, LINE_STRIP, TRIANGLES, marker
+from vdsim_ros.topics.rviz import geometry
+
+
+def _points(points: Doubles) -> list[Message]:
+    return [xyz(*each) for each in points[np.isfinite(points[:, 2])].tolist()]
+
+
+def _ground(stage: Stage, cars: Sequence[Car], wheelbase: float) -> Iterator[Message]:
+    """The ground is drawn a little low, so that what others draw at its true height shows."""
+    from vdsim_ros.topics.rviz.ground import ground_triangles  # its part of scipy takes 25 MB
+
+    for number, (namespace, points, colors) in enumerate(ground_triangles(stage, cars)):
+        drawn = {
+            "points": _points(points.reshape(-1, 3) - [0, 0, wheelbase / 100]),
+            "colors": [
+                dict(zip("rgba", each, strict=True)) for each in colors.reshape(-1, 4).tolist()
+            ],
+        }
+        yield marker(namespace, number, TRIANGLES, MAP, (1, 1, 1), scale=xyz(1, 1, 1), **drawn)
+
+
+def _lines(terrain: Terrain, cars: Sequence[Car], wheelbase: float) -> Iterator[Message]:
+    """Tracks and patches as lines above the ground, for a mesh that is drawn as it is."""
+    tracks = dict.fromkeys(car.track for car in cars if car.track)
+    edges = [line for each in tracks for line in geometry.track_lines(terrain, each)]
+    lines = [("track", (1, 1, 1), line) for line in edges]
+    lines += [("patches", tuple(geometry.ICE), line) for line in geometry.patch_outlines(terrain)]
+    for number, (namespace, color, line) in enumerate(lines):
+        if len(points := _points(line)) > 1:
+            drawn = {"scale": {"x": 0.07 * wheelbase}, "points": points}
+            yield marker(namespace, number, LINE_STRIP, MAP, color, **drawn)
+
+
+def _boxes(stage: Stage) -> Iterator[Message]:
+    for number, box in enumerate(stage.things.spec.boxes):
+        center = xyz(*geometry.box_center(stage.terrain, box))
+        pose = {"position": center, "orientation": heading(box.yaw)}
+        size = xyz(box.length, box.width, box.height)
+        yield marker("obstacles", number, CUBE, MAP, geometry.BOX_COLOR, pose=pose, scale=size)
+
+
+def _cones(stage: Stage) -> Iterator[Message]:
+    for kind, corners in geometry.cone_corners(stage):
+        drawn = {"scale": xyz(1, 1, 1), "points": _points(corners)}
+        yield marker("cones", kind, TRIANGLES, MAP, geometry.CONE_COLORS[kind], **drawn)
+
+
+def occupancy_grid(stage: Stage) -> bytes | None:
+    """None if there is no map, or if someone's own localization is to publish it."""
+    keys, cells = stage.things.spec.map, stage.things.occupancy
+    external = any(each.rig.ros.localization == "external" for each in stage.scene.fleet)
+    if keys is None or cells is None or external:
+        return None
+    x, y, yaw = keys.origin
+    origin = {"position": xyz(x, y), "orientation": heading(yaw)}
+    info = {"resolution": keys.resolution, "height": len(cells), "width": cells.shape[1]}
+    grid = {"header": {"frame_id": MAP}, "info": info | {"origin": origin}, "data": cells.ravel()}
+    return encode(OCCUPANCY.type, grid)
+
+
+def scenery(stage: Stage, cars: Sequence[Car]) -> bytes:
+    """Return all that stands still, as one MarkerArray."""
+    from vdsim_ros.topics.rviz.ground import is_drawn_whole
+
+    wheelbase = min(car.spec.parts.chassis.wheelbase for car in cars)
+    markers = [*_ground(stage, cars, wheelbase), *_boxes(stage), *_cones(stage)]
+    if is_drawn_whole(stage.terrain):
+        markers += _lines(stage.terrain, cars, wheelbase)
+    return encode(MARKERS.type, {"markers": markers})
