@@ -9,6 +9,7 @@ import pytest
 from vdsim_ros import Experiment, Simulation, Vehicle
 
 ROOT = Path(__file__).resolve().parents[2]
+DATA = ROOT / "test" / "data"
 G = 9.81
 WHEELS = ("fl", "fr", "rl", "rr")
 LEVELS = ("K", "L1", "L2", "L3", "L4", "L5")

@@ -1,12 +1,11 @@
 """VBO files as their several writers make them, and rows of units with blanks."""
 
-from pathlib import Path
-
 import numpy as np
 import pytest
 from pytest import approx
 
 from support.commands import write
+from support.driving import DATA
 from support.loggers import (
     GPS,
     LAT,
@@ -25,7 +24,6 @@ from vdsim_ros.analysis.laps.session import Session
 from vdsim_ros.formats.logs.telemetry import read_telemetry
 from vdsim_ros.formats.table import read_table
 
-DATA = Path(__file__).with_name("data")
 PER_MPS = {"kmh": 3.6, "knots": 3600 / 1852, "mph": 1 / 0.44704}
 HEADER = "[header]\nsatellites\ntime\nlatitude\nlongitude\nvelocity {}\n"
 NAMES = "[column names]\nsats time lat long velocity\n"

@@ -13,7 +13,7 @@ from rasterio.transform import Affine
 from rasterio.warp import transform
 
 from support.commands import write
-from support.driving import reference
+from support.driving import DATA, reference
 from support.maps import ground
 from vdsim_ros import InputError
 from vdsim_ros.formats.terrain import heightmap
@@ -22,7 +22,6 @@ from vdsim_ros.sim.environment.terrain import Terrain
 from vdsim_ros.spec.scene.export import export_scene
 from vdsim_ros.spec.scene.resolve import load_scene
 
-DATA = Path(__file__).with_name("data")
 FOOT, US_FOOT = 0.3048, 1200 / 3937
 NEW_YORK = (40.7, -73.9)
 ROWS, COLUMNS = 30, 40

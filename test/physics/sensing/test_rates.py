@@ -1,7 +1,6 @@
 """Collisions are found along the motion, so that `rate` changes no verdict and no count."""
 
 import math
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,11 +8,10 @@ from PIL import Image
 from pytest import approx
 
 from support.commands import read_log, write
-from support.driving import SEDAN, lone, recorded
+from support.driving import DATA, SEDAN, lone, recorded
 from vdsim_ros import Batch, Simulation, Vehicle
 from vdsim_ros.runs.run import Run
 
-DATA = Path(__file__).with_name("data")
 BODY = Vehicle.preset("f1tenth").checked().chassis
 NOSE = (BODY.wheelbase + BODY.length) / 2
 SEDAN_NOSE = (SEDAN.chassis.wheelbase + SEDAN.chassis.length) / 2

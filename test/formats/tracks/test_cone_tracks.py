@@ -1,20 +1,18 @@
 """The tracks that maps of cones mark: skidpads, crossings, lanes, and maps that mark none."""
 
 import math
-from pathlib import Path
 
 import numpy as np
 import pytest
 from pytest import approx
 
 from support.commands import read_log, write
-from support.driving import lone, recorded
+from support.driving import DATA, lone, recorded
 from vdsim_ros import InputError
 from vdsim_ros.formats.tracks.cones import middle_line, read_cones
 from vdsim_ros.formats.tracks.polyline import distances_to
 from vdsim_ros.sim.environment.track import Track
 
-DATA = Path(__file__).parent / "data"
 TURN = np.linspace(0, math.tau, 2001)
 SHAPES = {
     "an eight": 40 * np.sin(TURN) + 20j * np.sin(2 * TURN),

@@ -8,12 +8,12 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from pytest import approx
 
+from support.driving import DATA
 from support.loggers import GPS, LAP, RATE, SPEED, T, assert_is_the_drive, clock, refusal, write_csv
 from vdsim_ros.analysis.laps.session import Session
 from vdsim_ros.formats.logs.clock import clock_seconds
 from vdsim_ros.formats.logs.telemetry import read_telemetry
 
-DATA = Path(__file__).with_name("data")
 HHMMSS, COLONS, WHOLE = "{h:02}{m:02}{s:05.2f}", "{h:02}:{m:02}:{s:06.3f}", "{h}:{m:02}:{whole:02}"
 BEFORE = {"10:00": 35970.4, "13:00": 46770.4, "midnight": 86370.4}
 CLOCKS = [

@@ -8,10 +8,10 @@ import pytest
 from pytest import approx
 
 from support.commands import write
+from support.driving import DATA
 from support.maps import ground
 from vdsim_ros import InputError
 
-DATA = Path(__file__).with_name("data")
 HEADINGS = [0, 0.6, math.pi / 2, 3.1415926, -2.4]
 HALF_WIDTH, STEP = 3, 2.0
 

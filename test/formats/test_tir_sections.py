@@ -1,16 +1,15 @@
 """A .tir file's foreign sections are ignored whole, and overrides come before its checks."""
 
 import re
-from pathlib import Path
 
 import pytest
 from pytest import approx
 
 from support.commands import write
+from support.driving import DATA
 from vdsim_ros import InputError, Tire
 from vdsim_ros.formats.tir import read_tir
 
-DATA = Path(__file__).with_name("data")
 PLAIN = (DATA / "tir_override.tir").read_text().replace("QCZ1 = 12", "QCZ1 = 1.2")
 FOREIGN = """
     WIDTH = 0.45

@@ -35,7 +35,7 @@ def check_covered(reckoned, true, noise=0):
 
 
 def test_a_bags_variances_cover_the_drift_and_are_not_far_above_it(vdsim, tmp_path):
-    scene = ROOT / "test/faults/data/odom_covariance.yaml"
+    scene = ROOT / "test/data/odom_covariance.yaml"
     assert vdsim("run", scene, "--bag", "-o", "out").status == 0
     with BagReader(tmp_path / "out") as bag:
         reckoned, true = (

@@ -10,7 +10,7 @@ from pytest import approx
 from scipy.signal import lfilter
 
 from support.commands import read_log
-from support.driving import G, experiment, lone, recorded, reference
+from support.driving import DATA, G, experiment, lone, recorded, reference
 from vdsim_ros import InputError, Vehicle
 from vdsim_ros.analysis.laps.line import Line
 from vdsim_ros.analysis.laps.simulate import LapSettings, SimulatedLap
@@ -18,7 +18,6 @@ from vdsim_ros.formats.tracks.track_file import read_track
 from vdsim_ros.sim.environment.track import Track
 from vdsim_ros.spec.catalog.index import built_in
 
-DATA = Path(__file__).parent / "data"
 HEADING = 0.013  # at the start of each line, so that no straight follows an axis
 
 

@@ -2,16 +2,14 @@
 
 import json
 import shutil
-from pathlib import Path
 
 import pytest
 
 from support.commands import write
-from support.driving import ROOT
+from support.driving import DATA, ROOT
 from support.fmu import PARAMETERS, build_fmu
 from support.linkages import PARALLEL, as_csv
 
-DATA = Path(__file__).with_name("data")
 TIR = (DATA / "tir_vendor_section.tir").read_text()
 LINE = "x,y\n0,0\n30,0\n60,5\n"
 MAP = (ROOT / "config/maps/hall.yaml").read_text()

@@ -12,6 +12,7 @@ from pytest import approx
 from support.commands import read_log, write
 from support.driving import (
     BLUEPRINTS,
+    DATA,
     SEDAN,
     drive,
     every_level,
@@ -26,7 +27,6 @@ from support.scripts import sharp_ground
 from vdsim_ros import Batch, Vehicle
 from vdsim_ros.runs.run import Run
 
-DATA = Path(__file__).with_name("data")
 CHASSIS, RADIUS = SEDAN.chassis, SEDAN.tire_front.radius
 OVERHANG = (CHASSIS.length - CHASSIS.wheelbase) / 2
 
