@@ -14,7 +14,7 @@ from PIL import Image
 
 from vdsim_ros import Simulation
 from vdsim_ros.ros.startup.discovery import local_setting
-from vdsim_ros.sim.sensors.model import Instrument
+from vdsim_ros.sim.sensors.model import SensorModel
 
 SECONDS = 120
 CONTROLLER = f"""
@@ -70,7 +70,7 @@ def scan(folder: Path) -> float:
         "sensors": [{"type": "lidar", "noise": 0.01}],
     }
     sim = Simulation({"map": folder / "ring.yaml", "fleet": [entry]})
-    lidar, spent = Instrument(sim.cars["ego"], sim.scene.fleet[0].sensors[0]), []
+    lidar, spent = SensorModel(sim.cars["ego"], sim.scene.fleet[0].sensors[0]), []
     for _ in range(2000):
         sim.advance(0.025)
         began = time.perf_counter()

@@ -27,7 +27,7 @@ def _greatest_push(car, direction):
     ratio = table_rows(drivetrain.ratios)[0] if direction > 0 else drivetrain.reverse_ratio
     drive = (full_drive(drivetrain, np.zeros(4), ratio) / tire.radius).sum()
     driven = drivetrain.torque_share > 0
-    grip = (car.state.feel.peak_x[driven] / drivetrain.torque_share[driven]).min()
+    grip = (car.state.last_evaluation.peak_x[driven] / drivetrain.torque_share[driven]).min()
     shed = 1 + grip / chassis.static_load[driven].sum() * chassis.cg_z / chassis.wheelbase
     return min(drive, grip / shed) - (tire.rolling_resistance * chassis.static_load).sum()
 

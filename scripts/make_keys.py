@@ -13,7 +13,7 @@ from vdsim_ros.spec.scene.expect import ExpectEntry
 from vdsim_ros.spec.scene.keys import FleetEntry, SceneFile
 from vdsim_ros.spec.scene.obstacles import MapFile
 from vdsim_ros.spec.scene.sensors import SENSOR_TYPES, Sensor
-from vdsim_ros.spec.scene.terrain import TERRAIN_TYPES, Surface
+from vdsim_ros.spec.scene.terrain import TERRAIN_TYPES, SurfaceKeys
 from vdsim_ros.spec.vehicle.parts import PART_TYPES
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "keys.md"
@@ -51,7 +51,7 @@ def section(title: str, model: type[Model], skip: tuple[str, ...] = (), part: bo
 
 
 def page() -> str:
-    shared = tuple(Surface.model_fields.keys() - {"type"})
+    shared = tuple(SurfaceKeys.model_fields.keys() - {"type"})
     sections = [
         section("Scene", SceneFile, skip=("fleet",)),
         section("Entry of `fleet`", FleetEntry),
@@ -63,7 +63,7 @@ def page() -> str:
         ),
         section("Entry of `expect`", ExpectEntry),
         section("Occupancy map file", MapFile),
-        section("Any terrain", Surface, skip=("type",)),
+        section("Any terrain", SurfaceKeys, skip=("type",)),
         *(section(f"Terrain `{name}`", model, shared) for name, model in TERRAIN_TYPES.items()),
         section("Blueprint file", BlueprintFile),
         section("Part file", PartFile),

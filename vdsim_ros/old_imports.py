@@ -5,9 +5,10 @@
 
 import sys
 from collections.abc import Sequence
-from functools import partial
+from functools import partial, wraps
 from importlib import import_module
 from importlib.machinery import ModuleSpec, PathFinder
+from inspect import getattr_static
 from operator import attrgetter
 from types import ModuleType
 from typing import Any
@@ -19,14 +20,19 @@ _PREFIX = f"{__package__}."
 _moved_modules: dict[str, str] = {}
 _moved_names: dict[str, dict[str, str]] = {}
 _renamed_members: dict[str, list[tuple[str, str, str]]] = {}
+_renamed_arguments: dict[str, list[tuple[str, str, str]]] = {}
+_TABLES = _moved_modules, _moved_names, _renamed_members, _renamed_arguments
 
 
 def _index_table() -> None:
-    """Sort the table's three kinds of row by the module whose import they affect."""
+    """Sort the table's four kinds of row by the module whose import they affect."""
     for old, new in OLD_NAMES.items():
         module, _, name = old.partition(":")
         if not name:
             _moved_modules[module] = new
+        elif name.endswith(")"):
+            function, argument = name.removesuffix(")").split("(")
+            _renamed_arguments.setdefault(module, []).append((function, argument, new))
         elif "." not in name:
             _moved_names.setdefault(module, {})[name] = new
         else:
@@ -64,6 +70,24 @@ def _member_alias(owner: type, name: str) -> Any:
     return property(attrgetter(name), lambda self, value: setattr(self, name, value))
 
 
+def _accept_old_argument(module: ModuleType, path: str, old: str, new: str) -> None:
+    """Wrap a function, a method or a class's constructor so that it takes an old keyword."""
+    class_name, _, name = path.rpartition(".")
+    owner = getattr(module, class_name) if class_name else module
+    if isinstance(cls := getattr(owner, name), type):
+        owner, name = cls, "__new__" if issubclass(cls, tuple) else "__init__"
+    declared = getattr_static(owner, name)
+    function = getattr(declared, "__func__", declared)
+
+    @wraps(function)
+    def translating(*arguments: Any, **keywords: Any) -> Any:
+        if old in keywords:
+            keywords[new] = keywords.pop(old)
+        return function(*arguments, **keywords)
+
+    setattr(owner, name, translating if declared is function else type(declared)(translating))
+
+
 class _Loader:
     """Runs a module's source, if it still has one, and then adds the old names to it."""
 
@@ -80,6 +104,8 @@ class _Loader:
         if self._source_loader:
             self._source_loader.exec_module(module)
         path = module.__name__.removeprefix(_PREFIX)
+        for function, old, new in _renamed_arguments.get(path, ()):
+            _accept_old_argument(module, function, old, new)
         for class_name, old, new in _renamed_members.get(path, ()):
             owner = getattr(module, class_name)
             setattr(owner, old, _member_alias(owner, new))
@@ -94,8 +120,7 @@ class _Finder:
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
         module = name.removeprefix(_PREFIX)
-        tables = _moved_modules, _moved_names, _renamed_members
-        if module == name or not any(module in table for table in tables):
+        if module == name or not any(module in table for table in _TABLES):
             return None
         spec = PathFinder.find_spec(name, path)
         # An upgrade in place may leave the old file behind, or an old folder with only caches.

@@ -9,7 +9,7 @@ from pytest import approx
 from support.fmu import PARAMETERS, build_fmu
 from vdsim_ros import InputError
 from vdsim_ros.formats.fmu import Fmu
-from vdsim_ros.sim.vehicle.fmu_tire import Wheel, Wiring
+from vdsim_ros.sim.vehicle.fmu_tire import FmuVariables, FmuWheel
 from vdsim_ros.spec.vehicle.tire import FMU_INPUTS, FMU_OUTPUTS
 
 NEWTON = 'kg="1" m="1" s="-2"'
@@ -18,9 +18,9 @@ ROLLING = dict(zip(FMU_INPUTS, [4000, 0.03, 0.04, 0.01, 20, 0.8, 68, 0.9, 1], st
 
 def response(version=2, inputs=ROLLING, variables=None, parameters=PARAMETERS, **units):
     build_fmu(version, **units)
-    wiring = Wiring(Fmu(Path("tire.fmu")), variables or {}, parameters)
+    wiring = FmuVariables(Fmu(Path("tire.fmu")), variables or {}, parameters)
     values = list(inputs.values())
-    return dict(zip(FMU_OUTPUTS, Wheel(wiring, values).forces(values, 1e-3), strict=True))
+    return dict(zip(FMU_OUTPUTS, FmuWheel(wiring, values).forces(values, 1e-3), strict=True))
 
 
 def declared(version, name, unit, base, by_type=False, more=""):

@@ -18,7 +18,7 @@ from vdsim_ros import Simulation
 from vdsim_ros.runs.chart import Chart
 from vdsim_ros.runs.page import COLORS, Page, color
 from vdsim_ros.runs.run import Run
-from vdsim_ros.runs.trace import CURVES, NEEDED, Trace
+from vdsim_ros.runs.trace import CURVES, NEEDED, ChartTrace
 
 AWKWARD = "<script>'a' & \"b\"</script>"
 
@@ -217,7 +217,7 @@ def test_thinning_keeps_every_peak_however_the_rows_come():
     rows = np.random.default_rng(0).normal(size=(40_000, len(NEEDED)))
     rows[:, 0] = np.arange(len(rows)) / 200
     rows[12_345, NEEDED.index("fz_rl")] = 99
-    whole, pieces = Trace(NEEDED), Trace(NEEDED)
+    whole, pieces = ChartTrace(NEEDED), ChartTrace(NEEDED)
     whole.add(rows)
     for piece in np.array_split(rows, 333):
         pieces.add(piece)

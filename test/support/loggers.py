@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from pytest import approx
 
-from vdsim_ros.analysis.laps.session import Session
+from vdsim_ros.analysis.laps.session import LapSession
 from vdsim_ros.errors import InputError
 from vdsim_ros.sim.environment.geodesy import to_geodetic
 
@@ -65,7 +65,7 @@ def flags_in(message):
 
 def refusal(path, channels=()):
     try:
-        Session(path, channels)
+        LapSession(path, channels)
     except InputError as error:
         return str(error)
     raise AssertionError(f"{path} was read")

@@ -24,7 +24,7 @@ from vdsim_ros.spec.vehicle.parts import PART_TYPES
 from vdsim_ros.topics import graph
 from vdsim_ros.topics.commands import PROFILES
 from vdsim_ros.web.server import api
-from vdsim_ros.web.session import Session
+from vdsim_ros.web.session import WorkbenchSession
 from vdsim_ros.web.store import open_draft
 
 PINNED = Path(__file__).parents[1] / "stored" / "names.txt"
@@ -72,7 +72,7 @@ def services():
 
 
 def routes():
-    paths = api(Session(open_draft("single_vehicle"))).openapi()["paths"]
+    paths = api(WorkbenchSession(open_draft("single_vehicle"))).openapi()["paths"]
     return [f"{method.upper()} {path}" for path in paths for method in paths[path]]
 
 

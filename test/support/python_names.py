@@ -11,6 +11,7 @@ from functools import cache
 from pathlib import Path
 
 import vdsim_ros
+from vdsim_ros.old_names import OLD_NAMES
 from vdsim_ros.ros.startup.ros_setup import prepare_ros
 
 PINNED = Path(__file__).parents[1] / "stored" / "python_names.txt"
@@ -89,7 +90,10 @@ def unlike(pinned, value):
     """Tell whether a value no longer takes the pinned arguments, by position and by name."""
     _, bracket, listed = pinned.rstrip(")").partition("(")
     wanted = listed.split(",") if listed else []
-    return bool(bracket) and (not callable(value) or parameters(value)[: len(wanted)] != wanted)
+    if not bracket or (present := parameters(value)) is None:
+        return bool(bracket)
+    place = f"{value.__module__.removeprefix('vdsim_ros.')}:{value.__qualname__}"
+    return present[: len(wanted)] != [OLD_NAMES.get(f"{place}({name})", name) for name in wanted]
 
 
 def broken(line):

@@ -51,13 +51,13 @@ def test_every_message_decodes_alike_with_rclpy_and_rosbags(length):
     assert len(sent) == len(topics)
     sent += [
         *messages.latched.items(),
-        (graph.OCCUPANCY, occupancy_grid(sim.stage)),
+        (graph.OCCUPANCY, occupancy_grid(sim.environment)),
         (graph.CLOCK, ClockMessage().at(STAMP)),
         (graph.TF, fleet.tf(STAMP)),
         (graph.TF_STATIC, fleet.tf_static(STAMP)),
         (graph.MARKERS, fleet.tire_forces()),
         (graph.MARKERS, fleet.bodies(cars[:1])),
-        (graph.MARKERS, scenery(sim.stage, cars)),
+        (graph.MARKERS, scenery(sim.environment, cars)),
     ]
     decoded = {}
     for topic, data in sent:

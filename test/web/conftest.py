@@ -2,13 +2,13 @@ import pytest
 from fastapi.testclient import TestClient
 
 from vdsim_ros.web.server import api
-from vdsim_ros.web.session import Session
+from vdsim_ros.web.session import WorkbenchSession
 from vdsim_ros.web.store import open_draft
 
 
 @pytest.fixture
 def session():
-    session = Session(open_draft("single_vehicle"))
+    session = WorkbenchSession(open_draft("single_vehicle"))
     yield session
     session.now.player.pause()
 

@@ -57,7 +57,7 @@ def test_a_frame_holds_the_pose_and_the_wheel_loads(client):
 
 def test_a_maps_walls_cover_its_occupied_cells():
     simulation = Simulation(open_draft("nav2").document)
-    things = simulation.stage.things
-    boxes = drawing.scenery(simulation.stage, simulation.active)["boxes"]
-    area = (things.occupancy == 100).sum() * things.spec.map.resolution**2
+    obstacles = simulation.environment.obstacles
+    boxes = drawing.scenery(simulation.environment, simulation.active)["boxes"]
+    area = (obstacles.occupancy == 100).sum() * obstacles.spec.map.resolution**2
     assert sum(box[4] * box[5] for box in boxes) == pytest.approx(area) != 0

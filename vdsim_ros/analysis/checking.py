@@ -12,8 +12,8 @@ from vdsim_ros.analysis.tire_curves import packed_tire
 from vdsim_ros.errors import InputError, unknown
 from vdsim_ros.formats.tir import read_tir
 from vdsim_ros.runs.checks import check_for
-from vdsim_ros.sim.environment.environment import Stage
-from vdsim_ros.sim.environment.obstacles import Things
+from vdsim_ros.sim.environment.environment import Environment
+from vdsim_ros.sim.environment.obstacles import Obstacles
 from vdsim_ros.sim.environment.terrain import Terrain
 from vdsim_ros.sim.linkage.corner import Linkage
 from vdsim_ros.sim.vehicle.car import Car
@@ -33,13 +33,13 @@ from vdsim_ros.spec.core.keys import Model, validate
 from vdsim_ros.spec.core.source import Source
 from vdsim_ros.spec.scene.driver import Driver
 from vdsim_ros.spec.scene.keys import Scene, SceneFile
-from vdsim_ros.spec.scene.obstacles import MapFile, ThingsSpec, load_map
+from vdsim_ros.spec.scene.obstacles import MapFile, ObstaclesSpec, load_map
 from vdsim_ros.spec.scene.plausibility import chassis_doubts, tire_doubts, vehicle_doubts
 from vdsim_ros.spec.scene.resolve import load_scene
 from vdsim_ros.spec.scene.terrain import Flat, Inclined, Service
 from vdsim_ros.spec.vehicle.kinematics import WITH_HARDPOINTS, Kinematics
 from vdsim_ros.spec.vehicle.parts import PART_TYPES, Chassis
-from vdsim_ros.spec.vehicle.tire import Tire
+from vdsim_ros.spec.vehicle.tire import TireKeys
 from vdsim_ros.topics.wiring import check_wiring
 
 _LOG_SUFFIXES = (".log", ".vbo")
@@ -71,7 +71,7 @@ def _start_doubts(car: Car) -> Iterator[str]:
         if any(not axis[0] <= at <= axis[-1] for at, axis in axes):
             yield "it starts beyond the map's edge; the map's middle is at terrain.center"
     for sensor in car.spec.sensors:
-        if sensor.rate > car.stage.clock.rate:
+        if sensor.rate > car.environment.clock.rate:
             yield f"its {sensor.type} runs at the scene's rate, not at {sensor.rate:g} Hz"
     gearing = parts.drivetrain.gear_ratios[-1] * parts.drivetrain.final_drive_ratio
     top = car.params.drivetrain.rev_limit / gearing * parts.tire_rear.radius
@@ -81,8 +81,10 @@ def _start_doubts(car: Car) -> Iterator[str]:
 
 def _doubts(scene: Scene, any_level: bool = False) -> list[list[str]]:
     """Builds every vehicle, which reads its track and the terrain; returns each one's doubts."""
-    stage = Stage(scene, Terrain(Flat()) if isinstance(scene.terrain, Service) else None)
-    return _doubts_of(scene, {spec.name: Car(spec, stage) for spec in scene.fleet}, any_level)
+    environment = Environment(
+        scene, Terrain(Flat()) if isinstance(scene.terrain, Service) else None
+    )
+    return _doubts_of(scene, {spec.name: Car(spec, environment) for spec in scene.fleet}, any_level)
 
 
 def _doubts_of(scene: Scene, cars: dict[str, Car], any_level: bool = False) -> list[list[str]]:
@@ -120,7 +122,7 @@ def _check_part(part: Part, path: Path) -> Checked:
         Linkage(values, f"the corner in {path}")
     if isinstance(values, Chassis):
         doubts += chassis_doubts(values)
-    if isinstance(values, Tire):
+    if isinstance(values, TireKeys):
         packed_tire(values)  # as a vehicle does, which tries an FMU
         doubts += tire_doubts(values)
         notes += tir.notes if (tir := values.tir()) else []
@@ -167,7 +169,7 @@ def _check_document(catalog: Catalog, path: Path) -> Checked:
         validate(Driver, document)
         return "maneuver", []
     if model is MapFile:
-        Things(ThingsSpec(load_map(Source(str(path), "check"))))
+        Obstacles(ObstaclesSpec(load_map(Source(str(path), "check"))))
         return "occupancy map", []
     return _check_vehicle_or_part(catalog, document, path)
 

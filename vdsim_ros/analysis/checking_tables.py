@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import TypeVar
 
 from vdsim_ros.analysis.kc.subject import part_of_table
-from vdsim_ros.analysis.laps.session import Session
+from vdsim_ros.analysis.laps.session import LapSession
 from vdsim_ros.errors import InputError
 from vdsim_ros.formats.logs.telemetry import is_log
-from vdsim_ros.formats.table import Table, read_table
+from vdsim_ros.formats.table import CsvTable, read_table
 from vdsim_ros.formats.tracks.cones import CLASSES, read_cones, tag_column
 from vdsim_ros.sim.environment.track import Track
 from vdsim_ros.sim.linkage.corner import Linkage
@@ -49,7 +49,7 @@ def _check_cones(path: Path) -> Checked:
     return first_accepted(lambda: _check_track(path), lambda: (f"{len(classes)} cones", [note]))
 
 
-def _holds_hardpoints(table: Table) -> bool:
+def _holds_hardpoints(table: CsvTable) -> bool:
     return any(_HARDPOINT.search(cell) for _, cells in table.rows[:1000] for cell in cells)
 
 
@@ -68,5 +68,5 @@ def check_table(path: Path) -> Checked:
     except InputError:
         if not is_log(path):
             raise
-    session = Session(path)
+    session = LapSession(path)
     return f"{session.log.dialect} log with {len(session.laps)} complete laps", []

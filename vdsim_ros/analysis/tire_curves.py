@@ -10,7 +10,7 @@ from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.physics.params import TireParams
 from vdsim_ros.physics.tire.steady_force import steady_force, tire_grip
 from vdsim_ros.sim.vehicle.packing.tires import pack_tires
-from vdsim_ros.spec.vehicle.tire import Tire
+from vdsim_ros.spec.vehicle.tire import TireKeys
 
 
 class Forces(NamedTuple):
@@ -19,7 +19,7 @@ class Forces(NamedTuple):
     mz: Doubles
 
 
-def usual_load(tire: Tire) -> float:
+def usual_load(tire: TireKeys) -> float:
     """The nominal load, or else that which presses it in by a twentieth of its radius."""
     tir = tire.tir()
     return (
@@ -29,7 +29,7 @@ def usual_load(tire: Tire) -> float:
     )
 
 
-def packed_tire(tire: Tire) -> TireParams:
+def packed_tire(tire: TireKeys) -> TireParams:
     """The kernel's record of four such tires at their usual load."""
     record = TireParams()
     pack_tires(record, (tire, tire), np.full(4, usual_load(tire)))
@@ -37,7 +37,7 @@ def packed_tire(tire: Tire) -> TireParams:
 
 
 def steady_forces(
-    tire: Tire,
+    tire: TireKeys,
     load: ArrayLike,
     kappa: ArrayLike = 0.0,
     alpha: ArrayLike = 0.0,
@@ -59,7 +59,7 @@ def steady_forces(
 
 
 def envelope(
-    tire: Tire, load: float, camber: float = 0.0, points: int = 120
+    tire: TireKeys, load: float, camber: float = 0.0, points: int = 120
 ) -> tuple[Doubles, Doubles]:
     """The fx and fy of the greatest force in each direction, as a closed line."""
     reach = np.sinh(np.linspace(-4.5, 4.5, 161)) / np.sinh(4.5)

@@ -17,7 +17,7 @@ from vdsim_ros.spec.catalog.blueprint import load_part
 from vdsim_ros.spec.catalog.index import Catalog
 from vdsim_ros.spec.catalog.tir_import import part_of_tir
 from vdsim_ros.spec.core.source import Source
-from vdsim_ros.spec.vehicle.tire import Tire
+from vdsim_ros.spec.vehicle.tire import TireKeys
 
 _log = logging.getLogger(__name__)
 _INPUTS = {
@@ -32,20 +32,20 @@ _OUTPUTS = ("fx_n", "fy_n", "mz_nm")
 _LOAD_SHARES = {0.5: ":", 1.0: "-", 1.5: "--"}
 
 
-def open_tire(name: str, settings: Mapping[str, Source]) -> Tire:
+def open_tire(name: str, settings: Mapping[str, Source]) -> TireKeys:
     """From an id, a part's file or a .tir file, with keys such as `tir_overrides.LMUY` changed."""
     of_tir = name.lower().endswith(".tir")
     part = part_of_tir(name) if of_tir else load_part(Catalog(), Source(name, "tire"), "tire")
     for key, value in settings.items():
         part = replace(part, body=part.body.with_value(key.removeprefix("tire.").split("."), value))
     tire = part.checked()
-    assert isinstance(tire, Tire)
+    assert isinstance(tire, TireKeys)
     for note in tir.notes if (tir := tire.tir()) else ():
         _log.warning("%s", note)
     return tire
 
 
-def evaluate(tire: Tire, points: Path) -> dict[str, Doubles]:
+def evaluate(tire: TireKeys, points: Path) -> dict[str, Doubles]:
     """The table's own inputs, then the forces. Of a speed, only the sign matters."""
     table = read_table(points)
     names = ["_".join(re.findall(r"[a-z0-9]+", name)) for name in table.names]
@@ -89,7 +89,7 @@ def evaluate(tire: Tire, points: Path) -> dict[str, Doubles]:
     return given | dict(zip(_OUTPUTS, forces, strict=True))
 
 
-def tire_page(tires: Mapping[str, Tire], loads: Sequence[float], camber: float) -> Page:
+def tire_page(tires: Mapping[str, TireKeys], loads: Sequence[float], camber: float) -> Page:
     """Without `loads`, all are drawn at three loads about the first tire's nominal one."""
     usual = usual_load(next(iter(tires.values())))
     styles = dict(zip(loads, ["-", "--", ":", "-."] * len(loads), strict=False))

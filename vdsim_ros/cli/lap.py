@@ -12,7 +12,7 @@ from vdsim_ros.cli.console import print_columns, say
 from vdsim_ros.errors import InputError
 
 if TYPE_CHECKING:
-    from vdsim_ros.analysis.laps.session import Session
+    from vdsim_ros.analysis.laps.session import LapSession
     from vdsim_ros.spec.vehicle.parts import Parts
 
 app = Typer(no_args_is_help=True, help="Simulate a lap time, and fit a vehicle to a logger's laps.")
@@ -65,14 +65,14 @@ def _parts(blueprint: str, overrides: list[str] | None) -> "Parts":
     return parts
 
 
-def _session(log: Path, channels: list[str] | None, gate: str) -> "Session":
+def _session(log: Path, channels: list[str] | None, gate: str) -> "LapSession":
     from vdsim_ros.analysis.laps.findings import findings, lap_rows
-    from vdsim_ros.analysis.laps.session import Session
+    from vdsim_ros.analysis.laps.session import LapSession
 
     point = _numbers("--gate", gate, "48.1,11.6")
     if len(point) not in (0, 2):
         raise InputError(f"--gate {gate}: expected two numbers, as in 48.1,11.6")
-    session = Session(log, channels or [], (point[0], point[1]) if point else None)
+    session = LapSession(log, channels or [], (point[0], point[1]) if point else None)
     print_columns([*findings(session)])
     if session.laps:
         _show(lap_rows(session))
@@ -107,7 +107,7 @@ def sim(
 ) -> None:
     """The fastest lap of a track, its sectors, and what limits the car where."""
     from vdsim_ros.analysis.laps import sim_report
-    from vdsim_ros.analysis.laps.line import Line
+    from vdsim_ros.analysis.laps.line import DrivenLine
     from vdsim_ros.analysis.laps.output import write_folder
     from vdsim_ros.analysis.laps.simulate import LapSettings, SimulatedLap
     from vdsim_ros.runs.folder import new_folder
@@ -118,7 +118,7 @@ def sim(
     path = file_or_built_in(Source(track, "TRACK"), "track")
     ends = _numbers("--sectors", sectors, "1200,2800")
     settings = LapSettings(standing, grip, step, ends, all_wheels_drive, ideal_brakes)
-    lap = SimulatedLap(_parts(vehicle, overrides), Line.of_track(Track(path)), settings)
+    lap = SimulatedLap(_parts(vehicle, overrides), DrivenLine.of_track(Track(path)), settings)
     inputs = {"track": track, "vehicle": vehicle, "set": overrides or [], "grip": grip}
     summary, car = inputs | lap.summary(), ", ".join([vehicle, *(overrides or [])])
     files = sim_report.sim_files(lap, f"{car} on {path.stem}, at {100 * grip:g} % of the grip")
@@ -163,7 +163,7 @@ def fit(
 ) -> None:
     """Fit a vehicle's parts to a log's laps, and report where model and log differ."""
     from vdsim_ros.analysis.laps import fit_files, fit_report
-    from vdsim_ros.analysis.laps.fit import Fit, Settings
+    from vdsim_ros.analysis.laps.fit import LapFit, Settings
     from vdsim_ros.analysis.laps.objective import parse_weights
     from vdsim_ros.analysis.laps.output import check_folder, write_folder
     from vdsim_ros.runs.folder import new_folder
@@ -174,7 +174,7 @@ def fit(
     baseline, car = _parts(vehicle, overrides), ", ".join([vehicle, *(overrides or [])])
     if output:
         check_folder(output, "lap fit", (), overwrite)
-    found = Fit(_session(log, channels, gate), baseline, settings)
+    found = LapFit(_session(log, channels, gate), baseline, settings)
     summary = {"vehicle": vehicle, "set": overrides or [], **fit_files.fit_summary(found)}
     page = fit_report.fit_page(found, summary, f"{log.name}, starting from {car}")
     files = fit_files.vehicle_files(found, car) | fit_files.trace_files(found)

@@ -16,7 +16,7 @@ from vdsim_ros.errors import INTERRUPTED_STATUS, InputError
 from vdsim_ros.ros.stop import Stop
 
 if TYPE_CHECKING:
-    from vdsim_ros.analysis.sweep.running import Sweep, Workers
+    from vdsim_ros.analysis.sweep.running import CaseRunner, Sweep
 
 _MOST_PRINTED, _MOST_ERRORS = 30, 5
 Texts = list[str] | None
@@ -69,7 +69,7 @@ def sweep(
             from vdsim_ros.analysis.sweep.threads import Threads
 
             cases = Sweep(scene, options, plan, [parse_metric(each) for each in metric or []])
-            workers: Workers = Threads(threads) if scheduler is None else Cluster(scheduler)
+            workers: CaseRunner = Threads(threads) if scheduler is None else Cluster(scheduler)
         if stop.asked:
             raise typer.Exit(INTERRUPTED_STATUS)
 
@@ -77,7 +77,7 @@ def sweep(
         _run_cases(cases, workers, folder, stop)
 
 
-def _run_cases(cases: "Sweep", workers: "Workers", folder: Path, stop: Stop) -> None:
+def _run_cases(cases: "Sweep", workers: "CaseRunner", folder: Path, stop: Stop) -> None:
     from vdsim_ros.analysis.sweep.journal import open_journal
     from vdsim_ros.analysis.sweep.report import write_results
     from vdsim_ros.cli.status import progress_bar

@@ -29,7 +29,7 @@ def main() -> None:
             report_missing(packages_for([]) - {"grid_map_msgs"})  # only a world offers its service
             report_reach()
             from vdsim_ros.ros.middleware import ros_context
-            from vdsim_ros.ros.standalone_vehicle import run_lone_vehicle
+            from vdsim_ros.ros.standalone_vehicle import run_standalone_vehicle
         if not stop.asked:
             with ros_context(arguments):
-                run_lone_vehicle(stop)
+                run_standalone_vehicle(stop)

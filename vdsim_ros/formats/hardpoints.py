@@ -4,13 +4,13 @@ import re
 from pathlib import Path
 
 from vdsim_ros.errors import InputError
-from vdsim_ros.formats.table import Table, read_table
+from vdsim_ros.formats.table import CsvTable, read_table
 
 METRES = {"mm": 1e-3, "cm": 1e-2, "m": 1.0, "in": 0.0254}
 _AXIS = re.compile(r"(?:loc_?)?([xyz])(?:[\W_]+([a-z]+))*\W*")
 
 
-def _axis_columns(table: Table) -> list[tuple[int, float]]:
+def _axis_columns(table: CsvTable) -> list[tuple[int, float]]:
     """For x, y and z, the column and the metres in its unit."""
     if not table.names:
         return [(index, METRES["mm"]) for index in (1, 2, 3)]

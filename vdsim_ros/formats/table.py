@@ -25,7 +25,7 @@ _IN_NAMES = {"m/s": "mps", "°": "deg", "n·m": "nm"}
 
 
 @dataclass(frozen=True)
-class Table:
+class CsvTable:
     path: Path
     names: list[str]
     """The header in lower case; empty if there is none."""
@@ -45,7 +45,7 @@ class Table:
         return np.array(values)
 
 
-def refuse_grouped_digits(table: Table, delimiter: str) -> None:
+def refuse_grouped_digits(table: CsvTable, delimiter: str) -> None:
     """1,200 could be either of two numbers, unless the table shows its decimal mark."""
     marked = [(line, cell) for line, row in table.rows for cell in row if _NUMBER.fullmatch(cell)]
     commas, points = ([each for each in marked if mark in each[1]] for mark in ",.")
@@ -77,7 +77,7 @@ def _is_data(cells: list[str]) -> bool:
     return _numbers(cells) >= 2
 
 
-def read_table(path: Path) -> Table:
+def read_table(path: Path) -> CsvTable:
     """Rows with two or more numbers. The header is the last full row above them, `#` or not."""
     lines = split_lines(path, read_text(path), MAX_LINES)
     sample = [line for _, line in lines if not line.lstrip().startswith("#")][:200]
@@ -110,7 +110,7 @@ def read_table(path: Path) -> Table:
                 f"{path}:{number}: {len(cells)} cells in a table of {len(names or rows[0][1])} "
                 "columns; with decimal commas, separate the cells by semicolons"
             )
-    table = Table(path, names, rows)
+    table = CsvTable(path, names, rows)
     refuse_grouped_digits(table, delimiter)
     return table
 

@@ -12,7 +12,7 @@ from numba.core.typing import signature
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from vdsim_ros.physics.jit.cache import Entry
+from vdsim_ros.physics.jit.cache import EntryPoint
 from vdsim_ros.physics.jit.linking import address_of, emit_call
 from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.physics.state import VehicleState
@@ -89,4 +89,4 @@ def _advance_roster(
 
 
 _ARGUMENTS = (types.int64[:, ::1], *[types.float64[:, :, ::1]] * 2, *[types.int64] * 4)
-ROSTER = Entry(_advance_roster, _ARGUMENTS, "the loop over vehicles")
+ROSTER = EntryPoint(_advance_roster, _ARGUMENTS, "the loop over vehicles")

@@ -11,7 +11,7 @@ from numba import types
 
 from vdsim_ros.physics.chassis.drivetrain import REV_FADE, engine_torque, shaft_speed
 from vdsim_ros.physics.constants import GRAVITY, TINY
-from vdsim_ros.physics.jit.cache import Entry
+from vdsim_ros.physics.jit.cache import EntryPoint
 from vdsim_ros.physics.jit.lanes import (
     Lanes,
     axle_sum,
@@ -230,4 +230,4 @@ def _solve_lap(params: Doubles, settings: Doubles, road: Doubles, out: Doubles) 
 
 
 _ARRAY, _TABLE = types.float64[::1], types.float64[:, ::1]
-LAP = Entry(_solve_lap, (_ARRAY, _ARRAY, _TABLE, _TABLE), "the lap solver")
+LAP = EntryPoint(_solve_lap, (_ARRAY, _ARRAY, _TABLE, _TABLE), "the lap solver")

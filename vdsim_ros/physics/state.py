@@ -96,7 +96,7 @@ class Trend(Record):
     change: float
 
 
-class Feel(Record):
+class LastEvaluation(Record):
     """What the last evaluation of the forces left for the next one and for the driver."""
 
     hub_speed: Lanes
@@ -126,7 +126,7 @@ class TireState(Record):
     grip: Lanes  # their factor on friction
 
 
-class Bearing(Record):
+class SurfaceTracking(Record):
     """Which part of a surface that folds over itself the vehicle is on."""
 
     up_x: float  # the normal of the mesh under it
@@ -163,7 +163,7 @@ class Rings(Record, spare=4 * RingState.SIZE):
     """The `RingState` of each wheel in turn."""
 
 
-class Underfoot(Record):
+class NearbyGround(Record):
     """What the vehicle knows of sharp ground around it."""
 
     near: int  # some lies within its reach in this control period
@@ -288,7 +288,7 @@ class Rotations(Record):
     w: Lanes
 
 
-class Positions(Record):
+class FramePositions(Record):
     x: Lanes
     y: Lanes
     z: Lanes
@@ -301,8 +301,8 @@ class Frames(Record):
     angular_acceleration: Lanes  # x, y, z, unused
     spin_angle: Lanes
     travel_rate: Lanes
-    hub: Positions
-    point: Positions  # of contact
+    hub: FramePositions
+    point: FramePositions  # of contact
     contact: Rotations
     knuckle: Rotations
     wheel: Rotations
@@ -323,7 +323,7 @@ class Odometer(Record):
     yaw_drift: float
 
 
-class Place(Record):
+class LegPose(Record):
     """A pose of `base_link`, as much of it as collisions are judged by."""
 
     x: float
@@ -335,8 +335,8 @@ class Place(Record):
 class Leg(Record):
     """A vehicle's motion over a tick, or over a part of one."""
 
-    start: Place
-    end: Place
+    start: LegPose
+    end: LegPose
     t: float  # at its end
     struck: float  # 1 if the ground has met the body or blocked a wheel, otherwise 0
     halted: float  # `VehicleState.halted`
@@ -362,10 +362,10 @@ class VehicleState(Record):
     spin_angle: Lanes
     controls: ActuatorState
     motors: ActuatorState
-    feel: Feel
+    last_evaluation: LastEvaluation
     tires: TireState
-    bearing: Bearing
-    underfoot: Underfoot
+    surface_tracking: SurfaceTracking
+    nearby_ground: NearbyGround
     roof: Touch
     waist: Touch
     hubs: Touch

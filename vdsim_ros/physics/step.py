@@ -14,13 +14,13 @@ from numba import types
 from vdsim_ros.physics.body import gym, kinematic, planar
 from vdsim_ros.physics.body.clearance import HULL
 from vdsim_ros.physics.body.halting import halt, stand_still
-from vdsim_ros.physics.body.odometer import reckon
+from vdsim_ros.physics.body.odometer import update_odometer
 from vdsim_ros.physics.body.outputs import observe_frames, observe_shared
 from vdsim_ros.physics.body.spatial import dynamics
-from vdsim_ros.physics.driver.controls import decide, take_seat, work_controls
+from vdsim_ros.physics.driver.controls import initialize_driver, run_controllers, update_controls
 from vdsim_ros.physics.driver.track_position import locate, observe_track
 from vdsim_ros.physics.ground.relief import relief_within
-from vdsim_ros.physics.jit.cache import Entry
+from vdsim_ros.physics.jit.cache import EntryPoint
 from vdsim_ros.physics.jit.lanes import any_lane, inline, routine, sqrt
 from vdsim_ros.physics.jit.records import Doubles, Floats, doubles, load, pointer, store
 from vdsim_ros.physics.numerics.elementary import flush
@@ -78,7 +78,7 @@ def _step(body: Body, vehicle: VehicleParams, state: VehicleState, around: Surro
             body.skip_stage(vehicle, state)
         else:
             body.advance_stage(vehicle, state, around, 0.5 * stage * vehicle.timing.step)
-        work_controls(vehicle, state)
+        update_controls(vehicle, state)
         body.constrain(vehicle, state)
     _remember_change(state)
     _turn_wheels(vehicle, state)
@@ -107,7 +107,9 @@ def _turn_wheels(vehicle: VehicleParams, state: VehicleState) -> None:
 
 @inline
 def _choose_next_midpoint(vehicle: VehicleParams, state: VehicleState) -> None:
-    rough = state.feel.knocked != 0 or any_lane(abs(state.feel.hub_speed) < _ROLLING)
+    rough = state.last_evaluation.knocked != 0 or any_lane(
+        abs(state.last_evaluation.hub_speed) < _ROLLING
+    )
     state.extrapolating = 0 if rough else vehicle.timing.may_extrapolate
 
 
@@ -115,7 +117,7 @@ def _choose_next_midpoint(vehicle: VehicleParams, state: VehicleState) -> None:
 def _control_period(
     body: Body, vehicle: VehicleParams, state: VehicleState, around: Surroundings
 ) -> None:
-    decide(vehicle, state, around.track)
+    run_controllers(vehicle, state, around.track)
     for _ in range(vehicle.timing.steps_per_control):
         _step(body, vehicle, state, around)
         if state.halted:
@@ -127,7 +129,7 @@ def _control_period(
     if may_meet_sharp_ground(vehicle, around.terrain):
         _look_around(vehicle, state, around)
         kind = around.terrain.kind
-        if not state.halted and (kind == MESH or (state.underfoot.near != 0 and kind != LOOP)):
+        if not state.halted and (kind == MESH or (state.nearby_ground.near != 0 and kind != LOOP)):
             body.check_hull(vehicle, state, around)
 
 
@@ -140,13 +142,16 @@ def may_meet_sharp_ground(vehicle: VehicleParams, terrain: TerrainParams) -> boo
 @routine
 def _look_around(vehicle: VehicleParams, state: VehicleState, around: Surroundings) -> None:
     """Find out whether the vehicle can meet sharp ground in the next control period."""
-    now, underfoot = state.now, state.underfoot
+    now, nearby_ground = state.now, state.nearby_ground
     travel = vehicle.timing.control_period * sqrt(now.vx**2 + now.vy**2 + now.vz**2)
     reach = vehicle.hull.reach + travel
     relief = relief_within(around.terrain, around.cells, now.x, now.y, reach, reach)
-    underfoot.near, underfoot.holes = relief.bend > vehicle.hull.sharp_bend, relief.holes > 0.0
-    underfoot.straddling = max(underfoot.straddling - travel, 0.0) * underfoot.near
-    if not underfoot.near:
+    nearby_ground.near, nearby_ground.holes = (
+        relief.bend > vehicle.hull.sharp_bend,
+        relief.holes > 0.0,
+    )
+    nearby_ground.straddling = max(nearby_ground.straddling - travel, 0.0) * nearby_ground.near
+    if not nearby_ground.near:
         put_rings_away(state)
 
 
@@ -167,7 +172,7 @@ def _begin_leg(state: VehicleState) -> None:
 
 @inline
 def _end_leg(vehicle: VehicleParams, state: VehicleState) -> None:
-    now, leg, ground = state.now, state.outputs.leg, state.feel.ground
+    now, leg, ground = state.now, state.outputs.leg, state.last_evaluation.ground
     leg.end.x, leg.end.y, leg.end.yaw = now.x, now.y, now.yaw
     leg.end.z = now.z if vehicle.sprung.zz > 0.0 else 0.5 * (ground[2] + ground[3])
     leg.t, leg.halted = _clock(vehicle, state), state.halted
@@ -223,7 +228,7 @@ def _advance(
         for column in range(_LEG_SIZE if len(trail) > 0 else 0):
             trail[leg, column] = doubles(state.outputs.leg, 0)[column]
         if vehicle.driver.reckons and (not state.periods or any_lane(vehicle.tire.external > 0.0)):
-            reckon(vehicle, state)
+            update_odometer(vehicle, state)
         if len(log) == legs or (len(log) > 0 and not state.periods) or leg == legs - 1:
             body.observe(vehicle, state, around)
             if not _finish_row(vehicle, state, around.track, log, row, leg == legs - 1):
@@ -241,7 +246,7 @@ def _spawn(body: Body, vehicle: VehicleParams, state: VehicleState, around: Surr
         _look_around(vehicle, state, around)
     for turn in range(3):  # the driver feels the slope, and the tires feel the driver's brake
         if turn > 0:
-            take_seat(vehicle, state, around.track)
+            initialize_driver(vehicle, state, around.track)
         body.place(vehicle, state, around)
     state.placed = 1
     if any_ring_in_wall(state.rings, vehicle.ring):  # its tire would throw the vehicle out
@@ -294,8 +299,8 @@ def _flush_decayed(state: VehicleState) -> None:
     values = doubles(state.now, 0)
     for at in range(0, _MOTION_SIZE, 4):
         store(values, at, flush(load(values, at)))
-    _flush_trend(state.feel.force_x)
-    _flush_trend(state.feel.force_y)
+    _flush_trend(state.last_evaluation.force_x)
+    _flush_trend(state.last_evaluation.force_y)
 
 
 @inline
@@ -373,8 +378,8 @@ _ARRAY, _CELLS, _ROWS = types.float64[::1], types.float32[::1], types.float64[:,
 ADVANCE = (_ARRAY, _ARRAY, _ARRAY, _CELLS, _ARRAY, _ROWS, _ROWS, types.int64, types.int64)
 """What each body's entry point takes."""
 
-KINEMATIC = Entry(_advance_kinematic, ADVANCE, "the kinematic body")
-PLANAR = Entry(_advance_planar, ADVANCE, "the planar body")
-SPATIAL = Entry(_advance_spatial, ADVANCE, "the spatial body")
-GYM = Entry(_advance_gym, ADVANCE, "the F1TENTH gym's car")
+KINEMATIC = EntryPoint(_advance_kinematic, ADVANCE, "the kinematic body")
+PLANAR = EntryPoint(_advance_planar, ADVANCE, "the planar body")
+SPATIAL = EntryPoint(_advance_spatial, ADVANCE, "the spatial body")
+GYM = EntryPoint(_advance_gym, ADVANCE, "the F1TENTH gym's car")
 SHARP_GROUND_ROUTINES = RING, HULL

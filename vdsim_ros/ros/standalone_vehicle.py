@@ -8,12 +8,12 @@ from vdsim_ros.errors import InputError, unknown
 from vdsim_ros.ros.loop.pacing import FollowedTime, OwnTime, Timebase
 from vdsim_ros.ros.middleware import Input, Services, freeze_heap
 from vdsim_ros.ros.namespace import checked, enter, rooted, unrooted
-from vdsim_ros.ros.nodes.local_fleet import Crew
+from vdsim_ros.ros.nodes.local_fleet import LocalFleet
 from vdsim_ros.ros.nodes.terrain_client import world_terrain
 from vdsim_ros.ros.nodes.vehicle_node import VehicleNode
 from vdsim_ros.ros.startup.ros_setup import prepare_ros
 from vdsim_ros.ros.stop import Stop
-from vdsim_ros.sim.environment.environment import Stage
+from vdsim_ros.sim.environment.environment import Environment
 from vdsim_ros.sim.vehicle.car import Car, load_body
 from vdsim_ros.sim.world import World
 from vdsim_ros.spec.core.keys import Model, key, validate
@@ -36,7 +36,7 @@ class _OwnKeys(Model):
     scene_namespace: str = key("The namespace of the scene to join; read at the start.", "", "")
 
 
-class LoneVehicle(VehicleNode):
+class StandaloneVehicle(VehicleNode):
     """Its name is its namespace. It takes time and ground from `/world` if there is one."""
 
     def __init__(self, stop: Stop) -> None:
@@ -60,7 +60,7 @@ class LoneVehicle(VehicleNode):
         enter(checked(str(self.value("scene_namespace") or "")))
         if (own := unrooted(self.get_namespace())) is None:
             raise InputError(f"its namespace {self.get_namespace()} is not under {rooted('/')}")
-        self._name, self.crew = own.strip("/") or "ego", Crew(self)
+        self._name, self.fleet = own.strip("/") or "ego", LocalFleet(self)
         self.timebase: Timebase = OwnTime(1.0, 1.0, self.get_logger().warning)
 
     def _given(self, *names: str) -> dict[str, Any]:
@@ -84,8 +84,8 @@ class LoneVehicle(VehicleNode):
         terrain = world_terrain(own.world_timeout, self._stop)
         check_wiring([spec])
         prepare_ros(packages_for([spec]))
-        stage = Stage(replace(scene, fleet=()), terrain)
-        car, self.crew.world = Car(spec, stage), World(stage)
+        environment = Environment(replace(scene, fleet=()), terrain)
+        car, self.fleet.world = Car(spec, environment), World(environment)
         self._rate, self._follows = scene.clock.rate, bool(terrain or self.value("use_sim_time"))
         self.get_logger().info(f"{spec.name} is a {spec.blueprint} at level {spec.level}")
         if terrain and scene.terrain != Flat():
@@ -109,25 +109,25 @@ class LoneVehicle(VehicleNode):
         timebase: Timebase = OwnTime(self._rate, 1.0, warn, epoch=time.time_ns())
         if self._follows:
             timebase = FollowedTime(self._rate, self._read_clock, warn)
-        self.crew.mailbox.call(lambda: setattr(self, "timebase", timebase))
+        self.fleet.mailbox.call(lambda: setattr(self, "timebase", timebase))
         return super().on_activate(state)
 
 
-def _drive(node: LoneVehicle, stop: Stop) -> None:
-    crew, wait = node.crew, 0.0
+def _drive(node: StandaloneVehicle, stop: Stop) -> None:
+    fleet, wait = node.fleet, 0.0
     while not stop.asked:
-        crew.mailbox.serve(wait)
-        if (wait := node.timebase.wait() if crew.cars else 1.0) <= 0:
-            legs = crew.world.collisions.legs_per_tick
+        fleet.mailbox.serve(wait)
+        if (wait := node.timebase.wait() if fleet.cars else 1.0) <= 0:
+            legs = fleet.world.collisions.legs_per_tick
             for leg in range(legs):
-                crew.step(leg, legs)
-                crew.world.finish(int(leg == legs - 1))
+                fleet.step(leg, legs)
+                fleet.world.finish(int(leg == legs - 1))
             node.timebase.tick()
-            crew.show(node.timebase.stamp, crew.world.traffic)
+            fleet.publish(node.timebase.stamp, fleet.world.traffic)
 
 
-def run_lone_vehicle(stop: Stop) -> None:
-    node = LoneVehicle(stop)
+def run_standalone_vehicle(stop: Stop) -> None:
+    node = StandaloneVehicle(stop)
     try:
         with stop.at_once():
             node.start()
@@ -136,6 +136,6 @@ def run_lone_vehicle(stop: Stop) -> None:
             try:
                 _drive(node, stop)
             finally:
-                node.crew.close()
+                node.fleet.close()
     finally:
         node.destroy_node()

@@ -6,19 +6,19 @@ from contextlib import ExitStack
 from rclpy.node import Node
 
 from vdsim_ros.ros.bags.handover import await_controllers
-from vdsim_ros.ros.bags.topic_recorder import Tap
-from vdsim_ros.ros.loop.world_loop import QUITTING, Director
+from vdsim_ros.ros.bags.topic_recorder import TopicRecorder
+from vdsim_ros.ros.loop.world_loop import QUITTING, WorldLoop
 from vdsim_ros.ros.middleware import Services, freeze_heap
 from vdsim_ros.ros.namespace import rooted
-from vdsim_ros.ros.nodes.local_fleet import Crew
-from vdsim_ros.ros.nodes.node_manager import Garage
+from vdsim_ros.ros.nodes.local_fleet import LocalFleet
+from vdsim_ros.ros.nodes.node_manager import NodeManager
 from vdsim_ros.ros.nodes.world_node import WorldNode
 from vdsim_ros.ros.services.entities import Entities
 from vdsim_ros.ros.services.world_inputs import offer_initial_poses, offer_mu_scale
 from vdsim_ros.ros.startup.plan import Request
 from vdsim_ros.ros.startup.requested import note_interrupt
 from vdsim_ros.ros.startup.ros_setup import can_have
-from vdsim_ros.ros.startup.user_process import Companion
+from vdsim_ros.ros.startup.user_process import UserProcess
 from vdsim_ros.ros.stop import Stop
 from vdsim_ros.runs.run import Run
 from vdsim_ros.runs.ticks import TickLog
@@ -31,43 +31,43 @@ def run_fleet(run: Run, request: Request, show: Callable[[], None], stop: Stop) 
     """`show` is called after each tick."""
     world, scene = run.world, run.world.scene
     with ExitStack() as stack:
-        node = WorldNode(world.stage, list(world.cars.values()))
+        node = WorldNode(world.environment, list(world.cars.values()))
         stack.callback(node.destroy_node)
-        crew = Crew(node, scene.lockstep is not None)
-        crew.world, garage = world, Garage(crew)
-        stack.callback(garage.close)
+        fleet = LocalFleet(node, scene.lockstep is not None)
+        fleet.world, node_manager = world, NodeManager(fleet)
+        stack.callback(node_manager.close)
         unpaced = scene.lockstep is not None
         factor = float(not unpaced) if request.realtime_factor is None else request.realtime_factor
-        director = Director(node, crew, factor, stop)
+        loop = WorldLoop(node, fleet, factor, stop)
         for name in list(world.cars):
             world.apply(Action("deactivate", name))
         for car in list(world.cars.values()):
-            if car.name not in director.mirror.homes and not stop.asked:
-                garage.open(car, request)
+            if car.name not in loop.remote_fleet.homes and not stop.asked:
+                node_manager.open(car, request)
 
-        entities, stepper = Entities(director, garage), Node("_stepper", namespace=rooted(WORLD))
+        entities, stepper = Entities(loop, node_manager), Node("_stepper", namespace=rooted(WORLD))
         stack.callback(stepper.destroy_node)
         offer_initial_poses(node, entities)
         if can_have("simulation_interfaces"):
             from vdsim_ros.ros.services.simulation_services import SimulationServices
 
-            SimulationServices(node, stepper, director, entities)
+            SimulationServices(node, stepper, loop, entities)
         freeze_heap()
-        for services in (garage.services, Services(node), Services(stepper)):
+        for services in (node_manager.services, Services(node), Services(stepper)):
             stack.enter_context(services)
-        stack.callback(director.close)
-        workers = director.mirror.workers
+        stack.callback(loop.close)
+        workers = loop.remote_fleet.workers
         workers.pids = {name: find_process([*request.arguments, name]) for name in workers.names}
-        director.mirror.gather()
+        loop.remote_fleet.gather()
         offer_mu_scale(node, entities)
         if stop.asked:
             note_interrupt(run, request, stop)
         else:
-            _drive(director, run, request, show, stack, node, stop)
+            _drive(loop, run, request, show, stack, node, stop)
 
 
 def _drive(
-    director: Director,
+    loop: WorldLoop,
     run: Run,
     request: Request,
     show: Callable[[], None],
@@ -76,15 +76,19 @@ def _drive(
     stop: Stop,
 ) -> None:
     log, open_ended = stack.enter_context(TickLog(run)), run.world.scene.clock.duration is None
-    tap = Tap(run.world, run.recorder, request.record_topics) if run.recorder else None
-    if run.recorder and tap:
-        stack.callback(tap.close)
-        director.observers.append(run.recorder.observe)
-    companion = Companion(request.command) if request.command else None
+    topic_recorder = (
+        TopicRecorder(run.world, run.recorder, request.record_topics) if run.recorder else None
+    )
+    if run.recorder and topic_recorder:
+        stack.callback(topic_recorder.close)
+        loop.observers.append(run.recorder.observe)
+    user_process = UserProcess(request.command) if request.command else None
 
     def end_command(failure: object, *_: object) -> None:
-        if companion:
-            outcome = companion.end(run.world.time, bool(failure or run.error or run.interrupted))
+        if user_process:
+            outcome = user_process.end(
+                run.world.time, bool(failure or run.error or run.interrupted)
+            )
             if not run.may_be_interrupted:
                 run.judge.others.append(outcome)
 
@@ -96,17 +100,17 @@ def _drive(
 
     def go_on() -> bool:
         log.keep_up()
-        if tap:
-            tap.poll()
-        status = companion.status if companion else None
+        if topic_recorder:
+            topic_recorder.poll()
+        status = user_process.status if user_process else None
         return not status and not (open_ended and (log.decided or status == 0))
 
-    director.observers.append(observe)
-    if request.replay and not director.crew.lockstep:
-        await_controllers(node, director.crew, lambda: go_on() and not stop.asked)
-    director.run(go_on)
-    if stop.asked and not director.over:
+    loop.observers.append(observe)
+    if request.replay and not loop.fleet.lockstep:
+        await_controllers(node, loop.fleet, lambda: go_on() and not stop.asked)
+    loop.run(go_on)
+    if stop.asked and not loop.over:
         note_interrupt(run, request, stop)
-    elif director.state == QUITTING and not open_ended:
+    elif loop.state == QUITTING and not open_ended:
         run.interrupted = True
-    run.error = "; ".join(director.mirror.problems) or None
+    run.error = "; ".join(loop.remote_fleet.problems) or None

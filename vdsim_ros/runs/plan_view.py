@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from vdsim_ros.formats.tracks.cones import CLASSES
 from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.runs.chart import INK, MUTED, Chart, Plane
-from vdsim_ros.sim.environment.environment import Stage
-from vdsim_ros.sim.environment.obstacles import Things
+from vdsim_ros.sim.environment.environment import Environment
+from vdsim_ros.sim.environment.obstacles import Obstacles
 from vdsim_ros.sim.environment.terrain import Terrain
 from vdsim_ros.spec.scene.terrain import Flat
 
@@ -26,9 +26,9 @@ def corners(x: float, y: float, yaw: float, length: float, width: float) -> Plan
     return around
 
 
-def _occupied(things: Things, points: Plane) -> NDArray[np.bool_]:
+def _occupied(obstacles: Obstacles, points: Plane) -> NDArray[np.bool_]:
     """Whether a wall is within each pixel, even if it is thinner."""
-    keys, cells = things.spec.map, things.clearance
+    keys, cells = obstacles.spec.map, obstacles.clearance
     if keys is None or not cells.size:
         return np.zeros(points.shape, bool)
     local = (points - complex(*keys.origin[:2])) * np.exp(-1j * keys.origin[2]) / keys.resolution
@@ -59,33 +59,33 @@ def _ground(terrain: Terrain, points: Plane) -> Doubles:
     return colors
 
 
-def _paint(stage: Stage, points: Plane) -> NDArray[np.uint8]:
-    colors = _ground(stage.terrain, points)
-    colors[_occupied(stage.things, points)] = _WALL
+def _paint(environment: Environment, points: Plane) -> NDArray[np.uint8]:
+    colors = _ground(environment.terrain, points)
+    colors[_occupied(environment.obstacles, points)] = _WALL
     return colors.clip(0, 255).astype(np.uint8)
 
 
-def draw_things(chart: Chart, things: Things) -> None:
-    if boxes := things.spec.boxes[:_MOST_THINGS]:
+def draw_obstacles(chart: Chart, obstacles: Obstacles) -> None:
+    if boxes := obstacles.spec.boxes[:_MOST_THINGS]:
         around = np.hstack([corners(b.x, b.y, b.yaw, b.length, b.width) for b in boxes])
         chart.line(around.real, around.imag, INK, fit=False)
-    if cones := things.cones:
+    if cones := obstacles.cones:
         for index, name in enumerate(CLASSES):
             x, y = cones.points[cones.classes == index][:_MOST_THINGS].T
             chart.dots(x, y, _CONE_COLORS.get(name, "#f07800"), 4, fit=False)
 
 
-def plan_view(stage: Stage | None) -> Chart:
+def plan_view(environment: Environment | None) -> Chart:
     """It reaches as far as what is then drawn on it."""
     chart = Chart("Paths: y (m)", "x (m)", equal=True, span=5)
-    if stage is None:
+    if environment is None:
         return chart
-    if stage.things.spec.map or not _is_plain(stage.terrain):
-        chart.painter = partial(_paint, stage)
-    for track in stage.tracks[:_MOST_TRACKS]:
+    if environment.obstacles.spec.map or not _is_plain(environment.terrain):
+        chart.painter = partial(_paint, environment)
+    for track in environment.tracks[:_MOST_TRACKS]:
         picked = np.linspace(0, len(track.x) - 1, _TRACK_POINTS).astype(int)
         for offset in (track.left, -track.right) if track.has_edges else (0.0,):
             x, y = track.beside(offset)
             chart.line(x[picked], y[picked], "#9aa3ae", 0.9, fit=False)
-    draw_things(chart, stage.things)
+    draw_obstacles(chart, environment.obstacles)
     return chart

@@ -47,10 +47,10 @@ class Recorder:
         about = {"version": journal.FORMAT_VERSION, "build": journal.build(), "name": scene.name}
         about |= {"rate": scene.clock.rate, "signals": WITH_TRACK, "scene": text}
         self._write(journal.RUN, journal.json_message(about))
-        if grid := occupancy_grid(world.stage):
+        if grid := occupancy_grid(world.environment):
             self._offer(graph.OCCUPANCY)
             self._write(graph.OCCUPANCY, grid)
-        self._write(graph.MARKERS, scenery(world.stage, list(world.cars.values())))
+        self._write(graph.MARKERS, scenery(world.environment, list(world.cars.values())))
         for car in world.cars.values():
             self._admit(car)
         world.listeners.append(self._note)

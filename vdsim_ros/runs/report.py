@@ -12,8 +12,8 @@ from vdsim_ros.runs.chart import FAINT, INK, Chart
 from vdsim_ros.runs.page import COLORS, Cell, Page, color
 from vdsim_ros.runs.plan_view import plan_view
 from vdsim_ros.runs.result_files import NO_VERDICT
-from vdsim_ros.runs.trace import STANDING, Trace
-from vdsim_ros.sim.environment.environment import Stage
+from vdsim_ros.runs.trace import STANDING, ChartTrace
+from vdsim_ros.sim.environment.environment import Environment
 from vdsim_ros.spec.scene.keys import Scene
 
 MOST_CHARTED = len(COLORS)
@@ -55,14 +55,14 @@ class Account:
     name: str
     summary: Mapping[str, Any]
     """As in summary.json."""
-    traces: Mapping[str, Trace]
-    stage: Stage | None
+    traces: Mapping[str, ChartTrace]
+    environment: Environment | None
 
 
 class _Series(NamedTuple):
     label: str
     color: str
-    trace: Trace
+    trace: ChartTrace
 
 
 def worth_charting(names: Iterable[str], scene: Scene | None, most: int) -> list[str]:
@@ -76,8 +76,8 @@ def report(runs: Sequence[Account]) -> Page:
     def label(run: Account, vehicle: str) -> str:
         return f"{run.name}: {vehicle}" if len(runs) > 1 else vehicle
 
-    stage = next((run.stage for run in runs if run.stage), None)
-    about = stage.scene.description if stage and len(runs) == 1 else ""
+    environment = next((run.environment for run in runs if run.environment), None)
+    about = environment.scene.description if environment and len(runs) == 1 else ""
     page = Page(" · ".join(run.name for run in runs), about)
     for run in runs:
         _verdict(page, run.summary, label(run, ""))
@@ -94,11 +94,11 @@ def report(runs: Sequence[Account]) -> Page:
         page.notice(f"The charts show {len(series)} of {len(vehicles)} vehicles.", "muted")
     if any(each.trace.resets for each in series):
         page.notice("Time was reset on the way. In the charts it goes on counting.", "muted")
-    if len(runs) > 1 and stage:
-        first = next(run.name for run in runs if run.stage)
+    if len(runs) > 1 and environment:
+        first = next(run.name for run in runs if run.environment)
         page.notice(f"The ground under the paths is that of {first}.", "muted")
     if series:
-        _paths(page, series, stage)
+        _paths(page, series, environment)
         _motion(page, series)
         _wheels(page, series)
     return page
@@ -162,8 +162,8 @@ def _section(page: Page, title: str, series: Sequence[_Series]) -> None:
     page.legend({each.label: each.color for each in series})
 
 
-def _paths(page: Page, series: Sequence[_Series], stage: Stage | None) -> None:
-    paths = plan_view(stage)
+def _paths(page: Page, series: Sequence[_Series], environment: Environment | None) -> None:
+    paths = plan_view(environment)
     grip = Chart("g-g: forward (g)", "To the left (g)", equal=True, span=0.5)
     circle = np.exp(1j * np.linspace(0, math.tau, 73))
     for radius in (0.5, 1.0):

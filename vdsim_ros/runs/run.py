@@ -18,7 +18,7 @@ from vdsim_ros.runs.junit import RUNS_TO_ITS_END, junit
 from vdsim_ros.runs.report import MOST_CHARTED, Account, report, worth_charting
 from vdsim_ros.runs.result_files import FAILED, FINISHED, INTERRUPTED
 from vdsim_ros.runs.summary import Summary
-from vdsim_ros.runs.trace import Trace
+from vdsim_ros.runs.trace import ChartTrace
 from vdsim_ros.runs.verdict import Judge
 from vdsim_ros.sim.actions import Action
 from vdsim_ros.sim.simulation import whole_ticks
@@ -66,7 +66,7 @@ class Run:
         self._summaries: dict[str, Summary] = {}
         self._builds = {name: _build(car.spec) for name, car in world.cars.items()}
         charted = worth_charting(world.cars, world.scene, MOST_CHARTED if output else 0)
-        self._traces = {name: Trace(world.cars[name].signals) for name in charted}
+        self._traces = {name: ChartTrace(world.cars[name].signals) for name in charted}
         self.recorder: Recorder | None = None
         try:
             self._open(bag)
@@ -93,7 +93,7 @@ class Run:
         if self.folder:
             self.folder.begin_log(name, car.signals)
             if len(self._traces) < MOST_CHARTED:
-                self._traces.setdefault(name, Trace(car.signals))
+                self._traces.setdefault(name, ChartTrace(car.signals))
 
     def _note(self, action: Action) -> None:
         if action.kind != "spawn":
@@ -192,7 +192,7 @@ class Run:
         verdict = {"passed": self.passed, "checks": [asdict(each) for each in self.outcomes]}
         seconds, name = self.world.time, self.world.scene.name
         summary = {**ending, "duration": seconds, "verdict": verdict, "vehicles": self.figures()}
-        page = report([Account(name, summary, self._traces, self.world.stage)]).content()
+        page = report([Account(name, summary, self._traces, self.world.environment)]).content()
         try:
             self.folder.write_results(
                 summary, junit(name, seconds, self.outcomes, self.error), page

@@ -21,8 +21,8 @@ from vdsim_ros.runs.checks import Outcome
 from vdsim_ros.runs.folder import FORMAT_VERSION
 from vdsim_ros.runs.report import FIGURES, MOST_CHARTED, Account, worth_charting
 from vdsim_ros.runs.summary import Summary
-from vdsim_ros.runs.trace import NEEDED, Trace
-from vdsim_ros.sim.environment.environment import Stage
+from vdsim_ros.runs.trace import NEEDED, ChartTrace
+from vdsim_ros.sim.environment.environment import Environment
 from vdsim_ros.sim.vehicle.signals import SIGNALS, WITH_TRACK
 from vdsim_ros.spec.scene.resolve import load_scene
 
@@ -89,17 +89,17 @@ def _as_saved_again(path: Path, names: Sequence[str]) -> Iterator[Doubles]:
 
 
 def _gather(
-    path: Path, stage: Stage | None, count: bool, window: Window
-) -> tuple[Trace, dict[str, Any]]:
+    path: Path, environment: Environment | None, count: bool, window: Window
+) -> tuple[ChartTrace, dict[str, Any]]:
     """With `count`, also the figures that a killed run has not written."""
     check_file(path, 2**62)
-    fleet = stage.scene.fleet if stage and count else ()
+    fleet = environment.scene.fleet if environment and count else ()
     spec = next((each for each in fleet if each.name == path.stem), None)
     names = NEEDED if spec is None else WITH_TRACK if spec.track else SIGNALS
 
-    def gather(blocks: Iterator[Doubles]) -> tuple[Trace, dict[str, Any]]:
-        trace = Trace(names)
-        summary = Summary(spec, names, stage.clock.rate) if spec and stage else None
+    def gather(blocks: Iterator[Doubles]) -> tuple[ChartTrace, dict[str, Any]]:
+        trace = ChartTrace(names)
+        summary = Summary(spec, names, environment.clock.rate) if spec and environment else None
         for rows in blocks:
             if not np.isfinite(rows).all():
                 raise ValueError("it holds a value that is not finite")
@@ -118,32 +118,34 @@ def _gather(
         return gather(_as_saved_again(path, names))
 
 
-def _read_stage(folder: Path) -> Stage | None:
+def _read_stage(folder: Path) -> Environment | None:
     try:
-        stage = Stage(load_scene(folder / "scene.yaml"))
-        for path in {each.track for each in stage.scene.fleet if each.track}:
-            stage.track(path)
+        environment = Environment(load_scene(folder / "scene.yaml"))
+        for path in {each.track for each in environment.scene.fleet if each.track}:
+            environment.track(path)
     except InputError as error:
         _log.warning("%s; the report does without this scene", error)
         return None
-    return stage
+    return environment
 
 
 def read_run(folder: Path, name: str, most: int, only: Sequence[str], window: Window) -> Account:
     """With traces of `most` vehicles, and of none but those in `only` if that is given."""
-    summary, stage, traces = _read_summary(folder), _read_stage(folder), {}
+    summary, environment, traces = _read_summary(folder), _read_stage(folder), {}
     vehicles = summary["vehicles"]
     if only:
         vehicles = summary["vehicles"] = {key: vehicles[key] for key in vehicles if key in only}
     names = filter(str.isidentifier, vehicles)
-    for each in worth_charting(names, stage.scene if stage else None, most):
+    for each in worth_charting(names, environment.scene if environment else None, most):
         log = folder / f"{each}.csv"
         if log.exists():
-            traces[each], figures = _gather(log, stage, "time_in_air" not in vehicles[each], window)
+            traces[each], figures = _gather(
+                log, environment, "time_in_air" not in vehicles[each], window
+            )
             vehicles[each] = figures | vehicles[each]
         else:
             _log.warning("%s: no such file; the report does without it", log)
-    return Account(name, summary, traces, stage)
+    return Account(name, summary, traces, environment)
 
 
 def read_runs(

@@ -56,7 +56,7 @@ class _Peaks:
         )
 
 
-class Trace:
+class ChartTrace:
     """Its time goes on where that of the rows is reset."""
 
     def __init__(self, signals: Sequence[str]) -> None:

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from vdsim_ros.errors import InputError, unknown
 from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.physics.state import VehicleState
-from vdsim_ros.sim.sensors.model import Instrument, Traffic
+from vdsim_ros.sim.sensors.model import SensorModel, Traffic
 from vdsim_ros.sim.simulation import Simulation
 from vdsim_ros.sim.vehicle.car import Car
 from vdsim_ros.sim.vehicle.commands import bounds, give
@@ -93,7 +93,7 @@ class Batch:
             models[model].twin(f"{models[model].name}[{at}]", self._states[at])
             for at, model in enumerate(self._model.tolist())
         ]
-        self._models, self._instruments = models, dict[str, list[Instrument]]()
+        self._models, self._instruments = models, dict[str, list[SensorModel]]()
         self._world.replace_fleet(self._cars)
         if "collision" in self.signals and any(car.may_meet_sharp_ground for car in models):
             self._world.search_every_leg()
@@ -170,7 +170,7 @@ class Batch:
     def sense(self, topic: str) -> Doubles:
         """What each vehicle's sensor with this topic measures now, as `Simulation.sense` does."""
         if topic not in self._instruments:
-            self._instruments[topic] = [Instrument(car, car.sensor(topic)) for car in self._cars]
+            self._instruments[topic] = [SensorModel(car, car.sensor(topic)) for car in self._cars]
         nobody = Traffic([], np.zeros((0, 4)), np.zeros((0, 3)))
         readings = [each.read(self._world.ticks, nobody) for each in self._instruments[topic]]
         if len({each.shape for each in readings}) > 1:

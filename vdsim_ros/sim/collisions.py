@@ -11,14 +11,14 @@ from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.physics.sensing.collisions import (
     AFRESH,
     CONES_HIT,
-    HIT_THINGS,
+    HIT_OBSTACLES,
     HIT_VEHICLES,
     VEHICLE,
     WHAT,
 )
 from vdsim_ros.physics.state import CRASHED, HIT_STEP, Leg
 from vdsim_ros.sim.driving_logs import COLLISION_LOG
-from vdsim_ros.sim.environment.environment import Stage
+from vdsim_ros.sim.environment.environment import Environment
 from vdsim_ros.sim.environment.obstacles import NO_SHAPES
 from vdsim_ros.sim.vehicle.car import Car
 from vdsim_ros.sim.vehicle.packing.timing import controls_per_tick
@@ -84,15 +84,17 @@ class Collisions:
     `always`, that is done even where there is nothing to hit but the ground.
     """
 
-    def __init__(self, cars: list[Car], stage: Stage, hits: Hits, always: bool = False) -> None:
-        self.cars, self._things, self._hits = cars, stage.things, hits
+    def __init__(
+        self, cars: list[Car], environment: Environment, hits: Hits, always: bool = False
+    ) -> None:
+        self.cars, self._obstacles, self._hits = cars, environment.obstacles, hits
         self.bodies = bodies_of(cars)
         self._exposed = [
             (at, car)
             for at, car in enumerate(cars)
-            if stage.things.exist or car.walls is not NO_SHAPES
+            if environment.obstacles.exist or car.walls is not NO_SHAPES
         ]
-        self._mutual = stage.scene.traffic and len(cars) > 1
+        self._mutual = environment.scene.traffic and len(cars) > 1
         self._reactive = [
             at for at, car in enumerate(cars) if car.spec.rig.on_collision != "report"
         ]
@@ -101,8 +103,10 @@ class Collisions:
         self.may_react = bool(self._reactive)
         self.possible = bool(self._exposed or (always and cars)) or self._mutual or self.may_react
         self.need_every_tick = self.possible
-        too_long = self.possible and stage.clock.has_long_ticks
-        self.legs_per_tick = controls_per_tick(stage.clock) if too_long or self.may_react else 1
+        too_long = self.possible and environment.clock.has_long_ticks
+        self.legs_per_tick = (
+            controls_per_tick(environment.clock) if too_long or self.may_react else 1
+        )
         self._room = np.empty((len(cars), 5))
         self.collided = np.zeros(len(cars), bool)
         """Which vehicles have had a collision since whoever reads this has cleared it."""
@@ -119,11 +123,11 @@ class Collisions:
 
     def find(self, trails: Doubles) -> Found:
         """Return what each vehicle hits on each leg of its trail, and count its cones."""
-        found, things = np.zeros((*trails.shape[:2], 3), np.int64), self._things
+        found, obstacles = np.zeros((*trails.shape[:2], 3), np.int64), self._obstacles
         for at, car in self._exposed:
-            standing = things.params, things.clearance, car.walls, car.touched
+            standing = obstacles.params, obstacles.clearance, car.walls, car.touched
             stops = car.spec.rig.on_collision != "report"
-            HIT_THINGS.load()(*standing, self.bodies, trails, found, at, stops)
+            HIT_OBSTACLES.load()(*standing, self.bodies, trails, found, at, stops)
         if self._mutual:
             HIT_VEHICLES.load()(self.bodies, trails, found, self._room)
         if self.may_react:  # the body itself notes the ground; that counts as hitting oneself
@@ -157,7 +161,7 @@ class Collisions:
 
     def end_tick(self) -> None:
         """Show in the vehicles' own signals what they have hit since the last tick."""
-        if self._things.cone_count:
+        if self._obstacles.cone_count:
             for car in self.cars:
                 car.outputs[_CONES_HIT] = car.touched[-1]
         for at in np.flatnonzero(self._in_tick).tolist():
@@ -167,13 +171,13 @@ class Collisions:
         """Show the same in the rows of each tick."""
         by_tick = found.reshape(len(logs), -1, self.legs_per_tick, found.shape[-1])
         logs[by_tick[..., WHAT].any(axis=2), _COLLISION] = 1.0
-        if self._things.cone_count:
+        if self._obstacles.cone_count:
             logs[..., _CONES_HIT] = by_tick[:, :, -1, CONES_HIT]
 
     def mark_legs(self, logs: Doubles, trails: Doubles, found: Found) -> None:
         """Show the same, and the time, in the rows of each leg."""
         logs[..., _TIME], logs[..., _COLLISION] = trails[..., _END_TIME], _colliding(trails, found)
-        if self._things.cone_count:
+        if self._obstacles.cone_count:
             logs[..., _CONES_HIT] = found[..., CONES_HIT]
 
     def _reacting(self, trails: Doubles, found: Found) -> NDArray[np.bool_]:

@@ -22,7 +22,7 @@ def checked_threads(threads: int) -> int:
     return int(threads)
 
 
-class Team:
+class FleetStepper:
     """For one set of vehicles, whose arrays stay where they are."""
 
     def __init__(self, cars: list[Car], threads: int) -> None:

@@ -14,11 +14,11 @@ from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.physics.state import Signals
 from vdsim_ros.sim.actions import Action
 from vdsim_ros.sim.collisions import Hit
-from vdsim_ros.sim.environment.environment import Stage
+from vdsim_ros.sim.environment.environment import Environment
 from vdsim_ros.sim.environment.terrain import Terrain
-from vdsim_ros.sim.sensors.model import Instrument
+from vdsim_ros.sim.sensors.model import SensorModel
 from vdsim_ros.sim.vehicle.halts import Halt
-from vdsim_ros.sim.warning_throttle import Repeats
+from vdsim_ros.sim.warning_throttle import WarningThrottle
 from vdsim_ros.sim.world import World, checked_friction
 from vdsim_ros.spec.scene.export import entry_of
 from vdsim_ros.spec.scene.keys import Scene
@@ -66,8 +66,8 @@ class Simulation(World):
             scene = load_scene(scene, Options(duration, level, lugre, settings or {}))
         for note in scene.notes:
             _log.warning("%s", note)
-        super().__init__(Stage(scene, terrain), threads)
-        self._leftover, self._repeats = 0.0, Repeats()
+        super().__init__(Environment(scene, terrain), threads)
+        self._leftover, self._repeats = 0.0, WarningThrottle()
 
     @property
     def names(self) -> list[str]:
@@ -148,7 +148,7 @@ class Simulation(World):
     def sense(self, name: str, topic: str) -> Doubles:
         """What the sensor with this topic measures now, without its latency."""
         car = self.car(name)
-        return Instrument(car, car.sensor(topic)).read(self.ticks, self.traffic())
+        return SensorModel(car, car.sensor(topic)).read(self.ticks, self.traffic())
 
     def snapshot(self) -> Snapshot:
         for car in self.cars.values():
@@ -169,7 +169,7 @@ class Simulation(World):
 
     def _fingerprint(self) -> str:
         """Of all that is constant: a state holds indices into those tables."""
-        digests = [self.stage.digest, *(car.digest for car in self.cars.values())]
+        digests = [self.environment.digest, *(car.digest for car in self.cars.values())]
         return hashlib.sha256(b"".join(digests)).hexdigest()
 
     def _move(self, seconds: float, width: int) -> Iterator[Doubles]:
@@ -182,7 +182,7 @@ class Simulation(World):
         while left > 0 and not self.ended:
             before = self.ticks
             # An FMU is slow, and cannot be taken back to the tick of a collision.
-            most = 1 if self.team.on_fmu else max(steps // self.steps_per_tick, 1)
+            most = 1 if self.stepper.on_fmu else max(steps // self.steps_per_tick, 1)
             logs = self.move(min(left, most), width)
             left -= self.ticks - before
             yield logs

@@ -3,7 +3,7 @@
 import time
 
 
-class Repeats:
+class WarningThrottle:
     """Lets each kind of message through once in a while."""
 
     def __init__(self, seconds: float = 5.0) -> None:

@@ -10,8 +10,8 @@ from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.physics.state import Leg
 from vdsim_ros.sim.actions import Action
 from vdsim_ros.sim.collisions import Collisions, Hit, Hits
-from vdsim_ros.sim.environment.environment import Stage
-from vdsim_ros.sim.fleet_stepper import Team, checked_threads
+from vdsim_ros.sim.environment.environment import Environment
+from vdsim_ros.sim.fleet_stepper import FleetStepper, checked_threads
 from vdsim_ros.sim.sensors.model import Traffic
 from vdsim_ros.sim.vehicle.car import Car
 from vdsim_ros.sim.vehicle.commands import COMMANDS, give
@@ -58,10 +58,14 @@ def _on_trial(cars: list[Car]) -> Iterator[Callable[[], None]]:
 
 
 class World:
-    def __init__(self, stage: Stage, threads: int = 1) -> None:
-        self._team, self._threads = Team([], 1), checked_threads(threads)
-        self.stage, self.scene, self.terrain = stage, stage.scene, stage.terrain
-        self.cars = {spec.name: Car(spec, stage) for spec in stage.scene.fleet}
+    def __init__(self, environment: Environment, threads: int = 1) -> None:
+        self._stepper, self._threads = FleetStepper([], 1), checked_threads(threads)
+        self.environment, self.scene, self.terrain = (
+            environment,
+            environment.scene,
+            environment.terrain,
+        )
+        self.cars = {spec.name: Car(spec, environment) for spec in environment.scene.fleet}
         self.ticks = 0
         self.total_ticks = 0
         """Like `ticks`, but never reset."""
@@ -107,7 +111,7 @@ class World:
     def collisions(self) -> Collisions:
         if self._collisions is None:
             active = [car for car in self.cars.values() if car.active]
-            self._collisions = Collisions(active, self.stage, self.hits, self._always_by_legs)
+            self._collisions = Collisions(active, self.environment, self.hits, self._always_by_legs)
         return self._collisions
 
     @property
@@ -116,14 +120,14 @@ class World:
         return self.collisions.cars
 
     @property
-    def team(self) -> Team:
-        if self._team.cars is not self.active:
-            self._team = Team(self.active, self._threads)
-        return self._team
+    def stepper(self) -> FleetStepper:
+        if self._stepper.cars is not self.active:
+            self._stepper = FleetStepper(self.active, self._threads)
+        return self._stepper
 
     @property
     def steps_per_tick(self) -> int:
-        return self.team.steps_per_tick
+        return self.stepper.steps_per_tick
 
     def search_every_leg(self) -> None:
         """From now on, follow the legs even where there is nothing to hit but the ground."""
@@ -158,7 +162,7 @@ class World:
                 self.car(name).teleport(validate(Start, from_python(values, Source(None, kind))))
         elif kind == "spawn":
             written = from_python(values, Source(None, kind))
-            self.install(Car(load_vehicle(written, self.terrain.spec), self.stage))
+            self.install(Car(load_vehicle(written, self.terrain.spec), self.environment))
             return None
         elif kind == "delete":
             with self._keeping_halts([name]):
@@ -220,12 +224,14 @@ class World:
         logs = np.empty((len(cars), *shape))
         trails = np.empty((len(cars), legs if collisions.possible else 0, Leg.SIZE))
         with _on_trial(cars if collisions.may_react else []) as take_back:
-            self.team.drive(legs, per_tick, logs, trails)
+            self.stepper.drive(legs, per_tick, logs, trails)
             found = collisions.find(trails) if trails.size else None
             leg = None if found is None else collisions.first_reaction(trails, found)
             if leg is not None:
                 take_back()
-                self._team = Team([], 1)  # the old one remembers notices that are now undone
+                self._stepper = FleetStepper(
+                    [], 1
+                )  # the old one remembers notices that are now undone
         if leg is not None:
             return self.move(max(leg // per_tick, 1), width)
         if found is not None:
@@ -248,7 +254,7 @@ class World:
         cars, legs = self.active, self.collisions.legs_per_tick
         unlogged, trails = np.empty((len(cars), 0, 0)), np.empty((len(cars), 1, Leg.SIZE))
         for _ in range(legs):
-            self.team.drive(1, legs, unlogged, trails)
+            self.stepper.drive(1, legs, unlogged, trails)
             self._collide(trails)
         self._count(1)
         rows = [car.outputs[:width] for car in cars] if width else []

@@ -22,10 +22,10 @@ from vdsim_ros.topics.commands import (
 from vdsim_ros.topics.encoding import Encoder, Message, Template, encode, odometry, time_of, xyz
 from vdsim_ros.topics.graph import MAP, Topic
 from vdsim_ros.topics.slots import Slots
-from vdsim_ros.topics.wiring import Wiring
+from vdsim_ros.topics.wiring import RosNames
 
 
-def autoware_streams(car: Car, wiring: Wiring) -> dict[Topic, Encoder]:
+def autoware_streams(car: Car, wiring: RosNames) -> dict[Topic, Encoder]:
     command = car.command
 
     def velocity(now: Outputs, stamp: Message) -> Message:

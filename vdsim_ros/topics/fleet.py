@@ -12,7 +12,7 @@ from vdsim_ros.topics.encoding import STAMP, Template, encode
 from vdsim_ros.topics.graph import CLOCK, MARKERS, TF, TF_STATIC
 from vdsim_ros.topics.slots import Slots, Values
 from vdsim_ros.topics.transforms import moving_transforms, static_transforms
-from vdsim_ros.topics.wiring import Wiring
+from vdsim_ros.topics.wiring import RosNames
 
 _NO_VALUES = np.zeros(0)
 
@@ -30,12 +30,12 @@ class FleetMessages:
 
     def __init__(self, cars: Sequence[Car]) -> None:
         self.cars = cars
-        self._shown = [(car, wiring) for car in cars if (wiring := Wiring(car.spec)).shares_tf]
+        self._shown = [(car, wiring) for car in cars if (wiring := RosNames(car.spec)).shares_tf]
         self._values = [Values(car) for car, _ in self._shown]
         self.has_tf = any(wiring.keys.odom_tf or wiring.described for _, wiring in self._shown)
 
     @cached_property
-    def _slots(self) -> list[tuple[Car, Wiring, Slots]]:
+    def _slots(self) -> list[tuple[Car, RosNames, Slots]]:
         firsts = accumulate((len(values()) for values in self._values), initial=0)
         return [(*each, Slots(first)) for each, first in zip(self._shown, firsts, strict=False)]
 

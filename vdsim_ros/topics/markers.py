@@ -9,7 +9,7 @@ from vdsim_ros.sim.vehicle.car import Car
 from vdsim_ros.topics.encoding import Message, xyz
 from vdsim_ros.topics.slots import Slots
 from vdsim_ros.topics.urdf import paint_of, shapes
-from vdsim_ros.topics.wiring import Wiring
+from vdsim_ros.topics.wiring import RosNames
 
 _ARROW, CUBE, CYLINDER, LINE_STRIP, _TEXT, TRIANGLES = 0, 1, 3, 4, 9, 11
 DELETE = 2
@@ -29,7 +29,7 @@ def marker(
 
 def body(car: Car) -> list[Message]:
     """The shapes of its URDF and its name, so that one display shows any fleet."""
-    markers, namespace, wiring = [], f"{car.name}/body", Wiring(car.spec)
+    markers, namespace, wiring = [], f"{car.name}/body", RosNames(car.spec)
     for number, shape in enumerate(shapes(car)[: None if wiring.described else 3]):
         kind, (x, y, z), pose = CUBE, shape.size, {"position": xyz(*shape.center)}
         if shape.cylinder:  # a marker's cylinder stands along z
@@ -53,7 +53,7 @@ def metres_per_newton(car: Car) -> float:
     return chassis.wheelbase / max(chassis.axle_loads)
 
 
-def tire_forces(car: Car, wiring: Wiring, of: Slots) -> list[Message]:
+def tire_forces(car: Car, wiring: RosNames, of: Slots) -> list[Message]:
     """Arrows from the contact points. Fill with outputs times `metres_per_newton`."""
     shaft = 0.025 * car.spec.parts.chassis.wheelbase
     return [

@@ -19,7 +19,7 @@ from vdsim_ros.topics.encoding import (
 )
 from vdsim_ros.topics.graph import SENSOR_MESSAGES
 from vdsim_ros.topics.slots import reckoned_covariances, reckoned_motion
-from vdsim_ros.topics.wiring import Wiring
+from vdsim_ros.topics.wiring import RosNames
 
 _UINT32, _FLOAT32 = 6, 7  # types of a point's fields
 _POINT = np.dtype([("x", "<f4"), ("y", "<f4"), ("z", "<f4"), ("class", "<u4")])
@@ -70,7 +70,7 @@ def _cloud(cones: Doubles) -> Message:
     return {"height": 1, "fields": fields, "data": data, "is_dense": True, **sizes}
 
 
-def sensor_encoder(wiring: Wiring, keys: Sensor) -> Encoder:
+def sensor_encoder(wiring: RosNames, keys: Sensor) -> Encoder:
     frame, kind = wiring.sensor_frame(keys), SENSOR_MESSAGES[keys.type]
     if keys.type == "wheel_odometry":
         message = odometry(wiring.odom, frame, *reckoned_motion(0), **reckoned_covariances(0))

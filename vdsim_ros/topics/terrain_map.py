@@ -13,7 +13,7 @@ from vdsim_ros.formats.text import check_file
 from vdsim_ros.physics.jit.records import Floats
 from vdsim_ros.sim.environment.grid import Window
 from vdsim_ros.sim.environment.terrain import Terrain
-from vdsim_ros.spec.scene.terrain import TERRAIN_TYPES, CrgFile, MeshFile, Surface
+from vdsim_ros.spec.scene.terrain import TERRAIN_TYPES, CrgFile, MeshFile, SurfaceKeys
 
 ELEVATION, FRICTION = "elevation", "friction"
 CELL_ELEVATION, CELL_FRICTION = "cell_elevation", "cell_friction"
@@ -94,7 +94,7 @@ def _digest(file: str) -> str:
     return hashlib.sha256(Path(file).read_bytes()).hexdigest()
 
 
-def read_description(text: str) -> tuple[Surface, Window | None, list[str]]:
+def read_description(text: str) -> tuple[SurfaceKeys, Window | None, list[str]]:
     """The terrain's keys, and the window and layers to fetch for it."""
     description = json.loads(text)
     grid, digest = description.pop("grid", None), description.pop("sha256", None)

@@ -5,7 +5,7 @@ from vdsim_ros.physics.numerics.vectors import quaternion
 from vdsim_ros.topics.encoding import Message, header, xyz
 from vdsim_ros.topics.graph import MAP, STEERED
 from vdsim_ros.topics.slots import Slots
-from vdsim_ros.topics.wiring import Wiring
+from vdsim_ros.topics.wiring import RosNames
 
 
 def _transform(parent: str, child: str, translation: Message, rotation: Message) -> Message:
@@ -13,7 +13,7 @@ def _transform(parent: str, child: str, translation: Message, rotation: Message)
     return {"header": header(parent), "child_frame_id": child, "transform": transform}
 
 
-def static_transforms(wiring: Wiring) -> list[Message]:
+def static_transforms(wiring: RosNames) -> list[Message]:
     transforms = (
         [] if wiring.drifts or wiring.odom == MAP else [_transform(MAP, wiring.odom, {}, {})]
     )
@@ -24,7 +24,7 @@ def static_transforms(wiring: Wiring) -> list[Message]:
     return transforms
 
 
-def moving_transforms(wiring: Wiring, of: Slots) -> list[Message]:
+def moving_transforms(wiring: RosNames, of: Slots) -> list[Message]:
     transforms, pose = [], of.motion(wiring.drifts)[0]
     if wiring.keys.odom_tf:
         transforms.append(_transform(wiring.odom, wiring.base, *pose.values()))

@@ -10,7 +10,7 @@ from vdsim_ros.physics.constants import WHEELS
 from vdsim_ros.sim.sensors.model import base_offset
 from vdsim_ros.sim.vehicle.car import Car
 from vdsim_ros.topics.graph import STEERED
-from vdsim_ros.topics.wiring import Wiring
+from vdsim_ros.topics.wiring import RosNames
 
 Triple = tuple[float, float, float]
 _RUBBER, _METAL, _GLASS = (0.1, 0.1, 0.1), (0.75, 0.75, 0.78), (0.2, 0.27, 0.33)
@@ -18,7 +18,7 @@ _MOST_HUES, _GOLDEN_ANGLE = 20, 137.5
 
 
 @dataclass(frozen=True)
-class Shape:
+class VisualShape:
     """A box, or a cylinder whose axis is the link's y."""
 
     link: str
@@ -36,11 +36,11 @@ def color_of(name: str, turns: int = 0) -> Triple:
 
 def paint_of(car: Car) -> Triple:
     """Return its colour. The first few of a fleet are far apart in hue."""
-    names = [spec.name for spec in car.stage.scene.fleet[:_MOST_HUES]]
+    names = [spec.name for spec in car.environment.scene.fleet[:_MOST_HUES]]
     return color_of(names[0], names.index(car.name)) if car.name in names else color_of(car.name)
 
 
-def shapes(car: Car) -> list[Shape]:
+def shapes(car: Car) -> list[VisualShape]:
     """Return the hull, the cabin and the roof, and then the shapes of the wheels."""
     parts = car.spec.parts
     chassis, middle = parts.chassis, parts.chassis.wheelbase / 2
@@ -53,16 +53,16 @@ def shapes(car: Car) -> list[Shape]:
     base, (x, y, z) = car.spec.rig.ros.frames.base, -base_offset(car)
     roof, paint = (1.02 * cabin[0], 1.02 * cabin[1], 0.06 * chassis.height), paint_of(car)
     found = [
-        Shape(base, hull, (x + middle, y, z + (waist + sill) / 2), paint),
-        Shape(base, cabin, (x + 0.7 * middle, y, z + (chassis.height + waist) / 2), _GLASS),
-        Shape(base, roof, (x + 0.7 * middle, y, z + chassis.height), paint),
+        VisualShape(base, hull, (x + middle, y, z + (waist + sill) / 2), paint),
+        VisualShape(base, cabin, (x + 0.7 * middle, y, z + (chassis.height + waist) / 2), _GLASS),
+        VisualShape(base, roof, (x + 0.7 * middle, y, z + chassis.height), paint),
     ]
     for wheel in WHEELS:
         tire = parts.tire_front if wheel in STEERED else parts.tire_rear
         diameter, link = 2 * tire.radius, f"wheel_{wheel}"
         spoke = (0.7 * diameter, 1.05 * tire.width, 0.12 * diameter)  # shows the spin
-        found.append(Shape(link, (diameter, tire.width, diameter), (0, 0, 0), _RUBBER, True))
-        found.append(Shape(link, spoke, (0, 0, 0), _METAL))
+        found.append(VisualShape(link, (diameter, tire.width, diameter), (0, 0, 0), _RUBBER, True))
+        found.append(VisualShape(link, spoke, (0, 0, 0), _METAL))
     return found
 
 
@@ -75,7 +75,7 @@ def _add(parent: ElementTree.Element, tag: str, **attributes: object) -> Element
     )
 
 
-def _add_visual(link: ElementTree.Element, shape: Shape, number: int) -> None:
+def _add_visual(link: ElementTree.Element, shape: VisualShape, number: int) -> None:
     visual = _add(link, "visual")
     _add(visual, "origin", xyz=shape.center, rpy=(math.pi / 2 if shape.cylinder else 0, 0, 0))
     geometry = _add(visual, "geometry")
@@ -86,7 +86,7 @@ def _add_visual(link: ElementTree.Element, shape: Shape, number: int) -> None:
     _add(_add(visual, "material", name=f"paint_{number}"), "color", rgba=(*shape.color, 1))
 
 
-def urdf(car: Car, wiring: Wiring) -> str:
+def urdf(car: Car, wiring: RosNames) -> str:
     """Links have the names of the TF frames, less the vehicle's prefix."""
     robot = ElementTree.Element("robot", name=car.name)
     base = wiring.keys.frames.base

@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import numpy as np
 
 from vdsim_ros.physics.constants import WHEELS
-from vdsim_ros.sim.sensors.model import Instrument, Traffic
+from vdsim_ros.sim.sensors.model import SensorModel, Traffic
 from vdsim_ros.sim.vehicle.car import Car
 from vdsim_ros.sim.vehicle.signals import PER_WHEEL, offset_of
 from vdsim_ros.topics import graph
@@ -30,13 +30,13 @@ from vdsim_ros.topics.sensors import sensor_encoder
 from vdsim_ros.topics.slots import Slots, Values
 from vdsim_ros.topics.transforms import moving_transforms, static_transforms
 from vdsim_ros.topics.urdf import urdf
-from vdsim_ros.topics.wiring import Wiring
+from vdsim_ros.topics.wiring import RosNames
 
 _MOST_PATH_POSES = 5000
 _COLLISION = offset_of("body.collision")
 
 
-def _wrench(wiring: Wiring, lane: int) -> Message:
+def _wrench(wiring: RosNames, lane: int) -> Message:
     of = Slots()
     wrench = {
         "force": of.vector("wheels", "fx fy fz", lane),
@@ -45,7 +45,7 @@ def _wrench(wiring: Wiring, lane: int) -> Message:
     return {"header": header(wiring.frame(f"contact_{WHEELS[lane]}")), "wrench": wrench}
 
 
-def _contact_state(car: Car, wiring: Wiring) -> Message:
+def _contact_state(car: Car, wiring: RosNames) -> Message:
     names = [*PER_WHEEL, *car.effects]
     values = [
         {
@@ -57,7 +57,7 @@ def _contact_state(car: Car, wiring: Wiring) -> Message:
     return {"header": header(wiring.base), "joint_names": WHEELS, "interface_values": values}
 
 
-def _joint_states(wiring: Wiring) -> Message:
+def _joint_states(wiring: RosNames) -> Message:
     of = Slots()
     joints = [(of("wheels.steer", lane), 0.0) for lane in range(2)]
     for fields in (("frames.spin_angle", "wheels.omega"), ("wheels.travel", "frames.travel_rate")):
@@ -67,7 +67,7 @@ def _joint_states(wiring: Wiring) -> Message:
     return {"header": header(""), "name": names, "position": positions, "velocity": velocities}
 
 
-def _streams(car: Car, wiring: Wiring) -> dict[Topic, Encoder]:
+def _streams(car: Car, wiring: RosNames) -> dict[Topic, Encoder]:
     """What goes out at every tick. Odometry is last, so whoever answers it has all the rest."""
     of, flags = Slots(), [encode(graph.COLLISION.type, {"data": each}) for each in (False, True)]
     messages = {topic: _wrench(wiring, lane) for lane, topic in enumerate(graph.WRENCHES)}
@@ -102,7 +102,7 @@ def _reference_path(car: Car) -> Iterator[Message]:
             }
 
 
-def _with_prefix(description: str, wiring: Wiring) -> str:
+def _with_prefix(description: str, wiring: RosNames) -> str:
     """Give each link of a URDF the full name of its frame."""
     robot = ElementTree.fromstring(description)
     for tag, attribute in (("link", "name"), ("parent", "link"), ("child", "link")):
@@ -111,7 +111,7 @@ def _with_prefix(description: str, wiring: Wiring) -> str:
     return ElementTree.tostring(robot, encoding="unicode")
 
 
-def _latched(car: Car, wiring: Wiring) -> dict[Topic, bytes]:
+def _latched(car: Car, wiring: RosNames) -> dict[Topic, bytes]:
     """What goes out once."""
     messages: dict[Topic, Message] = {}
     if wiring.described:
@@ -133,14 +133,14 @@ class VehicleMessages:
     """Topics have their full names. Only those that are `wanted` are worked out."""
 
     def __init__(self, car: Car) -> None:
-        self.car, self.wiring = car, Wiring(car.spec)
+        self.car, self.wiring = car, RosNames(car.spec)
         wiring, self._values = self.wiring, Values(car)
         self.latched = {wiring.topic(topic): data for topic, data in _latched(car, wiring).items()}
         streams = {wiring.topic(topic): each for topic, each in _streams(car, wiring).items()}
         self._streams = [(topic.name, encoder) for topic, encoder in streams.items()]
         self.streamed = [*streams, *map(wiring.sensor_topic, car.spec.sensors)]
         self._sensors = [
-            (wiring.sensor_topic(keys).name, Instrument(car, keys), sensor_encoder(wiring, keys))
+            (wiring.sensor_topic(keys).name, SensorModel(car, keys), sensor_encoder(wiring, keys))
             for keys in car.spec.sensors
         ]
         self._held: list[deque[tuple[int, bytes]]] = [deque() for _ in self._sensors]
@@ -153,10 +153,12 @@ class VehicleMessages:
         if tick != self._tick + 1:  # time was reset, or the vehicle was away
             self._held = [deque() for _ in self._sensors]
         self._tick = tick
-        for (name, instrument, encoder), held in zip(self._sensors, self._held, strict=True):
-            if name in wanted and instrument.due(tick):
-                delay = math.ceil(instrument.keys.latency * self.car.stage.clock.rate - 1e-6)
-                held.append((tick + delay, encoder(instrument.report(tick, traffic()), stamp)))
+        for (name, sensor_model, encoder), held in zip(self._sensors, self._held, strict=True):
+            if name in wanted and sensor_model.due(tick):
+                delay = math.ceil(
+                    sensor_model.keys.latency * self.car.environment.clock.rate - 1e-6
+                )
+                held.append((tick + delay, encoder(sensor_model.report(tick, traffic()), stamp)))
 
     def due(self, stamp: int, wanted: Container[str]) -> Iterator[tuple[str, bytes]]:
         for (name, _, _), held in zip(self._sensors, self._held, strict=True):

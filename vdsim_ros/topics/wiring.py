@@ -13,7 +13,7 @@ from vdsim_ros.topics.graph import MAP, Topic
 _BASES = ("base_link", "base_footprint")
 
 
-class Wiring:
+class RosNames:
     def __init__(self, spec: VehicleSpec) -> None:
         self.spec, self.keys = spec, spec.rig.ros
         keys = self.keys
@@ -97,7 +97,7 @@ class Wiring:
 def check_wiring(specs: Iterable[VehicleSpec]) -> None:
     owners: dict[str, str] = {}
     for spec in specs:
-        for claim in Wiring(spec).claims():
+        for claim in RosNames(spec).claims():
             if claim in owners:
                 other = "twice" if owners[claim] == spec.name else f"as {owners[claim]} does"
                 raise InputError(f"{spec.where}: {spec.name} uses {claim} {other}")
@@ -106,7 +106,7 @@ def check_wiring(specs: Iterable[VehicleSpec]) -> None:
 
 def packages_for(specs: Iterable[VehicleSpec]) -> set[str]:
     """The message packages that these vehicles need and that may have to be built."""
-    types = [topic.type for spec in specs for topic in Wiring(spec).commands()]
-    types += [each.type for spec in specs if Wiring(spec).autoware for each in graph.AUTOWARE]
+    types = [topic.type for spec in specs for topic in RosNames(spec).commands()]
+    types += [each.type for spec in specs if RosNames(spec).autoware for each in graph.AUTOWARE]
     needed = {"tf2_msgs", "control_msgs", "grid_map_msgs", *(each.split("/")[0] for each in types)}
     return {name for name in needed if (graph.INTERFACES / name).is_dir()}

@@ -11,7 +11,7 @@ from vdsim_ros.spec.scene.keys import VERSION
 from vdsim_ros.spec.vehicle.kinematics import KINEMATICS
 from vdsim_ros.web import library, store
 from vdsim_ros.web.live import status
-from vdsim_ros.web.session import Opened, Session, resolve
+from vdsim_ros.web.session import Opened, WorkbenchSession, resolve
 
 Json = dict[str, Any]
 Rows = list[dict[str, str]]
@@ -124,7 +124,7 @@ def _saved(opened: Opened) -> Json:
     return {"name": name, "revision": revision, "file": path, "warnings": opened.warnings}
 
 
-def scene_routes(session: Session) -> APIRouter:
+def scene_routes(session: WorkbenchSession) -> APIRouter:
     router = APIRouter(prefix="/api", tags=["scenes"])
 
     @router.get("/scenario/list")

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from vdsim_ros.physics.jit.records import Doubles
-from vdsim_ros.sim.environment.environment import Stage
+from vdsim_ros.sim.environment.environment import Environment
 from vdsim_ros.sim.sensors.model import base_offset
 from vdsim_ros.sim.vehicle.car import Car
 from vdsim_ros.sim.vehicle.signals import offset_of
@@ -56,49 +56,51 @@ def _sheet(kind: str, points: Doubles, faces: ArrayLike, colors: ArrayLike) -> d
     }
 
 
-def _sheets(stage: Stage, cars: Sequence[Car], edges: list[list[Doubles]]) -> Iterator[Any]:
-    floor, *overhead = geometry.ground(stage.terrain, cars, _MOST_CELLS, _MARGIN)
+def _sheets(
+    environment: Environment, cars: Sequence[Car], edges: list[list[Doubles]]
+) -> Iterator[Any]:
+    floor, *overhead = geometry.ground(environment.terrain, cars, _MOST_CELLS, _MARGIN)
     yield _sheet("ground", *floor)
     yield from (_sheet("glass", each.points, each.faces, _WALL_COLOR) for each in overhead)
     for left, right in (lines for lines in edges if len(lines) == 2):
         across = np.linspace(left, right, _ROAD_STRIPS + 1, axis=1)
-        road = geometry.draped(stage.terrain, across[..., 0], across[..., 1])
+        road = geometry.draped(environment.terrain, across[..., 0], across[..., 1])
         yield _sheet("road", road, geometry.quads(road.shape), _ROAD)
-    for kind, corners in geometry.cone_corners(stage):
+    for kind, corners in geometry.cone_corners(environment):
         yield _sheet("cones", corners, np.arange(len(corners)), geometry.CONE_COLORS[kind])
 
 
-def _boxes(stage: Stage) -> Iterator[list[float]]:
+def _boxes(environment: Environment) -> Iterator[list[float]]:
     """Rows of centre, yaw, size and colour. A map's walls are its runs of occupied cells."""
-    for box in stage.things.spec.boxes:
-        center = geometry.box_center(stage.terrain, box)
+    for box in environment.obstacles.spec.boxes:
+        center = geometry.box_center(environment.terrain, box)
         yield [*center, box.yaw, box.length, box.width, box.height, *geometry.BOX_COLOR]
-    keys, cells = stage.things.spec.map, stage.things.walls
+    keys, cells = environment.obstacles.spec.map, environment.obstacles.walls
     if keys is not None and cells is not None:
         rows, edges = np.nonzero(np.diff(cells, axis=1, prepend=False, append=False))
         x, y, yaw = keys.origin
         middles = (edges[::2] + edges[1::2]) / 2 + 1j * (rows[::2] + 0.5)
         middles = (x + 1j * y + middles * keys.resolution * np.exp(1j * yaw))[:_MOST_WALLS]
-        floors = np.nan_to_num(stage.terrain.sample(middles.real, middles.imag)[0])
+        floors = np.nan_to_num(environment.terrain.sample(middles.real, middles.imag)[0])
         for at, floor, run in zip(middles, floors, edges[1::2] - edges[::2], strict=False):
             size = run * keys.resolution, keys.resolution, _WALL_HEIGHT
             yield [at.real, at.imag, floor + _WALL_HEIGHT / 2, yaw, *size, *_WALL_COLOR]
 
 
-def scenery(stage: Stage, cars: Sequence[Car]) -> dict[str, Any]:
-    terrain, tracks = stage.terrain, dict.fromkeys(car.track for car in cars if car.track)
+def scenery(environment: Environment, cars: Sequence[Car]) -> dict[str, Any]:
+    terrain, tracks = environment.terrain, dict.fromkeys(car.track for car in cars if car.track)
     edges = [list(geometry.track_lines(terrain, each)) for each in tracks]
     lines = [(line, (1.0, 1.0, 1.0)) for each in edges for line in each]
     lines += [(line, tuple(geometry.ICE)) for line in geometry.patch_outlines(terrain)]
     return {
         "origin": [*(cars[0].start if cars else (0.0, 0.0)), 0.0],
         "square": 5.0 if any(car.spec.parts.chassis.wheelbase > 1 for car in cars) else 1.0,
-        "sheets": list(_sheets(stage, cars, edges)),
+        "sheets": list(_sheets(environment, cars, edges)),
         "lines": [
             {"points": _numbers(line[np.isfinite(line[:, 2])]), "color": color}
             for line, color in lines
         ],
-        "boxes": list(map(_numbers, _boxes(stage))),
+        "boxes": list(map(_numbers, _boxes(environment))),
     }
 
 

@@ -8,7 +8,7 @@ from vdsim_ros.analysis.kc.subject import studies
 from vdsim_ros.errors import NotFound
 from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.sim.linkage.corner import Axle
-from vdsim_ros.spec.catalog.browse import Entry, clone_entry, overview
+from vdsim_ros.spec.catalog.browse import CatalogEntry, clone_entry, overview
 from vdsim_ros.spec.catalog.editing import changed_entry, edit_entry, listing_of, revision_of
 from vdsim_ros.spec.catalog.importing import import_file
 from vdsim_ros.spec.catalog.index import BLUEPRINT, OWN_PACK, Catalog, type_of
@@ -26,7 +26,7 @@ def search_parts(kind: str | None = None, words: str = "") -> list[dict[str, str
     return [row for row in search(kind, words) if row["type"] in PART_TYPES]
 
 
-def preview(identifier: str, changes: Mapping[str, Any] | None = None) -> Entry:
+def preview(identifier: str, changes: Mapping[str, Any] | None = None) -> CatalogEntry:
     with fenced():
         return changed_entry(identifier, changes or {})[1]
 

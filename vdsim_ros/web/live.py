@@ -37,7 +37,7 @@ async def _send_frames(socket: WebSocket, shown: Shown) -> None:
         world = now.simulation if isinstance(now, Player) else now
         cars = list(world.cars.values())
         if world is not drawn:
-            scenery = await asyncio.to_thread(drawing.scenery, world.stage, cars)
+            scenery = await asyncio.to_thread(drawing.scenery, world.environment, cars)
             await socket.send_json({"scenery": scenery})
         if world is not drawn or cars != dressed:
             fleet = list(map(drawing.looks, cars))

@@ -22,7 +22,7 @@ from vdsim_ros.web import pages
 from vdsim_ros.web.api import catalog_routes, scene_routes
 from vdsim_ros.web.guard import Guard, is_loopback, refusal
 from vdsim_ros.web.live import Shown, live_routes
-from vdsim_ros.web.session import Session
+from vdsim_ros.web.session import WorkbenchSession
 from vdsim_ros.web.store import open_draft
 
 LOOPBACK = "127.0.0.1"
@@ -62,7 +62,7 @@ def _application(shown: Shown, host: str, names: Sequence[str]) -> FastAPI:
     return app
 
 
-def api(session: Session, host: str = LOOPBACK, names: Sequence[str] = ()) -> FastAPI:
+def api(session: WorkbenchSession, host: str = LOOPBACK, names: Sequence[str] = ()) -> FastAPI:
     """All but the pages, of which a process can have only one set."""
     app = _application(lambda: session.now.player, host, names)
     app.include_router(catalog_routes)
@@ -70,14 +70,16 @@ def api(session: Session, host: str = LOOPBACK, names: Sequence[str] = ()) -> Fa
     return app
 
 
-def _first_session(scene: str | None) -> Session:
+def _first_session(scene: str | None) -> WorkbenchSession:
     """By default, the scene that was saved last."""
     if scene is None and (saved := saved_scenes()):
         try:
-            return Session(open_draft(max(saved, key=lambda name: saved[name].stat().st_mtime_ns)))
+            return WorkbenchSession(
+                open_draft(max(saved, key=lambda name: saved[name].stat().st_mtime_ns))
+            )
         except VdsimError as error:
             _log.warning("the last saved scene cannot be opened: %s", error)
-    return Session(open_draft(scene or "two_vehicle_race"))
+    return WorkbenchSession(open_draft(scene or "two_vehicle_race"))
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -41,7 +41,7 @@ def _build(draft: Draft) -> Opened:
     return Opened(draft, Player(simulation), [each.removeprefix("scene: ") for each in warnings])
 
 
-class Session:
+class WorkbenchSession:
     """A scene is taken only once it is known to run. Until then the earlier one stays."""
 
     def __init__(self, draft: Draft) -> None:

@@ -11,10 +11,10 @@ from support.driving import reference
 from support.laps import EXAMPLE, example_lines, example_table, summary_of, write_log
 from support.pages import Parsed
 from vdsim_ros import Vehicle
-from vdsim_ros.analysis.laps.fit import Fit, Settings
+from vdsim_ros.analysis.laps.fit import LapFit, Settings
 from vdsim_ros.analysis.laps.objective import Weights
 from vdsim_ros.analysis.laps.parameters import choose_parameters
-from vdsim_ros.analysis.laps.session import Session
+from vdsim_ros.analysis.laps.session import LapSession
 from vdsim_ros.analysis.laps.traces import rms
 
 TRUTH = {
@@ -27,13 +27,13 @@ TRUTH = {
 
 @pytest.fixture(scope="module")
 def example():
-    return Session(EXAMPLE)
+    return LapSession(EXAMPLE)
 
 
 def fitted(session, *parameters, changes=None, **settings):
     quick = {"train": [1], "holdout": [2], "smoothing": 12, "parameters": parameters}
     baseline = Vehicle.preset("sports").set(changes or {}).checked()
-    return Fit(session, baseline, Settings(**quick | settings))
+    return LapFit(session, baseline, Settings(**quick | settings))
 
 
 def test_a_known_car_comes_back_and_can_be_driven(vdsim):
@@ -63,7 +63,7 @@ def test_a_known_car_comes_back_and_can_be_driven(vdsim):
 
 
 def test_two_laps_of_sonoma_predict_two_others():
-    session = Session(reference("telemetry/sonoma_racecapture.log"))
+    session = LapSession(reference("telemetry/sonoma_racecapture.log"))
     fit = fitted(session, train=[1, 2], holdout=[4, 7], smoothing=None)
     for each in fit.laps[2:]:
         assert fit.model.time == approx(each.lap.time, rel=0.015)
@@ -76,8 +76,8 @@ def test_a_held_out_lap_changes_nothing_but_is_warned_of(example):
     second = (table[:, 0] > 80) & (table[:, 0] < 130)
     table[second, 4] *= 1 + 0.08 * np.sin(table[second, 0])
     table[second, 1] += 2e-5
-    changed = Session(write_log(example_lines(0)[0].replace("Accel", "Unused"), table))
-    same = Session(write_log(example_lines(0)[0].replace("Accel", "Unused"), example_table()))
+    changed = LapSession(write_log(example_lines(0)[0].replace("Accel", "Unused"), table))
+    same = LapSession(write_log(example_lines(0)[0].replace("Accel", "Unused"), example_table()))
     fits = [fitted(each, *list(TRUTH)[:3]) for each in (same, changed)]
     assert fits[1].best.minimum.x == approx(fits[0].best.minimum.x, abs=1e-4)
     assert ["may not carry over" in " ".join(fit.warnings()) for fit in fits] == [False, True]
@@ -144,7 +144,7 @@ def test_a_tir_tire_is_fitted_by_its_friction_factors(example):
     names = [each.name for each in choose_parameters(baseline, [])]
     assert names[:2] == ["tire.tir_overrides.LMUX", "tire.tir_overrides.LMUY"]
     settings = Settings(train=[1], holdout=[2], smoothing=12, parameters=names[:3])
-    fit = Fit(example, baseline, settings)
+    fit = LapFit(example, baseline, settings)
     values = fit.parts.tire_rear.tir().values
     between_the_axles = 1.09  # the log's car has a peak friction of 1.062 and 1.125
     assert values["LMUY"] * values["PDY1"] == approx(between_the_axles, rel=0.03)

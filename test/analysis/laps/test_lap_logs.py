@@ -10,7 +10,7 @@ from pytest import approx
 from support.commands import write
 from support.driving import G, reference
 from support.laps import EXAMPLE, example_lines, example_table, summary_of, write_log
-from vdsim_ros.analysis.laps.session import Session
+from vdsim_ros.analysis.laps.session import LapSession
 from vdsim_ros.errors import InputError
 from vdsim_ros.formats.logs.telemetry import read_telemetry
 from vdsim_ros.sim.environment.geodesy import to_geodetic, to_local
@@ -25,11 +25,11 @@ def times(session):
 
 @pytest.fixture(scope="module")
 def example():
-    return Session(EXAMPLE)
+    return LapSession(EXAMPLE)
 
 
 def test_sonomas_laps_and_axes_are_found():
-    session = Session(reference("telemetry/sonoma_racecapture.log"))
+    session = LapSession(reference("telemetry/sonoma_racecapture.log"))
     assert times(session) == approx(
         [128.04, 126.37, 127.9, 126.39, 127.91, 130.54, 126.72], abs=0.15
     )
@@ -51,7 +51,7 @@ def test_sonomas_laps_and_axes_are_found():
     ],
 )
 def test_real_dialects_give_their_known_figures(name, dialect, duration, fix, speeds, path):
-    session = Session(reference(f"telemetry/dialects/{name}"))
+    session = LapSession(reference(f"telemetry/dialects/{name}"))
     log = session.log
     assert (log.dialect, log.rows, log.duration) == (dialect, 200, approx(duration, abs=1e-3))
     assert log.fixes.values[0] == approx(fix, abs=1e-6)
@@ -67,7 +67,7 @@ def test_a_motec_export_without_positions_has_laps_but_cannot_be_fitted(vdsim, e
     with open("motec.csv", "w", newline="") as file:
         table = example_table()[:, [TIME, SPEED, RIGHT]].tolist()
         csv.writer(file, quoting=csv.QUOTE_ALL).writerows(rows + table)
-    session = Session(Path("motec.csv"))
+    session = LapSession(Path("motec.csv"))
     assert session.log.dialect == "MoTeC"
     assert times(session) == approx(times(example)[:4], abs=0.002)
     assert [lap.number for lap in session.laps if lap.faults] == [3]
@@ -77,7 +77,7 @@ def test_a_motec_export_without_positions_has_laps_but_cannot_be_fitted(vdsim, e
 def test_our_own_run_has_the_laps_of_its_summary(vdsim):
     scene = "{duration: 50, rate: 20, fleet: [{name: ego, blueprint: sports, track: oval, driver: "
     vdsim("run", write("s.yaml", scene + "{steer: auto, speed: auto}}]}"), "-o", "run")
-    session, expected = Session(Path("run/ego.csv")), summary_of("run")["vehicles"]["ego"]
+    session, expected = LapSession(Path("run/ego.csv")), summary_of("run")["vehicles"]["ego"]
     assert len(session.laps) >= 2
     assert times(session) == approx(expected["lap_times"], abs=0.06)
     assert "the car stands still" in session.laps[0].faults
@@ -137,24 +137,24 @@ def test_an_ordinary_variation_reads_the_same(change):
 )
 def test_what_is_missing_or_unclear_is_named(old, new, cause):
     with pytest.raises(InputError, match=cause):
-        Session(write("log.csv", "\n".join(example_lines(20)).replace(old, new)))
+        LapSession(write("log.csv", "\n".join(example_lines(20)).replace(old, new)))
 
 
 def test_a_mapping_names_columns_and_units(example):
     table = example_table() * [1000, 1, 1, 1 / 0.3048, 1, 1, 1, 1]
     mapping = "time=c1:ms latitude=c2 longitude=3 altitude=c4:ft speed=c5:km/h accelerometer=c6,c7"
-    session = Session(write_log("c1,c2,c3,c4,c5,c6,c7,c8", table), [*mapping.split(), "lap=c8"])
+    session = LapSession(write_log("c1,c2,c3,c4,c5,c6,c7,c8", table), [*mapping.split(), "lap=c8"])
     assert times(session) == approx(times(example))
     assert session.altitude.values == approx(example.altitude.values)
     assert session.axes["lateral"].column == "c6"
-    bare = Session(EXAMPLE, ["altitude=none", "accelerometer=none"])
+    bare = LapSession(EXAMPLE, ["altitude=none", "accelerometer=none"])
     assert (bare.altitude, bare.axes) == (None, {})
 
 
 def test_axes_are_told_by_their_readings_not_their_names():
     table = example_table()
     table[:, RIGHT], table[:, FORWARD] = -G * table[:, FORWARD], np.sin(table[:, TIME])
-    axes = Session(write_log(HEADER.replace("Accel X", "Lateral G"), table)).axes
+    axes = LapSession(write_log(HEADER.replace("Accel X", "Lateral G"), table)).axes
     assert list(axes) == ["longitudinal"]
     assert (axes["longitudinal"].column, axes["longitudinal"].gain) == (
         "Lateral G",
@@ -168,7 +168,7 @@ def test_held_lost_and_wild_fixes_are_dropped(example):
     table[:10, [LAT, LON]] = 0
     table[500:505, LAT] += 0.01
     table[2500:2550, [LAT, LON]] = np.nan
-    session = Session(write_log(HEADER, table))
+    session = LapSession(write_log(HEADER, table))
     assert times(session) == approx(times(example), abs=0.03)
     assert [lap.faults for lap in session.laps if lap.number != 3] == [
         *([], [], ["no position for 5.5 s"], [])
@@ -178,10 +178,10 @@ def test_held_lost_and_wild_fixes_are_dropped(example):
 def test_without_markers_a_line_is_chosen_or_given(example):
     table = example_table()
     log = write_log(HEADER.removesuffix(",Lap"), table[:, :LAP])
-    assert times(Session(log))[:2] == approx(times(example)[:2], abs=0.1)
-    assert times(Session(log, gate=(45.0, -30.0))) == approx(times(example), abs=0.02)
+    assert times(LapSession(log))[:2] == approx(times(example)[:2], abs=0.1)
+    assert times(LapSession(log, gate=(45.0, -30.0))) == approx(times(example), abs=0.02)
     with pytest.raises(InputError, match="never passes --gate"):
-        Session(log, gate=(45.1, -30.0))
+        LapSession(log, gate=(45.1, -30.0))
 
 
 def test_a_vbo_log_counts_on_through_midnight():

@@ -12,7 +12,7 @@ from support.driving import G, experiment, reference
 from support.laps import POINT_MASS, summary_of, write_log
 from support.pages import Parsed
 from vdsim_ros import Vehicle
-from vdsim_ros.analysis.laps.line import Line
+from vdsim_ros.analysis.laps.line import DrivenLine
 from vdsim_ros.analysis.laps.output import write_folder
 from vdsim_ros.analysis.laps.simulate import LapSettings, SimulatedLap
 from vdsim_ros.sim.environment.track import Track
@@ -30,7 +30,7 @@ def car(changes):
 
 
 def lap_of(track, changes, **settings):
-    line = Line.of_track(Track(built_in("track").get(track, track)))
+    line = DrivenLine.of_track(Track(built_in("track").get(track, track)))
     return SimulatedLap(car(changes), line, LapSettings(**settings))
 
 
@@ -151,7 +151,7 @@ def test_steps_shorten_in_bends():
 
 @pytest.mark.parametrize("blueprint", ["sedan", "sports"])
 def test_the_spatial_body_follows_the_solver_at_085_of_the_grip(blueprint):
-    line = Line.of_track(Track(built_in("track")["circuit"]))
+    line = DrivenLine.of_track(Track(built_in("track")["circuit"]))
     solved = SimulatedLap(Vehicle.preset(blueprint).checked(), line, LapSettings(grip=0.85))
     setup = experiment("L3", blueprint=blueprint, steer="auto", speed="auto", grip=0.85)
     run = setup.track("circuit").duration(2.5 * solved.times[-1]).run()

@@ -21,7 +21,7 @@ from support.loggers import (
     refusal,
     write_csv,
 )
-from vdsim_ros.analysis.laps.session import Session
+from vdsim_ros.analysis.laps.session import LapSession
 
 TIME, PLACES, KMH = {"Time": T}, {"Lat": LAT, "Lon": LON}, {"Speed (km/h)": 3.6 * SPEED}
 SPEEDS = {"m/s": 1, "km/h": 3.6, "mph": 1 / 0.44704, "kn": 3600 / 1852, "ft/s": 1 / 0.3048}
@@ -67,21 +67,21 @@ UNCLEAR = {
 @pytest.mark.parametrize("columns", UNCLEAR.values(), ids=UNCLEAR)
 def test_the_flags_of_one_refusal_give_the_right_result(columns):
     path = write_csv(columns)
-    assert_is_the_drive(Session(path, flags_in(refusal(path))))
+    assert_is_the_drive(LapSession(path, flags_in(refusal(path))))
 
 
 def test_a_heading_and_a_row_of_units_that_disagree_are_settled_by_the_positions():
     path = write_csv(TIME | GPS, "s,deg,deg,mph")
     message = refusal(path)
     assert "Speed has two units, mph and km/h" in message
-    assert_is_the_drive(Session(path, flags_in(message)))
+    assert_is_the_drive(LapSession(path, flags_in(message)))
 
 
 @pytest.mark.parametrize("keeps_own_flag", [True, False])
 def test_a_hint_keeps_to_the_column_that_the_user_named(keeps_own_flag):
     path = write_csv(TIME | GPS | {"Speed (km/h)": 0 * T, "Wheel speed": SPEED / 0.44704})
     own = ["speed=Wheel speed:km/h"]
-    assert_is_the_drive(Session(path, own * keeps_own_flag + flags_in(refusal(path, own))))
+    assert_is_the_drive(LapSession(path, own * keeps_own_flag + flags_in(refusal(path, own))))
 
 
 def test_a_column_with_another_name_is_named_from_the_list():
@@ -90,7 +90,7 @@ def test_a_column_with_another_name_is_named_from_the_list():
         message = refusal(path, flags)
         assert column in message.partition("The columns are: ")[2]
         flags += [flags_in(message)[0].replace("COLUMN", column)]
-    assert_is_the_drive(Session(path, flags + flags_in(refusal(path, flags))))
+    assert_is_the_drive(LapSession(path, flags + flags_in(refusal(path, flags))))
 
 
 @pytest.mark.parametrize(
@@ -99,7 +99,7 @@ def test_a_column_with_another_name_is_named_from_the_list():
 def test_a_column_that_only_seems_to_tell_the_time_leads_to_the_one_that_does(decoy):
     path = write_csv(decoy | {"Zeit": T} | GPS)
     (flag,) = flags_in(refusal(path))
-    assert_is_the_drive(Session(path, [flag.replace("COLUMN", "Zeit")]))
+    assert_is_the_drive(LapSession(path, [flag.replace("COLUMN", "Zeit")]))
 
 
 def test_without_positions_no_unit_is_guessed():
@@ -108,26 +108,26 @@ def test_without_positions_no_unit_is_guessed():
         (flag,) = flags_in(message := refusal(path, flags))
         assert flag.endswith(":UNIT") and unit in message.partition("one of: ")[2].split(", ")
         flags.append(flag.replace("UNIT", unit))
-    laps = Session(path, flags).laps
+    laps = LapSession(path, flags).laps
     assert [(lap.time, lap.length) for lap in laps] == [approx((25, 377), rel=1e-3)] * 3
 
 
 def test_a_speed_that_no_unit_explains_gets_no_unit_as_its_hint():
     path = write_csv(TIME | GPS | {"Speed (km/h)": 10 * SPEED, "Ground (m/s)": SPEED})
     (flag,) = flags_in(refusal(path))
-    assert_is_the_drive(Session(path, [flag.replace("COLUMN", "Ground")]))
+    assert_is_the_drive(LapSession(path, [flag.replace("COLUMN", "Ground")]))
 
 
 def test_minutes_of_arc_in_a_csv_name_the_other_sense_too():
     path = write_csv(TIME | {"Lat": 60 * LAT, "Lon": -60 * LON} | KMH)
     latitude, longitude = flags_in(message := refusal(path))
     other = re.search(r"if west is, write (\w+) instead", message)[1]
-    assert_is_the_drive(Session(path, [latitude, longitude.replace("arcmin", other)]))
+    assert_is_the_drive(LapSession(path, [latitude, longitude.replace("arcmin", other)]))
 
 
 def test_one_fix_off_the_globe_is_dropped_and_blames_no_unit():
     assert_is_the_drive(
-        Session(write_csv(TIME | GPS | {"Latitude": np.where(T == 9, 999, LAT)})), within=0.01
+        LapSession(write_csv(TIME | GPS | {"Latitude": np.where(T == 9, 999, LAT)})), within=0.01
     )
 
 
@@ -139,19 +139,19 @@ def test_the_row_that_is_named_is_the_one_to_delete(wrong):
         re.search(r":(\d+): .*delete the row", refusal(path)),
     )
     del lines[int(named[1]) - 1]
-    assert_is_the_drive(Session(write("mended.csv", "\n".join(lines))))
+    assert_is_the_drive(LapSession(write("mended.csv", "\n".join(lines))))
 
 
 def test_decimal_commas_read_once_the_cells_are_separated_by_semicolons():
     text = write_csv(TIME | GPS, delimiter=";").read_text().replace(".", ",")
     assert "separate the cells by semicolons" in refusal(write("a.csv", text.replace(";", ",")))
-    assert_is_the_drive(Session(write("b.csv", text)))
+    assert_is_the_drive(LapSession(write("b.csv", text)))
 
 
 def test_a_height_without_a_unit_is_used_once_it_has_one(vdsim):
     path = write_csv(TIME | GPS | {"Altitude": 0 * T + 100})
     (flag,) = flags_in(vdsim("lap", "read", path).out)
-    assert Session(path, [flag.replace("UNIT", "ft")]).altitude.values == approx(30.48)
+    assert LapSession(path, [flag.replace("UNIT", "ft")]).altitude.values == approx(30.48)
 
 
 def test_the_gearing_and_the_bounds_that_a_fit_suggests_mend_it(vdsim):

@@ -20,7 +20,7 @@ from support.loggers import (
     write_csv,
 )
 from vdsim_ros import InputError
-from vdsim_ros.analysis.laps.session import Session
+from vdsim_ros.analysis.laps.session import LapSession
 from vdsim_ros.formats.logs.telemetry import read_telemetry
 from vdsim_ros.formats.table import read_table
 
@@ -38,7 +38,7 @@ def write_vbo(heading, unit="kmh", more=(), time=VBO_CLOCK, per_degree=(60, -60)
 
 @pytest.mark.parametrize("channels", [[], ["latitude=:arcmin", "longitude=lng:arcmin"]])
 def test_a_vbo_with_lng_has_three_anticlockwise_laps_at_50_north_8_east(channels):
-    session = Session(DATA / "vbo_lng.vbo", channels)
+    session = LapSession(DATA / "vbo_lng.vbo", channels)
     assert [lap.time for lap in session.laps] == approx([22] * 3, abs=0.005)
     assert session.origin == approx((50, 8), abs=0.001)
     x, y = session.fixes.values.T
@@ -64,24 +64,24 @@ def test_a_vbo_with_lng_has_three_anticlockwise_laps_at_50_north_8_east(channels
     ],
 )
 def test_a_vbo_keeps_its_conventions_however_its_columns_are_named(heading, unit):
-    assert_is_the_drive(Session(write_vbo(heading, unit)))
+    assert_is_the_drive(LapSession(write_vbo(heading, unit)))
 
 
 @pytest.mark.parametrize("options", [{"time": 32400 + T}, {"delimiter": ","}], ids=["s", "commas"])
 def test_a_vbo_may_have_plain_seconds_or_commas(options):
-    assert_is_the_drive(Session(write_vbo(HEADER.format("kmh") + NAMES, **options)))
+    assert_is_the_drive(LapSession(write_vbo(HEADER.format("kmh") + NAMES, **options)))
 
 
 def test_channel_units_belong_to_the_added_channels():
     heading = HEADER.format("kmh") + "rpm\nwheels\n[channel units]\nrpm\nmph\n"
     path = write_vbo(heading + NAMES[:-1] + " rpm wheels\n", more=[0 * T, SPEED * PER_MPS["mph"]])
-    assert_is_the_drive(Session(path, ["speed=wheels"]))
+    assert_is_the_drive(LapSession(path, ["speed=wheels"]))
 
 
 @pytest.mark.parametrize("order", [1, -1], ids=["RaceBox", "Racelogic"])
 def test_the_start_line_is_found_in_either_order(order):
     point = " ".join(f"{each:+.6f}" for each in (60 * LAT[40], -60 * LON[40])[::order])
-    session = Session(write_vbo(f"[laptiming]\nStart {point} {point} ¬ Start / Finish\n{NAMES}"))
+    session = LapSession(write_vbo(f"[laptiming]\nStart {point} {point} ¬ Start / Finish\n{NAMES}"))
     assert (session.timed_by, session.laps[0].start) == ("the start line", approx(T[40], abs=0.01))
 
 
@@ -96,24 +96,24 @@ def test_a_vbo_in_degrees_is_refused_with_both_senses_named(sign, word):
     path = write_vbo(NAMES, per_degree=(1, sign))
     latitude, longitude = flags_in(message := refusal(path))
     assert "if west is, write deg_west" in message
-    assert_is_the_drive(Session(path, [latitude, longitude.replace("deg", word)]))
+    assert_is_the_drive(LapSession(path, [latitude, longitude.replace("deg", word)]))
 
 
 def test_letters_beside_the_coordinates_give_their_signs():
     south = {"Latitude": 100 - LAT, "N/S": ["S"] * len(T), "Longitude": 16 - LON}
     path = write_csv({"Time": T} | GPS | south | {"E/W": ["W"] * len(T)})
-    assert_is_the_drive(Session(path), centre=(-50, -8))
+    assert_is_the_drive(LapSession(path), centre=(-50, -8))
 
 
 def test_a_dash_in_the_row_of_units_leaves_the_unit_of_the_heading():
-    session = Session(DATA / "units_row_dash.csv")
+    session = LapSession(DATA / "units_row_dash.csv")
     assert session.log.speed.values[0] == approx(156.5 / 3.6)
     assert list(session.log.accelerometers) == ["Accel X", "Accel Y"]
 
 
 @pytest.mark.parametrize("blank", ["-", "", " ", "--", "[-]", "()", '""', "\u2013", "n/a", "1"])
 def test_any_blank_in_the_row_of_units_says_nothing(blank):
-    assert_is_the_drive(Session(write_csv({"Time": T} | GPS, f"s,{blank},{blank},{blank}")))
+    assert_is_the_drive(LapSession(write_csv({"Time": T} | GPS, f"s,{blank},{blank},{blank}")))
 
 
 @pytest.mark.parametrize(
@@ -131,13 +131,13 @@ def test_any_blank_in_the_row_of_units_says_nothing(blank):
 )
 def test_a_unit_is_found_wherever_it_stands(speed, rows, delimiter):
     columns = {"Time": T, "Lat": LAT, "Lon": LON, speed: 3.6 * SPEED}
-    assert_is_the_drive(Session(write_csv(columns, *rows, delimiter=delimiter)))
+    assert_is_the_drive(LapSession(write_csv(columns, *rows, delimiter=delimiter)))
 
 
 def test_the_header_and_its_units_may_come_again():
     lines = write_csv({"Time": T} | GPS, "s,-,-,-").read_text().splitlines()
     again = write("again.csv", "\n".join([*lines[:99], *lines[:2], *lines[99:]]))
-    assert_is_the_drive(Session(again))
+    assert_is_the_drive(LapSession(again))
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from pytest import approx
 
 from support.driving import DATA
 from support.loggers import GPS, LAP, RATE, SPEED, T, assert_is_the_drive, clock, refusal, write_csv
-from vdsim_ros.analysis.laps.session import Session
+from vdsim_ros.analysis.laps.session import LapSession
 from vdsim_ros.formats.logs.clock import clock_seconds
 from vdsim_ros.formats.logs.telemetry import read_telemetry
 
@@ -38,7 +38,7 @@ LAP_TIMER = np.round(T % LAP, 3)
 
 @pytest.mark.parametrize("channels", [[], ["time=Time"], ["time=:s"], ["time=Time:hh:mm:ss"]])
 def test_a_racecapture_log_with_a_clock_column_has_three_laps_of_25_s(channels):
-    session = Session(DATA / "clock_column.log", channels)
+    session = LapSession(DATA / "clock_column.log", channels)
     assert [lap.time for lap in session.laps] == approx([25] * 3, abs=0.005)
     assert channels or session.log.columns["time"].name == "Interval"
 
@@ -55,7 +55,7 @@ def test_a_clock_counts_on_through_the_hour_noon_and_midnight(layout, start):
 )
 @pytest.mark.parametrize("layout", [HHMMSS, COLONS])
 def test_a_clock_is_known_by_its_cells_whatever_its_heading(heading, layout):
-    assert_is_the_drive(Session(write_csv({heading: clock(36320, layout)} | GPS)))
+    assert_is_the_drive(LapSession(write_csv({heading: clock(36320, layout)} | GPS)))
 
 
 @settings(max_examples=20, suppress_health_check=list(HealthCheck))
@@ -131,7 +131,7 @@ def test_a_better_time_column_is_preferred(worse, better):
     if "Timestamp" in better and len(set(worse)) == 1:  # nothing tells its unit
         assert refusal(path).endswith("--channel time=Timestamp:ms")
         return
-    session = Session(path)
+    session = LapSession(path)
     assert session.log.columns["time"].index == 4
     assert_is_the_drive(session)
 

@@ -12,7 +12,7 @@ from scipy.signal import lfilter
 from support.commands import read_log
 from support.driving import DATA, G, experiment, lone, recorded, reference
 from vdsim_ros import InputError, Vehicle
-from vdsim_ros.analysis.laps.line import Line
+from vdsim_ros.analysis.laps.line import DrivenLine
 from vdsim_ros.analysis.laps.simulate import LapSettings, SimulatedLap
 from vdsim_ros.formats.tracks.track_file import read_track
 from vdsim_ros.sim.environment.track import Track
@@ -45,9 +45,9 @@ class Arcs:
     def lap_time(self, points=None):
         """On the line read from a file of these points, or else on the exact curvature."""
         x, y = self.points.real, self.points.imag
-        line = Line(self.stations, x, y, 0 * x, self.curvature, self.closed)
+        line = DrivenLine(self.stations, x, y, 0 * x, self.curvature, self.closed)
         if points is not None:
-            line = Line.of_track(Track(saved(points)))
+            line = DrivenLine.of_track(Track(saved(points)))
             assert line.closed == self.closed
         return SimulatedLap(Vehicle.preset(self.blueprint).checked(), line, LapSettings()).times[-1]
 
@@ -227,7 +227,7 @@ def test_a_slalom_is_not_taken_for_noise(step, white, amplitude):
 def test_rounded_heights_make_no_crests(step, rounding):
     points = STADIUM.every(step)
     z = 3 * np.sin(2 * math.tau * np.arange(len(points)) / len(points))
-    road = Line.of_track(Track(saved(points, z=np.round(z / rounding) * rounding))).road
+    road = DrivenLine.of_track(Track(saved(points, z=np.round(z / rounding) * rounding))).road
     assert np.abs(road.dip).max() == approx(3 * (2 * math.tau / STADIUM.length) ** 2, rel=0.15)
 
 

@@ -90,7 +90,7 @@ def test_a_wall_threshold_overrules_the_maps_own_but_leaves_its_cells(grey, thre
     Image.fromarray(pixels.astype(np.uint8)).save("map.pgm")
     sim = lone({"map": name, "wall_threshold": threshold}, **ROLLING)
     assert recorded(sim, 4)["collision"].max() == hit
-    assert set(sim.stage.things.occupancy[:, 100]) == {-1}
+    assert set(sim.environment.obstacles.occupancy[:, 100]) == {-1}
 
 
 def test_a_turned_map_is_hit_where_its_wall_is():
@@ -216,7 +216,8 @@ def test_a_map_reads_as_map_server_reads_it():
         "negate: 1": [[100, 100, -1], [0, -1, 100]],
     }.items():
         assert (
-            lone({"map": write("map.yaml", keys + more)}).stage.things.occupancy.tolist() == cells
+            lone({"map": write("map.yaml", keys + more)}).environment.obstacles.occupancy.tolist()
+            == cells
         )
 
 

@@ -12,7 +12,7 @@ from mcap.writer import CompressionType, IndexType, Writer
 from rosbags.rosbag2 import Reader
 
 from vdsim_ros.errors import InputError
-from vdsim_ros.topics.bag.batch import Batch, Definition, TopicEntry
+from vdsim_ros.topics.bag.batch import Definition, MessageBatch, TopicEntry
 from vdsim_ros.topics.bag.mcap_storage import McapStorage
 from vdsim_ros.topics.bag.reader import BagReader
 
@@ -30,7 +30,9 @@ def batch(second):
     messages = [
         (number, second * SECOND, bytes([0, 1, 0, 0, second])) for number in range(1, second + 2)
     ]
-    return Batch([DEFINITION] * (second == 0), new | {second + 2: topic(second + 2)}, messages)
+    return MessageBatch(
+        [DEFINITION] * (second == 0), new | {second + 2: topic(second + 2)}, messages
+    )
 
 
 def written(seconds):
@@ -91,7 +93,9 @@ def test_the_memory_of_a_long_bag_stays_that_of_one_index():
         for part in range(5):
             tracemalloc.reset_peak()
             for second in range(20 + 100 * part, 120 + 100 * part):
-                storage.write(Batch([], {}, [(n, second * SECOND, b"") for n in range(1, 21)]))
+                storage.write(
+                    MessageBatch([], {}, [(n, second * SECOND, b"") for n in range(1, 21)])
+                )
             peaks.append(tracemalloc.get_traced_memory()[1])
     finally:
         tracemalloc.stop()
@@ -169,5 +173,5 @@ def test_another_recorders_file_is_read_after_a_kill_with_no_metadata(options):
 def test_more_topics_than_mcap_can_number_are_refused():
     storage = storage_with(0)
     with pytest.raises(OverflowError, match="at most 65,535 topics; record sqlite3"):
-        storage.write(Batch([DEFINITION], {n: topic(n) for n in range(1, 2**16 + 1)}, []))
+        storage.write(MessageBatch([DEFINITION], {n: topic(n) for n in range(1, 2**16 + 1)}, []))
     storage.close()

@@ -68,7 +68,7 @@ def opened(case):
         box = {"x": 320, "y": -200, "length": 1, "width": 1}
         scene = {"fleet": fleet, "obstacles": [{"box": box}]}
     sim = Simulation(scene)
-    return sim, manager_of(sim.stage.scene)
+    return sim, manager_of(sim.environment.scene)
 
 
 def displays(parent):
@@ -90,15 +90,15 @@ def decoded(topic, data):
 def published(sim):
     """Return each topic's name with the topic, and the messages that a viewer gets on it."""
     fleet = FleetMessages(sim.active)
-    arrays = [scenery(sim.stage, sim.active), fleet.bodies([]), fleet.tire_forces()]
+    arrays = [scenery(sim.environment, sim.active), fleet.bodies([]), fleet.tire_forces()]
     sent = {graph.MARKERS: arrays, graph.TF_STATIC: [fleet.tf_static(0)]}
     sent[graph.TF] = [fleet.tf(0)] if fleet.has_tf else []
-    if grid := occupancy_grid(sim.stage):
+    if grid := occupancy_grid(sim.environment):
         sent[graph.OCCUPANCY] = [grid]
     for messages in map(VehicleMessages, sim.active):
         sent |= {topic: [data] for topic, data in messages.latched.items()}
         topics = {topic.name: topic for topic in messages.streamed}
-        for tick in range(round(sim.stage.clock.rate / 5)):
+        for tick in range(round(sim.environment.clock.rate / 5)):
             messages.measure(tick, 0, sim.traffic, topics)
             sent |= {topics[name]: [data] for name, data in messages.due(0, topics)}
     return {
@@ -209,7 +209,7 @@ def test_the_first_view_shows_each_vehicle_and_the_whole_track(case):
 @pytest.mark.parametrize("name", SHIPPED)
 def test_scripted_vehicles_stay_in_the_first_view(name):
     view, sim = opened(name)[1]["Views"]["Current"], Simulation(name)
-    for _ in range(int(min(sim.stage.scene.batch_duration or 0, 12))):
+    for _ in range(int(min(sim.environment.scene.batch_duration or 0, 12))):
         sim.advance(1.0)
         assert shows(view, [position(sim, car) for car in sim.active])
 
@@ -234,7 +234,9 @@ def test_a_saved_view_follows_each_vehicle_from_behind(case):
 def test_a_fleet_on_high_ground_is_in_view():
     terrain = saved(lambda x, y: 900 + 0.2 * x + 0 * y)
     sim = Simulation({"terrain": terrain, "fleet": [sedan("a", start={"x": 15})]})
-    assert shows(manager_of(sim.stage.scene)["Views"]["Saved"][0], position(sim, sim.active[0]))
+    assert shows(
+        manager_of(sim.environment.scene)["Views"]["Saved"][0], position(sim, sim.active[0])
+    )
 
 
 @pytest.mark.parametrize(
@@ -253,7 +255,7 @@ def test_it_opens_nearer_where_the_whole_scene_would_show_no_vehicle(keys, secon
 
 @pytest.mark.parametrize("namespace", ["/a/b", "a/b/"])
 def test_a_namespace_moves_every_topic_and_nothing_else(namespace):
-    scene = opened("f1tenth_gym")[0].stage.scene
+    scene = opened("f1tenth_gym")[0].environment.scene
     moved = rviz_config(scene, namespace)
     assert moved == rviz_config(scene).replace("Value: /", "Value: /a/b/")
     assert "Value: /a/b/initialpose\n" in moved

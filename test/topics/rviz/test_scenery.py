@@ -31,10 +31,10 @@ class Drawn:
     """The triangles of a simulation's ground, as they are on the wire, less those of a loop."""
 
     def __init__(self, sim):
-        self.sim, self.data = sim, scenery(sim.stage, sim.active)
+        self.sim, self.data = sim, scenery(sim.environment, sim.active)
         self.markers = typestore().deserialize_cdr(self.data, MARKERS.type).markers
         ground = [each for each in self.markers if each.colors]
-        ground = ground[:-1] if isinstance(sim.stage.terrain.spec, Loop) else ground
+        ground = ground[:-1] if isinstance(sim.environment.terrain.spec, Loop) else ground
         points = [(p.x, p.y, p.z) for each in ground for p in each.points]
         self.points = np.reshape(points, (-1, 3, 3))
         self.colors = np.array([(c.r, c.g, c.b, c.a) for each in ground for c in each.colors[::3]])
@@ -99,7 +99,7 @@ def test_each_vehicle_stands_on_it(name):
 @pytest.mark.parametrize("name", WITH_TRACKS)
 def test_a_track_is_a_road_with_edge_lines_at_the_height_of_the_terrain(name):
     drawn = shipped(name)
-    track, terrain = drawn.sim.active[0].track, drawn.sim.stage.terrain
+    track, terrain = drawn.sim.active[0].track, drawn.sim.environment.terrain
     kinds = {
         0: "track",
         0.85: "track",
@@ -133,7 +133,7 @@ def test_a_track_without_edges_has_a_centre_line():
 @pytest.mark.parametrize("name", ["lugre_grade_demo", "hills"])
 def test_a_patch_is_drawn_to_its_edges(name):
     drawn = shipped(name)
-    corners = np.array(drawn.sim.stage.terrain.spec.patches[0].polygon)
+    corners = np.array(drawn.sim.environment.terrain.spec.patches[0].polygon)
     for corner in corners:
         inward = np.sign(corners.mean(axis=0) - corner) / 100
         assert drawn.kind_at(*corner + inward) == "patches"
@@ -156,8 +156,8 @@ def test_no_ground_or_road_hides_a_map(scene, ros):
 @pytest.mark.parametrize("name", SHIPPED)
 def test_the_grid_is_above_the_road_by_more_than_the_depth_buffer_resolves(name):
     drawn = shipped(name)
-    manager = yaml.safe_load(rviz_config(drawn.sim.stage.scene))["Visualization Manager"]
-    assert manager["Displays"][0]["Enabled"] == is_level(drawn.sim.stage.terrain.spec)
+    manager = yaml.safe_load(rviz_config(drawn.sim.environment.scene))["Visualization Manager"]
+    assert manager["Displays"][0]["Enabled"] == is_level(drawn.sim.environment.terrain.spec)
     solid = drawn.points[drawn.colors[:, 3] > OPAQUE].reshape(-1, 3)
     for view in manager["Views"]["Saved"] if manager["Displays"][0]["Enabled"] else ():
         height = view["Distance"] * (np.sin(view["Pitch"]) + 0.2)

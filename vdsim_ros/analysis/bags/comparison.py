@@ -14,7 +14,7 @@ from vdsim_ros.topics.slots import Values
 
 
 @dataclass(frozen=True)
-class Difference:
+class SignalDifference:
     """The signal that differs most, at the first tick where any does."""
 
     t: float
@@ -31,14 +31,14 @@ def _shared(recorded: tuple[str, ...], replayed: tuple[str, ...]) -> NDArray[np.
     return np.array(pairs, np.intp).reshape(-1, 2).T
 
 
-class Comparison:
+class ReplayComparison:
     """A `tolerance` is absolute for values up to 1, and relative above. 0 asks for equal bits."""
 
     def __init__(self, tolerance: float = 0.0) -> None:
         if not 0 <= tolerance < math.inf:
             raise InputError(f"--tolerance: expected 0 or more, got {tolerance}")
         self.tolerance, self.count = tolerance, 0
-        self.first: Difference | None = None
+        self.first: SignalDifference | None = None
         self.largest = 0.0
         """In the terms of `tolerance`."""
         self.apart: dict[str, tuple[float, float]] = {}
@@ -63,7 +63,7 @@ class Comparison:
         self.largest = max(self.largest, float(errors[worst]))
         if self.first is None and (errors[worst] > self.tolerance or not self.tolerance):
             values = float(recorded[worst]), float(replayed[worst])
-            self.first = Difference(seconds, car.name, state.signals[theirs[worst]], *values)
+            self.first = SignalDifference(seconds, car.name, state.signals[theirs[worst]], *values)
         x = int(np.searchsorted(theirs, state.signals.index("x")))
         metres = math.dist(recorded[x : x + 3], replayed[x : x + 3])
         self.apart[car.name] = max(self.apart.get(car.name, (0.0,))[0], metres), metres

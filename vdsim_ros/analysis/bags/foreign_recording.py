@@ -17,8 +17,8 @@ from vdsim_ros.analysis.bags.odometry import sample_of
 from vdsim_ros.analysis.bags.recording import Recording, State, Tick
 from vdsim_ros.errors import InputError
 from vdsim_ros.sim.actions import Action
-from vdsim_ros.sim.environment.environment import Stage
-from vdsim_ros.sim.warning_throttle import Repeats
+from vdsim_ros.sim.environment.environment import Environment
+from vdsim_ros.sim.warning_throttle import WarningThrottle
 from vdsim_ros.spec.scene.keys import VehicleSpec
 from vdsim_ros.spec.scene.options import Options
 from vdsim_ros.spec.scene.resolve import load_scene
@@ -27,7 +27,7 @@ from vdsim_ros.topics import graph
 from vdsim_ros.topics.bag.reader import BagReader
 from vdsim_ros.topics.commands import Reader
 from vdsim_ros.topics.graph import Topic
-from vdsim_ros.topics.wiring import Wiring
+from vdsim_ros.topics.wiring import RosNames
 
 _log = logging.getLogger(__name__)
 _MOTION = ("x", "y", "z", "vx", "vy", "vz", "roll_rate", "pitch_rate", "yaw_rate")
@@ -61,12 +61,12 @@ class ForeignRecording(Recording):
             raise InputError(
                 f"{bag.path}: holds no scene, since --bag did not make it; pass --scene"
             )
-        self.bag, self.scene, self._repeats = bag, load_scene(scene, options), Repeats()
+        self.bag, self.scene, self._repeats = bag, load_scene(scene, options), WarningThrottle()
         self._scene_name, self._options = scene, options
         self._readers: dict[int, list[tuple[VehicleSpec, Reader]]] = {}
         self._odometry: dict[int, tuple[VehicleSpec, bool]] = {}
         """Whose odometry a connection has, and whether that drifts."""
-        fleet = [Wiring(spec) for spec in self.scene.fleet]
+        fleet = [RosNames(spec) for spec in self.scene.fleet]
         for wiring in fleet:
             self._connect(wiring)
         self._check_commands(fleet)
@@ -81,7 +81,7 @@ class ForeignRecording(Recording):
     def _filled(self, topic: Topic) -> list[int]:
         return [each.id for each in self.bag.on(topic) if each.msgcount]
 
-    def _connect(self, wiring: Wiring) -> None:
+    def _connect(self, wiring: RosNames) -> None:
         for topic, read in wiring.commands().items():
             for connection in self._filled(topic):
                 self._readers.setdefault(connection, []).append((wiring.spec, read))
@@ -112,8 +112,8 @@ class ForeignRecording(Recording):
                 )
         return last
 
-    def starts(self, stage: Stage, last_tick: int) -> Starts:
-        starts, stages = Starts(last_tick), [stage, *self._unchanged(stage)]
+    def starts(self, environment: Environment, last_tick: int) -> Starts:
+        starts, stages = Starts(last_tick), [environment, *self._unchanged(environment)]
         for spec in self.scene.fleet:
             if (lead_in := self._lead_ins.get(spec.name)) and lead_in.samples:
                 StartPlanner(spec.name, lead_in, stages, starts).plan(bool(self._clocks))
@@ -125,7 +125,7 @@ class ForeignRecording(Recording):
                 )
         return starts
 
-    def _unchanged(self, stage: Stage) -> list[Stage]:
+    def _unchanged(self, environment: Environment) -> list[Environment]:
         """The scene without the options that change a motion, if there are any.
 
         Those may ask a question of the bag, or repeat the flags of the run that it is from.
@@ -139,11 +139,15 @@ class ForeignRecording(Recording):
             return []
         try:
             scene = load_scene(self._scene_name, Options(settings=wiring))
-            return [Stage(scene, stage.terrain if isinstance(scene.terrain, Service) else None)]
+            return [
+                Environment(
+                    scene, environment.terrain if isinstance(scene.terrain, Service) else None
+                )
+            ]
         except InputError:  # the scene needs those options, so the bag was made with them
             return []
 
-    def _check_commands(self, fleet: list[Wiring]) -> None:
+    def _check_commands(self, fleet: list[RosNames]) -> None:
         commanded = {spec.name for readers in self._readers.values() for spec, _ in readers}
         silent = [each for each in fleet if each.commands() and each.spec.name not in commanded]
         if not commanded and (silent or not self._odometry):

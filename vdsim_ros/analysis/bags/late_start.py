@@ -13,11 +13,11 @@ import numpy as np
 from vdsim_ros.analysis.bags.lead_in import DISCOVERY, LeadIn
 from vdsim_ros.analysis.bags.odometry import Sample
 from vdsim_ros.analysis.bags.placement import PLACE, Commands
-from vdsim_ros.analysis.bags.start_fit import Fit, StartFitter
-from vdsim_ros.analysis.bags.trial import Trial
+from vdsim_ros.analysis.bags.start_fit import StartEstimate, StartFitter
+from vdsim_ros.analysis.bags.trial import StartTrial
 from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.sim.actions import Action
-from vdsim_ros.sim.environment.environment import Stage
+from vdsim_ros.sim.environment.environment import Environment
 
 _ROUNDING = 1e-6  # m and m/s; errors up to this are those of another processor
 _SURPRISE = 0.1  # m/s; a placed vehicle that is further off has had commands that were missed
@@ -55,15 +55,17 @@ def _listed(commands: Commands) -> str:
 class StartPlanner:
     """It plans for one vehicle, and tries it on each of the `stages` that the bag may be from."""
 
-    def __init__(self, name: str, lead_in: LeadIn, stages: Sequence[Stage], starts: Starts) -> None:
+    def __init__(
+        self, name: str, lead_in: LeadIn, stages: Sequence[Environment], starts: Starts
+    ) -> None:
         self._name, self._lead_in, self._starts = name, lead_in, starts
         self._trials = [
-            Trial(spec, stage, lead_in)
-            for stage in stages
-            for spec in stage.scene.fleet
+            StartTrial(spec, environment, lead_in)
+            for environment in stages
+            for spec in environment.scene.fleet
             if spec.name == name
         ]
-        self._placement: tuple[Trial, Sample, Fit] | None = None
+        self._placement: tuple[StartTrial, Sample, StartEstimate] | None = None
         self._told: list[tuple[int, Action]] = []
         """The commands that were estimated for a vehicle that is not placed."""
 
@@ -180,7 +182,7 @@ class StartPlanner:
         self._starts.lines += self._describe(sample, fit, cause, absent)
         self._placement = trial, sample, fit
 
-    def _add_placement(self, sample: Sample, fit: Fit, absent: bool) -> None:
+    def _add_placement(self, sample: Sample, fit: StartEstimate, absent: bool) -> None:
         """An `absent` vehicle is not active before, since nothing is known of where it was."""
         name, starts = self._name, self._starts
         actions = starts.actions.setdefault(sample.tick, [])
@@ -192,7 +194,7 @@ class StartPlanner:
         actions += [Action(PLACE, name, values), *self._lead_in.in_force(sample.tick)]
         starts.placed[name], starts.estimated = sample.tick, True
 
-    def _describe(self, sample: Sample, fit: Fit, cause: str, absent: bool) -> list[str]:
+    def _describe(self, sample: Sample, fit: StartEstimate, cause: str, absent: bool) -> list[str]:
         x, y, yaw, speed = (sample.motion[each] for each in ("x", "y", "yaw", "vx"))
         unknown = [_listed(fit.estimated)] * bool(fit.estimated)
         unknown += ["the state of its gearbox, tires and actuators"]

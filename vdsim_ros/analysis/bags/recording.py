@@ -17,7 +17,7 @@ from vdsim_ros.formats.versions import check_version
 from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.runs import journal
 from vdsim_ros.sim.actions import Action
-from vdsim_ros.sim.environment.environment import Stage
+from vdsim_ros.sim.environment.environment import Environment
 from vdsim_ros.sim.vehicle.commands import COMMANDS
 from vdsim_ros.spec.core.source import Source, from_python
 from vdsim_ros.spec.core.yaml_text import parse_yaml
@@ -53,7 +53,7 @@ class Recording(ABC):
     last_tick: int
     other_build: str | None = None
 
-    def starts(self, stage: Stage, last_tick: int) -> Starts:
+    def starts(self, environment: Environment, last_tick: int) -> Starts:
         """Say how the vehicles come to be where the bag finds them, if not by the scene's start."""
         return Starts(last_tick)
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import count
 from pathlib import Path
 
-from vdsim_ros.analysis.bags.comparison import Comparison
+from vdsim_ros.analysis.bags.comparison import ReplayComparison
 from vdsim_ros.analysis.bags.foreign_recording import ForeignRecording
 from vdsim_ros.analysis.bags.late_start import Starts
 from vdsim_ros.analysis.bags.placement import PLACE, apply_placement
@@ -18,7 +18,7 @@ from vdsim_ros.runs.ticks import TickLog
 from vdsim_ros.sim.actions import Action
 from vdsim_ros.sim.simulation import whole_ticks
 from vdsim_ros.sim.vehicle.car import Car
-from vdsim_ros.sim.warning_throttle import Repeats
+from vdsim_ros.sim.warning_throttle import WarningThrottle
 from vdsim_ros.sim.world import World
 from vdsim_ros.spec.scene.options import Options
 from vdsim_ros.topics.bag.reader import BagReader
@@ -44,7 +44,7 @@ class Replay:
         tolerance: float = 0.0,
         output: Path | None = None,
     ) -> None:
-        self.recording, self.comparison = recording, Comparison(tolerance)
+        self.recording, self.comparison = recording, ReplayComparison(tolerance)
         bag, rate = recording.bag, recording.scene.clock.rate
         if output and bag.folder.resolve().is_relative_to(output.resolve() / "bag"):
             raise InputError(f"{output}: holds the bag that is replayed; choose another folder")
@@ -54,13 +54,13 @@ class Replay:
                 f"--until: expected 0 to {length:g} s, as {bag.path} has, got {until:g}"
             )
         self.last_tick = recording.last_tick if until is None else whole_ticks(until * rate)
-        self._repeats, self._interrupted = Repeats(math.inf), False
+        self._repeats, self._interrupted = WarningThrottle(math.inf), False
         self._starts: Starts | None = None
 
     def plan_starts(self, world: World) -> Starts:
         """Work out once where the vehicles start. That may take a second or two for each."""
         if self._starts is None:
-            self._starts = self.recording.starts(world.stage, self.last_tick)
+            self._starts = self.recording.starts(world.environment, self.last_tick)
         return self._starts
 
     def check_end(self, world: World, period: int = 1) -> None:
@@ -83,7 +83,7 @@ class Replay:
     def _apply(self, world: World, actions: Iterable[Action]) -> None:
         for action in actions:
             if action.kind == "spawn":
-                world.install(Car(action.values, world.stage))
+                world.install(Car(action.values, world.environment))
             elif action.kind == PLACE:
                 apply_placement(world, action)
             elif (problem := world.apply(action)) and self._repeats.allows(action[:2]):

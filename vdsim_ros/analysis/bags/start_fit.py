@@ -10,7 +10,7 @@ from scipy.optimize import least_squares
 
 from vdsim_ros.analysis.bags.odometry import Sample
 from vdsim_ros.analysis.bags.placement import Commands, Gearbox
-from vdsim_ros.analysis.bags.trial import Trial
+from vdsim_ros.analysis.bags.trial import StartTrial
 from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.sim.actions import Action
 
@@ -24,7 +24,7 @@ _NEGLIGIBLE = np.array([1e-5, 5e-3])  # a fitted steering angle and pedal that a
 _MOST_STEPS = 12
 
 
-class Fit(NamedTuple):
+class StartEstimate(NamedTuple):
     """How to start a vehicle so that it follows its odometry."""
 
     cost: float
@@ -56,7 +56,7 @@ class StartFitter:
     the bag has a command in force that sets the speed, the acceleration or the torques.
     """
 
-    def __init__(self, trial: Trial, first: Sample, following: list[Sample]) -> None:
+    def __init__(self, trial: StartTrial, first: Sample, following: list[Sample]) -> None:
         self._trial, self._first, self._following = trial, first, following
         self._known = [(each.kind, each.values) for each in trial.lead_in.in_force(first.tick)]
         self._kinds = {kind for kind, _ in self._known}
@@ -103,9 +103,11 @@ class StartFitter:
         self._trial.place(self._first, self._held(values), gearbox)
         return self._trial.errors_along(self._following)
 
-    def _placed(self, gearbox: Gearbox | None, values: Doubles) -> Fit:
+    def _placed(self, gearbox: Gearbox | None, values: Doubles) -> StartEstimate:
         errors = self._errors_if_placed(gearbox, values)
-        return Fit(float(errors @ errors), self._missing(values), self._held(values), gearbox)
+        return StartEstimate(
+            float(errors @ errors), self._missing(values), self._held(values), gearbox
+        )
 
     def _keeps(self, gearbox: Gearbox, values: Doubles) -> bool:
         self._trial.place(self._first, self._held(values), gearbox)
@@ -121,12 +123,12 @@ class StartFitter:
                 found.append(gearbox)
         return found or [None]
 
-    def for_placing(self) -> Fit:
+    def for_placing(self) -> StartEstimate:
         """Find how to place it in the motion of the first sample."""
         if not self._speed:  # nothing shows what it was told
             self._trial.place(self._first, self._known, None)
             errors = self._trial.errors_along(self._following)
-            return Fit(float(errors @ errors), [], self._known)
+            return StartEstimate(float(errors @ errors), [], self._known)
         guess, fits = self._guess(), []
         if not self._following:
             return self._placed(None, guess)
@@ -150,9 +152,9 @@ class StartFitter:
         self._trial.restart(self.timed(self._missing(values)))
         return self._trial.errors_along(self._following)
 
-    def for_telling(self) -> Fit:
+    def for_telling(self) -> StartEstimate:
         """Find the commands that it lacks, if it is driven from the scene's start."""
         values = _solve(self._errors_if_told, self._guess())
         errors = self._errors_if_told(values)
         missed = [(kind, numbers) for kind, numbers in self._missing(values) if numbers[0]]
-        return Fit(float(errors @ errors), missed)
+        return StartEstimate(float(errors @ errors), missed)

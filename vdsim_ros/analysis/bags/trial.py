@@ -9,17 +9,17 @@ from vdsim_ros.analysis.bags.odometry import Sample
 from vdsim_ros.analysis.bags.placement import Commands, Gearbox, place
 from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.sim.actions import Action
-from vdsim_ros.sim.environment.environment import Stage
+from vdsim_ros.sim.environment.environment import Environment
 from vdsim_ros.sim.vehicle.car import Car
 from vdsim_ros.sim.vehicle.commands import give
 from vdsim_ros.spec.scene.keys import VehicleSpec
 
 
-class Trial:
+class StartTrial:
     """A vehicle that takes the bag's commands, and is compared with its odometry."""
 
-    def __init__(self, spec: VehicleSpec, stage: Stage, lead_in: LeadIn) -> None:
-        self.car, self.lead_in = Car(spec, stage), lead_in
+    def __init__(self, spec: VehicleSpec, environment: Environment, lead_in: LeadIn) -> None:
+        self.car, self.lead_in = Car(spec, environment), lead_in
         self.car.on_trial = True  # so it logs no notices
         self.restart()
 

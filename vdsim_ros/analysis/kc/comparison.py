@@ -36,7 +36,7 @@ _UNITS = {
 
 
 @dataclass(frozen=True)
-class Difference:
+class ColumnDifference:
     """The largest in a column: ours less theirs, and where."""
 
     column: str
@@ -59,11 +59,11 @@ HEADER = ("Quantity", "Largest difference", "Tolerance", "At travel (mm)", "At r
 
 
 @dataclass(frozen=True)
-class Comparison:
+class TableComparison:
     path: Path
     theirs: Sweep
     ours: Sweep
-    differences: list[Difference]
+    differences: list[ColumnDifference]
     ignored: list[str]
 
     @property
@@ -105,7 +105,7 @@ def compare(
     mounting: Mounting | None = None,
     tolerance_deg: float = 0.01,
     tolerance_mm: float = 0.05,
-) -> Comparison:
+) -> TableComparison:
     theirs, ignored = read_results(path)
     travel, rack = (theirs[name] / MM for name in INPUTS)
     try:
@@ -121,7 +121,7 @@ def compare(
         row = int(abs(gaps).argmax())
         tolerance = tolerance_deg if column.endswith("_deg") else tolerance_mm
         place = theirs["travel_mm"][row], theirs["rack_mm"][row]
-        differences.append(Difference(column, float(gaps[row]), *place, tolerance))
+        differences.append(ColumnDifference(column, float(gaps[row]), *place, tolerance))
     if not differences:
         raise InputError(f"{path}: has no column to compare, such as camber_deg or toe_in_deg")
-    return Comparison(path, theirs, ours, differences, [each for each in ignored if each])
+    return TableComparison(path, theirs, ours, differences, [each for each in ignored if each])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from vdsim_ros.sim.linkage.corner import Axle, Linkage
-from vdsim_ros.sim.linkage.mechanism import RACK_MOVEMENT, TRAVEL, Array, Positions, unit
+from vdsim_ros.sim.linkage.mechanism import RACK_MOVEMENT, TRAVEL, Array, JointPositions, unit
 from vdsim_ros.spec.vehicle.layouts import UPRIGHT, On
 from vdsim_ros.spec.vehicle.parts import Parts
 
@@ -40,31 +40,33 @@ class Mounting:
         return cls(track, chassis.wheelbase, radius, load, end, *(each * lever for each in shares))
 
 
-def alignment(linkage: Linkage, positions: Positions) -> tuple[Array, Array]:
+def alignment(linkage: Linkage, positions: JointPositions) -> tuple[Array, Array]:
     """Camber as seen from the front, and toe-in."""
     x, y, z = (positions.rotation @ linkage.axle).T
     return -np.arctan2(z, y), np.arctan2(x, y)
 
 
-def contact_point(linkage: Linkage, positions: Positions, radius: float) -> Array:
+def contact_point(linkage: Linkage, positions: JointPositions, radius: float) -> Array:
     """The wheel's lowest point."""
     axle = positions.rotation @ linkage.axle
     return positions.hub - radius * unit(UP - axle * axle[:, 2:])
 
 
-def path_slopes(positions: Positions, at: Array) -> Array:
+def path_slopes(positions: JointPositions, at: Array) -> Array:
     """The movement of a point of the upright per its own rise."""
     velocity = positions.velocity(at)[..., TRAVEL]
     return velocity / velocity[:, 2:]
 
 
-def roll_centre_height(linkage: Linkage, positions: Positions, mounting: Mounting) -> Array:
+def roll_centre_height(linkage: Linkage, positions: JointPositions, mounting: Mounting) -> Array:
     """Above the ground, where the normals to the paths of two wheels at one travel meet."""
     contact = contact_point(linkage, positions, mounting.radius)
     return (mounting.track / 2 + contact[:, 1]) * path_slopes(positions, contact)[:, 1]
 
 
-def anti_pitch(linkage: Linkage, positions: Positions, mounting: Mounting) -> tuple[Array, Array]:
+def anti_pitch(
+    linkage: Linkage, positions: JointPositions, mounting: Mounting
+) -> tuple[Array, Array]:
     """The share of the load transfer that the links carry, under braking and under drive.
 
     Brake torque reacts on the upright, so that force acts at the ground. Drive torque reacts on the
@@ -75,7 +77,7 @@ def anti_pitch(linkage: Linkage, positions: Positions, mounting: Mounting) -> tu
     return ground * mounting.braking, centre * mounting.driving
 
 
-def steering_axis(linkage: Linkage, positions: Positions) -> tuple[Array, Array]:
+def steering_axis(linkage: Linkage, positions: JointPositions) -> tuple[Array, Array]:
     """A point and the upward direction. With two ball joints it is the line through them."""
     joints = [positions.of(On(UPRIGHT, name)) for name in linkage.layout.lower_joints]
     lower = np.mean(joints, axis=0)
@@ -94,7 +96,9 @@ def inclinations(direction: Array) -> tuple[Array, Array]:
     return np.arctan2(-x, z), np.arctan2(-y, z)
 
 
-def ground_offsets(linkage: Linkage, positions: Positions, radius: float) -> tuple[Array, Array]:
+def ground_offsets(
+    linkage: Linkage, positions: JointPositions, radius: float
+) -> tuple[Array, Array]:
     """Scrub radius and trail: how far inboard and ahead of the tire the axis meets the ground."""
     point, direction = steering_axis(linkage, positions)
     contact = contact_point(linkage, positions, radius)

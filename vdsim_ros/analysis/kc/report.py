@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from vdsim_ros.analysis.kc.comparison import HEADER, INPUTS, Comparison
+from vdsim_ros.analysis.kc.comparison import HEADER, INPUTS, TableComparison
 from vdsim_ros.analysis.kc.drawing import outline
 from vdsim_ros.analysis.kc.subject import Study
 from vdsim_ros.analysis.kc.sweeps import LABELS, MM, Sweep
@@ -123,7 +123,7 @@ def _show_study(page: Page, study: Study) -> None:
         page.paragraph("It has no compliance, so forces change neither its toe nor its camber.")
 
 
-def _show_comparison(page: Page, comparison: Comparison) -> None:
+def _show_comparison(page: Page, comparison: TableComparison) -> None:
     name, passed = comparison.path.name, comparison.passed
     page.heading(f"Compared with {name}")
     page.notice("Within tolerance" if passed else "Beyond tolerance", "good" if passed else "bad")
@@ -148,7 +148,9 @@ def _show_comparison(page: Page, comparison: Comparison) -> None:
             _charts(page, f"The rows with {held} at {other[rows[0]]:g}.", charts)
 
 
-def kc_page(title: str, studies: Sequence[Study], comparison: Comparison | None = None) -> Page:
+def kc_page(
+    title: str, studies: Sequence[Study], comparison: TableComparison | None = None
+) -> Page:
     page = Page("Kinematics and compliance", title)
     header, *rows = design_rows(studies)
     page.table(header, rows)
@@ -169,7 +171,7 @@ def write_folder(
     folder: Path,
     title: str,
     studies: Sequence[Study],
-    comparison: Comparison | None,
+    comparison: TableComparison | None,
     overwrite: bool,
 ) -> None:
     files = {

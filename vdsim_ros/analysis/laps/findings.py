@@ -1,12 +1,12 @@
 """What was found in a log, in words."""
 
-from vdsim_ros.analysis.laps.session import Session
+from vdsim_ros.analysis.laps.session import LapSession
 from vdsim_ros.formats.logs.channels import unit_choices
 
 _SENSES = {"lateral": ("right", "left"), "longitudinal": ("backward", "forward")}
 
 
-def findings(session: Session) -> list[tuple[str, str]]:
+def findings(session: LapSession) -> list[tuple[str, str]]:
     log = session.log
     rows = [("format", f"{log.dialect}, {log.rows} rows over {log.duration:.1f} s")]
     for channel, column in log.columns.items():
@@ -34,7 +34,7 @@ def findings(session: Session) -> list[tuple[str, str]]:
     return [*rows, ("laps", f"{len(session.laps)} complete, timed at {session.timed_by}")]
 
 
-def lap_rows(session: Session) -> list[tuple[str, ...]]:
+def lap_rows(session: LapSession) -> list[tuple[str, ...]]:
     """With a header first."""
     header: list[tuple[str, ...]] = [("Lap", "Start (s)", "Time (s)", "Length (m)", "State")]
     return header + [

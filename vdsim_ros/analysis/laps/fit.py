@@ -7,9 +7,9 @@ import numpy as np
 
 from vdsim_ros.analysis.laps.objective import Minimum, Objective, Weights, spare_acceleration
 from vdsim_ros.analysis.laps.parameters import choose_parameters
-from vdsim_ros.analysis.laps.session import Session, TimedLap
+from vdsim_ros.analysis.laps.session import LapSession, TimedLap
 from vdsim_ros.analysis.laps.survey import Survey
-from vdsim_ros.analysis.laps.traces import Trace, Tracer, rms
+from vdsim_ros.analysis.laps.traces import LapTrace, Tracer, rms
 from vdsim_ros.analysis.laps.uncertainty import Estimate, estimates
 from vdsim_ros.errors import InputError
 from vdsim_ros.formats.logs.telemetry import missing
@@ -37,7 +37,7 @@ class Settings:
 
 
 @dataclass(frozen=True)
-class Trial:
+class FitTrial:
     """The best fit at one smoothing of path and heights, in metres."""
 
     smoothing: tuple[float, float]
@@ -49,10 +49,10 @@ class Trial:
 class Compared:
     lap: TimedLap
     role: str
-    trace: Trace
+    trace: LapTrace
 
 
-def choose_laps(session: Session, settings: Settings) -> dict[int, str]:
+def choose_laps(session: LapSession, settings: Settings) -> dict[int, str]:
     """Left to itself it takes the clean laps, and holds out every third or else the last."""
     path, count = session.log.path, len(session.laps)
     train, holdout = list(settings.train), list(settings.holdout)
@@ -86,10 +86,10 @@ def _descend(cost: Callable[[int], float]) -> int:
     return best
 
 
-class Fit:
+class LapFit:
     """Nothing of the held-out laps reaches the line, its smoothing, the events or the cost."""
 
-    def __init__(self, session: Session, baseline: Parts, settings: Settings) -> None:
+    def __init__(self, session: LapSession, baseline: Parts, settings: Settings) -> None:
         self.session, self.settings, self._baseline = session, settings, baseline
         roles = choose_laps(session, settings)
         self._parameters = choose_parameters(baseline, settings.parameters)
@@ -102,7 +102,7 @@ class Fit:
         if not 0 < (settings.smoothing or 1e-9) < length / 20:
             raise InputError(f"--smoothing: expected less than {length / 20:.3g} m for this lap")
 
-        self.trials: dict[tuple[int, int], Trial] = {}
+        self.trials: dict[tuple[int, int], FitTrial] = {}
         self._trial(0, 0)
         heights = (
             _descend(lambda rung: self._trial(0, rung).minimum.cost) if session.altitude else 0
@@ -128,7 +128,7 @@ class Fit:
             if lap.number in roles
         ]
 
-    def _trial(self, *rungs: int) -> Trial:
+    def _trial(self, *rungs: int) -> FitTrial:
         key, settings = (rungs[0], rungs[1]), self.settings
         if key not in self.trials:
             path, heights = (
@@ -142,7 +142,7 @@ class Fit:
             so_far = sorted((each.minimum for each in self.trials.values()), key=lambda m: m.cost)
             start: Doubles = so_far[0].x if so_far else objective.rough_start()
             minimum = objective.minimum(start, settings.tolerance, settings.iterations)
-            self.trials[key] = Trial((path, heights), objective, minimum)
+            self.trials[key] = FitTrial((path, heights), objective, minimum)
         return self.trials[key]
 
     def speed_rmse(self, role: str, event: str | None = None) -> float | None:

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from vdsim_ros.analysis.laps.fit import HOLDOUT, TRAIN, Fit
+from vdsim_ros.analysis.laps.fit import HOLDOUT, TRAIN, LapFit
 from vdsim_ros.analysis.laps.output import csv_text
 from vdsim_ros.analysis.laps.traces import EVENTS, rms
 from vdsim_ros.spec.catalog.index import VERSION
@@ -11,7 +11,7 @@ from vdsim_ros.spec.core.yaml_text import dump_yaml
 from vdsim_ros.spec.vehicle.parts import part_type
 
 
-def fit_summary(fit: Fit) -> dict[str, Any]:
+def fit_summary(fit: LapFit) -> dict[str, Any]:
     session, best = fit.session, fit.best
     return {
         "log": str(session.log.path),
@@ -47,7 +47,7 @@ def fit_summary(fit: Fit) -> dict[str, Any]:
     }
 
 
-def vehicle_files(fit: Fit, baseline: str) -> dict[str, str]:
+def vehicle_files(fit: LapFit, baseline: str) -> dict[str, str]:
     """A blueprint and all its parts, which need no catalog."""
     log = fit.session.log.path
     name = re.sub(r"\W+", "_", log.stem, flags=re.ASCII)[:60] + "_fitted"
@@ -66,7 +66,7 @@ def vehicle_files(fit: Fit, baseline: str) -> dict[str, str]:
     }
 
 
-def trace_files(fit: Fit) -> dict[str, str]:
+def trace_files(fit: LapFit) -> dict[str, str]:
     line = fit.line
     speeds = {f"lap_{each.lap.number}": each.trace.speed for each in fit.laps}
     models = {"model": fit.model.speed, "baseline": fit.before.speed}

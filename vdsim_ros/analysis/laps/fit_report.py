@@ -6,7 +6,7 @@ import numpy as np
 
 from vdsim_ros.analysis.laps.charts import draw_gg, draw_map
 from vdsim_ros.analysis.laps.findings import findings, lap_rows
-from vdsim_ros.analysis.laps.fit import HOLDOUT, TRAIN, Fit
+from vdsim_ros.analysis.laps.fit import HOLDOUT, TRAIN, LapFit
 from vdsim_ros.analysis.laps.sim_report import Rows
 from vdsim_ros.analysis.laps.traces import EVENTS
 from vdsim_ros.runs.page import INK, MUTED, Page, color
@@ -42,7 +42,7 @@ def _short(value: float, digits: int = 4) -> str:
     return f"{float(f'{value:.{digits}g}'):g}"
 
 
-def _overlays(page: Page, fit: Fit) -> None:
+def _overlays(page: Page, fit: LapFit) -> None:
     distance, model = fit.line.road.stations, fit.model
     roles = {_ROLES[each.role]: _ROLE_COLORS[each.role] for each in fit.laps}
     page.legend({"model": INK, "before the fit": "#b9c0c9", **roles, **_EVENT_COLORS})
@@ -80,7 +80,7 @@ def _overlays(page: Page, fit: Fit) -> None:
         draw_gg(gg, model.forward, model.left, color=INK)
 
 
-def _errors(page: Page, fit: Fit, summary: dict[str, Any]) -> None:
+def _errors(page: Page, fit: LapFit, summary: dict[str, Any]) -> None:
     caption = "Held-out errors far above those of training would show overfitting."
     with page.figure(caption, columns=2, height=2.6) as (events, laps):
         kinds = summary["speed_rmse"]
@@ -102,7 +102,7 @@ def _errors(page: Page, fit: Fit, summary: dict[str, Any]) -> None:
             chart.margins(x=0.04, y=0.12)
 
 
-def fit_page(fit: Fit, summary: dict[str, Any], subtitle: str) -> Page:
+def fit_page(fit: LapFit, summary: dict[str, Any], subtitle: str) -> Page:
     page = Page("Lap fit", subtitle)
     header, *rows = comparison_rows(summary)
     page.table(header, rows, left=2)

@@ -34,7 +34,7 @@ def closing(values: Doubles) -> Doubles:
 
 
 @dataclass(frozen=True)
-class Line:
+class DrivenLine:
     """Values at each point. A closed line's last point repeats its first."""
 
     plan: Doubles
@@ -46,7 +46,7 @@ class Line:
     closed: bool = True
 
     @classmethod
-    def of_track(cls, track: Track) -> "Line":
+    def of_track(cls, track: Track) -> "DrivenLine":
         return cls(track.stations, track.x, track.y, track.z, track.curvature, track.closed)
 
     @cached_property

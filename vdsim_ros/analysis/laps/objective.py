@@ -9,7 +9,7 @@ import numpy as np
 
 from vdsim_ros.analysis.laps.parameters import Parameter
 from vdsim_ros.analysis.laps.simulate import LEVEL
-from vdsim_ros.analysis.laps.traces import Trace, Tracer, find_events, rms
+from vdsim_ros.analysis.laps.traces import LapTrace, Tracer, find_events, rms
 from vdsim_ros.errors import InputError, unknown
 from vdsim_ros.physics.constants import GRAVITY
 from vdsim_ros.physics.jit.records import Doubles
@@ -76,7 +76,7 @@ class Objective:
         parameters: list[Parameter],
         weights: Weights,
         tracer: Tracer,
-        laps: list[Trace],
+        laps: list[LapTrace],
     ) -> None:
         self._parts, self.parameters, self._weights = parts, parameters, weights
         self.tracer, self.laps, self.events = tracer, laps, find_events(laps, tracer.step)
@@ -102,10 +102,10 @@ class Objective:
     def vehicle(self, x: Doubles) -> VehicleParams:
         return packed_parts(self.parts(x), LEVEL)
 
-    def model(self, vehicle: VehicleParams) -> Trace:
+    def model(self, vehicle: VehicleParams) -> LapTrace:
         return self.tracer.modelled(solve_lap(vehicle, self.tracer.line.road))
 
-    def errors(self, model: Trace, lap: Trace) -> list[Doubles]:
+    def errors(self, model: LapTrace, lap: LapTrace) -> list[Doubles]:
         """One lap's part of the cost."""
         weights, speed = self._weights, (model.speed - lap.speed) / self._usual_speed
         acceleration = np.concatenate([model.forward - lap.forward, model.left - lap.left])

@@ -9,7 +9,7 @@ from typing import Any
 from vdsim_ros.errors import InputError, unknown
 from vdsim_ros.spec.core.keys import Model, all_keys, limits, note
 from vdsim_ros.spec.vehicle.parts import SLOTS, Parts
-from vdsim_ros.spec.vehicle.tire import Tire
+from vdsim_ros.spec.vehicle.tire import TireKeys
 
 TORQUE = "torque_curve"
 _REACH = 4.0  # the default bounds are the baseline divided and multiplied by this
@@ -72,7 +72,7 @@ def _with(model: Any, dotted: str, value: Any) -> Any:
 def _value(part: Model | None, key: str) -> float | None:
     """None unless the key holds a number that acts."""
     if key in _FILE_GRIP:
-        tir = part.tir() if isinstance(part, Tire) else None
+        tir = part.tir() if isinstance(part, TireKeys) else None
         return tir.values[key.partition(".")[2]] if tir else None
     try:
         value = attrgetter(key)(part)

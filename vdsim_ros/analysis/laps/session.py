@@ -36,7 +36,7 @@ def runs_of(mask: NDArray[np.bool_]) -> list[slice]:
     return [slice(int(first), int(end)) for first, end in edges.reshape(-1, 2)]
 
 
-class Session:
+class LapSession:
     """`gate` is a point of the start line, in the log's own coordinates."""
 
     def __init__(

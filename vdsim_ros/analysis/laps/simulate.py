@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from vdsim_ros.analysis.laps.line import Line, slope
+from vdsim_ros.analysis.laps.line import DrivenLine, slope
 from vdsim_ros.errors import InputError
 from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.sim.vehicle.lap_solver import LIMITS, Road, solve_lap
@@ -29,7 +29,7 @@ class LapSettings:
 
 
 class SimulatedLap:
-    def __init__(self, parts: Parts, line: Line, settings: LapSettings) -> None:
+    def __init__(self, parts: Parts, line: DrivenLine, settings: LapSettings) -> None:
         self.line, self.settings, whole = line, settings, line.road
         self.length = length = float(whole.stations[-1])
         self.standing = settings.standing or not line.closed

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vdsim_ros.analysis.laps.line import Line, closing, smoothed
+from vdsim_ros.analysis.laps.line import DrivenLine, closing, smoothed
 from vdsim_ros.physics.jit.records import Doubles
 
 _SEARCH = 0.03  # of the lap, either side of where the distance driven puts the car
@@ -63,7 +63,7 @@ class Survey:
             matched.append(np.column_stack([np.interp(grid, at, each) for each in lap.T]))
         return cls(closed_path(np.mean(matched, axis=0)), spacing)
 
-    def line(self, smoothing: float, height_smoothing: float) -> Line:
+    def line(self, smoothing: float, height_smoothing: float) -> DrivenLine:
         """Both are standard deviations, in metres."""
         flat = _smoothed_unshrunk(self.path[:, :2], smoothing / self.spacing)
         heights = _smoothed_unshrunk(self.path[:, 2], height_smoothing / self.spacing)
@@ -71,4 +71,4 @@ class Survey:
         steps = np.diff(closing(path[:, 0] + 1j * path[:, 1]))
         curvature = np.angle(steps / np.roll(steps, 1)) * len(path) / length
         x, y, z = closing(path).T
-        return Line(np.linspace(0, length, len(x)), x, y, z, closing(curvature))
+        return DrivenLine(np.linspace(0, length, len(x)), x, y, z, closing(curvature))

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vdsim_ros.analysis.laps.line import Line, closing, smoothed
-from vdsim_ros.analysis.laps.session import Session, TimedLap, runs_of
+from vdsim_ros.analysis.laps.line import DrivenLine, closing, smoothed
+from vdsim_ros.analysis.laps.session import LapSession, TimedLap, runs_of
 from vdsim_ros.analysis.laps.survey import stations_on
 from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.sim.vehicle.lap_solver import Lap
@@ -16,7 +16,7 @@ _EXIT_TIME = 3.0  # s
 
 
 @dataclass(frozen=True)
-class Trace:
+class LapTrace:
     """At each point of a closed line."""
 
     time: float
@@ -34,20 +34,20 @@ def rms(values: Doubles) -> float:
 class Tracer:
     """Smooths the accelerations of model and log alike, so that they can be compared."""
 
-    def __init__(self, line: Line, mean_speed: float) -> None:
+    def __init__(self, line: DrivenLine, mean_speed: float) -> None:
         self.line, self.step = line, float(line.road.stations[-1]) / (len(line.x) - 1)
         self._points = _ACCELERATION_SMOOTHING * mean_speed / self.step
 
-    def _trace(self, elapsed: Doubles, speed: Doubles, left: Doubles | None = None) -> Trace:
+    def _trace(self, elapsed: Doubles, speed: Doubles, left: Doubles | None = None) -> LapTrace:
         left = speed**2 * self.line.road.curvature if left is None else left
         forward = np.gradient(speed**2 / 2, self.step)
         forward, left = (closing(smoothed(each[:-1], self._points)) for each in (forward, left))
-        return Trace(float(elapsed[-1]), elapsed, speed, forward, left)
+        return LapTrace(float(elapsed[-1]), elapsed, speed, forward, left)
 
-    def modelled(self, lap: Lap) -> Trace:
+    def modelled(self, lap: Lap) -> LapTrace:
         return self._trace(lap.times, lap.speed)
 
-    def measured(self, session: Session, lap: TimedLap) -> Trace:
+    def measured(self, session: LapSession, lap: TimedLap) -> LapTrace:
         """Matched to the line by nearest position."""
         path = np.column_stack([self.line.x, self.line.y])[:-1]
         moments = session.moments(lap, len(path))
@@ -58,7 +58,7 @@ class Tracer:
         return self._trace(times - lap.start, session.log.speed.at(times), session.lateral(times))
 
 
-def find_events(traces: list[Trace], step: float) -> list[tuple[str, slice]]:
+def find_events(traces: list[LapTrace], step: float) -> list[tuple[str, slice]]:
     """Windows of the laps' mean trace, each with its kind."""
     from scipy.signal import find_peaks
 

@@ -9,8 +9,8 @@ import numpy as np
 from vdsim_ros.analysis.standard.proving_ground import (
     Conditions,
     Figure,
+    ProcedureResult,
     ProvingGround,
-    Result,
     Test,
     Unmeasurable,
 )
@@ -29,7 +29,7 @@ def _radius(conditions: Conditions) -> float:
     return float(f"{max(radius, 12 * conditions.scale):.2g}")
 
 
-def _run(ground: ProvingGround) -> Result:
+def _run(ground: ProvingGround) -> ProcedureResult:
     conditions, chassis = ground.conditions, ground.parts.chassis
     radius, pace = _radius(conditions), conditions.pace
     wanted = np.arange(_STEP, (_MOST if ground.level != "K" else 2 * _LINEAR) + 0.1, _STEP)
@@ -71,7 +71,7 @@ def _run(ground: ProvingGround) -> Result:
     lateral = np.array([log["cg_ay"][hold].mean() for hold in holds])
     if (linear := lateral < _LINEAR + _STEP / 2).sum() < 3:
         raise Unmeasurable(f"it does not hold a circle of {radius:g} m")
-    result = Result()
+    result = ProcedureResult()
     for name, values in angles_of.items():
         steady = np.array([values[hold].mean() for hold in holds])
         result.figures[f"{name}_gradient"] = np.polyfit(lateral[linear], steady[linear], 1)[0]

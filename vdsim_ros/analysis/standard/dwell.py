@@ -9,8 +9,8 @@ from vdsim_ros.analysis.standard.proving_ground import (
     KMH,
     Figure,
     Log,
+    ProcedureResult,
     ProvingGround,
-    Result,
     Test,
     crossing,
 )
@@ -54,10 +54,10 @@ def judge(log: Log, pace: float) -> Swerve:
     return Swerve(early, late, float(np.interp(begins + 1.07 * pace, t, sideways)))
 
 
-def _run(ground: ProvingGround) -> Result:
+def _run(ground: ProvingGround) -> ProcedureResult:
     speed, pace = _OF_SPEED * ground.conditions.speed, ground.conditions.pace
     unit, (times, shares) = ground.steer_for(speed, 0.3 * GRAVITY), steering()
-    result, stable = Result(), True
+    result, stable = ProcedureResult(), True
     for multiple in _MULTIPLES:
         if not stable and multiple != _REPORTED:
             continue

@@ -12,8 +12,8 @@ from vdsim_ros.analysis.standard.proving_ground import (
     KMH,
     Figure,
     Log,
+    ProcedureResult,
     ProvingGround,
-    Result,
     Test,
     Unmeasurable,
 )
@@ -114,7 +114,7 @@ def _run(
     lanes: Callable[[float, float], list[gates.Lane]],
     coasting: bool,
     ground: ProvingGround,
-) -> Result:
+) -> ProcedureResult:
     course = Course(ground, lanes(ground.parts.chassis.width, ground.conditions.scale), coasting)
     best, flat_out = course.fastest()
     curves = {
@@ -123,7 +123,9 @@ def _run(
         "Lateral acceleration (g)": (best.x, best.log["cg_ay"] / GRAVITY),
     }
     entry = float(np.interp(0.0, best.x, best.log["speed"]))
-    return Result({key: entry}, curves, course.cones, "it is clean at its top speed" * flat_out)
+    return ProcedureResult(
+        {key: entry}, curves, course.cones, "it is clean at its top speed" * flat_out
+    )
 
 
 def _test(title: str, lanes: Callable[[float, float], list[gates.Lane]], coasting: bool) -> Test:

@@ -17,7 +17,7 @@ from vdsim_ros.sim.environment.terrain import Terrain
 from vdsim_ros.sim.simulation import Simulation
 from vdsim_ros.spec.scene.driver import Driver
 from vdsim_ros.spec.scene.keys import Scene, Start
-from vdsim_ros.spec.scene.obstacles import ThingsSpec
+from vdsim_ros.spec.scene.obstacles import ObstaclesSpec
 
 KMH = 1 / 3.6
 Log = dict[str, Doubles]
@@ -35,7 +35,7 @@ class Figure(NamedTuple):
 
 
 @dataclass
-class Result:
+class ProcedureResult:
     """Of one test at one level. A figure that could not be measured is left out."""
 
     figures: dict[str, float] = field(default_factory=dict)
@@ -52,7 +52,7 @@ class Unmeasurable(Exception):
 @dataclass(frozen=True)
 class Test:
     title: str
-    run: Callable[["ProvingGround"], Result]
+    run: Callable[["ProvingGround"], ProcedureResult]
     method: Callable[["Conditions"], str]
     figures: Mapping[str, Figure]
     across: str
@@ -131,7 +131,7 @@ class ProvingGround:
         )
         clock = self._scene.clock.model_copy(update={"rate": rate})
         scene = replace(
-            self._scene, fleet=(spec,), clock=clock, things=ThingsSpec(cones=cones), notes=()
+            self._scene, fleet=(spec,), clock=clock, obstacles=ObstaclesSpec(cones=cones), notes=()
         )
         with _mishaps_unspoken():
             simulation, pieces = Simulation(scene, terrain=self._terrain), []

@@ -7,8 +7,8 @@ import numpy as np
 from vdsim_ros.analysis.standard.proving_ground import (
     KMH,
     Figure,
+    ProcedureResult,
     ProvingGround,
-    Result,
     Test,
     crossing,
 )
@@ -16,8 +16,8 @@ from vdsim_ros.analysis.standard.proving_ground import (
 _LONGEST, _AT_REST = 120.0, 0.02  # s, m/s
 
 
-def _run(ground: ProvingGround) -> Result:
-    speed, result = ground.conditions.speed, Result()
+def _run(ground: ProvingGround) -> ProcedureResult:
+    speed, result = ground.conditions.speed, ProcedureResult()
     launches = [
         ground.drive(_LONGEST, 0.0, command=command, until=lambda now: now["vx"] > speed)
         for command in ({"throttle": 1.0}, {"speed": 200.0})

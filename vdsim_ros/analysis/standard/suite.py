@@ -13,8 +13,8 @@ from vdsim_ros.analysis.standard.dwell import DWELL
 from vdsim_ros.analysis.standard.lane_change import AVOIDANCE, LANE_CHANGE
 from vdsim_ros.analysis.standard.proving_ground import (
     Conditions,
+    ProcedureResult,
     ProvingGround,
-    Result,
     Test,
     Unmeasurable,
     conditions_for,
@@ -50,7 +50,7 @@ class Validation:
     blueprint: str
     conditions: Conditions
     levels: Sequence[str]
-    results: dict[str, dict[str, Result]]
+    results: dict[str, dict[str, ProcedureResult]]
     """By test, then by level."""
 
     def figures(self, level: str) -> dict[str, float | None]:
@@ -77,13 +77,13 @@ class Validation:
         }
 
 
-def _measure(test: Test, ground: ProvingGround) -> Result:
+def _measure(test: Test, ground: ProvingGround) -> ProcedureResult:
     if test.needs_slip and ground.level == "K":
-        return Result()
+        return ProcedureResult()
     try:
         result = test.run(ground)
     except Unmeasurable as reason:
-        return Result(note=str(reason))
+        return ProcedureResult(note=str(reason))
     except SimulationError as error:
         raise SimulationError(f"{test.title}, at {ground.level}: {error}") from None
     if ground.level == "L1" and ground.parts.chassis.single_track == "f1tenth_gym":
@@ -128,7 +128,7 @@ class Suite:
     def run(
         self, speed: float | None = None, progress: Callable[[float], None] = lambda share: None
     ) -> Validation:
-        results: dict[str, dict[str, Result]] = {name: {} for name in self.tests}
+        results: dict[str, dict[str, ProcedureResult]] = {name: {} for name in self.tests}
         with tempfile.TemporaryDirectory(prefix="vdsim-") as folder:
             conditions = conditions_for(self.scene, speed, Path(folder))
             for row, level in enumerate(self.levels):

@@ -7,8 +7,8 @@ import numpy as np
 from vdsim_ros.analysis.standard.proving_ground import (
     KMH,
     Figure,
+    ProcedureResult,
     ProvingGround,
-    Result,
     Test,
     crossing,
 )
@@ -20,10 +20,10 @@ _DEGREES = math.degrees(1)
 _OUTPUTS = {"yaw": ("yaw_rate", "Yaw rate"), "lateral": ("cg_ay", "Lateral acceleration")}
 
 
-def _step(ground: ProvingGround) -> Result:
+def _step(ground: ProvingGround) -> ProcedureResult:
     speed, pace = ground.conditions.speed, ground.conditions.pace
     steer = ground.steer_for(speed, _LATERAL)
-    log, result = ground.step_steer(speed, steer, _RATE), Result()
+    log, result = ground.step_steer(speed, steer, _RATE), ProcedureResult()
     times = log["t"] - crossing(log["t"], log["steer"], steer / 2)
     settled, shown = log["t"] > log["t"][-1] - pace, np.abs(times - 0.65 * pace) < 0.85 * pace
     gain = log["yaw_rate"][settled].mean() / steer
@@ -38,14 +38,14 @@ def _step(ground: ProvingGround) -> Result:
     return result
 
 
-def _pulse(ground: ProvingGround) -> Result:
+def _pulse(ground: ProvingGround) -> ProcedureResult:
     speed, pace = ground.conditions.speed, ground.conditions.pace
     steer = ground.steer_for(speed, _LATERAL / 2)
     table = [[0.5 * pace, 0.0], [0.6 * pace, steer], [0.7 * pace, 0.0]]
     log = ground.drive(8 * pace, speed, rate=_RATE / 2, speed=speed, steer=table)
     frequencies = np.arange(0, 4 / pace + 0.01, 0.025)
     waves = np.exp(-1j * math.tau * np.outer(frequencies, log["t"]))
-    result, cause = Result(), (waves * log["steer"]).sum(axis=1)
+    result, cause = ProcedureResult(), (waves * log["steer"]).sum(axis=1)
     for name, (signal, title) in _OUTPUTS.items():
         straight = log[signal][log["t"] < 0.5 * pace][-1]  # a tire may pull to one side
         response = (waves * (log[signal] - straight)).sum(axis=1) / cause

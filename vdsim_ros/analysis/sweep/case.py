@@ -15,7 +15,7 @@ from vdsim_ros.sim.driving_logs import DRIVING_LOGGERS
 from vdsim_ros.sim.environment.terrain import Terrain
 from vdsim_ros.sim.simulation import Simulation
 from vdsim_ros.spec.scene.keys import Scene
-from vdsim_ros.spec.scene.terrain import FromFile, Surface
+from vdsim_ros.spec.scene.terrain import FromFile, SurfaceKeys
 
 PASSED, FAILED, ERROR = "passed", "failed", "error"
 _warnings: ContextVar[list[str] | None] = ContextVar("warnings", default=None)
@@ -23,17 +23,17 @@ _reading = threading.Lock()
 
 
 @dataclass(frozen=True)
-class Result:
+class CaseResult:
     verdict: str
     message: str = ""
     figures: dict[str, float] = field(default_factory=dict)
     exit_status: int = 0
 
 
-def error_result(error: BaseException) -> Result:
+def error_result(error: BaseException) -> CaseResult:
     if failure := explained(error):
-        return Result(ERROR, "; ".join(str(failure).splitlines()), {}, failure.exit_status)
-    return Result(ERROR, f"{type(error).__name__}: {error}", {}, VdsimError.exit_status)
+        return CaseResult(ERROR, "; ".join(str(failure).splitlines()), {}, failure.exit_status)
+    return CaseResult(ERROR, f"{type(error).__name__}: {error}", {}, VdsimError.exit_status)
 
 
 def _outside_a_case(record: logging.LogRecord) -> bool:
@@ -51,7 +51,7 @@ for _logger in DRIVING_LOGGERS:
 @dataclass(frozen=True)
 class _Ground:
     identity: str
-    spec: Surface = field(compare=False)
+    spec: SurfaceKeys = field(compare=False)
 
 
 @lru_cache(maxsize=2)
@@ -59,14 +59,14 @@ def _built(ground: _Ground) -> Terrain:
     return Terrain(ground.spec)
 
 
-def shared_terrain(spec: Surface) -> Terrain:
+def shared_terrain(spec: SurfaceKeys) -> Terrain:
     """Cases that follow each other mostly have the same, and a large one is slow to read."""
     changed = Path(spec.file).stat().st_mtime_ns if isinstance(spec, FromFile) else 0
     with _reading:
         return _built(_Ground(f"{spec!r} {changed}", spec))
 
 
-def run_case(scene: Scene, metrics: Sequence[Metric], given_up: Callable[[], bool]) -> Result:
+def run_case(scene: Scene, metrics: Sequence[Metric], given_up: Callable[[], bool]) -> CaseResult:
     """Whatever goes wrong is this case's result."""
     warnings: list[str] = []
     token = _warnings.set(warnings)
@@ -80,13 +80,13 @@ def run_case(scene: Scene, metrics: Sequence[Metric], given_up: Callable[[], boo
 
 def _simulate(
     scene: Scene, metrics: Sequence[Metric], given_up: Callable[[], bool], warnings: list[str]
-) -> Result:
+) -> CaseResult:
     simulation = Simulation(replace(scene, notes=()), terrain=shared_terrain(scene.terrain))
     meters = {name: Meter(metrics, car.signals) for name, car in simulation.cars.items()}
     with Run(simulation) as run:
         for piece in simulation.record(scene.batch_duration or 0.0):
             if given_up():
-                return Result(ERROR, "interrupted")
+                return CaseResult(ERROR, "interrupted")
             for name, rows in piece.items():
                 run.add(name, rows)
                 meters[name].add(rows)
@@ -97,4 +97,4 @@ def _simulate(
     }
     failures = [f"{at.vehicle}: {at.name}: {at.message}" for at in run.outcomes if not at.passed]
     verdict = PASSED if run.passed else FAILED
-    return Result(verdict, "; ".join([*failures, *warnings]), figures, int(not run.passed))
+    return CaseResult(verdict, "; ".join([*failures, *warnings]), figures, int(not run.passed))

@@ -12,9 +12,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from vdsim_ros.analysis.sweep.case import Result, error_result, run_case
+from vdsim_ros.analysis.sweep.case import CaseResult, error_result, run_case
 from vdsim_ros.analysis.sweep.metrics import Metric
-from vdsim_ros.analysis.sweep.portable_case import Parcel, read, simulator
+from vdsim_ros.analysis.sweep.portable_case import PortableCase, read, simulator
 from vdsim_ros.errors import InputError, SimulationError, VdsimError
 from vdsim_ros.folders import write_atomically
 from vdsim_ros.formats.optional import optional
@@ -84,10 +84,12 @@ class Cluster:
                 self._files[identity] = self._client.submit(bytes, read(content), pure=False)
         return self._files[identity]
 
-    def submit(self, scene: Scene, parcel: Parcel, metrics: Sequence[Metric]) -> Any:
+    def submit(self, scene: Scene, portable_case: PortableCase, metrics: Sequence[Metric]) -> Any:
         try:
-            contents = [self._sent(*each) for each in parcel.files.items()]
-            return self._client.submit(_Errand(scene, parcel, metrics), *contents, pure=False)
+            contents = [self._sent(*each) for each in portable_case.files.items()]
+            return self._client.submit(
+                _Errand(scene, portable_case, metrics), *contents, pure=False
+            )
         except VdsimError:
             raise
         except Exception:
@@ -95,10 +97,10 @@ class Cluster:
                 raise
             raise self._lost() from None
 
-    def result(self, future: Any) -> Result | None:
+    def result(self, future: Any) -> CaseResult | None:
         """None if it has died with its worker, and is being made again."""
         try:
-            result: Result = future.result(_PATIENCE)
+            result: CaseResult = future.result(_PATIENCE)
             return result
         except asyncio.TimeoutError:
             return None
@@ -121,16 +123,18 @@ class Cluster:
 class _Errand:
     """A case on its way. A worker calls it with the contents of its files."""
 
-    def __init__(self, scene: Scene, parcel: Parcel, metrics: Sequence[Metric]) -> None:
+    def __init__(
+        self, scene: Scene, portable_case: PortableCase, metrics: Sequence[Metric]
+    ) -> None:
         self.__name__, self._simulator = "case", simulator()
-        self._document, self._metrics = parcel.document, metrics
+        self._document, self._metrics = portable_case.document, metrics
         self._places = [vehicle.where for vehicle in scene.fleet]
         self._originals = {
             name: str(content) if isinstance(content, Path) else None
-            for name, content in parcel.files.items()
+            for name, content in portable_case.files.items()
         }
 
-    def __call__(self, *contents: bytes) -> Result:
+    def __call__(self, *contents: bytes) -> CaseResult:
         from distributed import get_worker
 
         if self._simulator != simulator():

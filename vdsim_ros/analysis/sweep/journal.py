@@ -8,7 +8,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import BinaryIO
 
-from vdsim_ros.analysis.sweep.case import Result
+from vdsim_ros.analysis.sweep.case import CaseResult
 from vdsim_ros.analysis.sweep.files import FORMAT, version_in
 from vdsim_ros.analysis.sweep.files import JOURNAL as JOURNAL
 from vdsim_ros.analysis.sweep.files import REPORT as REPORT
@@ -23,7 +23,7 @@ VERSION = 1
 class Journal:
     def __init__(self, path: Path, file: BinaryIO) -> None:
         self._path, self._file = path, file
-        self.results: dict[str, Result] = {}
+        self.results: dict[str, CaseResult] = {}
         """By the digests of their cases."""
         file.seek(0)
         lines = (content := file.read()).splitlines()
@@ -34,7 +34,7 @@ class Journal:
         for line in lines[1:]:
             with suppress(ValueError, TypeError, KeyError):  # cut short; that case is run again
                 entry = json.loads(line)
-                self.results[entry["digest"]] = Result(**entry["result"])
+                self.results[entry["digest"]] = CaseResult(**entry["result"])
         if not content.endswith(b"\n"):
             self._append("")
 
@@ -43,7 +43,7 @@ class Journal:
             raise InputError(f"{self._path}: is not from a sweep; choose another folder")
         check_version(self._path, "sweep", version, VERSION)
 
-    def add(self, digest: str, result: Result) -> None:
+    def add(self, digest: str, result: CaseResult) -> None:
         self._append(json.dumps({"digest": digest, "result": asdict(result)}))
         self.results[digest] = result
 

@@ -24,7 +24,7 @@ def simulator() -> str:
 
 
 @dataclass(frozen=True)
-class Parcel:
+class PortableCase:
     document: dict[str, Any]
     files: dict[str, Path | bytes]
     """By their names in the document."""
@@ -36,13 +36,13 @@ class Parcel:
         return hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:32]
 
 
-class Packer:
+class CasePacker:
     """Reads each file once."""
 
     def __init__(self) -> None:
         self._names: dict[Path, str] = {}
 
-    def pack(self, scene: Scene) -> Parcel:
+    def pack(self, scene: Scene) -> PortableCase:
         files: dict[str, Path | bytes] = {}
 
         def copied(path: Path) -> str:
@@ -59,7 +59,7 @@ class Packer:
             for tire in (entry["blueprint"]["parts"][slot]["body"] for slot in SLOTS["tire"]):
                 if (key := _TIRE_FILES.get(tire["backend"])) and tire[key] not in files:
                     tire[key] = copied(Path(tire[key]))
-        return Parcel(document, files)
+        return PortableCase(document, files)
 
 
 def read(content: Path | bytes) -> bytes:

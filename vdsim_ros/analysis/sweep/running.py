@@ -8,14 +8,14 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any, Protocol
 
-from vdsim_ros.analysis.sweep.case import ERROR, Result, error_result, shared_terrain
+from vdsim_ros.analysis.sweep.case import ERROR, CaseResult, error_result, shared_terrain
 from vdsim_ros.analysis.sweep.journal import Journal
 from vdsim_ros.analysis.sweep.metrics import Metric
 from vdsim_ros.analysis.sweep.plan import Plan
-from vdsim_ros.analysis.sweep.portable_case import Packer, Parcel
+from vdsim_ros.analysis.sweep.portable_case import CasePacker, PortableCase
 from vdsim_ros.errors import InputError
 from vdsim_ros.runs.checks import check_for
-from vdsim_ros.sim.environment.environment import Stage
+from vdsim_ros.sim.environment.environment import Environment
 from vdsim_ros.sim.vehicle.car import Car
 from vdsim_ros.spec.catalog.index import Catalog
 from vdsim_ros.spec.core.source import Source, from_python
@@ -28,14 +28,14 @@ _MOST_TRIED = 100
 _log = logging.getLogger(__name__)
 
 
-class Workers(Protocol):
+class CaseRunner(Protocol):
     def capacity(self) -> int:
         """How many cases to have on their way."""
 
-    def submit(self, scene: Scene, parcel: Parcel, metrics: Sequence[Metric]) -> Any:
+    def submit(self, scene: Scene, portable_case: PortableCase, metrics: Sequence[Metric]) -> Any:
         """Gives a future."""
 
-    def result(self, future: Any) -> Result | None:
+    def result(self, future: Any) -> CaseResult | None:
         """Of a future that is done; None to be asked again when it is done once more."""
 
     def close(self) -> None: ...
@@ -48,11 +48,11 @@ class Sweep:
         self, scene: SceneLike, options: Options, plan: Plan, metrics: Sequence[Metric] = ()
     ) -> None:
         self.plan, self.metrics, self.cases = plan, list(metrics), plan.cases()
-        self.results: dict[int, Result] = {}
+        self.results: dict[int, CaseResult] = {}
         """Of the cases that have ended, by index."""
         self.reused = 0
         self._source, self._options, self._here = open_scene(scene), options, Path.cwd()
-        self._catalog, self._packer, self._notes = Catalog(), Packer(), set[str]()
+        self._catalog, self._packer, self._notes = Catalog(), CasePacker(), set[str]()
         if both := options.settings.keys() & set(plan.keys):
             raise InputError(f"{min(both)}: is both varied and given by --set")
         self.name = self._a_valid_case().name
@@ -77,8 +77,8 @@ class Sweep:
         for index in [0, *random.Random(0).sample(range(1, count), min(count - 1, _MOST_TRIED))]:
             try:
                 scene = self._scene(index)
-                stage = Stage(scene, shared_terrain(scene.terrain))
-                signals = {spec.name: Car(spec, stage).signals for spec in scene.fleet}
+                environment = Environment(scene, shared_terrain(scene.terrain))
+                signals = {spec.name: Car(spec, environment).signals for spec in scene.fleet}
                 for each in scene.expect:
                     check_for(each, signals[each.vehicle])
                 for metric in self.metrics:
@@ -89,7 +89,7 @@ class Sweep:
                 errors.append(error)
         raise errors[0]
 
-    def run(self, workers: Workers, journal: Journal, go_on: Callable[[int], bool]) -> None:
+    def run(self, workers: CaseRunner, journal: Journal, go_on: Callable[[int], bool]) -> None:
         """`go_on` is told the number of results, several times a second."""
         waiting = iter(range(len(self.cases)))
         running: dict[Any, tuple[int, str]] = {}
@@ -113,14 +113,14 @@ class Sweep:
             if result.verdict != ERROR:  # an error may be the machine's, and is worth another try
                 journal.add(digest, result)
 
-    def _start(self, index: int, workers: Workers, journal: Journal) -> tuple[Any, str] | None:
+    def _start(self, index: int, workers: CaseRunner, journal: Journal) -> tuple[Any, str] | None:
         """Its future and digest, unless its result is known without running it."""
         try:
             scene = self._scene(index)
-            parcel = self._packer.pack(scene)
-            digest = parcel.digest(self.metrics)
+            portable_case = self._packer.pack(scene)
+            digest = portable_case.digest(self.metrics)
             if digest not in journal.results:
-                return workers.submit(scene, parcel, self.metrics), digest
+                return workers.submit(scene, portable_case, self.metrics), digest
             self.results[index] = journal.results[digest]
             self.reused += 1
         except InputError as error:

@@ -4,9 +4,9 @@ import threading
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 
-from vdsim_ros.analysis.sweep.case import Result, run_case
+from vdsim_ros.analysis.sweep.case import CaseResult, run_case
 from vdsim_ros.analysis.sweep.metrics import Metric
-from vdsim_ros.analysis.sweep.portable_case import Parcel
+from vdsim_ros.analysis.sweep.portable_case import PortableCase
 from vdsim_ros.errors import InputError
 from vdsim_ros.machine import cores
 from vdsim_ros.spec.scene.keys import Scene
@@ -22,10 +22,12 @@ class Threads:
     def capacity(self) -> int:
         return 2 * self._count
 
-    def submit(self, scene: Scene, parcel: Parcel, metrics: Sequence[Metric]) -> Future[Result]:
+    def submit(
+        self, scene: Scene, portable_case: PortableCase, metrics: Sequence[Metric]
+    ) -> Future[CaseResult]:
         return self._pool.submit(run_case, scene, metrics, self._closed.is_set)
 
-    def result(self, future: Future[Result]) -> Result:
+    def result(self, future: Future[CaseResult]) -> CaseResult:
         return future.result()
 
     def close(self) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from vdsim_ros.errors import InputError, unknown
-from vdsim_ros.formats.logs.sheet import OWN_RUN, VBO, Column, Sheet
+from vdsim_ros.formats.logs.sheet import OWN_RUN, VBO, Column, LogSheet
 from vdsim_ros.formats.units import (
     ANGLE_UNITS,
     LENGTH_UNITS,
@@ -142,7 +142,7 @@ def is_known(column: Column, mapping: _Mapping) -> bool:
     return usual or (bool(key) and key in named)
 
 
-def named_column(sheet: Sheet, name: str) -> Column:
+def named_column(sheet: LogSheet, name: str) -> Column:
     """By its heading, or by its number from 1."""
     namings = ("{0.label}", "{0.name} ({0.unit})", "{0.name} [{0.unit}]", "{0.name}")
     for naming in (*namings, "{0.name} ({0.source})", "{1}"):
@@ -153,7 +153,7 @@ def named_column(sheet: Sheet, name: str) -> Column:
     raise InputError(f"{sheet.path}: {unknown('column', name, labels)}")
 
 
-def refuse_namesakes(sheet: Sheet, channel: str, alike: list[Column]) -> None:
+def refuse_namesakes(sheet: LogSheet, channel: str, alike: list[Column]) -> None:
     """Refuse columns that their headings do not tell apart."""
     if len({(each.label.lower(), each.unit.lower()) for each in alike}) < len(alike):
         numbers = " and ".join(str(each.index + 1) for each in alike)
@@ -163,7 +163,7 @@ def refuse_namesakes(sheet: Sheet, channel: str, alike: list[Column]) -> None:
         )
 
 
-def _usual_column(sheet: Sheet, channel: str) -> Column | None:
+def _usual_column(sheet: LogSheet, channel: str) -> Column | None:
     keys = [_key(each) for each in sheet.columns]
     for name in _KINDS[channel].names.split():
         alike = [each for each, key in zip(sheet.columns, keys, strict=True) if key == name]
@@ -174,7 +174,7 @@ def _usual_column(sheet: Sheet, channel: str) -> Column | None:
     return None
 
 
-def _written_units(sheet: Sheet, channel: str, column: Column) -> list[str]:
+def _written_units(sheet: LogSheet, channel: str, column: Column) -> list[str]:
     """What the row of units, the brackets and the name itself say of a column's unit."""
     units, suffix = _KINDS[channel].units, _name_and_suffix(column)[1]
     written = [column.unit] if column.unit else []
@@ -188,7 +188,7 @@ def _written_units(sheet: Sheet, channel: str, column: Column) -> list[str]:
     return written
 
 
-def _choice(sheet: Sheet, channel: str, column: Column, mapping: _Mapping) -> Choice:
+def _choice(sheet: LogSheet, channel: str, column: Column, mapping: _Mapping) -> Choice:
     kind, (name, given) = _KINDS[channel], mapping.get(channel, ("", ""))
     if not kind.units:
         return Choice(replace(column, unit=""), 1.0)
@@ -217,7 +217,7 @@ def unit_choices(channel: str) -> str:
     return ", ".join(unit.replace(" ", "_") for unit in _KINDS[channel].units)
 
 
-def choose(sheet: Sheet, channel: str, mapping: _Mapping) -> Choice | None:
+def choose(sheet: LogSheet, channel: str, mapping: _Mapping) -> Choice | None:
     """The column of a channel, if it has one. The scale is NaN if nothing gives the unit."""
     name = mapping.get(channel, ("", ""))[0]
     if name.lower() == NONE:
@@ -226,7 +226,7 @@ def choose(sheet: Sheet, channel: str, mapping: _Mapping) -> Choice | None:
     return None if column is None else _choice(sheet, channel, column, mapping)
 
 
-def time_choices(sheet: Sheet, mapping: _Mapping) -> list[Choice]:
+def time_choices(sheet: LogSheet, mapping: _Mapping) -> list[Choice]:
     """Every column that may hold the time, in order of preference, or the one that is named.
 
     A unit that is given without a column is that of the first.
@@ -240,7 +240,7 @@ def time_choices(sheet: Sheet, mapping: _Mapping) -> list[Choice]:
     return [*(_choice(sheet, "time", each, mapping) for each in columns[:1]), *others]
 
 
-def hemisphere_column(sheet: Sheet, channel: str) -> Column | None:
+def hemisphere_column(sheet: LogSheet, channel: str) -> Column | None:
     """The column of letters, N and S or E and W, that gives a coordinate its sign."""
     names = {"latitude": ("ns", "latdir", "latref"), "longitude": ("ew", "londir", "lonref")}
     return next((each for each in sheet.columns if _key(each) in names.get(channel, ())), None)

@@ -11,7 +11,7 @@ from vdsim_ros.formats.logs.sheet import (
     OWN_RUN,
     VBO,
     Column,
-    Sheet,
+    LogSheet,
     number_in,
     numbers_in,
 )
@@ -20,7 +20,7 @@ from vdsim_ros.formats.table import split_cells
 from vdsim_ros.formats.text import MEGABYTE, read_text, split_lines
 from vdsim_ros.formats.units import is_unit, written_unit
 
-__all__ = ["MAX_BYTES", "MAX_LINES", "OWN_RUN", "VBO", "Column", "Sheet", "read_sheet"]
+__all__ = ["MAX_BYTES", "MAX_LINES", "OWN_RUN", "VBO", "Column", "LogSheet", "read_sheet"]
 
 MAX_BYTES, MAX_LINES = 512 * MEGABYTE, 10_000_000
 _MOST_TITLE_ROWS, _LONGEST_HEADING = 300, 200
@@ -89,7 +89,9 @@ def _find_header(
     return best
 
 
-def _read_csv(path: Path, lines: list[tuple[int, str]], known: Callable[[Column], bool]) -> Sheet:
+def _read_csv(
+    path: Path, lines: list[tuple[int, str]], known: Callable[[Column], bool]
+) -> LogSheet:
     row, delimiter = _find_header(path, lines, known)
     names, first, notes = _headings(lines[row][1], delimiter), row + 1, []
     for _, line in lines[first:]:
@@ -105,7 +107,7 @@ def _read_csv(path: Path, lines: list[tuple[int, str]], known: Callable[[Column]
     data = [each for each in lines[first:] if each[1] not in repeated and not _is_comment(each[1])]
     heading = "\n".join(line for _, line in lines[: row + 1]).lower()
     dialects = [name for name, sign in _SIGNATURES.items() if re.search(sign, heading, re.M)]
-    sheet = Sheet(path, [*dialects, "plain CSV"][0], columns, data, delimiter)
+    sheet = LogSheet(path, [*dialects, "plain CSV"][0], columns, data, delimiter)
     for _, line in lines[:row]:
         key, *cells = split_cells(line, delimiter) or [""]
         if key.lower() == "beacon markers":  # AiM's last is the end of the log
@@ -113,7 +115,7 @@ def _read_csv(path: Path, lines: list[tuple[int, str]], known: Callable[[Column]
     return sheet
 
 
-def read_sheet(path: Path, known: Callable[[Column], bool]) -> Sheet:
+def read_sheet(path: Path, known: Callable[[Column], bool]) -> LogSheet:
     """`known` tells whether a heading names a channel."""
     text = unicodedata.normalize("NFKC", read_text(path, MAX_BYTES))
     lines = split_lines(path, text, MAX_LINES)

@@ -54,7 +54,7 @@ class _Reading(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Motion:
+class LoggedMotion:
     """A log's speeds and positions as the file's own numbers, at times in seconds."""
 
     path: Path

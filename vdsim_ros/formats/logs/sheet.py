@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from vdsim_ros.errors import InputError
 from vdsim_ros.formats.logs.clock import clock_seconds
-from vdsim_ros.formats.table import Table, refuse_grouped_digits, split_cells
+from vdsim_ros.formats.table import CsvTable, refuse_grouped_digits, split_cells
 
 OWN_RUN, VBO = "vdsim run", "VBO"
 NOT_SAMPLED = {"", "-", "nan", "na", "n/a", "#n/a", "null", "none"}
@@ -55,11 +55,11 @@ class Cells:
         texts = [self.texts[each.index] for each in columns]
         if any("," in cell for cells in texts for cell in cells):
             rows = [(int(line), row) for line, *row in zip(self.lines, *texts, strict=True)]
-            refuse_grouped_digits(Table(self.path, [], rows), self.delimiter)
+            refuse_grouped_digits(CsvTable(self.path, [], rows), self.delimiter)
 
 
 @dataclass
-class Sheet:
+class LogSheet:
     path: Path
     dialect: str
     columns: list[Column]

@@ -22,9 +22,9 @@ from vdsim_ros.formats.logs.channels import (
     unit_choices,
 )
 from vdsim_ros.formats.logs.layouts import read_sheet
-from vdsim_ros.formats.logs.motion_check import Motion
+from vdsim_ros.formats.logs.motion_check import LoggedMotion
 from vdsim_ros.formats.logs.motion_check import Series as Series
-from vdsim_ros.formats.logs.sheet import VBO, Cells, Column, Sheet
+from vdsim_ros.formats.logs.sheet import VBO, Cells, Column, LogSheet
 from vdsim_ros.formats.logs.timeline import Timeline, read_time
 from vdsim_ros.formats.units import converted_places, off_the_globe
 
@@ -54,7 +54,7 @@ class Telemetry:
     lap_marks: list[float]
     """When the logger says that the car crossed the line."""
     start_line: tuple[float, float] | None
-    motion: Motion | None = None
+    motion: LoggedMotion | None = None
     """The file's own numbers, by which the units can be checked against each other."""
     time_note: str = ""
     """What was done to the time column, if it could not be taken as it is."""
@@ -73,7 +73,7 @@ def is_log(path: Path) -> bool:
         return False
 
 
-def _choices(sheet: Sheet, mapping: _Mapping) -> tuple[list[Choice], dict[str, Choice]]:
+def _choices(sheet: LogSheet, mapping: _Mapping) -> tuple[list[Choice], dict[str, Choice]]:
     """The columns that may hold the time, and those of the other channels."""
 
     def found(*channels: str) -> dict[str, Choice]:
@@ -99,7 +99,7 @@ def _choices(sheet: Sheet, mapping: _Mapping) -> tuple[list[Choice], dict[str, C
     return times, chosen
 
 
-def _accelerometers(sheet: Sheet, mapping: _Mapping) -> list[Column]:
+def _accelerometers(sheet: LogSheet, mapping: _Mapping) -> list[Column]:
     if "accelerometer" not in mapping:
         return [each for each in sheet.columns if is_accelerometer(each)]
     names = [each.strip() for each in mapping["accelerometer"][0].split(",")]
@@ -140,7 +140,7 @@ def _under_way(values: dict[str, _Values]) -> _Mask:
     return np.append(False, (moving[1:] & moving[:-1]) | counted)
 
 
-def _places(sheet: Sheet, cells: Cells, values: dict[str, _Values]) -> _Values:
+def _places(sheet: LogSheet, cells: Cells, values: dict[str, _Values]) -> _Values:
     """Rows of the file's two coordinates, with NaN where there is no fix."""
     if "latitude" not in values:
         nowhere = np.full(len(cells.lines), np.nan)
@@ -154,7 +154,7 @@ def _places(sheet: Sheet, cells: Cells, values: dict[str, _Values]) -> _Values:
     return places
 
 
-def _fixes(motion: Motion) -> Series | None:
+def _fixes(motion: LoggedMotion) -> Series | None:
     """The positions in degrees or metres. A few that are off the globe are damaged rows."""
     if motion.places is None:
         return None
@@ -166,7 +166,9 @@ def _fixes(motion: Motion) -> Series | None:
     return _enough(Series(time[~wild], places[~wild]))
 
 
-def _start_line(sheet: Sheet, motion: Motion, fixes: Series | None) -> tuple[float, float] | None:
+def _start_line(
+    sheet: LogSheet, motion: LoggedMotion, fixes: Series | None
+) -> tuple[float, float] | None:
     """Racelogic writes its longitude first and RaceBox its latitude, so the nearer is taken."""
     if sheet.start_line is None or fixes is None or "latitude" not in motion.choices:
         return sheet.start_line
@@ -176,7 +178,7 @@ def _start_line(sheet: Sheet, motion: Motion, fixes: Series | None) -> tuple[flo
     return float(nearer[0]), float(nearer[1])
 
 
-def _lap_marks(sheet: Sheet, timeline: Timeline, laps: _Values | None) -> list[float]:
+def _lap_marks(sheet: LogSheet, timeline: Timeline, laps: _Values | None) -> list[float]:
     """When laps began by the logger's clock: its markers, else its lap timer, else its count."""
     if marks := sheet.beacons or list(timeline.lap_starts):
         return marks
@@ -186,7 +188,7 @@ def _lap_marks(sheet: Sheet, timeline: Timeline, laps: _Values | None) -> list[f
     return list(((count.time[1:] + count.time[:-1]) / 2)[np.diff(count.values) > 0])
 
 
-def _from_racelogic(sheet: Sheet) -> bool:
+def _from_racelogic(sheet: LogSheet) -> bool:
     """Whether the file is a VBO, or has the columns of one."""
     names = {each.name.lower() for each in sheet.columns}
     return sheet.dialect == VBO or ("velocity" in names and bool(names & {"sats", "satellites"}))
@@ -219,7 +221,7 @@ def read_telemetry(path: Path, channels: Iterable[str] = ()) -> Telemetry:
     if speed is None:
         raise InputError(f"{path}: no row has both a time and a speed")
     located = _enough(_series(time, places, ~stale))
-    motion = Motion(path, chosen, speed, located, _from_racelogic(sheet))
+    motion = LoggedMotion(path, chosen, speed, located, _from_racelogic(sheet))
     if doubtful := [channel for channel, each in chosen.items() if each.doubt]:
         motion.refuse("; ".join(chosen[each].doubt for each in doubtful), *doubtful)
     fixes = _fixes(motion)

@@ -17,7 +17,7 @@ from vdsim_ros.formats.logs.clock import (
     skips_like_a_clock,
     unpacked,
 )
-from vdsim_ros.formats.logs.sheet import Cells, Sheet
+from vdsim_ros.formats.logs.sheet import Cells, LogSheet
 from vdsim_ros.formats.units import CLOCK_UNITS, COUNTER_UNITS, TIME_UNITS
 
 CLOCK_TIME = "clock time"
@@ -224,7 +224,7 @@ def _drawbacks(timeline: Timeline) -> tuple[bool, bool, bool]:
     return rounded, bool(timeline.lap_starts), timeline.choice.column.unit in CLOCK_UNITS
 
 
-def _best(sheet: Sheet, timelines: list[Timeline]) -> Timeline | None:
+def _best(sheet: LogSheet, timelines: list[Timeline]) -> Timeline | None:
     """The finest of those that agree with the first that counts on."""
     usable = [_with_unit_found(each, None) for each in timelines if each.usable]
     usable.sort(key=lambda each: bool(each.lap_starts))
@@ -262,7 +262,7 @@ def _refusal(cells: Cells, timeline: Timeline) -> InputError:
 
 
 def read_time(
-    sheet: Sheet, cells: Cells, choices: list[Choice], under_way: _Mask, repeated: _Mask
+    sheet: LogSheet, cells: Cells, choices: list[Choice], under_way: _Mask, repeated: _Mask
 ) -> Timeline:
     """The times of the rows, by the best of `choices`.
 

@@ -11,7 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from vdsim_ros.errors import InputError
-from vdsim_ros.formats.logs.sheet import VBO, Column, Sheet, numbers_in
+from vdsim_ros.formats.logs.sheet import VBO, Column, LogSheet, numbers_in
 from vdsim_ros.formats.table import split_cells
 from vdsim_ros.formats.units import is_unit, written_unit
 
@@ -82,7 +82,7 @@ def _columns(
     return columns
 
 
-def read_vbo(path: Path, lines: _Lines, known: Callable[[Column], bool]) -> Sheet:
+def read_vbo(path: Path, lines: _Lines, known: Callable[[Column], bool]) -> LogSheet:
     """Columns get only the units that the file states; `channels.py` knows the usual ones."""
     sections = _sections(lines)
     data = sections.get("data", [])
@@ -95,7 +95,7 @@ def read_vbo(path: Path, lines: _Lines, known: Callable[[Column], bool]) -> Shee
         names = [_described(line).name for _, line in header]
     if not names:
         raise InputError(f"{path}: a VBO file needs a [column names] section")
-    sheet = Sheet(path, VBO, _columns(sections, names, known), data, delimiter)
+    sheet = LogSheet(path, VBO, _columns(sections, names, known), data, delimiter)
     for _, line in sections.get("laptiming", []):
         if line.lower().startswith("start") and len(ends := numbers_in([line])) >= 2:
             sheet.start_line = ends[1] / 60, -ends[0] / 60

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vdsim_ros.errors import InputError, unknown
-from vdsim_ros.formats.table import Table, read_table
+from vdsim_ros.formats.table import CsvTable, read_table
 
 CLASSES = ("unknown", "blue", "yellow", "orange", "big_orange")
 _TAGS = {name: index for index, name in enumerate(CLASSES)} | {"small_orange": 3, "large_orange": 4}
@@ -37,7 +37,7 @@ def _word(text: str) -> str:
     return "_".join(re.findall(r"[a-z0-9]+", text.lower()))
 
 
-def tag_column(table: Table) -> int | None:
+def tag_column(table: CsvTable) -> int | None:
     """None unless the table holds cones."""
     for index, cell in enumerate(table.rows[0][1]):
         if _word(cell) in (*_TAGS, _START, *_SKIPPED):
@@ -45,15 +45,15 @@ def tag_column(table: Table) -> int | None:
     return next((at for at, name in enumerate(table.names) if name in _TAG_COLUMNS[:2]), None)
 
 
-def _start_yaw(table: Table, names: list[str], row: int) -> float:
+def _start_yaw(table: CsvTable, names: list[str], row: int) -> float:
     for index, name in enumerate(names):
         if found := _YAW_COLUMN.fullmatch(name):
-            yaw = float(Table(table.path, table.names, [table.rows[row]]).column(index)[0])
+            yaw = float(CsvTable(table.path, table.names, [table.rows[row]]).column(index)[0])
             return math.radians(yaw) if found["degrees"] else yaw
     return 0.0
 
 
-def cones_of(table: Table) -> Cones:
+def cones_of(table: CsvTable) -> Cones:
     """Sorted, so that the order of the rows changes nothing."""
     names = [_word(name.replace("°", " deg")).removesuffix("_m") for name in table.names]
     names = names or ["tag", "x", "y"]

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vdsim_ros.errors import InputError
-from vdsim_ros.formats.table import Table, read_table
+from vdsim_ros.formats.table import CsvTable, read_table
 from vdsim_ros.formats.tracks.cone_track import road_of
 from vdsim_ros.formats.tracks.cones import cones_of, tag_column
 from vdsim_ros.formats.tracks.line_noise import rounding_of, without_noise
@@ -37,7 +37,7 @@ class TrackLine:
     heights: NDArray[np.float64] | None = None
 
 
-def _columns(table: Table) -> dict[str, NDArray[np.float64]]:
+def _columns(table: CsvTable) -> dict[str, NDArray[np.float64]]:
     if not table.names:
         count = len(table.rows[0][1])
         if count not in (2, 4):
@@ -76,7 +76,7 @@ def _heights(rows: Rows, rounding: float) -> NDArray[np.float64]:
     return np.interp(along, profile.real, profile.imag)
 
 
-def _line_of_points(table: Table) -> TrackLine:
+def _line_of_points(table: CsvTable) -> TrackLine:
     """Return the line that a table of points in driving order measures."""
     columns = _columns(table)
     x, y = columns["x"], columns["y"]

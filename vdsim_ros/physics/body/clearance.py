@@ -31,7 +31,7 @@ from vdsim_ros.physics.jit.lanes import (
     pack,
     routine,
 )
-from vdsim_ros.physics.jit.linking import Separate
+from vdsim_ros.physics.jit.linking import SeparateRoutine
 from vdsim_ros.physics.jit.records import Floats, Record, doubles, load, store
 from vdsim_ros.physics.numerics.triangles import overlap_box
 from vdsim_ros.physics.numerics.vectors import (
@@ -173,7 +173,7 @@ def _heights_in_box(around: Surroundings, box: _Box, radius: float) -> bool:
     return False
 
 
-HULL = Separate(_ground_in_hull, "the body's clearance")
+HULL = SeparateRoutine(_ground_in_hull, "the body's clearance")
 _call_hull = HULL.call
 
 

@@ -111,7 +111,7 @@ def place(vehicle: VehicleParams, state: VehicleState, around: Surroundings) -> 
         feet = footing(vehicle, state, around, True)
         balance = _balance(vehicle, state, feet, state.now.vx, vehicle.timing.step)
         force_x, force_y = total(balance.fx), total(balance.fy)
-        state.feel.force_x.value, state.feel.force_y.value = force_x, force_y
+        state.last_evaluation.force_x.value, state.last_evaluation.force_y.value = force_x, force_y
         leave_feel(state, feet, balance.fy, force_x, force_y)
 
 

@@ -8,7 +8,7 @@ from vdsim_ros.physics.state import STEER, VehicleState
 
 
 @routine
-def reckon(vehicle: VehicleParams, state: VehicleState) -> None:
+def update_odometer(vehicle: VehicleParams, state: VehicleState) -> None:
     """Count what the wheels have turned since the last call."""
     odometer, steer = state.outputs.odometer, state.controls.value[STEER]
     forward = wheel_headings(vehicle.steering, steer).cos * vehicle.tire.radius

@@ -71,9 +71,9 @@ def advance_stage(
 @inline
 def skip_stage(vehicle: VehicleParams, state: VehicleState) -> None:
     """Load transfer goes on as it was predicted."""
-    feel = state.feel
-    follow(feel.force_x, feel.force_x.value)
-    follow(feel.force_y, feel.force_y.value)
+    last_evaluation = state.last_evaluation
+    follow(last_evaluation.force_x, last_evaluation.force_x.value)
+    follow(last_evaluation.force_y, last_evaluation.force_y.value)
 
 
 @inline
@@ -96,10 +96,12 @@ def check_hull(vehicle: VehicleParams, state: VehicleState, around: Surroundings
 def find_footing(
     vehicle: VehicleParams, state: VehicleState, around: Surroundings, first_stage: bool, keep: bool
 ) -> Footing:
-    chassis, now, feel = vehicle.chassis, state.now, state.feel
+    chassis, now, last_evaluation = vehicle.chassis, state.now, state.last_evaluation
     stance = stand(vehicle, state, around, keep)
     headings = wheel_headings(vehicle.steering, state.controls.value[STEER])
-    load = wheel_loads(chassis, now, stance, feel.force_x.value, feel.force_y.value)
+    load = wheel_loads(
+        chassis, now, stance, last_evaluation.force_x.value, last_evaluation.force_y.value
+    )
     grip = grip_in_step(vehicle, state, load, stance.ground.mu * state.driver.mu, first_stage)
     vx, vy = hub_velocity(chassis, now, headings)
     return Footing(stance, headings, load, grip, vx, vy)
@@ -168,21 +170,32 @@ def _accelerate(
 def leave_feel(
     state: VehicleState, feet: Footing, fy: Lanes, force_x: float, force_y: float
 ) -> None:
-    feel = state.feel
-    follow(feel.force_x, force_x)
-    follow(feel.force_y, force_y)
-    feel.hub_speed, feel.gravity_x = feet.vx, feet.stance.grade_pull
-    feel.grade_pull = feel.gravity_x
-    feel.peak_x, feel.side_usage = feet.grip.peak_x, fy * (1.0 / feet.grip.peak_y)
-    feel.friction_scale, feel.obstruction = feet.grip.scale, feet.stance.obstruction
-    feel.ground = feet.stance.ground.height
+    last_evaluation = state.last_evaluation
+    follow(last_evaluation.force_x, force_x)
+    follow(last_evaluation.force_y, force_y)
+    last_evaluation.hub_speed, last_evaluation.gravity_x = feet.vx, feet.stance.grade_pull
+    last_evaluation.grade_pull = last_evaluation.gravity_x
+    last_evaluation.peak_x, last_evaluation.side_usage = (
+        feet.grip.peak_x,
+        fy * (1.0 / feet.grip.peak_y),
+    )
+    last_evaluation.friction_scale, last_evaluation.obstruction = (
+        feet.grip.scale,
+        feet.stance.obstruction,
+    )
+    last_evaluation.ground = feet.stance.ground.height
     note_limits(state, feet.stance)
 
 
 @routine
 def place(vehicle: VehicleParams, state: VehicleState, around: Surroundings) -> None:
     """Spawn with the tires already carrying their forces, so that nothing settles afterwards."""
-    chassis, tire, now, feel = vehicle.chassis, vehicle.tire, state.now, state.feel
+    chassis, tire, now, last_evaluation = (
+        vehicle.chassis,
+        vehicle.tire,
+        state.now,
+        state.last_evaluation,
+    )
     for _ in range(30):  # loads and forces depend on each other
         feet = footing(vehicle, state, around, True)
         torques = wheel_torques(vehicle, state, feet.load, feet.vx)
@@ -192,7 +205,7 @@ def place(vehicle: VehicleParams, state: VehicleState, around: Surroundings) -> 
             fx = roll_rigidly(vehicle, torques, copysign(1.0, now.vx), feet.grip.peak_x, outside)[1]
         fx, fy = preload(tire, feet.grip, now, feet.vx, fx, fy)
         force_x, force_y, _m = _resultant(chassis, feet.headings, fx, fy, 0.0 * fx)
-        feel.force_x.value, feel.force_y.value = force_x, force_y
+        last_evaluation.force_x.value, last_evaluation.force_y.value = force_x, force_y
         leave_feel(state, feet, fy, force_x, force_y)
 
 

@@ -68,10 +68,12 @@ def stand(vehicle: VehicleParams, state: VehicleState, around: Surroundings, kee
     x, y = now.x + (c * ahead - s * left), now.y + (s * ahead + c * left)
     terrain = around.terrain
     twist, stepped = broadcast(0.0), False
-    if state.underfoot.near:
+    if state.nearby_ground.near:
         ground, twist, stepped = _on_sharp_ground(vehicle, state, around, x, y, c, s, keep)
     else:
-        ground = ground_at(terrain, around.cells, x, y, state.feel.ground, chassis.height)
+        ground = ground_at(
+            terrain, around.cells, x, y, state.last_evaluation.ground, chassis.height
+        )
     if terrain.level:
         down = (0.0, 0.0, -GRAVITY)
         return Stance(0.0, c, s, 1.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0, down, ground, 0.0, 0.0, 0.0)
@@ -133,17 +135,17 @@ def _on_sharp_ground(
     axle = -(sin_yaw * c + cos_yaw * s), cos_yaw * c - sin_yaw * s, broadcast(0.0)
     path = follow_hubs(vehicle, state, around, (x, y), axle, keep)
     if keep and path.in_use:
-        state.underfoot.straddling = vehicle.chassis.wheelbase
+        state.nearby_ground.straddling = vehicle.chassis.wheelbase
         state.notices |= SHARP_GROUND
     if keep and path.blocked and state.placed:
         halt(state, HIT_STEP)
-    return path.ground, path.twist, path.in_use or state.underfoot.straddling > 0.0
+    return path.ground, path.twist, path.in_use or state.nearby_ground.straddling > 0.0
 
 
 @inline
 def last_pose(chassis: ChassisParams, state: VehicleState) -> tuple[Vector, Matrix]:
     """Return where `base_link` is, and its rotation, on the heights of the last evaluation."""
-    now, (height, grade, bank) = state.now, _tilt(chassis, state.feel.ground)
+    now, (height, grade, bank) = state.now, _tilt(chassis, state.last_evaluation.ground)
     c, s = cos_sin(now.yaw)
     forward = unit((c, s, grade))
     up = unit(cross(forward, (-s, c, bank)))

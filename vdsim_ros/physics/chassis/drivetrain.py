@@ -149,5 +149,8 @@ def road_load(vehicle: VehicleParams, state: VehicleState, direction: float) -> 
     chassis, speed = vehicle.chassis, state.now.vx
     rolling = total(rolling_torque(vehicle, chassis.static_load, speed) / vehicle.tire.radius)
     creeping: float = maximum(1.0 - abs(speed) / _WALKING_PACE, 0.0)
-    grade = chassis.mass * state.feel.gravity_x + creeping * state.feel.obstruction
+    grade = (
+        chassis.mass * state.last_evaluation.gravity_x
+        + creeping * state.last_evaluation.obstruction
+    )
     return chassis.drag * speed * abs(speed) + direction * rolling - grade

@@ -24,7 +24,10 @@ def choose_gear(vehicle: VehicleParams, state: VehicleState, time: float) -> Non
     throttle = state.controls.value[THROTTLE]
     decay = _DEMAND_DECAY * vehicle.timing.control_period
     # Through a bend, and on the brakes before it, the last demand for power still stands.
-    busy = state.controls.value[BRAKE] > 0.01 or greatest(abs(state.feel.side_usage)) > _CORNERING
+    busy = (
+        state.controls.value[BRAKE] > 0.01
+        or greatest(abs(state.last_evaluation.side_usage)) > _CORNERING
+    )
     box.demand = maximum(throttle, box.demand - (0.0 if busy else decay))
     if throttle < 0.01:
         box.cautious = 0

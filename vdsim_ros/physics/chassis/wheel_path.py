@@ -74,7 +74,12 @@ def _horner(sums: Vector, u: Lanes, term: Lanes) -> Vector:
 @inline
 def _linked(vehicle: VehicleParams, state: VehicleState) -> WheelPath:
     """Beyond the travel that was solved, everything goes straight on."""
-    chassis, linkage, travel, feel = vehicle.chassis, vehicle.linkage, state.now.travel, state.feel
+    chassis, linkage, travel, last_evaluation = (
+        vehicle.chassis,
+        vehicle.linkage,
+        state.now.travel,
+        state.last_evaluation,
+    )
     scale, zero = linkage.per_travel, broadcast(0.0)
     steer = state.controls.value[STEER] * linkage.per_steer
     reach = (travel - linkage.middle) * scale
@@ -96,11 +101,15 @@ def _linked(vehicle: VehicleParams, state: VehicleState) -> WheelPath:
     turn = plus(cross((ax, ay, az), swing), scaled((ax, ay, az), windup))
 
     yaw = (
-        linkage.steer_per_fx * feel.fx
-        + linkage.steer_per_fy * feel.fy
-        + linkage.steer_per_mz * feel.mz
+        linkage.steer_per_fx * last_evaluation.fx
+        + linkage.steer_per_fy * last_evaluation.fy
+        + linkage.steer_per_mz * last_evaluation.mz
     )
-    yielding = clip(linkage.camber_per_fy * feel.fy, -0.2, 0.2), zero, clip(yaw, -0.2, 0.2)
+    yielding = (
+        clip(linkage.camber_per_fy * last_evaluation.fy, -0.2, 0.2),
+        zero,
+        clip(yaw, -0.2, 0.2),
+    )
     return WheelPath(
         (hub[0], hub[1], chassis.hub_z + travel),
         (x[1] * scale, y[1] * scale, broadcast(1.0)),

@@ -49,7 +49,7 @@ def spin_wheels(
         inertia = own + drag * radius * radius
         memory = own / inertia * (1.0 if span == step else 0.0)
         rim = rim + memory * (spin - before) * radius
-        rim = rim + (1.0 - memory) * (hub_speed - state.feel.hub_speed)
+        rim = rim + (1.0 - memory) * (hub_speed - state.last_evaluation.hub_speed)
         momentum = momentum + drag * radius * rim
 
     lock = span * (drivetrain.lock_preload + drivetrain.lock_share * abs(torques.drive))

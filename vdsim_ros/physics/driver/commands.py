@@ -8,7 +8,7 @@ from vdsim_ros.physics.state import TIMED_OUT, VehicleState
 
 
 @inline
-def obey(vehicle: VehicleParams, state: VehicleState) -> tuple[float, bool]:
+def apply_command(vehicle: VehicleParams, state: VehicleState) -> tuple[float, bool]:
     """Set steering and direction. Gives the wanted acceleration, and whether it is to stop."""
     command, period = state.command, vehicle.timing.control_period
     if 0 < command.expires <= state.ticks:
@@ -22,7 +22,11 @@ def obey(vehicle: VehicleParams, state: VehicleState) -> tuple[float, bool]:
         return wanted, command.speed == 0.0
     command.direction, state.driver.last_wanted = command.selector, 0.0
     way = command.selector if command.selector != 0.0 else copysign(1.0, state.now.vx)
-    along = -GRAVITY if command.parked else command.acceleration + way * state.feel.grade_pull
+    along = (
+        -GRAVITY
+        if command.parked
+        else command.acceleration + way * state.last_evaluation.grade_pull
+    )
     return way * along, along <= TINY
 
 

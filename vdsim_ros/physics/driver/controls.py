@@ -2,9 +2,9 @@
 
 from vdsim_ros.physics.chassis.actuators import actuate, preset
 from vdsim_ros.physics.chassis.gearbox import choose_gear
-from vdsim_ros.physics.driver.commands import obey
+from vdsim_ros.physics.driver.commands import apply_command
 from vdsim_ros.physics.driver.path_control import planned_speed, steer_along
-from vdsim_ros.physics.driver.speed_control import aim_for, work_pedals
+from vdsim_ros.physics.driver.speed_control import aim_for, set_pedals
 from vdsim_ros.physics.jit.lanes import Lanes, clip, inline, maximum, pack, routine
 from vdsim_ros.physics.jit.records import Table, rows
 from vdsim_ros.physics.numerics.elementary import flush
@@ -63,7 +63,7 @@ def _controls(state: VehicleState) -> Lanes:
 
 
 @inline
-def work_controls(vehicle: VehicleParams, state: VehicleState) -> None:
+def update_controls(vehicle: VehicleParams, state: VehicleState) -> None:
     """Bring tables and actuators to the next half step, so that no input lags the motion."""
     state.half_steps += 1
     if vehicle.driver.source == SCRIPTED:
@@ -74,12 +74,12 @@ def work_controls(vehicle: VehicleParams, state: VehicleState) -> None:
 
 
 @routine
-def decide(vehicle: VehicleParams, state: VehicleState, track: TrackParams) -> None:
+def run_controllers(vehicle: VehicleParams, state: VehicleState, track: TrackParams) -> None:
     """Once per control period: direction, gear, and the controllers' commands."""
     driver, memory, time = vehicle.driver, state.driver, vehicle_time(vehicle, state)
     wanted, stopping = 0.0, False
     if driver.source != SCRIPTED:
-        wanted, stopping = obey(vehicle, state)
+        wanted, stopping = apply_command(vehicle, state)
     elif driver.speed_mode == PEDALS:
         memory.gear_row, state.command.direction, _ = look_up(driver.gear, memory.gear_row, time)
     else:
@@ -90,7 +90,7 @@ def decide(vehicle: VehicleParams, state: VehicleState, track: TrackParams) -> N
         wanted, stopping = aim_for(vehicle, state, target, slope), target == 0.0
     choose_gear(vehicle, state, time)
     if driver.speed_mode != PEDALS or state.command.mode != PEDALS:
-        work_pedals(vehicle, state, wanted, stopping)
+        set_pedals(vehicle, state, wanted, stopping)
     else:  # a commanded speed may take over at any time
         memory.last_speed, memory.unexplained_force, memory.holding = state.now.vx, 0.0, 0
     if driver.follows_track:
@@ -100,12 +100,12 @@ def decide(vehicle: VehicleParams, state: VehicleState, track: TrackParams) -> N
 
 
 @routine
-def take_seat(vehicle: VehicleParams, state: VehicleState, track: TrackParams) -> None:
+def initialize_driver(vehicle: VehicleParams, state: VehicleState, track: TrackParams) -> None:
     """Start with the first commands already applied, in the gear that suits them."""
     if vehicle.driver.source == SCRIPTED:
         _read_script(vehicle, state)
     for _ in range(2):  # the gear depends on the throttle, and the throttle on the gear
         preset(state.controls, _controls(state))
         state.gearbox.gear, state.gearbox.shifted_at = 0, -1e9
-        decide(vehicle, state, track)
+        run_controllers(vehicle, state, track)
     preset(state.controls, _controls(state))

@@ -50,7 +50,7 @@ def aim_for(vehicle: VehicleParams, state: VehicleState, target: float, slope: f
 
 
 @routine
-def work_pedals(vehicle: VehicleParams, state: VehicleState, wanted: float, stopping: bool) -> None:
+def set_pedals(vehicle: VehicleParams, state: VehicleState, wanted: float, stopping: bool) -> None:
     """Invert the vehicle's own model for an acceleration, and learn the force that it misses."""
     drivetrain, memory = vehicle.drivetrain, state.driver
     command, speed, ratio = state.command, state.now.vx, state.gearbox.ratio
@@ -82,10 +82,10 @@ def work_pedals(vehicle: VehicleParams, state: VehicleState, wanted: float, stop
     push = direction * (mass * wanted + resistance + memory.unexplained_force)
 
     reserve = _grip_reserve(vehicle, state)
-    slip = (state.now.spin * vehicle.tire.radius - state.feel.hub_speed) * direction
+    slip = (state.now.spin * vehicle.tire.radius - state.last_evaluation.hub_speed) * direction
     slip = slip / maximum(abs(speed), _CRAWLING)
     if abs(speed) < _CRAWLING:  # a lifted wheel may spin or lock, or rough ground would stop it
-        lifted = state.feel.peak_x < 1e-6
+        lifted = state.last_evaluation.peak_x < 1e-6
         reserve, slip = where(lifted, greatest(reserve), reserve), where(lifted, 0.0, slip)
     if push >= -coast:
         coupled = drivetrain.lock_preload + drivetrain.lock_share > 0.0
@@ -114,9 +114,9 @@ def _learn(vehicle: VehicleParams, state: VehicleState, net_force: float, mass: 
 @inline
 def _grip_reserve(vehicle: VehicleParams, state: VehicleState) -> Lanes:
     """The force along each wheel that cornering leaves; never so little that it cannot brake."""
-    share, used = vehicle.driver.grip_share, state.feel.side_usage
+    share, used = vehicle.driver.grip_share, state.last_evaluation.side_usage
     left: Lanes = sqrt(maximum(share * share - used * used, 0.09))
-    return state.feel.peak_x * left
+    return state.last_evaluation.peak_x * left
 
 
 @inline

@@ -12,7 +12,7 @@ X, Y, HEADING, CURVATURE, LEFT, RIGHT = range(6)
 _COLUMNS = 6
 
 
-class Place(NamedTuple):
+class TrackPosition(NamedTuple):
     """Between one point and the next."""
 
     point: int
@@ -20,11 +20,11 @@ class Place(NamedTuple):
 
 
 @inline
-def place_on(track: TrackParams, station: float) -> Place:
+def place_on(track: TrackParams, station: float) -> TrackPosition:
     if track.closed:
         station = station - track.length * floor(station / track.length)
     position = clip(station / track.spacing, 0.0, track.points.count - 1.000000001)
-    return Place(int(position), position - floor(position))
+    return TrackPosition(int(position), position - floor(position))
 
 
 @inline
@@ -34,7 +34,7 @@ def between(values: Doubles, first: int, stride: int, fraction: float) -> float:
 
 
 @inline
-def track_value(track: TrackParams, place: Place, column: int) -> float:
+def track_value(track: TrackParams, place: TrackPosition, column: int) -> float:
     return between(rows(track.points), place.point * _COLUMNS + column, _COLUMNS, place.fraction)
 
 

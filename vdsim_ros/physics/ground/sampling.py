@@ -5,7 +5,7 @@ import math
 from numba import types
 
 from vdsim_ros.physics.ground.heights import ground_at
-from vdsim_ros.physics.jit.cache import Entry
+from vdsim_ros.physics.jit.cache import EntryPoint
 from vdsim_ros.physics.jit.lanes import broadcast, where
 from vdsim_ros.physics.jit.records import Doubles, Floats, load, pointer, store
 from vdsim_ros.physics.params import TerrainParams
@@ -22,4 +22,6 @@ def _sample_ground(terrain: Doubles, cells: Floats, x: Doubles, y: Doubles, belo
 
 
 _ARRAY, _CELLS = types.float64[::1], types.float32[::1]
-GROUND = Entry(_sample_ground, (_ARRAY, _CELLS, _ARRAY, _ARRAY, types.float64), "the ground query")
+GROUND = EntryPoint(
+    _sample_ground, (_ARRAY, _CELLS, _ARRAY, _ARRAY, types.float64), "the ground query"
+)

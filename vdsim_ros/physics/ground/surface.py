@@ -19,7 +19,7 @@ from vdsim_ros.physics.jit.lanes import (
 from vdsim_ros.physics.numerics.elementary import atan2, hypot, wrap_angle
 from vdsim_ros.physics.numerics.vectors import Vector, dot, minus, plus, scaled, unit
 from vdsim_ros.physics.params import LOOP, MESH, LoopParams, Surroundings
-from vdsim_ros.physics.state import Bearing
+from vdsim_ros.physics.state import SurfaceTracking
 
 _STEEP = 0.7  # below this cosine of its slope, a mesh is looked for along its normal
 _MOST_TILT = 0.1  # rad
@@ -27,7 +27,7 @@ _COS_MOST_TILT = math.cos(_MOST_TILT)
 _BAND_DEPTH = 0.15  # of a loop's radius; a point that is farther outside its band is on the floor
 
 
-class Surface(NamedTuple):
+class NearestSurface(NamedTuple):
     distance: Lanes  # from its tangent plane; negative underneath
     normal: Vector  # in the map
     mu: Lanes
@@ -37,8 +37,8 @@ class Surface(NamedTuple):
 
 @inline
 def surface_near(
-    around: Surroundings, bearing: Bearing, point: Vector, probe: Vector, headroom: float
-) -> Surface:
+    around: Surroundings, bearing: SurfaceTracking, point: Vector, probe: Vector, headroom: float
+) -> NearestSurface:
     """`probe` is where each point is expected to touch; a mesh counts up to `headroom` above it."""
     terrain = around.terrain
     if terrain.kind == MESH and bearing.up_z < _STEEP:
@@ -46,10 +46,10 @@ def surface_near(
     ground = ground_at(terrain, around.cells, probe[0], probe[1], probe[2], headroom)
     if terrain.level:
         zero = broadcast(0.0)
-        return Surface(point[2], (zero, zero, zero + 1.0), ground.mu, ground.valid, zero)
+        return NearestSurface(point[2], (zero, zero, zero + 1.0), ground.mu, ground.valid, zero)
     normal = unit((-ground.slope_x, -ground.slope_y, broadcast(1.0)))
     distance = dot(normal, minus(point, (probe[0], probe[1], ground.height)))
-    surface = Surface(distance, normal, ground.mu, ground.valid, ground.height)
+    surface = NearestSurface(distance, normal, ground.mu, ground.valid, ground.height)
     return _with_loop(around, bearing, point, surface) if terrain.kind == LOOP else surface
 
 
@@ -79,7 +79,9 @@ def _excess_tilt(around: Surroundings, probe: Vector, up: Vector, headroom: floa
 
 
 @routine
-def _steep_mesh(around: Surroundings, bearing: Bearing, point: Vector, headroom: float) -> Surface:
+def _steep_mesh(
+    around: Surroundings, bearing: SurfaceTracking, point: Vector, headroom: float
+) -> NearestSurface:
     """Look back along the normal of what the vehicle last stood on."""
     up, mesh, cells = (bearing.up_x, bearing.up_y, bearing.up_z), around.terrain.mesh, around.cells
     x, y, z = plus(point, scaled(up, 0.5 * headroom))
@@ -98,7 +100,7 @@ def _steep_mesh(around: Surroundings, bearing: Bearing, point: Vector, headroom:
     if around.terrain.roughness.cells > 0:  # it is a change of height, so a wall has none
         distance = distance - roughness_at(around.terrain, cells, point[0], point[1])[0] * normal[2]
     mu = surface_friction(around.terrain, point[0], point[1])
-    return Surface(distance, normal, mu, where(far < MISS, 1.0, 0.0), point[2])
+    return NearestSurface(distance, normal, mu, where(far < MISS, 1.0, 0.0), point[2])
 
 
 @inline
@@ -114,7 +116,7 @@ def off_center(loop: LoopParams, angle: Real, y: Real) -> Real:
 
 
 @inline
-def follow_loop(loop: LoopParams, bearing: Bearing, x: float, z: float) -> None:
+def follow_loop(loop: LoopParams, bearing: SurfaceTracking, x: float, z: float) -> None:
     """Entry and exit may overlap, so each vehicle remembers how far round it has come."""
     if hypot(x - loop.start, z - loop.radius) > 1.2 * loop.radius:  # outside: arriving, or past it
         bearing.loop_angle = 0.0 if x < loop.start else math.tau
@@ -122,7 +124,7 @@ def follow_loop(loop: LoopParams, bearing: Bearing, x: float, z: float) -> None:
 
 
 @routine
-def beside_loop(loop: LoopParams, bearing: Bearing, hub: Vector, radius: Lanes) -> Lanes:
+def beside_loop(loop: LoopParams, bearing: SurfaceTracking, hub: Vector, radius: Lanes) -> Lanes:
     """Return 1 for each wheel that is at a rim of the loop's band or beneath it, otherwise 0."""
     angle, margin = loop_angle(loop, bearing.loop_angle, hub[0], hub[2]), 1.5 * radius
     distance = loop.radius - hypot(loop.start - hub[0], loop.radius - hub[2])
@@ -134,7 +136,9 @@ def beside_loop(loop: LoopParams, bearing: Bearing, hub: Vector, radius: Lanes) 
 
 
 @routine
-def _with_loop(around: Surroundings, bearing: Bearing, point: Vector, floor: Surface) -> Surface:
+def _with_loop(
+    around: Surroundings, bearing: SurfaceTracking, point: Vector, floor: NearestSurface
+) -> NearestSurface:
     """The inside of the loop where a point is over it, and the floor elsewhere."""
     terrain, loop = around.terrain, around.terrain.loop
     angle = loop_angle(loop, bearing.loop_angle, point[0], point[2])
@@ -151,7 +155,7 @@ def _with_loop(around: Surroundings, bearing: Bearing, point: Vector, floor: Sur
         normal = unit((normal[0] - rise * normal[2], -bank, normal[2] + rise * normal[0]))
     over = (angle > 0.0) & (angle < math.tau) & (distance > -_BAND_DEPTH * loop.radius)
     over = over & (abs(off_center(loop, angle, point[1])) <= 0.5 * loop.width)
-    return Surface(
+    return NearestSurface(
         where(over, distance, floor.distance),
         (
             where(over, normal[0], floor.normal[0]),

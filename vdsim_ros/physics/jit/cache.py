@@ -62,7 +62,7 @@ class _Cache(caching.FunctionCache):
             return self._load_overload(signature, context)
 
 
-class Entry:
+class EntryPoint:
     """A function that Python calls into the kernel, compiled when it is first needed."""
 
     def __init__(self, function: Callable[..., Any], arguments: tuple[Any, ...], what: str) -> None:

@@ -12,7 +12,7 @@ from llvmlite import binding, ir
 from numba import types
 from numba.extending import intrinsic
 
-from vdsim_ros.physics.jit.cache import Entry
+from vdsim_ros.physics.jit.cache import EntryPoint
 from vdsim_ros.physics.jit.records import Floats, Record
 
 
@@ -45,7 +45,7 @@ def _compiled_type(hint: Any) -> Any:
     return types.BaseTuple.from_types(fields, hint)
 
 
-class Separate(Entry):
+class SeparateRoutine(EntryPoint):
     """A routine that returns a truth value. Its arguments' types follow from its annotations."""
 
     def __init__(self, function: Callable[..., bool], what: str) -> None:

@@ -25,7 +25,7 @@ from vdsim_ros.physics.numerics.vectors import Vector, cross, in_lane
 from vdsim_ros.physics.params import Surroundings, VehicleParams
 from vdsim_ros.physics.round_wheel.ring import (
     SOFTNESS,
-    Wheel,
+    RoundWheel,
     relief_of,
     reliefs_around,
     rest_ring,
@@ -47,7 +47,7 @@ class HubPath(NamedTuple):
 
 
 @inline
-def _stand_off(wheel: Wheel, slope_x: float, slope_y: float) -> float:
+def _stand_off(wheel: RoundWheel, slope_x: float, slope_y: float) -> float:
     """Return how far above a plane of this slope the hub's path runs."""
     x, y = clip(slope_x, -1.0, 1.0), clip(slope_y, -1.0, 1.0)
     across, along = wheel.axle[0] * x + wheel.axle[1] * y, wheel.axle[1] * x - wheel.axle[0] * y
@@ -57,7 +57,7 @@ def _stand_off(wheel: Wheel, slope_x: float, slope_y: float) -> float:
 
 
 @inline
-def _path_of(ring: RingState, wheel: Wheel) -> Lanes:
+def _path_of(ring: RingState, wheel: RoundWheel) -> Lanes:
     """Return the height, its two slopes and the twist."""
     x, y, per_sag = ring.shift[0], ring.shift[1], 1.0 / wheel.sag
     highest = greatest(where(pack(0.0, 1.0, 2.0, 3.0) < ring.points, ring.z, -1e30))
@@ -75,8 +75,8 @@ def _point_ground(
     on_rings: bool,
 ) -> Ground:
     """Return the ground under the hubs, of which only the friction matters if all are on rings."""
-    terrain, last, zero = around.terrain, state.feel.ground, broadcast(0.0)
-    if on_rings and not state.underfoot.holes:
+    terrain, last, zero = around.terrain, state.last_evaluation.ground, broadcast(0.0)
+    if on_rings and not state.nearby_ground.holes:
         return Ground(last, zero, zero, friction_at(terrain, around.cells, x, y), zero + 1.0)
     return ground_at(terrain, around.cells, x, y, last, vehicle.chassis.height)
 
@@ -108,7 +108,7 @@ def follow_hubs(
             ring.in_use = 0
             continue
         center, lift = (x[at], y[at], ground.height[at] - bump[at] + radius), (0.0, 0.0, SOFTNESS)
-        wheel = Wheel(
+        wheel = RoundWheel(
             center, in_lane(axle, at), _UP, radius, shape.half_width[at], lift, shape.sag[at]
         )
         if not ring.in_use:

@@ -25,7 +25,7 @@ from vdsim_ros.physics.jit.lanes import (
     sqrt,
     where,
 )
-from vdsim_ros.physics.jit.linking import Separate
+from vdsim_ros.physics.jit.linking import SeparateRoutine
 from vdsim_ros.physics.jit.records import Doubles, Record, doubles, load, store
 from vdsim_ros.physics.numerics.half_spaces import Shortest, shortest_within
 from vdsim_ros.physics.numerics.vectors import Vector, cross, dot, minus, plus, scaled, unit
@@ -56,7 +56,7 @@ assert _ALL_RINGS % 4 == 0, "they are copied four at a time, unchecked"
 _X = RingState.FIELDS["x"][1]
 
 
-class Wheel(NamedTuple):
+class RoundWheel(NamedTuple):
     """One wheel in the map, as if the terrain had no roughness."""
 
     hub: Vector
@@ -155,19 +155,19 @@ def start_ring(ring: RingState, center: Vector) -> None:
 
 
 @inline
-def _to_hub(wheel: Wheel, center: Vector) -> Vector:
+def _to_hub(wheel: RoundWheel, center: Vector) -> Vector:
     """Return the way from the ring's centre to where it would be with no shift."""
     x, y, z = minus(wheel.hub, center)
     return x, y, -wheel.sag * SOFTNESS * SOFTNESS if wheel.sag > 0.0 else z
 
 
 @inline
-def _move_for(wheel: Wheel, to_hub: Vector, shift: Vector) -> Vector:
+def _move_for(wheel: RoundWheel, to_hub: Vector, shift: Vector) -> Vector:
     return plus(to_hub, (shift[0], shift[1], dot(wheel.lift, shift)))
 
 
 @inline
-def _sliding_move(wheel: Wheel, ring: RingState) -> Vector:
+def _sliding_move(wheel: RoundWheel, ring: RingState) -> Vector:
     """Return how the ring would follow the hub on the plane that it last rested on."""
     to_hub, shift, lift = _to_hub(wheel, vector_of(ring.center)), vector_of(ring.shift), wheel.lift
     if ring.points == 0:
@@ -178,7 +178,7 @@ def _sliding_move(wheel: Wheel, ring: RingState) -> Vector:
 
 
 def _rest_ring(
-    around: Surroundings, ring: RingState, wheel: Wheel, relief: Relief, loop_angle: float
+    around: Surroundings, ring: RingState, wheel: RoundWheel, relief: Relief, loop_angle: float
 ) -> bool:
     """Move a ring from where it last rested to where it rests now, and tell if it is blocked.
 
@@ -208,7 +208,9 @@ def _rest_ring(
 
 
 @inline
-def _probe_from_supports(ring: RingState, wheel: Wheel, center: Vector, search: Search) -> Probe:
+def _probe_from_supports(
+    ring: RingState, wheel: RoundWheel, center: Vector, search: Search
+) -> Probe:
     """Begin a search with the points that the ring rested on. No farther ground can matter."""
     stretch, reach = wheel.radius / wheel.half_width, wheel.radius
     points = along_axle(wheel.axle, stretch, minus((ring.x, ring.y, ring.z), center))
@@ -223,7 +225,7 @@ def _probe_from_supports(ring: RingState, wheel: Wheel, center: Vector, search: 
 
 @inline
 def _set_half_spaces(
-    wheel: Wheel, probe: Probe, search: Search, to_hub: Vector, spaces: Doubles
+    wheel: RoundWheel, probe: Probe, search: Search, to_hub: Vector, spaces: Doubles
 ) -> None:
     """Write for each point the shifts that keep the ring clear of it, with the deepest first."""
     deepest, nearest, lift, points = 0, 1e30, wheel.lift, found_points(search)
@@ -268,7 +270,7 @@ def any_ring_in_wall(rings: Rings, shape: RingParams) -> bool:
 
 @inline
 def _keep_supports(
-    ring: RingState, wheel: Wheel, probe: Probe, search: Search, rest: Shortest, onward: Vector
+    ring: RingState, wheel: RoundWheel, probe: Probe, search: Search, rest: Shortest, onward: Vector
 ) -> bool:
     """Remember the points that carry the ring and their moment, and tell if one blocks it."""
     kept, moment, count, blocked = doubles(ring, _X), (0.0, 0.0, 0.0), 0, False
@@ -289,13 +291,13 @@ def _keep_supports(
     return blocked
 
 
-RING = Separate(_rest_ring, "the round wheel")
+RING = SeparateRoutine(_rest_ring, "the round wheel")
 _call_ring = RING.call
 
 
 @inline
 def rest_ring(
-    around: Surroundings, ring: RingState, wheel: Wheel, relief: Relief, loop_angle: float
+    around: Surroundings, ring: RingState, wheel: RoundWheel, relief: Relief, loop_angle: float
 ) -> bool:
     """Call `_rest_ring`. `RING` must be loaded."""
     return _call_ring((around, ring, wheel, relief, loop_angle))

@@ -17,7 +17,7 @@ from vdsim_ros.physics.jit.lanes import (
 from vdsim_ros.physics.numerics.vectors import Vector, chosen, cross, dot, in_lane, minus, scaled
 from vdsim_ros.physics.params import LOOP, Surroundings, VehicleParams
 from vdsim_ros.physics.round_wheel.ring import (
-    Wheel,
+    RoundWheel,
     relief_of,
     reliefs_around,
     rest_ring,
@@ -62,7 +62,7 @@ def press_rings(
     reliefs = reliefs_around(around, rings, shape, hub[0], hub[1], axle)
     sharp, blocked = reliefs.bend > shape.sharp_bend, False
     if terrain.kind == LOOP:
-        sharp = beside_loop(terrain.loop, state.bearing, hub, shape.radius) > 0.0
+        sharp = beside_loop(terrain.loop, state.surface_tracking, hub, shape.radius) > 0.0
     for at in range(4):
         ring, center = ring_of(rings, at), (hub[0][at], hub[1][at], hub[2][at] - bump[at])
         if not lane_bits(sharp) >> at & 1:
@@ -75,8 +75,10 @@ def press_rings(
             shape.half_width[at],
             (-rise_x[at], -rise_y[at], 1.0),
         )
-        wheel = Wheel(center, in_lane(axle, at), up, radius, half_width, lift, 0.0)
-        blocked |= rest_ring(around, ring, wheel, relief_of(reliefs, at), state.bearing.loop_angle)
+        wheel = RoundWheel(center, in_lane(axle, at), up, radius, half_width, lift, 0.0)
+        blocked |= rest_ring(
+            around, ring, wheel, relief_of(reliefs, at), state.surface_tracking.loop_angle
+        )
 
     fl, fr, rl, rr = ring_of(rings, 0), ring_of(rings, 1), ring_of(rings, 2), ring_of(rings, 3)
     shift = ring_shifts(rings)

@@ -12,7 +12,7 @@ import numpy as np
 from numba import types
 from numpy.typing import NDArray
 
-from vdsim_ros.physics.jit.cache import Entry
+from vdsim_ros.physics.jit.cache import EntryPoint
 from vdsim_ros.physics.jit.lanes import inline, routine
 from vdsim_ros.physics.jit.records import Doubles, rows
 from vdsim_ros.physics.numerics.elementary import hypot
@@ -29,14 +29,14 @@ from vdsim_ros.physics.sensing.overlap import (
 from vdsim_ros.physics.sensing.shapes import (
     CLEARANCE,
     Clearance,
+    ObstacleParams,
     Shape,
     Shapes,
-    ThingsParams,
     along_and_across,
     shape_at,
     within,
 )
-from vdsim_ros.physics.state import CRASHED, Leg, Place
+from vdsim_ros.physics.state import CRASHED, Leg, LegPose
 
 NOTHING, CONE, BOX, MAP, EDGE, VEHICLE = range(6)  # what was hit; VEHICLE is the fleet's first
 WHAT, AFRESH, CONES_HIT = range(3)
@@ -46,7 +46,7 @@ RESOLUTION = 1e-3
 
 _NEVER = 2.0  # as a share of a leg
 _START, _END, _HALTED = (Leg.FIELDS[name][1] for name in ("start", "end", "halted"))
-_X, _Y, _Z, _YAW = (Place.FIELDS[name][1] for name in ("x", "y", "z", "yaw"))
+_X, _Y, _Z, _YAW = (LegPose.FIELDS[name][1] for name in ("x", "y", "z", "yaw"))
 
 
 class _Motion(NamedTuple):
@@ -135,7 +135,7 @@ def _meets_any(pair: tuple[_Motion, Shapes, int], begin: float, end: float) -> b
 
 
 @routine
-def _meets_map(pair: tuple[_Motion, ThingsParams, Clearance], begin: float, end: float) -> bool:
+def _meets_map(pair: tuple[_Motion, ObstacleParams, Clearance], begin: float, end: float) -> bool:
     motion, things, clearance = pair
     return on_map(things, clearance, _covering(motion, begin, end))
 
@@ -146,7 +146,7 @@ def _meets_vehicle(pair: tuple[_Motion, _Motion], begin: float, end: float) -> b
 
 
 @routine
-def _touch_cones(things: ThingsParams, motion: _Motion, touched: Doubles, until: float) -> float:
+def _touch_cones(things: ObstacleParams, motion: _Motion, touched: Doubles, until: float) -> float:
     """Return when the first cone is touched, and count those that are touched `until` a share."""
     covered, first = _covering(motion, 0.0, 1.0), _NEVER
     at = next_overlap(things.standing, covered, 0)
@@ -172,7 +172,7 @@ def _hit_things(
     stops: bool,
 ) -> None:
     """A vehicle that `stops` at its first hit touches no cone after that."""
-    things, walls = ThingsParams(params), Shapes(edges)
+    things, walls = ObstacleParams(params), Shapes(edges)
     for leg in range(trails.shape[1]):
         motion = _motion(bodies, trails, vehicle, leg)
         travel, box, wall, edge = _travel(motion), _NEVER, _NEVER, _NEVER
@@ -244,9 +244,9 @@ def _hit_vehicles(
 
 _ARRAY, _TABLE = types.float64[::1], types.float64[:, ::1]
 _FLEET = (_TABLE, types.float64[:, :, ::1], types.int64[:, :, ::1])
-HIT_THINGS = Entry(
+HIT_OBSTACLES = EntryPoint(
     _hit_things,
     (_ARRAY, CLEARANCE, _ARRAY, _ARRAY, *_FLEET, types.int64, types.boolean),
     "the obstacle check",
 )
-HIT_VEHICLES = Entry(_hit_vehicles, (*_FLEET, _TABLE), "the collision check")
+HIT_VEHICLES = EntryPoint(_hit_vehicles, (*_FLEET, _TABLE), "the collision check")

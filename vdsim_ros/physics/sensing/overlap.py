@@ -6,9 +6,9 @@ from vdsim_ros.physics.numerics.elementary import cos_sin, hypot
 from vdsim_ros.physics.sensing.shapes import (
     BLOCK,
     Clearance,
+    ObstacleParams,
     Shape,
     Shapes,
-    ThingsParams,
     along_and_across,
     block_within,
     in_cells,
@@ -64,7 +64,7 @@ def next_overlap(among: Shapes, body: Shape, index: int) -> int:
 
 
 @routine
-def on_map(things: ThingsParams, clearance: Clearance, outer: Shape) -> bool:
+def on_map(things: ObstacleParams, clearance: Clearance, outer: Shape) -> bool:
     x, y = in_cells(things, outer.x, outer.y)
     c, s = along_and_across(things.map_cos, things.map_sin, outer.cos, outer.sin)
     length, width = outer.half_length / things.resolution, outer.half_width / things.resolution

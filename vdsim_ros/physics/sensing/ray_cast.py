@@ -4,7 +4,7 @@ import math
 
 from numba import types
 
-from vdsim_ros.physics.jit.cache import Entry
+from vdsim_ros.physics.jit.cache import EntryPoint
 from vdsim_ros.physics.jit.lanes import (
     Lanes,
     any_lane,
@@ -26,9 +26,9 @@ from vdsim_ros.physics.sensing.shapes import (
     BLOCK,
     CLEARANCE,
     Clearance,
+    ObstacleParams,
     Shape,
     Shapes,
-    ThingsParams,
     along_and_across,
     block_within,
     in_cells,
@@ -82,7 +82,7 @@ def _march(clearance: Clearance, x: float, y: float, dx: Lanes, dy: Lanes, most:
 
 
 @routine
-def _scan_map(things: ThingsParams, clearance: Clearance, fan: Fan, ranges: Doubles) -> None:
+def _scan_map(things: ObstacleParams, clearance: Clearance, fan: Fan, ranges: Doubles) -> None:
     x, y = in_cells(things, fan.x, fan.y)
     for beam in range(0, len(ranges), 4):
         c, s = cos_sin(fan.first + fan.increment * (beam + pack(0.0, 1.0, 2.0, 3.0)))
@@ -144,7 +144,7 @@ def _scan(
     ranges: Doubles,
 ) -> None:
     """`poses` has x, y and yaw for each of `bodies`. `ranges` has a multiple of four beams."""
-    things, fan = ThingsParams(params), Fan(settings)
+    things, fan = ObstacleParams(params), Fan(settings)
     for beam in range(0, len(ranges), 4):
         store(ranges, beam, broadcast(math.inf))
     if len(clearance) > 0:
@@ -158,4 +158,4 @@ def _scan(
 
 
 _ARRAY, _TABLE = types.float64[::1], types.float64[:, ::1]
-SCAN = Entry(_scan, (_ARRAY, CLEARANCE, _ARRAY, _TABLE, _TABLE, _ARRAY, _ARRAY), "the lidar")
+SCAN = EntryPoint(_scan, (_ARRAY, CLEARANCE, _ARRAY, _TABLE, _TABLE, _ARRAY, _ARRAY), "the lidar")

@@ -35,7 +35,7 @@ class Shapes(Record):
     blocks: Table  # rows: x, y and radius of a circle around each `BLOCK` shapes
 
 
-class ThingsParams(Record):
+class ObstacleParams(Record):
     """What stands in a scene."""
 
     standing: Shapes  # the cones, then the boxes
@@ -79,6 +79,6 @@ def along_and_across(c: float, s: float, x: Real, y: Real) -> tuple[Real, Real]:
 
 
 @inline
-def in_cells(things: ThingsParams, x: float, y: float) -> tuple[float, float]:
+def in_cells(things: ObstacleParams, x: float, y: float) -> tuple[float, float]:
     u, v = along_and_across(things.map_cos, things.map_sin, x - things.map_x, y - things.map_y)
     return u / things.resolution, v / things.resolution

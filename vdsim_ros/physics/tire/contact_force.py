@@ -58,7 +58,9 @@ def grip_in_step(
     vehicle: VehicleParams, state: VehicleState, load: Lanes, mu: Lanes, first_stage: bool
 ) -> Grip:
     """The first stage only has to be of first order, so it takes the last stage's load factor."""
-    scale = state.feel.friction_scale if first_stage else friction_scale(load, vehicle.tire)
+    scale = (
+        state.last_evaluation.friction_scale if first_stage else friction_scale(load, vehicle.tire)
+    )
     return grip_with(vehicle.tire, load, mu * state.tires.grip, scale)
 
 
@@ -212,10 +214,16 @@ def advance_tires(
     span: float,
 ) -> None:
     """Move the tires' own states on, and leave what the driver and the next stage will want."""
-    start, now, feel, patch, belt = state.start, state.now, state.feel, contact.patch, contact.belt
+    start, now, last_evaluation, patch, belt = (
+        state.start,
+        state.now,
+        state.last_evaluation,
+        contact.patch,
+        contact.belt,
+    )
     now.held_x = relaxed(start.held_x, patch.source_x, patch.decay_x, span)
     now.held_y = relaxed(start.held_y, patch.source_y, patch.decay_y, span)
-    feel.fx, feel.fy, feel.mz = contact.fx, contact.fy, contact.mz
+    last_evaluation.fx, last_evaluation.fy, last_evaluation.mz = contact.fx, contact.fy, contact.mz
     if vehicle.tire.any_belt:
         now.belt_x = relaxed(start.belt_x, belt.source_x, belt.decay_x, span)
         now.belt_y = relaxed(start.belt_y, belt.source_y, belt.decay_y, span)

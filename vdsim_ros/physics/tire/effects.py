@@ -63,7 +63,7 @@ def advance_effects(
 @routine
 def observe_effects(vehicle: VehicleParams, state: VehicleState) -> None:
     of, tires, outputs = vehicle.tire.effects, state.tires, doubles(state.outputs, 0)
-    turn_slip = twist_rate(vehicle, state) / maximum(abs(state.feel.hub_speed), _SLOWEST)
+    turn_slip = twist_rate(vehicle, state) / maximum(abs(state.last_evaluation.hub_speed), _SLOWEST)
     radius = rolling_radius(vehicle.tire, state.outputs.wheels.fz, state.now.spin)
     at = _show(of, outputs, of.first_signal, 1, turn_slip)
     at = _show(of, outputs, at, 2, tires.held_mz)

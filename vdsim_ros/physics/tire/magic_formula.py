@@ -34,7 +34,7 @@ class Working(NamedTuple):
     rolling: Lanes  # scales the offsets: 1 forward, -1 backward, 0 at rest
 
 
-class Curve(NamedTuple):
+class MagicCurve(NamedTuple):
     """One direction in pure slip."""
 
     slip: Lanes  # with the horizontal shift
@@ -72,13 +72,13 @@ def _nonzero(x: Real) -> Real:
 
 
 @inline
-def _wave(curve: Curve, slip: Lanes) -> Real:
+def _wave(curve: MagicCurve, slip: Lanes) -> Real:
     x = slip * (curve.K / (curve.C * curve.D))
     return curve.D * sin_within_turn(_shape(x, curve.C, curve.E))
 
 
 @inline
-def _longitudinal(tire: MagicParams, at: Working, kappa: Real, camber: Real) -> Curve:
+def _longitudinal(tire: MagicParams, at: Working, kappa: Real, camber: Real) -> MagicCurve:
     p, dfz, dpi = tire.of, at.dfz, tire.pressure_change
     gamma, road = camber * p.LGAX, p.LMUX * at.mu
     slip = kappa + (p.PHX1 + p.PHX2 * dfz) * p.LHX * at.rolling
@@ -87,11 +87,11 @@ def _longitudinal(tire: MagicParams, at: Working, kappa: Real, camber: Real) -> 
     E = (p.PEX1 + (p.PEX2 + p.PEX3 * dfz) * dfz) * (1.0 - p.PEX4 * copysign(1.0, slip)) * p.LEX
     D = _nonzero(mu * (1.0 - p.PDX3 * gamma * gamma) * road * at.fz)
     SV = at.fz * (p.PVX1 + p.PVX2 * dfz) * p.LVX * road * at.rolling
-    return Curve(slip, maximum(K * p.LKX, TINY), p.PCX1 * p.LCX, D, E, SV)
+    return MagicCurve(slip, maximum(K * p.LKX, TINY), p.PCX1 * p.LCX, D, E, SV)
 
 
 @inline
-def _lateral(tire: MagicParams, at: Working, alpha: Real, camber: Real) -> Curve:
+def _lateral(tire: MagicParams, at: Working, alpha: Real, camber: Real) -> MagicCurve:
     p, dfz, dpi = tire.of, at.dfz, tire.pressure_change
     gamma, road = camber * p.LGAY, p.LMUY * at.mu
     squared = gamma * gamma
@@ -106,7 +106,7 @@ def _lateral(tire: MagicParams, at: Working, alpha: Real, camber: Real) -> Curve
     lean = 1.0 + p.PEY5 * squared - (p.PEY3 + p.PEY4 * gamma) * copysign(1.0, slip)
     E = (p.PEY1 + p.PEY2 * dfz) * lean * p.LEY
     SV = lifted + at.fz * (p.PVY1 + p.PVY2 * dfz) * p.LVY * road * at.rolling
-    return Curve(slip, K, p.PCY1 * p.LCY, _nonzero(mu * road * at.fz), E, SV)
+    return MagicCurve(slip, K, p.PCY1 * p.LCY, _nonzero(mu * road * at.fz), E, SV)
 
 
 @routine
@@ -126,7 +126,7 @@ def _weight(B: Real, C: Real, E: Real, slip: Real, shift: Real) -> Real:
 
 
 @inline
-def _in_ellipse(curve: Curve, other: Curve, other_slip: Lanes) -> tuple[Real, Real]:
+def _in_ellipse(curve: MagicCurve, other: MagicCurve, other_slip: Lanes) -> tuple[Real, Real]:
     """Without combined-slip coefficients: the share of the demand, and what is left of SV."""
     own, rest = abs(curve.slip * curve.K / curve.D) + TINY, other_slip * other.K / other.D
     return own / hypot(own, rest), _cos_atan(0.5 * rest)
@@ -152,7 +152,9 @@ def _trail(tire: MagicParams, at: Working, alpha: Lanes, gamma: Lanes, more: Lan
 
 
 @inline
-def _residual_torque(tire: MagicParams, at: Working, y: Curve, gamma: Lanes, more: Lanes) -> Real:
+def _residual_torque(
+    tire: MagicParams, at: Working, y: MagicCurve, gamma: Lanes, more: Lanes
+) -> Real:
     p, dfz, road = tire.of, at.dfz, tire.of.LMUY * at.mu
     B = p.QBZ9 * p.LKY / road + p.QBZ10 * y.K / y.D
     leaning = (p.QDZ8 + p.QDZ9 * dfz) * (1.0 + p.PPZ2 * tire.pressure_change)

@@ -22,7 +22,7 @@ from vdsim_ros.topics.encoding import typestore
 from vdsim_ros.topics.graph import TF, WORLD, Topic
 from vdsim_ros.topics.slots import Slots
 from vdsim_ros.topics.transforms import moving_transforms, static_transforms
-from vdsim_ros.topics.wiring import Wiring
+from vdsim_ros.topics.wiring import RosNames
 
 _log = logging.getLogger(__name__)
 _DEPTH = 100  # messages of one topic between two ticks
@@ -54,7 +54,7 @@ def _first_child(data: bytes) -> str:
     return data[child + 4 :][: length.unpack_from(data, child)[0] - 1].decode(errors="replace")
 
 
-class Tap:
+class TopicRecorder:
     """The simulation's own messages are in the bag already, and are left out here."""
 
     def __init__(self, world: World, recorder: Recorder, patterns: Sequence[str]) -> None:
@@ -66,10 +66,10 @@ class Tap:
         self._own_frames = {""}  # of the empty message that a process with no static frame sends
         self._searched, self._acted = -math.inf, -1
         for car in world.cars.values():
-            self._admit(Wiring(car.spec))
+            self._admit(RosNames(car.spec))
         world.listeners.append(self._note)
 
-    def _admit(self, wiring: Wiring) -> None:
+    def _admit(self, wiring: RosNames) -> None:
         transforms = [*static_transforms(wiring), *moving_transforms(wiring, Slots())]
         self._own_frames |= {each["child_frame_id"] for each in transforms}
         for topic in wiring.commands():
@@ -88,7 +88,7 @@ class Tap:
     def _note(self, action: Action) -> None:
         """A command's message goes into the bag at the tick where it acts."""
         if action.kind == "spawn":
-            self._admit(Wiring(self._world.cars[action.vehicle].spec))
+            self._admit(RosNames(self._world.cars[action.vehicle].spec))
         elif self._acted != self._world.total_ticks:
             self._acted = self._world.total_ticks
             self._take()

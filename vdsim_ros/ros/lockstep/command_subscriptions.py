@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 from rclpy.node import Node
 
 from vdsim_ros.errors import InputError
-from vdsim_ros.ros.lockstep.discovery_handshake import Greeting
+from vdsim_ros.ros.lockstep.discovery_handshake import DiscoveryHandshake
 from vdsim_ros.ros.middleware import Input
 from vdsim_ros.sim.actions import Action
-from vdsim_ros.sim.warning_throttle import Repeats
+from vdsim_ros.sim.warning_throttle import WarningThrottle
 from vdsim_ros.topics.commands import SWITCHES
-from vdsim_ros.topics.wiring import Wiring
+from vdsim_ros.topics.wiring import RosNames
 
 _SETTLING = 0.5  # s in which a controller makes no new endpoint, before it counts as complete
 _MOST_SWITCHED = 100
@@ -35,8 +35,8 @@ class _Sent(NamedTuple):
     message: Any
 
 
-class Listening:
-    def __init__(self, node: Node, wiring: Wiring, lockstep: bool) -> None:
+class CommandSubscriptions:
+    def __init__(self, node: Node, wiring: RosNames, lockstep: bool) -> None:
         self._spec, self._lockstep, self._warn = wiring.spec, lockstep, node.get_logger().warning
         switches = {wiring.topic(topic) for topic in SWITCHES}
         self._readers = {
@@ -49,10 +49,10 @@ class Listening:
         self._heard: dict[Input, Any] = {}
         self._switched: deque[_Sent] = deque(maxlen=_MOST_SWITCHED)
         self._published: list[Input] = []
-        self._repeats, self._doubts = Repeats(), Repeats(2.0)
+        self._repeats, self._doubts = WarningThrottle(), WarningThrottle(2.0)
         self._met, self._asked, self._ever_heard = False, False, False
         self._endpoints: object = None
-        self._since, self._greeting = 0.0, Greeting(node)
+        self._since, self._handshake = 0.0, DiscoveryHandshake(node)
 
     def forget(self) -> None:
         """No command to drive that has been sent so far acts."""
@@ -92,7 +92,7 @@ class Listening:
                 self._ever_heard = True  # once is enough
                 self._warn(f"{problem}; see `commands` in the scene")
 
-    def obey(self, apply: Callable[[Action], str | None]) -> None:
+    def apply_commands(self, apply: Callable[[Action], str | None]) -> None:
         """Of several topics' commands, the latest is applied last.
 
         In lockstep a switch acts with the first answer that was sent after it, whenever it arrived.
@@ -140,11 +140,11 @@ class Listening:
         endpoints, now = (len(self._published), listeners), time.monotonic()
         if endpoints != self._endpoints:
             self._endpoints, self._since = endpoints, now
-            self._greeting.close()
+            self._handshake.close()
         if all(endpoints) and now - self._since > _SETTLING:
-            if not self._greeting.returned(self._published):
+            if not self._handshake.returned(self._published):
                 return Wait(self._spec.name, "its controller to respond", True, brief=True)
-            self._greeting.close()
+            self._handshake.close()
             self._met = True
             self.forget()
             return None
@@ -156,7 +156,7 @@ class Listening:
         return Wait(self._spec.name, f"a controller that {lacking}", True)
 
     def close(self) -> None:
-        self._greeting.close()
+        self._handshake.close()
         for source in self._readers:
             source.close()
 

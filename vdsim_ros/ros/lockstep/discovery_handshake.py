@@ -19,7 +19,7 @@ _AGAIN, _LONGEST = 0.5, 5.0  # s; a node that never spins is still a controller
 _NOT_YET_NAMED = "_NODE_NAME_UNKNOWN_"
 
 
-class Greeting:
+class DiscoveryHandshake:
     def __init__(self, node: Node) -> None:
         self._node, self._clients, self._done = node, dict[str, Client](), set[str]()
         self._began, self._asked = math.inf, -math.inf

@@ -10,7 +10,7 @@ from vdsim_ros.spec.scene.stack import Lockstep
 _FIRST_TELLING, _NEXT_TELLING = 1.0, 10.0  # s of waiting
 
 
-class Patience:
+class LockstepTimeout:
     def __init__(self, tell: Callable[[str], object]) -> None:
         self._tell, self._starting = tell, False
         self._waited, self._polled, self._next_telling = 0.0, 0.0, _FIRST_TELLING

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from typing import Protocol
 
-from vdsim_ros.sim.warning_throttle import Repeats
+from vdsim_ros.sim.warning_throttle import WarningThrottle
 
 _SLACK = 0.25  # s that the loop may be late and still catch up
 _POLL = 0.0005  # s between looks at another's clock
@@ -31,7 +31,7 @@ class OwnTime:
         self._epoch = self.stamp = epoch
         self._ticks = 0
         self._anchor: tuple[float, int] | None = None  # a wall time, and the tick that it had
-        self._repeats = Repeats()
+        self._repeats = WarningThrottle()
 
     def wait(self) -> float:
         if not self._factor:
@@ -68,7 +68,7 @@ class FollowedTime:
         self._theirs: int | None = None
         self._heard = time.monotonic()
         self._epoch = self._ticks = self.stamp = 0
-        self._repeats = Repeats()
+        self._repeats = WarningThrottle()
 
     def _next(self) -> int:
         return self._epoch + round((self._ticks + 1) * self._period)

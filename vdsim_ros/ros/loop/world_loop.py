@@ -8,12 +8,12 @@ from functools import partial
 
 from vdsim_ros.errors import InputError
 from vdsim_ros.ros.lockstep.command_subscriptions import Wait
-from vdsim_ros.ros.lockstep.lockstep_timeout import Patience
+from vdsim_ros.ros.lockstep.lockstep_timeout import LockstepTimeout
 from vdsim_ros.ros.loop.pacing import OwnTime
-from vdsim_ros.ros.nodes.local_fleet import Crew
+from vdsim_ros.ros.nodes.local_fleet import LocalFleet
 from vdsim_ros.ros.nodes.world_node import WorldNode
 from vdsim_ros.ros.stop import Stop
-from vdsim_ros.ros.workers.remote_fleet import Mirror
+from vdsim_ros.ros.workers.remote_fleet import RemoteFleet
 from vdsim_ros.sim.actions import Action
 from vdsim_ros.sim.simulation import whole_ticks
 
@@ -24,14 +24,14 @@ Observer = Callable[[int, bool], None]
 """Called after each tick with its stamp, and whether its states went out."""
 
 
-class Director:
-    """All but `run` are for the loop's own thread, or for `crew.mailbox`."""
+class WorldLoop:
+    """All but `run` are for the loop's own thread, or for `fleet.mailbox`."""
 
-    def __init__(self, node: WorldNode, crew: Crew, factor: float, stop: Stop) -> None:
-        self.crew, self.world, self._node, self._stop = crew, crew.world, node, stop
+    def __init__(self, node: WorldNode, fleet: LocalFleet, factor: float, stop: Stop) -> None:
+        self.fleet, self.world, self._node, self._stop = fleet, fleet.world, node, stop
         scene, log = self.world.scene, node.get_logger()
-        self.mirror = Mirror(node, self.world, stop)
-        self._workers, self._patience = self.mirror.workers, Patience(log.info)
+        self.remote_fleet = RemoteFleet(node, self.world, stop)
+        self._workers, self._timeout = self.remote_fleet.workers, LockstepTimeout(log.info)
         self._pace = OwnTime(scene.clock.rate, factor, log.warning)
         self._period = scene.lockstep.ticks(scene.clock.rate) if scene.lockstep else 1
         self._settle = scene.lockstep.settle if scene.lockstep else 0.0
@@ -43,12 +43,12 @@ class Director:
 
     def apply(self, action: Action) -> None:
         """Here, and in the process that has the vehicle."""
-        self.crew.apply(action)
-        self.mirror.apply(action)
+        self.fleet.apply(action)
+        self.remote_fleet.apply(action)
         if (
             action.kind in ("reset", "teleport")
             and self.state != PLAYING
-            and not self.crew.lockstep
+            and not self.fleet.lockstep
         ):
             self._show(True)
         elif action.kind == "reset":
@@ -80,11 +80,11 @@ class Director:
 
     def run(self, go_on: Callable[[], bool]) -> None:
         """Until the duration is over, a collision ends it, or someone says so."""
-        self._observe(self._show(not self.crew.lockstep))
+        self._observe(self._show(not self.fleet.lockstep))
         wait = 0.0
         while not (self.over or self._stop.asked):
-            self.crew.mailbox.serve(wait)
-            if self.state == QUITTING or self.mirror.ends_run or not go_on():
+            self.fleet.mailbox.serve(wait)
+            if self.state == QUITTING or self.remote_fleet.ends_run or not go_on():
                 break
             if (wait := self._wait()) <= 0 and not self._held_up():
                 self._tick()
@@ -92,23 +92,25 @@ class Director:
     def close(self) -> None:
         self._end_steps(False)
         self._workers.dismiss()
-        self.crew.close()
+        self.fleet.close()
 
     def _wait(self) -> float:
         if self.state != PLAYING and not self._steps:
             self._workers.order("rest", stamp=self._now())
-            self.crew.show_again(self._now())
-            self.mirror.absorb()  # hears of the other processes' transitions and deaths
+            self.fleet.republish(self._now())
+            self.remote_fleet.absorb()  # hears of the other processes' transitions and deaths
             self._remind()
-            self._patience.renew()
+            self._timeout.renew()
             self._pace.rest()
             return _IDLE
         return 0.0 if self._steps else self._pace.wait()
 
     def _waits(self, explain: bool) -> list[Wait]:
         self._workers.order("waiting", explain=explain)
-        waits = self.crew.waiting(explain) if self.crew.lockstep else []
-        return waits + [Wait(*each) for reply in self.mirror.absorb() for each in reply["waits"]]
+        waits = self.fleet.waiting(explain) if self.fleet.lockstep else []
+        return waits + [
+            Wait(*each) for reply in self.remote_fleet.absorb() for each in reply["waits"]
+        ]
 
     def _held_up(self) -> bool:
         """Whether lockstep still waits for a controller."""
@@ -116,17 +118,17 @@ class Director:
             return False
         waits = self._waits(False) if self.world.active else self._nobody()
         if not waits:
-            self._patience.renew()
+            self._timeout.renew()
             return False
         self._remind()
         starting = all(wait.starting for wait in waits)
         if not all(wait.brief for wait in waits):
-            self._patience.spend(
+            self._timeout.spend(
                 lockstep, self.world.time, starting, partial(self._explained, waits)
             )
         if starting:
             self._pace.rest()
-            self.crew.mailbox.serve(0.01)
+            self.fleet.mailbox.serve(0.01)
         return True
 
     def _nobody(self) -> list[Wait]:
@@ -148,8 +150,8 @@ class Director:
         legs, crashed = self.world.collisions.legs_per_tick, list[str]()
         for leg in range(legs):
             self._workers.order("step", leg=leg, legs=legs, crashed=crashed)
-            self.crew.step(leg, legs)
-            self.mirror.absorb()
+            self.fleet.step(leg, legs)
+            self.remote_fleet.absorb()
             if self._stop.asked and self._workers.names:  # their replies may be missing
                 return
             crashed = self.world.finish(int(leg == legs - 1))
@@ -169,9 +171,9 @@ class Director:
 
     def _show(self, publish: bool, crashed: list[str] | None = None) -> tuple[int, bool]:
         stamp = self._now()
-        self.mirror.order_show(stamp, publish, crashed or [])
-        self.crew.show(stamp, self.world.traffic, publish)
-        self.mirror.absorb()
+        self.remote_fleet.order_show(stamp, publish, crashed or [])
+        self.fleet.publish(stamp, self.world.traffic, publish)
+        self.remote_fleet.absorb()
         if publish:  # last, so that a controller on a timer finds this tick's states waiting
             if self._settle:
                 self._stop.wait(self._settle)

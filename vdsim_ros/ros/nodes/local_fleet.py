@@ -11,7 +11,7 @@ from vdsim_ros.ros.lockstep.command_subscriptions import Wait
 from vdsim_ros.ros.mailbox import Mailbox
 from vdsim_ros.ros.middleware import wait_for
 from vdsim_ros.ros.namespace import rooted
-from vdsim_ros.ros.nodes.vehicle_topics import SharedPorts, VehiclePorts
+from vdsim_ros.ros.nodes.vehicle_topics import SharedTopics, VehicleTopics
 from vdsim_ros.sim.actions import Action
 from vdsim_ros.sim.sensors.model import Traffic
 from vdsim_ros.sim.vehicle.car import Car
@@ -22,15 +22,15 @@ _RECOUNT_PERIOD = 0.05  # wall seconds between counts of publishers and subscrib
 _PATIENCE, _FAREWELL = 0.002, 0.5  # s
 
 
-class Crew:
+class LocalFleet:
     """Other threads reach it through `mailbox`."""
 
     world: World
 
     def __init__(self, host: Node, lockstep: bool = False) -> None:
         self.mailbox, self.lockstep, self._host = Mailbox(), lockstep, host
-        self._shared = SharedPorts(host)
-        self._active: list[VehiclePorts] = []
+        self._shared = SharedTopics(host)
+        self._active: list[VehicleTopics] = []
         self.cars: list[Car] = []
         self._counted = -math.inf
 
@@ -40,17 +40,17 @@ class Crew:
             self.world.install(car)
             self.world.apply(Action("deactivate", car.name))
 
-    def join(self, ports: VehiclePorts) -> None:
-        self.world.apply(Action("activate", ports.car.name))
-        ports.open()
-        self._set_active([*self._active, ports])
+    def join(self, topics: VehicleTopics) -> None:
+        self.world.apply(Action("activate", topics.car.name))
+        topics.open()
+        self._set_active([*self._active, topics])
 
     def leave(self, name: str) -> None:
         if any(car.name == name for car in self.cars):
             self.world.apply(Action("deactivate", name))
             self._set_active([each for each in self._active if each.car.name != name])
 
-    def _set_active(self, active: list[VehiclePorts]) -> None:
+    def _set_active(self, active: list[VehicleTopics]) -> None:
         self._active, self.cars = active, [each.car for each in active]
         self._counted = -math.inf
 
@@ -59,39 +59,39 @@ class Crew:
         if action.kind == "delete":
             self.leave(action.vehicle)
         self.world.apply(action)
-        for ports in self._active if action.kind in ("reset", "teleport") else ():
-            if action.vehicle in ("", ports.car.name):
-                ports.listening.forget()
+        for topics in self._active if action.kind in ("reset", "teleport") else ():
+            if action.vehicle in ("", topics.car.name):
+                topics.subscriptions.forget()
 
     def step(self, leg: int = 0, legs_per_tick: int = 1) -> None:
         """Drive one leg of a tick. Commands are read before the first."""
-        for ports in self._active:
+        for topics in self._active:
             if leg == 0:
-                ports.listening.obey(self.world.apply)
-            ports.car.drive(1, legs_per_tick)
+                topics.subscriptions.apply_commands(self.world.apply)
+            topics.car.drive(1, legs_per_tick)
 
     def _recount(self) -> None:
         if time.monotonic() - self._counted > _RECOUNT_PERIOD:
             for output in self._shared.outputs:
                 output.count_listeners()
-            for ports in self._active:
-                ports.recount()
+            for topics in self._active:
+                topics.recount()
             self._counted = time.monotonic()
 
-    def show(self, stamp: int, traffic: Callable[[], Traffic], publish: bool = True) -> None:
+    def publish(self, stamp: int, traffic: Callable[[], Traffic], publish: bool = True) -> None:
         """Sensors measure at any tick, also when nothing goes out."""
         self._recount()
         traffic = cache(traffic)
-        for ports in self._active:
-            ports.messages.measure(self.world.ticks, stamp, traffic, ports.wanted)
+        for topics in self._active:
+            topics.messages.measure(self.world.ticks, stamp, traffic, topics.wanted)
         if publish:
-            for ports in self._active:
-                ports.listening.ask()
+            for topics in self._active:
+                topics.subscriptions.ask()
             self._shared.publish(self.cars, stamp)
-            for ports in self._active:
-                ports.publish(stamp)
+            for topics in self._active:
+                topics.publish(stamp)
 
-    def show_again(self, stamp: int) -> None:
+    def republish(self, stamp: int) -> None:
         """Keep a paused fleet in rviz."""
         self._recount()
         self._shared.repeat(self.cars, stamp)
@@ -101,27 +101,27 @@ class Crew:
         self._recount()
         if waits := self._waits(explain):
             names = {wait.vehicle for wait in waits if not wait.starting}
-            silent = [ports for ports in self._active if ports.car.name in names]
-            if inputs := [each for ports in silent for each in ports.listening.inputs]:
+            silent = [topics for topics in self._active if topics.car.name in names]
+            if inputs := [each for topics in silent for each in topics.subscriptions.inputs]:
                 wait_for(inputs, _PATIENCE)
                 return self._waits(explain)
         return waits
 
     def _waits(self, explain: bool) -> list[Wait]:
         waits = []
-        for ports in self._active:
-            if wait := ports.listening.waiting(partial(self._listeners, ports), explain):
-                hint = ports.missing_reading() if explain and not wait.starting else ""
+        for topics in self._active:
+            if wait := topics.subscriptions.waiting(partial(self._listeners, topics), explain):
+                hint = topics.missing_reading() if explain and not wait.starting else ""
                 waits.append(wait._replace(reason=wait.reason + hint))
         return waits
 
-    def _listeners(self, ports: VehiclePorts) -> int:
-        own = sum(output.listeners for output in ports.outputs.values())
+    def _listeners(self, topics: VehicleTopics) -> int:
+        own = sum(output.listeners for output in topics.outputs.values())
         return own + int(self._host.count_subscribers(rooted(CLOCK.name)))
 
     def close(self) -> None:
         """Give the last messages a moment to arrive."""
         self.mailbox.closed, deadline = True, time.monotonic() + _FAREWELL
-        own = [output for ports in self._active for output in ports.outputs.values()]
+        own = [output for topics in self._active for output in topics.outputs.values()]
         for output in (*self._shared.outputs, *own):
             output.deliver(deadline)

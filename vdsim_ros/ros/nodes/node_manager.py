@@ -6,25 +6,25 @@ from dataclasses import replace
 from vdsim_ros.errors import InputError
 from vdsim_ros.ros.middleware import Services
 from vdsim_ros.ros.namespace import rooted
-from vdsim_ros.ros.nodes.local_fleet import Crew
+from vdsim_ros.ros.nodes.local_fleet import LocalFleet
 from vdsim_ros.ros.nodes.vehicle_node import VehicleNode
 from vdsim_ros.ros.startup.plan import Request
 from vdsim_ros.sim.vehicle.car import Car
 from vdsim_ros.spec.core.source import Source, from_python
 from vdsim_ros.spec.scene.export import entry_of
 from vdsim_ros.spec.scene.resolve import load_scene, load_vehicle
-from vdsim_ros.topics.wiring import Wiring
+from vdsim_ros.topics.wiring import RosNames
 
 
 class FleetVehicle(VehicleNode):
     """Each configure but the automatic first one reads the scene and the parts again."""
 
-    def __init__(self, car: Car, crew: Crew, request: Request | None) -> None:
+    def __init__(self, car: Car, fleet: LocalFleet, request: Request | None) -> None:
         spec, spawned = car.spec, request is None
         super().__init__(
-            rooted(Wiring(spec).namespace), spec.blueprint, spec.level, spec.autostart, spawned
+            rooted(RosNames(spec).namespace), spec.blueprint, spec.level, spec.autostart, spawned
         )
-        self._first, self.crew, self._request = car, crew, request
+        self._first, self.fleet, self._request = car, fleet, request
         self._starting = False
 
     def start(self) -> None:
@@ -41,7 +41,7 @@ class FleetVehicle(VehicleNode):
             return first
         if self._request is None:  # it was spawned, and no file holds it
             written = from_python(entry_of(first.spec) | changes, Source(None, "parameters"))
-            return Car(load_vehicle(written, first.terrain.spec), first.stage)
+            return Car(load_vehicle(written, first.terrain.spec), first.environment)
         options, named = (
             self._request.options,
             {f"{first.name}.{key}": changes[key] for key in changes},
@@ -51,20 +51,20 @@ class FleetVehicle(VehicleNode):
         )
         for spec in scene.fleet:
             if spec.name == first.name:
-                return Car(spec, first.stage)
+                return Car(spec, first.environment)
         raise InputError(f"{self._request.scene}: {first.name} is no longer in the fleet")
 
 
-class Garage:
+class NodeManager:
     """Once `services` has started, `open` and `remove` belong on its thread."""
 
-    def __init__(self, crew: Crew) -> None:
-        self._crew, self.services = crew, Services()
+    def __init__(self, fleet: LocalFleet) -> None:
+        self._fleet, self.services = fleet, Services()
         self.nodes: dict[str, FleetVehicle] = {}
 
     def open(self, car: Car, request: Request | None = None) -> None:
         """`request` is for one that the scene's file holds."""
-        node = self.nodes[car.name] = FleetVehicle(car, self._crew, request)
+        node = self.nodes[car.name] = FleetVehicle(car, self._fleet, request)
         node.start()
         self.services.executor.add_node(node)
 

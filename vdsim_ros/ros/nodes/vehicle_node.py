@@ -13,8 +13,8 @@ from rclpy.parameter import Parameter
 from vdsim_ros.errors import VdsimError
 from vdsim_ros.ros.middleware import interface
 from vdsim_ros.ros.namespace import rooted
-from vdsim_ros.ros.nodes.local_fleet import Crew
-from vdsim_ros.ros.nodes.vehicle_topics import VehiclePorts
+from vdsim_ros.ros.nodes.local_fleet import LocalFleet
+from vdsim_ros.ros.nodes.vehicle_topics import VehicleTopics
 from vdsim_ros.sim.actions import Action
 from vdsim_ros.sim.vehicle.car import Car
 from vdsim_ros.topics.commands import AUTONOMOUS, MANUAL
@@ -24,7 +24,7 @@ from vdsim_ros.topics.graph import MODE_REQUEST
 class VehicleNode(LifecycleNode, ABC):
     """Configuring spawns it, cleaning up removes it, and it moves only while active."""
 
-    crew: Crew
+    fleet: LocalFleet
 
     def __init__(
         self, namespace: str, blueprint: str, level: str, autostart: bool, spawned: bool = False
@@ -32,7 +32,7 @@ class VehicleNode(LifecycleNode, ABC):
         # rclpy never frees that service: each deleted node would leave it in the graph, and 100 kB.
         lean = [Parameter("start_type_description_service", value=False)] if spawned else []
         super().__init__("vehicle", namespace=namespace, parameter_overrides=lean)
-        self._ports: VehiclePorts | None = None
+        self._topics: VehicleTopics | None = None
         self._mode_service: Any = None
         self.declare("blueprint", blueprint, "An id or a file; read on configure.")
         self.declare("level", level, "The dynamics level; read on configure.")
@@ -92,9 +92,9 @@ class VehicleNode(LifecycleNode, ABC):
     def _spawn(self) -> None:
         car = self.build_car()
         car.compile()
-        self.crew.mailbox.call(lambda: self.crew.install(car))
-        self._ports = VehiclePorts(self, car, self.crew.lockstep)
-        wiring = self._ports.messages.wiring
+        self.fleet.mailbox.call(lambda: self.fleet.install(car))
+        self._topics = VehicleTopics(self, car, self.fleet.lockstep)
+        wiring = self._topics.messages.wiring
         if wiring.autoware and car.spec.driver is None:
             service = wiring.topic(MODE_REQUEST)
             self._mode_service = self.create_service(
@@ -102,27 +102,27 @@ class VehicleNode(LifecycleNode, ABC):
             )
 
     def _set_mode(self, request: Any, response: Any) -> Any:
-        if self._ports and request.mode in (AUTONOMOUS, MANUAL):
-            action = Action("manual", self._ports.car.name, [request.mode == MANUAL])
-            self.crew.mailbox.call(lambda: self.crew.apply(action))
+        if self._topics and request.mode in (AUTONOMOUS, MANUAL):
+            action = Action("manual", self._topics.car.name, [request.mode == MANUAL])
+            self.fleet.mailbox.call(lambda: self.fleet.apply(action))
             response.success = True
         return response
 
     def _join(self) -> None:
-        if ports := self._ports:
-            self.crew.mailbox.call(lambda: self.crew.join(ports))
+        if topics := self._topics:
+            self.fleet.mailbox.call(lambda: self.fleet.join(topics))
 
     def _leave(self) -> None:
-        if ports := self._ports:
-            self.crew.mailbox.call(lambda: self.crew.leave(ports.car.name))
+        if topics := self._topics:
+            self.fleet.mailbox.call(lambda: self.fleet.leave(topics.car.name))
 
     def _dismantle(self) -> None:
         self._leave()
-        if self._ports:
-            self._ports.close()
+        if self._topics:
+            self._topics.close()
         if self._mode_service:
             self.destroy_service(self._mode_service)
-        self._ports = self._mode_service = None
+        self._topics = self._mode_service = None
 
     def on_configure(self, state: object) -> TransitionCallbackReturn:
         return self._attempt("configure", self._spawn)

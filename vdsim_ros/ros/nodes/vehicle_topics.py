@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from rclpy.node import Node
 
-from vdsim_ros.ros.lockstep.command_subscriptions import Listening
+from vdsim_ros.ros.lockstep.command_subscriptions import CommandSubscriptions
 from vdsim_ros.ros.middleware import Output
 from vdsim_ros.ros.namespace import rooted
 from vdsim_ros.ros.startup.ros_setup import can_have
@@ -25,7 +25,7 @@ RESET_DELAY = 0.3
 """Wall seconds that rviz is given to notice that time was reset, before they are sent again."""
 
 
-class VehiclePorts:
+class VehicleTopics:
     def __init__(self, node: Node, car: Car, lockstep: bool) -> None:
         self.car, self.messages = car, VehicleMessages(car)
         self.outputs = {
@@ -36,12 +36,12 @@ class VehiclePorts:
         self._latched = [
             (Output(node, topic), data) for topic, data in self.messages.latched.items()
         ]
-        self.listening = Listening(node, self.messages.wiring, lockstep)
+        self.subscriptions = CommandSubscriptions(node, self.messages.wiring, lockstep)
         self.wanted: set[str] = set()
 
     def open(self) -> None:
         """On activation. What was sent while it was inactive does not act."""
-        self.listening.forget()
+        self.subscriptions.forget()
         for output, data in self._latched:
             output.publish(data)
 
@@ -49,7 +49,7 @@ class VehiclePorts:
         for output in self.outputs.values():
             output.count_listeners()
         self.wanted = {name for name, output in self.outputs.items() if output.listeners}
-        self.listening.recount()
+        self.subscriptions.recount()
 
     def publish(self, stamp: int) -> None:
         for name, data in self.messages.due(stamp, self.wanted):
@@ -57,7 +57,7 @@ class VehiclePorts:
 
     def missing_reading(self) -> str:
         """Say if a sensor that someone listens to is too slow to be answered in each period."""
-        scene = self.car.stage.scene
+        scene = self.car.environment.scene
         period = scene.lockstep.ticks(scene.clock.rate) / scene.clock.rate if scene.lockstep else 0
         for sensor in self.car.spec.sensors:
             name = self.messages.wiring.sensor_topic(sensor).name
@@ -71,10 +71,10 @@ class VehiclePorts:
     def close(self) -> None:
         for output in (*self.outputs.values(), *(output for output, _ in self._latched)):
             output.close()
-        self.listening.close()
+        self.subscriptions.close()
 
 
-class SharedPorts:
+class SharedTopics:
     """One `/tf`, `/tf_static` and `/markers` for all the active vehicles of a process."""
 
     def __init__(self, node: Node) -> None:

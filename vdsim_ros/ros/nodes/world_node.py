@@ -14,7 +14,7 @@ from vdsim_ros.ros.middleware import Output
 from vdsim_ros.ros.namespace import rooted
 from vdsim_ros.ros.nodes.vehicle_topics import REDRAW_PERIOD, RESET_DELAY
 from vdsim_ros.ros.startup.ros_setup import can_have
-from vdsim_ros.sim.environment.environment import Stage
+from vdsim_ros.sim.environment.environment import Environment
 from vdsim_ros.sim.vehicle.car import Car
 from vdsim_ros.topics import graph, terrain_map
 from vdsim_ros.topics.fleet import ClockMessage
@@ -22,12 +22,12 @@ from vdsim_ros.topics.rviz.scenery import occupancy_grid, scenery
 
 
 class WorldNode(Node):
-    def __init__(self, stage: Stage, cars: Sequence[Car]) -> None:
+    def __init__(self, environment: Environment, cars: Sequence[Car]) -> None:
         super().__init__("world", namespace=rooted("/"))
-        self._stage, self._terrain, self._cars = stage, stage.terrain, cars
-        self._time = None if stage.scene.wall_clock else Output(self, graph.CLOCK)
+        self._environment, self._terrain, self._cars = environment, environment.terrain, cars
+        self._time = None if environment.scene.wall_clock else Output(self, graph.CLOCK)
         self._time_message = ClockMessage()
-        self._grid = occupancy_grid(stage)
+        self._grid = occupancy_grid(environment)
         self._occupancy = Output(self, graph.OCCUPANCY) if self._grid else None
         self._publish_occupancy()
         self._markers = Output(self, graph.MARKERS)
@@ -50,7 +50,7 @@ class WorldNode(Node):
 
     @cached_property
     def _scenery(self) -> bytes:
-        return scenery(self._stage, self._cars)
+        return scenery(self._environment, self._cars)
 
     def _publish_occupancy(self) -> None:
         if self._occupancy:

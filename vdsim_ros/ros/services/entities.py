@@ -11,8 +11,8 @@ import numpy as np
 
 from vdsim_ros.errors import InputError
 from vdsim_ros.physics.numerics.vectors import rotation_matrix
-from vdsim_ros.ros.loop.world_loop import Director
-from vdsim_ros.ros.nodes.node_manager import Garage
+from vdsim_ros.ros.loop.world_loop import WorldLoop
+from vdsim_ros.ros.nodes.node_manager import NodeManager
 from vdsim_ros.ros.startup.ros_setup import prepare_ros
 from vdsim_ros.sim.actions import Action
 from vdsim_ros.sim.sensors.model import distance_from_body, motion_in_map
@@ -23,7 +23,7 @@ from vdsim_ros.spec.core.yaml_text import parse_yaml
 from vdsim_ros.spec.scene.keys import VehicleSpec
 from vdsim_ros.spec.scene.resolve import load_vehicle
 from vdsim_ros.topics.graph import MAP
-from vdsim_ros.topics.wiring import Wiring, check_wiring, packages_for
+from vdsim_ros.topics.wiring import RosNames, check_wiring, packages_for
 
 _MOST_TEXT = 2**20
 
@@ -33,7 +33,7 @@ class BadPose(InputError):
 
 
 def check_frame(spec: VehicleSpec, frame: str) -> None:
-    wiring = Wiring(spec)
+    wiring = RosNames(spec)
     if frame.lstrip("/") not in ("", MAP, "world", MAP if wiring.drifts else wiring.odom):
         raise BadPose(f"expected a pose in the frame 'map', not in {frame!r}")
 
@@ -78,14 +78,14 @@ def read_entry(name: str, uri: str, text: str, namespace: str) -> Source:
 
 
 class Entities:
-    def __init__(self, director: Director, garage: Garage) -> None:
-        self._director, self._garage, self.world = director, garage, director.world
-        self._call = director.crew.mailbox.call
+    def __init__(self, loop: WorldLoop, node_manager: NodeManager) -> None:
+        self._loop, self._node_manager, self.world = loop, node_manager, loop.world
+        self._call = loop.fleet.mailbox.call
         self._own = {spec.name: spec for spec in self.world.scene.fleet}
         self._spawned = self.world.cars.keys() - self._own.keys()  # by a replay
 
     def apply(self, action: Action) -> None:
-        self._call(lambda: self._director.apply(action))
+        self._call(lambda: self._loop.apply(action))
 
     def free_name(self, name: str) -> str:
         stem = re.sub(r"^(?=\d|$)", "vehicle", re.sub(r"\W", "_", name, flags=re.ASCII))[:90]
@@ -112,7 +112,7 @@ class Entities:
             else:
                 start = start_from(car.spec, frame, pose)
             speed = body.vx if velocity is None else speed_along(start["yaw"], velocity)
-            self._director.apply(Action("teleport", name, start | {"speed": speed}))
+            self._loop.apply(Action("teleport", name, start | {"speed": speed}))
 
         try:
             self._call(move)
@@ -136,20 +136,20 @@ class Entities:
         if pose.position.x or pose.position.y or pose.position.z or start["yaw"]:
             spec = replace(spec, start=spec.start.model_copy(update=start | {"along": 0.0}))
         check_wiring([*(car.spec for car in list(self.world.cars.values())), spec])
-        return Car(spec, self.world.stage)
+        return Car(spec, self.world.environment)
 
     def spawn(self, car: Car) -> None:
         """It joins the world's own process."""
         prepare_ros(packages_for([car.spec]))
         car.compile()
-        crew = self._director.crew
-        self._call(lambda: crew.install(car))
-        self._garage.services.call(lambda: self._garage.open(car))
+        fleet = self._loop.fleet
+        self._call(lambda: fleet.install(car))
+        self._node_manager.services.call(lambda: self._node_manager.open(car))
         self._spawned.add(car.name)
 
     def delete(self, name: str) -> None:
         self.apply(Action("delete", name))
-        self._garage.services.call(lambda: self._garage.remove(name))
+        self._node_manager.services.call(lambda: self._node_manager.remove(name))
         self._spawned.discard(name)
 
     def reset(self, time: bool, state: bool, spawned: bool) -> None:
@@ -160,10 +160,10 @@ class Entities:
             ]:
                 self.delete(name)
             for spec in [spec for name, spec in self._own.items() if name not in self.world.cars]:
-                self.spawn(Car(spec, self.world.stage))
+                self.spawn(Car(spec, self.world.environment))
         if time or state:
             self.apply(Action("reset", values={"time": time, "state": state}))
 
     def state(self, name: str) -> tuple[int, list[Any]]:
         """The time, and the base frame's position, attitude, twist and acceleration in the map."""
-        return self._call(lambda: (self._director.stamp, motion_in_map(self.world.car(name))))
+        return self._call(lambda: (self._loop.stamp, motion_in_map(self.world.car(name))))

@@ -9,7 +9,7 @@ from rclpy.node import Node
 from simulation_interfaces import srv
 
 from vdsim_ros.errors import InputError, VdsimError, unknown
-from vdsim_ros.ros.loop.world_loop import PAUSED, QUITTING, STOPPED, Director
+from vdsim_ros.ros.loop.world_loop import PAUSED, QUITTING, STOPPED, WorldLoop
 from vdsim_ros.ros.namespace import rooted
 from vdsim_ros.ros.services.entities import BadPose, Entities, read_entry
 from vdsim_ros.spec.catalog.index import is_path
@@ -56,10 +56,10 @@ def _answering(work: Callable[[Any, Any], None]) -> Callable[[Any, Any], Any]:
 class SimulationServices:
     """Each public method is the service of its name."""
 
-    def __init__(self, node: Node, stepper: Node, director: Director, entities: Entities) -> None:
+    def __init__(self, node: Node, stepper: Node, loop: WorldLoop, entities: Entities) -> None:
         """`stepper` is on another thread than `node`, since a step request is answered late."""
-        self._director, self._entities, self._world = director, entities, director.world
-        self._mailbox = director.crew.mailbox
+        self._loop, self._entities, self._world = loop, entities, loop.world
+        self._mailbox = loop.fleet.mailbox
         for name in (name for name in vars(SimulationServices) if not name.startswith("_")):
             kind = getattr(srv, name.title().replace("_", ""))
             owner = stepper if name == "step_simulation" else node
@@ -80,7 +80,7 @@ class SimulationServices:
         )
 
     def get_simulation_state(self, request: Any, response: Any) -> None:
-        response.state.state = self._director.state
+        response.state.state = self._loop.state
 
     def set_simulation_state(self, request: Any, response: Any) -> None:
         state = request.state.state
@@ -88,18 +88,16 @@ class SimulationServices:
             raise _Refusal(
                 response.INCORRECT_TRANSITION, f"expected a state from 0 to 3, got {state}"
             )
-        if state == self._director.state:
+        if state == self._loop.state:
             raise _Refusal(response.ALREADY_IN_TARGET_STATE, "it is in that state already")
-        self._mailbox.call(lambda: self._director.set_state(state))
+        self._mailbox.call(lambda: self._loop.set_state(state))
         if state == STOPPED:
             self._entities.reset(time=True, state=True, spawned=True)
 
     def step_simulation(self, request: Any, response: Any) -> None:
-        if self._director.state != PAUSED:
+        if self._loop.state != PAUSED:
             raise _Refusal(_FAILED, "pause the simulation before stepping it")
-        if not self._mailbox.outcome(
-            self._mailbox.call(lambda: self._director.step(request.steps))
-        ):
+        if not self._mailbox.outcome(self._mailbox.call(lambda: self._loop.step(request.steps))):
             raise _Refusal(_FAILED, "the simulation was resumed or ended before the last step")
 
     def reset_simulation(self, request: Any, response: Any) -> None:

@@ -13,7 +13,7 @@ from vdsim_ros.ros.namespace import rooted
 from vdsim_ros.ros.services.entities import Entities
 from vdsim_ros.sim.actions import Action
 from vdsim_ros.topics.graph import INITIAL_POSE, INITIAL_POSE_3D, SET_POSE
-from vdsim_ros.topics.wiring import Wiring
+from vdsim_ros.topics.wiring import RosNames
 
 
 def offer_mu_scale(node: Node, entities: Entities) -> None:
@@ -43,7 +43,7 @@ def offer_initial_poses(node: Node, entities: Entities) -> None:
         except InputError as error:
             node.get_logger().warning(f"{name} was not moved: {error}", throttle_duration_sec=1.0)
 
-    fleet = [Wiring(spec) for spec in entities.world.scene.fleet]
+    fleet = [RosNames(spec) for spec in entities.world.scene.fleet]
     driven = [wiring for wiring in fleet if wiring.spec.driver is None]
     first = (driven or fleet)[0]
     names = {} if any(each.drifts for each in fleet) else {"/initialpose": first.spec.name}

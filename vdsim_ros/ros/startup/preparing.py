@@ -8,7 +8,7 @@ from concurrent.futures import ProcessPoolExecutor
 
 from vdsim_ros import physics
 from vdsim_ros.machine import cores
-from vdsim_ros.physics.jit.cache import Entry
+from vdsim_ros.physics.jit.cache import EntryPoint
 from vdsim_ros.ros.startup.ros_setup import prepare_ros
 from vdsim_ros.ros.startup.stand_in.prefix import on_wheels
 from vdsim_ros.topics.processes import end_with_parent
@@ -22,7 +22,7 @@ def _entries() -> list[tuple[str, str]]:
         id(value): (module.name, name)
         for module in pkgutil.walk_packages(physics.__path__, f"{physics.__name__}.")
         for name, value in vars(importlib.import_module(module.name)).items()
-        if isinstance(value, Entry)
+        if isinstance(value, EntryPoint)
     }
     return sorted(found.values(), key=lambda entry: (entry[1] != "SPATIAL", entry[1] != "PLANAR"))
 

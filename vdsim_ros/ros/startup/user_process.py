@@ -16,7 +16,7 @@ _PATIENCE = 3.0  # s for it to end after each signal
 _GUARD = f'read -r _; kill -s TERM -- "-$0" && sleep {_PATIENCE:g} && kill -s KILL -- "-$0"'
 
 
-class Companion:
+class UserProcess:
     """It has a process group of its own, so that whatever it starts ends with it."""
 
     def __init__(self, command: Sequence[str]) -> None:

@@ -36,7 +36,7 @@ def unpacked(text: str) -> Doubles:
     return np.frombuffer(bytearray(base64.b64decode(text)))
 
 
-class Line:
+class JsonChannel:
     """One end, on a DDS participant of its own in the domain of `node`.
 
     A subscriber that is killed keeps its share of a participant's shared memory for the 20 s of its
@@ -76,7 +76,7 @@ class Line:
         self._node.context.try_shutdown()
 
 
-class Workers:
+class WorkerProcesses:
     """The world's end. Every order goes to all of them, and each replies.
 
     `pids` has the ids of those that run on this machine, and `hangs` says why one was lost.
@@ -86,7 +86,7 @@ class Workers:
         self, node: Node, names: Iterable[str], stop: Stop, lose: Callable[[str], None]
     ) -> None:
         self.names, self._stop, self._lose = list(names), stop, lose
-        self._line = Line(node, ORDERS, REPLIES) if self.names else None
+        self._line = JsonChannel(node, ORDERS, REPLIES) if self.names else None
         self._number = 0
         self.pids: dict[str, int | None] = {}
         self.hangs: dict[str, str] = {}

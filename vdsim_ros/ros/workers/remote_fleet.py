@@ -6,19 +6,19 @@ from rclpy.node import Node
 
 from vdsim_ros.errors import SimulationError
 from vdsim_ros.ros.stop import Stop
-from vdsim_ros.ros.workers.link import FIRST_SILENCE, SILENCE, Workers, packed, unpacked
+from vdsim_ros.ros.workers.link import FIRST_SILENCE, SILENCE, WorkerProcesses, packed, unpacked
 from vdsim_ros.sim.actions import Action
 from vdsim_ros.sim.world import World
 from vdsim_ros.topics.processes import ENDED
 
 
-class Mirror:
+class RemoteFleet:
     """After each order comes `absorb`. Between the two, the world's own crew works in parallel."""
 
     def __init__(self, node: Node, world: World, stop: Stop) -> None:
         self._world, self._log = world, node.get_logger()
         self.homes = {spec.name: spec.rig.process for spec in world.scene.fleet if spec.rig.process}
-        self.workers = Workers(node, dict.fromkeys(self.homes.values()), stop, self._lose)
+        self.workers = WorkerProcesses(node, dict.fromkeys(self.homes.values()), stop, self._lose)
         self.problems: list[str] = []
         self.ends_run = False
         """A process is lost, and the run was to give a verdict or has no vehicle left."""

@@ -4,22 +4,22 @@ import hashlib
 from functools import cached_property
 from pathlib import Path
 
-from vdsim_ros.sim.environment.obstacles import Things
+from vdsim_ros.sim.environment.obstacles import Obstacles
 from vdsim_ros.sim.environment.terrain import Terrain
 from vdsim_ros.sim.environment.track import Track
 from vdsim_ros.spec.scene.keys import Scene
 
 
-class Stage:
+class Environment:
     def __init__(self, scene: Scene, terrain: Terrain | None = None) -> None:
         self.scene, self.clock = scene, scene.clock
         self.terrain = terrain or Terrain(scene.terrain)
-        self.things = Things(scene.things)
+        self.obstacles = Obstacles(scene.obstacles)
         self._tracks: dict[tuple[Path, int], Track] = {}
 
     @cached_property
     def digest(self) -> bytes:
-        digest = hashlib.sha256(self.terrain.params.tobytes() + self.things.params.tobytes())
+        digest = hashlib.sha256(self.terrain.params.tobytes() + self.obstacles.params.tobytes())
         digest.update(self.terrain.cells.data)
         return digest.digest()
 

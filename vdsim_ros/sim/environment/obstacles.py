@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from vdsim_ros.formats.terrain.occupancy import read_grey_levels
 from vdsim_ros.formats.tracks.cones import CLASSES, read_cones
 from vdsim_ros.physics.jit.records import Doubles, Table, with_tables
-from vdsim_ros.physics.sensing.shapes import BLOCK, SHAPE_COLUMNS, Clearance, Shapes, ThingsParams
-from vdsim_ros.spec.scene.obstacles import MapFile, ThingsSpec
+from vdsim_ros.physics.sensing.shapes import BLOCK, SHAPE_COLUMNS, Clearance, ObstacleParams, Shapes
+from vdsim_ros.spec.scene.obstacles import MapFile, ObstaclesSpec
 
 NO_SHAPES = Shapes().array
 OCCUPIED, UNKNOWN = 100, -1
@@ -59,12 +59,12 @@ def read_occupancy(keys: MapFile) -> NDArray[np.int8]:
     return cells
 
 
-class Things:
-    def __init__(self, spec: ThingsSpec) -> None:
-        self.spec, record = spec, ThingsParams()
+class Obstacles:
+    def __init__(self, spec: ObstaclesSpec) -> None:
+        self.spec, record = spec, ObstacleParams()
         self.cones = read_cones(spec.cones) if spec.cones else None
         self.occupancy = read_occupancy(spec.map) if spec.map else None
-        self.exist = spec != ThingsSpec()
+        self.exist = spec != ObstaclesSpec()
         keys = [[box.x, box.y, box.yaw, box.length, box.width] for box in spec.boxes]
         shapes = rectangles(*np.reshape(keys, (-1, 5)).T)
         if self.cones:

@@ -24,13 +24,13 @@ from vdsim_ros.spec.scene.terrain import (
     Loop,
     Ramp,
     Service,
-    Surface,
+    SurfaceKeys,
 )
 
 _FALL = 100.0  # m below the lowest ground, where a vehicle that has left it is stopped
 
 
-def _patch_tables(spec: Surface) -> tuple[list[list[float]], list[list[float]]]:
+def _patch_tables(spec: SurfaceKeys) -> tuple[list[list[float]], list[list[float]]]:
     patches: list[list[float]] = []
     edges: list[list[float]] = []
     for patch in spec.patches:
@@ -46,12 +46,12 @@ def _patch_tables(spec: Surface) -> tuple[list[list[float]], list[list[float]]]:
     return patches, edges
 
 
-def _copy_keys(record: Record, spec: Surface) -> None:
+def _copy_keys(record: Record, spec: SurfaceKeys) -> None:
     for name in record.FIELDS.keys() & type(spec).model_fields.keys():
         setattr(record, name, getattr(spec, name))
 
 
-def _pack_formula(record: TerrainParams, spec: Surface) -> None:
+def _pack_formula(record: TerrainParams, spec: SurfaceKeys) -> None:
     if isinstance(spec, Inclined):
         record.grade, record.bank = spec.grade, spec.bank
     elif isinstance(spec, Ramp):
@@ -75,7 +75,7 @@ def _pack_formula(record: TerrainParams, spec: Surface) -> None:
 class Terrain:
     """`grid` gives the heights that came from a service instead of a file."""
 
-    def __init__(self, spec: Surface, grid: Grid | None = None) -> None:
+    def __init__(self, spec: SurfaceKeys, grid: Grid | None = None) -> None:
         if grid is None and isinstance(spec, Service):
             raise InputError(
                 f"the terrain comes from the ROS service {spec.name}: run this scene with "

@@ -10,7 +10,7 @@ from numpy.polynomial import Chebyshev
 from numpy.typing import ArrayLike
 
 from vdsim_ros.errors import InputError
-from vdsim_ros.sim.linkage.mechanism import RACK_MOVEMENT, Array, Mechanism, Positions, unit
+from vdsim_ros.sim.linkage.mechanism import RACK_MOVEMENT, Array, JointPositions, Mechanism, unit
 from vdsim_ros.spec.vehicle.kinematics import Kinematics
 from vdsim_ros.spec.vehicle.layouts import CENTRE, SPIN_AXIS
 from vdsim_ros.spec.vehicle.parts import Parts
@@ -74,7 +74,7 @@ class Linkage(Mechanism):
         compression, ratio = np.reshape(spring, (2, 3, -1)) / self.motion_ratio
         return np.array([compression[1], ratio[1], (ratio[2] - ratio[0]) / (2 * nudge)])
 
-    def heading(self, positions: Positions) -> Array:
+    def heading(self, positions: JointPositions) -> Array:
         """The wheel's angle to the left, less static toe."""
         x, y, _ = (positions.rotation @ self.axle).T
         heading: Array = np.arctan2(-x, y) + math.atan2(self.axle[0], self.axle[1])

@@ -67,7 +67,7 @@ class _Body:
             self.rotation = _turned(self.rotation, step @ self.turn.T)
 
 
-class Positions:
+class JointPositions:
     """A linkage in a row of positions. Rates are per travel and per rack, in the last index."""
 
     def __init__(self, mechanism: "Mechanism", count: int) -> None:
@@ -161,20 +161,20 @@ class Mechanism:
         for (body, first, second), column in zip(layout.hinges, columns, strict=False):
             axis = unit(points[first] - points[second])
             self.freedoms[body] = points[first], fixed, np.outer(axis, column)
-        design = Positions(self, 1).constraints(np.zeros(1))[1][0, :, :-1] * self.scales
+        design = JointPositions(self, 1).constraints(np.zeros(1))[1][0, :, :-1] * self.scales
         self.singular = np.linalg.svd(design)[1][-1] < _SINGULAR * self.size
         self._branch = np.sign(np.linalg.det(design))
 
-    def solve(self, travel: ArrayLike, rack: ArrayLike = 0.0) -> Positions:
+    def solve(self, travel: ArrayLike, rack: ArrayLike = 0.0) -> JointPositions:
         """Walk from the design position to each one asked for, so as to stay on its branch."""
         rise, shift = (np.ravel(each).astype(float) for each in np.broadcast_arrays(travel, rack))
-        positions = Positions(self, len(rise))
+        positions = JointPositions(self, len(rise))
         step = np.zeros((len(rise), len(self.scales) + 1))
-        for stage in range(1, _STAGES + 1):
+        for environment in range(1, _STAGES + 1):
             step[:, :-1], step[:, -1] = 0.0, shift / _STAGES
-            last = stage == _STAGES
+            last = environment == _STAGES
             for _ in range(_MOST_ITERATIONS if last else _ITERATIONS_ON_THE_WAY):
-                errors, jacobian = positions.constraints(rise * stage / _STAGES)
+                errors, jacobian = positions.constraints(rise * environment / _STAGES)
                 errors += jacobian[..., -1] * step[:, -1:]
                 positions.solved = (abs(errors).max(1) < _TOLERANCE * self.size) & (
                     step[:, -1] == 0

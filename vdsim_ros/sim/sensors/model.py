@@ -123,7 +123,7 @@ def reckoning_variances(
     return variances
 
 
-class Instrument:
+class SensorModel:
     """A sensor on a vehicle. `read` gives an array whose layout each type's method states."""
 
     def __init__(self, car: Car, keys: Sensor) -> None:
@@ -131,8 +131,8 @@ class Instrument:
         self._position = base_offset(car) + np.array([pose.x, pose.y, pose.z])
         self.rotation = np.array(quaternion(pose.roll, pose.pitch, pose.yaw))
         self._to_body: Doubles = np.array(rotation_matrix(*self.rotation))
-        self._share = min(keys.rate / car.stage.clock.rate, 1.0)
-        name = f"{car.stage.scene.seed} {car.name} {keys.topic}"
+        self._share = min(keys.rate / car.environment.clock.rate, 1.0)
+        name = f"{car.environment.scene.seed} {car.name} {keys.topic}"
         key = int.from_bytes(hashlib.sha256(name.encode()).digest()[:16], "little")
         self._generator = np.random.Generator(np.random.Philox(key=key))
         self._fresh = self._generator.bit_generator.state
@@ -191,7 +191,7 @@ class Instrument:
     def _gnss(self, keys: Sensor, tick: int, traffic: Traffic) -> Doubles:
         """Latitude and longitude in degrees, and height."""
         local = self._in_map()[0] + self._noise(tick, keys.noise * np.array([1, 1, 2]), 3)
-        origin = self.car.stage.scene.origin
+        origin = self.car.environment.scene.origin
         return to_geodetic(origin.lat, origin.lon, origin.alt, local)
 
     def _wheel_odometry(self, keys: Sensor, tick: int, traffic: Traffic) -> Doubles:
@@ -203,7 +203,7 @@ class Instrument:
 
     def _lidar(self, keys: Lidar, tick: int, traffic: Traffic) -> Doubles:
         """A range per beam, anticlockwise about its z axis."""
-        (position, to_map), things = self._in_map(), self.car.stage.things
+        (position, to_map), obstacles = self._in_map(), self.car.environment.obstacles
         axes = to_map @ self._to_body
         way = math.copysign(1.0, axes[2, 2])
         fan = self._fan
@@ -212,7 +212,7 @@ class Instrument:
         fan.increment = way * beam_increment(keys)
         fan.own = traffic.names.index(self.car.name) if self.car.name in traffic.names else -1
         room = np.empty(keys.beams + -keys.beams % 4)
-        seen = things.params, things.clearance, self.car.walls, traffic.bodies, traffic.poses
+        seen = obstacles.params, obstacles.clearance, self.car.walls, traffic.bodies, traffic.poses
         SCAN.load()(*seen, fan.array, room)
         ranges: Doubles = room[: keys.beams] + self._noise(tick, keys.noise, keys.beams)
         if keys.saturate:
@@ -222,7 +222,7 @@ class Instrument:
 
     def _cones(self, keys: ConeDetector, tick: int, traffic: Traffic) -> Doubles:
         """Rows of x, y, z and class, the nearest first. No cone hides another."""
-        if (cones := self.car.stage.things.cones) is None:
+        if (cones := self.car.environment.obstacles.cones) is None:
             return np.zeros((0, 4))
         (position, to_map), random = self._in_map(), self._random(tick)
         near = np.flatnonzero(np.hypot(*(cones.points - position[:2]).T) <= keys.range)

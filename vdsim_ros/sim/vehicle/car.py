@@ -32,7 +32,7 @@ from vdsim_ros.physics.state import (
 )
 from vdsim_ros.physics.tire.effects import thermal_grip
 from vdsim_ros.sim.driving_logs import VEHICLE_LOG
-from vdsim_ros.sim.environment.environment import Stage
+from vdsim_ros.sim.environment.environment import Environment
 from vdsim_ros.sim.environment.obstacles import NO_SHAPES
 from vdsim_ros.sim.environment.track import NO_TRACK
 from vdsim_ros.sim.vehicle.fmu_stepper import FmuStepper
@@ -76,9 +76,14 @@ def load_body(level: str, as_gym: bool = False) -> Callable[..., int]:
 class Car:
     """Building one checks everything and compiles nothing; `reset` then spawns it."""
 
-    def __init__(self, spec: VehicleSpec, stage: Stage) -> None:
-        self.spec, self.name, self.stage, self.terrain = spec, spec.name, stage, stage.terrain
-        self.track = track = stage.track(spec.track) if spec.track else None
+    def __init__(self, spec: VehicleSpec, environment: Environment) -> None:
+        self.spec, self.name, self.environment, self.terrain = (
+            spec,
+            spec.name,
+            environment,
+            environment.terrain,
+        )
+        self.track = track = environment.track(spec.track) if spec.track else None
         self.active = True
         vehicle, tables = pack_parts(spec.parts, spec.level)
         self.effects, usual = effect_signals(vehicle.tire), WITH_TRACK if track else SIGNALS
@@ -93,7 +98,7 @@ class Car:
                 "level ground; use level L2, or the blueprint f1tenth"
             )
         pack_shapes(vehicle, spec, ground)
-        pack_timing(vehicle, spec, stage.clock, ground)
+        pack_timing(vehicle, spec, environment.clock, ground)
         pack_actuators(vehicle, spec.parts)
         tables += pack_driver(vehicle, spec, track, self.terrain)
         self.params = VehicleParams(with_tables(vehicle, tables))
@@ -101,7 +106,7 @@ class Car:
         walled = track and track.has_edges and not track.of_cones and spec.rig.track_walls
         self.walls = track.walls if track and walled else NO_SHAPES
 
-        blank, cones = VehicleState(), np.zeros(stage.things.cone_count + 1)
+        blank, cones = VehicleState(), np.zeros(environment.obstacles.cone_count + 1)
         rings = [(blank.controls, vehicle.controls), (blank.motors, vehicle.motors)]
         tables = [(ring.history, history_for(of)) for ring, of in rings]
         tables += [(blank.mobility, np.zeros(MOBILITY_SIZE)), (blank.touched, cones)]
@@ -157,7 +162,7 @@ class Car:
         return sensors[topic]
 
     def _set_start(self, start: Start, speed: float) -> tuple[float, float]:
-        spec, now, cones = self.spec, self.state.now, self.stage.things.cones
+        spec, now, cones = self.spec, self.state.now, self.environment.obstacles.cones
         x, y, yaw = start.x or 0.0, start.y or 0.0, 0.0
         on_line = start.x is None and start.y is None
         if on_line and cones and cones.start and not start.along:
@@ -169,11 +174,11 @@ class Car:
         self.set_odometer(x, y, now.yaw)
         if self.track and not on_line:
             self.state.track.station = self.track.nearest_station(x, y, now.yaw)
-        self.state.driver.mu = self.state.driver.mu_scale = self.state.bearing.up_z = 1.0
+        self.state.driver.mu = self.state.driver.mu_scale = self.state.surface_tracking.up_z = 1.0
         self.command.selector = self.command.direction = -1.0 if speed < 0 else 1.0
         self.forget_commands()
         if self.terrain.grid or self.terrain.mesh:
-            self.state.feel.ground = self._ground(x, y, now.yaw, start.z)
+            self.state.last_evaluation.ground = self._ground(x, y, now.yaw, start.z)
         return x, y
 
     def set_odometer(self, x: float, y: float, yaw: float) -> None:
@@ -248,7 +253,7 @@ class Car:
 
     def set_time(self, ticks: int) -> None:
         self.state.epoch = ticks - self.state.ticks
-        self.state.outputs.body.t = ticks / self.stage.clock.rate
+        self.state.outputs.body.t = ticks / self.environment.clock.rate
 
     def scale_friction(self, scale: float) -> None:
         driver = self.state.driver
@@ -266,7 +271,7 @@ class Car:
 
     def expire_after(self, seconds: float) -> None:
         """The command in force gives way to braking then; never, for 0."""
-        ticks = math.ceil(seconds * self.stage.clock.rate - 1e-6)
+        ticks = math.ceil(seconds * self.environment.clock.rate - 1e-6)
         self.command.expires = self.state.ticks + ticks if ticks else 0
 
     def crash(self) -> None:

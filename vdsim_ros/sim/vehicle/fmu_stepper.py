@@ -8,9 +8,9 @@ from vdsim_ros.errors import SimulationError
 from vdsim_ros.physics.constants import WHEELS
 from vdsim_ros.physics.jit.records import Doubles, Floats
 from vdsim_ros.physics.params import VehicleParams
-from vdsim_ros.physics.state import Leg, Place, VehicleState
+from vdsim_ros.physics.state import Leg, LegPose, VehicleState
 from vdsim_ros.physics.tire.contact_force import LEGACY_BLEND_SPEED
-from vdsim_ros.sim.vehicle.fmu_tire import Wheel, wiring_of
+from vdsim_ros.sim.vehicle.fmu_tire import FmuWheel, wiring_of
 from vdsim_ros.sim.vehicle.per_wheel import SIDE
 from vdsim_ros.spec.scene.keys import VehicleSpec
 
@@ -29,7 +29,7 @@ class FmuStepper:
         self._wirings = {
             at: wiring_of(each) for at, each in enumerate(tires) if each.backend == "fmu"
         }
-        self._wheels: dict[int, Wheel] = {}
+        self._wheels: dict[int, FmuWheel] = {}
         self._one_step = one = VehicleParams(params.array.copy())
         one.tire.any_effect = True
         one.tire.external = np.array([at in self._wirings for at in range(4)], float)
@@ -55,14 +55,14 @@ class FmuStepper:
         leg, row = state.outputs.leg, 0
         values = memory[leg.base :][: Leg.SIZE]
         for done in range(legs):
-            start, struck = memory[leg.end.base :][: Place.SIZE].copy(), 0.0
+            start, struck = memory[leg.end.base :][: LegPose.SIZE].copy(), 0.0
             for _ in range(steps // legs_per_tick):
                 if not state.halted:
                     exchange()
                 if not self._body(*one_step):  # the kernel takes each step for a leg
                     return done
                 struck = max(struck, leg.struck)
-            memory[leg.start.base :][: Place.SIZE], leg.struck = start, struck
+            memory[leg.start.base :][: LegPose.SIZE], leg.struck = start, struck
             trail[done : done + 1] = values[: trail.shape[1]]
             if len(log) == legs or not state.periods:
                 log[row : row + 1], row = memory[state.outputs.base :][: log.shape[1]], row + 1
@@ -70,7 +70,7 @@ class FmuStepper:
 
     def _exchanger(self, state: VehicleState) -> Callable[[], None]:
         """Gives the units the last step's signals, and the kernel their forces to hold."""
-        out, vx, step = state.outputs.wheels, state.feel.hub_speed, self._timing.step
+        out, vx, step = state.outputs.wheels, state.last_evaluation.hub_speed, self._timing.step
         alpha, vy = out.alpha, np.zeros(4)
         signals = out.fz, out.kappa, alpha, out.camber, vx, vy, out.omega, out.mu, SIDE
         fx, fy, mz = state.now.held_x, state.now.held_y, state.tires.held_mz
@@ -81,7 +81,7 @@ class FmuStepper:
             for at, wiring in self._wirings.items():
                 try:
                     if at not in self._wheels:
-                        self._wheels[at] = Wheel(wiring, inputs[at])
+                        self._wheels[at] = FmuWheel(wiring, inputs[at])
                     forces = self._wheels[at].forces(inputs[at], step)
                 except SimulationError as error:
                     when = f"wheel {WHEELS[at]} at t = {state.outputs.body.t:g} s"

@@ -9,7 +9,7 @@ from pathlib import Path
 from vdsim_ros.errors import InputError, SimulationError
 from vdsim_ros.formats import fmu_units
 from vdsim_ros.formats.fmu import Fmu, Instance, open_fmu
-from vdsim_ros.spec.vehicle.tire import FMU_INPUTS, FMU_OUTPUTS, Tire
+from vdsim_ros.spec.vehicle.tire import FMU_INPUTS, FMU_OUTPUTS, TireKeys
 
 _REQUIRED = ("fz", "kappa", "alpha", "fx", "fy")
 _QUANTITIES = {
@@ -26,7 +26,7 @@ _OWN_DYNAMICS = ("lugre", "belt", "turn_slip", "temperature")
 _log = logging.getLogger(__name__)
 
 
-class Wiring:
+class FmuVariables:
     """This says which of the FMU's variables is which of ours, with what sign and in what unit."""
 
     def __init__(
@@ -67,14 +67,14 @@ class Wiring:
         ]
 
 
-def wiring_of(tire: Tire) -> Wiring:
-    return Wiring(open_fmu(Path(str(tire.fmu_path))), tire.fmu_variables, tire.fmu_parameters)
+def wiring_of(tire: TireKeys) -> FmuVariables:
+    return FmuVariables(open_fmu(Path(str(tire.fmu_path))), tire.fmu_variables, tire.fmu_parameters)
 
 
-class Wheel:
+class FmuWheel:
     """One instance. Inputs are in the order of `FMU_INPUTS`."""
 
-    def __init__(self, wiring: Wiring, first: Sequence[float]) -> None:
+    def __init__(self, wiring: FmuVariables, first: Sequence[float]) -> None:
         self._path = wiring.fmu.path
         self._inputs, self._outputs = wiring.scaled(wiring.inputs), wiring.scaled(wiring.outputs)
         start = dict(zip(wiring.inputs, self._converted(first), strict=True))
@@ -94,7 +94,7 @@ class Wheel:
         return forces
 
 
-def stand_in(tire: Tire, load: float) -> Tire:
+def stand_in(tire: TireKeys, load: float) -> TireKeys:
     """For an FMU, a linear tire with its slopes and peak at `load`; any other tire as it is.
 
     Spawning, the drivers' plans and the choice of step need a curve that the kernel can read.
@@ -123,7 +123,7 @@ def _measure(
     load: float,
 ) -> tuple[float, float, float]:
     """Slip stiffness, cornering stiffness and friction, as a test rig would find them."""
-    wiring = Wiring(fmu, dict(variables), dict(parameters))
+    wiring = FmuVariables(fmu, dict(variables), dict(parameters))
     if idle := [name for name in fmu.names("input") if not _fed(wiring, name)]:
         _warn_once(f"{fmu.path}: nothing feeds {', '.join(idle)}; see `fmu_variables`")
 
@@ -131,7 +131,7 @@ def _measure(
         spin, sideways = _RIG_SPEED * (1 + kappa) / radius, _RIG_SPEED * math.tan(alpha)
         return [load, kappa, alpha, 0.0, _RIG_SPEED, sideways, spin, 1.0, 1.0]
 
-    wheel = Wheel(wiring, rolling(0, 0))
+    wheel = FmuWheel(wiring, rolling(0, 0))
 
     def settled(kappa: float, alpha: float) -> list[float]:
         inputs = rolling(kappa, alpha)
@@ -147,7 +147,7 @@ def _measure(
     return along, across, max(abs(settled(0, alpha)[1]) for alpha in _PEAK_SLIPS) / load
 
 
-def _fed(wiring: Wiring, name: str) -> bool:
+def _fed(wiring: FmuVariables, name: str) -> bool:
     return wiring.fmu.variables[name].valueReference in wiring.inputs
 
 

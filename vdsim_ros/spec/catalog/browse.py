@@ -26,7 +26,7 @@ from vdsim_ros.spec.vehicle.parts import PART_TYPES
 
 
 @dataclass(frozen=True)
-class Entry:
+class CatalogEntry:
     heading: dict[str, str]
     values: Model
     """A part, or a blueprint's `Parts`."""
@@ -83,21 +83,21 @@ def shipped_file(name: str) -> Path | None:
     return next((built_in(kind)[name] for kind in BUILT_IN if name in built_in(kind)), None)
 
 
-def open_entry(name: str) -> Entry:
+def open_entry(name: str) -> CatalogEntry:
     catalog = Catalog()
     return entry_from(catalog, catalog.read(catalog.find(Source(name, "catalog"))))
 
 
-def entry_from(catalog: Catalog, document: Source) -> Entry:
+def entry_from(catalog: Catalog, document: Source) -> CatalogEntry:
     """A part's or a blueprint's document, checked."""
     heading = {key: _text(document, key) for key in ("id", "description", "source", "extends")}
     heading["file"] = document.origin
     if not is_blueprint(catalog, document):
-        return Entry(heading, load_part(catalog, document).checked(), {})
+        return CatalogEntry(heading, load_part(catalog, document).checked(), {})
     assembly = load_blueprint(catalog, document)
     values = assembly.checked(document)
     part_ids = {slot: assembly.parts[slot].id for slot, part in values if part is not None}
-    return Entry(heading | {"level": assembly.level}, values, part_ids)
+    return CatalogEntry(heading | {"level": assembly.level}, values, part_ids)
 
 
 def in_force(part: Model, field: FieldInfo) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 
 from vdsim_ros.errors import Conflict, InputError, NotFound, unknown
 from vdsim_ros.folders import changing_home, write_atomically
-from vdsim_ros.spec.catalog.browse import Entry, entry_from
+from vdsim_ros.spec.catalog.browse import CatalogEntry, entry_from
 from vdsim_ros.spec.catalog.index import OWN_PACK, Catalog, Listing
 from vdsim_ros.spec.core.source import Source, from_python
 from vdsim_ros.spec.core.yaml_text import dump_yaml
@@ -39,7 +39,7 @@ def listing_of(catalog: Catalog, identifier: str) -> Listing:
     return catalog.listings[identifier]
 
 
-def changed_entry(identifier: str, changes: Mapping[str, Any]) -> tuple[Source, Entry]:
+def changed_entry(identifier: str, changes: Mapping[str, Any]) -> tuple[Source, CatalogEntry]:
     """The document with `changes` merged in, and what it then means. Nothing is saved."""
     catalog = Catalog()
     document = catalog.read(listing_of(catalog, identifier).path)

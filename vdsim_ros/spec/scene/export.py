@@ -13,7 +13,7 @@ from vdsim_ros.spec.core.keys import Model
 from vdsim_ros.spec.core.yaml_text import dump_yaml
 from vdsim_ros.spec.scene.keys import VERSION, Scene, VehicleSpec
 from vdsim_ros.spec.vehicle.parts import Parts
-from vdsim_ros.spec.vehicle.tire import Tire
+from vdsim_ros.spec.vehicle.tire import TireKeys
 
 FILES = "files"
 
@@ -25,7 +25,7 @@ def _without_empty(mapping: dict[str, Any]) -> dict[str, Any]:
 def _body(part: Model, file: Callable[[Path], str]) -> dict[str, Any]:
     """Tire data is often confidential: a user's .tir stays where it is, known by name and hash."""
     body = part.model_dump(exclude_none=True)
-    if isinstance(part, Tire):
+    if isinstance(part, TireKeys):
         body = {name: value for name, value in body.items() if not _unused(part, name)}
         tir = part.tir()
         if tir and (part.tir_copy or tir.path.is_relative_to(share_folder() / "catalog")):
@@ -43,8 +43,8 @@ def _beyond(values: dict[str, Any], implied: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _unused(tire: Tire, name: str) -> bool:
-    value, default = getattr(tire, name), Tire.model_fields[name].default
+def _unused(tire: TireKeys, name: str) -> bool:
+    value, default = getattr(tire, name), TireKeys.model_fields[name].default
     return isinstance(value, Model | dict) and value == default and name != "lugre"
 
 
@@ -138,10 +138,10 @@ def document_of(
     terrain = scene.terrain.model_dump(exclude_none=True)
     if "file" in terrain:
         terrain["file"] = copied(Path(terrain["file"]))
-    things, occupancy = scene.things, None
-    if things.map:
-        image = copied(Path(things.map.image))
-        occupancy, keys = f"{image}.yaml", things.map.model_dump() | {"image": Path(image).name}
+    obstacles, occupancy = scene.obstacles, None
+    if obstacles.map:
+        image = copied(Path(obstacles.map.image))
+        occupancy, keys = f"{image}.yaml", obstacles.map.model_dump() | {"image": Path(image).name}
         occupancy = write(occupancy, dump_yaml(keys)) or occupancy
     lockstep = scene.lockstep or scene.idle_lockstep
     document = {
@@ -154,9 +154,9 @@ def document_of(
         "clock": "wall" if scene.wall_clock else None,
         "lockstep": lockstep and lockstep.model_dump(exclude_none=True),
         "map": occupancy,
-        "wall_threshold": things.wall_threshold,
-        "cones": things.cones and copied(things.cones),
-        "obstacles": [{"box": each.model_dump()} for each in things.boxes] or None,
+        "wall_threshold": obstacles.wall_threshold,
+        "cones": obstacles.cones and copied(obstacles.cones),
+        "obstacles": [{"box": each.model_dump()} for each in obstacles.boxes] or None,
         "traffic": None if scene.traffic else False,
         "origin": scene.origin.model_dump(exclude_defaults=True) or None,
         "expect": [each.plain() for each in scene.expect] or None,

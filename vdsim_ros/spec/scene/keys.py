@@ -11,10 +11,10 @@ from pydantic import BeforeValidator, field_validator
 from vdsim_ros.spec.core.keys import Model, Switch, key
 from vdsim_ros.spec.scene.driver import Driver
 from vdsim_ros.spec.scene.expect import Expectation
-from vdsim_ros.spec.scene.obstacles import Obstacle, Origin, ThingsSpec
+from vdsim_ros.spec.scene.obstacles import Obstacle, ObstaclesSpec, Origin
 from vdsim_ros.spec.scene.sensors import Sensor
 from vdsim_ros.spec.scene.stack import Lockstep, Rig
-from vdsim_ros.spec.scene.terrain import Surface
+from vdsim_ros.spec.scene.terrain import SurfaceKeys
 from vdsim_ros.spec.vehicle.levels import Level
 from vdsim_ros.spec.vehicle.parts import Parts
 
@@ -153,11 +153,11 @@ class Scene:
     description: str
     clock: Clock
     seed: int
-    terrain: Surface
+    terrain: SurfaceKeys
     fleet: tuple[VehicleSpec, ...]
     wall_clock: bool
     lockstep: Lockstep | None
-    things: ThingsSpec
+    obstacles: ObstaclesSpec
     traffic: bool
     origin: Origin
     expect: tuple[Expectation, ...]

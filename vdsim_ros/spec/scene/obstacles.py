@@ -65,7 +65,7 @@ class MapFile(Model):
 
 
 @dataclass(frozen=True)
-class ThingsSpec:
+class ObstaclesSpec:
     map: MapFile | None = None
     cones: Path | None = None
     boxes: tuple[Box, ...] = ()

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from vdsim_ros.physics.constants import GRAVITY
 from vdsim_ros.spec.scene.driver import Driver
 from vdsim_ros.spec.vehicle.parts import Chassis, Parts
-from vdsim_ros.spec.vehicle.tire import Tire
+from vdsim_ros.spec.vehicle.tire import TireKeys
 
 
 def chassis_doubts(chassis: Chassis) -> Iterator[str]:
@@ -24,7 +24,7 @@ def chassis_doubts(chassis: Chassis) -> Iterator[str]:
         yield "wheelbase is longer than the body (length)"
 
 
-def tire_doubts(tire: Tire) -> Iterator[str]:
+def tire_doubts(tire: TireKeys) -> Iterator[str]:
     if tire.rolling_resistance > 0.1:
         yield f"rolling_resistance is {tire.rolling_resistance:g}; on a road it is near 0.01"
     if tire.load_sensitivity > 0:

@@ -13,11 +13,11 @@ from vdsim_ros.spec.core.yaml_text import read_yaml
 from vdsim_ros.spec.scene.driver import AUTO, Driver, open_driver
 from vdsim_ros.spec.scene.expect import load_expectations
 from vdsim_ros.spec.scene.keys import VERSION, Clock, FleetEntry, Scene, SceneFile, VehicleSpec
-from vdsim_ros.spec.scene.obstacles import ThingsSpec, load_map
+from vdsim_ros.spec.scene.obstacles import ObstaclesSpec, load_map
 from vdsim_ros.spec.scene.options import Options, apply_options
 from vdsim_ros.spec.scene.sensors import SENSOR_TYPES
 from vdsim_ros.spec.scene.stack import Rig
-from vdsim_ros.spec.scene.terrain import Loop, Surface, load_terrain
+from vdsim_ros.spec.scene.terrain import Loop, SurfaceKeys, load_terrain
 from vdsim_ros.spec.vehicle.gym import gym_reads, why_not_gym
 from vdsim_ros.spec.vehicle.kinematics import WITH_HARDPOINTS
 from vdsim_ros.spec.vehicle.levels import LADDER
@@ -71,7 +71,7 @@ def load_scene(
             f"expected a whole number of ticks of {1 / header.rate:g} s; change it, or `rate`"
         )
     expect = [load_expectations(each, list(fleet)) for each in source["expect"].content or []]
-    things = ThingsSpec(
+    obstacles = ObstaclesSpec(
         load_map(source["map"]) if header.map else None,
         existing_file(source["cones"]).absolute() if header.cones else None,
         tuple(each.box for each in header.obstacles),
@@ -86,7 +86,7 @@ def load_scene(
         fleet=tuple(fleet.values()),
         wall_clock=header.clock == "wall",
         lockstep=lockstep,
-        things=things,
+        obstacles=obstacles,
         traffic=header.traffic,
         origin=header.origin,
         expect=tuple(each for group in expect for each in group),
@@ -96,14 +96,14 @@ def load_scene(
     )
 
 
-def load_vehicle(written: Source, terrain: Surface) -> VehicleSpec:
+def load_vehicle(written: Source, terrain: SurfaceKeys) -> VehicleSpec:
     """A fleet entry by itself, for a scene that is running."""
     vehicle = _vehicle(Catalog(), validate(FleetEntry, written), written, [written["overrides"]])
     _check_fit(vehicle, written, terrain)
     return vehicle
 
 
-def _check_fit(vehicle: VehicleSpec, written: Source, terrain: Surface) -> None:
+def _check_fit(vehicle: VehicleSpec, written: Source, terrain: SurfaceKeys) -> None:
     if isinstance(terrain, Loop) and vehicle.level != "L5":
         written["level"].fail(f"level {vehicle.level} cannot drive a loop; use L5")
     if problem := vehicle.as_gym and why_not_gym(vehicle.parts):

@@ -40,7 +40,7 @@ class Lockstep(Model):
         return max(round((self.period or 0.02) * rate), 1)
 
 
-class Frames(Model):
+class FrameNames(Model):
     odom: RosName = key("The odometry's frame; `map` leaves it out of TF.", "", "odom")
     base: RosName = key("The frame that odometry and ground truth follow.", "", "base_link")
 
@@ -51,7 +51,7 @@ class RosKeys(Model):
     tf: Literal["prefixed", "namespaced", "plain"] = key(
         "Frames as `<name>/odom` on /tf, bare on its own `tf`, or bare on /tf.", "", "prefixed"
     )
-    frames: Frames = key("Names of frames.", "", Frames.model_construct())
+    frames: FrameNames = key("Names of frames.", "", FrameNames.model_construct())
     base_offset: Offset = key(
         "Of the base frame, from the ground under the rear axle.", "", Offset.model_construct()
     )

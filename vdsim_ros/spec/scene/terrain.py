@@ -24,7 +24,7 @@ class Patch(Model):
     )
 
 
-class Surface(Model):
+class SurfaceKeys(Model):
     """What every terrain has."""
 
     type: str
@@ -36,17 +36,17 @@ class Surface(Model):
     seed: int | None = key("Of the roughness; the scene's if left out.", "", None, ge=0)
 
 
-class Flat(Surface):
+class Flat(SurfaceKeys):
     type: Literal["flat"] = key("A level plane at z = 0.", "", "flat")
 
 
-class Inclined(Surface):
+class Inclined(SurfaceKeys):
     type: Literal["inclined"] = key("A plane through the origin.")
     grade: float = key("Rise per metre along +x.", "", 0.0, ge=-5, le=5)
     bank: float = key("Rise per metre along +y.", "", 0.0, ge=-5, le=5)
 
 
-class Ramp(Surface):
+class Ramp(SurfaceKeys):
     type: Literal["ramp"] = key("A rise along +x across the whole plane, then a drop.")
     profile: Literal["half_cosine", "linear"] = key("Its shape.", "", "half_cosine")
     start: float = key("The x at which it begins.", "m", 20.0, ge=-1e6, le=1e6)
@@ -55,7 +55,7 @@ class Ramp(Surface):
     lip: float = key("The level part before the drop.", "m", 0.4, ge=0, le=1e6)
 
 
-class Curved(Surface):
+class Curved(SurfaceKeys):
     type: Literal["curved"] = key(
         "A banked circle or oval through the origin, turning left from +x."
     )
@@ -71,7 +71,7 @@ class Curved(Surface):
         return self
 
 
-class Loop(Surface):
+class Loop(SurfaceKeys):
     type: Literal["loop"] = key("A vertical loop on a level floor, entered along +x at y = 0.")
     start: float = key("The x of its lowest point.", "m", 40.0, ge=-1e6, le=1e6)
     radius: float = key("Of its surface.", "m", 10.0, ge=0.1, le=1e4)
@@ -80,7 +80,7 @@ class Loop(Surface):
     rail_guide: Switch = key("Hold vehicles to its track, for teaching.", "", False)
 
 
-class FromFile(Surface):
+class FromFile(SurfaceKeys):
     file: str
 
 
@@ -127,7 +127,7 @@ class HeightmapFile(FromFile):
     z_offset: float = key("Added after scaling.", "m", 0.0, ge=-1e6, le=1e6)
 
 
-class Service(Surface):
+class Service(SurfaceKeys):
     type: Literal["service"] = key("A grid fetched once, at the start, from a ROS service.")
     name: RosName = key("Of a grid_map_msgs/GetGridMap server.")
     center: Pair = key("Of the window to ask for.", "m", [0.0, 0.0])
@@ -141,7 +141,7 @@ class Service(Surface):
         return self
 
 
-TERRAIN_TYPES: dict[str, type[Surface]] = {
+TERRAIN_TYPES: dict[str, type[SurfaceKeys]] = {
     "flat": Flat,
     "inclined": Inclined,
     "heightmap": HeightmapFile,
@@ -167,7 +167,7 @@ def _with_projection(terrain: HeightmapFile, source: Source) -> HeightmapFile:
     return terrain
 
 
-def load_terrain(source: Source, seed: int = 0) -> Surface:
+def load_terrain(source: Source, seed: int = 0) -> SurfaceKeys:
     """A file that it names gets its full path."""
     terrain = validate_typed(TERRAIN_TYPES, source, "terrain")
     if terrain.roughness and terrain.seed is None:

@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 from vdsim_ros.physics.constants import GRAVITY
 from vdsim_ros.spec.core.keys import KeyProblem, Model, Pair, key
 from vdsim_ros.spec.vehicle.kinematics import KINEMATICS, Kinematics
-from vdsim_ros.spec.vehicle.tire import Tire
+from vdsim_ros.spec.vehicle.tire import TireKeys
 
 _LSD = ("differential", "lsd")
 
@@ -154,7 +154,7 @@ PART_TYPES: dict[str, type[Model]] = {
     "steering": Steering,
     "brakes": Brakes,
     "drivetrain": Drivetrain,
-    "tire": Tire,
+    "tire": TireKeys,
     "suspension": Suspension,
     KINEMATICS: Kinematics,
 }
@@ -167,8 +167,8 @@ class Parts(Model):
     steering: Steering
     brakes: Brakes
     drivetrain: Drivetrain
-    tire_front: Tire
-    tire_rear: Tire
+    tire_front: TireKeys
+    tire_rear: TireKeys
     suspension_front: Suspension
     suspension_rear: Suspension
     kinematics_front: Kinematics | None = None

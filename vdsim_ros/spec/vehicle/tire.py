@@ -155,7 +155,7 @@ class RollingRadius(Model):
     )
 
 
-class Tire(Model):
+class TireKeys(Model):
     """Both tires of an axle. Another backend's keys may stay, so one override switches it."""
 
     backend: Literal["mf96", "magic_formula", "linear", "fmu"] = key(
@@ -237,7 +237,7 @@ class Tire(Model):
         return read_tir(Path(self.tir_path), self.tir_overrides)
 
     @model_validator(mode="after")
-    def _has_curves(self) -> "Tire":
+    def _has_curves(self) -> "TireKeys":
         for name in self.fmu_variables:
             if name not in (ours := FMU_INPUTS + FMU_OUTPUTS):
                 raise KeyProblem(unknown("variable", name, ours), "fmu_variables")

@@ -22,7 +22,7 @@ class TopicEntry(NamedTuple):
     type_description_hash: str
 
 
-class Batch(NamedTuple):
+class MessageBatch(NamedTuple):
     """All that is new since the last batch."""
 
     definitions: list[Definition]

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from mcap.writer import CompressionType, Writer
 
-from vdsim_ros.topics.bag.batch import Batch, Definition, TopicEntry
+from vdsim_ros.topics.bag.batch import Definition, MessageBatch, TopicEntry
 from vdsim_ros.topics.bag.metadata import BagMetadata, save_metadata
 
 MOST_INDEX_ENTRIES = 200_000
@@ -75,7 +75,7 @@ class McapStorage:
         file.declare(self._definitions, self._topics)
         return file
 
-    def write(self, batch: Batch) -> None:
+    def write(self, batch: MessageBatch) -> None:
         if len(self._topics) + len(batch.topics) > _MOST_TOPICS:
             raise OverflowError(f"MCAP holds at most {_MOST_TOPICS:,} topics; record sqlite3")
         if batch.messages and self._file.index_entries >= self._most_index_entries:

@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 
 from vdsim_ros.folders import write_atomically
-from vdsim_ros.topics.bag.batch import Batch
+from vdsim_ros.topics.bag.batch import MessageBatch
 
 METADATA = "metadata.yaml"
 VERSION = 8  # the newest that Humble reads
@@ -49,7 +49,7 @@ class BagMetadata:
         self._full_files.append(self._file_entry())
         self._file_start, self._file_count = self._latest, 0
 
-    def add(self, batch: Batch) -> None:
+    def add(self, batch: MessageBatch) -> None:
         for number, topic in batch.topics.items():
             self._topics[number] = yaml.safe_dump([{"topic_metadata": topic._asdict()}])
         if messages := batch.messages:

@@ -3,7 +3,7 @@
 import sqlite3
 from pathlib import Path
 
-from vdsim_ros.topics.bag.batch import Batch, Definition, TopicEntry
+from vdsim_ros.topics.bag.batch import Definition, MessageBatch, TopicEntry
 from vdsim_ros.topics.bag.metadata import DISTRO, VERSION, BagMetadata, save_metadata
 
 _TOPIC, _DEFINITION = (" TEXT, ".join(each._fields) for each in (TopicEntry, Definition))
@@ -29,7 +29,7 @@ class SqliteStorage:
         self._database = sqlite3.connect(folder / self._metadata.file)
         self._database.executescript(_SCHEMA)
 
-    def write(self, batch: Batch) -> None:
+    def write(self, batch: MessageBatch) -> None:
         self._metadata.add(batch)
         text = self._metadata.text()
         topics = [(number, *topic) for number, topic in batch.topics.items()]

@@ -14,9 +14,9 @@ from rosbags.interfaces import (
 )
 from rosbags.rosbag2.metadata import dump_qos_v8
 
-from vdsim_ros.topics.bag.batch import Batch, Definition, TopicEntry
+from vdsim_ros.topics.bag.batch import Definition, MessageBatch, TopicEntry
 from vdsim_ros.topics.bag.conversion import convert_to_mcap as convert_to_mcap
-from vdsim_ros.topics.bag.writer_process import ScribeProcess
+from vdsim_ros.topics.bag.writer_process import WriterProcess
 from vdsim_ros.topics.encoding import typestore
 from vdsim_ros.topics.graph import Topic
 
@@ -40,9 +40,9 @@ class BagWriter:
         self.folder = folder
         self._numbers: dict[tuple[str, str], int] = {}
         self._hashes: dict[str, str] = {}
-        self._batch = Batch([], {}, [])
+        self._batch = MessageBatch([], {}, [])
         self._size, self._flushed = 0, time.monotonic()
-        self._scribe = ScribeProcess(folder, storage)
+        self._scribe = WriterProcess(folder, storage)
 
     def number(self, topic: Topic) -> int:
         """What `write` knows a topic by. Its type must be in the `typestore`."""
@@ -72,7 +72,7 @@ class BagWriter:
             self._flush()
 
     def _flush(self) -> None:
-        batch, self._batch = self._batch, Batch([], {}, [])
+        batch, self._batch = self._batch, MessageBatch([], {}, [])
         self._size, self._flushed = 0, time.monotonic()
         self._scribe.send(batch)
 

@@ -14,13 +14,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Protocol
 
-from vdsim_ros.topics.bag.batch import Batch
+from vdsim_ros.topics.bag.batch import MessageBatch
 
 _ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 
 
 class _Storage(Protocol):
-    def write(self, batch: Batch) -> None:
+    def write(self, batch: MessageBatch) -> None:
         """Add the batch, and leave the bag readable up to its end."""
 
     def close(self) -> None:
@@ -37,7 +37,7 @@ def _open(storage: str, folder: Path) -> _Storage:
     return SqliteStorage(folder)
 
 
-def _batches() -> Iterator[Batch]:
+def _batches() -> Iterator[MessageBatch]:
     with suppress(EOFError, pickle.UnpicklingError):  # the input ended in the middle of one
         while True:
             yield pickle.load(sys.stdin.buffer)
@@ -67,7 +67,7 @@ def main(kind: str, folder: Path) -> None:
     received = _end_input_on_signals()
     try:
         storage = _open(kind, folder)
-        storage.write(Batch([], {}, []))
+        storage.write(MessageBatch([], {}, []))
         _say("")
         for batch in _batches():
             if any(batch):

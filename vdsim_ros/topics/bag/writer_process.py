@@ -13,13 +13,13 @@ from typing import NoReturn
 
 from vdsim_ros.errors import SimulationError
 from vdsim_ros.topics.bag import writer_main
-from vdsim_ros.topics.bag.batch import Batch
+from vdsim_ros.topics.bag.batch import MessageBatch
 from vdsim_ros.topics.processes import Watchdog, end_with_parent
 
 _POLL = 0.1  # s
 
 
-class ScribeProcess:
+class WriterProcess:
     """It answers each batch with an empty line, and is sent the next one only then."""
 
     def __init__(self, folder: Path, storage: str) -> None:
@@ -43,7 +43,7 @@ class ScribeProcess:
     def ended(self) -> bool:
         return self._batches.closed
 
-    def send(self, batch: Batch) -> None:
+    def send(self, batch: MessageBatch) -> None:
         rest = memoryview(pickle.dumps(batch))
         if self._answer_due:
             self._await_answer()

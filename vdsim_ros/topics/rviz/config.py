@@ -15,7 +15,7 @@ from vdsim_ros.topics import graph
 from vdsim_ros.topics.graph import MAP, Topic
 from vdsim_ros.topics.rviz.landmarks import Landmarks, Points, is_level
 from vdsim_ros.topics.rviz.views import Settings, following, overview, vector
-from vdsim_ros.topics.wiring import Wiring
+from vdsim_ros.topics.wiring import RosNames
 
 MOST_LISTED = 100
 """This many vehicles get displays and a view of their own. The markers show all the others."""
@@ -27,7 +27,7 @@ _FARTHEST = 250  # vehicle lengths, from where a vehicle is four pixels long
 _GRID_CELLS = 200
 
 
-def _roots(wiring: Wiring) -> list[str]:
+def _roots(wiring: RosNames) -> list[str]:
     """Return the frames from a vehicle's base upward, as far as the simulation sends them."""
     if not wiring.shares_tf:
         return []
@@ -36,7 +36,7 @@ def _roots(wiring: Wiring) -> list[str]:
     return [wiring.base, wiring.odom, *[MAP] * (not wiring.drifts)]
 
 
-def _fixed_frame(fleet: Sequence[Wiring]) -> str:
+def _fixed_frame(fleet: Sequence[RosNames]) -> str:
     """Return `map` if the simulation puts it on /tf, and else the top frame of a vehicle."""
     if any(each.shares_tf and not each.drifts for each in fleet):
         return MAP
@@ -71,7 +71,7 @@ class _Configuration:
 
     def __init__(self, scene: Scene, prefix: str) -> None:
         self.scene, self.prefix = scene, prefix
-        self.fleet = [Wiring(spec) for spec in scene.fleet]
+        self.fleet = [RosNames(spec) for spec in scene.fleet]
         self.frame = _fixed_frame(self.fleet)
         self.landmarks = Landmarks(scene)
         self.shortest = min(spec.parts.chassis.length for spec in scene.fleet)
@@ -124,12 +124,12 @@ class _Configuration:
 
     def _map(self) -> Iterator[Settings]:
         is_the_users = any(each.drifts for each in self.fleet)
-        if self.scene.things.map or is_the_users:
+        if self.scene.obstacles.map or is_the_users:
             topic = self._subscription(graph.OCCUPANCY, depth=1)
             settings = {"Topic": topic, "Alpha": 0.7, "Draw Behind": True}
             yield _display("Map", "Occupancy map", not is_the_users, settings)
 
-    def _sensors(self, wiring: Wiring, enabled: bool) -> Iterator[Settings]:
+    def _sensors(self, wiring: RosNames, enabled: bool) -> Iterator[Settings]:
         """rviz has no display for an IMU or for a satellite fix."""
         wheelbase = wiring.spec.parts.chassis.wheelbase
         kinds = {
@@ -144,7 +144,7 @@ class _Configuration:
                 has_frame = kind != "Odometry" or wiring.keys.odom_tf
                 yield _display(kind, sensor.topic, enabled and has_frame, {"Topic": topic, **looks})
 
-    def _vehicle(self, wiring: Wiring) -> Settings:
+    def _vehicle(self, wiring: RosNames) -> Settings:
         """Return a vehicle's group. One that has no transform to the map is shown as an arrow."""
         spec, is_detailed = wiring.spec, wiring in self.placed[:MOST_DETAILED]
         model = {

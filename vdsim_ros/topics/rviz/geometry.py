@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vdsim_ros.physics.jit.records import Doubles
-from vdsim_ros.sim.environment.environment import Stage
+from vdsim_ros.sim.environment.environment import Environment
 from vdsim_ros.sim.environment.obstacles import CONE_RADII
 from vdsim_ros.sim.environment.terrain import Terrain
 from vdsim_ros.sim.environment.track import Track
@@ -29,7 +29,7 @@ CONE_COLORS = [
 ]
 
 
-class Sheet(NamedTuple):
+class TriangleSurface(NamedTuple):
     """Triangles, with a colour at each point."""
 
     points: Doubles
@@ -74,16 +74,20 @@ def quads(shape: tuple[int, ...]) -> NDArray[np.int64]:
     return np.stack([a, b, c, a, c, d], axis=-1).reshape(-1, 3)
 
 
-def tinted(points: Doubles, faces: NDArray[np.int64], slippery: Doubles | float = 0.0) -> Sheet:
+def tinted(
+    points: Doubles, faces: NDArray[np.int64], slippery: Doubles | float = 0.0
+) -> TriangleSurface:
     """Return the triangles coloured by height, and blue where it is slippery."""
     faces = faces[np.isfinite(points[:, 2][faces]).all(axis=1)]
     heights = points[faces.ravel(), 2] if len(faces) else np.zeros(1)
     points = np.nan_to_num(points, nan=heights.min())
     colors = _LOW + (points[:, 2:] - heights.min()) / max(np.ptp(heights), 1.0) * (_HIGH - _LOW)
-    return Sheet(points, faces, colors + np.reshape(slippery, (-1, 1)) * (ICE - colors))
+    return TriangleSurface(points, faces, colors + np.reshape(slippery, (-1, 1)) * (ICE - colors))
 
 
-def ground(terrain: Terrain, cars: Sequence[Car], most_cells: int, margin: float) -> list[Sheet]:
+def ground(
+    terrain: Terrain, cars: Sequence[Car], most_cells: int, margin: float
+) -> list[TriangleSurface]:
     """With at most `most_cells` along a side. A plane reaches `margin` beyond the fleet."""
     spec, mesh = terrain.spec, terrain.mesh
     if mesh and len(mesh.faces) <= 3.125 * most_cells**2:  # a larger one is drawn from samples
@@ -99,7 +103,7 @@ def ground(terrain: Terrain, cars: Sequence[Car], most_cells: int, margin: float
     return sheets
 
 
-def loop_sheet(spec: Loop) -> Sheet:
+def loop_sheet(spec: Loop) -> TriangleSurface:
     """Return one side of a loop's track."""
     side, angle = np.meshgrid([-0.5, 0.5], np.linspace(0, math.tau, 97))
     x, z = spec.start + spec.radius * np.sin(angle), spec.radius * (1 - np.cos(angle))
@@ -134,12 +138,12 @@ def box_center(terrain: Terrain, box: Box) -> Triple:
     return box.x, box.y, float(np.nan_to_num(terrain.sample(box.x, box.y)[0])) + box.height / 2
 
 
-def cone_corners(stage: Stage) -> Iterator[tuple[int, Doubles]]:
+def cone_corners(environment: Environment) -> Iterator[tuple[int, Doubles]]:
     """Each class that there is, and the triangles of its pyramids, as three points apiece."""
-    cones = stage.things.cones
+    cones = environment.obstacles.cones
     corners = [(1, 1, 0), (-1, 1, 0), (-1, -1, 0), (1, -1, 0)]
     unit = np.array([[corners[side - 1], corners[side], (0, 0, 3)] for side in range(4)])
     for kind, radius in enumerate(CONE_RADII):
         if cones and len(feet := cones.points[cones.classes == kind]):
-            feet = np.column_stack([feet, np.nan_to_num(stage.terrain.sample(*feet.T)[0])])
+            feet = np.column_stack([feet, np.nan_to_num(environment.terrain.sample(*feet.T)[0])])
             yield kind, (feet[:, None, None] + radius * unit).reshape(-1, 3)

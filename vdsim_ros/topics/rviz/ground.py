@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vdsim_ros.physics.jit.records import Doubles
-from vdsim_ros.sim.environment.environment import Stage
+from vdsim_ros.sim.environment.environment import Environment
 from vdsim_ros.sim.environment.terrain import Terrain
 from vdsim_ros.sim.environment.track import Track
 from vdsim_ros.sim.vehicle.car import Car
@@ -122,8 +122,8 @@ def _with_opacity(colors: Doubles, opacity: float) -> Doubles:
 class _Ground:
     """The one surface of a terrain that has a single height at each place."""
 
-    def __init__(self, stage: Stage, cars: Sequence[Car]) -> None:
-        self.terrain, self.is_level = stage.terrain, is_level(stage.terrain.spec)
+    def __init__(self, environment: Environment, cars: Sequence[Car]) -> None:
+        self.terrain, self.is_level = environment.terrain, is_level(environment.terrain.spec)
         self.length = max(car.spec.parts.chassis.length for car in cars)
         width = 2.5 * max(car.spec.parts.chassis.width for car in cars)
         tracks = dict.fromkeys(car.track for car in cars if car.track)
@@ -136,7 +136,7 @@ class _Ground:
         # Uneven ground is exact where the vehicles start and drive, however large it is.
         exact = [complex(*car.start) + self.length * _AROUND for car in cars[:_MOST_STARTS]]
         exact += [road.middle for road in self.roads]
-        places, bends = self._shape(stage, np.concatenate([*drawn, *exact]))
+        places, bends = self._shape(environment, np.concatenate([*drawn, *exact]))
         self.places, faces = triangulate(places, [*bends, *drawn])
         heights = self.heights(self.places)
         is_whole = np.isfinite(heights[faces]).all(axis=1)
@@ -146,7 +146,7 @@ class _Ground:
     def heights(self, places: Places) -> Doubles:
         return self.terrain.sample(places.real, places.imag)[0]
 
-    def _shape(self, stage: Stage, exact: Places) -> tuple[Places, list[Places]]:
+    def _shape(self, environment: Environment, exact: Places) -> tuple[Places, list[Places]]:
         """Return the places that give the terrain's shape, and the lines along which it bends."""
         spec = self.terrain.spec
         if isinstance(spec, Curved):
@@ -157,7 +157,7 @@ class _Ground:
             return exact, [centers + radius * outward for radius in radii]
         if self.terrain.extent:
             return self._sampled(exact), []
-        seen = Landmarks(stage.scene).everything()[:, :2]
+        seen = Landmarks(environment.scene).everything()[:, :2]
         if self.is_level:
             low, high = seen.min(axis=0) - 200 * self.length, seen.max(axis=0) + 200 * self.length
             return _lattice(*np.linspace(low, high, 5).T).ravel(), []
@@ -242,7 +242,7 @@ class _Ground:
             yield Triangles(name, points[picked], colors[picked])
 
 
-def _as_given(sheet: geometry.Sheet, colors: Doubles, opacity: float) -> Triangles:
+def _as_given(sheet: geometry.TriangleSurface, colors: Doubles, opacity: float) -> Triangles:
     points = sheet.points[sheet.faces]
     colors = np.broadcast_to(colors, sheet.points.shape)[sheet.faces]
     return Triangles(
@@ -255,15 +255,15 @@ def is_drawn_whole(terrain: Terrain) -> bool:
     return bool(terrain.mesh and len(terrain.mesh.faces) <= MOST_MESH_FACES)
 
 
-def ground_triangles(stage: Stage, cars: Sequence[Car]) -> list[Triangles]:
+def ground_triangles(environment: Environment, cars: Sequence[Car]) -> list[Triangles]:
     """Return the ground. It is translucent if the scene or a user's localization has a map."""
-    terrain = stage.terrain
+    terrain = environment.terrain
     external = any(car.spec.rig.ros.localization == "external" for car in cars)
-    under_map = external or stage.things.spec.map is not None
+    under_map = external or environment.obstacles.spec.map is not None
     if terrain.mesh and is_drawn_whole(terrain):
         sheet = geometry.tinted(terrain.mesh.vertices, terrain.mesh.faces)
         return [_as_given(sheet, sheet.colors, _OVER_A_MAP if under_map else 1)]
-    found = list(_Ground(stage, cars).triangles(under_map))
+    found = list(_Ground(environment, cars).triangles(under_map))
     if isinstance(terrain.spec, Loop):  # translucent, so that the vehicle shows from outside it
         found.append(_as_given(geometry.loop_sheet(terrain.spec), _STEEL, 0.55))
     return [each for each in found if len(each.points)]

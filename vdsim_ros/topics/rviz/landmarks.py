@@ -18,7 +18,15 @@ from vdsim_ros.formats.tracks.track_file import read_track
 from vdsim_ros.sim.environment.terrain_files import mesh_of
 from vdsim_ros.spec.scene.driver import Script
 from vdsim_ros.spec.scene.keys import Scene, VehicleSpec
-from vdsim_ros.spec.scene.terrain import Curved, Flat, HeightmapFile, Inclined, Loop, Ramp, Surface
+from vdsim_ros.spec.scene.terrain import (
+    Curved,
+    Flat,
+    HeightmapFile,
+    Inclined,
+    Loop,
+    Ramp,
+    SurfaceKeys,
+)
 
 Places = NDArray[np.complex128]
 Points = NDArray[np.float64]
@@ -46,7 +54,7 @@ def _played(script: Script, times: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.asarray(np.interp(times, rows[:, 0], rows[:, 1]))
 
 
-def is_level(terrain: Surface) -> bool:
+def is_level(terrain: SurfaceKeys) -> bool:
     """Whether all of the ground is at z = 0. A loop stands on such a floor."""
     return isinstance(terrain, Flat | Loop) and not terrain.roughness
 
@@ -58,7 +66,7 @@ class Landmarks:
         self._scene = scene
         paths = dict.fromkeys(spec.track for spec in scene.fleet if spec.track)
         self._tracks = {path: read_track(path) for path in paths}
-        self._cones = read_cones(scene.things.cones) if scene.things.cones else None
+        self._cones = read_cones(scene.obstacles.cones) if scene.obstacles.cones else None
 
     def fleet(self) -> Points:
         """Return the corners of a square around each vehicle, where it starts."""
@@ -71,7 +79,7 @@ class Landmarks:
     def everything(self) -> Points:
         """Return the fleet, the ways that it will take, and all that is built or mapped."""
         ways = [self._scripted_way(spec) for spec in self._scene.fleet if not spec.track]
-        places = np.concatenate([np.zeros(0, complex), *ways, *self._roads(), *self._things()])
+        places = np.concatenate([np.zeros(0, complex), *ways, *self._roads(), *self._obstacles()])
         return np.vstack([self.fleet(), self._on_ground(places), self._structure()])
 
     def _start(self, spec: VehicleSpec) -> tuple[complex, float]:
@@ -128,16 +136,16 @@ class Landmarks:
             for end in (-bank.straight / 2, bank.straight / 2):
                 yield complex(end, bank.radius) + (bank.radius + bank.width / 2) * _CIRCLE
 
-    def _things(self) -> Iterator[Places]:
-        things = self._scene.things
+    def _obstacles(self) -> Iterator[Places]:
+        obstacles = self._scene.obstacles
         if self._cones:
             yield _places(self._cones.points)
-        for box in things.boxes:
+        for box in obstacles.boxes:
             yield _rectangle(complex(box.x, box.y), box.length, box.width, box.yaw)
-        if things.map:
-            with opened_image(Path(things.map.image)) as image:
-                length, width = (cells * things.map.resolution for cells in image.size)
-            x, y, yaw = things.map.origin
+        if obstacles.map:
+            with opened_image(Path(obstacles.map.image)) as image:
+                length, width = (cells * obstacles.map.resolution for cells in image.size)
+            x, y, yaw = obstacles.map.origin
             center = complex(x, y) + complex(length, width) / 2 * cmath.rect(1, yaw)
             yield _rectangle(center, length, width, yaw)
 

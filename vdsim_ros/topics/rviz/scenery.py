@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from vdsim_ros.physics.jit.records import Doubles
-from vdsim_ros.sim.environment.environment import Stage
+from vdsim_ros.sim.environment.environment import Environment
 from vdsim_ros.sim.environment.terrain import Terrain
 from vdsim_ros.sim.vehicle.car import Car
 from vdsim_ros.topics.encoding import Message, encode, heading, xyz
@@ -18,11 +18,11 @@ def _points(points: Doubles) -> list[Message]:
     return [xyz(*each) for each in points[np.isfinite(points[:, 2])].tolist()]
 
 
-def _ground(stage: Stage, cars: Sequence[Car], wheelbase: float) -> Iterator[Message]:
+def _ground(environment: Environment, cars: Sequence[Car], wheelbase: float) -> Iterator[Message]:
     """The ground is drawn a little low, so that what others draw at its true height shows."""
     from vdsim_ros.topics.rviz.ground import ground_triangles  # its part of scipy takes 25 MB
 
-    for number, (namespace, points, colors) in enumerate(ground_triangles(stage, cars)):
+    for number, (namespace, points, colors) in enumerate(ground_triangles(environment, cars)):
         drawn = {
             "points": _points(points.reshape(-1, 3) - [0, 0, wheelbase / 100]),
             "colors": [
@@ -44,24 +44,24 @@ def _lines(terrain: Terrain, cars: Sequence[Car], wheelbase: float) -> Iterator[
             yield marker(namespace, number, LINE_STRIP, MAP, color, **drawn)
 
 
-def _boxes(stage: Stage) -> Iterator[Message]:
-    for number, box in enumerate(stage.things.spec.boxes):
-        center = xyz(*geometry.box_center(stage.terrain, box))
+def _boxes(environment: Environment) -> Iterator[Message]:
+    for number, box in enumerate(environment.obstacles.spec.boxes):
+        center = xyz(*geometry.box_center(environment.terrain, box))
         pose = {"position": center, "orientation": heading(box.yaw)}
         size = xyz(box.length, box.width, box.height)
         yield marker("obstacles", number, CUBE, MAP, geometry.BOX_COLOR, pose=pose, scale=size)
 
 
-def _cones(stage: Stage) -> Iterator[Message]:
-    for kind, corners in geometry.cone_corners(stage):
+def _cones(environment: Environment) -> Iterator[Message]:
+    for kind, corners in geometry.cone_corners(environment):
         drawn = {"scale": xyz(1, 1, 1), "points": _points(corners)}
         yield marker("cones", kind, TRIANGLES, MAP, geometry.CONE_COLORS[kind], **drawn)
 
 
-def occupancy_grid(stage: Stage) -> bytes | None:
+def occupancy_grid(environment: Environment) -> bytes | None:
     """None if there is no map, or if someone's own localization is to publish it."""
-    keys, cells = stage.things.spec.map, stage.things.occupancy
-    external = any(each.rig.ros.localization == "external" for each in stage.scene.fleet)
+    keys, cells = environment.obstacles.spec.map, environment.obstacles.occupancy
+    external = any(each.rig.ros.localization == "external" for each in environment.scene.fleet)
     if keys is None or cells is None or external:
         return None
     x, y, yaw = keys.origin
@@ -71,12 +71,12 @@ def occupancy_grid(stage: Stage) -> bytes | None:
     return encode(OCCUPANCY.type, grid)
 
 
-def scenery(stage: Stage, cars: Sequence[Car]) -> bytes:
+def scenery(environment: Environment, cars: Sequence[Car]) -> bytes:
     """Return all that stands still, as one MarkerArray."""
     from vdsim_ros.topics.rviz.ground import is_drawn_whole
 
     wheelbase = min(car.spec.parts.chassis.wheelbase for car in cars)
-    markers = [*_ground(stage, cars, wheelbase), *_boxes(stage), *_cones(stage)]
-    if is_drawn_whole(stage.terrain):
-        markers += _lines(stage.terrain, cars, wheelbase)
+    markers = [*_ground(environment, cars, wheelbase), *_boxes(environment), *_cones(environment)]
+    if is_drawn_whole(environment.terrain):
+        markers += _lines(environment.terrain, cars, wheelbase)
     return encode(MARKERS.type, {"markers": markers})

@@ -8,7 +8,7 @@ import numpy as np
 from vdsim_ros.spec.scene.keys import Scene
 from vdsim_ros.spec.scene.terrain import Inclined, Loop, Ramp
 from vdsim_ros.topics.rviz.landmarks import Points
-from vdsim_ros.topics.wiring import Wiring
+from vdsim_ros.topics.wiring import RosNames
 
 Settings = dict[str, Any]
 """A part of an rviz configuration, under rviz's own keys."""
@@ -57,7 +57,7 @@ def overview(name: str, scene: Scene, frame: str, points: Points) -> Settings:
     return view | {"Focal Point": vector(*focus)}
 
 
-def following(wiring: Wiring) -> Settings:
+def following(wiring: RosNames) -> Settings:
     """Return a view from behind a vehicle, which moves and turns with it."""
     chassis, offset = wiring.spec.parts.chassis, wiring.keys.base_offset
     distance = 3.5 * max(chassis.length, 2 * chassis.height)

@@ -7,7 +7,7 @@ from vdsim_ros.web.pages.frame import LOGO, frame
 from vdsim_ros.web.pages.parts import PartsPage
 from vdsim_ros.web.pages.scene import ScenePage
 from vdsim_ros.web.pages.view import LiveView
-from vdsim_ros.web.session import Session
+from vdsim_ros.web.session import WorkbenchSession
 
 
 def _mount(app: FastAPI) -> None:
@@ -23,7 +23,7 @@ def _mount(app: FastAPI) -> None:
     )
 
 
-def add_workbench(app: FastAPI, session: Session) -> None:
+def add_workbench(app: FastAPI, session: WorkbenchSession) -> None:
     @ui.page("/")
     def scene() -> None:
         ScenePage(session)

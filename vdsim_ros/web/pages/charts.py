@@ -66,7 +66,7 @@ def _series(lines: Lines, **style: Any) -> list[dict[str, Any]]:
     ]
 
 
-class Chart:
+class InteractiveChart:
     def __init__(self, title: str, across: str, from_zero: bool = True) -> None:
         label = {"name": across, "nameLocation": "middle", "nameGap": 24}
         options = {

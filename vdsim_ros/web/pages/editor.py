@@ -14,7 +14,7 @@ from vdsim_ros.formats.terrain.heightmap import GEOREFERENCED
 from vdsim_ros.spec.catalog.index import BLUEPRINT
 from vdsim_ros.spec.scene.driver import AUTO, Driver
 from vdsim_ros.spec.scene.keys import SceneFile, Start
-from vdsim_ros.spec.scene.terrain import TERRAIN_TYPES, Surface
+from vdsim_ros.spec.scene.terrain import TERRAIN_TYPES, SurfaceKeys
 from vdsim_ros.spec.vehicle.levels import LADDER
 from vdsim_ros.spec.vehicle.parts import SLOTS, part_type
 from vdsim_ros.web import library, store
@@ -91,7 +91,7 @@ class SceneEditor:
 
         async def retype(new: str) -> None:
             now = self._document.get("terrain") or {}
-            kept = {name: now[name] for name in Surface.model_fields if name in now}
+            kept = {name: now[name] for name in SurfaceKeys.model_fields if name in now}
             fresh = kept | {"type": new} | _FIRST_VALUES.get(new, {})
             if new in store.FILE_KINDS and (files := store.files_of(new)):
                 fresh = _with_file(fresh, next(iter(files)))

@@ -13,8 +13,8 @@ from vdsim_ros.sim.vehicle.packing.parts import packed_parts
 from vdsim_ros.spec.core.keys import Model
 from vdsim_ros.spec.vehicle.kinematics import Kinematics
 from vdsim_ros.spec.vehicle.parts import Drivetrain, Parts
-from vdsim_ros.spec.vehicle.tire import Tire
-from vdsim_ros.web.pages.charts import Chart
+from vdsim_ros.spec.vehicle.tire import TireKeys
+from vdsim_ros.web.pages.charts import InteractiveChart
 from vdsim_ros.web.pages.frame import box
 from vdsim_ros.web.pages.suspension import axle_panel, corner_panel
 from vdsim_ros.web.pages.tire import tire_panel
@@ -23,7 +23,7 @@ Draw = Callable[[Any], None]
 
 
 def _drivetrain_panel() -> Draw:
-    chart = Chart("Full-load torque (N·m)", "rpm")
+    chart = InteractiveChart("Full-load torque (N·m)", "rpm")
 
     def draw(part: Drivetrain) -> None:
         rpm, torque = np.transpose(part.torque_curve)
@@ -56,7 +56,7 @@ _PANELS: dict[type[Model], Callable[[], Draw]] = {
     Parts: _vehicle_panel,
     Drivetrain: _drivetrain_panel,
     Kinematics: corner_panel,
-    Tire: tire_panel,
+    TireKeys: tire_panel,
 }
 
 

@@ -27,7 +27,7 @@ from vdsim_ros.web.pages.frame import (
     upload_button,
 )
 from vdsim_ros.web.pages.view import LiveView
-from vdsim_ros.web.session import Opened, Session
+from vdsim_ros.web.session import Opened, WorkbenchSession
 
 _NEW = {"duration": 120, "fleet": [{"name": "ego", "blueprint": "sedan", "level": "L3"}]}
 
@@ -35,7 +35,7 @@ _NEW = {"duration": 120, "fleet": [{"name": "ego", "blueprint": "sedan", "level"
 class ScenePage:
     """It edits a copy of the open scene, and offers that to the session after each change."""
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: WorkbenchSession) -> None:
         self._session, self._opened = session, session.now
         self._document: dict[str, Any] = {}
         self._turn = asyncio.Lock()

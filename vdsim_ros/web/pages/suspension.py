@@ -10,7 +10,7 @@ from vdsim_ros.analysis.kc.sweeps import LABELS, MM, Sweep, axle_sweeps, lone_sw
 from vdsim_ros.sim.linkage.corner import AXLES, Linkage
 from vdsim_ros.spec.vehicle.kinematics import Kinematics
 from vdsim_ros.spec.vehicle.parts import Parts
-from vdsim_ros.web.pages.charts import Chart
+from vdsim_ros.web.pages.charts import InteractiveChart
 
 _VIEWS = {"From behind": (1, 2), "From the left": (0, 2)}
 _OF_CORNER = {
@@ -26,7 +26,7 @@ _OF_VEHICLE = {
 
 def _sweep_charts(columns: dict[str, str]) -> Callable[[dict[str, dict[str, Sweep]]], None]:
     """Its function takes each corner's sweeps. A chart is made with its first line."""
-    charts: dict[tuple[str, str], Chart] = {}
+    charts: dict[tuple[str, str], InteractiveChart] = {}
     wanted = [(kind, column) for kind in columns for column in columns[kind].split()]
     holder = ui.context.slot
 
@@ -39,7 +39,7 @@ def _sweep_charts(columns: dict[str, str]) -> Callable[[dict[str, dict[str, Swee
             if found and (kind, column) not in charts:
                 with holder:
                     title, across = ("{} ({})".format(*LABELS[name]) for name in (column, swept))
-                    charts[kind, column] = Chart(title, across, from_zero=False)
+                    charts[kind, column] = InteractiveChart(title, across, from_zero=False)
             if chart := charts.get((kind, column)):
                 chart.draw({name: (each[swept], each[column]) for name, each in found.items()})
 
@@ -47,7 +47,7 @@ def _sweep_charts(columns: dict[str, str]) -> Callable[[dict[str, dict[str, Swee
 
 
 def corner_panel() -> Callable[[Kinematics], None]:
-    views = {axes: Chart(f"{title} (mm)", "") for title, axes in _VIEWS.items()}
+    views = {axes: InteractiveChart(f"{title} (mm)", "") for title, axes in _VIEWS.items()}
     sweeps, gap = _sweep_charts(_OF_CORNER), np.full((1, 3), np.nan)
 
     def draw(part: Kinematics) -> None:

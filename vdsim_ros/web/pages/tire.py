@@ -5,20 +5,20 @@ from collections.abc import Callable
 import numpy as np
 
 from vdsim_ros.analysis.tire_curves import envelope, steady_forces, usual_load
-from vdsim_ros.spec.vehicle.tire import Tire
-from vdsim_ros.web.pages.charts import Chart
+from vdsim_ros.spec.vehicle.tire import TireKeys
+from vdsim_ros.web.pages.charts import InteractiveChart
 
 _LOAD_SHARES = (0.5, 1.0, 1.5)
 _KAPPA, _ALPHA_DEG = np.linspace(-1, 1, 121) ** 3, np.linspace(-20, 20, 81)
 
 
-def tire_panel() -> Callable[[Tire], None]:
-    lateral = Chart("Side force (N)", "Slip angle (°)")
-    longitudinal = Chart("Forward force (N)", "Slip ratio")
-    aligning = Chart("Aligning moment (N·m)", "Slip angle (°)")
-    combined = Chart("Limit of forward force (N)", "Side force (N)")
+def tire_panel() -> Callable[[TireKeys], None]:
+    lateral = InteractiveChart("Side force (N)", "Slip angle (°)")
+    longitudinal = InteractiveChart("Forward force (N)", "Slip ratio")
+    aligning = InteractiveChart("Aligning moment (N·m)", "Slip angle (°)")
+    combined = InteractiveChart("Limit of forward force (N)", "Side force (N)")
 
-    def draw(tire: Tire) -> None:
+    def draw(tire: TireKeys) -> None:
         loads = {f"{(load := share * usual_load(tire)):.5g} N": load for share in _LOAD_SHARES}
         turned = {
             name: steady_forces(tire, loads[name], 0, np.radians(_ALPHA_DEG)) for name in loads

@@ -76,7 +76,7 @@ def _touch(
     """A spring and damper along the normal; along the surface the same, up to the friction."""
     shell, span = vehicle.shell, 0.5 * vehicle.timing.step
     at = in_map(state.now, corners.to_map, points)
-    surface = surface_near(around, state.bearing, at, at, 0.5 * vehicle.chassis.height)
+    surface = surface_near(around, state.surface_tracking, at, at, 0.5 * vehicle.chassis.height)
     velocity, normal = apply(corners.to_map, velocity_at(state.now, points)), surface.normal
     sinking = -dot(velocity, normal)
     # A point gets no deeper than its own motion takes it, so that a step creates no energy.

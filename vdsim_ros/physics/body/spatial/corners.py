@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from vdsim_ros.physics.chassis.wheel_path import WheelPath, has_linkage, wheel_path
-from vdsim_ros.physics.ground.surface import Surface, expected_contact, surface_near
+from vdsim_ros.physics.ground.surface import NearestSurface, expected_contact, surface_near
 from vdsim_ros.physics.jit.lanes import (
     Lanes,
     any_lane,
@@ -95,13 +95,15 @@ def find_corners(
 
     center, zero = in_map(now, to_map, hub), broadcast(0.0)
     rings = RingContact(zero, (zero, zero, zero), zero, (zero, zero, zero), zero, zero, False)
-    if state.underfoot.near:
+    if state.nearby_ground.near:
         rings = press_rings(vehicle, state, around, center, apply(to_map, axle), to_body[2], keep)
     on_ring = rings.in_use > 0.0
-    surface = Surface(zero, rings.normal, rings.mu, rings.in_use, zero)
+    surface = NearestSurface(zero, rings.normal, rings.mu, rings.in_use, zero)
     if any_lane(rings.in_use < 1.0):
         probe = expected_contact(around, center, to_body[2], radius, vehicle.chassis.height)
-        surface = surface_near(around, state.bearing, center, probe, vehicle.chassis.height)
+        surface = surface_near(
+            around, state.surface_tracking, center, probe, vehicle.chassis.height
+        )
     normal, distance, mu, valid = surface.normal, surface.distance, surface.mu, surface.valid
     if any_lane(on_ring):
         normal = chosen(on_ring, rings.normal, normal)

@@ -101,8 +101,8 @@ def _evaluate(
         observe_wheels(state, corners, contact, fx, load)
         return
     _leave_feel(vehicle, state, around, corners, grip, contact, load)
-    state.feel.knocked = touching = dot(shell.force, shell.force) > 0.0
-    state.feel.body_low = body_low
+    state.last_evaluation.knocked = touching = dot(shell.force, shell.force) > 0.0
+    state.last_evaluation.body_low = body_low
     _check_limits(vehicle, state, around, corners, touching)
     if not state.halted:
         advance_tires(vehicle, state, grip, contact, (corners.vx, corners.vy), span)
@@ -149,22 +149,35 @@ def _leave_feel(
     contact: Contact,
     load: Lanes,
 ) -> None:
-    feel, bearing, terrain = state.feel, state.bearing, around.terrain
+    last_evaluation, tracking, terrain = (
+        state.last_evaluation,
+        state.surface_tracking,
+        around.terrain,
+    )
     gravity = gravity_in(corners.to_map)
-    feel.hub_speed, feel.gravity_x = corners.vx, gravity[0]
-    feel.grade_pull = gravity[0] - 0.25 * total(corners.normal[0] * dot(corners.normal, gravity))
-    feel.peak_x, feel.side_usage = grip.peak_x, contact.fy * (1.0 / grip.peak_y)
-    feel.friction_scale, feel.sunk, feel.obstruction = grip.scale, corners.deflection, 0.0
+    last_evaluation.hub_speed, last_evaluation.gravity_x = corners.vx, gravity[0]
+    last_evaluation.grade_pull = gravity[0] - 0.25 * total(
+        corners.normal[0] * dot(corners.normal, gravity)
+    )
+    last_evaluation.peak_x, last_evaluation.side_usage = (
+        grip.peak_x,
+        contact.fy * (1.0 / grip.peak_y),
+    )
+    last_evaluation.friction_scale, last_evaluation.sunk, last_evaluation.obstruction = (
+        grip.scale,
+        corners.deflection,
+        0.0,
+    )
     if any_lane(corners.on_ring > 0.0):
-        feel.sunk = corners.deflection * abs(corners.normal[2])
-        feel.obstruction = total(load * corners.normal[0])
+        last_evaluation.sunk = corners.deflection * abs(corners.normal[2])
+        last_evaluation.obstruction = total(load * corners.normal[0])
     if terrain.kind == LOOP:
-        follow_loop(terrain.loop, bearing, state.now.x, state.now.z)
+        follow_loop(terrain.loop, tracking, state.now.x, state.now.z)
     elif terrain.kind == MESH and vehicle.shell.bears:
         near = corners.deflection > -0.9 * vehicle.tire.radius
         normal = chosen(corners.on_ring > 0.0, (0.0, 0.0, 1.0), corners.normal)  # not a kerb's
         up = unit(apply(corners.to_map, summed(scaled(normal, where(near, 1.0, 0.0)))))
-        bearing.up_x, bearing.up_y, bearing.up_z = up if any_lane(near) else (0.0, 0.0, 1.0)
+        tracking.up_x, tracking.up_y, tracking.up_z = up if any_lane(near) else (0.0, 0.0, 1.0)
 
 
 @inline
@@ -209,10 +222,10 @@ def check_hull(vehicle: VehicleParams, state: VehicleState, around: Surroundings
     """A body that is tipping, or that bears on the ground close to it, is left to its corners."""
     now, origin = state.now, (state.now.x, state.now.y, state.now.z)
     to_map = rotation_matrix(now.qx, now.qy, now.qz, now.qw)
-    if to_map[2][2] < UPRIGHT or (vehicle.shell.bears and state.feel.body_low):
+    if to_map[2][2] < UPRIGHT or (vehicle.shell.bears and state.last_evaluation.body_low):
         return
     # The hubs count as high as on tires without load, or a hard landing would be a collision.
-    risen = maximum(now.travel, 0.0) + maximum(state.feel.sunk, 0.0)
+    risen = maximum(now.travel, 0.0) + maximum(state.last_evaluation.sunk, 0.0)
     meet_hull(vehicle, state, around, (origin, to_map), greatest(vehicle.chassis.hub_z + risen))
 
 

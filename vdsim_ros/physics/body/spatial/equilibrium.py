@@ -70,8 +70,8 @@ def settle(vehicle: VehicleParams, state: VehicleState, around: Surroundings) ->
     now.vy = now.vz = 0.0
     stance = stand(vehicle, state, around, False)
     if around.terrain.kind == LOOP:
-        state.bearing.loop_angle = 0.0
-        follow_loop(around.terrain.loop, state.bearing, now.x, 0.0)
+        state.surface_tracking.loop_angle = 0.0
+        follow_loop(around.terrain.loop, state.surface_tracking, now.x, 0.0)
     roll, pitch = (
         angle_of(stance.cos_roll, stance.sin_roll),
         angle_of(stance.cos_pitch, stance.sin_pitch),
@@ -108,7 +108,12 @@ def _load_tires(
 
     `hold` is the force along and across the wheels and the couple between the axles, so far.
     """
-    chassis, tire, now, feel = vehicle.chassis, vehicle.tire, state.now, state.feel
+    chassis, tire, now, last_evaluation = (
+        vehicle.chassis,
+        vehicle.tire,
+        state.now,
+        state.last_evaluation,
+    )
     corners, zero = _corners(vehicle, state, around), broadcast(0.0)
     load = tire_loads(vehicle, corners, zero)
     grip, torques = (
@@ -121,8 +126,13 @@ def _load_tires(
         outside = chassis.mass * gravity_in(corners.to_map)[0] + air_wrench(chassis, now).force[0]
         fx = roll_rigidly(vehicle, torques, copysign(1.0, now.vx), grip.peak_x, outside)[1]
     fx, fy = preload(tire, grip, now, corners.vx, fx, fy)
-    feel.hub_speed, feel.gravity_x = corners.vx, gravity_in(corners.to_map)[0]
-    feel.peak_x, feel.friction_scale, feel.fx, feel.fy = grip.peak_x, grip.scale, fx, fy
+    last_evaluation.hub_speed, last_evaluation.gravity_x = corners.vx, gravity_in(corners.to_map)[0]
+    (
+        last_evaluation.peak_x,
+        last_evaluation.friction_scale,
+        last_evaluation.fx,
+        last_evaluation.fy,
+    ) = grip.peak_x, grip.scale, fx, fy
     force, twist = tire_force(corners, fx, fy, load), load * corners.twist
     mobility = mobility_at(vehicle, corners)
     keep_mobility(state, mobility)

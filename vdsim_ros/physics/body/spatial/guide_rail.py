@@ -21,7 +21,7 @@ def rail_forces(
     """The rail pulls once a tire is deflected less than at rest, so the tire keeps some grip."""
     chassis, tire = vehicle.chassis, vehicle.tire
     x, y, z = in_map(state.now, corners.to_map, corners.hub)
-    angle = loop_angle(loop, state.bearing.loop_angle, x, z)
+    angle = loop_angle(loop, state.surface_tracking.loop_angle, x, z)
     off = off_center(loop, angle, y)
     held = (angle > 0.0) & (angle < math.tau) & (abs(off) <= 0.5 * loop.width)
     held = held & (corners.deflection > -0.5 * tire.radius)

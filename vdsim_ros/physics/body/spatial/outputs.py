@@ -6,7 +6,7 @@ from vdsim_ros.physics.jit.lanes import Lanes, inline, pack, routine, sqrt, wher
 from vdsim_ros.physics.numerics.elementary import atan2, hypot
 from vdsim_ros.physics.numerics.vectors import Vector, plus, scaled, summed
 from vdsim_ros.physics.params import VehicleParams
-from vdsim_ros.physics.state import Positions, VehicleState
+from vdsim_ros.physics.state import FramePositions, VehicleState
 from vdsim_ros.physics.tire.contact_force import Contact
 
 
@@ -68,5 +68,5 @@ def observe_wheels(
 
 
 @inline
-def _set_positions(positions: Positions, values: Vector) -> None:
+def _set_positions(positions: FramePositions, values: Vector) -> None:
     positions.x, positions.y, positions.z = values

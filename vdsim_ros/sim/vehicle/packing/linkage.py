@@ -27,7 +27,7 @@ Sampler = Callable[[Doubles, Doubles], tuple[Doubles, Doubles]]
 """From travels and steers to the left wheel's quantities, and its spring's compression."""
 
 
-class Fit(NamedTuple):
+class PolynomialFit(NamedTuple):
     terms: Doubles
     """By rising power of the travel, then of the steering, then by quantity."""
     spring: Doubles
@@ -57,7 +57,9 @@ def _straight(
     return quantities, travel
 
 
-def _fit(sample: Sampler, travel_range: tuple[float, float], lock: float, name: str) -> Fit:
+def _fit(
+    sample: Sampler, travel_range: tuple[float, float], lock: float, name: str
+) -> PolynomialFit:
     """With as few terms as keep within the tolerances."""
     across = _NODES if lock else np.zeros(1)
     values, spring = sample(np.interp(_NODES, [-1, 1], travel_range), lock * across)
@@ -80,11 +82,13 @@ def _fit(sample: Sampler, travel_range: tuple[float, float], lock: float, name: 
         _log.warning(
             "%s is close to locking; its table is off by %.2g mm or so", name, error * 0.02
         )
-    return Fit(terms, np.asarray(polynomial.polyfit(_NODES, spring, rows), float), travel_range)
+    return PolynomialFit(
+        terms, np.asarray(polynomial.polyfit(_NODES, spring, rows), float), travel_range
+    )
 
 
 @lru_cache(maxsize=64)
-def fit_corner(corner: Corner) -> Fit:
+def fit_corner(corner: Corner) -> PolynomialFit:
     return _fit(partial(_solved, corner), corner.travel_range, corner.lock, corner.linkage.name)
 
 

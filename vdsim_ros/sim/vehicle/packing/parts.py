@@ -17,7 +17,7 @@ from vdsim_ros.physics.params import (
 from vdsim_ros.sim.vehicle.packing.tires import pack_tires, vertical_stiffness
 from vdsim_ros.sim.vehicle.per_wheel import SIDE, per_axle
 from vdsim_ros.spec.vehicle.parts import Actuated, Parts, Suspension
-from vdsim_ros.spec.vehicle.tire import Tire
+from vdsim_ros.spec.vehicle.tire import TireKeys
 
 Tables = list[tuple[Table, ArrayLike]]
 
@@ -42,7 +42,7 @@ def packed_parts(parts: Parts, level: str) -> VehicleParams:
     return VehicleParams(with_tables(*pack_parts(parts, level)))
 
 
-def _roll_stiffness(suspension: Suspension, tire: Tire, track: float) -> float:
+def _roll_stiffness(suspension: Suspension, tire: TireKeys, track: float) -> float:
     """Springs and bar side by side, in series with the tires."""
     rate = suspension.spring_rate + 2 * suspension.anti_roll_rate
     return track**2 / 2 / (1 / rate + 1 / vertical_stiffness(tire))

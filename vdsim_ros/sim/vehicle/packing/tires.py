@@ -12,9 +12,9 @@ from vdsim_ros.physics.state import EffectSignals
 from vdsim_ros.physics.tire.steady_force import friction_scale, tire_grip
 from vdsim_ros.sim.vehicle.fmu_tire import stand_in
 from vdsim_ros.sim.vehicle.per_wheel import SIDE, of_parts, per_axle
-from vdsim_ros.spec.vehicle.tire import Curve, Tire
+from vdsim_ros.spec.vehicle.tire import Curve, TireKeys
 
-Tires = tuple[Tire, Tire]
+Tires = tuple[TireKeys, TireKeys]
 
 _PLAIN_KEYS = (
     *("radius", "spin_inertia", "vertical_damping", "rolling_resistance"),
@@ -27,14 +27,14 @@ _BELT_RADII = {"long": 0.5, "lat": 1.5}
 _NOMINAL_PRESSURE, _USUAL_CAMBER = 240e3, 0.2
 
 
-def _pressures(tire: Tire) -> tuple[float, float]:
+def _pressures(tire: TireKeys) -> tuple[float, float]:
     """Its own, and its change from the nominal one as a share of that."""
     nominal = tire.inflation.nominal_pressure or _NOMINAL_PRESSURE
     pressure = tire.inflation.pressure or nominal
     return pressure, pressure / nominal - 1
 
 
-def vertical_stiffness(tire: Tire) -> float:
+def vertical_stiffness(tire: TireKeys) -> float:
     return tire.vertical_stiffness * (1 + tire.inflation.vertical * _pressures(tire)[1])
 
 
@@ -111,7 +111,7 @@ def _pack_formula(record: MagicParams, files: tuple[Tir, Tir]) -> None:
     record.modern, record.ellipse = of_parts(files, "modern"), of_parts(files, "ellipse")
 
 
-def _belt_length(tire: Tire, direction: str) -> float:
+def _belt_length(tire: TireKeys, direction: str) -> float:
     usual: float = getattr(tire.belt, f"sigma_{direction}") or _BELT_RADII[direction] * tire.radius
     if tire.belt.enabled or tire.lugre.enabled:
         return usual * tire.belt.enabled
