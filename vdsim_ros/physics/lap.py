@@ -29,7 +29,7 @@ from vdsim_ros.physics.jit.lanes import (
 )
 from vdsim_ros.physics.jit.records import Doubles, Record, rows
 from vdsim_ros.physics.params import VehicleParams
-from vdsim_ros.physics.tire.steady_force import tire_grip
+from vdsim_ros.physics.tire.steady_curve import tire_grip
 
 LENGTH, BEND, GRADE, BANK, DIP, MU, CAP = range(7)  # columns of a road
 SQUARED, LIMIT, GEAR = range(3)  # columns of a result

@@ -25,7 +25,7 @@ from support.driving import (
 )
 from vdsim_ros import Tire
 from vdsim_ros.analysis.tire_curves import steady_forces
-from vdsim_ros.physics.tire.steady_force import tire_grip
+from vdsim_ros.physics.tire.steady_curve import tire_grip
 
 both_bodies = pytest.mark.parametrize("level", ["L2", "L3"])
 TIRE, LOAD = SEDAN.tire_front, SEDAN.chassis.axle_loads[0] / 2

@@ -16,7 +16,7 @@ from support.driving import (
     whole_tire_stack,
 )
 from vdsim_ros import Vehicle
-from vdsim_ros.physics.tire.steady_force import steady_force, tire_grip
+from vdsim_ros.physics.tire.steady_curve import steady_force, tire_grip
 from vdsim_ros.sim.vehicle.packing.parts import packed_parts
 
 TIRE = SEDAN.tire_front

@@ -19,7 +19,6 @@ from vdsim_ros.physics.body.gym_model import (
 from vdsim_ros.physics.body.outputs import observe_stance
 from vdsim_ros.physics.body.stance import side_speed
 from vdsim_ros.physics.constants import TINY
-from vdsim_ros.physics.driver.controls import vehicle_time
 from vdsim_ros.physics.jit.lanes import (
     Lanes,
     clip,
@@ -34,6 +33,7 @@ from vdsim_ros.physics.jit.lanes import (
 from vdsim_ros.physics.numerics.elementary import atan2, cos_sin, flush, hypot
 from vdsim_ros.physics.params import SPEED_COMMAND, Surroundings, VehicleParams
 from vdsim_ros.physics.state import BRAKE, STEER, THROTTLE, Motion, VehicleState
+from vdsim_ros.physics.time_tables import vehicle_time
 
 skip_stage, catch_up = planar.skip_stage, planar.catch_up
 

@@ -25,7 +25,7 @@ from vdsim_ros.physics.jit.lanes import (
 from vdsim_ros.physics.jit.records import rows
 from vdsim_ros.physics.numerics.elementary import cos_sin
 from vdsim_ros.physics.params import VehicleParams
-from vdsim_ros.physics.tire.steady_force import tire_grip
+from vdsim_ros.physics.tire.steady_curve import tire_grip
 
 PERIOD = 0.01  # s
 X, Y, YAW, ANGLE = 0, 1, 2, 3  # lanes of a pose

@@ -12,7 +12,6 @@ from vdsim_ros.physics.body.stance import body_acceleration, move_pose
 from vdsim_ros.physics.chassis.drivetrain import roll_rigidly, wheel_torques
 from vdsim_ros.physics.chassis.steering import to_wheels, wheel_headings
 from vdsim_ros.physics.constants import TINY
-from vdsim_ros.physics.driver.controls import scripted_speed, vehicle_time
 from vdsim_ros.physics.jit.lanes import (
     Lanes,
     axle_sum,
@@ -26,6 +25,7 @@ from vdsim_ros.physics.jit.lanes import (
 from vdsim_ros.physics.numerics.elementary import cos_sin
 from vdsim_ros.physics.params import SPEED_TABLE, Surroundings, VehicleParams
 from vdsim_ros.physics.state import STEER, VehicleState
+from vdsim_ros.physics.time_tables import scripted_speed, vehicle_time
 
 
 class Balance(NamedTuple):

@@ -38,7 +38,7 @@ from vdsim_ros.physics.tire.contact_force import (
     grip_in_step,
     preload,
 )
-from vdsim_ros.physics.tire.steady_force import Grip
+from vdsim_ros.physics.tire.steady_curve import Grip
 
 
 class Footing(NamedTuple):

@@ -18,6 +18,7 @@ from vdsim_ros.physics.jit.lanes import (
 from vdsim_ros.physics.jit.records import rows
 from vdsim_ros.physics.params import DrivetrainParams, VehicleParams
 from vdsim_ros.physics.state import BRAKE, THROTTLE, VehicleState
+from vdsim_ros.physics.tire.rolling_resistance import rolling_torque
 
 REV_FADE = 0.03  # torque falls to zero over this last share of the rev range
 OVERRUN_PEDAL = 0.05  # engine braking is gone at this much throttle
@@ -74,13 +75,6 @@ def engine_drag(drivetrain: DrivetrainParams, ratio: float, throttle: float) -> 
 @inline
 def reflected_inertia(drivetrain: DrivetrainParams, ratio: float) -> Lanes:
     return drivetrain.torque_share * (drivetrain.engine_inertia * ratio * ratio)
-
-
-@inline
-def rolling_torque(vehicle: VehicleParams, load: Lanes, hub_speed: Real) -> Lanes:
-    tire = vehicle.tire
-    share: Lanes = tire.rolling_resistance + tire.rolling_resistance_speed * abs(hub_speed)
-    return share * load * tire.radius
 
 
 @inline

@@ -8,7 +8,7 @@ from vdsim_ros.physics.numerics.elementary import atan, hypot
 from vdsim_ros.physics.numerics.relaxation import Relaxation
 from vdsim_ros.physics.params import TireParams
 from vdsim_ros.physics.state import Motion
-from vdsim_ros.physics.tire.steady_force import Grip
+from vdsim_ros.physics.tire.steady_curve import Grip
 
 _MOST_SLIP = 5.0  # of a wheel that spins on the spot
 _SLIDING_DEMAND = 2.0  # near the curve's peak: at rest the belt is stretched no further

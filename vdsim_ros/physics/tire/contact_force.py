@@ -25,7 +25,7 @@ from vdsim_ros.physics.params import TireParams, VehicleParams
 from vdsim_ros.physics.state import Motion, VehicleState
 from vdsim_ros.physics.tire.belt import Slip, belt_slip
 from vdsim_ros.physics.tire.effects import advance_effects, rolling_radius, twist_rate
-from vdsim_ros.physics.tire.steady_force import (
+from vdsim_ros.physics.tire.steady_curve import (
     Grip,
     SteadyForce,
     friction_scale,

@@ -1,6 +1,5 @@
 """The extended effects: turn slip and parking torque, temperature, and the rolling radius."""
 
-from vdsim_ros.physics.chassis.drivetrain import rolling_torque
 from vdsim_ros.physics.constants import TINY
 from vdsim_ros.physics.jit.lanes import Lanes, Real, clip, inline, maximum, minimum, routine, where
 from vdsim_ros.physics.jit.records import Doubles, doubles, store
@@ -8,7 +7,8 @@ from vdsim_ros.physics.numerics.elementary import atan, exp
 from vdsim_ros.physics.numerics.relaxation import relaxed
 from vdsim_ros.physics.params import EffectParams, TireParams, VehicleParams
 from vdsim_ros.physics.state import STEER, VehicleState
-from vdsim_ros.physics.tire.steady_force import Grip
+from vdsim_ros.physics.tire.rolling_resistance import rolling_torque
+from vdsim_ros.physics.tire.steady_curve import Grip
 
 _ROAD_SHARE = 0.5  # of the heat of sliding goes into the road
 _SLOWEST = 0.1  # m/s; turn slip is never measured against less

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from vdsim_ros.physics.constants import GRAVITY
 from vdsim_ros.physics.params import VehicleParams
-from vdsim_ros.physics.tire.steady_force import tire_grip
+from vdsim_ros.physics.tire.steady_curve import tire_grip
 
 
 @dataclass(frozen=True)

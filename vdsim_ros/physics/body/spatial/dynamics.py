@@ -52,7 +52,7 @@ from vdsim_ros.physics.numerics.vectors import (
 from vdsim_ros.physics.params import LOOP, MESH, Surroundings, VehicleParams
 from vdsim_ros.physics.state import FELL, HIT_STEP, TIPPED, Motion, VehicleState, copy_motion
 from vdsim_ros.physics.tire.contact_force import Contact, advance_tires, contact_force, grip_in_step
-from vdsim_ros.physics.tire.steady_force import Grip
+from vdsim_ros.physics.tire.steady_curve import Grip
 
 _OVERTURNED = 0.17  # the cosine of the tilt at which looking straight down is no use
 

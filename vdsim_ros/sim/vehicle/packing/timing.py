@@ -11,7 +11,7 @@ from vdsim_ros.physics.chassis.drivetrain import REV_FADE, reflected_inertia
 from vdsim_ros.physics.constants import GRAVITY
 from vdsim_ros.physics.params import TerrainParams, VehicleParams
 from vdsim_ros.physics.tire.contact_force import LEGACY_BLEND_SPEED
-from vdsim_ros.physics.tire.steady_force import tire_grip
+from vdsim_ros.physics.tire.steady_curve import tire_grip
 from vdsim_ros.sim.vehicle.packing.parts import RPM
 from vdsim_ros.sim.vehicle.packing.spatial import sprung_inertias
 from vdsim_ros.spec.scene.keys import Clock, VehicleSpec

@@ -9,7 +9,7 @@ from vdsim_ros.physics.constants import GRAVITY
 from vdsim_ros.physics.jit.lanes import Lanes
 from vdsim_ros.physics.params import CurveParams, MagicCoefficients, MagicParams, TireParams
 from vdsim_ros.physics.state import EffectSignals
-from vdsim_ros.physics.tire.steady_force import friction_scale, tire_grip
+from vdsim_ros.physics.tire.steady_curve import friction_scale, tire_grip
 from vdsim_ros.sim.vehicle.fmu_tire import stand_in
 from vdsim_ros.sim.vehicle.per_wheel import SIDE, of_parts, per_axle
 from vdsim_ros.spec.vehicle.tire import Curve, TireKeys
