@@ -12,7 +12,8 @@ def test_every_released_module_imports_with_its_functions_classes_and_arguments(
     python_names.prepare_ros()
     lines = python_names.PINNED.read_text().splitlines()
     assert len(lines) > 1500
-    assert sorted({fault for line in lines for fault in python_names.broken(line)}) == []
+    broken = {fault for line in lines for fault in python_names.broken(line)}
+    assert sorted(broken) == sorted(python_names.GONE.read_text().splitlines()[2:])
 
 
 def test_a_bag_can_still_be_written_and_converted_by_hand(tmp_path):

@@ -15,7 +15,8 @@ from vdsim_ros.old_names import OLD_NAMES
 from vdsim_ros.ros.startup.ros_setup import prepare_ros
 
 PINNED = Path(__file__).parents[1] / "stored" / "python_names.txt"
-NEED_ROS_LAUNCH = ("ros.launching", "ros.nav2.launching", "ros.nav2.goal")
+GONE = PINNED.with_name("python_names_gone.txt")
+NEED_ROS_LAUNCH = ("ros.startup.launching", "ros.nav2.launching", "ros.nav2.goal")
 
 
 @cache
