@@ -34,7 +34,8 @@ def python():
     for name in vdsim_ros.__all__:
         yield name
         cls = getattr(vdsim_ros, name)
-        own = [each for each in vars(cls) if each == "__init__" or not each.startswith("_")]
+        ours = [base for base in cls.__mro__ if base.__module__.startswith("vdsim_ros")]
+        own = [n for base in ours for n in vars(base) if n == "__init__" or not n.startswith("_")]
         for member in {*own, *members(cls)}:
             yield f"{name}.{member}"
             value = inspect.getattr_static(cls, member, None)

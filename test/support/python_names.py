@@ -10,6 +10,8 @@ import pkgutil
 from functools import cache
 from pathlib import Path
 
+from pydantic import BaseModel
+
 import vdsim_ros
 from vdsim_ros.old_names import OLD_NAMES
 from vdsim_ros.ros.startup.ros_setup import prepare_ros
@@ -59,6 +61,8 @@ def members(cls):
 def parameters(value):
     """Return the names of a function's or a class's parameters, or None for anything else."""
     if not callable(value) or not (inspect.isroutine(value) or inspect.isclass(value)):
+        return None
+    if inspect.isclass(value) and issubclass(value, BaseModel):  # its fields are pinned as members
         return None
     try:
         return [name for name in inspect.signature(value).parameters if name not in ("self", "cls")]
