@@ -74,7 +74,7 @@ def scan(folder: Path) -> float:
     for _ in range(2000):
         sim.advance(0.025)
         began = time.perf_counter()
-        lidar.read(sim.ticks, sim.traffic())
+        lidar.read(sim.ticks, sim.objects())
         spent.append(time.perf_counter() - began)
     return 1e6 * float(np.mean(spent))
 

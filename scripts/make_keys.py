@@ -6,13 +6,14 @@ from pathlib import Path
 
 from pydantic.fields import FieldInfo
 
+from vdsim_ros.sim.sensors.registry import SENSOR_TYPES
 from vdsim_ros.spec.catalog.blueprint import BlueprintFile, PartFile
 from vdsim_ros.spec.core.keys import Model, all_keys, choices, limits, note
 from vdsim_ros.spec.scene.driver import Driver
 from vdsim_ros.spec.scene.expect import ExpectEntry
 from vdsim_ros.spec.scene.keys import FleetEntry, SceneFile
 from vdsim_ros.spec.scene.obstacles import MapFile
-from vdsim_ros.spec.scene.sensors import SENSOR_TYPES, Sensor
+from vdsim_ros.spec.scene.sensors import Sensor
 from vdsim_ros.spec.scene.terrain import TERRAIN_TYPES, SurfaceKeys
 from vdsim_ros.spec.vehicle.parts import PART_TYPES
 

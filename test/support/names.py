@@ -11,6 +11,7 @@ from vdsim_ros.cli.main import app
 from vdsim_ros.ros.startup.launch_arguments import LAUNCH_ARGUMENTS, REPLAY_ARGUMENTS
 from vdsim_ros.ros.startup.ros_setup import prepare_ros
 from vdsim_ros.runs import journal
+from vdsim_ros.sim.sensors.registry import SENSOR_TYPES
 from vdsim_ros.sim.vehicle.signals import WITH_TRACK
 from vdsim_ros.spec.catalog.blueprint import BlueprintFile, PartFile
 from vdsim_ros.spec.catalog.index import BUILT_IN, SHIPPED, Catalog, built_in
@@ -18,11 +19,10 @@ from vdsim_ros.spec.core.keys import all_keys
 from vdsim_ros.spec.scene.driver import Driver
 from vdsim_ros.spec.scene.expect import ExpectEntry
 from vdsim_ros.spec.scene.keys import SceneFile
-from vdsim_ros.spec.scene.sensors import SENSOR_TYPES
 from vdsim_ros.spec.scene.terrain import TERRAIN_TYPES
 from vdsim_ros.spec.vehicle.parts import PART_TYPES
 from vdsim_ros.topics import graph
-from vdsim_ros.topics.commands import PROFILES
+from vdsim_ros.topics.profiles.registry import PROFILES
 from vdsim_ros.web.server import api
 from vdsim_ros.web.session import WorkbenchSession
 from vdsim_ros.web.store import open_draft
@@ -60,8 +60,8 @@ def topics():
     yield from (
         f"{each.name} {each.type}" for each in declared + heard if type(each) is graph.Topic
     )
-    for kind, model in SENSOR_TYPES.items():
-        yield f"{model.model_fields['topic'].default} {graph.SENSOR_MESSAGES[kind]}"
+    for model in SENSOR_TYPES.values():
+        yield f"{model.model_fields['topic'].default} {model.MESSAGE_TYPE}"
 
 
 def services():

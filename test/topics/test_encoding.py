@@ -9,7 +9,7 @@ from rclpy.serialization import deserialize_message
 from support.driving import ROOT
 from vdsim_ros import Simulation
 from vdsim_ros.ros.startup.ros_setup import prepare_ros
-from vdsim_ros.spec.scene.sensors import SENSOR_TYPES
+from vdsim_ros.sim.sensors.registry import SENSOR_TYPES
 from vdsim_ros.topics import graph
 from vdsim_ros.topics.encoding import typestore
 from vdsim_ros.topics.fleet import ClockMessage, FleetMessages

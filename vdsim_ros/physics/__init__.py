@@ -1,1 +1,1 @@
-"""The compiled kernel: numbers in, numbers out. `loop.py` is the place to start reading."""
+"""The compiled kernel, which takes and gives only numbers. Start reading at `step.py`."""

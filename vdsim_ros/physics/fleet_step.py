@@ -1,6 +1,7 @@
-"""One call that advances many vehicles, so that Python is not entered for each.
+"""One compiled call that steps many vehicles, so that Python is not entered for each of them.
 
-It reaches each vehicle's body by the address of its entry point, and so compiles no body again.
+The call gets a roster: a table with the addresses of each vehicle's arrays and of its body's entry
+point. Since it calls the bodies by address, no body is compiled a second time.
 """
 
 from collections.abc import Callable, Sequence
@@ -8,49 +9,38 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from numba import types
-from numba.core.typing import signature
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
+from vdsim_ros.physics.entry_points import ADVANCE
 from vdsim_ros.physics.jit.cache import EntryPoint
-from vdsim_ros.physics.jit.linking import address_of, emit_call
+from vdsim_ros.physics.jit.numba_internals import address_of, array_at, emit_call
 from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.physics.state import VehicleState
-from vdsim_ros.physics.step import ADVANCE
 
 Roster: TypeAlias = NDArray[np.int64]
-"""A row per vehicle: these columns, then the address and the length of each of its arrays."""
-DONE, _NOTICES, _ENTRY, _PARAMS, _MEMORY, _TERRAIN, _CELLS, _TRACK = 0, 1, 2, 3, 5, 7, 9, 11
+"""A roster has a row for each vehicle, with the columns below."""
+DONE = 0
+"""If a vehicle has diverged or has a new notice, this column gets its number of finite legs."""
 UNREMARKABLE = -1
-"""In `DONE`, unless a vehicle has failed or has a new notice: then its number of finite legs."""
+"""The column `DONE` has this value for every other vehicle."""
+_NOTICES = 1  # the notices that have been reported already, as bits
+_ENTRY = 2  # the address of the body's entry point
+_PARAMS, _MEMORY, _TERRAIN, _CELLS, _TRACK = range(3, 13, 2)  # each is an address, then a length
 
 _DOUBLES, _FLOATS = types.float64[::1], types.float32[::1]
 
 
 def roster_row(body: Callable[..., int], arrays: Sequence[NDArray[Any]]) -> list[int]:
-    """`arrays` are the first arguments of the loaded entry point `body`, and must outlive it."""
+    """Return the row for a loaded entry point and its first arguments, which must outlive it."""
     places = (number for array in arrays for number in (array.ctypes.data, len(array)))
     return [UNREMARKABLE, 0, address_of(body), *places]
 
 
 @intrinsic
-def _array(_: Any, address: Any, length: Any, target: Any) -> Any:
-    """numba's own `carray` needs its runtime, which the kernel does without."""
-    kind = target.instance_type
-
-    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        from numba.np.arrayobj import populate_array  # slow, and needed only to compile
-
-        array, size = context.make_array(kind)(context, builder), kind.dtype.bitwidth // 8
-        data = builder.inttoptr(values[0], array.data.type)
-        populate_array(array, data, [values[1]], [values[1].type(size)], size, None)
-        return array._getvalue()
-
-    return signature(kind, address, length, target), generate
-
-
-@intrinsic
 def _call_body(_: Any, address: Any, arguments: Any) -> Any:
+    """Call the body's entry point at an address, with a tuple of its arguments."""
+
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
         return emit_call(context, builder, values[0], types.int64, ADVANCE, values[1])
 
@@ -66,24 +56,26 @@ def _advance_roster(
     first: int,
     stride: int,
 ) -> int:
-    """Advance every `stride`th vehicle. Returns the number of those that are remarkable."""
+    """Step every `stride`th vehicle from `first` on, and count those whose `DONE` was set."""
     remarkable = 0
-    for at in range(first, len(roster), stride):
-        memory = _array(roster[at, _MEMORY], roster[at, _MEMORY + 1], _DOUBLES)
+    for row in range(first, len(roster), stride):
+        memory = array_at(roster[row, _MEMORY], roster[row, _MEMORY + 1], _DOUBLES)
         arguments = (
-            _array(roster[at, _PARAMS], roster[at, _PARAMS + 1], _DOUBLES),
+            array_at(roster[row, _PARAMS], roster[row, _PARAMS + 1], _DOUBLES),
             memory,
-            _array(roster[at, _TERRAIN], roster[at, _TERRAIN + 1], _DOUBLES),
-            _array(roster[at, _CELLS], roster[at, _CELLS + 1], _FLOATS),
-            _array(roster[at, _TRACK], roster[at, _TRACK + 1], _DOUBLES),
-            logs[at],
-            trails[at],
+            array_at(roster[row, _TERRAIN], roster[row, _TERRAIN + 1], _DOUBLES),
+            array_at(roster[row, _CELLS], roster[row, _CELLS + 1], _FLOATS),
+            array_at(roster[row, _TRACK], roster[row, _TRACK + 1], _DOUBLES),
+            logs[row],
+            trails[row],
             legs,
             legs_per_tick,
         )
-        done, notices = _call_body(roster[at, _ENTRY], arguments), VehicleState(memory).notices
-        if done < legs or notices & ~roster[at, _NOTICES]:
-            roster[at, DONE], roster[at, _NOTICES] = done, roster[at, _NOTICES] | notices
+        done = _call_body(roster[row, _ENTRY], arguments)
+        notices = VehicleState(memory).notices
+        if done < legs or notices & ~roster[row, _NOTICES]:
+            roster[row, DONE] = done
+            roster[row, _NOTICES] = roster[row, _NOTICES] | notices
             remarkable += 1
     return remarkable
 

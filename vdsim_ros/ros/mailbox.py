@@ -13,6 +13,7 @@ _LONGEST_WAIT = 0.05  # s
 
 
 def settle(done: Future[_Result], work: Callable[[], _Result]) -> None:
+    """Do the work, and put its result or its exception into the future."""
     try:
         done.set_result(work())
     except Exception as error:
@@ -20,7 +21,7 @@ def settle(done: Future[_Result], work: Callable[[], _Result]) -> None:
 
 
 class Mailbox:
-    """It belongs to the thread that made it."""
+    """A queue of work for the thread that made it."""
 
     def __init__(self) -> None:
         self._thread = threading.current_thread()
@@ -29,6 +30,7 @@ class Mailbox:
         self.closed = False
 
     def call(self, work: Callable[[], _Result]) -> _Result:
+        """Have the mailbox's thread do the work, wait for it, and return its result."""
         if threading.current_thread() is self._thread:
             return work()
         done: Future[_Result] = Future()
@@ -36,6 +38,7 @@ class Mailbox:
         return self.outcome(done)
 
     def outcome(self, done: Future[_Result]) -> _Result:
+        """Wait for a future and return its result, or raise if the mailbox is closed first."""
         while not wait([done], _LONGEST_WAIT).done:
             if self.closed:
                 raise SimulationError("the simulation has ended")

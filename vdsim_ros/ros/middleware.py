@@ -14,7 +14,6 @@ import rclpy
 from rclpy.callback_groups import CallbackGroup, ReentrantCallbackGroup
 from rclpy.duration import Duration
 from rclpy.executors import SingleThreadedExecutor
-from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
@@ -22,6 +21,7 @@ from rclpy.signals import SignalHandlerOptions
 from vdsim_ros.errors import InputError, SimulationError
 from vdsim_ros.ros.mailbox import settle
 from vdsim_ros.ros.namespace import rooted
+from vdsim_ros.ros.rclpy_internals import take_message, wait_for_message
 from vdsim_ros.topics.graph import Topic
 
 _log = logging.getLogger(__name__)
@@ -29,7 +29,7 @@ _log = logging.getLogger(__name__)
 
 @contextmanager
 def ros_context(arguments: Sequence[str] = ()) -> Iterator[None]:
-    """Signals are left to `Stop`."""
+    """Initialise rclpy for the block. Signals are left to `Stop`."""
     try:
         rclpy.init(args=["vdsim", *arguments], signal_handler_options=SignalHandlerOptions.NO)
     except RuntimeError as error:
@@ -41,12 +41,13 @@ def ros_context(arguments: Sequence[str] = ()) -> Iterator[None]:
 
 
 def freeze_heap() -> None:
-    """Keep the garbage collector from pausing the clock to walk all that start-up built."""
+    """Keep the garbage collector from delaying a tick to walk all that start-up has built."""
     gc.collect()
     gc.freeze()
 
 
 def interface(topic: Topic) -> Any:
+    """Return rclpy's class for the type of a topic or a service."""
     package, _, name = topic.type.rpartition("/")
     return getattr(importlib.import_module(package.replace("/", ".")), name)
 
@@ -57,11 +58,11 @@ def _qos(topic: Topic) -> QoSProfile:
 
 
 class Output:
-    """A publisher of ready bytes, which knows whether encoding them is worth while."""
+    """A publisher of encoded bytes. It counts its subscribers, so that encoding can be skipped."""
 
     def __init__(self, node: Node, topic: Topic) -> None:
         self._node = node
-        # A group never forgets a member, so the node's own would grow with each configure.
+        # A callback group never drops a member, so the node's own would grow with each configure.
         self._publisher = node.create_publisher(
             interface(topic),
             rooted(topic.name),
@@ -70,9 +71,10 @@ class Output:
         )
         self.publish = self._publisher.publish
         self.listeners = 0
+        """The number of subscribers, as of the last `count_listeners`."""
 
     def count_listeners(self) -> bool:
-        """Update `listeners`; true if there are more than before."""
+        """Update `listeners`, and tell whether there are more than before."""
         before, self.listeners = self.listeners, self._publisher.get_subscription_count()
         return self.listeners > before
 
@@ -86,7 +88,7 @@ class Output:
 
 
 class NeverExecuted(CallbackGroup):
-    """For what the loop polls itself."""
+    """The callback group for what the loop polls itself, which no executor may take."""
 
     def can_execute(self, entity: object) -> bool:
         return False
@@ -95,14 +97,14 @@ class NeverExecuted(CallbackGroup):
         return False
 
     def ending_execution(self, entity: object) -> None:
-        """Nothing began."""
+        """Do nothing, since no execution ever begins."""
 
 
 class Input:
-    """The newest message of a topic, asked for by the loop.
+    """A subscription whose newest message the loop takes when it needs it.
 
-    No executor sees it and DDS keeps one sample, so a flood costs neither time nor memory.
-    Unless it must be `reliable`, any publisher is heard. One that is latched or `queued` keeps its
+    No executor serves it and DDS keeps one sample, so a flood costs neither time nor memory. Unless
+    it must be `reliable`, it matches any publisher. If it is latched or `queued`, it keeps its
     topic's whole depth.
     """
 
@@ -118,34 +120,37 @@ class Input:
         )
         self.handle, self.context = self._subscription.handle, node.context
         self.sent_at = 0
-        """When the last message that was taken left its publisher."""
+        """The time in ns at which the last message that was taken left its publisher."""
 
     def take(self, raw: bool = False) -> Any:
-        """None if nothing new has come. A `raw` message is its bytes."""
-        with self.handle:
-            taken = self.handle.take_message(self._class, raw)
-        if taken:
-            self.sent_at = taken[1]["source_timestamp"]
-        return taken and taken[0]
+        """Return the next message, as bytes if `raw`, or None if nothing new has come."""
+        if (taken := take_message(self.handle, self._class, raw)) is None:
+            return None
+        message, self.sent_at = taken
+        return message
 
     def count_publishers(self) -> int:
         return int(self._node.count_publishers(self._subscription.topic_name))
 
     def publishing_nodes(self) -> set[str]:
-        """Their full names."""
+        """Return the full names of the nodes that publish this topic."""
         found = self._node.get_publishers_info_by_topic(self._subscription.topic_name)
-        return {f"{each.node_namespace.rstrip('/')}/{each.node_name}" for each in found}
+        return {
+            f"{publisher.node_namespace.rstrip('/')}/{publisher.node_name}" for publisher in found
+        }
 
     def mismatch(self) -> str | None:
-        """Why one of its publishers cannot be heard."""
+        """Return why one of the topic's publishers does not match this subscription, or None."""
         name = self._subscription.topic_name
-        for each in self._node.get_publishers_info_by_topic(name):
-            if each.topic_type != self.topic.type:
-                return (
-                    f"{each.node_name} publishes {name} as {each.topic_type}, not {self.topic.type}"
-                )
-            if self._reliable and each.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT:
-                return f"{each.node_name} publishes {name} best effort, and lockstep needs reliable"
+        for publisher in self._node.get_publishers_info_by_topic(name):
+            publishes = f"{publisher.node_name} publishes {name}"
+            if publisher.topic_type != self.topic.type:
+                return f"{publishes} as {publisher.topic_type}, not {self.topic.type}"
+            if (
+                self._reliable
+                and publisher.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT
+            ):
+                return f"{publishes} best effort, and lockstep needs reliable"
         return None
 
     def close(self) -> None:
@@ -153,16 +158,13 @@ class Input:
 
 
 def wait_for(inputs: Sequence[Input], seconds: float) -> None:
-    """Sleep until one of them has a message."""
+    """Sleep until one of the inputs has a message, or the time is over."""
     context = inputs[0].context if inputs else rclpy.get_default_context()
-    waiting = rclpy_implementation.WaitSet(len(inputs), 0, 0, 0, 0, 0, context.handle)
-    for each in inputs:
-        waiting.add_subscription(each.handle)
-    waiting.wait(round(seconds * 1e9))
+    wait_for_message(context, [source.handle for source in inputs], seconds)
 
 
 class Services:
-    """Answers some nodes' services on a thread of its own, which sleeps until one is called."""
+    """A thread that answers some nodes' services while it is entered, and otherwise sleeps."""
 
     def __init__(self, *nodes: Node) -> None:
         self.executor, self._done = SingleThreadedExecutor(), threading.Event()
@@ -181,7 +183,7 @@ class Services:
             self._done.wait(min(4 * (time.thread_time() - began), 0.1))
 
     def call(self, work: Callable[[], object]) -> None:
-        """Do it on that thread, between two requests."""
+        """Do some work on the services' thread, between two requests, and wait for it."""
         done: Future[object] = Future()
         self.executor.create_task(settle, done, work)
         while not wait([done], 0.05).done:

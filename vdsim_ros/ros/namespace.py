@@ -14,7 +14,7 @@ _entered = ""
 
 
 def checked(namespace: str) -> str:
-    """Give it in the form `/a/b`, or as an empty text for the root."""
+    """Return a valid namespace in the form `/a/b`, or an empty text for the root."""
     bare = namespace.strip("/")
     if not re.fullmatch(r"([A-Za-z_]\w*(/[A-Za-z_]\w*)*)?", bare, re.ASCII):
         raise InputError(
@@ -25,23 +25,26 @@ def checked(namespace: str) -> str:
 
 
 def namespace_in(ros_arguments: Sequence[str]) -> str:
-    """Give the namespace of the first `-r __ns:=NAME`, which is the one that ROS would take."""
+    """Return the namespace of the first `-r __ns:=NAME`, which is the one that ROS would take."""
     return next((each.removeprefix(_RULE) for each in ros_arguments if each.startswith(_RULE)), "")
 
 
 def enter(namespace: str, ros_arguments: Sequence[str] = ()) -> list[str]:
-    """Enter it, and give the arguments less `-r __ns:=NAME`, which would rename every node."""
+    """Put this process in a namespace, and return the arguments without `-r __ns:=NAME`.
+
+    That rule would give every node of the process the same namespace.
+    """
     global _entered
     _entered = namespace
-    rules = {at for at, each in enumerate(ros_arguments) if each.startswith(_RULE)}
-    return [each for at, each in enumerate(ros_arguments) if not {at, at + 1} & rules]
+    rules = {index for index, each in enumerate(ros_arguments) if each.startswith(_RULE)}
+    return [each for index, each in enumerate(ros_arguments) if not {index, index + 1} & rules]
 
 
 def rooted(name: str) -> str:
-    """Give the full name in the graph of a scene's absolute name."""
+    """Return the full name in the graph for one of the scene's absolute names."""
     return (_entered + name).rstrip("/") or "/"
 
 
 def unrooted(full_name: str) -> str | None:
-    """Give the scene's name for a full name in the graph, or None if it is in another namespace."""
+    """Return the scene's name for a full name in the graph, or None if it is outside the scene."""
     return full_name.removeprefix(_entered) if f"{full_name}/".startswith(f"{_entered}/") else None

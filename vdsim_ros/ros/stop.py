@@ -14,17 +14,21 @@ from typing import Any
 PARENT_GONE = signal.SIGUSR2
 """The signal that the world's process asks for when its parent ends, to tell that from SIGTERM."""
 ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, PARENT_GONE)
-_ECHO = 1.0  # s within which a signal counts as the same one, passed on by another process
+_SAME_SIGNAL_WITHIN = (
+    1.0  # s within which a signal counts as the same one, passed on by another process
+)
 
 
 class Stop:
-    """Takes over those signals. They set a flag, so that a tick or a file is never cut short."""
+    """The handler of those signals. It sets `asked`, so that no tick or file is cut short."""
 
     def __init__(self) -> None:
         self.asked = False
         self.signal: signal.Signals | None = None
-        """The first that came."""
-        self.count, self._counted = 0, -math.inf
+        """The first signal that came."""
+        self.count = 0
+        """The number of signals that have come, not counting those that were only passed on."""
+        self._counted_at = -math.inf
         self._at_once = False
         for number in (signal.SIGINT, signal.SIGTERM, PARENT_GONE):
             signal.signal(number, self._handle)
@@ -33,15 +37,15 @@ class Stop:
 
     @property
     def name(self) -> str:
-        """What came first, in words, such as SIGINT."""
+        """The first signal in words, such as SIGINT."""
         if self.signal == PARENT_GONE:
             return "the end of its parent process"
         return self.signal.name if self.signal else ""
 
     def _handle(self, number: int, frame: FrameType | None) -> None:
         self.asked, self.signal = True, self.signal or signal.Signals(number)
-        if time.monotonic() - self._counted > _ECHO:
-            self.count, self._counted = self.count + 1, time.monotonic()
+        if time.monotonic() - self._counted_at > _SAME_SIGNAL_WITHIN:
+            self.count, self._counted_at = self.count + 1, time.monotonic()
         if self._at_once:
             self._at_once = False
             raise KeyboardInterrupt
@@ -52,8 +56,8 @@ class Stop:
         if self.asked:
             raise KeyboardInterrupt
 
-    def _lost(self, report: Any) -> None:
-        """Raised inside one of LLVM's callbacks, the interrupt is dropped; so send another."""
+    def _resend_interrupt(self, report: Any) -> None:
+        """Send another interrupt if one was dropped, as it is inside one of LLVM's callbacks."""
         if report.exc_type is not KeyboardInterrupt:
             sys.__unraisablehook__(report)
             return
@@ -62,9 +66,13 @@ class Stop:
 
     @contextmanager
     def at_once(self) -> Iterator[None]:
-        """Leave the block as soon as a signal comes: for slow work that has nothing to lose."""
+        """Leave the block as soon as a signal comes. This is for slow work with nothing to lose."""
         with suppress(KeyboardInterrupt):
-            self._at_once, hook, sys.unraisablehook = True, sys.unraisablehook, self._lost
+            self._at_once, hook, sys.unraisablehook = (
+                True,
+                sys.unraisablehook,
+                self._resend_interrupt,
+            )
             try:
                 yield
             except Exception:
@@ -77,5 +85,6 @@ class Stop:
                 exec("")
 
     def wait(self, seconds: float) -> bool:
+        """Sleep, and then tell whether a signal has come."""
         time.sleep(seconds)
         return self.asked

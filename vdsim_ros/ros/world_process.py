@@ -22,30 +22,33 @@ from vdsim_ros.ros.startup.user_process import UserProcess
 from vdsim_ros.ros.stop import Stop
 from vdsim_ros.runs.run import Run
 from vdsim_ros.runs.ticks import TickLog
-from vdsim_ros.sim.actions import Action
+from vdsim_ros.sim.actions import SetActive
 from vdsim_ros.topics.graph import WORLD
 from vdsim_ros.topics.processes import find_process
 
 
 def run_fleet(run: Run, request: Request, show: Callable[[], None], stop: Stop) -> None:
-    """`show` is called after each tick."""
+    """Start the world's nodes and services, and run its loop. `show` is called after each tick."""
     world, scene = run.world, run.world.scene
     with ExitStack() as stack:
         node = WorldNode(world.environment, list(world.cars.values()))
         stack.callback(node.destroy_node)
         fleet = LocalFleet(node, scene.lockstep is not None)
-        fleet.world, node_manager = world, NodeManager(fleet)
+        fleet.world = world
+        node_manager = NodeManager(fleet)
         stack.callback(node_manager.close)
-        unpaced = scene.lockstep is not None
-        factor = float(not unpaced) if request.realtime_factor is None else request.realtime_factor
+        factor = request.realtime_factor
+        if factor is None:
+            factor = 0.0 if fleet.lockstep else 1.0  # lockstep is unpaced by default
         loop = WorldLoop(node, fleet, factor, stop)
         for name in list(world.cars):
-            world.apply(Action("deactivate", name))
+            world.apply(SetActive(name, False))
         for car in list(world.cars.values()):
             if car.name not in loop.remote_fleet.homes and not stop.asked:
                 node_manager.open(car, request)
 
-        entities, stepper = Entities(loop, node_manager), Node("_stepper", namespace=rooted(WORLD))
+        entities = Entities(loop, node_manager)
+        stepper = Node("_stepper", namespace=rooted(WORLD))  # this has the service step_simulation
         stack.callback(stepper.destroy_node)
         offer_initial_poses(node, entities)
         if can_have("simulation_interfaces"):
@@ -63,10 +66,10 @@ def run_fleet(run: Run, request: Request, show: Callable[[], None], stop: Stop) 
         if stop.asked:
             note_interrupt(run, request, stop)
         else:
-            _drive(loop, run, request, show, stack, node, stop)
+            _run_loop(loop, run, request, show, stack, node, stop)
 
 
-def _drive(
+def _run_loop(
     loop: WorldLoop,
     run: Run,
     request: Request,
@@ -75,7 +78,9 @@ def _drive(
     node: Node,
     stop: Stop,
 ) -> None:
-    log, open_ended = stack.enter_context(TickLog(run)), run.world.scene.clock.duration is None
+    """Run the loop with the logs, the bag and the user's command, and note how it ended."""
+    log = stack.enter_context(TickLog(run))
+    open_ended = run.world.scene.clock.duration is None
     topic_recorder = (
         TopicRecorder(run.world, run.recorder, request.record_topics) if run.recorder else None
     )
@@ -86,9 +91,8 @@ def _drive(
 
     def end_command(failure: object, *_: object) -> None:
         if user_process:
-            outcome = user_process.end(
-                run.world.time, bool(failure or run.error or run.interrupted)
-            )
+            cut_short = bool(failure or run.error or run.interrupted)
+            outcome = user_process.end(run.world.time, cut_short)
             if not run.may_be_interrupted:
                 run.judge.others.append(outcome)
 
@@ -103,7 +107,9 @@ def _drive(
         if topic_recorder:
             topic_recorder.poll()
         status = user_process.status if user_process else None
-        return not status and not (open_ended and (log.decided or status == 0))
+        if status:  # the user's command has failed
+            return False
+        return not (open_ended and (log.decided or status == 0))
 
     loop.observers.append(observe)
     if request.replay and not loop.fleet.lockstep:

@@ -97,7 +97,7 @@ class Recorder:
         """Call it at the start and after each tick."""
         world, now, write = self._world, self._now, self._bag.write
         stamp = journal.nanoseconds(world.ticks, world.scene.clock.rate) if stamp is None else stamp
-        self._observed, traffic = world.total_ticks, cache(world.traffic)
+        self._observed, traffic = world.total_ticks, cache(world.objects)
         if published:
             self._show_fleet(stamp)
         for car in world.active:
@@ -144,7 +144,7 @@ class Recorder:
                 rows = {}
             if done:
                 return
-            world.move(1, 0)
+            world.tick()
 
     def close(self) -> None:
         self._world.listeners.remove(self._note)

@@ -1,1 +1,1 @@
-"""A resolved scene turned into kernel records, stepped and observed."""
+"""The simulation of a resolved scene, and its Python interface. Start at `world.py`."""

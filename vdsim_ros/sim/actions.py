@@ -1,21 +1,169 @@
-"""All that can act on a run from outside. The same actions at the same ticks give the same run."""
+"""Everything that can act on a run from outside.
 
-from typing import Any, NamedTuple
+The same actions at the same ticks give the same run.
+Each kind of action is a class here, and `ACTION_TYPES` lists them. `World.apply` carries an action
+out and passes it to the world's listeners, which is how bags and other processes learn of it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from vdsim_ros.errors import InputError
+from vdsim_ros.sim.vehicle.car import Car
+from vdsim_ros.sim.vehicle.commands import COMMANDS, give
+from vdsim_ros.spec.core.keys import validate
+from vdsim_ros.spec.core.source import Source, from_python
+from vdsim_ros.spec.scene.keys import Start
+from vdsim_ros.spec.scene.resolve import load_vehicle
+
+if TYPE_CHECKING:
+    from vdsim_ros.sim.world import World
 
 
 class Action(NamedTuple):
-    """Plain data, which goes into bags and to other processes as JSON.
+    """An action as plain data, which is how it goes into bags and to other processes as JSON.
 
-    |kind|values|
-    |-|-|
-    |one of `COMMANDS`|its numbers|
-    |teleport|the keys of `start`|
-    |spawn|a fleet entry; it replaces a vehicle of that name|
-    |delete, activate, deactivate||
-    |reset|`time` and `state`, each true or false|
-    |mu_scale|a number|
+    Code makes actions with the subclasses, and `typed` turns plain data into one of those.
     """
 
     kind: str
     vehicle: str = ""
     values: Any = None
+
+    def apply_to(self, world: World) -> str | None:
+        """Change the world. Return what was wrong with a command's values; other faults raise."""
+        raise InputError(f"unknown action {self.kind!r}")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Copy and pickle by the three fields, since each subclass has a constructor of its own."""
+        return type(self)._make, (tuple(self),)
+
+
+class GiveCommand(Action):
+    """Give a vehicle one of the `COMMANDS` of `sim/vehicle/commands.py`, with its numbers."""
+
+    def __new__(cls, vehicle: str, command: str, values: Sequence[float]) -> GiveCommand:
+        return super().__new__(cls, command, vehicle, values)
+
+    def apply_to(self, world: World) -> str | None:
+        car = world.car(self.vehicle)
+        problem = give(car, self.kind, self.values)
+        if car.command.received:
+            world.commanded.add(self.vehicle)
+        return problem
+
+
+class Teleport(Action):
+    """Put a vehicle elsewhere, in equilibrium. `start` has the keys of a fleet entry's `start`."""
+
+    def __new__(cls, vehicle: str, start: Mapping[str, float]) -> Teleport:
+        return super().__new__(cls, "teleport", vehicle, start)
+
+    def apply_to(self, world: World) -> None:
+        car = world.car(self.vehicle)
+        start = validate(Start, from_python(self.values, Source(None, self.kind)))
+        with world.keeping_halts([self.vehicle]):
+            car.teleport(start)
+
+
+class Spawn(Action):
+    """Add a vehicle from a fleet entry. It replaces any vehicle of the same name."""
+
+    def __new__(cls, vehicle: str, entry: Mapping[str, Any]) -> Spawn:
+        return super().__new__(cls, "spawn", vehicle, entry)
+
+    def apply_to(self, world: World) -> None:
+        spec = load_vehicle(from_python(self.values, Source(None, self.kind)), world.terrain.spec)
+        world.install(Car(spec, world.environment))
+
+
+class Delete(Action):
+    """Remove a vehicle."""
+
+    def __new__(cls, vehicle: str) -> Delete:
+        return super().__new__(cls, "delete", vehicle)
+
+    def apply_to(self, world: World) -> None:
+        with world.keeping_halts([self.vehicle]):
+            del world.cars[world.car(self.vehicle).name]
+        world.fleet_changed()
+
+
+class SetActive(Action):
+    """Activate or deactivate a vehicle. An inactive one is not stepped, seen or hit."""
+
+    def __new__(cls, vehicle: str, active: bool) -> SetActive:
+        return super().__new__(cls, "activate" if active else "deactivate", vehicle)
+
+    def apply_to(self, world: World) -> None:
+        car = world.car(self.vehicle)
+        car.active = self.kind == "activate"
+        car.set_time(world.ticks)
+        world.fleet_changed()
+
+
+class Reset(Action):
+    """Set the time to 0, put every vehicle back at its start, or do both. Commands are dropped."""
+
+    def __new__(cls, time: bool, state: bool) -> Reset:
+        return super().__new__(cls, "reset", "", {"time": time, "state": state})
+
+    def apply_to(self, world: World) -> None:
+        if self.values["time"]:
+            world.ticks = 0
+        if not self.values["state"]:
+            for car in world.cars.values():
+                car.forget_commands()
+                car.set_time(world.ticks)
+            return
+        with world.keeping_halts(world.cars):
+            for car in world.cars.values():
+                car.reset(world.ticks, world.mu_scale)
+        world.ended = None
+        world.fleet_changed()
+
+
+class ScaleFriction(Action):
+    """Multiply all friction by a factor from now on."""
+
+    def __new__(cls, scale: float) -> ScaleFriction:
+        return super().__new__(cls, "mu_scale", "", scale)
+
+    def apply_to(self, world: World) -> None:
+        world.mu_scale = checked_friction(self.values, self.kind)
+        for car in world.cars.values():
+            car.scale_friction(world.mu_scale)
+
+
+ACTION_TYPES: dict[str, type[Action]] = {
+    **dict.fromkeys(COMMANDS, GiveCommand),
+    "teleport": Teleport,
+    "spawn": Spawn,
+    "delete": Delete,
+    "activate": SetActive,
+    "deactivate": SetActive,
+    "reset": Reset,
+    "mu_scale": ScaleFriction,
+}
+"""Each kind's class, by the word that stands for it in a bag."""
+
+
+def typed(action: Action) -> Action:
+    """Return an action as an instance of its kind's class. One of an unknown kind stays plain."""
+    return ACTION_TYPES.get(action.kind, Action)._make(action) if type(action) is Action else action
+
+
+MAX_MU_SCALE = 10.0
+
+
+def checked_friction(scale: float, name: str) -> float:
+    """Return a friction factor as a float, or raise an `InputError` about the key `name`."""
+    if isinstance(scale, bool) or not isinstance(scale, int | float | np.integer | np.floating):
+        raise InputError(f"{name}: expected a number, got {scale!r}")
+    if not 0 <= scale <= MAX_MU_SCALE:
+        raise InputError(f"{name}: expected 0 to {MAX_MU_SCALE:g}, got {scale:g}")
+    return float(scale)

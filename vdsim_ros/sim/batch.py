@@ -1,4 +1,4 @@
-"""Many vehicles that ignore each other: arrays of commands in, arrays of signals out."""
+"""Many vehicles that ignore each other, commanded and observed through arrays."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -11,12 +11,14 @@ from numpy.typing import ArrayLike, NDArray
 from vdsim_ros.errors import InputError, unknown
 from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.physics.state import VehicleState
-from vdsim_ros.sim.sensors.model import SensorModel, Traffic
+from vdsim_ros.sim.actions import checked_friction
+from vdsim_ros.sim.objects import ObjectTable
+from vdsim_ros.sim.sensors.model import SensorModel
 from vdsim_ros.sim.simulation import Simulation
 from vdsim_ros.sim.vehicle.car import Car
 from vdsim_ros.sim.vehicle.commands import bounds, give
 from vdsim_ros.sim.vehicle.signals import EVERY_SIGNAL, offset_of
-from vdsim_ros.sim.world import World, checked_friction
+from vdsim_ros.sim.world import World
 from vdsim_ros.spec.core.keys import validate
 from vdsim_ros.spec.core.source import Source, from_python
 from vdsim_ros.spec.scene.keys import Start
@@ -25,7 +27,7 @@ from vdsim_ros.spec.scene.resolve import SceneLike, load_scene
 
 MOST_VEHICLES = 1_000_000
 _STATE = VehicleState()
-_FIELDS = {  # of the kernel's `Command`, and their widths
+_FIELDS = {  # each command's field in the kernel's `Command`, and its number of values
     "steer": ("steer_goal", 1),
     "throttle": ("throttle", 1),
     "brake": ("brake", 1),
@@ -33,8 +35,8 @@ _FIELDS = {  # of the kernel's `Command`, and their widths
     "speed": ("speed", 1),
     "wheel_torques": ("wheel_torques", 4),
 }
-_RIVALS = [("speed", each) for each in ("throttle", "brake", "gear", "wheel_torques")]
-_RIVALS += [("throttle", "wheel_torques")]
+_EXCLUSIVE = [("speed", each) for each in ("throttle", "brake", "gear", "wheel_torques")]
+_EXCLUSIVE += [("throttle", "wheel_torques")]
 _STEPS_PER_SEARCH = 500_000  # bounds the memory that the legs take
 _CACHE_LINE = 8  # doubles
 _COLLISION = _STATE.outputs.base + offset_of("body.collision")
@@ -75,25 +77,26 @@ class Batch:
         limits = np.reshape(
             [[bounds(car, kind) for kind in kinds] for car in models], (len(models), -1, 2)
         )
-        self._model = np.arange(count) % len(models)
-        self.low, self.high = limits[self._model, :, 0], limits[self._model, :, 1]
+        self._model_of_row = np.arange(count) % len(models)
+        self.low, self.high = limits[self._model_of_row, :, 0], limits[self._model_of_row, :, 1]
         """The bounds to which commands are clamped."""
-        self._gears = [at for at, kind in enumerate(kinds) if kind == "gear"]
-        self._inputs = np.array([at for kind in self.commands for at in _columns(kind)], int)
+        self._gears = [index for index, kind in enumerate(kinds) if kind == "gear"]
+        self._inputs = np.array([index for kind in self.commands for index in _columns(kind)], int)
         self._outputs = _STATE.outputs.base + np.array(
             [*map(models[0].signals.index, self.signals)], int
         )
 
         width = max(len(car.memory) for car in models)
-        self._starts, self._states = _rows(len(models), width), _rows(count, width)
+        self._starts, self._states = _aligned_rows(len(models), width), _aligned_rows(count, width)
         for car, start in zip(models, self._starts, strict=True):
-            self._take_over(car)
+            self._prepare_commands(car)
             start[: len(car.memory)] = car.memory
         self._cars = [
-            models[model].twin(f"{models[model].name}[{at}]", self._states[at])
-            for at, model in enumerate(self._model.tolist())
+            models[model].twin(f"{models[model].name}[{index}]", self._states[index])
+            for index, model in enumerate(self._model_of_row.tolist())
         ]
-        self._models, self._instruments = models, dict[str, list[SensorModel]]()
+        self._models = models  # the scene's own vehicles, of which the rows are copies
+        self._sensor_models: dict[str, list[SensorModel]] = {}
         self._world.replace_fleet(self._cars)
         if "collision" in self.signals and any(car.may_meet_sharp_ground for car in models):
             self._world.search_every_leg()
@@ -103,12 +106,12 @@ class Batch:
 
     @property
     def halted(self) -> NDArray[np.bool_]:
-        """Which have stopped for good: tipped over, fallen, or crashed with `on_collision`."""
+        """Which vehicles have stopped for good: tipped over, fallen, or by `on_collision`."""
         halted: NDArray[np.bool_] = self._states.view(np.int64)[:, _STATE.FIELDS["halted"][1]] != 0
         return halted
 
     def observe(self) -> Doubles:
-        """The `signals` of each vehicle, now."""
+        """Return the present `signals` of each vehicle."""
         signals: Doubles = self._states.take(self._outputs, axis=1)
         return signals
 
@@ -118,7 +121,7 @@ class Batch:
         return self.observe()
 
     def rollout(self, commands: ArrayLike) -> Doubles:
-        """`step` for each entry along the first axis. Gives steps x vehicles x signals."""
+        """Call `step` for each entry of the first axis, and return steps x vehicles x signals."""
         plan = self._clamped(commands, steps=True)
         seen = np.empty((len(plan), len(self), len(self.signals)))
         for values, rows in zip(plan, seen, strict=True):
@@ -132,20 +135,20 @@ class Batch:
         `mu` and the keys of a fleet entry's `start` take a value, or one for each of those.
         """
         chosen = self._chosen(which)
-        columns = {key: _spread(key, values, len(chosen)) for key, values in start.items()}
+        columns = {key: _one_for_each(key, values, len(chosen)) for key, values in start.items()}
         frictions = [
             checked_friction(each, "mu") for each in columns.pop("mu", [1.0] * len(chosen))
         ]
         places = [
-            self._start(at, {key: values[row] for key, values in columns.items()})
-            for row, at in enumerate(chosen.tolist() if start else [])
+            self._start(index, {key: values[row] for key, values in columns.items()})
+            for row, index in enumerate(chosen.tolist() if start else [])
         ]
         before = self._states[chosen] if start else None
-        self._states[chosen] = self._starts[self._model[chosen]]
+        self._states[chosen] = self._starts[self._model_of_row[chosen]]
         try:
-            for at, place, friction in zip(chosen.tolist(), places, frictions, strict=False):
-                self._cars[at].reset(0, friction, place)
-                self._take_over(self._cars[at])
+            for index, place, friction in zip(chosen.tolist(), places, frictions, strict=False):
+                self._cars[index].reset(0, friction, place)
+                self._prepare_commands(self._cars[index])
         except InputError:
             self._states[chosen] = before
             raise
@@ -154,7 +157,7 @@ class Batch:
     def copy_from(self, sim: Simulation, name: str, which: ArrayLike | None = None) -> Doubles:
         """Give vehicles the whole state of one in a simulation, to try commands from there."""
         source, chosen = sim.car(name), self._chosen(which)
-        for model in np.unique(self._model[chosen]).tolist():
+        for model in np.unique(self._model_of_row[chosen]).tolist():
             if not self._models[model].is_like(source):
                 raise InputError(
                     f"{name} differs from the batch's {self._models[model].name} "
@@ -163,22 +166,24 @@ class Batch:
         if len(chosen):
             first = self._cars[chosen[0]]
             first.memory[:] = source.memory
-            self._take_over(first)
+            self._prepare_commands(first)
             self._states[chosen] = self._states[chosen[0]]
         return self.observe()
 
     def sense(self, topic: str) -> Doubles:
-        """What each vehicle's sensor with this topic measures now, as `Simulation.sense` does."""
-        if topic not in self._instruments:
-            self._instruments[topic] = [SensorModel(car, car.sensor(topic)) for car in self._cars]
-        nobody = Traffic([], np.zeros((0, 4)), np.zeros((0, 3)))
-        readings = [each.read(self._world.ticks, nobody) for each in self._instruments[topic]]
+        """Return what each vehicle's sensor with this topic measures now, without latency."""
+        if topic not in self._sensor_models:
+            self._sensor_models[topic] = [SensorModel(car, car.sensor(topic)) for car in self._cars]
+        without_vehicles = ObjectTable(self._world.environment.obstacles)
+        readings = [
+            each.read(self._world.ticks, without_vehicles) for each in self._sensor_models[topic]
+        ]
         if len({each.shape for each in readings}) > 1:
             raise InputError(f"the vehicles' readings of {topic} differ in size")
         return np.array(readings)
 
-    def _take_over(self, car: Car) -> None:
-        """Leave it as its commands would, so that a step has only to write their values."""
+    def _prepare_commands(self, car: Car) -> None:
+        """Put a vehicle in its commands' mode, so that a step has only to write their values."""
         if car.spec.driver is not None and self.commands:
             raise InputError(
                 f"{car.name} has a scripted driver; take it out with settings={{'driver': None}}"
@@ -188,6 +193,7 @@ class Batch:
         car.expire_after(0.0)
 
     def _clamped(self, commands: ArrayLike, steps: bool) -> Doubles:
+        """Return checked commands within their bounds. With `steps` they have an axis of time."""
         try:
             values = np.asarray(commands, dtype=float)
         except (TypeError, ValueError):
@@ -219,6 +225,7 @@ class Batch:
         self._states[collisions.collided, _COLLISION] = 1.0
 
     def _chosen(self, which: ArrayLike | None) -> NDArray[np.int64]:
+        """Return the indices of the vehicles that a mask or a list selects, or of all for None."""
         everyone = np.arange(len(self))
         try:
             index = np.atleast_1d(everyone if which is None else which)
@@ -228,8 +235,9 @@ class Batch:
             pass
         raise InputError(f"which: expected a mask of {len(self)} booleans, or indices below that")
 
-    def _start(self, at: int, changes: dict[str, Any]) -> Start:
-        car = self._cars[at]
+    def _start(self, index: int, changes: dict[str, Any]) -> Start:
+        """Return one vehicle's own start, with some keys changed."""
+        car = self._cars[index]
         keys = car.spec.start.model_dump(exclude_defaults=True) | {"speed": car.spec.start_speed}
         if "along" in changes and (car.track is None or changes.keys() & {"x", "y"}):
             raise InputError("reset: along: expected a `track` on this vehicle, and no x or y")
@@ -239,19 +247,20 @@ class Batch:
         return validate(Start, written.merged(written.holding(changes)))
 
 
-def _rows(count: int, width: int) -> Doubles:
-    """Each on cache lines of its own."""
+def _aligned_rows(count: int, width: int) -> Doubles:
+    """Return an array of zeros in which each row has cache lines of its own."""
     width += -width % _CACHE_LINE
-    room = np.zeros(count * width + _CACHE_LINE)
-    return room[-room.ctypes.data // 8 % _CACHE_LINE :][: count * width].reshape(count, width)
+    buffer = np.zeros(count * width + _CACHE_LINE)
+    return buffer[-buffer.ctypes.data // 8 % _CACHE_LINE :][: count * width].reshape(count, width)
 
 
 def _columns(kind: str) -> range:
+    """Return the indices of a command's values in a vehicle's state."""
     field, width = _FIELDS[kind]
-    return range(at := _STATE.command.base + _STATE.command.FIELDS[field][1], at + width)
+    return range(index := _STATE.command.base + _STATE.command.FIELDS[field][1], index + width)
 
 
-def _spread(key: str, values: ArrayLike, count: int) -> list[Any]:
+def _one_for_each(key: str, values: ArrayLike, count: int) -> list[Any]:
     try:
         spread: list[Any] = np.broadcast_to(values, count).tolist()
     except ValueError:
@@ -271,13 +280,13 @@ def _checked_commands(given: Sequence[str]) -> tuple[str, ...]:
     names = _names(given, "command", list(_FIELDS))
     if len(set(names)) < len(names):
         raise InputError("commands: a name is given twice")
-    for pair in (pair for pair in _RIVALS if set(pair) <= set(names)):
+    for pair in (pair for pair in _EXCLUSIVE if set(pair) <= set(names)):
         raise InputError(f"commands: {pair[0]} and {pair[1]} exclude each other")
     return names
 
 
 def _checked_signals(given: Sequence[str] | None, cars: list[Car]) -> tuple[str, ...]:
-    """Those of a track or of a tire's effects must stand in the same place in every vehicle."""
+    """Return the names of the signals to observe, each of which has one place in all vehicles."""
     places = zip(*(car.signals for car in cars), strict=False)
     common = tuple(names[0] for names in places if len(set(names)) == 1)
     names = common if given is None else _names(given, "signal", EVERY_SIGNAL)

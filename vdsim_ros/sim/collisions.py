@@ -1,6 +1,5 @@
-"""Finding what the vehicles hit, and telling of it. Nothing pushes back."""
+"""Finding and reporting what vehicles hit. A collision exerts no force."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -20,23 +19,24 @@ from vdsim_ros.physics.state import CRASHED, HIT_STEP, Leg
 from vdsim_ros.sim.driving_logs import COLLISION_LOG
 from vdsim_ros.sim.environment.environment import Environment
 from vdsim_ros.sim.environment.obstacles import NO_SHAPES
+from vdsim_ros.sim.objects import bodies_of
 from vdsim_ros.sim.vehicle.car import Car
 from vdsim_ros.sim.vehicle.packing.timing import controls_per_tick
 from vdsim_ros.sim.vehicle.signals import offset_of
 
 Found: TypeAlias = NDArray[np.int64]
-"""By vehicle and leg, the columns that `physics/sensing/collisions.py` names."""
+"""For each vehicle and leg, this has the columns that `physics/sensing/collisions.py` names."""
 
-_THINGS = ("nothing", "a cone", "a box", "the map", "the track's edge")
+_OBSTACLE_NAMES = ("nothing", "a cone", "a box", "the map", "the track's edge")
 _COLLISION, _CONES_HIT = offset_of("body.collision"), offset_of("body.cones_hit")
 _TIME = offset_of("body.t")
 _END_TIME, _STRUCK, _HALTED = (Leg.FIELDS[name][1] for name in ("t", "struck", "halted"))
-_MOST_TOLD, _MOST_KEPT = 10, 1000
+_MOST_LOGGED, _MOST_KEPT = 10, 1000
 
 
 @dataclass(frozen=True)
 class Hit:
-    """The beginning of an overlap, with the time and place at the end of that leg."""
+    """The beginning of a collision, with the time and the place at the end of that leg."""
 
     vehicle: str
     what: str
@@ -50,24 +50,18 @@ class Hit:
 
 
 class Hits(list[Hit]):
-    """The first few are also told, but not anew after the list has been emptied."""
+    """A run's collisions. The first few are also logged, but not again if the list is emptied."""
 
-    _told = 0
+    _count = 0
 
     def add(self, hit: Hit) -> None:
-        self._told += 1
-        if self._told <= _MOST_TOLD:
-            rest = "; further collisions are only in the signals" * (self._told == _MOST_TOLD)
+        """Keep a hit, unless there are too many, and log it if it is among the first."""
+        self._count += 1
+        if self._count <= _MOST_LOGGED:
+            rest = "; further collisions are only in the signals" * (self._count == _MOST_LOGGED)
             COLLISION_LOG.warning("%s %s%s", hit.vehicle, hit.text, rest)
         if len(self) < _MOST_KEPT:
             self.append(hit)
-
-
-def bodies_of(cars: Sequence[Car]) -> Doubles:
-    """Their outlines' sizes, as the kernel takes them."""
-    sizes = [car.spec.parts.chassis for car in cars]
-    rows = [[each.wheelbase / 2, each.length / 2, each.width / 2, each.height] for each in sizes]
-    return np.reshape(rows, (-1, 4))
 
 
 def _colliding(trails: Doubles, found: Found) -> NDArray[np.bool_]:
@@ -78,10 +72,11 @@ def _colliding(trails: Doubles, found: Found) -> NDArray[np.bool_]:
 
 
 class Collisions:
-    """For one set of active vehicles. `hits` is the list that it adds to.
+    """The collision search for a fixed list of vehicles. It adds what it finds to `hits`.
 
     A tick is divided into `legs_per_tick` legs, and each is searched as a steady motion. With
-    `always`, that is done even where there is nothing to hit but the ground.
+    `always`, that is done even where there is nothing to hit but the ground. A trail is the `Leg`
+    records of one vehicle.
     """
 
     def __init__(
@@ -89,31 +84,38 @@ class Collisions:
     ) -> None:
         self.cars, self._obstacles, self._hits = cars, environment.obstacles, hits
         self.bodies = bodies_of(cars)
-        self._exposed = [
-            (at, car)
-            for at, car in enumerate(cars)
+        """The vehicles' sizes, as in the object table."""
+        self._among_obstacles = [
+            (index, car)
+            for index, car in enumerate(cars)
             if environment.obstacles.exist or car.walls is not NO_SHAPES
         ]
-        self._mutual = environment.scene.traffic and len(cars) > 1
+        self._between_vehicles = environment.scene.traffic and len(cars) > 1
         self._reactive = [
-            at for at, car in enumerate(cars) if car.spec.rig.on_collision != "report"
+            index for index, car in enumerate(cars) if car.spec.rig.on_collision != "report"
         ]
-        reactions = [cars[at].spec.rig.on_collision for at in self._reactive]
-        self._ending = np.array([each == "end" for each in reactions], bool)
+        reactions = [cars[index].spec.rig.on_collision for index in self._reactive]
+        self._ending = np.array([reaction == "end" for reaction in reactions], bool)
         self.may_react = bool(self._reactive)
-        self.possible = bool(self._exposed or (always and cars)) or self._mutual or self.may_react
+        """Whether a collision can stop a vehicle or end the run."""
+        self.possible = (
+            bool(self._among_obstacles or (always and cars))
+            or self._between_vehicles
+            or self.may_react
+        )
+        """Whether there is anything to search for."""
         self.need_every_tick = self.possible
         too_long = self.possible and environment.clock.has_long_ticks
         self.legs_per_tick = (
             controls_per_tick(environment.clock) if too_long or self.may_react else 1
         )
-        self._room = np.empty((len(cars), 5))
+        self._bounds = np.empty((len(cars), 5))
         self.collided = np.zeros(len(cars), bool)
-        """Which vehicles have had a collision since whoever reads this has cleared it."""
+        """Which vehicles have had a collision since the reader last cleared this."""
         self.recall()
 
     def recall(self) -> None:
-        """An overlap that the vehicles' signals show already is no new hit."""
+        """Take the overlaps that the vehicles' signals show already as known, not as new hits."""
         self._overlapping = np.array([car.outputs[_COLLISION] > 0 for car in self.cars], bool)
         self._in_tick = np.zeros(len(self.cars), bool)
 
@@ -124,16 +126,16 @@ class Collisions:
     def find(self, trails: Doubles) -> Found:
         """Return what each vehicle hits on each leg of its trail, and count its cones."""
         found, obstacles = np.zeros((*trails.shape[:2], 3), np.int64), self._obstacles
-        for at, car in self._exposed:
+        for index, car in self._among_obstacles:
             standing = obstacles.params, obstacles.clearance, car.walls, car.touched
             stops = car.spec.rig.on_collision != "report"
-            HIT_OBSTACLES.load()(*standing, self.bodies, trails, found, at, stops)
-        if self._mutual:
-            HIT_VEHICLES.load()(self.bodies, trails, found, self._room)
-        if self.may_react:  # the body itself notes the ground; that counts as hitting oneself
-            for index, leg in np.argwhere(trails[self._reactive, :, _STRUCK]).tolist():
-                at = self._reactive[index]
-                found[at, leg, WHAT] = found[at, leg, WHAT] or VEHICLE + at
+            HIT_OBSTACLES.load()(*standing, self.bodies, trails, found, index, stops)
+        if self._between_vehicles:
+            HIT_VEHICLES.load()(self.bodies, trails, found, self._bounds)
+        if self.may_react:  # a hit on the ground, which the body notes, gets the vehicle's own code
+            for reactive, leg in np.argwhere(trails[self._reactive, :, _STRUCK]).tolist():
+                index = self._reactive[reactive]
+                found[index, leg, WHAT] = found[index, leg, WHAT] or VEHICLE + index
         return found
 
     def first_reaction(self, trails: Doubles, found: Found) -> int | None:
@@ -149,33 +151,35 @@ class Collisions:
             return []
         before = np.column_stack([self._overlapping, hitting[:, :-1]])
         legs, vehicles = np.nonzero((hitting & (~before | (found[..., AFRESH] > 0))).T)
-        for leg, at in zip(legs[:_MOST_KEPT].tolist(), vehicles.tolist(), strict=False):
-            self._hits.add(self._hit(at, found[at, leg, WHAT], trails[at, leg]))
+        for leg, index in zip(legs[:_MOST_KEPT].tolist(), vehicles.tolist(), strict=False):
+            self._hits.add(self._hit(index, found[index, leg, WHAT], trails[index, leg]))
         self._overlapping = hitting[:, -1]
         self._in_tick |= hitting[:, -self.legs_per_tick :].any(axis=1)
         return [
-            (self.cars[at], self._hit(at, found[at, -1, WHAT], trails[at, -1]))
-            for at, reacts in zip(self._reactive, self._reacting(trails, found)[:, -1], strict=True)
+            (self.cars[index], self._hit(index, found[index, -1, WHAT], trails[index, -1]))
+            for index, reacts in zip(
+                self._reactive, self._reacting(trails, found)[:, -1], strict=True
+            )
             if reacts
         ]
 
     def end_tick(self) -> None:
-        """Show in the vehicles' own signals what they have hit since the last tick."""
+        """Write the signals `collision` and `cones_hit` into the outputs of each vehicle."""
         if self._obstacles.cone_count:
             for car in self.cars:
                 car.outputs[_CONES_HIT] = car.touched[-1]
-        for at in np.flatnonzero(self._in_tick).tolist():
-            self.cars[at].outputs[_COLLISION], self._in_tick[at] = 1.0, False
+        for index in np.flatnonzero(self._in_tick).tolist():
+            self.cars[index].outputs[_COLLISION], self._in_tick[index] = 1.0, False
 
     def mark(self, logs: Doubles, found: Found) -> None:
-        """Show the same in the rows of each tick."""
+        """Write the signals `collision` and `cones_hit` into logs that have a row for each tick."""
         by_tick = found.reshape(len(logs), -1, self.legs_per_tick, found.shape[-1])
         logs[by_tick[..., WHAT].any(axis=2), _COLLISION] = 1.0
         if self._obstacles.cone_count:
             logs[..., _CONES_HIT] = by_tick[:, :, -1, CONES_HIT]
 
     def mark_legs(self, logs: Doubles, trails: Doubles, found: Found) -> None:
-        """Show the same, and the time, in the rows of each leg."""
+        """Write those two signals, and the time, into logs that have a row for each leg."""
         logs[..., _TIME], logs[..., _COLLISION] = trails[..., _END_TIME], _colliding(trails, found)
         if self._obstacles.cone_count:
             logs[..., _CONES_HIT] = found[..., CONES_HIT]
@@ -186,8 +190,9 @@ class Collisions:
         reacting: NDArray[np.bool_] = able & (found[self._reactive, :, WHAT] > 0)
         return reacting
 
-    def _hit(self, at: int, code: int, row: Doubles) -> Hit:
-        leg, what = Leg(row), _THINGS[code] if code < VEHICLE else self.cars[code - VEHICLE].name
-        if code == VEHICLE + at:
+    def _hit(self, index: int, code: int, row: Doubles) -> Hit:
+        leg = Leg(row)
+        what = _OBSTACLE_NAMES[code] if code < VEHICLE else self.cars[code - VEHICLE].name
+        if code == VEHICLE + index:
             what = "a step" if leg.halted == HIT_STEP else "the ground"
-        return Hit(self.cars[at].name, what, leg.t, leg.end.x, leg.end.y)
+        return Hit(self.cars[index].name, what, leg.t, leg.end.x, leg.end.y)

@@ -1,4 +1,7 @@
-"""One vehicle and one maneuver in a line of Python. Each method returns a changed copy."""
+"""An experiment with one vehicle and one maneuver, written as a chain of calls.
+
+Each method returns a changed copy, and leaves its own object as it is.
+"""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -31,7 +34,7 @@ class Tire:
 
     @classmethod
     def preset(cls, name: str | Path) -> "Tire":
-        """By id, with or without `tire.`, or by path."""
+        """Return the tire with this id, with or without `tire.`, or the one in this file."""
         part = load_part(Catalog(), _source(name, "Tire.preset"), "tire")
         return cls(_source({"id": part.id or None, "body": part.body}, "Tire")).set({})
 
@@ -45,10 +48,11 @@ class Tire:
         return changed
 
     def lugre(self, enabled: bool = True) -> "Tire":
+        """Switch the LuGre contact model on or off."""
         return self.set({"lugre.enabled": enabled})
 
     def checked(self) -> Model:
-        """Its keys and their values."""
+        """Return the tire's checked keys and values."""
         return load_part(Catalog(), self.part, "tire").checked()
 
 
@@ -62,7 +66,7 @@ class Vehicle:
 
     @classmethod
     def preset(cls, name: str | Path) -> "Vehicle":
-        """By id or by path."""
+        """Return the blueprint with this id, or the one in this file."""
         return cls(_source(name, "Vehicle.preset")).set({})
 
     def part(self, slot: str, part: str | Path | Tire | None) -> "Vehicle":
@@ -83,7 +87,7 @@ class Vehicle:
         return changed
 
     def checked(self) -> Parts:
-        """Its parts, with their keys and values."""
+        """Return the vehicle's parts, with their checked keys and values."""
         catalog = Catalog()
         assembly = load_blueprint(catalog, self.blueprint)
         assembly.swap(catalog, _source(self.swaps, "Vehicle"))
@@ -91,11 +95,12 @@ class Vehicle:
         return assembly.checked(self.blueprint)
 
     def handling(self) -> Handling:
+        """Return the handling figures that follow from the parts, without driving."""
         return handling_of(packed_parts(self.checked(), "L2"))
 
 
 class Result(Mapping[str, Doubles]):
-    """Each signal over time, one value per tick from t = 0."""
+    """The values of each signal, one for each tick from t = 0."""
 
     def __init__(self, names: tuple[str, ...], rows: Doubles) -> None:
         self._columns: dict[str, Doubles] = dict(zip(names, rows.T, strict=True))
@@ -114,7 +119,7 @@ class Result(Mapping[str, Doubles]):
 
 @dataclass(frozen=True)
 class Experiment:
-    """The sedan on flat ground until told otherwise."""
+    """A vehicle, a terrain and a maneuver. The default is the sedan on flat ground."""
 
     _vehicle: Vehicle | None = None
     _tire: Tire | None = None
@@ -128,36 +133,36 @@ class Experiment:
         )
 
     def tire(self, tire: Tire | str | Path) -> "Experiment":
-        """For all four wheels."""
+        """Fit this tire to all four wheels."""
         return replace(self, _tire=tire if isinstance(tire, Tire) else Tire.preset(tire))
 
     def level(self, level: str) -> "Experiment":
         return replace(self, _entry={**self._entry, "level": level})
 
     def maneuver(self, maneuver: str | Path | Mapping[str, Any]) -> "Experiment":
-        """A built-in name, a file, or a driver's keys."""
+        """Drive a built-in maneuver, the one in a file, or one given by a driver's keys."""
         return replace(self, _entry={**self._entry, "driver": maneuver})
 
     def track(self, track: str | Path) -> "Experiment":
         return replace(self, _entry={**self._entry, "track": track})
 
     def start(self, **keys: float) -> "Experiment":
-        """The keys of a scene's `start`."""
+        """Set the keys of the fleet entry's `start`."""
         return replace(self, _entry={**self._entry, "start": keys})
 
     def terrain(self, **keys: Any) -> "Experiment":
-        """The keys of a scene's `terrain`."""
+        """Set the keys of the scene's `terrain`."""
         return replace(self, _scene={**self._scene, "terrain": keys})
 
     def duration(self, seconds: float) -> "Experiment":
         return replace(self, _scene={**self._scene, "duration": seconds})
 
     def set(self, values: Mapping[str, Any]) -> "Experiment":
-        """Any key that `--set` takes."""
+        """Set any keys that `--set` takes."""
         return replace(self, _settings={**self._settings, **values})
 
     def simulation(self) -> Simulation:
-        """The experiment, ready to be stepped. Its vehicle is `ego`."""
+        """Return the experiment as a `Simulation` to step. Its vehicle is named `ego`."""
         vehicle = self._vehicle or Vehicle.preset("sedan")
         vehicle = vehicle.part("tire", self._tire) if self._tire else vehicle
         entry = {
@@ -169,6 +174,7 @@ class Experiment:
         return Simulation(_source(scene, "Experiment"), settings=self._settings)
 
     def run(self) -> Result:
+        """Drive to the end of the duration or the maneuver, and return the signals."""
         simulation = self.simulation()
         duration = simulation.scene.batch_duration
         if duration is None:

@@ -1,4 +1,4 @@
-"""A scene in motion. Every way of running the simulator ends up in the same `Car`s."""
+"""The Python interface to a scene: command its vehicles, advance it, and read their state."""
 
 import hashlib
 import logging
@@ -12,27 +12,35 @@ import numpy as np
 from vdsim_ros.errors import InputError
 from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.physics.state import Signals
-from vdsim_ros.sim.actions import Action
+from vdsim_ros.sim.actions import (
+    Delete,
+    GiveCommand,
+    Reset,
+    ScaleFriction,
+    Spawn,
+    Teleport,
+    checked_friction,
+)
 from vdsim_ros.sim.collisions import Hit
 from vdsim_ros.sim.environment.environment import Environment
 from vdsim_ros.sim.environment.terrain import Terrain
 from vdsim_ros.sim.sensors.model import SensorModel
 from vdsim_ros.sim.vehicle.halts import Halt
 from vdsim_ros.sim.warning_throttle import WarningThrottle
-from vdsim_ros.sim.world import World, checked_friction
+from vdsim_ros.sim.world import World
 from vdsim_ros.spec.scene.export import entry_of
 from vdsim_ros.spec.scene.keys import Scene
 from vdsim_ros.spec.scene.options import Options
 from vdsim_ros.spec.scene.resolve import SceneLike, load_scene
 
 _log = logging.getLogger(__name__)
-_STEPS_PER_CHUNK = 100_000  # between returns to Python, which is when Ctrl-C is heard
+_STEPS_PER_CHUNK = 100_000  # between returns to Python, which is when Ctrl-C takes effect
 _UNLOGGED_STEPS_PER_CHUNK = 500_000
 
 
 @dataclass(frozen=True)
 class Snapshot:
-    """All that `Simulation.restore` needs. It can be pickled."""
+    """The whole state of a simulation, for `Simulation.restore`. It can be pickled."""
 
     ticks: int
     leftover: float
@@ -67,23 +75,25 @@ class Simulation(World):
         for note in scene.notes:
             _log.warning("%s", note)
         super().__init__(Environment(scene, terrain), threads)
-        self._leftover, self._repeats = 0.0, WarningThrottle()
+        self._leftover = 0.0  # the part of a tick that `advance` has been asked for, but not taken
+        self._warnings = WarningThrottle()
 
     @property
     def names(self) -> list[str]:
+        """The vehicles' names."""
         return list(self.cars)
 
     def reset(self) -> None:
-        """Back to the scene's own fleet at time 0, with no command in force."""
+        """Return to the scene's own fleet at time 0, with no command in force."""
         own = {spec.name: spec for spec in self.scene.fleet}
         for name in [name for name, car in self.cars.items() if car.spec != own.get(name)]:
             self.delete(name)
         for spec in (spec for name, spec in own.items() if name not in self.cars):
-            self.apply(Action("spawn", spec.name, entry_of(spec)))
+            self.apply(Spawn(spec.name, entry_of(spec)))
         self.replace_fleet([self.cars[name] for name in own])
         self.hits.clear()
         self.set_mu_scale(1.0)
-        self.apply(Action("reset", values={"time": True, "state": True}))
+        self.apply(Reset(time=True, state=True))
         self._leftover, self._past_halts = 0.0, []
 
     def command(
@@ -97,33 +107,37 @@ class Simulation(World):
         wheel_torques: Sequence[float] | None = None,
         speed: float | None = None,
     ) -> None:
-        """Each value holds until it is given again. NaN is dropped and an excess is clamped."""
+        """Command a vehicle. Each value holds until it is given again.
+
+        A NaN is dropped, and a value beyond its bounds is clamped, each with a warning.
+        """
         self.car(name)
         given = {"steer": steer, "throttle": throttle, "brake": brake, "gear": gear, "speed": speed}
         commands = {kind: [float(value)] for kind, value in given.items() if value is not None}
         if wheel_torques is not None:
             commands["wheel_torques"] = [float(each) for each in wheel_torques]
         for kind, values in commands.items():
-            problem = self.apply(Action(kind, name, values))
-            if problem and self._repeats.allows((name, kind)):
+            problem = self.apply(GiveCommand(name, kind, values))
+            if problem and self._warnings.allows((name, kind)):
                 _log.warning("%s: %s", name, problem)
 
     def teleport(self, name: str, x: float, y: float, yaw: float = 0.0, speed: float = 0.0) -> None:
         """Put a vehicle on the ground there, with no command in force."""
-        self.apply(Action("teleport", name, {"x": x, "y": y, "yaw": yaw, "speed": speed}))
+        self.apply(Teleport(name, {"x": x, "y": y, "yaw": yaw, "speed": speed}))
 
     def set_mu_scale(self, scale: float) -> None:
         """Scale all friction from now on."""
-        self.apply(Action("mu_scale", values=checked_friction(scale, "mu_scale")))
+        self.apply(ScaleFriction(checked_friction(scale, "mu_scale")))
 
     def spawn(self, entry: Mapping[str, Any]) -> None:
         """Add a vehicle, given as an entry of `fleet`."""
         if entry.get("name") in self.cars:
             raise InputError(f"there is a vehicle named {entry['name']} already")
-        self.apply(Action("spawn", str(entry.get("name")), entry))
+        self.apply(Spawn(str(entry.get("name")), entry))
 
     def delete(self, name: str) -> None:
-        self.apply(Action("delete", name))
+        """Remove a vehicle."""
+        self.apply(Delete(name))
 
     def advance(self, seconds: float) -> None:
         """Move on by whole ticks; what is left of `seconds` counts toward the next call."""
@@ -131,7 +145,7 @@ class Simulation(World):
             pass
 
     def record(self, seconds: float) -> Iterator[dict[str, Doubles]]:
-        """Advance in pieces, giving each vehicle's rows of signals: the present, then each tick."""
+        """Advance in pieces, and yield each vehicle's rows of signals: now, and at each tick."""
         yield {car.name: np.array([car.row()]) for car in self.active}
         width = max((len(car.signals) for car in self.active), default=Signals.SIZE)
         for logs in self._move(seconds, width):
@@ -141,16 +155,17 @@ class Simulation(World):
             }
 
     def state(self, name: str) -> dict[str, float]:
-        """Every signal of a vehicle, now."""
+        """Return the present value of every signal of a vehicle."""
         car = self.car(name)
         return dict(zip(car.signals, car.row().tolist(), strict=True))
 
     def sense(self, name: str, topic: str) -> Doubles:
-        """What the sensor with this topic measures now, without its latency."""
+        """Return what the sensor with this topic measures now, without its latency."""
         car = self.car(name)
-        return SensorModel(car, car.sensor(topic)).read(self.ticks, self.traffic())
+        return SensorModel(car, car.sensor(topic)).read(self.ticks, self.objects())
 
     def snapshot(self) -> Snapshot:
+        """Return a copy of the whole state."""
         for car in self.cars.values():
             car.check_copyable()
         memories = {name: car.memory.copy() for name, car in self.cars.items()}
@@ -158,6 +173,7 @@ class Simulation(World):
         return Snapshot(self.ticks, self._leftover, memories, *rest, tuple(self._past_halts))
 
     def restore(self, snapshot: Snapshot) -> None:
+        """Return to a snapshot, which must be of the same scene and fleet."""
         if not isinstance(snapshot, Snapshot) or snapshot.fingerprint != self._fingerprint():
             raise InputError("expected a snapshot of this very scene, not of another fleet")
         self.ticks, self._leftover = snapshot.ticks, snapshot.leftover
@@ -168,11 +184,12 @@ class Simulation(World):
         self.collisions.recall()
 
     def _fingerprint(self) -> str:
-        """Of all that is constant: a state holds indices into those tables."""
+        """Return a hash of all constants, since a state holds indices into their tables."""
         digests = [self.environment.digest, *(car.digest for car in self.cars.values())]
         return hashlib.sha256(b"".join(digests)).hexdigest()
 
     def _move(self, seconds: float, width: int) -> Iterator[Doubles]:
+        """Advance in pieces, and yield the logs that `World.move` returns for each."""
         if not 0 <= seconds < math.inf:
             raise InputError(f"expected a time of at least 0 s to advance by, got {seconds}")
         wanted = self._leftover + seconds * self.scene.clock.rate
@@ -181,7 +198,7 @@ class Simulation(World):
         steps = _STEPS_PER_CHUNK if width or self.collisions.possible else _UNLOGGED_STEPS_PER_CHUNK
         while left > 0 and not self.ended:
             before = self.ticks
-            # An FMU is slow, and cannot be taken back to the tick of a collision.
+            # An FMU is slow, and cannot be undone to the tick of a collision.
             most = 1 if self.stepper.on_fmu else max(steps // self.steps_per_tick, 1)
             logs = self.move(min(left, most), width)
             left -= self.ticks - before

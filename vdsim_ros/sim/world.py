@@ -1,285 +1,167 @@
-"""The vehicles on a stage: who is there, what acts on them, and their moving on together."""
+"""The world: the vehicles of a scene, and the tick that moves them on together.
+
+Every way of running the simulator steps a `World`, so all give the same numbers.
+"""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import cache
 
 import numpy as np
 
 from vdsim_ros.errors import InputError, unknown
 from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.physics.state import Leg
-from vdsim_ros.sim.actions import Action
-from vdsim_ros.sim.collisions import Collisions, Hit, Hits
+from vdsim_ros.sim.actions import Action, Spawn, typed
+from vdsim_ros.sim.collisions import Collisions, Found, Hit, Hits
 from vdsim_ros.sim.environment.environment import Environment
 from vdsim_ros.sim.fleet_stepper import FleetStepper, checked_threads
-from vdsim_ros.sim.sensors.model import Traffic
+from vdsim_ros.sim.objects import ObjectTable, Traffic, vehicle_rows
+from vdsim_ros.sim.tick import Peers, TickIO
 from vdsim_ros.sim.vehicle.car import Car
-from vdsim_ros.sim.vehicle.commands import COMMANDS, give
 from vdsim_ros.sim.vehicle.halts import Halt, halt_of
-from vdsim_ros.sim.vehicle.signals import offset_of
-from vdsim_ros.spec.core.keys import validate
-from vdsim_ros.spec.core.source import Source, from_python
 from vdsim_ros.spec.scene.export import entry_of
-from vdsim_ros.spec.scene.keys import Start
-from vdsim_ros.spec.scene.resolve import load_vehicle
 
 Watcher = Callable[[Car, Doubles], None]
-"""It is given a vehicle, and a row of its signals for each leg that it has just driven."""
-MAX_MU_SCALE = 10.0
+"""A watcher is given a vehicle, and a row of its signals for each leg that it has just driven."""
 _MOST_HALTS = 1000
-_POSE = [offset_of(f"body.{name}") for name in ("x", "y", "yaw")]
-
-
-def checked_friction(scale: float, name: str) -> float:
-    if isinstance(scale, bool) or not isinstance(scale, int | float | np.integer | np.floating):
-        raise InputError(f"{name}: expected a number, got {scale!r}")
-    if not 0 <= scale <= MAX_MU_SCALE:
-        raise InputError(f"{name}: expected 0 to {MAX_MU_SCALE:g}, got {scale:g}")
-    return float(scale)
-
-
-@contextmanager
-def _on_trial(cars: list[Car]) -> Iterator[Callable[[], None]]:
-    """Give a function that takes back their motion, and log only the notices that then remain."""
-    saved = [car.memory.copy() for car in cars]
-
-    def take_back() -> None:
-        for car, memory in zip(cars, saved, strict=True):
-            car.memory[:] = memory
-
-    for car in cars:
-        car.on_trial = True
-    try:
-        yield take_back
-    finally:
-        for car in cars:
-            car.on_trial = False
-            car.review(failed=False)
+_NO_IO, _NO_PEERS = TickIO(), Peers()
 
 
 class World:
+    """The vehicles in an environment, with their time and their collisions.
+
+    Change it only through `apply`, or a recorded run will not replay.
+    """
+
     def __init__(self, environment: Environment, threads: int = 1) -> None:
-        self._stepper, self._threads = FleetStepper([], 1), checked_threads(threads)
-        self.environment, self.scene, self.terrain = (
-            environment,
-            environment.scene,
-            environment.terrain,
-        )
+        self._threads = checked_threads(threads)
+        self.environment = environment
+        self.scene, self.terrain = environment.scene, environment.terrain
         self.cars = {spec.name: Car(spec, environment) for spec in environment.scene.fleet}
         self.ticks = 0
+        """The number of ticks since time 0."""
         self.total_ticks = 0
-        """Like `ticks`, but never reset."""
+        """The number of ticks since the world was made, which no reset changes."""
         self.mu_scale = 1.0
+        """The factor on all friction."""
         self.commanded: set[str] = set()
+        """The vehicles that have ever been given a command."""
         self.hits = Hits()
         self.ended: Hit | None = None
-        """The collision that has ended the run."""
+        """The collision that has ended the run, if one has."""
         self.can_end = True
-        """Without it, `on_collision: end` stops that vehicle alone."""
-        self._past_halts: list[Halt] = []
+        """If this is false, `on_collision: end` stops that vehicle alone."""
         self.listeners: list[Callable[[Action], None]] = []
-        """Told of each action that has taken effect."""
+        """These functions are called with each action that has taken effect."""
+        self.peers = _NO_PEERS
+        """The other processes that step some of the fleet. Set this before the first tick."""
+        self._past_halts: list[Halt] = []
         self._collisions: Collisions | None = None
-        self._always_by_legs = False
+        self._stepper: FleetStepper | None = None
+        self._searches_every_leg = False
         self._watcher: Watcher | None = None
-        self._leg_rows: list[Doubles] = []
+        self._watched_rows: list[Doubles] = []
         for car in self.cars.values():
             car.reset()
         self.collisions.load()
 
-    @property
-    def time(self) -> float:
-        return self.ticks / self.scene.clock.rate
+    def tick(self, io: TickIO = _NO_IO) -> None:
+        """Take one tick. Its stages are in this order for every way of running the simulator."""
+        io.apply_commands()
+        self.move(1, 0)  # the vehicles, and after each leg their collisions
+        self.report(io)
 
-    @property
-    def halts(self) -> list[Halt]:
-        """Each time that the simulator has halted a vehicle, also if it was reset since."""
-        return [*self._past_halts, *filter(None, map(halt_of, self.cars.values()))]
-
-    def halts_of(self, name: str) -> list[Halt]:
-        present = halt_of(self.cars[name]) if name in self.cars else None
-        return [halt for halt in (*self._past_halts, present) if halt and halt.vehicle == name]
-
-    @contextmanager
-    def _keeping_halts(self, names: Iterable[str]) -> Iterator[None]:
-        """Remember the halts of vehicles that are about to be spawned anew or taken away."""
-        halts = [halt_of(self.cars[name]) for name in names if name in self.cars]
-        yield
-        self._past_halts = [*self._past_halts, *filter(None, halts)][:_MOST_HALTS]
-
-    @property
-    def collisions(self) -> Collisions:
-        if self._collisions is None:
-            active = [car for car in self.cars.values() if car.active]
-            self._collisions = Collisions(active, self.environment, self.hits, self._always_by_legs)
-        return self._collisions
-
-    @property
-    def active(self) -> list[Car]:
-        """The same object for as long as the fleet is the same."""
-        return self.collisions.cars
-
-    @property
-    def stepper(self) -> FleetStepper:
-        if self._stepper.cars is not self.active:
-            self._stepper = FleetStepper(self.active, self._threads)
-        return self._stepper
-
-    @property
-    def steps_per_tick(self) -> int:
-        return self.stepper.steps_per_tick
-
-    def search_every_leg(self) -> None:
-        """From now on, follow the legs even where there is nothing to hit but the ground."""
-        self._always_by_legs, self._collisions = True, None
-
-    def watch(self, watcher: Watcher | None) -> None:
-        """Show what happens between the ticks to this function, or to none."""
-        self._watcher = watcher
-        if watcher:
-            self.search_every_leg()
-
-    def car(self, name: str) -> Car:
-        if name not in self.cars:
-            raise InputError(unknown("vehicle", name, self.cars))
-        return self.cars[name]
-
-    def traffic(self) -> Traffic:
-        cars = self.active if self.scene.traffic else []
-        poses = np.reshape([car.outputs[_POSE] for car in cars], (-1, 3))
-        return Traffic([car.name for car in cars], self.collisions.bodies, poses)
-
-    def apply(self, action: Action) -> str | None:
-        """Returns what was wrong with a command's values, if anything. Other faults raise."""
-        kind, name, values = action
-        problem = None
-        if kind in COMMANDS:
-            problem = give(self.car(name), kind, values)
-            if self.cars[name].command.received:
-                self.commanded.add(name)
-        elif kind == "teleport":
-            with self._keeping_halts([name]):
-                self.car(name).teleport(validate(Start, from_python(values, Source(None, kind))))
-        elif kind == "spawn":
-            written = from_python(values, Source(None, kind))
-            self.install(Car(load_vehicle(written, self.terrain.spec), self.environment))
-            return None
-        elif kind == "delete":
-            with self._keeping_halts([name]):
-                del self.cars[self.car(name).name]
-            self._collisions = None
-        elif kind in ("activate", "deactivate"):
-            self.car(name).active, self._collisions = kind == "activate", None
-            self.car(name).set_time(self.ticks)
-        elif kind == "reset":
-            with self._keeping_halts(self.cars if values["state"] else ()):
-                self._reset(**values)
-        elif kind == "mu_scale":
-            self._scale_friction(values)
-        else:
-            raise InputError(f"unknown action {kind!r}")
-        for listener in self.listeners:
-            listener(action)
-        return problem
-
-    def install(self, car: Car) -> None:
-        """The action `spawn`, for a vehicle that is built already."""
-        car.reset(self.ticks, self.mu_scale)
-        with self._keeping_halts([car.name]):
-            self.cars[car.name], self._collisions = car, None
-        for listener in self.listeners:
-            listener(Action("spawn", car.name, entry_of(car.spec)))
-
-    def replace_fleet(self, cars: list[Car]) -> None:
-        """With vehicles that are spawned already. No listener is told."""
-        self.cars, self._collisions = {car.name: car for car in cars}, None
-
-    def _reset(self, time: bool, state: bool) -> None:
-        self.ticks = 0 if time else self.ticks
-        for car in self.cars.values():
-            if state:
-                car.reset(self.ticks, self.mu_scale)
-            else:
-                car.forget_commands()
-                car.set_time(self.ticks)
-        if state:
-            self.ended, self._collisions = None, None
-
-    def _scale_friction(self, scale: float) -> None:
-        self.mu_scale = checked_friction(scale, "mu_scale")
-        for car in self.cars.values():
-            car.scale_friction(self.mu_scale)
+    def report(self, io: TickIO) -> None:
+        """Run the stages that end a tick. This also serves to show the state before the first."""
+        io.measure_sensors(cache(self.objects))
+        io.publish_outputs()
 
     def move(self, ticks: int, width: int) -> Doubles:
-        """Move on by `ticks`, or by fewer if a collision stops something.
+        """Move the vehicles on by `ticks`, or by fewer if a collision stops one of them.
 
-        Gives the first `width` outputs of each active vehicle at each tick.
+        A caller that has no inputs or outputs between ticks may ask for many at once, with the same
+        result. Return the first `width` outputs of each active vehicle at each tick.
+        """
+        if self.peers is not _NO_PEERS or (ticks == 1 and self.collisions.may_react):
+            return self._move_leg_by_leg(width)
+        return self._move_at_once(ticks, width)
+
+    def _move_leg_by_leg(self, width: int) -> Doubles:
+        """Move by one tick, and return to Python after each leg, where a vehicle may be stopped."""
+        legs = self.peers.legs_per_tick(self.collisions.legs_per_tick)
+        for leg in range(legs):
+            self.peers.start_leg(leg, legs)
+            trails = self.stepper.drive_leg(legs)
+            if self.peers.finish_leg() and self.collisions.possible:
+                is_whole_fleet = self.peers is _NO_PEERS
+                stopped = self._collide(trails if is_whole_fleet else self._last_legs())
+                self.peers.note_crashes(stopped)
+        self._end_ticks(1)
+        rows = [car.outputs[:width] for car in self.active] if width else []
+        return np.reshape(rows, (len(self.active), min(width, 1), width))
+
+    def _move_at_once(self, ticks: int, width: int) -> Doubles:
+        """Drive all legs in one compiled call, and search them for collisions afterwards.
+
+        If a collision should have stopped a vehicle, the motion is undone and driven again, only
+        as far as the tick before that collision.
         """
         cars, collisions = self.active, self.collisions
-        if collisions.may_react and ticks == 1:
-            return self._move_by_legs(width)
         per_tick = collisions.legs_per_tick
         legs, watched = ticks * per_tick, bool(self._watcher and cars)
-        shape = (legs, max(width, self._widest)) if watched else (ticks if width else 0, width)
-        logs = np.empty((len(cars), *shape))
+        log_shape = (legs, max(width, self._widest)) if watched else (ticks if width else 0, width)
+        logs = np.empty((len(cars), *log_shape))
         trails = np.empty((len(cars), legs if collisions.possible else 0, Leg.SIZE))
-        with _on_trial(cars if collisions.may_react else []) as take_back:
-            self.stepper.drive(legs, per_tick, logs, trails)
-            found = collisions.find(trails) if trails.size else None
-            leg = None if found is None else collisions.first_reaction(trails, found)
-            if leg is not None:
-                take_back()
-                self._stepper = FleetStepper(
-                    [], 1
-                )  # the old one remembers notices that are now undone
-        if leg is not None:
-            return self.move(max(leg // per_tick, 1), width)
+        if collisions.may_react:
+            with _undoable(cars) as undo:
+                found = self._drive_and_search(legs, logs, trails)
+                stopping_leg = None if found is None else collisions.first_reaction(trails, found)
+                if stopping_leg is not None:
+                    undo()
+                    self._stepper = None  # the old one remembers notices that are now undone
+            if stopping_leg is not None:
+                return self.move(max(stopping_leg // per_tick, 1), width)
+        else:
+            found = self._drive_and_search(legs, logs, trails)
         if found is not None:
             collisions.note(trails, found)
             if watched:
-                by_leg, logs = logs, logs[:, per_tick - 1 :: per_tick, :width].copy()
-                collisions.mark_legs(by_leg, trails, found)
-                self._leg_rows.append(by_leg)
+                leg_logs, logs = logs, logs[:, per_tick - 1 :: per_tick, :width].copy()
+                collisions.mark_legs(leg_logs, trails, found)
+                self._watched_rows.append(leg_logs)
             if width:
                 collisions.mark(logs, found)
-        self._count(ticks)
+        self._end_ticks(ticks)
         return logs
 
-    @property
-    def _widest(self) -> int:
-        return max(len(car.signals) for car in self.active)
-
-    def _move_by_legs(self, width: int) -> Doubles:
-        """Take one tick, in which a vehicle may be stopped after any leg."""
-        cars, legs = self.active, self.collisions.legs_per_tick
-        unlogged, trails = np.empty((len(cars), 0, 0)), np.empty((len(cars), 1, Leg.SIZE))
-        for _ in range(legs):
-            self.stepper.drive(1, legs, unlogged, trails)
-            self._collide(trails)
-        self._count(1)
-        rows = [car.outputs[:width] for car in cars] if width else []
-        return np.reshape(rows, (len(cars), min(width, 1), width))
+    def _drive_and_search(self, legs: int, logs: Doubles, trails: Doubles) -> Found | None:
+        self.stepper.drive(legs, self.collisions.legs_per_tick, logs, trails)
+        return self.collisions.find(trails) if trails.size else None
 
     def finish(self, ticks: int = 1) -> list[str]:
-        """Search the leg that the vehicles have just driven, wherever that was.
+        """Complete a leg that a program has driven itself, with `Car.drive` on each vehicle.
 
-        `ticks` is the number of those that have ended with it. Names the vehicles that it stops.
+        `ticks` is 1 if the leg ends a tick, and else 0. Return the vehicles that collisions stop.
         """
-        crashed = []
-        if self.collisions.possible:
-            crashed = self._collide(np.array([car.leg for car in self.active])[:, None])
+        stopped = self._collide(self._last_legs()) if self.collisions.possible else []
         if ticks:
-            self._count(ticks)
-        return crashed
+            self._end_ticks(ticks)
+        return stopped
+
+    def _last_legs(self) -> Doubles:
+        """Return the trails of the last leg, from the outputs of the active vehicles."""
+        return np.array([car.leg for car in self.active])[:, None]
 
     def _collide(self, trails: Doubles) -> list[str]:
+        """Search one leg for collisions, react to them, and name the vehicles that they stop."""
         if self.ended:  # the rest of this tick is driven, but no longer counts
             return []
         found = self.collisions.find(trails)
         if self._watcher:
             width = self._widest
-            self._leg_rows.append(np.array([[car.outputs[:width]] for car in self.active]))
-            self.collisions.mark_legs(self._leg_rows[-1], trails, found)
+            self._watched_rows.append(np.array([[car.outputs[:width]] for car in self.active]))
+            self.collisions.mark_legs(self._watched_rows[-1], trails, found)
         reactions = self.collisions.note(trails, found)
         for car, hit in reactions:
             car.crash()
@@ -287,12 +169,145 @@ class World:
                 self.ended = self.ended or hit
         return [car.name for car, _ in reactions]
 
-    def _count(self, ticks: int) -> None:
+    def _end_ticks(self, ticks: int) -> None:
+        """Advance the time, update the signals of collisions, and call the watcher."""
         if self.collisions.possible:
             self.collisions.end_tick()
         self.ticks += ticks
         self.total_ticks += ticks
-        if self._watcher and self._leg_rows:
-            for car, rows in zip(self.active, np.concatenate(self._leg_rows, axis=1), strict=True):
+        if self._watcher and self._watched_rows:
+            by_vehicle = np.concatenate(self._watched_rows, axis=1)
+            for car, rows in zip(self.active, by_vehicle, strict=True):
                 self._watcher(car, rows[:, : len(car.signals)])
-        self._leg_rows.clear()
+        self._watched_rows.clear()
+
+    @property
+    def _widest(self) -> int:
+        return max(len(car.signals) for car in self.active)
+
+    def apply(self, action: Action) -> str | None:
+        """Carry out an action, and pass it to the listeners.
+
+        Return what was wrong with a command's values, if anything. Other faults raise.
+        """
+        action = typed(action)
+        problem = action.apply_to(self)
+        if not isinstance(action, Spawn):  # `install` has passed on the resolved entry instead
+            self._notify(action)
+        return problem
+
+    def install(self, car: Car) -> None:
+        """Do what the action `Spawn` does, for a vehicle that is built already."""
+        car.reset(self.ticks, self.mu_scale)
+        with self.keeping_halts([car.name]):
+            self.cars[car.name] = car
+        self.fleet_changed()
+        self._notify(Spawn(car.name, entry_of(car.spec)))
+
+    def _notify(self, action: Action) -> None:
+        for listener in self.listeners:
+            listener(action)
+
+    def replace_fleet(self, cars: list[Car]) -> None:
+        """Make these vehicles, which are spawned already, the fleet. No listener is called."""
+        self.cars = {car.name: car for car in cars}
+        self.fleet_changed()
+
+    def fleet_changed(self) -> None:
+        """Discard what was derived from the set of active vehicles."""
+        self._collisions = self._stepper = None
+
+    def car(self, name: str) -> Car:
+        """Return the vehicle of this name, or raise an `InputError` that lists the names."""
+        if name not in self.cars:
+            raise InputError(unknown("vehicle", name, self.cars))
+        return self.cars[name]
+
+    @property
+    def time(self) -> float:
+        """The simulated time in seconds."""
+        return self.ticks / self.scene.clock.rate
+
+    @property
+    def active(self) -> list[Car]:
+        """The active vehicles. The list is the same object until the fleet changes."""
+        return self.collisions.cars
+
+    @property
+    def collisions(self) -> Collisions:
+        """The collision search for the active vehicles."""
+        if self._collisions is None:
+            active = [car for car in self.cars.values() if car.active]
+            always = self._searches_every_leg
+            self._collisions = Collisions(active, self.environment, self.hits, always)
+        return self._collisions
+
+    @property
+    def stepper(self) -> FleetStepper:
+        """The stepper of the active vehicles that this process moves."""
+        if self._stepper is None:
+            local = [car for car in self.active if car.name not in self.peers.remote]
+            self._stepper = FleetStepper(local, self._threads)
+        return self._stepper
+
+    @property
+    def steps_per_tick(self) -> int:
+        """The number of physics steps in a tick, summed over the vehicles that are stepped."""
+        return self.stepper.steps_per_tick
+
+    def objects(self) -> ObjectTable:
+        """Return the table of all that sensors can see now."""
+        cars = self.active if self.scene.traffic else []
+        moving = vehicle_rows(cars, self.collisions.bodies)
+        return ObjectTable(self.environment.obstacles, [car.name for car in cars], moving)
+
+    def traffic(self) -> Traffic:
+        """Return the names, sizes and poses of the vehicles that sensors can see now."""
+        return self.objects().traffic
+
+    def search_every_leg(self) -> None:
+        """From now on, search each leg for collisions even if only the ground can be hit."""
+        self._searches_every_leg = True
+        self.fleet_changed()
+
+    def watch(self, watcher: Watcher | None) -> None:
+        """Pass the signals of every leg to this function from now on, or with None to nobody."""
+        self._watcher = watcher
+        if watcher:
+            self.search_every_leg()
+
+    @property
+    def halts(self) -> list[Halt]:
+        """Each time that the simulator has halted a vehicle, even if it has been reset since."""
+        return [*self._past_halts, *filter(None, map(halt_of, self.cars.values()))]
+
+    def halts_of(self, name: str) -> list[Halt]:
+        """Return those of `halts` that concern one vehicle."""
+        present = halt_of(self.cars[name]) if name in self.cars else None
+        return [halt for halt in (*self._past_halts, present) if halt and halt.vehicle == name]
+
+    @contextmanager
+    def keeping_halts(self, names: Iterable[str]) -> Iterator[None]:
+        """Keep the halts of vehicles that the block spawns anew or removes, if it succeeds."""
+        halts = [halt_of(self.cars[name]) for name in names if name in self.cars]
+        yield
+        self._past_halts = [*self._past_halts, *filter(None, halts)][:_MOST_HALTS]
+
+
+@contextmanager
+def _undoable(cars: list[Car]) -> Iterator[Callable[[], None]]:
+    """Yield a function that undoes the vehicles' motion, and log their notices only at the end."""
+    saved = [car.memory.copy() for car in cars]
+
+    def undo() -> None:
+        for car, memory in zip(cars, saved, strict=True):
+            car.memory[:] = memory
+
+    for car in cars:
+        car.defers_notices = True
+    try:
+        yield undo
+    finally:
+        for car in cars:
+            car.defers_notices = False
+            car.review(failed=False)

@@ -9,12 +9,12 @@ from typing import Any
 from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 
 from vdsim_ros.errors import InputError, unknown
+from vdsim_ros.sim.sensors.registry import SENSOR_TYPES
 from vdsim_ros.spec.catalog.blueprint import BlueprintFile, PartFile
 from vdsim_ros.spec.core.keys import SWITCHES, Model, degree_keys
 from vdsim_ros.spec.scene.driver import AUTO, Driver
 from vdsim_ros.spec.scene.expect import ExpectEntry
 from vdsim_ros.spec.scene.keys import SceneFile
-from vdsim_ros.spec.scene.sensors import SENSOR_TYPES
 from vdsim_ros.spec.scene.terrain import TERRAIN_TYPES
 from vdsim_ros.spec.vehicle.levels import LADDER
 from vdsim_ros.spec.vehicle.parts import PART_TYPES, SLOTS, part_type

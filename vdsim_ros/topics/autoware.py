@@ -4,10 +4,12 @@ from collections.abc import Callable
 
 from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.physics.state import Outputs
-from vdsim_ros.sim.sensors.model import acceleration_at, base_offset
 from vdsim_ros.sim.vehicle.car import Car
+from vdsim_ros.sim.vehicle.motion import acceleration_at, base_offset
 from vdsim_ros.topics import graph
-from vdsim_ros.topics.commands import (
+from vdsim_ros.topics.encoding import Encoder, Message, Template, encode, odometry, time_of, xyz
+from vdsim_ros.topics.graph import MAP, Topic
+from vdsim_ros.topics.profiles.autoware import (
     AUTONOMOUS,
     DRIVE,
     LEFT,
@@ -19,8 +21,6 @@ from vdsim_ros.topics.commands import (
     REVERSE,
     RIGHT,
 )
-from vdsim_ros.topics.encoding import Encoder, Message, Template, encode, odometry, time_of, xyz
-from vdsim_ros.topics.graph import MAP, Topic
 from vdsim_ros.topics.slots import Slots
 from vdsim_ros.topics.wiring import RosNames
 

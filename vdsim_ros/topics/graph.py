@@ -1,4 +1,4 @@
-"""The names, types and QoS of what is published, as they are unless a scene says otherwise."""
+"""The default names, types and QoS of the topics and services. A scene may rename them."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -6,7 +6,7 @@ from pathlib import Path
 from vdsim_ros.physics.constants import WHEELS
 
 INTERFACES = Path(__file__).parent / "interfaces"
-"""Field lists of the message packages that are not among ROS's common interfaces."""
+"""This folder has the fields of the message types that are not ROS's common interfaces."""
 
 MAP = "map"
 WORLD = "/world"
@@ -15,13 +15,14 @@ GET_MAP, DESCRIBE = "/terrain/get_map", "/terrain/describe"
 
 @dataclass(frozen=True)
 class Topic:
-    """Every publisher is reliable, which serves best-effort readers too."""
+    """A topic or a service. Every publisher is reliable, which serves best-effort readers too."""
 
     name: str
-    """Relative names are under the vehicle's namespace."""
+    """A relative name is under the vehicle's namespace."""
     type: str
     depth: int = 10
     latched: bool = False
+    """Whether late subscribers get the last messages, which ROS calls transient local."""
 
     @property
     def package(self) -> str:
@@ -43,6 +44,7 @@ REFERENCE_PATH = Topic("reference_path", "nav_msgs/msg/Path", depth=1, latched=T
 WRENCHES = [Topic(f"wheels/{wheel}/wrench", "geometry_msgs/msg/WrenchStamped") for wheel in WHEELS]
 COLLISION = Topic("collision", "std_msgs/msg/Bool")
 STATES = (GROUND_TRUTH, CONTACT_STATE, JOINT_STATES, *WRENCHES, COLLISION, ODOM)
+"""Every vehicle publishes these at each tick."""
 
 INITIAL_POSE = Topic("initialpose", "geometry_msgs/msg/PoseWithCovarianceStamped")
 INITIAL_POSE_3D = Topic("initialpose3d", INITIAL_POSE.type)
@@ -74,23 +76,19 @@ ACCELERATION = Topic("localization/acceleration", "geometry_msgs/msg/AccelWithCo
 KINEMATIC_STATE = Topic("localization/kinematic_state", ODOM.type)
 MODE_REQUEST = Topic("control/control_mode_request", "autoware_vehicle_msgs/srv/ControlModeCommand")
 AUTOWARE = (
-    *(VELOCITY_STATUS, STEERING_STATUS, GEAR_STATUS, CONTROL_MODE, ACCELERATION, KINEMATIC_STATE),
-    *(
-        TURN_INDICATORS_STATUS,
-        HAZARD_LIGHTS_STATUS,
-        ACTUATION_STATUS,
-        MODE_REQUEST,
-        INITIAL_POSE_3D,
-    ),
+    VELOCITY_STATUS,
+    STEERING_STATUS,
+    GEAR_STATUS,
+    CONTROL_MODE,
+    ACCELERATION,
+    KINEMATIC_STATE,
+    TURN_INDICATORS_STATUS,
+    HAZARD_LIGHTS_STATUS,
+    ACTUATION_STATUS,
+    MODE_REQUEST,
+    INITIAL_POSE_3D,
 )
-
-SENSOR_MESSAGES = {
-    "imu": "sensor_msgs/msg/Imu",
-    "gnss": "sensor_msgs/msg/NavSatFix",
-    "wheel_odometry": ODOM.type,
-    "lidar": "sensor_msgs/msg/LaserScan",
-    "cones": "sensor_msgs/msg/PointCloud2",
-}
+"""A vehicle has these only with the command profile `autoware`."""
 
 STEERED = WHEELS[:2]
 JOINTS = (

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from xml.etree import ElementTree
 
 from vdsim_ros.physics.constants import WHEELS
-from vdsim_ros.sim.sensors.model import base_offset
 from vdsim_ros.sim.vehicle.car import Car
+from vdsim_ros.sim.vehicle.motion import base_offset
 from vdsim_ros.topics.graph import STEERED
 from vdsim_ros.topics.wiring import RosNames
 

@@ -1,4 +1,4 @@
-"""The messages of one vehicle: what is due at a tick, for a publisher or for a bag."""
+"""The messages of one vehicle, as bytes for a publisher or for a bag."""
 
 import math
 from collections import deque
@@ -9,7 +9,8 @@ from xml.etree import ElementTree
 import numpy as np
 
 from vdsim_ros.physics.constants import WHEELS
-from vdsim_ros.sim.sensors.model import SensorModel, Traffic
+from vdsim_ros.sim.objects import ObjectTable, Traffic
+from vdsim_ros.sim.sensors.model import SensorModel
 from vdsim_ros.sim.vehicle.car import Car
 from vdsim_ros.sim.vehicle.signals import PER_WHEEL, offset_of
 from vdsim_ros.topics import graph
@@ -36,13 +37,13 @@ _MOST_PATH_POSES = 5000
 _COLLISION = offset_of("body.collision")
 
 
-def _wrench(wiring: RosNames, lane: int) -> Message:
-    of = Slots()
+def _wrench(wiring: RosNames, wheel_index: int) -> Message:
+    slots = Slots()
     wrench = {
-        "force": of.vector("wheels", "fx fy fz", lane),
-        "torque": {"z": of("wheels.mz", lane)},
+        "force": slots.vector("wheels", "fx fy fz", wheel_index),
+        "torque": {"z": slots("wheels.mz", wheel_index)},
     }
-    return {"header": header(wiring.frame(f"contact_{WHEELS[lane]}")), "wrench": wrench}
+    return {"header": header(wiring.frame(f"contact_{WHEELS[wheel_index]}")), "wrench": wrench}
 
 
 def _contact_state(car: Car, wiring: RosNames) -> Message:
@@ -58,28 +59,37 @@ def _contact_state(car: Car, wiring: RosNames) -> Message:
 
 
 def _joint_states(wiring: RosNames) -> Message:
-    of = Slots()
-    joints = [(of("wheels.steer", lane), 0.0) for lane in range(2)]
+    slots = Slots()
+    joints = [(slots("wheels.steer", wheel_index), 0.0) for wheel_index in range(2)]
     for fields in (("frames.spin_angle", "wheels.omega"), ("wheels.travel", "frames.travel_rate")):
-        joints += [(of(fields[0], lane), of(fields[1], lane)) for lane in range(4)]
+        joints += [
+            (slots(fields[0], wheel_index), slots(fields[1], wheel_index))
+            for wheel_index in range(4)
+        ]
     positions, velocities = zip(*joints, strict=True)
     names = [wiring.joint(name) for name in graph.JOINTS]
     return {"header": header(""), "name": names, "position": positions, "velocity": velocities}
 
 
 def _streams(car: Car, wiring: RosNames) -> dict[Topic, Encoder]:
-    """What goes out at every tick. Odometry is last, so whoever answers it has all the rest."""
-    of, flags = Slots(), [encode(graph.COLLISION.type, {"data": each}) for each in (False, True)]
-    messages = {topic: _wrench(wiring, lane) for lane, topic in enumerate(graph.WRENCHES)}
+    """Return the encoder of each topic that is sent at every tick.
+
+    Odometry is last, so that a controller that answers it has all the rest already.
+    """
+    slots = Slots()
+    flags = [encode(graph.COLLISION.type, {"data": flag}) for flag in (False, True)]
+    messages = {
+        topic: _wrench(wiring, wheel_index) for wheel_index, topic in enumerate(graph.WRENCHES)
+    }
     if not wiring.shares_tf:
-        messages[replace(graph.TF, name="tf")] = {"transforms": moving_transforms(wiring, of)}
+        messages[replace(graph.TF, name="tf")] = {"transforms": moving_transforms(wiring, slots)}
     messages |= {
         graph.CONTACT_STATE: _contact_state(car, wiring),
         graph.JOINT_STATES: _joint_states(wiring),
-        graph.GROUND_TRUTH: odometry(MAP, wiring.base, *of.motion()),
+        graph.GROUND_TRUTH: odometry(MAP, wiring.base, *slots.motion()),
     }
     drifts = wiring.drifts
-    odom = odometry(wiring.odom, wiring.base, *of.motion(drifts), **of.covariances(drifts))
+    odom = odometry(wiring.odom, wiring.base, *slots.motion(drifts), **slots.covariances(drifts))
     messages |= dict.fromkeys([*wiring.named(graph.ODOM_COPY), graph.ODOM], odom)
     streams: dict[Topic, Encoder] = {
         graph.COLLISION: lambda values, _: flags[int(values[_COLLISION])]
@@ -89,6 +99,7 @@ def _streams(car: Car, wiring: RosNames) -> dict[Topic, Encoder]:
 
 
 def _reference_path(car: Car) -> Iterator[Message]:
+    """Yield poses along the vehicle's track, if it has one."""
     if track := car.track:
         count = min(len(track.x), _MOST_PATH_POSES)
         picked = np.linspace(0, len(track.x) - 1, count).round().astype(int)
@@ -112,7 +123,7 @@ def _with_prefix(description: str, wiring: RosNames) -> str:
 
 
 def _latched(car: Car, wiring: RosNames) -> dict[Topic, bytes]:
-    """What goes out once."""
+    """Return the messages that are sent once."""
     messages: dict[Topic, Message] = {}
     if wiring.described:
         messages[graph.DESCRIPTION] = {"data": urdf(car, wiring)}
@@ -130,15 +141,21 @@ def _latched(car: Car, wiring: RosNames) -> dict[Topic, bytes]:
 
 
 class VehicleMessages:
-    """Topics have their full names. Only those that are `wanted` are worked out."""
+    """The encoders of one vehicle's topics, under their full names.
+
+    Only the topics whose names are in `wanted` are measured and encoded.
+    """
 
     def __init__(self, car: Car) -> None:
-        self.car, self.wiring = car, RosNames(car.spec)
-        wiring, self._values = self.wiring, Values(car)
+        self.car = car
+        self.wiring = wiring = RosNames(car.spec)
+        self._values = Values(car)
         self.latched = {wiring.topic(topic): data for topic, data in _latched(car, wiring).items()}
+        """The messages that are sent once, by their topics."""
         streams = {wiring.topic(topic): each for topic, each in _streams(car, wiring).items()}
         self._streams = [(topic.name, encoder) for topic, encoder in streams.items()]
         self.streamed = [*streams, *map(wiring.sensor_topic, car.spec.sensors)]
+        """The topics on which `due` yields messages."""
         self._sensors = [
             (wiring.sensor_topic(keys).name, SensorModel(car, keys), sensor_encoder(wiring, keys))
             for keys in car.spec.sensors
@@ -147,20 +164,27 @@ class VehicleMessages:
         self._tick = -1
 
     def measure(
-        self, tick: int, stamp: int, traffic: Callable[[], Traffic], wanted: Container[str]
+        self,
+        tick: int,
+        stamp: int,
+        objects: Callable[[], ObjectTable | Traffic],
+        wanted: Container[str],
     ) -> None:
-        """Call at every tick. A reading is held back for its sensor's latency."""
+        """Take the readings that are due, and hold each back for its sensor's latency.
+
+        Call this at every tick, also at one that is not published.
+        """
         if tick != self._tick + 1:  # time was reset, or the vehicle was away
             self._held = [deque() for _ in self._sensors]
         self._tick = tick
         for (name, sensor_model, encoder), held in zip(self._sensors, self._held, strict=True):
             if name in wanted and sensor_model.due(tick):
-                delay = math.ceil(
-                    sensor_model.keys.latency * self.car.environment.clock.rate - 1e-6
-                )
-                held.append((tick + delay, encoder(sensor_model.report(tick, traffic()), stamp)))
+                rate = self.car.environment.clock.rate
+                delay = math.ceil(sensor_model.keys.latency * rate - 1e-6)
+                held.append((tick + delay, encoder(sensor_model.report(tick, objects()), stamp)))
 
     def due(self, stamp: int, wanted: Container[str]) -> Iterator[tuple[str, bytes]]:
+        """Yield the name and the bytes of each message to send now: readings first, then states."""
         for (name, _, _), held in zip(self._sensors, self._held, strict=True):
             while held and held[0][0] <= self._tick:
                 yield name, held.popleft()[1]

@@ -7,50 +7,58 @@ from vdsim_ros.errors import InputError, unknown
 from vdsim_ros.spec.scene.keys import VehicleSpec
 from vdsim_ros.spec.scene.sensors import Mount, Sensor
 from vdsim_ros.topics import graph
-from vdsim_ros.topics.commands import PROFILES, Reader
 from vdsim_ros.topics.graph import MAP, Topic
+from vdsim_ros.topics.profiles.profile import Reader
+from vdsim_ros.topics.profiles.registry import PROFILES
 
-_BASES = ("base_link", "base_footprint")
+_BASE_ALIASES = ("base_link", "base_footprint")
 
 
 class RosNames:
+    """The names of one vehicle's namespace, topics, frames and joints."""
+
     def __init__(self, spec: VehicleSpec) -> None:
-        self.spec, self.keys = spec, spec.rig.ros
-        keys = self.keys
+        self.spec = spec
+        self.keys = keys = spec.rig.ros
         self.namespace = f"/{spec.name if keys.namespace is None else keys.namespace}"
         self._remap = {name.lstrip("/"): new for name, new in keys.remap.items()}
         self._prefix = f"{spec.name}/" if keys.tf == "prefixed" else ""
         self.odom, self.base = self.frame(keys.frames.odom), self.frame(keys.frames.base)
         self.described = keys.description == "own"
+        """Whether the simulator publishes the URDF, and the frames below the base frame."""
         self.drifts = keys.localization == "external"
+        """Whether `odom` is dead reckoning, and someone else publishes map → odom."""
         self.shares_tf = keys.tf != "namespaced"
+        """Whether the frames go to the common /tf, and not to the vehicle's own `tf`."""
         self.autoware = "autoware" in spec.rig.commands
 
     def topic(self, topic: Topic) -> Topic:
-        """Under its full name."""
+        """Return the topic under its full name, after any remapping."""
         name = self._remap.get(topic.name.lstrip("/"), topic.name)
         full = name if name.startswith("/") else f"{self.namespace.rstrip('/')}/{name}"
         return replace(topic, name=full)
 
     def named(self, *topics: Topic) -> list[Topic]:
-        """Give those of the topics that `remap` names."""
+        """Return those of the topics that `ros.remap` gives a name."""
         return [topic for topic in topics if topic.name in self._remap]
 
     def frame(self, link: str) -> str:
+        """Return the TF frame of one of the vehicle's links."""
         return link if link == MAP else self._prefix + link.lstrip("/")
 
     def joint(self, name: str) -> str:
         return self.keys.joints.get(name, name)
 
     def sensor_topic(self, sensor: Sensor) -> Topic:
-        return self.topic(Topic(sensor.topic, graph.SENSOR_MESSAGES[sensor.type]))
+        return self.topic(Topic(sensor.topic, sensor.MESSAGE_TYPE))
 
     def sensor_frame(self, sensor: Sensor) -> str:
+        """Return a sensor's TF frame. `base_link` stands for the base frame, whatever its name."""
         return self.base if sensor.frame == "base_link" else self.frame(sensor.frame)
 
     def fixed_links(self) -> dict[str, Mount]:
-        """The frames that are fixed to the base frame, without their prefix."""
-        links = dict.fromkeys((self.keys.frames.base, *_BASES), Mount())
+        """Return the pose of each link that is fixed to the base frame, by its unprefixed name."""
+        links = dict.fromkeys((self.keys.frames.base, *_BASE_ALIASES), Mount())
         for sensor in self.spec.sensors:
             if links.setdefault(sensor.frame, sensor.pose).model_dump() != sensor.pose.model_dump():
                 self._fail(f"the frame {sensor.frame!r} has two poses; give the sensor another")
@@ -58,7 +66,7 @@ class RosNames:
         return links
 
     def commands(self) -> dict[Topic, Reader]:
-        """What it listens to."""
+        """Return the command topics under their full names, with their readers."""
         profiles = [] if self.spec.driver else self.spec.rig.commands
         return {self.topic(topic): read for name in profiles for topic, read in PROFILES[name]}
 
@@ -75,9 +83,12 @@ class RosNames:
         raise InputError(f"{self.spec.where}: {self.spec.name}: {problem}")
 
     def claims(self) -> Iterator[str]:
-        """What no other vehicle may have too. Checks the names that it was given."""
-        heard = [topic for name in self.spec.rig.commands for topic, _ in PROFILES[name]]
-        known = [each.name for each in (*self._own_topics(), *graph.ON_REQUEST, *heard)]
+        """Yield each name that no other vehicle may use, in words for an error message.
+
+        Raise an `InputError` if the `ros:` block renames something that the vehicle does not have.
+        """
+        subscribed = [topic for name in self.spec.rig.commands for topic, _ in PROFILES[name]]
+        known = [each.name for each in (*self._own_topics(), *graph.ON_REQUEST, *subscribed)]
         known += [sensor.topic.lstrip("/") for sensor in self.spec.sensors]
         for name in self._remap.keys() - set(known):
             self._fail(f"ros.remap: {unknown('topic', name, known)}")
@@ -95,6 +106,7 @@ class RosNames:
 
 
 def check_wiring(specs: Iterable[VehicleSpec]) -> None:
+    """Raise an `InputError` if a namespace, a topic or a frame is used twice."""
     owners: dict[str, str] = {}
     for spec in specs:
         for claim in RosNames(spec).claims():
@@ -105,7 +117,7 @@ def check_wiring(specs: Iterable[VehicleSpec]) -> None:
 
 
 def packages_for(specs: Iterable[VehicleSpec]) -> set[str]:
-    """The message packages that these vehicles need and that may have to be built."""
+    """Return the message packages that these vehicles need and that may have to be built."""
     types = [topic.type for spec in specs for topic in RosNames(spec).commands()]
     types += [each.type for spec in specs if RosNames(spec).autoware for each in graph.AUTOWARE]
     needed = {"tf2_msgs", "control_msgs", "grid_map_msgs", *(each.split("/")[0] for each in types)}

@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 
 from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.sim.environment.environment import Environment
-from vdsim_ros.sim.sensors.model import base_offset
 from vdsim_ros.sim.vehicle.car import Car
+from vdsim_ros.sim.vehicle.motion import base_offset
 from vdsim_ros.sim.vehicle.signals import offset_of
 from vdsim_ros.topics.markers import metres_per_newton
 from vdsim_ros.topics.rviz import geometry

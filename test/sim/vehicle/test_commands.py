@@ -10,7 +10,7 @@ from pytest import approx
 from support.driving import LEVELS, every_blueprint, every_level, lone, recorded
 from vdsim_ros import InputError
 from vdsim_ros.sim.actions import Action
-from vdsim_ros.topics.commands import PROFILES
+from vdsim_ros.topics.profiles.registry import PROFILES
 
 
 def send(sim, kind, *values):

@@ -25,8 +25,8 @@ from vdsim_ros.spec.scene.resolve import load_scene
 from vdsim_ros.spec.scene.terrain import Service
 from vdsim_ros.topics import graph
 from vdsim_ros.topics.bag.reader import BagReader
-from vdsim_ros.topics.commands import Reader
 from vdsim_ros.topics.graph import Topic
+from vdsim_ros.topics.profiles.profile import Reader
 from vdsim_ros.topics.wiring import RosNames
 
 _log = logging.getLogger(__name__)

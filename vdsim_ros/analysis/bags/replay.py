@@ -108,7 +108,7 @@ class Replay:
         with TickLog(run) as log:
             for tick in self._every_tick():
                 if tick.number:
-                    world.move(1, 0)
+                    world.tick()
                 self._apply(world, [*starts.actions.get(tick.number, ()), *tick.early])
                 last = world.ticks % period == 0 and tick.number + period > self.last_tick
                 last = last or bool(world.ended)

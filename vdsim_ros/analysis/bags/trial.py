@@ -20,7 +20,7 @@ class StartTrial:
 
     def __init__(self, spec: VehicleSpec, environment: Environment, lead_in: LeadIn) -> None:
         self.car, self.lead_in = Car(spec, environment), lead_in
-        self.car.on_trial = True  # so it logs no notices
+        self.car.defers_notices = True  # so it logs no notices
         self.restart()
 
     def restart(self, added: Iterable[tuple[int, Action]] = ()) -> None:

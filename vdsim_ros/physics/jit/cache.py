@@ -1,8 +1,8 @@
-"""Compiling the kernel once, and keeping it on disk.
+"""Compiling the kernel once, and keeping the result on disk.
 
-numba's own cache misses edits to a callee in another file, so the folder is named after a hash
-of every source under `physics/`, and of nothing else: it serves any copy of the same sources.
-A lock keeps processes that start together from all compiling.
+numba's own cache misses an edit to a callee in another file. So the cache's folder is named after a
+hash of every source under `physics/`, and of nothing else, and it serves any copy of those sources.
+A lock keeps processes that start together from all compiling the same function.
 """
 
 import logging
@@ -13,13 +13,12 @@ from pathlib import Path
 from typing import Any
 
 import numba
-from numba.core import caching
 
 from vdsim_ros import physics
 from vdsim_ros.fingerprint import source_digest
 from vdsim_ros.folders import cache_folder, locked
 from vdsim_ros.gc_control import no_collection
-from vdsim_ros.physics.jit.lanes import JIT_OPTIONS
+from vdsim_ros.physics.jit.numba_internals import JIT_OPTIONS, cache_in
 
 _log = logging.getLogger(__name__)
 _loading = threading.Lock()
@@ -32,45 +31,23 @@ def kernel_folder() -> Path:
 
 
 def compiling() -> bool:
-    """Whether some thread is loading an entry point now."""
+    """Tell whether some thread is compiling or loading an entry point now."""
     return _loading.locked()
 
 
-class _Locator(caching.UserProvidedCacheLocator):
-    def __init__(self, function: Callable[..., Any], source: str) -> None:
-        self._py_file, self._lineno = source, function.__code__.co_firstlineno
-        self._cache_path = str(kernel_folder())
-
-    def get_source_stamp(self) -> str:
-        return kernel_folder().name
-
-    @classmethod
-    def from_function(cls, function: Callable[..., Any], source: str) -> "_Locator":
-        return cls(function, source)
-
-
-class _Files(caching.CompileResultCacheImpl):
-    _locator_classes = (_Locator,)
-
-
-class _Cache(caching.FunctionCache):
-    _impl_class = _Files
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        """numba would first import all that it can compile, which takes a third of a second."""
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(signature, context)
-
-
 class EntryPoint:
-    """A function that Python calls into the kernel, compiled when it is first needed."""
+    """A kernel function that Python calls. It is compiled when it is first needed.
+
+    `arguments` are its arguments' numba types, and `what` names it in the log.
+    """
 
     def __init__(self, function: Callable[..., Any], arguments: tuple[Any, ...], what: str) -> None:
         self._function, self._arguments, self._what = function, arguments, what
         self._compiled: Callable[..., Any] | None = None
 
     def load(self) -> Callable[..., Any]:
-        if self._compiled is None:  # what is loaded must not wait for what is compiling
+        """Return the compiled function, from memory, from the cache or from the compiler."""
+        if self._compiled is None:  # one that is loaded must not wait for another that compiles
             with _loading:
                 self._compiled = self._compiled or self._compile()
         return self._compiled
@@ -78,7 +55,7 @@ class EntryPoint:
     def _compile(self) -> Callable[..., Any]:
         folder, name = kernel_folder(), self._function.__name__
         dispatcher: Any = numba.njit(nogil=True, **JIT_OPTIONS)(self._function)
-        dispatcher._cache = _Cache(self._function)
+        cache_in(folder, dispatcher)
         if not any(folder.glob(f"*{name}*.nbc")):
             _log.info("compiling %s; this happens once", self._what)
         with locked(folder / f"{name}.lock"), no_collection():

@@ -14,37 +14,35 @@ from typing import Any, TypeAlias, TypeVar, cast
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_jitable, register_model, type_callable
 from numpy.typing import NDArray
 
-from vdsim_ros.physics.jit.numba_internals import InnerCompiler
+from vdsim_ros.physics.jit.numba_internals import INNER_JIT_OPTIONS
 
 Lanes: TypeAlias = NDArray[np.float64]
+"""Four numbers, usually those of the wheels in the order fl, fr, rl, rr. Each is a lane."""
 Real: TypeAlias = Any
-"""`Lanes` or a float; a result is `Lanes` if any argument is."""
+"""A `Real` is `Lanes` or a float. A result is `Lanes` if any argument is."""
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _DOUBLE, _INDEX = ir.DoubleType(), ir.IntType(32)
 _VECTOR = ir.VectorType(_DOUBLE, 4)
 
-JIT_OPTIONS = {"error_model": "numpy", "_nrt": False}  # no exceptions and no reference counts
-_INNER: dict[str, Any] = {**JIT_OPTIONS, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-_INNER |= {"pipeline_class": InnerCompiler}
-
 
 def inline(function: _Function) -> _Function:
-    """Make a function callable from compiled code, and paste it into each caller."""
-    return cast(_Function, register_jitable(forceinline=True, **_INNER)(function))
+    """Make a function callable from compiled code, and inline it into each caller."""
+    return cast(_Function, register_jitable(forceinline=True, **INNER_JIT_OPTIONS)(function))
 
 
 def routine(function: _Function) -> _Function:
-    """Like `inline`, for code that is long or seldom run: one copy serves all callers."""
+    """Make a long or seldom run function callable from compiled code, without inlining it."""
     # Unless it is set here, a function inherits `forceinline` from its first caller.
-    return cast(_Function, register_jitable(forceinline=False, **_INNER)(function))
+    return cast(_Function, register_jitable(forceinline=False, **INNER_JIT_OPTIONS)(function))
 
 
 class _Vector(types.Type):
+    """numba's type for an LLVM vector of four elements."""
+
     def __init__(self, name: str, element: ir.Type) -> None:
         self.llvm = ir.VectorType(element, 4)
         super().__init__(name)
@@ -63,7 +61,10 @@ MASK = _Vector("LaneMask", ir.IntType(1))
 def compiled_as(
     function: Any, arguments: list[Any], result: Callable[..., Any], emit: Callable[..., Any]
 ) -> None:
-    """Teach numba `function`: `result(*types)` types a call, `emit(builder, *values)` lowers it."""
+    """Tell numba how to compile calls of `function` whose arguments match one of the patterns.
+
+    `result(*types)` returns the type of a call, and `emit(builder, *values)` generates its code.
+    """
     # numba reads the typer's signature, so it cannot take *args.
     typers = (
         lambda a: result(a),
@@ -89,6 +90,7 @@ def _shuffle(builder: Any, value: Any, order: list[int]) -> Any:
 
 
 def _widen(builder: Any, value: Any) -> Any:
+    """Return a scalar as a vector of four copies, and anything else as it is."""
     if value.type != _DOUBLE:
         return value
     return _shuffle(builder, builder.insert_element(_VECTOR(None), value, _INDEX(0)), [0] * 4)
@@ -132,11 +134,15 @@ def _primitive(emit: Callable[..., Any], result: Any = None) -> Callable[[_Funct
 
 
 def _llvm(name: str) -> Callable[..., Any]:
+    """Return the generator of a call to one of LLVM's intrinsic functions."""
+
     def emit(builder: Any, *values: Any) -> Any:
         kind = values[0].type
         symbol = f"llvm.{name}.{'v4f64' if kind == _VECTOR else 'f64'}"
         prototype = ir.FunctionType(kind, [kind] * len(values))
-        function = cgutils.get_or_insert_function(builder.module, prototype, symbol)
+        function = builder.module.globals.get(symbol) or ir.Function(
+            builder.module, prototype, symbol
+        )
         return builder.call(function, values)
 
     return emit
@@ -147,23 +153,24 @@ def _compare(symbol: str) -> Callable[..., Any]:
 
 
 def _pick(symbol: str) -> Callable[..., Any]:
+    """Return the generator of `a if a <symbol> b else b`."""
     return lambda builder, a, b: builder.select(builder.fcmp_ordered(symbol, a, b), a, b)
 
 
-def _whole(like: Any, number: int) -> Any:
-    """A 64-bit integer constant with the shape of `like`."""
+def _integer_like(like: Any, number: int) -> Any:
+    """Return a 64-bit integer constant, as a vector if `like` is one."""
     word = ir.IntType(64)
     return ir.VectorType(word, 4)([number] * 4) if like.type == _VECTOR else word(number)
 
 
 def _emit_exponent(builder: Any, a: Any) -> Any:
-    biased = builder.lshr(builder.bitcast(a, _whole(a, 0).type), _whole(a, 52))
-    return builder.sitofp(builder.sub(biased, _whole(a, 1023)), a.type)
+    biased = builder.lshr(builder.bitcast(a, _integer_like(a, 0).type), _integer_like(a, 52))
+    return builder.sitofp(builder.sub(biased, _integer_like(a, 1023)), a.type)
 
 
 def _emit_two_to(builder: Any, a: Any) -> Any:
-    biased = builder.add(builder.fptosi(a, _whole(a, 0).type), _whole(a, 1023))
-    return builder.bitcast(builder.shl(biased, _whole(a, 52)), a.type)
+    biased = builder.add(builder.fptosi(a, _integer_like(a, 0).type), _integer_like(a, 1023))
+    return builder.bitcast(builder.shl(biased, _integer_like(a, 52)), a.type)
 
 
 def _emit_pack(builder: Any, *values: Any) -> Any:
@@ -205,6 +212,7 @@ def sqrt(a: Real) -> Real:
 
 @_primitive(_llvm("rint"))
 def nearest(a: Real) -> Real:
+    """Round to the nearest whole number, and a tie to the even one."""
     return np.rint(a)
 
 
@@ -220,51 +228,55 @@ def copysign(a: Real, b: Real) -> Real:
 
 @_primitive(_llvm("fmuladd"))
 def multiply_add(a: Real, b: Real, c: Real) -> Real:
+    """Return a·b + c, in one instruction where the processor has it."""
     return a * b + c
 
 
 @_primitive(_pick(">"))
 def maximum(a: Real, b: Real) -> Real:
-    """The larger; `b` if `a` is NaN."""
+    """Return the larger value, or `b` if `a` is NaN."""
     return np.where(a > b, a, b)
 
 
 @_primitive(_pick("<"))
 def minimum(a: Real, b: Real) -> Real:
-    """The smaller; `b` if `a` is NaN."""
+    """Return the smaller value, or `b` if `a` is NaN."""
     return np.where(a < b, a, b)
 
 
 @_primitive(ir.IRBuilder.select)
 def where(mask: Any, a: Real, b: Real) -> Real:
+    """Return `a` in the lanes where the mask is true, and `b` in the others."""
     return np.where(mask, a, b)
 
 
 @_primitive(_emit_exponent)
 def exponent(a: Real) -> Real:
-    """floor(log2(a)) of a positive number."""
+    """Return floor(log2(a)) of a positive number."""
     return np.frexp(a)[1] - 1.0
 
 
 @_primitive(_emit_two_to)
 def two_to(a: Real) -> Real:
-    """2 to the power of a whole number."""
+    """Return 2 to the power of a whole number."""
     return np.exp2(a)
 
 
 @_primitive(_emit_pack, LANES)
 def pack(fl: float, fr: float, rl: float, rr: float) -> Lanes:
+    """Return four numbers as `Lanes`."""
     return np.array([fl, fr, rl, rr], dtype=np.float64)
 
 
 @_primitive(_widen, LANES)
 def broadcast(a: float) -> Lanes:
+    """Return `Lanes` that has this number in every lane."""
     return np.full(4, a, dtype=np.float64)
 
 
 @_primitive(lambda builder, a: _shuffle(builder, a, [1, 0, 3, 2]))
 def partner(a: Lanes) -> Lanes:
-    """The value at the other end of each wheel's axle."""
+    """Return the value at the other end of each wheel's axle."""
     return a[[1, 0, 3, 2]]
 
 
@@ -281,35 +293,39 @@ lower_builtin(lowest_bit, types.int64)(
 
 @_primitive(_emit_bits, types.int64)
 def lane_bits(mask: Any) -> int:
-    """Bit n is set if lane n is true."""
+    """Return an integer whose bit n is set if lane n of the mask is true."""
     return int(np.dot(np.reshape(mask, (-1, 4)).any(axis=0), [1, 2, 4, 8]))
 
 
 @inline
 def any_lane(mask: Any) -> bool:
+    """Tell whether any lane of the mask is true."""
     return lane_bits(mask) != 0
 
 
 @inline
 def total(a: Lanes) -> float:
-    """Left plus right first, so that a mirrored car gives exactly mirrored sums."""
+    """Return the sum of the lanes, axle by axle so that a mirrored car gives the same bits."""
     result: float = (a[0] + a[1]) + (a[2] + a[3])
     return result
 
 
 @inline
 def axle_sum(a: Lanes) -> Lanes:
+    """Return for each wheel the sum over its axle."""
     return a + partner(a)
 
 
 @inline
 def least(a: Lanes) -> float:
+    """Return the smallest of the four lanes."""
     result: float = minimum(minimum(a[0], a[1]), minimum(a[2], a[3]))
     return result
 
 
 @inline
 def greatest(a: Lanes) -> float:
+    """Return the largest of the four lanes."""
     return -least(-a)
 
 
@@ -320,7 +336,7 @@ def clip(a: Real, low: Real, high: Real) -> Real:
 
 @inline
 def by_wheel(fl: Lanes, fr: Lanes, rl: Lanes, rr: Lanes) -> tuple[Lanes, Lanes, Lanes, Lanes]:
-    """Turn four quantities of each wheel into each quantity of four wheels."""
+    """Transpose four quantities of each wheel into `Lanes` of each quantity."""
     return (
         pack(fl[0], fr[0], rl[0], rr[0]),
         pack(fl[1], fr[1], rl[1], rr[1]),

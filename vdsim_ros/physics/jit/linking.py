@@ -4,7 +4,7 @@ Such a routine is compiled once for all the bodies, and only when a scene needs 
 read its address from a symbol, so it must be loaded before one of them reaches the call.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, get_args, get_origin, get_type_hints
 
 import numpy as np
@@ -13,26 +13,12 @@ from numba import types
 from numba.extending import intrinsic
 
 from vdsim_ros.physics.jit.cache import EntryPoint
+from vdsim_ros.physics.jit.numba_internals import address_of, emit_call
 from vdsim_ros.physics.jit.records import Floats, Record
 
 
-def address_of(dispatcher: Any) -> int:
-    """Return the address of a loaded entry point's code, without its wrapper for Python."""
-    (compiled,) = dispatcher.overloads.values()
-    return int(compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name))
-
-
-def emit_call(
-    context: Any, builder: Any, address: Any, result: Any, kinds: Sequence[Any], values: Any
-) -> Any:
-    """Generate a call of the code at an address, with a tuple of arguments of these types."""
-    convention = context.call_conv
-    function = builder.inttoptr(address, convention.get_function_type(result, kinds).as_pointer())
-    each = [builder.extract_value(values, index) for index in range(len(kinds))]
-    return convention.call_function(builder, function, result, kinds, each)[1]
-
-
 def _compiled_type(hint: Any) -> Any:
+    """Return the numba type for a type annotation."""
     if hint == Floats:
         return types.CPointer(types.float32)
     if hint in (float, Any, bool):
@@ -46,12 +32,17 @@ def _compiled_type(hint: Any) -> Any:
 
 
 class SeparateRoutine(EntryPoint):
-    """A routine that returns a truth value. Its arguments' types follow from its annotations."""
+    """A routine that is compiled apart from its callers, and returns a truth value.
+
+    The types of its arguments follow from its annotations.
+    """
 
     def __init__(self, function: Callable[..., bool], what: str) -> None:
         hints = [hint for name, hint in get_type_hints(function).items() if name != "return"]
-        super().__init__(function, kinds := tuple(map(_compiled_type, hints)), what)
-        self._address, symbol = np.zeros(1, np.int64), f"vdsim{function.__name__}"
+        kinds = tuple(map(_compiled_type, hints))
+        super().__init__(function, kinds, what)
+        self._address = np.zeros(1, np.int64)
+        symbol = f"vdsim{function.__name__}"
         binding.add_symbol(symbol, self._address.ctypes.data)
 
         def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -66,6 +57,7 @@ class SeparateRoutine(EntryPoint):
         """Compiled code calls the routine through this, with a tuple of its arguments."""
 
     def load(self) -> Callable[..., Any]:
+        """Load the routine, and store its address where its callers look for it."""
         dispatcher = super().load()
         self._address[0] = address_of(dispatcher)
         return dispatcher

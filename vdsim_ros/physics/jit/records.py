@@ -13,11 +13,11 @@ from typing import Any, ClassVar, TypeAlias
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core.datamodel.models import RecordModel
-from numba.extending import intrinsic, lower_builtin, overload, register_model, type_callable
+from numba.extending import intrinsic, lower_builtin, overload, type_callable
 from numpy.typing import ArrayLike, NDArray
 
 from vdsim_ros.physics.jit.lanes import LANES, Lanes, compiled_as, inline
+from vdsim_ros.physics.jit.numba_internals import RecordType
 
 Doubles: TypeAlias = NDArray[np.float64]
 Floats: TypeAlias = NDArray[np.float32]
@@ -25,41 +25,8 @@ Floats: TypeAlias = NDArray[np.float32]
 _CACHE_LINE = 8  # doubles
 
 
-class _RecordType(types.Record):
-    """numba's record, with a name that is the same in every process, as its cache needs."""
-
-    def __init__(self, label: str, fields: list[Any], size: int) -> None:
-        super().__init__(fields, size, False)
-        self.name = label
-
-    def __bool__(self) -> bool:
-        return True  # numba takes a type without fields for none
-
-    @property
-    def mangling_args(self) -> tuple[str, tuple[()]]:
-        return self.name, ()
-
-    @property
-    def dtype(self) -> np.dtype[np.void]:
-        return np.dtype(f"V{self.size}")  # NumPy has no type for `Lanes`
-
-
-@register_model(_RecordType)
-class _RecordModel(RecordModel):
-    """A record stays a pointer inside a tuple, where numba's own would be copied."""
-
-    def get_data_type(self) -> Any:
-        return self.get_value_type()
-
-    def as_data(self, builder: Any, value: Any) -> Any:
-        return value
-
-    def from_data(self, builder: Any, value: Any) -> Any:
-        return value
-
-
 @intrinsic
-def _point(_: Any, array: Any, target: Any) -> Any:
+def _as_pointer(_: Any, array: Any, target: Any) -> Any:
     """Return the first element of an array, or a pointer's target, as a record or a pointer."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -77,41 +44,43 @@ def _on_stack(_: Any, target: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         with builder.goto_entry_block():  # not `alloca_once`, which would fill it with zeros
-            room = builder.alloca(ir.ArrayType(ir.DoubleType(), signature.return_type.size // 8))
-        return builder.bitcast(room, context.get_value_type(signature.return_type))
+            buffer = builder.alloca(ir.ArrayType(ir.DoubleType(), signature.return_type.size // 8))
+        return builder.bitcast(buffer, context.get_value_type(signature.return_type))
 
     return target.instance_type(target), generate
 
 
 def _accessor(kind: Any, offset: int) -> property:
+    """Return the property through which Python reads and writes a field."""
+
     def get(record: "Record") -> Any:
-        at = record.base + offset
+        index = record.base + offset
         if kind is float:
-            return float(record.array[at])
+            return float(record.array[index])
         if kind is int:
-            return int(record.array.view(np.int64)[at])
-        return record.array[at : at + 4] if kind == Lanes else kind(record.array, at)
+            return int(record.array.view(np.int64)[index])
+        return record.array[index : index + 4] if kind == Lanes else kind(record.array, index)
 
     def put(record: "Record", value: Any) -> None:
-        at = record.base + offset
+        index = record.base + offset
         if kind is int:
-            record.array.view(np.int64)[at] = value
+            record.array.view(np.int64)[index] = value
         elif kind is float:
-            record.array[at] = value
+            record.array[index] = value
         else:
-            record.array[at : at + 4] = value
+            record.array[index : index + 4] = value
 
     return property(get, put if kind in (float, int, Lanes) else None)
 
 
 class Record:
-    """Base of all records."""
+    """The base of all records. An instance is a view of `array` from the index `base` on."""
 
     __slots__ = ("array", "base")
     SIZE: ClassVar[int]
-    """In doubles."""
+    """The size of the record, in doubles."""
     FIELDS: ClassVar[dict[str, tuple[Any, int]]]
-    """Each field's type and offset."""
+    """The type of each field, and its offset in doubles."""
     NUMBA_TYPE: ClassVar[Any]
 
     def __init__(self, array: Doubles | None = None, base: int = 0) -> None:
@@ -119,7 +88,10 @@ class Record:
         self.base = base
 
     def __init_subclass__(cls, spare: int = 0) -> None:
-        """`spare` is a number of doubles that follow the fields, for `doubles` to reach."""
+        """Lay out the fields, and make the class known to numba.
+
+        `spare` is a number of doubles that follow the fields, for `doubles` to reach.
+        """
         plain = {float: (types.float64, 1), int: (types.int64, 1), Lanes: (LANES, 4)}
         cls.SIZE, cls.FIELDS, members = 0, {}, []
         for name, kind in inspect.get_annotations(cls).items():
@@ -129,8 +101,8 @@ class Record:
             cls.FIELDS[name] = kind, cls.SIZE
             cls.SIZE += size
         cls.SIZE += spare
-        cls.NUMBA_TYPE = target = _RecordType(cls.__name__, members, 8 * cls.SIZE)
-        overload(cls)(lambda array: lambda array: _point(array, target))
+        cls.NUMBA_TYPE = target = RecordType(cls.__name__, members, 8 * cls.SIZE)
+        overload(cls)(lambda array: lambda array: _as_pointer(array, target))
         overload(cls)(lambda: lambda: _on_stack(target))
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -140,32 +112,32 @@ class Record:
 
 
 class Table(Record):
-    """`count` rows that start `offset` doubles after this record."""
+    """The place of a table: it has `count` rows, and starts `offset` doubles after this record."""
 
     offset: int
     count: int
 
 
 def with_tables(record: Record, tables: Iterable[tuple[Table, ArrayLike]]) -> Doubles:
-    """A new array that holds `record` and then each of its tables, on cache lines of its own."""
+    """Return a new array, on cache lines of its own, that holds a record and then its tables."""
     parts = [record.array]
     for table, values in tables:
         content = np.asarray(values, dtype=np.float64)
         table.offset, table.count = sum(map(len, parts)) - table.base, len(content)
         parts.append(content.ravel())
     size = sum(map(len, parts))
-    room = np.zeros(size + 2 * _CACHE_LINE)
-    start = -room.ctypes.data // 8 % _CACHE_LINE
-    return np.concatenate(parts, out=room[start : start + size])
+    buffer = np.zeros(size + 2 * _CACHE_LINE)
+    start = -buffer.ctypes.data // 8 % _CACHE_LINE
+    return np.concatenate(parts, out=buffer[start : start + size])
 
 
 def doubles(record: Record, offset: int) -> Doubles:
-    """The numbers that start `offset` doubles into a record."""
+    """Return the numbers that start `offset` doubles into a record."""
     return record.array[record.base + offset :]
 
 
 def pointer(array: Floats | Doubles) -> Floats:
-    """An array's memory as floats without a shape, which is cheaper to pass in compiled code."""
+    """Return an array's memory as floats without a shape, which compiled code passes faster."""
     return array.view(np.float32)
 
 
@@ -179,17 +151,17 @@ compiled_as(
     ),
 )
 _FLOAT_POINTER = types.CPointer(types.float32)
-overload(pointer)(lambda array: lambda array: _point(array, _FLOAT_POINTER))
+overload(pointer)(lambda array: lambda array: _as_pointer(array, _FLOAT_POINTER))
 
 
 @inline
 def rows(table: Table) -> Doubles:
-    """A table's numbers, row after row."""
+    """Return a table's numbers, row after row."""
     return doubles(table, table.offset)
 
 
 def load(values: Doubles | Floats, start: int) -> Lanes:
-    """Return four numbers in a row."""
+    """Return the four consecutive numbers from `start` on, as `Lanes`."""
     return np.array(values[start : start + 4], dtype=np.float64)
 
 
@@ -209,5 +181,6 @@ lower_builtin(load, types.Any, types.Integer)(_emit_load)
 
 @inline
 def store(values: Doubles | Floats, start: int, lanes: Lanes) -> None:
+    """Write `Lanes` to four consecutive places from `start` on."""
     values[start], values[start + 1] = lanes[0], lanes[1]
     values[start + 2], values[start + 3] = lanes[2], lanes[3]

@@ -1,7 +1,9 @@
-"""What vehicles hit along their legs, so that nothing is passed between two ticks.
+"""The search for collisions along the legs that vehicles have driven.
 
-Within a leg a vehicle moves and turns evenly. A rectangle that covers a stretch of that motion is
-tried first, and the stretch is halved only where that rectangle overlaps something.
+The whole motion is searched, so that no vehicle passes through anything between two ticks. Within a
+leg a vehicle is taken to move and turn evenly. A rectangle that covers a stretch of that motion is
+tried first, and the stretch is halved only where that rectangle overlaps something. `trails` holds
+a `Leg` for each vehicle and leg.
 """
 
 import math
@@ -16,16 +18,8 @@ from vdsim_ros.physics.jit.cache import EntryPoint
 from vdsim_ros.physics.jit.lanes import inline, routine
 from vdsim_ros.physics.jit.records import Doubles, rows
 from vdsim_ros.physics.numerics.elementary import hypot
-from vdsim_ros.physics.sensing.overlap import (
-    HALF_LENGTH,
-    HALF_WIDTH,
-    HEIGHT,
-    MIDDLE,
-    next_overlap,
-    on_map,
-    outline,
-    overlap,
-)
+from vdsim_ros.physics.sensing.objects import HALF_LENGTH, HALF_WIDTH, HEIGHT, MIDDLE
+from vdsim_ros.physics.sensing.overlap import next_overlap, on_map, outline, overlap
 from vdsim_ros.physics.sensing.shapes import (
     CLEARANCE,
     Clearance,
@@ -38,26 +32,32 @@ from vdsim_ros.physics.sensing.shapes import (
 )
 from vdsim_ros.physics.state import CRASHED, Leg, LegPose
 
-NOTHING, CONE, BOX, MAP, EDGE, VEHICLE = range(6)  # what was hit; VEHICLE is the fleet's first
+NOTHING, CONE, BOX, MAP, EDGE, VEHICLE = range(6)
+"""These codes say what was hit. The fleet's vehicle n has the code `VEHICLE + n`."""
 WHAT, AFRESH, CONES_HIT = range(3)
-"""What is found for a leg. AFRESH is 1 unless the vehicle overlapped something as it began."""
+"""These are the columns of the result for a vehicle and a leg.
+
+`WHAT` is one of the codes. `AFRESH` is 1 unless the vehicle already overlapped something as the leg
+began. `CONES_HIT` is the number of cones that the vehicle has touched so far.
+"""
 RESOLUTION = 1e-3
 """A vehicle is tried at least once in this many metres of any corner's motion."""
 
-_NEVER = 2.0  # as a share of a leg
+_NEVER = 2.0  # a share of a leg that lies beyond its end
+_REACH, _WEST, _EAST, _SOUTH, _NORTH = range(5)  # the columns of `bounds` in `_hit_vehicles`
 _START, _END, _HALTED = (Leg.FIELDS[name][1] for name in ("start", "end", "halted"))
 _X, _Y, _Z, _YAW = (LegPose.FIELDS[name][1] for name in ("x", "y", "z", "yaw"))
 
 
 class _Motion(NamedTuple):
-    """One vehicle's outline over one leg."""
+    """The motion of one vehicle's outline over one leg."""
 
-    bodies: Doubles
+    bodies: Doubles  # the sizes of all vehicles, as in the object table
     vehicle: int
-    x: float
+    x: float  # the pose at the start of the leg
     y: float
     yaw: float
-    dx: float
+    dx: float  # the change of the pose over the leg
     dy: float
     turn: float
     swing: float  # the most that the turn moves a corner
@@ -65,6 +65,7 @@ class _Motion(NamedTuple):
 
 @inline
 def _reach(bodies: Doubles, vehicle: int) -> float:
+    """Return the distance from a vehicle's origin to its farthest corner."""
     farthest = bodies[vehicle, MIDDLE] + bodies[vehicle, HALF_LENGTH]
     reach: float = hypot(farthest, bodies[vehicle, HALF_WIDTH])
     return reach
@@ -83,6 +84,7 @@ def _motion(bodies: Doubles, trails: Doubles, vehicle: int, leg: int) -> _Motion
 
 @inline
 def _travel(motion: _Motion) -> float:
+    """Return an upper bound on the distance that any corner moves over the leg."""
     travel: float = hypot(motion.dx, motion.dy) + motion.swing
     return travel
 
@@ -101,9 +103,10 @@ def _covering(motion: _Motion, begin: float, end: float) -> Shape:
 
 @inline
 def _first_touch(meet: Callable[[Any, float, float], bool], pair: Any, travel: float) -> float:
-    """Return the share of the leg at which two things first overlap, or `_NEVER`.
+    """Return the share of the leg at which two objects first overlap, or `_NEVER`.
 
-    `meet(pair, begin, end)` tells whether they may between two shares, and is exact for equal ones.
+    `meet(pair, begin, end)` tells whether they may overlap between two shares, and is exact when
+    the two are equal. `travel` bounds how far they move against each other.
     """
     if not meet(pair, 0.0, 1.0):
         return _NEVER
@@ -136,8 +139,8 @@ def _meets_any(pair: tuple[_Motion, Shapes, int], begin: float, end: float) -> b
 
 @routine
 def _meets_map(pair: tuple[_Motion, ObstacleParams, Clearance], begin: float, end: float) -> bool:
-    motion, things, clearance = pair
-    return on_map(things, clearance, _covering(motion, begin, end))
+    motion, obstacles, clearance = pair
+    return on_map(obstacles, clearance, _covering(motion, begin, end))
 
 
 @routine
@@ -146,21 +149,27 @@ def _meets_vehicle(pair: tuple[_Motion, _Motion], begin: float, end: float) -> b
 
 
 @routine
-def _touch_cones(things: ObstacleParams, motion: _Motion, touched: Doubles, until: float) -> float:
-    """Return when the first cone is touched, and count those that are touched `until` a share."""
+def _touch_cones(
+    obstacles: ObstacleParams, motion: _Motion, touched: Doubles, until: float
+) -> float:
+    """Return the share of the leg at which the first cone is touched, or `_NEVER`.
+
+    Cones that are touched by the share `until` are marked in `touched`, which has a flag for each
+    cone and then their count.
+    """
     covered, first = _covering(motion, 0.0, 1.0), _NEVER
-    at = next_overlap(things.standing, covered, 0)
-    while 0 <= at < things.cones:
-        cone = shape_at(rows(things.standing.shapes), at)
+    index = next_overlap(obstacles.standing, covered, 0)
+    while 0 <= index < obstacles.cones:
+        cone = shape_at(rows(obstacles.standing.shapes), index)
         when = _first_touch(_meets_shape, (motion, cone), _travel(motion))
         if when <= until:
-            touched[things.cones] += 1.0 - touched[at]
-            touched[at] = 1.0
-        first, at = min(first, when), next_overlap(things.standing, covered, at + 1)
+            touched[obstacles.cones] += 1.0 - touched[index]
+            touched[index] = 1.0
+        first, index = min(first, when), next_overlap(obstacles.standing, covered, index + 1)
     return first
 
 
-def _hit_things(
+def _hit_obstacles(
     params: Doubles,
     clearance: Clearance,
     edges: Doubles,
@@ -171,22 +180,25 @@ def _hit_things(
     vehicle: int,
     stops: bool,
 ) -> None:
-    """A vehicle that `stops` at its first hit touches no cone after that."""
-    things, walls = ObstacleParams(params), Shapes(edges)
+    """Fill one vehicle's part of `found` with the cones, boxes, walls and edges that it hits.
+
+    A vehicle that `stops` at its first hit touches no cone after that.
+    """
+    obstacles, walls = ObstacleParams(params), Shapes(edges)
     for leg in range(trails.shape[1]):
         motion = _motion(bodies, trails, vehicle, leg)
         travel, box, wall, edge = _travel(motion), _NEVER, _NEVER, _NEVER
-        if things.standing.shapes.count > things.cones:
-            box = _first_touch(_meets_any, (motion, things.standing, things.cones), travel)
+        if obstacles.standing.shapes.count > obstacles.cones:
+            box = _first_touch(_meets_any, (motion, obstacles.standing, obstacles.cones), travel)
         if len(clearance) > 0:
-            wall = _first_touch(_meets_map, (motion, things, clearance), travel)
+            wall = _first_touch(_meets_map, (motion, obstacles, clearance), travel)
         if walls.shapes.count > 0:
             edge = _first_touch(_meets_any, (motion, walls, 0), travel)
-        cone = _touch_cones(things, motion, touched, -1.0) if things.cones else _NEVER
+        cone = _touch_cones(obstacles, motion, touched, -1.0) if obstacles.cones else _NEVER
         first = min(min(box, wall), min(edge, cone))
         if cone < _NEVER and trails[vehicle, leg, _HALTED] != CRASHED:
-            _touch_cones(things, motion, touched, first if stops else 1.0)
-        found[vehicle, leg, CONES_HIT] = touched[things.cones]
+            _touch_cones(obstacles, motion, touched, first if stops else 1.0)
+        found[vehicle, leg, CONES_HIT] = touched[obstacles.cones]
         if first < _NEVER:
             what = (
                 BOX if box < _NEVER else MAP if wall < _NEVER else EDGE if edge < _NEVER else CONE
@@ -196,6 +208,10 @@ def _hit_things(
 
 @inline
 def _pair_touch(bodies: Doubles, trails: Doubles, a: int, b: int, leg: int) -> float:
+    """Return the share of a leg at which two vehicles first overlap, or `_NEVER`.
+
+    A vehicle that is wholly above the other, as on a bridge, does not touch it.
+    """
     above = trails[a, leg, _END + _Z] - trails[b, leg, _END + _Z]
     if not -bodies[a, HEIGHT] < above < bodies[b, HEIGHT]:
         return _NEVER
@@ -204,9 +220,13 @@ def _pair_touch(bodies: Doubles, trails: Doubles, a: int, b: int, leg: int) -> f
 
 
 def _hit_vehicles(
-    bodies: Doubles, trails: Doubles, found: NDArray[np.int64], room: Doubles
+    bodies: Doubles, trails: Doubles, found: NDArray[np.int64], bounds: Doubles
 ) -> None:
-    """`room` has a row per vehicle to work in: its reach, and a box around all that it covers."""
+    """Note in `found` each vehicle that hits another.
+
+    `bounds` is scratch space with a row for each vehicle. It gets a box around all that the vehicle
+    covers, so that pairs that stay far apart are not searched.
+    """
     count, legs = trails.shape[:2]
     for a in range(count):
         west, east, south, north, longest = math.inf, -math.inf, math.inf, -math.inf, 0.0
@@ -216,36 +236,36 @@ def _hit_vehicles(
             moved = abs(x - trails[a, leg, _START + _X]) + abs(y - trails[a, leg, _START + _Y])
             longest = max(longest, moved)
         reach = _reach(bodies, a) + longest
-        room[a, 0], room[a, 1], room[a, 2] = reach, west - reach, east + reach
-        room[a, 3], room[a, 4] = south - reach, north + reach
+        bounds[a, _REACH] = reach
+        bounds[a, _WEST], bounds[a, _EAST] = west - reach, east + reach
+        bounds[a, _SOUTH], bounds[a, _NORTH] = south - reach, north + reach
     for a in range(count):
         undecided = legs
         for b in range(count):
             if undecided == 0:
                 break
-            if b == a or room[a, 1] > room[b, 2] or room[b, 1] > room[a, 2]:
+            if b == a or bounds[a, _WEST] > bounds[b, _EAST] or bounds[b, _WEST] > bounds[a, _EAST]:
                 continue
-            if room[a, 3] > room[b, 4] or room[b, 3] > room[a, 4]:
+            if bounds[a, _SOUTH] > bounds[b, _NORTH] or bounds[b, _SOUTH] > bounds[a, _NORTH]:
                 continue
             for leg in range(legs):
                 dx = trails[a, leg, _END + _X] - trails[b, leg, _END + _X]
                 dy = trails[a, leg, _END + _Y] - trails[b, leg, _END + _Y]
-                if found[a, leg, WHAT] >= VEHICLE or not within(dx, dy, room[a, 0] + room[b, 0]):
+                reach = bounds[a, _REACH] + bounds[b, _REACH]
+                if found[a, leg, WHAT] >= VEHICLE or not within(dx, dy, reach):
                     continue
                 when = _pair_touch(bodies, trails, a, b, leg)
                 if when < _NEVER:
                     was_clear = found[a, leg, WHAT] == NOTHING or found[a, leg, AFRESH] != 0
-                    found[a, leg, WHAT], found[a, leg, AFRESH] = (
-                        VEHICLE + b,
-                        was_clear and when > 0.0,
-                    )
+                    found[a, leg, WHAT] = VEHICLE + b
+                    found[a, leg, AFRESH] = was_clear and when > 0.0
                     undecided -= 1
 
 
 _ARRAY, _TABLE = types.float64[::1], types.float64[:, ::1]
 _FLEET = (_TABLE, types.float64[:, :, ::1], types.int64[:, :, ::1])
 HIT_OBSTACLES = EntryPoint(
-    _hit_things,
+    _hit_obstacles,
     (_ARRAY, CLEARANCE, _ARRAY, _ARRAY, *_FLEET, types.int64, types.boolean),
     "the obstacle check",
 )

@@ -1,4 +1,8 @@
-"""A 2D lidar's beams, in plan view. They do not see the terrain."""
+"""The ray cast, which finds the distance to the nearest object along each beam of a fan.
+
+The beams lie in plan view. They meet the occupancy map, the cones, boxes, track edges and vehicles,
+but not the terrain. Four beams are cast at once.
+"""
 
 import math
 
@@ -21,6 +25,7 @@ from vdsim_ros.physics.jit.lanes import (
 )
 from vdsim_ros.physics.jit.records import Doubles, Record, load, rows, store
 from vdsim_ros.physics.numerics.elementary import atan2, cos_sin, wrap_angle
+from vdsim_ros.physics.sensing.objects import YAW, X, Y
 from vdsim_ros.physics.sensing.overlap import outline
 from vdsim_ros.physics.sensing.shapes import (
     BLOCK,
@@ -36,64 +41,81 @@ from vdsim_ros.physics.sensing.shapes import (
     within,
 )
 
-_NUDGE = 1e-7  # cells; past a cell's edge
+_NUDGE = 1e-7  # cells; a beam is moved this far past the edge of a cell
 
 
 class Fan(Record):
-    x: float
+    """Beams that start at one point, at equal angles from each other."""
+
+    x: float  # the origin of the beams, in the map
     y: float
     first: float  # the first beam's direction in the map
-    increment: float  # negative for a lidar that hangs upside down
+    increment: float  # the angle from one beam to the next; negative if the fan is upside down
     range: float
-    own: int  # the vehicle that carries it
+    own: int  # the row of the vehicle that carries the sensor, which the beams ignore; or -1
 
 
 @inline
 def _nonzero(a: Lanes) -> Lanes:
+    """Replace zeros by a tiny number, so that the value can be divided by."""
     result: Lanes = where(abs(a) < 1e-12, 1e-12, a)
     return result
 
 
 @inline
-def _march(clearance: Clearance, x: float, y: float, dx: Lanes, dy: Lanes, most: float) -> Lanes:
-    """Four beams, in cells. Each leaps to the edge of the free square around its cell."""
+def _march(clearance: Clearance, x: float, y: float, dx: Lanes, dy: Lanes, limit: float) -> Lanes:
+    """Return the distances in cells along four beams to an occupied cell, or infinity.
+
+    In each round a beam skips to the edge of the square of free cells around its present cell.
+    """
     height, width = clearance.shape
     per_x, per_y = 1.0 / _nonzero(dx), 1.0 / _nonzero(dy)
-    way_x, way_y = where(per_x > 0.0, 1.0, -1.0), where(per_y > 0.0, 1.0, -1.0)
-    west, east, south, north = -x * per_x, (width - x) * per_x, -y * per_y, (height - y) * per_y
-    far = maximum(maximum(minimum(west, east), minimum(south, north)), 0.0) + _NUDGE
-    end = minimum(minimum(maximum(west, east), maximum(south, north)) - _NUDGE, most)
-    to_x, to_y = 0.5 - 0.5 * way_x - x, 0.5 - 0.5 * way_y - y
-    going = far < end
-    while any_lane(going):
-        i, j = floor(clip(x + dx * far, 0, width - 1)), floor(clip(y + dy * far, 0, height - 1))
+    sign_x, sign_y = where(per_x > 0.0, 1.0, -1.0), where(per_y > 0.0, 1.0, -1.0)
+    west, east = -x * per_x, (width - x) * per_x  # the distances to the edges of the map
+    south, north = -y * per_y, (height - y) * per_y
+    distance = maximum(maximum(minimum(west, east), minimum(south, north)), 0.0) + _NUDGE
+    end = minimum(minimum(maximum(west, east), maximum(south, north)) - _NUDGE, limit)
+    to_x, to_y = 0.5 - 0.5 * sign_x - x, 0.5 - 0.5 * sign_y - y
+    searching = distance < end
+    while any_lane(searching):
+        i, j = (
+            floor(clip(x + dx * distance, 0, width - 1)),
+            floor(clip(y + dy * distance, 0, height - 1)),
+        )
         free = pack(
             clearance[int(j[0]), int(i[0])],
             clearance[int(j[1]), int(i[1])],
             clearance[int(j[2]), int(i[2])],
             clearance[int(j[3]), int(i[3])],
         )
-        leap = minimum((i + to_x + way_x * free) * per_x, (j + to_y + way_y * free) * per_y)
-        going = going & (free > 0.0)
-        far = where(going, maximum(leap, far) + _NUDGE, far)
-        going = going & (far < end)
-    found: Lanes = where(far < end, far, math.inf)
+        past_free_square = minimum(
+            (i + to_x + sign_x * free) * per_x, (j + to_y + sign_y * free) * per_y
+        )
+        searching = searching & (free > 0.0)
+        distance = where(searching, maximum(past_free_square, distance) + _NUDGE, distance)
+        searching = searching & (distance < end)
+    found: Lanes = where(distance < end, distance, math.inf)
     return found
 
 
 @routine
-def _scan_map(things: ObstacleParams, clearance: Clearance, fan: Fan, ranges: Doubles) -> None:
-    x, y = in_cells(things, fan.x, fan.y)
+def _scan_map(obstacles: ObstacleParams, clearance: Clearance, fan: Fan, ranges: Doubles) -> None:
+    """Set each beam's range to its distance to the occupancy map's walls."""
+    x, y = in_cells(obstacles, fan.x, fan.y)
     for beam in range(0, len(ranges), 4):
         c, s = cos_sin(fan.first + fan.increment * (beam + pack(0.0, 1.0, 2.0, 3.0)))
-        dx, dy = along_and_across(things.map_cos, things.map_sin, c, s)
-        cells = _march(clearance, x, y, dx, dy, fan.range / things.resolution)
-        store(ranges, beam, cells * things.resolution)
+        dx, dy = along_and_across(obstacles.map_cos, obstacles.map_sin, c, s)
+        cells = _march(clearance, x, y, dx, dy, fan.range / obstacles.resolution)
+        store(ranges, beam, cells * obstacles.resolution)
 
 
 @inline
 def _distances(shape: Shape, x: float, y: float, c: Lanes, s: Lanes) -> Lanes:
-    """Along four beams from a point that is relative to the shape's centre."""
+    """Return the distances along four beams to a shape, or infinity where a beam misses it.
+
+    The beams start at (x, y) from the centre of the shape, in the directions (c, s). A rectangle is
+    intersected by the slab method.
+    """
     if shape.half_length == 0.0:
         nearest, beside = -(x * c + y * s), x * s - y * c
         depth = sqrt(maximum(shape.reach * shape.reach - beside * beside, 0.0))
@@ -111,16 +133,16 @@ def _distances(shape: Shape, x: float, y: float, c: Lanes, s: Lanes) -> Lanes:
 
 @routine
 def _scan_shape(fan: Fan, shape: Shape, ranges: Doubles) -> None:
-    """Only the beams that pass through the circle around it."""
+    """Shorten the beams that meet a shape. Only those through its bounding circle are tried."""
     x, y = fan.x - shape.x, fan.y - shape.y
     if not within(x, y, fan.range + shape.reach):
         return
-    beyond = x * x + y * y - shape.reach * shape.reach
-    half = atan2(shape.reach, sqrt(beyond)) if beyond > 0.0 else math.pi
+    tangent_squared = x * x + y * y - shape.reach * shape.reach
+    half_angle = atan2(shape.reach, sqrt(tangent_squared)) if tangent_squared > 0.0 else math.pi
     bearing = wrap_angle((atan2(-y, -x) - fan.first) * (1.0 if fan.increment > 0.0 else -1.0))
     for turn in range(-1, 2):
-        low = max((bearing + math.tau * turn - half) / abs(fan.increment), 0.0)
-        high = min((bearing + math.tau * turn + half) / abs(fan.increment) + 1.0, len(ranges))
+        low = max((bearing + math.tau * turn - half_angle) / abs(fan.increment), 0.0)
+        high = min((bearing + math.tau * turn + half_angle) / abs(fan.increment) + 1.0, len(ranges))
         for beam in range(int(low) & ~3, int(high), 4):
             c, s = cos_sin(fan.first + fan.increment * (beam + pack(0.0, 1.0, 2.0, 3.0)))
             store(ranges, beam, minimum(load(ranges, beam), _distances(shape, x, y, c, s)))
@@ -128,34 +150,38 @@ def _scan_shape(fan: Fan, shape: Shape, ranges: Doubles) -> None:
 
 @routine
 def _scan_shapes(fan: Fan, among: Shapes, ranges: Doubles) -> None:
+    """Shorten the beams that meet any of a list of shapes."""
     for block in range(among.blocks.count):
         if block_within(rows(among.blocks), block, fan.x, fan.y, fan.range):
-            for at in range(block * BLOCK, min((block + 1) * BLOCK, among.shapes.count)):
-                _scan_shape(fan, shape_at(rows(among.shapes), at), ranges)
+            for index in range(block * BLOCK, min((block + 1) * BLOCK, among.shapes.count)):
+                _scan_shape(fan, shape_at(rows(among.shapes), index), ranges)
 
 
 def _scan(
     params: Doubles,
     clearance: Clearance,
     edges: Doubles,
-    bodies: Doubles,
-    poses: Doubles,
+    moving: Doubles,
     settings: Doubles,
     ranges: Doubles,
 ) -> None:
-    """`poses` has x, y and yaw for each of `bodies`. `ranges` has a multiple of four beams."""
-    things, fan = ObstacleParams(params), Fan(settings)
+    """Fill `ranges`, whose length is a multiple of four, with the distance along each beam.
+
+    `params` is the array of the `ObstacleParams`, `edges` that of the `Shapes` of the track's
+    edges, and `settings` that of the `Fan`. `moving` has the rows of the object table that move.
+    """
+    obstacles, fan = ObstacleParams(params), Fan(settings)
     for beam in range(0, len(ranges), 4):
         store(ranges, beam, broadcast(math.inf))
     if len(clearance) > 0:
-        _scan_map(things, clearance, fan, ranges)
-    _scan_shapes(fan, things.standing, ranges)
+        _scan_map(obstacles, clearance, fan, ranges)
+    _scan_shapes(fan, obstacles.standing, ranges)
     _scan_shapes(fan, Shapes(edges), ranges)
-    for other in range(len(poses)):
+    for other in range(len(moving)):
         if other != fan.own:
-            shape = outline(bodies, other, poses[other, 0], poses[other, 1], poses[other, 2])
+            shape = outline(moving, other, moving[other, X], moving[other, Y], moving[other, YAW])
             _scan_shape(fan, shape, ranges)
 
 
 _ARRAY, _TABLE = types.float64[::1], types.float64[:, ::1]
-SCAN = EntryPoint(_scan, (_ARRAY, CLEARANCE, _ARRAY, _TABLE, _TABLE, _ARRAY, _ARRAY), "the lidar")
+SCAN = EntryPoint(_scan, (_ARRAY, CLEARANCE, _ARRAY, _TABLE, _ARRAY, _ARRAY), "the ray cast")

@@ -11,33 +11,42 @@ from rclpy.node import Node
 from vdsim_ros.errors import InputError
 from vdsim_ros.ros.lockstep.discovery_handshake import DiscoveryHandshake
 from vdsim_ros.ros.middleware import Input
-from vdsim_ros.sim.actions import Action
+from vdsim_ros.sim.actions import Action, GiveCommand
 from vdsim_ros.sim.warning_throttle import WarningThrottle
-from vdsim_ros.topics.commands import SWITCHES
+from vdsim_ros.topics.profiles.registry import SWITCHES
 from vdsim_ros.topics.wiring import RosNames
 
-_SETTLING = 0.5  # s in which a controller makes no new endpoint, before it counts as complete
-_MOST_SWITCHED = 100
+_SETTLING_TIME = 0.5  # s in which a controller makes no new endpoint, before it counts as complete
+_MOST_PENDING_SWITCHES = 100
 
 
 class Wait(NamedTuple):
+    """What one vehicle still waits for, before lockstep can go on."""
+
     vehicle: str
     reason: str
     starting: bool
-    """Its controller has yet to appear."""
+    """Whether the vehicle's controller has yet to appear."""
     brief: bool = False
-    """It ends by itself, so it counts against no timeout."""
+    """Whether the wait ends by itself, so that it counts against no timeout."""
 
 
-class _Sent(NamedTuple):
-    at: int
+class _Received(NamedTuple):
+    at: int  # ns
     source: Input
     message: Any
 
 
 class CommandSubscriptions:
+    """The command topics of one vehicle, which the loop polls once in each tick.
+
+    Only the newest message of each topic counts. The exception is a switch, such as a turn
+    indicator, of which every message is applied.
+    """
+
     def __init__(self, node: Node, wiring: RosNames, lockstep: bool) -> None:
-        self._spec, self._lockstep, self._warn = wiring.spec, lockstep, node.get_logger().warning
+        self._spec, self._lockstep = wiring.spec, lockstep
+        self._warn = node.get_logger().warning
         switches = {wiring.topic(topic) for topic in SWITCHES}
         self._readers = {
             Input(node, topic, lockstep, queued=topic in switches): read
@@ -45,64 +54,71 @@ class CommandSubscriptions:
         }
         self._switches = [source for source in self._readers if source.topic in switches]
         self.inputs = [source for source in self._readers if source.topic not in switches]
-        """Those that drive it, on which lockstep waits for answers."""
-        self._heard: dict[Input, Any] = {}
-        self._switched: deque[_Sent] = deque(maxlen=_MOST_SWITCHED)
-        self._published: list[Input] = []
-        self._repeats, self._doubts = WarningThrottle(), WarningThrottle(2.0)
-        self._met, self._asked, self._ever_heard = False, False, False
-        self._endpoints: object = None
-        self._since, self._handshake = 0.0, DiscoveryHandshake(node)
+        """The subscriptions that drive the vehicle, on which lockstep waits for answers."""
+        self._received: dict[Input, Any] = {}
+        self._pending_switches: deque[_Received] = deque(maxlen=_MOST_PENDING_SWITCHES)
+        self._with_publishers: list[Input] = []
+        self._warnings = WarningThrottle()
+        self._mismatch_checks = WarningThrottle(2.0)
+        self._ever_received = False
+        self._awaits_answer = False  # whether states have gone out that are not yet answered
+        self._connected = False  # whether the controller has appeared, and has discovered us
+        self._endpoints: object = None  # the controller's numbers of publishers and subscriptions
+        self._endpoints_since = 0.0  # when those last changed
+        self._handshake = DiscoveryHandshake(node)
 
     def forget(self) -> None:
-        """No command to drive that has been sent so far acts."""
+        """Drop every driving command that has been sent so far."""
         self._take()
-        self._heard.clear()
-        self._asked = False
+        self._received.clear()
+        self._awaits_answer = False
 
     def ask(self) -> None:
-        """States are about to go out, and only what comes after them is their answer."""
+        """Note that states are about to go out. In lockstep only a later command answers them."""
         if self._lockstep:
             self.forget()
-            self._asked = bool(self.inputs)
+            self._awaits_answer = bool(self.inputs)
 
     def _take(self) -> None:
         for source in self.inputs:
             if (message := source.take()) is not None:
-                self._heard[source] = message
+                self._received[source] = message
 
-    def _switches_until(self, latest: float) -> list[_Sent]:
-        """Give those that were sent by that time, and keep the rest."""
+    def _switches_until(self, latest: float) -> list[_Received]:
+        """Return the switches' messages that were sent by that time, and keep the rest."""
         for source in self._switches:
             for _ in range(source.topic.depth):
                 if (message := source.take()) is None:
                     break
-                self._switched.append(_Sent(source.sent_at, source, message))
-        due = [each for each in self._switched if each.at <= latest]
-        self._switched = deque(
-            (each for each in self._switched if each.at > latest), _MOST_SWITCHED
+                self._pending_switches.append(_Received(source.sent_at, source, message))
+        due = [each for each in self._pending_switches if each.at <= latest]
+        self._pending_switches = deque(
+            (each for each in self._pending_switches if each.at > latest), _MOST_PENDING_SWITCHES
         )
         return due
 
     def recount(self) -> None:
+        """In lockstep, note which topics have publishers. Otherwise warn of a mismatched one."""
         if self._lockstep:
-            self._published = [source for source in self.inputs if source.count_publishers()]
-        elif not self._ever_heard and self.inputs and self._doubts.allows():
+            self._with_publishers = [source for source in self.inputs if source.count_publishers()]
+        elif not self._ever_received and self.inputs and self._mismatch_checks.allows():
             for problem in filter(None, map(Input.mismatch, self.inputs)):
-                self._ever_heard = True  # once is enough
+                self._ever_received = True  # so that this is warned of only once
                 self._warn(f"{problem}; see `commands` in the scene")
 
     def apply_commands(self, apply: Callable[[Action], str | None]) -> None:
-        """Of several topics' commands, the latest is applied last.
+        """Pass each new command to `apply`, in the order in which they were sent.
 
         In lockstep a switch acts with the first answer that was sent after it, whenever it arrived.
         """
         if not self._lockstep:
             self._take()
-        if not self._heard and (self._lockstep or not self._switches):
+        if not self._received and (self._lockstep or not self._switches):
             return
-        sent = [_Sent(source.sent_at, source, message) for source, message in self._heard.items()]
-        self._heard, self._ever_heard = {}, self._ever_heard or bool(sent)
+        sent = [
+            _Received(source.sent_at, source, message) for source, message in self._received.items()
+        ]
+        self._received, self._ever_received = {}, self._ever_received or bool(sent)
         if self._switches:
             sent += self._switches_until(
                 max(each.at for each in sent) if self._lockstep else math.inf
@@ -110,47 +126,52 @@ class CommandSubscriptions:
         for _, source, message in sorted(sent, key=lambda each: each.at):
             try:
                 kind, values = self._readers[source](message, self._spec.rig)
-                problem = apply(Action(kind, self._spec.name, values))
+                problem = apply(GiveCommand(self._spec.name, kind, values))
             except InputError as error:
                 problem = str(error)
-            if problem and self._repeats.allows((source, "NaN" in problem)):
+            if problem and self._warnings.allows((source, "NaN" in problem)):
                 self._warn(problem)
 
     def waiting(self, listeners: Callable[[], int], explain: bool) -> Wait | None:
-        """`listeners` counts the subscriptions by which a controller could hear of a period."""
+        """Return what lockstep waits for on this vehicle's behalf, or None if it can go on.
+
+        Every topic that has a publisher must answer. `listeners` counts the subscriptions through
+        which a controller could learn that a period has passed.
+        """
         if not self.inputs:
             return None
-        if not self._met:
-            return self._meet(listeners())
-        if not self._asked:
+        if not self._connected:
+            return self._connect(listeners())
+        if not self._awaits_answer:
             return None
         self._take()
-        silent = [source for source in self._published if source not in self._heard]
-        if self._heard and not silent:
-            self._asked = False
+        silent = [source for source in self._with_publishers if source not in self._received]
+        if self._received and not silent:
+            self._awaits_answer = False
             return None
         reason = f"an answer on {_names(silent or self.inputs)}"
         if explain:
-            cause = next(filter(None, map(Input.mismatch, silent)), None)
-            cause = cause if silent else "its controller has gone"
+            mismatch = next(filter(None, map(Input.mismatch, silent)), None)
+            cause = mismatch if silent else "its controller has gone"
             reason += f" ({cause})" if cause else ""
         return Wait(self._spec.name, reason, False)
 
-    def _meet(self, listeners: int) -> Wait | None:
-        endpoints, now = (len(self._published), listeners), time.monotonic()
+    def _connect(self, listeners: int) -> Wait | None:
+        """Wait for a controller that publishes and subscribes, and has stopped adding endpoints."""
+        endpoints, now = (len(self._with_publishers), listeners), time.monotonic()
         if endpoints != self._endpoints:
-            self._endpoints, self._since = endpoints, now
+            self._endpoints, self._endpoints_since = endpoints, now
             self._handshake.close()
-        if all(endpoints) and now - self._since > _SETTLING:
-            if not self._handshake.returned(self._published):
+        if all(endpoints) and now - self._endpoints_since > _SETTLING_TIME:
+            if not self._handshake.returned(self._with_publishers):
                 return Wait(self._spec.name, "its controller to respond", True, brief=True)
             self._handshake.close()
-            self._met = True
+            self._connected = True
             self.forget()
             return None
         lacking = (
             "listens to it or to /clock"
-            if self._published
+            if self._with_publishers
             else f"publishes {_names(self.inputs, 'or')}"
         )
         return Wait(self._spec.name, f"a controller that {lacking}", True)
@@ -161,5 +182,5 @@ class CommandSubscriptions:
             source.close()
 
 
-def _names(inputs: list[Input], joint: str = "and") -> str:
-    return f" {joint} ".join(source.name for source in inputs)
+def _names(inputs: list[Input], conjunction: str = "and") -> str:
+    return f" {conjunction} ".join(source.name for source in inputs)

@@ -1,4 +1,4 @@
-"""When the next tick is due, and what time it carries. Wall time only paces; it skips nothing."""
+"""When the next tick is due, and what time it carries. No tick is skipped to keep up."""
 
 import time
 from collections.abc import Callable
@@ -6,23 +6,26 @@ from typing import Protocol
 
 from vdsim_ros.sim.warning_throttle import WarningThrottle
 
-_SLACK = 0.25  # s that the loop may be late and still catch up
-_POLL = 0.0005  # s between looks at another's clock
-_SILENCE = 5.0  # s
+_MOST_LAG = 0.25  # s that the loop may be late and still catch up
+_POLL = 0.0005  # s between two reads of /clock
+_SILENCE = 5.0  # s without /clock, after which a warning is given
 
 
 class Timebase(Protocol):
+    """A source of ticks and their stamps."""
+
     stamp: int
-    """Of the latest tick, in nanoseconds."""
+    """The time of the latest tick, in nanoseconds."""
 
     def wait(self) -> float:
-        """Wall seconds until it is worth asking again; 0 or less if a tick is due."""
+        """Return the wall seconds to sleep before asking again, or 0 or less if a tick is due."""
 
-    def tick(self) -> None: ...
+    def tick(self) -> None:
+        """Count a tick, and set `stamp` to its time."""
 
 
 class OwnTime:
-    """Ticks at `factor` times wall speed, or with 0 as fast as it can, from the stamp `epoch`."""
+    """A timebase at `factor` times real time, or with 0 unpaced, whose stamps start at `epoch`."""
 
     def __init__(
         self, rate: float, factor: float, warn: Callable[[str], object], epoch: int = 0
@@ -31,7 +34,7 @@ class OwnTime:
         self._epoch = self.stamp = epoch
         self._ticks = 0
         self._anchor: tuple[float, int] | None = None  # a wall time, and the tick that it had
-        self._repeats = WarningThrottle()
+        self._warnings = WarningThrottle()
 
     def wait(self) -> float:
         if not self._factor:
@@ -39,8 +42,8 @@ class OwnTime:
         now = time.monotonic()
         since, first = self._anchor = self._anchor or (now, self._ticks)
         left = since + (self._ticks + 1 - first) / self._rate / self._factor - now
-        if left < -_SLACK:
-            if self._repeats.allows():
+        if left < -_MOST_LAG:
+            if self._warnings.allows():
                 reached = (self._ticks - first) / self._rate / (now - since)
                 self._warn(
                     f"cannot keep up with a realtime factor of {self._factor:g} (reached "
@@ -50,7 +53,7 @@ class OwnTime:
         return left
 
     def rest(self) -> None:
-        """The wall time that has passed is not to be caught up with."""
+        """Restart the pace from now, so that a pause is not caught up with afterwards."""
         self._anchor = None
 
     def tick(self) -> None:
@@ -59,34 +62,37 @@ class OwnTime:
 
 
 class FollowedTime:
-    """Ticks whenever another's clock has moved a whole period on, however far that has jumped."""
+    """A timebase that follows another node's clock, with a tick for each whole period of it.
+
+    `read` returns that clock's newest time in ns, or None if none has come.
+    """
 
     def __init__(
         self, rate: float, read: Callable[[], int | None], warn: Callable[[str], object]
     ) -> None:
         self._period, self._read, self._warn = 1e9 / rate, read, warn
-        self._theirs: int | None = None
-        self._heard = time.monotonic()
+        self._clock: int | None = None
+        self._received_at = time.monotonic()
         self._epoch = self._ticks = self.stamp = 0
-        self._repeats = WarningThrottle()
+        self._warnings = WarningThrottle()
 
-    def _next(self) -> int:
+    def _next_stamp(self) -> int:
         return self._epoch + round((self._ticks + 1) * self._period)
 
     def wait(self) -> float:
-        if (theirs := self._read()) is not None:
-            if self._theirs is None or theirs < self._theirs:
-                self._epoch, self._ticks = theirs, -1
-                if self._theirs is not None:
+        if (clock := self._read()) is not None:
+            if self._clock is None or clock < self._clock:
+                self._epoch, self._ticks = clock, -1
+                if self._clock is not None:
                     self._warn("/clock went back; if the world is a new one, configure again")
-            elif theirs - self._next() > 1e9 and self._repeats.allows():
+            elif clock - self._next_stamp() > 1e9 and self._warnings.allows():
                 self._warn("cannot keep up with /clock; it lags, and no physics is skipped")
-            self._theirs, self._heard = theirs, time.monotonic()
-        elif time.monotonic() - self._heard > _SILENCE:
+            self._clock, self._received_at = clock, time.monotonic()
+        elif time.monotonic() - self._received_at > _SILENCE:
             self._warn("/clock is silent; standing still until it ticks")
-            self._heard = float("inf")
-        return 0.0 if self._theirs is not None and self._next() <= self._theirs + 1 else _POLL
+            self._received_at = float("inf")
+        return 0.0 if self._clock is not None and self._next_stamp() <= self._clock + 1 else _POLL
 
     def tick(self) -> None:
-        self.stamp = self._next()
+        self.stamp = self._next_stamp()
         self._ticks += 1

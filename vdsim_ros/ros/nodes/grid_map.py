@@ -1,4 +1,4 @@
-"""Between our grids and grid_map_msgs/GridMap, whose first cell is in the +x, +y corner."""
+"""Conversion between our grids and grid_map_msgs/GridMap, whose first cell is at +x, +y."""
 
 import array
 from collections.abc import Mapping
@@ -15,6 +15,7 @@ from vdsim_ros.topics.terrain_map import ELEVATION
 
 
 def to_grid_map(window: Window, layers: Mapping[str, Floats]) -> GridMap:
+    """Return the message for some layers that cover a window."""
     message = GridMap(layers=list(layers), basic_layers=[ELEVATION] if ELEVATION in layers else [])
     message.header.frame_id = MAP
     info = message.info
@@ -33,6 +34,7 @@ def to_grid_map(window: Window, layers: Mapping[str, Floats]) -> GridMap:
 
 
 def from_grid_map(message: GridMap, source: str) -> tuple[Window, dict[str, Floats]]:
+    """Return a message's window and layers. `source` names its sender in errors."""
     info = message.info
     if not all(0 < each < np.inf for each in (info.resolution, info.length_x, info.length_y)):
         raise InputError(f"{source}: answered with an empty map")

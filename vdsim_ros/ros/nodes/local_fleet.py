@@ -1,9 +1,9 @@
-"""The vehicles of one process: each tick it reads their commands, steps them and publishes."""
+"""The vehicles of one process, as the ROS inputs and outputs of the world's tick."""
 
 import math
 import time
 from collections.abc import Callable
-from functools import cache, partial
+from functools import partial
 
 from rclpy.node import Node
 
@@ -12,116 +12,139 @@ from vdsim_ros.ros.mailbox import Mailbox
 from vdsim_ros.ros.middleware import wait_for
 from vdsim_ros.ros.namespace import rooted
 from vdsim_ros.ros.nodes.vehicle_topics import SharedTopics, VehicleTopics
-from vdsim_ros.sim.actions import Action
-from vdsim_ros.sim.sensors.model import Traffic
+from vdsim_ros.sim.actions import Action, Delete, Reset, SetActive, Teleport, typed
+from vdsim_ros.sim.objects import ObjectTable
+from vdsim_ros.sim.tick import TickIO
 from vdsim_ros.sim.vehicle.car import Car
 from vdsim_ros.sim.world import World
 from vdsim_ros.topics.graph import CLOCK
 
-_RECOUNT_PERIOD = 0.05  # wall seconds between counts of publishers and subscribers
-_PATIENCE, _FAREWELL = 0.002, 0.5  # s
+# These are in seconds of wall time.
+_RECOUNT_PERIOD = 0.05  # between two counts of the publishers and subscribers
+_ANSWER_WAIT = 0.002  # the longest that one call of `waiting` sleeps for a command
+_DELIVERY_WAIT = 0.5  # the longest that `close` waits for the last messages to arrive
 
 
-class LocalFleet:
-    """Other threads reach it through `mailbox`."""
+class LocalFleet(TickIO):
+    """The vehicles whose commands this process reads, and whose states it publishes.
+
+    The methods are for the thread that runs the loop. Other threads call them through `mailbox`.
+    """
 
     world: World
 
     def __init__(self, host: Node, lockstep: bool = False) -> None:
-        self.mailbox, self.lockstep, self._host = Mailbox(), lockstep, host
+        self.mailbox = Mailbox()
+        self.lockstep = lockstep
+        self.cars: list[Car] = []
+        """The active vehicles. The list is the same object until they change."""
+        self.stamp = 0
+        """The time in ns that the next readings and states carry. The loop sets it."""
+        self._host = host
         self._shared = SharedTopics(host)
         self._active: list[VehicleTopics] = []
-        self.cars: list[Car] = []
-        self._counted = -math.inf
+        self._counted_at = -math.inf
 
     def install(self, car: Car) -> None:
-        """Put it on the stage, not yet active."""
+        """Add a vehicle to the world, as an inactive one."""
         if self.world.cars.get(car.name) is not car:
             self.world.install(car)
-            self.world.apply(Action("deactivate", car.name))
+            self.world.apply(SetActive(car.name, False))
 
     def join(self, topics: VehicleTopics) -> None:
-        self.world.apply(Action("activate", topics.car.name))
+        """Activate a vehicle, and start reading and publishing its topics."""
+        self.world.apply(SetActive(topics.car.name, True))
         topics.open()
         self._set_active([*self._active, topics])
 
     def leave(self, name: str) -> None:
+        """Deactivate a vehicle, if it is active."""
         if any(car.name == name for car in self.cars):
-            self.world.apply(Action("deactivate", name))
-            self._set_active([each for each in self._active if each.car.name != name])
+            self.world.apply(SetActive(name, False))
+            self._set_active([topics for topics in self._active if topics.car.name != name])
 
     def _set_active(self, active: list[VehicleTopics]) -> None:
-        self._active, self.cars = active, [each.car for each in active]
-        self._counted = -math.inf
+        self._active = active
+        self.cars = [topics.car for topics in active]
+        self._counted_at = -math.inf
 
     def apply(self, action: Action) -> None:
-        """No command that was sent before a reset or a teleport acts after it."""
-        if action.kind == "delete":
+        """Apply an action. A command that was sent before a reset or a teleport is dropped."""
+        action = typed(action)
+        if isinstance(action, Delete):
             self.leave(action.vehicle)
         self.world.apply(action)
-        for topics in self._active if action.kind in ("reset", "teleport") else ():
-            if action.vehicle in ("", topics.car.name):
-                topics.subscriptions.forget()
+        if isinstance(action, Reset | Teleport):
+            for topics in self._active:
+                if action.vehicle in ("", topics.car.name):
+                    topics.subscriptions.forget()
 
-    def step(self, leg: int = 0, legs_per_tick: int = 1) -> None:
-        """Drive one leg of a tick. Commands are read before the first."""
+    def apply_commands(self) -> None:
         for topics in self._active:
-            if leg == 0:
-                topics.subscriptions.apply_commands(self.world.apply)
-            topics.car.drive(1, legs_per_tick)
+            topics.subscriptions.apply_commands(self.world.apply)
+
+    def measure_sensors(self, objects: Callable[[], ObjectTable]) -> None:
+        self._recount()
+        for topics in self._active:
+            topics.messages.measure(self.world.ticks, self.stamp, objects, topics.wanted)
+
+    def publish_outputs(self) -> None:
+        for topics in self._active:
+            topics.subscriptions.ask()
+        self._shared.publish(self.cars, self.stamp)
+        for topics in self._active:
+            topics.publish(self.stamp)
+
+    def republish(self, stamp: int) -> None:
+        """Send a paused fleet's markers and frames again if a viewer needs them."""
+        self._recount()
+        self._shared.repeat(self.cars, stamp)
 
     def _recount(self) -> None:
-        if time.monotonic() - self._counted > _RECOUNT_PERIOD:
+        """Count the subscribers now and then, since only topics that have one are encoded."""
+        if time.monotonic() - self._counted_at > _RECOUNT_PERIOD:
             for output in self._shared.outputs:
                 output.count_listeners()
             for topics in self._active:
                 topics.recount()
-            self._counted = time.monotonic()
-
-    def publish(self, stamp: int, traffic: Callable[[], Traffic], publish: bool = True) -> None:
-        """Sensors measure at any tick, also when nothing goes out."""
-        self._recount()
-        traffic = cache(traffic)
-        for topics in self._active:
-            topics.messages.measure(self.world.ticks, stamp, traffic, topics.wanted)
-        if publish:
-            for topics in self._active:
-                topics.subscriptions.ask()
-            self._shared.publish(self.cars, stamp)
-            for topics in self._active:
-                topics.publish(stamp)
-
-    def republish(self, stamp: int) -> None:
-        """Keep a paused fleet in rviz."""
-        self._recount()
-        self._shared.repeat(self.cars, stamp)
+            self._counted_at = time.monotonic()
 
     def waiting(self, explain: bool) -> list[Wait]:
-        """Whom lockstep waits for, after giving them a moment."""
+        """Return what lockstep still waits for, after sleeping briefly for missing commands.
+
+        With `explain`, the reasons include likely causes, which are slow to find.
+        """
         self._recount()
         if waits := self._waits(explain):
-            names = {wait.vehicle for wait in waits if not wait.starting}
-            silent = [topics for topics in self._active if topics.car.name in names]
-            if inputs := [each for topics in silent for each in topics.subscriptions.inputs]:
-                wait_for(inputs, _PATIENCE)
+            unanswered = {wait.vehicle for wait in waits if not wait.starting}
+            inputs = [
+                source
+                for topics in self._active
+                if topics.car.name in unanswered
+                for source in topics.subscriptions.inputs
+            ]
+            if inputs:
+                wait_for(inputs, _ANSWER_WAIT)
                 return self._waits(explain)
         return waits
 
     def _waits(self, explain: bool) -> list[Wait]:
         waits = []
         for topics in self._active:
-            if wait := topics.subscriptions.waiting(partial(self._listeners, topics), explain):
+            if wait := topics.subscriptions.waiting(partial(self._subscribers, topics), explain):
                 hint = topics.missing_reading() if explain and not wait.starting else ""
                 waits.append(wait._replace(reason=wait.reason + hint))
         return waits
 
-    def _listeners(self, topics: VehicleTopics) -> int:
-        own = sum(output.listeners for output in topics.outputs.values())
-        return own + int(self._host.count_subscribers(rooted(CLOCK.name)))
+    def _subscribers(self, topics: VehicleTopics) -> int:
+        """Count the subscriptions to a vehicle's states and to /clock."""
+        to_states = sum(output.listeners for output in topics.outputs.values())
+        return to_states + int(self._host.count_subscribers(rooted(CLOCK.name)))
 
     def close(self) -> None:
-        """Give the last messages a moment to arrive."""
-        self.mailbox.closed, deadline = True, time.monotonic() + _FAREWELL
-        own = [output for topics in self._active for output in topics.outputs.values()]
-        for output in (*self._shared.outputs, *own):
+        """Refuse further work from other threads, and let the last messages arrive."""
+        self.mailbox.closed = True
+        deadline = time.monotonic() + _DELIVERY_WAIT
+        of_vehicles = [output for topics in self._active for output in topics.outputs.values()]
+        for output in (*self._shared.outputs, *of_vehicles):
             output.deliver(deadline)

@@ -17,14 +17,19 @@ from vdsim_ros.topics.wiring import RosNames
 
 
 class FleetVehicle(VehicleNode):
-    """Each configure but the automatic first one reads the scene and the parts again."""
+    """The node of a vehicle in a scene.
+
+    Each configure but the automatic first one reads the scene and the parts again.
+    """
 
     def __init__(self, car: Car, fleet: LocalFleet, request: Request | None) -> None:
         spec, spawned = car.spec, request is None
         super().__init__(
             rooted(RosNames(spec).namespace), spec.blueprint, spec.level, spec.autostart, spawned
         )
-        self._first, self.fleet, self._request = car, fleet, request
+        self.fleet = fleet
+        self._first = car
+        self._request = request
         self._starting = False
 
     def start(self) -> None:
@@ -42,13 +47,9 @@ class FleetVehicle(VehicleNode):
         if self._request is None:  # it was spawned, and no file holds it
             written = from_python(entry_of(first.spec) | changes, Source(None, "parameters"))
             return Car(load_vehicle(written, first.terrain.spec), first.environment)
-        options, named = (
-            self._request.options,
-            {f"{first.name}.{key}": changes[key] for key in changes},
-        )
-        scene = load_scene(
-            self._request.scene, replace(options, settings={**options.settings, **named})
-        )
+        options = self._request.options
+        settings = {**options.settings, **{f"{first.name}.{key}": changes[key] for key in changes}}
+        scene = load_scene(self._request.scene, replace(options, settings=settings))
         for spec in scene.fleet:
             if spec.name == first.name:
                 return Car(spec, first.environment)
@@ -56,20 +57,23 @@ class FleetVehicle(VehicleNode):
 
 
 class NodeManager:
-    """Once `services` has started, `open` and `remove` belong on its thread."""
+    """The vehicle nodes of one process, and the thread that answers their services.
+
+    Once `services` has started, call `open` and `remove` through it.
+    """
 
     def __init__(self, fleet: LocalFleet) -> None:
         self._fleet, self.services = fleet, Services()
         self.nodes: dict[str, FleetVehicle] = {}
 
     def open(self, car: Car, request: Request | None = None) -> None:
-        """`request` is for one that the scene's file holds."""
+        """Start a vehicle's node. Give `request` for a vehicle that the scene's file holds."""
         node = self.nodes[car.name] = FleetVehicle(car, self._fleet, request)
         node.start()
         self.services.executor.add_node(node)
 
     def remove(self, name: str) -> None:
-        """For one that has left the crew."""
+        """Destroy the node of a vehicle that has been deleted from the world."""
         if name in self.nodes:
             self.services.executor.remove_node(self.nodes[name])
             self.nodes.pop(name).destroy_node()

@@ -26,12 +26,15 @@ from vdsim_ros.topics.terrain_map import (
     read_description,
 )
 
-_ANSWER_TIMEOUT, _ASK_AGAIN = 60.0, 10.0  # s
+_ANSWER_TIMEOUT, _RETRY_PERIOD = 60.0, 10.0  # s
 _EVERYTHING = (1e5, 1e5)  # m; a server cuts a window down to its map
 
 
 class _Caller:
-    """A short-lived node with its own executor: a lifecycle callback cannot wait on its own."""
+    """A short-lived node that calls services. It has an executor of its own.
+
+    A lifecycle callback cannot wait for an answer on its own node's executor.
+    """
 
     def __init__(self, stop: Stop) -> None:
         self.node = Node(
@@ -41,26 +44,27 @@ class _Caller:
         self.executor.add_node(self.node)
         self._stop = stop
 
-    def call(self, kind: Any, name: str, request: Any, patience: float) -> Any:
-        """None if no server appears within `patience` seconds."""
+    def call(self, kind: Any, name: str, request: Any, timeout: float) -> Any:
+        """Return the response, or None if no server appears within `timeout` seconds."""
         client = self.node.create_client(kind, name)
-        for _ in self._for(patience):
+        for _ in self._until_timeout(timeout):
             if client.wait_for_service(0.1):
                 break
         else:
             return None
         # A server may answer before it has discovered us, and then that answer is lost.
         answers = []
-        for _ in self._for(_ANSWER_TIMEOUT):
+        for _ in self._until_timeout(_ANSWER_TIMEOUT):
             answers.append(client.call_async(request))
-            for _ in self._for(_ASK_AGAIN):
+            for _ in self._until_timeout(_RETRY_PERIOD):
                 self.executor.spin_once(0.1)
                 for answer in answers:
                     if answer.done():
                         return answer.result()
         raise SimulationError(f"{name} did not answer within {_ANSWER_TIMEOUT:g} s")
 
-    def _for(self, seconds: float) -> Iterator[None]:
+    def _until_timeout(self, seconds: float) -> Iterator[None]:
+        """Yield again and again for so many seconds, and raise if a signal comes."""
         deadline = time.monotonic() + seconds
         while time.monotonic() < deadline:
             if self._stop.asked:
@@ -73,7 +77,7 @@ class _Caller:
         center: Sequence[float],
         size: Sequence[float],
         layers: list[str],
-        patience: float,
+        timeout: float,
     ) -> Any:
         require("grid_map_msgs", f"fetching the terrain from {name}")
         from grid_map_msgs.srv import GetGridMap
@@ -81,8 +85,8 @@ class _Caller:
         request = GetGridMap.Request(frame_id=MAP, layers=layers)
         request.position_x, request.position_y = map(float, center)
         request.length_x, request.length_y = map(float, size)
-        if (answer := self.call(GetGridMap, name, request, patience)) is None:
-            raise SimulationError(f"no GetGridMap server named {name} appeared in {patience:g} s")
+        if (answer := self.call(GetGridMap, name, request, timeout)) is None:
+            raise SimulationError(f"no GetGridMap server named {name} appeared in {timeout:g} s")
         return answer.map
 
 
@@ -97,10 +101,14 @@ def _caller(stop: Stop) -> Iterator[_Caller]:
 
 
 def _grid(message: Any, names: tuple[str, str], source: str, window: Window | None = None) -> Grid:
-    """A `window` that is known exactly takes the place of the message's own."""
+    """Return the grid of a GridMap's layers of heights and friction, which `names` gives.
+
+    A `window` that is known exactly takes the place of the message's own.
+    """
     from vdsim_ros.ros.nodes.grid_map import from_grid_map
 
-    (heights, friction), (sent, layers) = names, from_grid_map(message, source)
+    heights, friction = names
+    sent, layers = from_grid_map(message, source)
     window = window or sent
     if heights not in layers or min(window.rows, window.columns) < 2:
         raise InputError(
@@ -111,6 +119,7 @@ def _grid(message: Any, names: tuple[str, str], source: str, window: Window | No
 
 
 def fetch_terrain(spec: Service, stop: Stop) -> Terrain:
+    """Return the terrain that a scene names as another node's GetGridMap service."""
     with _caller(stop) as caller:
         # Servers differ: to some a size of 0 means the whole map, to others one cell or none.
         for size in [spec.size] if spec.size else [(0.0, 0.0), _EVERYTHING]:
@@ -120,10 +129,10 @@ def fetch_terrain(spec: Service, stop: Stop) -> Terrain:
     return Terrain(spec, _grid(answer, (ELEVATION, FRICTION), spec.name))
 
 
-def world_terrain(patience: float, stop: Stop) -> Terrain | None:
-    """The very terrain that `/world` has, or None if there is no world."""
+def world_terrain(timeout: float, stop: Stop) -> Terrain | None:
+    """Return an exact copy of the terrain of `/world`, or None if that does not appear in time."""
     with _caller(stop) as caller:
-        if (answer := caller.call(Trigger, rooted(DESCRIBE), Trigger.Request(), patience)) is None:
+        if (answer := caller.call(Trigger, rooted(DESCRIBE), Trigger.Request(), timeout)) is None:
             return None
         spec, window, layers = read_description(answer.message)
         if window is None:

@@ -15,14 +15,19 @@ from vdsim_ros.ros.middleware import interface
 from vdsim_ros.ros.namespace import rooted
 from vdsim_ros.ros.nodes.local_fleet import LocalFleet
 from vdsim_ros.ros.nodes.vehicle_topics import VehicleTopics
-from vdsim_ros.sim.actions import Action
+from vdsim_ros.ros.rclpy_internals import release_state_machine
+from vdsim_ros.sim.actions import GiveCommand
+from vdsim_ros.sim.fleet_stepper import load_fleet_step
 from vdsim_ros.sim.vehicle.car import Car
-from vdsim_ros.topics.commands import AUTONOMOUS, MANUAL
 from vdsim_ros.topics.graph import MODE_REQUEST
+from vdsim_ros.topics.profiles.autoware import AUTONOMOUS, MANUAL
 
 
 class VehicleNode(LifecycleNode, ABC):
-    """Configuring spawns it, cleaning up removes it, and it moves only while active."""
+    """A node that spawns its vehicle on configure, and moves it only while it is active.
+
+    `spawned` marks a node that a service has added to a running scene.
+    """
 
     fleet: LocalFleet
 
@@ -30,8 +35,8 @@ class VehicleNode(LifecycleNode, ABC):
         self, namespace: str, blueprint: str, level: str, autostart: bool, spawned: bool = False
     ) -> None:
         # rclpy never frees that service: each deleted node would leave it in the graph, and 100 kB.
-        lean = [Parameter("start_type_description_service", value=False)] if spawned else []
-        super().__init__("vehicle", namespace=namespace, parameter_overrides=lean)
+        overrides = [Parameter("start_type_description_service", value=False)] if spawned else []
+        super().__init__("vehicle", namespace=namespace, parameter_overrides=overrides)
         self._topics: VehicleTopics | None = None
         self._mode_service: Any = None
         self.declare("blueprint", blueprint, "An id or a file; read on configure.")
@@ -43,28 +48,36 @@ class VehicleNode(LifecycleNode, ABC):
 
     def destroy_node(self) -> None:
         super().destroy_node()
-        self._state_machine = None  # or the node stays in the graph until it is freed
+        release_state_machine(self)
 
     def declare(self, name: str, default: object, meaning: str) -> None:
-        """Of any type, so that `x:=3` is as good as `x:=3.0`; the scene's checks do the rest."""
+        """Declare a parameter of any type, so that `x:=3` serves as well as `x:=3.0`.
+
+        The scene's own checks judge the value later.
+        """
         descriptor = ParameterDescriptor(description=meaning, dynamic_typing=True)
         self.declare_parameter(name, default, descriptor)
 
     def value(self, name: str) -> Any:
+        """Return a parameter's value."""
         return self.get_parameter(name).value
 
     @abstractmethod
     def build_car(self) -> Car:
-        """Load the parts and get the terrain."""
+        """Return the vehicle that the parameters describe, on its terrain."""
 
     def start(self) -> None:
+        """Configure and activate the node, if its parameter `autostart` says so."""
         if self.value("autostart") and self.trigger_configure() == TransitionCallbackReturn.SUCCESS:
             self.trigger_activate()
 
     def _refusing_invalid(
         self, change_state: Callable[[Any, Any], Any]
     ) -> Callable[[Any, Any], Any]:
-        """rclpy raises on a transition that the state does not have, and never answers."""
+        """Wrap the service change_state so that it refuses an impossible transition.
+
+        rclpy itself raises on a transition that the state does not have, and never answers.
+        """
 
         def answer(request: Any, response: Any) -> Any:
             try:
@@ -80,7 +93,7 @@ class VehicleNode(LifecycleNode, ABC):
         return answer
 
     def _attempt(self, transition: str, work: Callable[[], None]) -> TransitionCallbackReturn:
-        """rclpy would swallow an exception without a word."""
+        """Do a transition's work, and log an exception, which rclpy would swallow silently."""
         try:
             work()
         except Exception as error:
@@ -89,9 +102,11 @@ class VehicleNode(LifecycleNode, ABC):
             return TransitionCallbackReturn.FAILURE
         return TransitionCallbackReturn.SUCCESS
 
-    def _spawn(self) -> None:
+    def _configure(self) -> None:
         car = self.build_car()
         car.compile()
+        if set(self.fleet.world.cars) - {car.name}:
+            load_fleet_step()
         self.fleet.mailbox.call(lambda: self.fleet.install(car))
         self._topics = VehicleTopics(self, car, self.fleet.lockstep)
         wiring = self._topics.messages.wiring
@@ -102,8 +117,9 @@ class VehicleNode(LifecycleNode, ABC):
             )
 
     def _set_mode(self, request: Any, response: Any) -> Any:
+        """Answer Autoware's request for the autonomous or the manual mode."""
         if self._topics and request.mode in (AUTONOMOUS, MANUAL):
-            action = Action("manual", self._topics.car.name, [request.mode == MANUAL])
+            action = GiveCommand(self._topics.car.name, "manual", [request.mode == MANUAL])
             self.fleet.mailbox.call(lambda: self.fleet.apply(action))
             response.success = True
         return response
@@ -116,7 +132,7 @@ class VehicleNode(LifecycleNode, ABC):
         if topics := self._topics:
             self.fleet.mailbox.call(lambda: self.fleet.leave(topics.car.name))
 
-    def _dismantle(self) -> None:
+    def _close_topics(self) -> None:
         self._leave()
         if self._topics:
             self._topics.close()
@@ -125,7 +141,7 @@ class VehicleNode(LifecycleNode, ABC):
         self._topics = self._mode_service = None
 
     def on_configure(self, state: object) -> TransitionCallbackReturn:
-        return self._attempt("configure", self._spawn)
+        return self._attempt("configure", self._configure)
 
     def on_activate(self, state: object) -> TransitionCallbackReturn:
         super().on_activate(state)
@@ -136,7 +152,7 @@ class VehicleNode(LifecycleNode, ABC):
         return self._attempt("deactivate", self._leave)
 
     def on_cleanup(self, state: object) -> TransitionCallbackReturn:
-        return self._attempt("cleanup", self._dismantle)
+        return self._attempt("cleanup", self._close_topics)
 
     def on_shutdown(self, state: object) -> TransitionCallbackReturn:
-        return self._attempt("shutdown", self._dismantle)
+        return self._attempt("shutdown", self._close_topics)

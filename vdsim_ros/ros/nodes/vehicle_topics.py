@@ -15,17 +15,22 @@ from vdsim_ros.topics.fleet import FleetMessages
 from vdsim_ros.topics.vehicle import VehicleMessages
 
 _ARROW_PERIOD = 0.1
-"""Wall seconds. rviz takes one message a frame, so more arrows would displace other markers."""
+"""The wall seconds between two messages of tire forces.
+
+rviz takes one message a frame, so more of them would displace the other markers.
+"""
 REDRAW_PERIOD = 2.0
-"""Wall seconds after which markers are sent again.
+"""The wall seconds after which markers are sent again.
 
 rviz drops them when it is reset or gets another fixed frame, and does not ask for them again.
 """
 RESET_DELAY = 0.3
-"""Wall seconds that rviz is given to notice that time was reset, before they are sent again."""
+"""The wall seconds that rviz gets to notice a reset of time, before markers are sent again."""
 
 
 class VehicleTopics:
+    """The publishers and the command subscriptions of one configured vehicle."""
+
     def __init__(self, node: Node, car: Car, lockstep: bool) -> None:
         self.car, self.messages = car, VehicleMessages(car)
         self.outputs = {
@@ -38,14 +43,16 @@ class VehicleTopics:
         ]
         self.subscriptions = CommandSubscriptions(node, self.messages.wiring, lockstep)
         self.wanted: set[str] = set()
+        """The names of the topics that have a subscriber."""
 
     def open(self) -> None:
-        """On activation. What was sent while it was inactive does not act."""
+        """Publish the latched topics on activation, and drop commands that were sent before it."""
         self.subscriptions.forget()
         for output, data in self._latched:
             output.publish(data)
 
     def recount(self) -> None:
+        """Count each topic's subscribers and publishers again."""
         for output in self.outputs.values():
             output.count_listeners()
         self.wanted = {name for name, output in self.outputs.items() if output.listeners}
@@ -56,7 +63,7 @@ class VehicleTopics:
             self.outputs[name].publish(data)
 
     def missing_reading(self) -> str:
-        """Say if a sensor that someone listens to is too slow to be answered in each period."""
+        """Return a hint if a subscribed sensor is too slow to be answered in each period."""
         scene = self.car.environment.scene
         period = scene.lockstep.ticks(scene.clock.rate) / scene.clock.rate if scene.lockstep else 0
         for sensor in self.car.spec.sensors:
@@ -79,16 +86,16 @@ class SharedTopics:
 
     def __init__(self, node: Node) -> None:
         self._tf, self._tf_static = Output(node, graph.TF), Output(node, graph.TF_STATIC)
-        # Each latches its own last message.
+        # These are two publishers, so that each latches its own last message.
         self._bodies, self._arrows = Output(node, graph.MARKERS), Output(node, graph.MARKERS)
         self.outputs = [self._tf, self._bodies]
         self._messages = FleetMessages([])
         self._drawn: Sequence[Car] = []
-        self._watchers, self._stamp = 0, 0
+        self._viewers, self._stamp = 0, 0
         self._arrows_sent = self._bodies_sent = 0.0
 
     def publish(self, cars: Sequence[Car], stamp: int) -> None:
-        """`cars` is the same object for as long as the fleet is the same."""
+        """Publish the frames and markers. `cars` is the same object until the fleet changes."""
         if cars is not self._messages.cars:
             self._messages = FleetMessages(cars)
             self._tf_static.publish(self._messages.tf_static(stamp))
@@ -97,22 +104,22 @@ class SharedTopics:
         self._stamp = stamp
         if self._messages.has_tf and self._tf.listeners:
             self._tf.publish(self._messages.tf(stamp))
-        if watchers := self._bodies.listeners:
-            self._draw(cars, watchers > self._watchers)
-        self._watchers = watchers
+        if viewers := self._bodies.listeners:
+            self._draw(cars, viewers > self._viewers)
+        self._viewers = viewers
 
     def repeat(self, cars: Sequence[Car], stamp: int) -> None:
         """Show a paused fleet again, to a viewer that has come or has been reset meanwhile."""
-        watchers = self._bodies.listeners
+        viewers = self._bodies.listeners
         is_due = self._redraw_is_due() or stamp < self._stamp
-        if watchers > self._watchers or (watchers and is_due):
+        if viewers > self._viewers or (viewers and is_due):
             self.publish(cars, stamp)
 
     def _redraw_is_due(self) -> bool:
         return time.monotonic() - self._bodies_sent > REDRAW_PERIOD
 
-    def _draw(self, cars: Sequence[Car], newcomer: bool) -> None:
-        if newcomer or cars is not self._drawn or self._redraw_is_due():
+    def _draw(self, cars: Sequence[Car], has_new_viewer: bool) -> None:
+        if has_new_viewer or cars is not self._drawn or self._redraw_is_due():
             names = {car.name for car in cars}
             gone = [car for car in self._drawn if car.name not in names]
             self._bodies.publish(self._messages.bodies(gone))

@@ -22,16 +22,20 @@ from vdsim_ros.topics.rviz.scenery import occupancy_grid, scenery
 
 
 class WorldNode(Node):
+    """The node `/world`. It publishes /clock, the map and the scenery, and serves the terrain."""
+
     def __init__(self, environment: Environment, cars: Sequence[Car]) -> None:
         super().__init__("world", namespace=rooted("/"))
-        self._environment, self._terrain, self._cars = environment, environment.terrain, cars
-        self._time = None if environment.scene.wall_clock else Output(self, graph.CLOCK)
-        self._time_message = ClockMessage()
+        self._environment, self._terrain = environment, environment.terrain
+        self._cars = cars
+        self._clock_output = None if environment.scene.wall_clock else Output(self, graph.CLOCK)
+        self._clock_message = ClockMessage()
         self._grid = occupancy_grid(environment)
         self._occupancy = Output(self, graph.OCCUPANCY) if self._grid else None
         self._publish_occupancy()
         self._markers = Output(self, graph.MARKERS)
-        self._stamp, self._drawn_at, self._reset_at = 0, -math.inf, math.inf
+        self._stamp = 0
+        self._drawn_at, self._reset_at = -math.inf, math.inf  # in monotonic wall time
         if can_have("grid_map_msgs"):
             from grid_map_msgs.srv import GetGridMap
 
@@ -39,14 +43,15 @@ class WorldNode(Node):
         self.create_service(Trigger, rooted(graph.DESCRIBE), self._describe)
         wall = Clock(clock_type=ClockType.STEADY_TIME)
         self.create_timer(0.25, self._draw, clock=wall)
-        self.create_timer(2.0, self._look_for_rivals, clock=wall)
+        self.create_timer(2.0, self._warn_of_other_clocks, clock=wall)
 
     def publish_clock(self, stamp: int) -> None:
+        """Publish a time in ns on /clock, unless the scene runs on the wall clock."""
         if stamp < self._stamp:
             self._reset_at = time.monotonic()
         self._stamp = stamp
-        if self._time:
-            self._time.publish(self._time_message.at(stamp))
+        if self._clock_output:
+            self._clock_output.publish(self._clock_message.at(stamp))
 
     @cached_property
     def _scenery(self) -> bytes:
@@ -66,7 +71,7 @@ class WorldNode(Node):
         The map is repeated in between only if rviz alone reads it, since each one restarts a
         localizer or a costmap.
         """
-        now, newcomer = time.monotonic(), self._markers.count_listeners()
+        now, has_new_viewer = time.monotonic(), self._markers.count_listeners()
         if was_reset := now - self._reset_at > RESET_DELAY:
             self._reset_at = math.inf
         if not self._markers.listeners:
@@ -74,11 +79,11 @@ class WorldNode(Node):
         is_due = now - self._drawn_at > REDRAW_PERIOD
         if was_reset or (is_due and self._only_rviz_reads_the_map()):
             self._publish_occupancy()
-        if newcomer or was_reset or is_due:
+        if has_new_viewer or was_reset or is_due:
             self._markers.publish(self._scenery)
             self._drawn_at = now
 
-    def _look_for_rivals(self) -> None:
+    def _warn_of_other_clocks(self) -> None:
         if self.count_publishers(clock := rooted(graph.CLOCK.name)) > 1:
             self.get_logger().warning(
                 f"another node publishes {clock} too; is an earlier simulation still running?",
@@ -90,13 +95,11 @@ class WorldNode(Node):
         return response
 
     def _get_map(self, request: Any, response: Any) -> Any:
-        """The service has no way to say no but an empty map."""
+        """Answer GetGridMap. That service can refuse a request only with an empty map."""
         from vdsim_ros.ros.nodes.grid_map import to_grid_map
 
-        center, size = (
-            (request.position_x, request.position_y),
-            (request.length_x, request.length_y),
-        )
+        center = request.position_x, request.position_y
+        size = request.length_x, request.length_y
         asked = list(request.layers) or [terrain_map.ELEVATION, terrain_map.FRICTION]
         names = [name for name in terrain_map.LAYERS if name in asked]
         problem = None
@@ -104,8 +107,10 @@ class WorldNode(Node):
             problem, names = f"the terrain is in frame 'map', not {request.frame_id!r}", []
         elif not all(abs(each) < 1e12 for each in (*center, *size)) or min(size) < 0:
             problem, names = "the window is not finite, or has a negative length", []
-        elif strays := set(asked) - set(names):
-            problem = f"there is no layer {strays.pop()!r}; expected one of {terrain_map.LAYERS}"
+        elif unknown_layers := set(asked) - set(names):
+            problem = (
+                f"there is no layer {unknown_layers.pop()!r}; expected one of {terrain_map.LAYERS}"
+            )
         if problem:
             self.get_logger().warning(f"{graph.GET_MAP}: {problem}", throttle_duration_sec=1.0)
         if names:

@@ -1,4 +1,4 @@
-"""Spawning, moving and removing vehicles while a scene runs. For threads other than the loop's."""
+"""Spawning, moving and removing vehicles while a scene runs, on behalf of the services."""
 
 import math
 import re
@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 
 from vdsim_ros.errors import InputError
-from vdsim_ros.physics.numerics.vectors import rotation_matrix
 from vdsim_ros.ros.loop.world_loop import WorldLoop
 from vdsim_ros.ros.nodes.node_manager import NodeManager
 from vdsim_ros.ros.startup.ros_setup import prepare_ros
-from vdsim_ros.sim.actions import Action
-from vdsim_ros.sim.sensors.model import distance_from_body, motion_in_map
+from vdsim_ros.rotations import yaw_from_quaternion
+from vdsim_ros.sim.actions import Action, Delete, Reset, Teleport
 from vdsim_ros.sim.vehicle.car import Car
+from vdsim_ros.sim.vehicle.motion import distance_from_body, motion_in_map
 from vdsim_ros.spec.catalog.blueprint import BlueprintFile
 from vdsim_ros.spec.core.source import SEALED, Source
 from vdsim_ros.spec.core.yaml_text import parse_yaml
@@ -29,46 +29,59 @@ _MOST_TEXT = 2**20
 
 
 class BadPose(InputError):
-    pass
+    """A request gives a pose at which no vehicle can be put."""
 
 
 def check_frame(spec: VehicleSpec, frame: str) -> None:
+    """Raise `BadPose` unless a frame is the map, or is known to coincide with it."""
     wiring = RosNames(spec)
     if frame.lstrip("/") not in ("", MAP, "world", MAP if wiring.drifts else wiring.odom):
         raise BadPose(f"expected a pose in the frame 'map', not in {frame!r}")
 
 
 def speed_along(yaw: float, velocity: Any) -> float:
+    """Return the component of a Vector3 in the map along a heading."""
     if not all(abs(each) < 1e6 for each in (velocity.x, velocity.y)):
         raise BadPose("expected a finite velocity")
     return float(velocity.x * math.cos(yaw) + velocity.y * math.sin(yaw))
 
 
 def start_from(spec: VehicleSpec, frame: str, pose: Any, velocity: Any = None) -> dict[str, float]:
-    """The keys of `start` that put the base frame at a pose. The ground gives height and tilt."""
+    """Return the keys of `start` that put the base frame at a Pose. The ground gives the tilt."""
     check_frame(spec, frame)
-    at, turn = pose.position, np.array([getattr(pose.orientation, axis) for axis in "xyzw"])
-    if not (all(abs(each) < 1e6 for each in (at.x / 100, at.y / 100, at.z, *turn)) and turn.any()):
+    position = pose.position
+    orientation = np.array([getattr(pose.orientation, axis) for axis in "xyzw"])
+    in_plan = all(abs(value) < 1e8 for value in (position.x, position.y))
+    if not (
+        in_plan
+        and all(abs(value) < 1e6 for value in (position.z, *orientation))
+        and orientation.any()
+    ):
         raise BadPose("expected a finite position, and a quaternion that is not zero")
-    axes = rotation_matrix(*turn / max(float(np.linalg.norm(turn)), 1e-300))
-    yaw, offset = math.atan2(axes[1][0], axes[0][0]), spec.rig.ros.base_offset
-    rear = complex(at.x, at.y) - complex(offset.x, offset.y) * complex(math.cos(yaw), math.sin(yaw))
+    yaw = yaw_from_quaternion(
+        orientation / np.abs(orientation).max()
+    )  # a tiny one would count as no rotation
+    offset = spec.rig.ros.base_offset
+    rear = complex(position.x, position.y) - complex(offset.x, offset.y) * complex(
+        math.cos(yaw), math.sin(yaw)
+    )
     start = {"x": rear.real, "y": rear.imag, "yaw": yaw}
-    start |= {"z": at.z + spec.parts.chassis.height} if at.z else {}
+    start |= {"z": position.z + spec.parts.chassis.height} if position.z else {}
     return start | ({"speed": speed_along(yaw, velocity)} if velocity else {})
 
 
 def read_entry(name: str, uri: str, text: str, namespace: str) -> Source:
-    """From a blueprint's id, or the YAML of a fleet entry or a blueprint. No file is read."""
+    """Return a fleet entry from a blueprint's id, or from the YAML of an entry or a blueprint.
+
+    No file is read, since the request may come from anywhere in the ROS graph.
+    """
     place = Source(None, "resource_string" if text else "uri", SEALED)
     if len(text) > _MOST_TEXT:
         place.fail(f"longer than the limit of {_MOST_TEXT} characters")
     written = parse_yaml(text, place, numbered=True) if text else place.holding(uri)
-    if "blueprint" not in (written.content if isinstance(written.content, dict) else ()):
-        if (
-            isinstance(written.content, dict)
-            and not written.content.keys() <= BlueprintFile.model_fields.keys()
-        ):
+    keys = written.content.keys() if isinstance(written.content, dict) else set()
+    if "blueprint" not in keys:  # then it must be a blueprint itself, or the id of one
+        if not keys <= BlueprintFile.model_fields.keys():
             written["blueprint"].fail("this key is missing")
         written = place.holding({"blueprint": written})
     written = written.with_value(["name"], place.holding(name)) if name else written
@@ -78,29 +91,34 @@ def read_entry(name: str, uri: str, text: str, namespace: str) -> Source:
 
 
 class Entities:
+    """The vehicles as simulation_interfaces' entities, for threads other than the loop's."""
+
     def __init__(self, loop: WorldLoop, node_manager: NodeManager) -> None:
         self._loop, self._node_manager, self.world = loop, node_manager, loop.world
-        self._call = loop.fleet.mailbox.call
-        self._own = {spec.name: spec for spec in self.world.scene.fleet}
-        self._spawned = self.world.cars.keys() - self._own.keys()  # by a replay
+        self._between_ticks = loop.fleet.mailbox.call
+        self._scene_fleet = {spec.name: spec for spec in self.world.scene.fleet}
+        self._spawned = self.world.cars.keys() - self._scene_fleet.keys()  # by a replay
 
     def apply(self, action: Action) -> None:
-        self._call(lambda: self._loop.apply(action))
+        """Have the loop apply an action between two ticks, and wait for that."""
+        self._between_ticks(lambda: self._loop.apply(action))
 
     def free_name(self, name: str) -> str:
+        """Return a valid ROS name that is like this one, and that no vehicle has."""
         stem = re.sub(r"^(?=\d|$)", "vehicle", re.sub(r"\W", "_", name, flags=re.ASCII))[:90]
         names = (f"{stem}_{number}" if number else stem for number in count())
         return next(each for each in names if each not in self.world.cars and each != "world")
 
     def teleport(self, name: str, frame: str, pose: Any, velocity: Any = None) -> None:
+        """Move a vehicle to a Pose, with the speed of a Vector3 if one is given."""
         try:
             start = start_from(self.world.car(name).spec, frame, pose, velocity)
-            self.apply(Action("teleport", name, start))
+            self.apply(Teleport(name, start))
         except InputError as error:
             raise BadPose(str(error)) from None
 
     def set_state(self, name: str, frame: str, pose: Any, velocity: Any) -> None:
-        """Of `pose` and `velocity`, one that is None stays as it is."""
+        """Set a vehicle's pose and speed. Where either is None, it stays as it is."""
 
         def move() -> None:  # between two ticks, so that what stays is up to date
             car = self.world.car(name)
@@ -112,16 +130,16 @@ class Entities:
             else:
                 start = start_from(car.spec, frame, pose)
             speed = body.vx if velocity is None else speed_along(start["yaw"], velocity)
-            self._loop.apply(Action("teleport", name, start | {"speed": speed}))
+            self._loop.apply(Teleport(name, start | {"speed": speed}))
 
         try:
-            self._call(move)
+            self._between_ticks(move)
         except InputError as error:
             raise BadPose(str(error)) from None
 
     def within(self, center: Sequence[float], radius: float) -> list[str]:
         """Name the vehicles whose bodies overlap a sphere in the map."""
-        return self._call(
+        return self._between_ticks(
             lambda: [
                 name
                 for name, car in self.world.cars.items()
@@ -130,7 +148,7 @@ class Entities:
         )
 
     def vehicle_for(self, written: Source, frame: str, pose: Any) -> Car:
-        """A pose that is left at zero gives way to the entry's own `start` or `track`."""
+        """Build a fleet entry's vehicle at a pose, or at its own start if the pose is all zero."""
         spec = load_vehicle(written, self.world.terrain.spec)
         start = start_from(spec, frame, pose)
         if pose.position.x or pose.position.y or pose.position.z or start["yaw"]:
@@ -139,31 +157,33 @@ class Entities:
         return Car(spec, self.world.environment)
 
     def spawn(self, car: Car) -> None:
-        """It joins the world's own process."""
+        """Add a vehicle and its node to the world's own process."""
         prepare_ros(packages_for([car.spec]))
         car.compile()
         fleet = self._loop.fleet
-        self._call(lambda: fleet.install(car))
+        self._between_ticks(lambda: fleet.install(car))
         self._node_manager.services.call(lambda: self._node_manager.open(car))
         self._spawned.add(car.name)
 
     def delete(self, name: str) -> None:
-        self.apply(Action("delete", name))
+        """Remove a vehicle and its node."""
+        self.apply(Delete(name))
         self._node_manager.services.call(lambda: self._node_manager.remove(name))
         self._spawned.discard(name)
 
     def reset(self, time: bool, state: bool, spawned: bool) -> None:
-        """With `spawned`, the fleet is the scene's again."""
+        """Reset the time or the vehicles' states, and with `spawned` restore the scene's fleet."""
         if spawned:
-            for name in [
-                name for name in self._spawned if self.world.car(name).spec != self._own.get(name)
+            for name in list(self._spawned):
+                if self.world.car(name).spec != self._scene_fleet.get(name):
+                    self.delete(name)
+            for spec in [
+                spec for name, spec in self._scene_fleet.items() if name not in self.world.cars
             ]:
-                self.delete(name)
-            for spec in [spec for name, spec in self._own.items() if name not in self.world.cars]:
                 self.spawn(Car(spec, self.world.environment))
         if time or state:
-            self.apply(Action("reset", values={"time": time, "state": state}))
+            self.apply(Reset(time, state))
 
     def state(self, name: str) -> tuple[int, list[Any]]:
-        """The time, and the base frame's position, attitude, twist and acceleration in the map."""
-        return self._call(lambda: (self._loop.stamp, motion_in_map(self.world.car(name))))
+        """Return the time in ns, and the vehicle's motion as `motion_in_map` gives it."""
+        return self._between_ticks(lambda: (self._loop.stamp, motion_in_map(self.world.car(name))))

@@ -17,9 +17,9 @@ from vdsim_ros.spec.core.keys import ros_name
 from vdsim_ros.spec.core.source import Source
 from vdsim_ros.topics.graph import MAP, WORLD
 
-_UNSUPPORTED, _OK, _NOT_FOUND, _INCORRECT_STATE, _FAILED = range(5)
-_TIME, _STATE, _SPAWNED, _ALL = 1, 2, 4, 255
-_ROBOT = 1
+_UNSUPPORTED, _OK, _NOT_FOUND, _INCORRECT_STATE, _FAILED = range(5)  # the codes of a Result
+_TIME, _STATE, _SPAWNED, _ALL = 1, 2, 4, 255  # the scopes of a reset
+_ROBOT = 1  # the category of every vehicle
 _FEATURES = (
     "SPAWNING DELETING SPAWNING_RESOURCE_STRING ENTITY_STATE_GETTING ENTITY_STATE_SETTING "
     "SIMULATION_RESET SIMULATION_RESET_TIME SIMULATION_RESET_STATE SIMULATION_RESET_SPAWNED "
@@ -29,17 +29,22 @@ _FEATURES = (
 
 
 class _Refusal(Exception):
+    """A request that cannot be met, with the code for its response's `result`."""
+
     def __init__(self, code: int, message: object) -> None:
         super().__init__(message)
         self.code = code
 
 
 def _fill(target: Any, values: Any) -> None:
+    """Set the fields of a Vector3, a Point or a Quaternion."""
     for axis, value in zip("xyzw", values, strict=False):
         setattr(target, axis, float(value))
 
 
-def _answering(work: Callable[[Any, Any], None]) -> Callable[[Any, Any], Any]:
+def _as_callback(work: Callable[[Any, Any], None]) -> Callable[[Any, Any], Any]:
+    """Return a service's callback that does the work and reports any refusal in `result`."""
+
     def answer(request: Any, response: Any) -> Any:
         code, message = _OK, ""
         try:
@@ -54,16 +59,16 @@ def _answering(work: Callable[[Any, Any], None]) -> Callable[[Any, Any], Any]:
 
 
 class SimulationServices:
-    """Each public method is the service of its name."""
+    """The services. Each public method answers the one of its name."""
 
     def __init__(self, node: Node, stepper: Node, loop: WorldLoop, entities: Entities) -> None:
-        """`stepper` is on another thread than `node`, since a step request is answered late."""
+        """Offer them. `stepper` has a thread of its own, since step_simulation answers late."""
         self._loop, self._entities, self._world = loop, entities, loop.world
         self._mailbox = loop.fleet.mailbox
         for name in (name for name in vars(SimulationServices) if not name.startswith("_")):
             kind = getattr(srv, name.title().replace("_", ""))
             owner = stepper if name == "step_simulation" else node
-            owner.create_service(kind, rooted(f"{WORLD}/{name}"), _answering(getattr(self, name)))
+            owner.create_service(kind, rooted(f"{WORLD}/{name}"), _as_callback(getattr(self, name)))
 
     def _known(self, name: str) -> str:
         if name not in self._world.cars:
@@ -120,6 +125,7 @@ class SimulationServices:
             response.entities = [name for name in names if pattern.search(name)]
 
     def _within(self, bounds: Any) -> list[str]:
+        """Name the vehicles within the bounds of a filter."""
         if bounds.type == bounds.TYPE_EMPTY:
             return list(self._world.cars)
         if bounds.type != bounds.TYPE_SPHERE:
@@ -136,14 +142,10 @@ class SimulationServices:
         state = response.state
         state.header.frame_id = MAP
         state.header.stamp.sec, state.header.stamp.nanosec = divmod(stamp, 10**9)
-        moving = [
-            each
-            for rate in (state.twist, state.acceleration)
-            for each in (rate.linear, rate.angular)
-        ]
-        for target, vector in zip(
-            [state.pose.position, state.pose.orientation, *moving], values, strict=True
-        ):
+        targets = [state.pose.position, state.pose.orientation]
+        targets += [state.twist.linear, state.twist.angular]
+        targets += [state.acceleration.linear, state.acceleration.angular]
+        for target, vector in zip(targets, values, strict=True):
             _fill(target, vector)
 
     def set_entity_state(self, request: Any, response: Any) -> None:
@@ -171,9 +173,10 @@ class SimulationServices:
             raise _Refusal(
                 response.NAME_INVALID, f"expected a ROS name such as {free}, got {name!r}"
             )
-        written, at = written.with_value(["name"], written.holding(free)), request.initial_pose
+        written = written.with_value(["name"], written.holding(free))
+        start = request.initial_pose
         try:
-            car = self._entities.vehicle_for(written, at.header.frame_id, at.pose)
+            car = self._entities.vehicle_for(written, start.header.frame_id, start.pose)
         except InputError as error:
             misplaced = isinstance(error, BadPose) or "over a hole" in str(error)
             code = response.INVALID_POSE if misplaced else response.RESOURCE_PARSE_ERROR
@@ -182,6 +185,7 @@ class SimulationServices:
         response.entity_name = free
 
     def _entry(self, request: Any, response: Any) -> Source:
+        """Return the fleet entry that a request to spawn describes."""
         resource = getattr(request, "entity_resource", request)  # as in version 2
         uri, namespace = resource.uri, request.entity_namespace
         text = "" if uri else resource.resource_string

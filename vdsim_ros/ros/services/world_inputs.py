@@ -11,17 +11,19 @@ from vdsim_ros.errors import InputError
 from vdsim_ros.ros.middleware import interface
 from vdsim_ros.ros.namespace import rooted
 from vdsim_ros.ros.services.entities import Entities
-from vdsim_ros.sim.actions import Action
+from vdsim_ros.sim.actions import ScaleFriction
 from vdsim_ros.topics.graph import INITIAL_POSE, INITIAL_POSE_3D, SET_POSE
 from vdsim_ros.topics.wiring import RosNames
 
 
 def offer_mu_scale(node: Node, entities: Entities) -> None:
+    """Declare the parameter `mu_scale`, and scale the friction whenever it is set."""
+
     def change(parameters: list[Any]) -> Any:
         try:
             for each in parameters:
                 if each.name == "mu_scale":
-                    entities.apply(Action("mu_scale", values=each.value))
+                    entities.apply(ScaleFriction(each.value))
         except InputError as error:
             return SetParametersResult(successful=False, reason=str(error))
         return SetParametersResult(successful=True)
@@ -29,12 +31,16 @@ def offer_mu_scale(node: Node, entities: Entities) -> None:
     about = ParameterDescriptor(description="Scales all friction.", dynamic_typing=True)
     scale = entities.world.mu_scale
     if (first := node.declare_parameter("mu_scale", scale, about).value) != scale:
-        entities.apply(Action("mu_scale", values=first))
+        entities.apply(ScaleFriction(first))
     node.add_on_set_parameters_callback(change)
 
 
 def offer_initial_poses(node: Node, entities: Entities) -> None:
-    """/initialpose is for the first vehicle that topics drive, or else for the first of all."""
+    """Subscribe to the topics that teleport vehicles.
+
+    /initialpose moves the first vehicle that has no scripted driver, or else the first of all.
+    Under `localization: external` the initial poses are left to the user's localizer.
+    """
 
     def teleport(name: str, message: Any) -> None:
         pose = getattr(message.pose, "pose", message.pose)  # with a covariance, or without

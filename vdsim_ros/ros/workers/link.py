@@ -1,4 +1,4 @@
-"""Between the world and the other processes of a fleet: orders and replies, as JSON over DDS."""
+"""The link between the world's process and its workers: orders and replies, as JSON over DDS."""
 
 import base64
 import json
@@ -19,28 +19,31 @@ from vdsim_ros.ros.stop import Stop
 from vdsim_ros.topics.graph import WORLD, Topic
 from vdsim_ros.topics.processes import Watchdog
 
-# Latched, so that nothing is lost while the two ends are still finding each other.
+# These are latched, so that nothing is lost while the two ends are still finding each other.
 ORDERS = Topic(f"{WORLD}/_orders", "std_msgs/msg/String", depth=1, latched=True)
 REPLIES = Topic(f"{WORLD}/_replies", ORDERS.type, depth=100, latched=True)
-SILENCE, FIRST_SILENCE = 10.0, 60.0  # s that a process may sleep or compute without a word
+SILENCE, FIRST_SILENCE = 10.0, 60.0  # s that a process may sleep or compute without replying
 # DDS can lose a packet, as when a new node's discovery fills the shared memory, and then repairs
-# it only at a heartbeat, which may be 3 s away. So an order is said again.
-_AGAIN = 0.2  # s
+# it only at a heartbeat, which may be 3 s away. So an order is sent again.
+_RETRY_PERIOD = 0.2  # s
 
 
 def packed(values: Doubles) -> str:
+    """Return an array as text that keeps every bit."""
     return base64.b64encode(values.tobytes()).decode()
 
 
 def unpacked(text: str) -> Doubles:
+    """Return the flat array that `packed` has made a text of."""
     return np.frombuffer(bytearray(base64.b64decode(text)))
 
 
 class JsonChannel:
-    """One end, on a DDS participant of its own in the domain of `node`.
+    """One end of the link, on a DDS participant of its own in the domain of `node`.
 
     A subscriber that is killed keeps its share of a participant's shared memory for the 20 s of its
-    lease. That can leave no room for a large message, and a silent process is taken for dead.
+    lease. On the vehicles' participant that could leave no room for a large reply, and the process
+    would be taken for dead.
     """
 
     def __init__(self, node: Node, sends: Topic, hears: Topic) -> None:
@@ -61,10 +64,12 @@ class JsonChannel:
         self.repeat()
 
     def repeat(self) -> None:
+        """Send the last message again."""
         self.output.publish(self._last)
         self.sent_at = time.monotonic()
 
     def receive(self, seconds: float) -> dict[str, Any] | None:
+        """Return the next message, or None if none comes within this time."""
         if (message := self._input.take()) is None:
             wait_for([self._input], seconds)
             message = self._input.take()
@@ -77,52 +82,56 @@ class JsonChannel:
 
 
 class WorkerProcesses:
-    """The world's end. Every order goes to all of them, and each replies.
+    """The world's end of the link. Every order goes to all workers, and each replies.
 
-    `pids` has the ids of those that run on this machine, and `hangs` says why one was lost.
+    `pids` has the ids of those that run on this machine. `lose` is called with the name of one that
+    has ended or hangs, and `hangs` then says why.
     """
 
     def __init__(
         self, node: Node, names: Iterable[str], stop: Stop, lose: Callable[[str], None]
     ) -> None:
-        self.names, self._stop, self._lose = list(names), stop, lose
-        self._line = JsonChannel(node, ORDERS, REPLIES) if self.names else None
+        self.names = list(names)
+        self._stop, self._lose = stop, lose
+        self._channel = JsonChannel(node, ORDERS, REPLIES) if self.names else None
         self._number = 0
         self.pids: dict[str, int | None] = {}
         self.hangs: dict[str, str] = {}
 
     def order(self, kind: str, **content: Any) -> None:
-        if self._line:
+        """Send an order to every worker, without waiting for the replies."""
+        if self._channel:
             self._number += 1
-            self._line.send(kind=kind, number=self._number, to=self.names, **content)
+            self._channel.send(kind=kind, number=self._number, to=self.names, **content)
 
     def replies(self, silence: float = SILENCE) -> Iterator[dict[str, Any]]:
-        """Those to the last order. A process that has ended or hangs is lost."""
+        """Yield the replies to the last order, until each worker has replied or is lost."""
 
         def watchdog(name: str) -> Watchdog:
             return Watchdog(self.pids.get(name), silence, silence)
 
-        silent = {name: watchdog(name) for name in self.names}
-        while self._line and silent and not self._stop.asked:
-            if time.monotonic() - self._line.sent_at > _AGAIN:
-                self._line.repeat()
-            if (reply := self._line.receive(0.05)) and (name := reply["process"]) in silent:
+        awaited = {name: watchdog(name) for name in self.names}
+        while self._channel and awaited and not self._stop.asked:
+            if time.monotonic() - self._channel.sent_at > _RETRY_PERIOD:
+                self._channel.repeat()
+            if (reply := self._channel.receive(0.05)) and (name := reply["process"]) in awaited:
                 if reply["number"] == self._number:
-                    del silent[name]
+                    del awaited[name]
                     yield reply
                 else:
-                    silent[name] = watchdog(name)
-            for name in list(silent):
-                if hang := silent[name].hang():
-                    del silent[name]
+                    awaited[name] = watchdog(name)
+            for name in list(awaited):
+                if hang := awaited[name].hang():
+                    del awaited[name]
                     self.names.remove(name)
                     self.hangs[name] = hang
                     self._lose(name)
 
     def dismiss(self) -> None:
-        if self._line:
+        """Tell the workers to end, and close the link."""
+        if self._channel:
             self.order("end")
-            self._line.output.count_listeners()
-            self._line.output.deliver(time.monotonic() + 0.5)
-            self._line.close()
-            self._line = None
+            self._channel.output.count_listeners()
+            self._channel.output.deliver(time.monotonic() + 0.5)
+            self._channel.close()
+            self._channel = None

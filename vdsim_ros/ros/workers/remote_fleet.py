@@ -1,5 +1,10 @@
-"""The other processes' vehicles as the world has them: its own `Car`s follow their replies."""
+"""The vehicles that worker processes step, as the world's process keeps track of them.
 
+The world has a `Car` for each of them too, which it never steps. It copies each worker's outputs
+into those and repeats the worker's actions, so that collisions, logs and bags cover every vehicle.
+"""
+
+from collections.abc import Callable
 from typing import Any
 
 from rclpy.node import Node
@@ -7,66 +12,104 @@ from rclpy.node import Node
 from vdsim_ros.errors import SimulationError
 from vdsim_ros.ros.stop import Stop
 from vdsim_ros.ros.workers.link import FIRST_SILENCE, SILENCE, WorkerProcesses, packed, unpacked
-from vdsim_ros.sim.actions import Action
+from vdsim_ros.sim.actions import Action, Delete, typed
+from vdsim_ros.sim.objects import ObjectTable
+from vdsim_ros.sim.tick import Peers
 from vdsim_ros.sim.world import World
 from vdsim_ros.topics.processes import ENDED
 
 
-class RemoteFleet:
-    """After each order comes `absorb`. Between the two, the world's own crew works in parallel."""
+class TickAbandoned(Exception):
+    """A signal has ended the wait for the workers' replies, so the tick cannot be completed."""
+
+
+class RemoteFleet(Peers):
+    """The world's side of the workers.
+
+    Each order is followed by `absorb`. Between the two, the world does the same work for its own
+    vehicles, in parallel with the workers.
+    """
 
     def __init__(self, node: Node, world: World, stop: Stop) -> None:
-        self._world, self._log = world, node.get_logger()
+        self._world, self._stop, self._log = world, stop, node.get_logger()
         self.homes = {spec.name: spec.rig.process for spec in world.scene.fleet if spec.rig.process}
+        """The name of each remote vehicle's process."""
         self.workers = WorkerProcesses(node, dict.fromkeys(self.homes.values()), stop, self._lose)
         self.problems: list[str] = []
+        """A line for each process that has been lost."""
         self.ends_run = False
-        """A process is lost, and the run was to give a verdict or has no vehicle left."""
+        """Whether a process is lost, and the run was to give a verdict or has no vehicle left."""
+        self._crashed: list[str] = []  # the workers learn of these with the next order
+        self.remote = self.homes
+        if self.homes:
+            world.peers = self
+            world.fleet_changed()
 
     def gather(self) -> None:
+        """Wait until every worker has started, and take over its vehicles' first outputs."""
         self.workers.order("hello")
         self.absorb(FIRST_SILENCE)
 
     def apply(self, action: Action) -> None:
-        if action.kind == "delete":
+        """Have the workers apply an action that the world has applied."""
+        if isinstance(typed(action), Delete):
             self.homes.pop(action.vehicle, None)
         self.workers.order("apply", action=action)
         self.absorb()
 
-    def order_show(self, stamp: int, publish: bool, crashed: list[str]) -> None:
+    def start_leg(self, leg: int, legs: int) -> None:
+        self.workers.order("step", legs=legs, crashed=self._take_crashed())
+
+    def finish_leg(self) -> bool:
+        self.absorb()
+        if self._stop.asked and self.workers.names:
+            raise TickAbandoned
+        return True
+
+    def note_crashes(self, names: list[str]) -> None:
+        self._crashed = names
+
+    def _take_crashed(self) -> list[str]:
+        crashed, self._crashed = self._crashed, []
+        return crashed
+
+    def order_report(self, stamp: int, publish: bool, objects: Callable[[], ObjectTable]) -> None:
+        """Have the workers measure, and perhaps publish, with the world's view of the objects."""
         if self.workers.names:
-            active, (names, bodies, poses) = self._world.active, self._world.traffic()
             self.workers.order(
-                "show",
+                "report",
                 stamp=stamp,
                 publish=publish,
-                crashed=crashed,
-                colliding=[car.name for car in active if car.state.outputs.body.collision],
-                traffic=[names, packed(bodies), packed(poses)],
+                crashed=self._take_crashed(),
+                colliding=[c.name for c in self._world.active if c.state.outputs.body.collision],
+                names=objects().names,
+                moving=packed(objects().moving),
             )
 
     def absorb(self, silence: float = SILENCE) -> list[dict[str, Any]]:
-        """Wait for the replies to the last order, and take over their actions and outputs."""
+        """Wait for the replies to the last order, take over what they report, and return them."""
         replies = list(self.workers.replies(silence)) if self.workers.names else []
         for reply in replies:
             if "error" in reply:
                 raise SimulationError(reply["error"])
-            for action in reply["done"]:
-                if action[1] in self.homes:
-                    self._world.apply(Action(*action))
+            for action in map(Action._make, reply["done"]):
+                if action.vehicle in self.homes:
+                    self._world.apply(action)
             for name, outputs in reply.get("outputs", {}).items():
                 if name in self.homes:
                     self._world.cars[name].outputs[:] = unpacked(outputs)
         return replies
 
     def _lose(self, process: str) -> None:
-        lost, now = [name for name, home in self.homes.items() if home == process], self._world.time
-        hang, when = self.workers.hangs[process], f"at t = {now:g} s, with {', '.join(lost)}"
+        """Delete the vehicles of a process that has died or hung, and decide whether to go on."""
+        lost = [name for name, home in self.homes.items() if home == process]
+        when = f"at t = {self._world.time:g} s, with {', '.join(lost)}"
+        hang = self.workers.hangs[process]
         problem = f"has died {when}" if hang == ENDED else f"has died or hung {when}: {hang}"
         self.problems.append(f"process {process} {problem}")
         for name in lost:
             del self.homes[name]
-            self._world.apply(Action("delete", name))
+            self._world.apply(Delete(name))
         scene = self._world.scene
         self.ends_run = bool(scene.clock.duration or scene.expect or not self._world.cars)
         if not self.ends_run:

@@ -1,11 +1,16 @@
-"""A process that steps some of a fleet's vehicles, at the world's orders."""
+"""A worker: a process that steps and publishes some of a fleet's vehicles at the world's orders.
+
+Each order gets one reply, which lists the actions applied here since the last. A tick is one order
+`step` for each leg, and then the order `report`. `remote_fleet.py` is the other side.
+"""
 
 import json
 import os
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from rclpy.node import Node
@@ -13,6 +18,7 @@ from std_msgs.msg import String
 
 from vdsim_ros.errors import SimulationError
 from vdsim_ros.physics.jit.cache import compiling
+from vdsim_ros.physics.sensing.objects import COLUMNS
 from vdsim_ros.ros.middleware import freeze_heap
 from vdsim_ros.ros.namespace import rooted
 from vdsim_ros.ros.nodes.local_fleet import LocalFleet
@@ -21,132 +27,165 @@ from vdsim_ros.ros.nodes.terrain_client import world_terrain
 from vdsim_ros.ros.startup.plan import Request
 from vdsim_ros.ros.stop import Stop
 from vdsim_ros.ros.workers.link import FIRST_SILENCE, ORDERS, REPLIES, JsonChannel, packed, unpacked
-from vdsim_ros.sim.actions import Action
+from vdsim_ros.sim.actions import Action, Delete, SetActive, typed
 from vdsim_ros.sim.environment.environment import Environment
-from vdsim_ros.sim.sensors.model import Traffic
+from vdsim_ros.sim.objects import ObjectTable
+from vdsim_ros.sim.tick import Peers, TickIO
 from vdsim_ros.sim.world import World
 from vdsim_ros.spec.scene.keys import Scene
 from vdsim_ros.topics.graph import WORLD
 
+_Reply = dict[str, Any]
 
-class _Worker:
-    def __init__(self, node: Node, name: str, scene: Scene) -> None:
-        self._name, self._scene, self.line = name, scene, JsonChannel(node, REPLIES, ORDERS)
+
+class _Dismissed(Exception):
+    """The world or a signal has told this process to end."""
+
+
+class _Worker(TickIO, Peers):
+    """A world with only this process's vehicles. The true world supplies collisions and objects."""
+
+    def __init__(self, node: Node, name: str, scene: Scene, stop: Stop) -> None:
+        self._name, self._scene, self._stop = name, scene, stop
+        self.channel = JsonChannel(node, REPLIES, ORDERS)
         self.fleet = LocalFleet(node, scene.lockstep is not None)
         self.node_manager = NodeManager(self.fleet)
-        self._journal: list[Action] = []
-        self._within_tick = False
+        self._unreported: list[Action] = []
+        self._order: dict[str, Any] = {"number": 0}  # the latest that was received
 
     @contextmanager
-    def calling_out(self) -> Iterator[None]:
-        """Keep saying that it is there whenever it compiles, which may take a minute."""
+    def heartbeat_while_compiling(self) -> Iterator[None]:
+        """Keep the world from taking this process for hung while it compiles."""
         done = threading.Event()
-        call = String(data=json.dumps({"process": self._name, "number": 0}))
+        heartbeat = String(data=json.dumps({"process": self._name, "number": 0}))
 
-        def call_out() -> None:
+        def send_heartbeats() -> None:
             while not done.wait(0.25):
                 if compiling():
-                    self.line.output.publish(call)
+                    self.channel.output.publish(heartbeat)
 
-        caller = threading.Thread(target=call_out, daemon=True)
-        caller.start()
+        sender = threading.Thread(target=send_heartbeats, daemon=True)
+        sender.start()
         try:
             yield
         finally:
             done.set()
-            caller.join()
+            sender.join()
 
-    def build(self, request: Request, stop: Stop) -> None:
-        if (terrain := world_terrain(10 * FIRST_SILENCE, stop)) is None:
+    def build(self, request: Request) -> None:
+        """Fetch the world's terrain, and start the nodes of this process's vehicles."""
+        if (terrain := world_terrain(10 * FIRST_SILENCE, self._stop)) is None:
             raise SimulationError(f"process {self._name}: /world did not appear")
         own = tuple(spec for spec in self._scene.fleet if spec.rig.process == self._name)
         world = self.fleet.world = World(Environment(replace(self._scene, fleet=own), terrain))
-        world.listeners.append(self._journal.append)
+        world.peers = self
+        for name in world.cars:
+            world.apply(SetActive(name, False))
+        world.listeners.append(self._unreported.append)
         for car in list(world.cars.values()):
-            car.active = False
             self.node_manager.open(car, request)
 
-    def serve(self, stop: Stop) -> None:
-        answered = 0
-        while not stop.asked:
-            if not self._within_tick:  # a vehicle joins, leaves or changes only between ticks
+    def serve(self) -> None:
+        """Carry out orders until the world or a signal ends this process."""
+        world = self.fleet.world
+        handlers: dict[str, Callable[[], _Reply | None]] = {
+            "hello": self._outputs,
+            "step": partial(world.tick, self),
+            "report": partial(world.report, self),
+            "republish": lambda: self.fleet.republish(self._order["stamp"]),
+            "waiting": lambda: {"waits": self.fleet.waiting(self._order["explain"])},
+            "apply": self._apply,
+        }
+        with suppress(_Dismissed):
+            while True:
+                self._receive(between_ticks=True)
+                try:
+                    reply = handlers[self._order["kind"]]() or {}
+                except SimulationError as error:
+                    reply = {"error": str(error)}
+                self._send(reply)
+
+    def _receive(self, between_ticks: bool) -> None:
+        """Wait for the next order. A vehicle joins, leaves or changes only between ticks."""
+        while not self._stop.asked:
+            if between_ticks:
                 self.fleet.mailbox.serve(0)
-            if (order := self.line.receive(0.01)) is None:
+            if (order := self.channel.receive(0.01)) is None:
                 continue
             if order["kind"] == "end" or self._name not in order["to"]:
+                break
+            if order["number"] > self._order["number"]:
+                self._order = order
                 return
-            if order["number"] <= answered:
-                self.line.repeat()
-                continue
-            answered = order["number"]
-            try:
-                reply = getattr(self, f"_{order['kind']}")(order) or {}
-            except SimulationError as error:
-                reply = {"error": str(error)}
-            self.line.send(process=self._name, number=order["number"], done=self._journal, **reply)
-            self._journal.clear()
+            self.channel.repeat()  # the world has missed the reply
+        raise _Dismissed
 
-    def _outputs(self) -> dict[str, Any]:
+    def _send(self, reply: _Reply) -> None:
+        number = self._order["number"]
+        self.channel.send(process=self._name, number=number, done=self._unreported, **reply)
+        self._unreported.clear()
+
+    def _outputs(self) -> _Reply:
         return {"outputs": {car.name: packed(car.outputs) for car in self.fleet.cars}}
 
-    def _hello(self, order: dict[str, Any]) -> dict[str, Any]:
-        return self._outputs()
+    def apply_commands(self) -> None:
+        self.fleet.apply_commands()
 
-    def _step(self, order: dict[str, Any]) -> dict[str, Any]:
-        self._crash(order["crashed"])
-        self.fleet.step(order["leg"], order["legs"])
-        self._within_tick = order["leg"] < order["legs"] - 1
-        self.fleet.world.ticks += not self._within_tick
-        return self._outputs()
+    def legs_per_tick(self, own: int) -> int:
+        return int(self._order["legs"])
 
-    def _crash(self, names: list[str]) -> None:
-        for name in names:
+    def finish_leg(self) -> bool:
+        """Send the outputs. The next order names the vehicles that a collision has stopped."""
+        self._send(self._outputs())
+        self._receive(between_ticks=False)
+        for name in self._order["crashed"]:
             if car := self.fleet.world.cars.get(name):
                 car.crash()
+        return False
 
-    def _show(self, order: dict[str, Any]) -> None:
-        self._crash(order["crashed"])
+    def measure_sensors(self, objects: Callable[[], ObjectTable]) -> None:
+        """Measure the objects that came with the order, which include every process's vehicles."""
+        order = self._order
         for car in self.fleet.cars:
             car.state.outputs.body.collision = float(car.name in order["colliding"])
-        names, bodies, poses = order["traffic"]
-        traffic = Traffic(names, unpacked(bodies).reshape(-1, 4), unpacked(poses).reshape(-1, 3))
-        self.fleet.publish(order["stamp"], lambda: traffic, order["publish"])
+        moving = unpacked(order["moving"]).reshape(-1, COLUMNS)
+        table = ObjectTable(self.fleet.world.environment.obstacles, order["names"], moving)
+        self.fleet.stamp = order["stamp"]
+        self.fleet.measure_sensors(lambda: table)
 
-    def _rest(self, order: dict[str, Any]) -> None:
-        self.fleet.republish(order["stamp"])
+    def publish_outputs(self) -> None:
+        if self._order["publish"]:
+            self.fleet.publish_outputs()
 
-    def _waiting(self, order: dict[str, Any]) -> dict[str, Any]:
-        return {"waits": self.fleet.waiting(order["explain"])}
-
-    def _apply(self, order: dict[str, Any]) -> dict[str, Any]:
-        action, known = Action(*order["action"]), len(self._journal)
+    def _apply(self) -> _Reply:
+        action, reported = typed(Action(*self._order["action"])), len(self._unreported)
         if action.vehicle in ("", *self.fleet.world.cars):
             self.fleet.apply(action)
-            del self._journal[known:]  # the world has this one
-            if action.kind == "delete":
-                removal = [lambda: self.node_manager.remove(action.vehicle)]
-                threading.Thread(
-                    target=self.node_manager.services.call, args=removal, daemon=True
-                ).start()
+            del self._unreported[reported:]  # the world has applied this one already
+            if isinstance(action, Delete):  # on a thread, since the services may wait for this one
+                remove = partial(self.node_manager.remove, action.vehicle)
+                call = self.node_manager.services.call
+                threading.Thread(target=call, args=[remove], daemon=True).start()
         return self._outputs()
 
 
 def run_worker(name: str, scene: Scene, request: Request, stop: Stop) -> None:
+    """Run the process for the scene's vehicles whose key `process` is `name`."""
     node = Node(f"_fleet_{os.getpid()}", namespace=rooted(WORLD))
-    worker = _Worker(node, name, scene)
+    worker = _Worker(node, name, scene, stop)
     try:
-        with worker.calling_out():
+        with worker.heartbeat_while_compiling():
             with stop.at_once():
                 stop.catch_up()
-                worker.build(request, stop)
+                worker.build(request)
             if not stop.asked:
                 freeze_heap()
                 with worker.node_manager.services:
                     try:
-                        worker.serve(stop)
+                        worker.serve()
                     finally:
                         worker.fleet.close()
     finally:
         worker.node_manager.close()
-        worker.line.close()
+        worker.channel.close()
         node.destroy_node()

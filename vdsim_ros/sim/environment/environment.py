@@ -1,4 +1,4 @@
-"""All of a scene that its vehicles share."""
+"""The environment: the parts of a scene that all of its vehicles share."""
 
 import hashlib
 from functools import cached_property
@@ -11,6 +11,11 @@ from vdsim_ros.spec.scene.keys import Scene
 
 
 class Environment:
+    """A scene's terrain, obstacles and tracks, loaded once.
+
+    A `terrain` that is given takes the place of the scene's own.
+    """
+
     def __init__(self, scene: Scene, terrain: Terrain | None = None) -> None:
         self.scene, self.clock = scene, scene.clock
         self.terrain = terrain or Terrain(scene.terrain)
@@ -19,17 +24,18 @@ class Environment:
 
     @cached_property
     def digest(self) -> bytes:
+        """A hash of the terrain and the obstacles."""
         digest = hashlib.sha256(self.terrain.params.tobytes() + self.obstacles.params.tobytes())
         digest.update(self.terrain.cells.data)
         return digest.digest()
 
     @property
     def tracks(self) -> list[Track]:
-        """Those that have been read."""
+        """The tracks that have been read so far."""
         return list(self._tracks.values())
 
     def track(self, path: Path) -> Track:
-        """Read once, unless the file changes."""
+        """Return the track in a file. It is read again only if the file has changed."""
         version = path, path.stat().st_mtime_ns
         if version not in self._tracks:
             self._tracks[version] = Track(path)

@@ -1,5 +1,6 @@
-"""What stands in a scene, as the kernel reads it. Every vehicle in a process shares one copy."""
+"""A scene's cones, boxes and occupancy map. All vehicles of a process share one copy."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -7,24 +8,39 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vdsim_ros.formats.terrain.occupancy import read_grey_levels
-from vdsim_ros.formats.tracks.cones import CLASSES, read_cones
+from vdsim_ros.formats.tracks.cones import CLASSES, Cones, read_cones
 from vdsim_ros.physics.jit.records import Doubles, Table, with_tables
+from vdsim_ros.physics.sensing.objects import (
+    CLASS,
+    COLUMNS,
+    HALF_LENGTH,
+    HALF_WIDTH,
+    HEIGHT,
+    YAW,
+    X,
+    Y,
+)
 from vdsim_ros.physics.sensing.shapes import BLOCK, SHAPE_COLUMNS, Clearance, ObstacleParams, Shapes
-from vdsim_ros.spec.scene.obstacles import MapFile, ObstaclesSpec
+from vdsim_ros.spec.scene.obstacles import Box, MapFile, ObstaclesSpec
 
 NO_SHAPES = Shapes().array
-OCCUPIED, UNKNOWN = 100, -1
+OCCUPIED, UNKNOWN = 100, -1  # as in nav_msgs/OccupancyGrid
 CONE_RADII = np.array([0.1425 if name == "big_orange" else 0.114 for name in CLASSES])
-"""Half the base of Formula Student's cones."""
+"""Half the base of each class of Formula Student's cones, in metres."""
+CONE_HEIGHT_PER_RADIUS = 3.0
+OBJECT_CLASSES = (*(f"{name}_cone" for name in CLASSES), "box", "vehicle")
+"""The column `CLASS` of the object table is an index into these."""
+BOX_CLASS, VEHICLE_CLASS = OBJECT_CLASSES.index("box"), OBJECT_CLASSES.index("vehicle")
 
 
 def rectangles(x: Doubles, y: Doubles, yaw: Doubles, length: Doubles, width: Doubles) -> Doubles:
-    """Rows of `Shape`."""
+    """Return rectangles as rows of the kernel's `Shape`. One without a length is a disc."""
     reach = np.hypot(length, width) / 2
     return np.column_stack([x, y, np.cos(yaw), np.sin(yaw), length / 2, width / 2, reach])
 
 
 def shape_tables(record: Shapes, shapes: Doubles) -> list[tuple[Table, Doubles]]:
+    """Return the two tables of a `Shapes` record: the shapes, and a circle around each block."""
     blocks = np.zeros((0, 3))
     if len(shapes):
         padded = np.pad(shapes, ((0, -len(shapes) % BLOCK), (0, 0)), mode="edge")
@@ -59,34 +75,61 @@ def read_occupancy(keys: MapFile) -> NDArray[np.int8]:
     return cells
 
 
+def _cone_rows(cones: Cones) -> Doubles:
+    rows = np.zeros((len(cones.points), COLUMNS))
+    rows[:, [X, Y]], rows[:, CLASS] = cones.points, cones.classes
+    rows[:, HALF_WIDTH] = CONE_RADII[cones.classes]
+    rows[:, HEIGHT] = CONE_HEIGHT_PER_RADIUS * rows[:, HALF_WIDTH]
+    return rows
+
+
+def _box_rows(boxes: Sequence[Box]) -> Doubles:
+    rows = np.zeros((len(boxes), COLUMNS))
+    for row, box in zip(rows, boxes, strict=True):
+        row[[X, Y, YAW, CLASS]] = box.x, box.y, box.yaw, BOX_CLASS
+        row[[HALF_LENGTH, HALF_WIDTH, HEIGHT]] = box.length / 2, box.width / 2, box.height
+    return rows
+
+
+def _shapes(rows: Doubles) -> Doubles:
+    """Return the outlines of rows of the object table, as rows of the kernel's `Shape`."""
+    length, width = 2 * rows[:, HALF_LENGTH], 2 * rows[:, HALF_WIDTH]
+    return rectangles(rows[:, X], rows[:, Y], rows[:, YAW], length, width)
+
+
 class Obstacles:
+    """The cones, the boxes and the occupancy map of a scene."""
+
     def __init__(self, spec: ObstaclesSpec) -> None:
-        self.spec, record = spec, ObstacleParams()
+        self.spec = spec
+        self.exist = spec != ObstaclesSpec()
         self.cones = read_cones(spec.cones) if spec.cones else None
         self.occupancy = read_occupancy(spec.map) if spec.map else None
-        self.exist = spec != ObstaclesSpec()
-        keys = [[box.x, box.y, box.yaw, box.length, box.width] for box in spec.boxes]
-        shapes = rectangles(*np.reshape(keys, (-1, 5)).T)
-        if self.cones:
-            discs = np.zeros((len(self.cones.points), SHAPE_COLUMNS))
-            discs[:, :2], discs[:, -1] = self.cones.points, CONE_RADII[self.cones.classes]
-            record.cones, shapes = len(discs), np.vstack([discs, shapes])
+        cone_rows = _cone_rows(self.cones) if self.cones else np.zeros((0, COLUMNS))
+        self.cone_count = len(cone_rows)
+        self.rows = np.vstack([cone_rows, _box_rows(spec.boxes)])
+        """The rows of the object table that stand still: the cones, and then the boxes."""
+        self.cone_rows, self.box_rows = self.rows[: self.cone_count], self.rows[self.cone_count :]
+
+        record = ObstacleParams()
+        record.cones = self.cone_count
         if spec.map:
             record.map_x, record.map_y, yaw = spec.map.origin
             record.map_cos, record.map_sin = np.cos(yaw), np.sin(yaw)
             record.resolution = spec.map.resolution
-        self.cone_count = record.cones
-        self.params = with_tables(record, shape_tables(record.standing, shapes))
+        self.params = with_tables(record, shape_tables(record.standing, _shapes(self.rows)))
+        """The array of the kernel's `ObstacleParams`."""
 
     @cached_property
     def walls(self) -> NDArray[np.bool_] | None:
-        """The map's cells that are seen and hit."""
+        """Which cells of the map are seen and hit, or None if there is no map."""
         if self.spec.map and self.spec.wall_threshold is not None:
             return read_grey_levels(Path(self.spec.map.image))[0][::-1] <= self.spec.wall_threshold
         return None if self.occupancy is None else np.equal(self.occupancy, OCCUPIED)
 
     @cached_property
     def clearance(self) -> Clearance:
+        """Each cell's distance to the nearest wall, up to 255 cells. Without walls it is empty."""
         if self.walls is None or not self.walls.any():
             return np.zeros((0, 0), np.uint8)
         from scipy.ndimage import distance_transform_cdt

@@ -1,4 +1,4 @@
-"""Commands from outside, checked and handed to the kernel."""
+"""The commands that a vehicle takes. Each is checked, and written into the kernel's state."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -10,6 +10,7 @@ from vdsim_ros.physics.params import ACCELERATION_COMMAND, PEDALS, SPEED_COMMAND
 from vdsim_ros.sim.vehicle.car import Car
 from vdsim_ros.spec.scene.stack import DEFAULT_TIMEOUT
 
+_NO_LIMIT = 1e6  # this stands for an infinite limit on a rate, an acceleration or a jerk
 _BOUNDS = {
     "throttle": (0.0, 1.0),
     "brake": (0.0, 1.0),
@@ -21,14 +22,14 @@ _BOUNDS = {
 
 
 def bounds(car: Car, kind: str) -> tuple[float, float]:
-    """What a command's value is clamped to."""
+    """Return the least and the greatest value of a command; others are clamped."""
     # The gym's servo takes any goal, and presses against its lock.
     lock = math.pi if car.spec.as_gym else car.spec.parts.steering.max_angle
     return (-lock, lock) if kind == "steer" else _BOUNDS[kind]
 
 
-class _Order:
-    """One command to one vehicle. Each public method is a kind of command."""
+class _CommandWriter:
+    """The writer of one command to one vehicle. `problem` says what was wrong with the values."""
 
     def __init__(self, car: Car) -> None:
         self._car, self._command = car, car.command
@@ -41,77 +42,87 @@ class _Order:
             self.problem = f"{name} {value:g} was clamped to {clamped:g}"
         return clamped
 
-    def _take_over(self, mode: int, profile: str = "") -> None:
-        """It says how fast to go, and the default timeout of `profile` runs from now."""
+    def _set_mode(self, mode: int, profile: str = "") -> None:
+        """Choose between pedals, a speed and an acceleration as what governs the speed.
+
+        If the vehicle has the command profile `profile`, its default timeout runs from now.
+        """
         command = self._command
         if command.mode != mode:
             command.throttle = command.brake = 0.0
         command.mode, command.by_torque = mode, False
-        heard = profile and any(each.startswith(profile) for each in self._car.spec.rig.commands)
-        self._car.expire_after(DEFAULT_TIMEOUT if heard else 0.0)
+        has_profile = profile and any(
+            each.startswith(profile) for each in self._car.spec.rig.commands
+        )
+        self._car.expire_after(DEFAULT_TIMEOUT if has_profile else 0.0)
 
     def steer(self, angle: float, rate: float = 0.0) -> None:
+        """Steer to an angle in rad, at no more than `rate` in rad/s unless that is 0."""
         self._command.steer_goal = self._clamped("steer", angle)
-        self._command.steer_rate = 0.0 if self._car.spec.as_gym else min(abs(rate), 1e6)
+        self._command.steer_rate = 0.0 if self._car.spec.as_gym else min(abs(rate), _NO_LIMIT)
 
     def throttle(self, pedal: float) -> None:
-        self._take_over(PEDALS)
+        self._set_mode(PEDALS)
         self._command.throttle = self._clamped("throttle", pedal)
 
     def brake(self, pedal: float) -> None:
         if not self._command.by_torque:
-            self._take_over(PEDALS)
+            self._set_mode(PEDALS)
         self._command.brake = self._clamped("brake", pedal)
 
     def gear(self, direction: float, parked: float = 0) -> None:
+        """Select forward with 1, neutral with 0, or reverse with -1."""
         self._command.selector = round(self._clamped("gear", direction))
         self._command.parked = int(parked)
 
     def wheel_torques(self, *torques: float) -> None:
+        """Set each wheel's motor torque in N·m, in place of the throttle."""
         car = self._car
-        self._take_over(PEDALS, "wheel_torques")
+        self._set_mode(PEDALS, "wheel_torques")
         self._command.wheel_torques = np.clip(torques, *bounds(car, "wheel_torques"))
         self._command.by_torque, self._command.throttle = True, 0.0
         if np.any(torques, where=car.params.drivetrain.torque_share == 0):
             self.problem = "wheel_torques has a torque for a wheel with no motor"
 
     def speed(self, speed: float, limit: float = 0.0, jerk: float = 0.0, profile: str = "") -> None:
-        self._take_over(SPEED_COMMAND, profile)
+        """Hold a speed in m/s, within limits on acceleration and jerk unless those are 0."""
+        self._set_mode(SPEED_COMMAND, profile)
         self._command.speed = self._clamped("speed", speed)
-        self._command.acceleration, self._command.jerk = min(abs(limit), 1e6), min(abs(jerk), 1e6)
+        self._command.acceleration = min(abs(limit), _NO_LIMIT)
+        self._command.jerk = min(abs(jerk), _NO_LIMIT)
 
     def ackermann(self, angle: float, rate: float, speed: float, limit: float, jerk: float) -> None:
         self.steer(angle, rate)
         self.speed(speed, limit, jerk, "ackermann")
 
     def twist(self, speed: float, yaw_rate: float) -> None:
-        """A car cannot turn on the spot: with no speed, the steering stays as it is."""
+        """Hold a speed and steer for a yaw rate. With no speed, the steering stays as it is."""
         self.speed(speed, profile="twist")
         if speed := self._command.speed:
             self.steer(math.atan(self._car.spec.parts.chassis.wheelbase * yaw_rate / speed))
 
     def autoware(self, angle: float, acceleration: float) -> None:
-        """The acceleration is the drive's share alone: on a slope, gravity adds its own."""
+        """Steer, and accelerate by the drive's share alone; on a slope gravity adds its own."""
         if not (self._command.manual or self._command.disengaged):
             self.steer(angle)
-            self._take_over(ACCELERATION_COMMAND, "autoware")
+            self._set_mode(ACCELERATION_COMMAND, "autoware")
             wanted = self._clamped("acceleration", acceleration)
             self._command.acceleration = wanted
 
     def manual(self, manual: float) -> None:
-        """Nobody sits in it, so it stops."""
+        """Enter or leave Autoware's manual mode. With no driver in it, the vehicle then stops."""
         self._command.manual = int(manual)
         if manual:
             self.speed(0.0)
 
     def engage(self, engaged: float) -> None:
-        """While it is not engaged it stops, and Autoware's commands do not act."""
+        """Engage or disengage. A disengaged vehicle stops, and ignores Autoware's commands."""
         self._command.disengaged = not engaged
         if not engaged:
             self.speed(0.0)
 
     def turn_indicators(self, side: float) -> None:
-        """1 is left, -1 is right and 0 is off."""
+        """Indicate left with 1, right with -1, or neither with 0."""
         self._command.turn_indicators = int(np.sign(side))
 
     def hazard_lights(self, on: float) -> None:
@@ -119,14 +130,27 @@ class _Order:
 
 
 COMMANDS: dict[str, Callable[..., None]] = {
-    name: method for name, method in vars(_Order).items() if not name.startswith("_")
+    "steer": _CommandWriter.steer,
+    "throttle": _CommandWriter.throttle,
+    "brake": _CommandWriter.brake,
+    "gear": _CommandWriter.gear,
+    "wheel_torques": _CommandWriter.wheel_torques,
+    "speed": _CommandWriter.speed,
+    "ackermann": _CommandWriter.ackermann,
+    "twist": _CommandWriter.twist,
+    "autoware": _CommandWriter.autoware,
+    "manual": _CommandWriter.manual,
+    "engage": _CommandWriter.engage,
+    "turn_indicators": _CommandWriter.turn_indicators,
+    "hazard_lights": _CommandWriter.hazard_lights,
 }
+"""Each command's method, by the word that stands for it in profiles and in bags."""
 SWITCHES = ("engage", "turn_indicators", "hazard_lights")
-"""The commands that do not drive: they release no brake and put off no timeout."""
+"""These commands do not drive, so they release no brake and put off no timeout."""
 
 
 def give(car: Car, kind: str, values: Sequence[float]) -> str | None:
-    """Returns what was wrong with the values, if anything."""
+    """Give a vehicle one of the `COMMANDS`. Return what was wrong with the values, if anything."""
     if car.spec.driver is not None:
         raise InputError(f"{car.name} has a scripted driver and takes no commands")
     if kind == "wheel_torques" and car.spec.parts.drivetrain.differential != "independent":
@@ -136,12 +160,12 @@ def give(car: Car, kind: str, values: Sequence[float]) -> str | None:
     if any(map(math.isnan, values)):
         return f"{kind} {'is' if len(values) == 1 else 'holds'} NaN and was dropped"
     if kind in SWITCHES:
-        COMMANDS[kind](_Order(car), *values)
+        COMMANDS[kind](_CommandWriter(car), *values)
         return None
     if kind != "manual" and not car.command.received:  # the first one releases the parking brake
         car.command.received, car.command.brake = True, 0.0
-    order = _Order(car)
-    COMMANDS[kind](order, *values)
+    writer = _CommandWriter(car)
+    COMMANDS[kind](writer, *values)
     if (timeout := car.spec.rig.command_timeout) is not None:
         car.expire_after(timeout)
-    return order.problem
+    return writer.problem

@@ -5,6 +5,7 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from vdsim_ros.sim.sensors.registry import SENSOR_TYPES
 from vdsim_ros.spec.catalog.blueprint import load_blueprint
 from vdsim_ros.spec.catalog.index import Catalog, existing_file, file_or_built_in
 from vdsim_ros.spec.core.keys import all_keys, note, validate, validate_typed
@@ -15,7 +16,6 @@ from vdsim_ros.spec.scene.expect import load_expectations
 from vdsim_ros.spec.scene.keys import VERSION, Clock, FleetEntry, Scene, SceneFile, VehicleSpec
 from vdsim_ros.spec.scene.obstacles import ObstaclesSpec, load_map
 from vdsim_ros.spec.scene.options import Options, apply_options
-from vdsim_ros.spec.scene.sensors import SENSOR_TYPES
 from vdsim_ros.spec.scene.stack import Rig
 from vdsim_ros.spec.scene.terrain import Loop, SurfaceKeys, load_terrain
 from vdsim_ros.spec.vehicle.gym import gym_reads, why_not_gym

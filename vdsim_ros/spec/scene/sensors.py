@@ -1,96 +1,70 @@
-"""The keys of each type of sensor."""
+"""The keys that every sensor has, and the base class of the types in `sim/sensors/`."""
 
-import math
-from typing import Literal
+from __future__ import annotations
 
-from pydantic import model_validator
+from typing import TYPE_CHECKING, Any, ClassVar
 
-from vdsim_ros.spec.core.keys import KeyProblem, Model, RosName, Switch, key
+from vdsim_ros.spec.core.keys import Model, RosName, key
+
+if TYPE_CHECKING:
+    from vdsim_ros.physics.jit.records import Doubles
+    from vdsim_ros.sim.objects import ObjectTable
+    from vdsim_ros.sim.sensors.model import SensorModel
 
 
 class Offset(Model):
-    x: float = key("Forward.", "m", 0.0, ge=-100, le=100)
-    y: float = key("To the left.", "m", 0.0, ge=-100, le=100)
-    z: float = key("Up.", "m", 0.0, ge=-100, le=100)
+    """A position on the vehicle."""
+
+    x: float = key("The distance forward.", "m", 0.0, ge=-100, le=100)
+    y: float = key("The distance to the left.", "m", 0.0, ge=-100, le=100)
+    z: float = key("The distance upward.", "m", 0.0, ge=-100, le=100)
 
 
 class Mount(Offset):
-    roll: float = key("About x, applied last.", "rad", 0.0, ge=-7, le=7)
-    pitch: float = key("About y.", "rad", 0.0, ge=-7, le=7)
-    yaw: float = key("About z.", "rad", 0.0, ge=-7, le=7)
+    """A position and an orientation on the vehicle, as in a URDF's `origin`."""
+
+    roll: float = key("The rotation about x, after yaw and pitch.", "rad", 0.0, ge=-7, le=7)
+    pitch: float = key("The rotation about y, after yaw.", "rad", 0.0, ge=-7, le=7)
+    yaw: float = key("The rotation about z.", "rad", 0.0, ge=-7, le=7)
 
 
 class Sensor(Model):
     """What every sensor has. Noise is Gaussian, and given as its standard deviation."""
 
+    # Each type declares these four again, with its own description and default.
     type: str
     topic: RosName
     frame: RosName
     noise: float
-    rate: float = key("At most the scene's.", "Hz", 10.0, gt=0, le=100_000)
-    pose: Mount = key("Where it is mounted, in the base frame.", "", Mount.model_construct())
-    latency: float = key("From its stamp until it is sent.", "s", 0.0, ge=0, le=10)
-
-
-class Imu(Sensor):
-    type: Literal["imu"] = key("Specific force, angular velocity and attitude.")
-    topic: RosName = key("Of its sensor_msgs/Imu.", "", "imu")
-    frame: RosName = key("Its TF frame.", "", "imu_link")
-    noise: float = key("Of each acceleration.", "m/s²", 0.0, ge=0, le=1e3)
-    gyro_noise: float = key("Of each angular velocity.", "rad/s", 0.0, ge=0, le=1e3)
-    orientation_noise: float = key("Of the attitude, about each axis.", "rad", 0.0, ge=0, le=4)
-    bias: float = key("Of a constant error, drawn once.", "m/s²", 0.0, ge=0, le=1e3)
-    gyro_bias: float = key("The same for the gyroscope.", "rad/s", 0.0, ge=0, le=1e3)
-
-
-class Gnss(Sensor):
-    type: Literal["gnss"] = key("Position on WGS 84, from the scene's `origin`.")
-    topic: RosName = key("Of its sensor_msgs/NavSatFix.", "", "gnss")
-    frame: RosName = key("Its TF frame.", "", "gnss_link")
-    noise: float = key("East and north; upward it is twice this.", "m", 0.0, ge=0, le=1e4)
-
-
-class WheelOdometry(Sensor):
-    type: Literal["wheel_odometry"] = key("Dead reckoning from the driven wheels and the steering.")
-    topic: RosName = key("Of its nav_msgs/Odometry.", "", "wheel_odom")
-    frame: RosName = key("Its child frame.", "", "base_link")
-    noise: float = key(
-        "Of the speed; over the wheelbase, of the yaw rate.", "m/s", 0.0, ge=0, le=1e3
+    rate: float = key(
+        "How often it measures; the scene's rate is the limit.", "Hz", 10.0, gt=0, le=100_000
     )
+    pose: Mount = key("Where it is mounted, in the base frame.", "", Mount.model_construct())
+    latency: float = key("The time from a reading's stamp until it is sent.", "s", 0.0, ge=0, le=10)
 
+    MESSAGE_TYPE: ClassVar[str]
+    """The ROS type of the sensor's message, which must have a header."""
+    TEMPLATE_SIZE: ClassVar[int] = 0
+    """The number of values, if `message` only copies each into a float64 field; otherwise 0.
 
-class Lidar(Sensor):
-    type: Literal["lidar"] = key("A 2D scan of the map, boxes, cones, track edges and vehicles.")
-    topic: RosName = key("Of its sensor_msgs/LaserScan.", "", "scan")
-    frame: RosName = key("Its TF frame.", "", "laser")
-    noise: float = key("Of each range.", "m", 0.0, ge=0, le=1e3)
-    beams: int = key("How many.", "", 1080, ge=2, le=100_000)
-    fov: float = key("Centred on its x axis.", "rad", 1.5 * math.pi, ge=1e-3, le=6.2832)
-    range: float = key("Beyond it a beam reads +inf.", "m", 30.0, gt=0, le=1e4)
-    range_min: float = key("Within it a beam reads -inf.", "m", 0.0, ge=0)
-    saturate: Switch = key("Read those limits instead of infinities.", "", False)
+    Such a message is encoded once and then overwritten in place, which is much faster.
+    """
+    CASTS_RAYS: ClassVar[bool] = False
+    """Whether `measure` calls `cast_rays`, which is then compiled before the run begins."""
+    USES_ODOMETER: ClassVar[bool] = False
+    """Whether `measure` reads the kernel's odometer, which runs only if something needs it."""
 
-    @model_validator(mode="after")
-    def _has_a_range(self) -> "Lidar":
-        if self.range_min >= self.range:
-            raise KeyProblem(f"expected less than its range of {self.range:g} m", "range_min")
-        return self
+    def measure(self, model: SensorModel, tick: int, objects: ObjectTable) -> Doubles:
+        """Return the reading at a tick as an array. `Simulation.sense` gives this to users.
 
+        `model` is this sensor on its vehicle, and `objects` is what there is to see.
+        """
+        raise NotImplementedError
 
-class ConeDetector(Sensor):
-    type: Literal["cones"] = key("The cones in view, as a perception stack would give them.")
-    topic: RosName = key("Of its sensor_msgs/PointCloud2.", "", "cones")
-    frame: RosName = key("Its TF frame.", "", "cones_link")
-    noise: float = key("Of each x and y.", "m", 0.0, ge=0, le=1e3)
-    fov: float = key("Centred on its x axis.", "rad", 2 * math.pi / 3, ge=1e-3, le=6.2832)
-    range: float = key("The farthest that it sees.", "m", 20.0, gt=0, le=1e4)
-    miss: float = key("The chance of missing a cone that is in view.", "", 0.0, ge=0, le=1)
+    def message_values(self, model: SensorModel, reading: Doubles) -> Doubles:
+        """Return the values that `message` takes. For most types these are just the reading."""
+        return reading
 
-
-SENSOR_TYPES: dict[str, type[Sensor]] = {
-    "imu": Imu,
-    "gnss": Gnss,
-    "wheel_odometry": WheelOdometry,
-    "lidar": Lidar,
-    "cones": ConeDetector,
-}
+    def message(self, values: Doubles) -> dict[str, Any]:
+        """Return the message's fields as a dict, without the header and those that are zero."""
+        raise NotImplementedError

@@ -8,6 +8,7 @@ from vdsim_ros.spec.core.keys import KeyProblem, Model, RosName, Switch, key, ro
 from vdsim_ros.spec.scene.sensors import Offset
 
 Profile = Literal["pedals", "ackermann", "twist", "twist_stamped", "autoware", "wheel_torques"]
+"""The names of the command profiles, which `topics/profiles/registry.py` lists."""
 DEFAULT_TIMEOUT = 0.5  # s, for every profile but pedals
 
 
@@ -23,46 +24,61 @@ class Lockstep(Model):
     """Time stands still after each period, until every vehicle's controller has answered."""
 
     period: float | None = key(
-        "A whole number of ticks; as near to 0.02 as can be if left out.", "s", None, gt=0, le=1e3
+        "The time between two answers, in whole ticks. The default is nearest to 0.02.",
+        "s",
+        None,
+        gt=0,
+        le=1e3,
     )
-    timeout: float = key("Wall time to wait for an answer.", "s", 5.0, gt=0)
-    start_timeout: float = key("Wall time to wait for a controller to appear.", "s", 60.0, gt=0)
+    timeout: float = key("The wall time to wait for an answer.", "s", 5.0, gt=0)
+    start_timeout: float = key("The wall time to wait for a controller to appear.", "s", 60.0, gt=0)
     settle: float = key(
-        "Wall time between the states and /clock, in which a stack takes the states in.",
+        "The wall time between the states and /clock, in which a stack can receive the states.",
         "s",
         0.0,
         ge=0,
         le=1,
     )
-    enabled: Switch = key("`false` keeps these settings for `--lockstep`.", "", True)
+    enabled: Switch = key("With `false`, these settings apply only under `--lockstep`.", "", True)
 
     def ticks(self, rate: float) -> int:
+        """Return the period as a number of ticks at this rate."""
         return max(round((self.period or 0.02) * rate), 1)
 
 
 class FrameNames(Model):
+    """The names of the frames of a vehicle's odometry."""
+
     odom: RosName = key("The odometry's frame; `map` leaves it out of TF.", "", "odom")
     base: RosName = key("The frame that odometry and ground truth follow.", "", "base_link")
 
 
 class RosKeys(Model):
-    namespace: str | None = key("Its name if left out.", "", None)
-    remap: dict[str, RosName] = key("New names for its topics.", "", {})
+    """The `ros:` block, which fits a vehicle's names and frames to what a stack expects."""
+
+    namespace: str | None = key("The vehicle's namespace. The default is its name.", "", None)
+    remap: dict[str, RosName] = key("New names for the vehicle's topics.", "", {})
     tf: Literal["prefixed", "namespaced", "plain"] = key(
-        "Frames as `<name>/odom` on /tf, bare on its own `tf`, or bare on /tf.", "", "prefixed"
+        "Whether frames are `<name>/odom` on /tf, bare on its own `tf`, or bare on /tf.",
+        "",
+        "prefixed",
     )
-    frames: FrameNames = key("Names of frames.", "", FrameNames.model_construct())
+    frames: FrameNames = key(
+        "The names of the odometry's two frames.", "", FrameNames.model_construct()
+    )
     base_offset: Offset = key(
-        "Of the base frame, from the ground under the rear axle.", "", Offset.model_construct()
+        "The position of the base frame, from the ground under the rear axle.",
+        "",
+        Offset.model_construct(),
     )
     description: Literal["own", "external"] = key(
-        "`external`: you publish the URDF, and the frames below the base.", "", "own"
+        "With `external`, you publish the URDF and the frames below the base.", "", "own"
     )
-    joints: dict[str, str] = key("New names for its joints.", "", {})
+    joints: dict[str, str] = key("New names for the vehicle's joints.", "", {})
     localization: Literal["exact", "external"] = key(
-        "`external`: you publish map → odom and /map, and `odom` drifts.", "", "exact"
+        "With `external`, you publish map → odom and /map, and `odom` drifts.", "", "exact"
     )
-    odom_tf: Switch = key("Whether it sends odom → base.", "", True)
+    odom_tf: Switch = key("Whether the vehicle publishes odom → base.", "", True)
 
     @field_validator("namespace")
     @classmethod
@@ -71,22 +87,28 @@ class RosKeys(Model):
 
 
 class Rig(Model):
-    """The keys of a fleet entry that say how it is commanded, seen and judged."""
+    """The keys of a fleet entry that say how the vehicle is commanded, published and judged."""
 
     commands: Annotated[list[Profile], BeforeValidator(_listed)] = key(
-        "What it listens to; one or a list.", "", ["pedals"], min_length=1
+        "The command profile that the vehicle subscribes to, or a list of them.",
+        "",
+        ["pedals"],
+        min_length=1,
     )
     command_timeout: Annotated[float | None, BeforeValidator(_off_is_zero)] = key(
-        f"Then it brakes; 0 is never. If left out, {DEFAULT_TIMEOUT:g}, and never for pedals.",
+        "After so long without a command the vehicle brakes; 0 means never. "
+        f"The default is {DEFAULT_TIMEOUT:g}, and never for pedals.",
         "s",
         None,
         ge=0,
         le=1e6,
     )
     on_collision: Literal["report", "stop", "end"] = key(
-        "Drive on, stand still until it is reset, or end the run as failed.", "", "report"
+        "Whether a collision is only reported, stops the vehicle, or ends the run as failed.",
+        "",
+        "report",
     )
-    track_walls: Switch = key("Whether it sees and hits its track's edges.", "", True)
+    track_walls: Switch = key("Whether the vehicle sees and hits its track's edges.", "", True)
     process: RosName | None = key("Entries with the same word share a process.", "", None)
     ros: RosKeys = key("Its names in the ROS graph.", "", RosKeys.model_construct())
 

@@ -133,13 +133,16 @@ class _Configuration:
         """rviz has no display for an IMU or for a satellite fix."""
         wheelbase = wiring.spec.parts.chassis.wheelbase
         kinds = {
-            "lidar": ("LaserScan", _dots("Points", 4, "255; 60; 60")),
-            "cones": ("PointCloud2", _dots("Spheres", 0.6, "255; 255; 255") | {"Alpha": 0.4}),
-            "wheel_odometry": ("Odometry", _arrows(wheelbase / 2, "80; 220; 255", keep=100)),
+            "sensor_msgs/msg/LaserScan": ("LaserScan", _dots("Points", 4, "255; 60; 60")),
+            "sensor_msgs/msg/PointCloud2": (
+                "PointCloud2",
+                _dots("Spheres", 0.6, "255; 255; 255") | {"Alpha": 0.4},
+            ),
+            graph.ODOM.type: ("Odometry", _arrows(wheelbase / 2, "80; 220; 255", keep=100)),
         }
         for sensor in wiring.spec.sensors:
-            if sensor.type in kinds:
-                kind, looks = kinds[sensor.type]
+            if sensor.MESSAGE_TYPE in kinds:
+                kind, looks = kinds[sensor.MESSAGE_TYPE]
                 topic = self._subscription(wiring.sensor_topic(sensor))
                 has_frame = kind != "Odometry" or wiring.keys.odom_tf
                 yield _display(kind, sensor.topic, enabled and has_frame, {"Topic": topic, **looks})

@@ -39,7 +39,7 @@ def pack_driver(
     record, driver, parts = vehicle.driver, spec.driver, spec.parts
     record.source, record.speed_mode = TOPICS if driver is None else SCRIPTED, PEDALS
     record.reckons = spec.rig.ros.localization == "external" or any(
-        sensor.type == "wheel_odometry" for sensor in spec.sensors
+        sensor.USES_ODOMETER for sensor in spec.sensors
     )
     period, slips = vehicle.timing.control_period, spec.level != "K"
     pedals = (parts.drivetrain, parts.brakes)

@@ -1,0 +1,72 @@
+"""The 2D lidar."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+from pydantic import model_validator
+
+from vdsim_ros.spec.core.keys import KeyProblem, RosName, Switch, key
+from vdsim_ros.spec.scene.sensors import Sensor
+
+if TYPE_CHECKING:
+    from vdsim_ros.physics.jit.records import Doubles
+    from vdsim_ros.sim.objects import ObjectTable
+    from vdsim_ros.sim.sensors.model import SensorModel
+
+
+class Lidar(Sensor):
+    """A scanner whose beams lie in plan view, so that it does not see the terrain."""
+
+    type: Literal["lidar"] = key("It scans the map, boxes, cones, track edges and vehicles in 2D.")
+    topic: RosName = key("The topic of its sensor_msgs/LaserScan.", "", "scan")
+    frame: RosName = key("Its TF frame.", "", "laser")
+    noise: float = key("The noise of each range.", "m", 0.0, ge=0, le=1e3)
+    beams: int = key("The number of beams in a scan.", "", 1080, ge=2, le=100_000)
+    fov: float = key(
+        "The field of view, centred on its x axis.", "rad", 1.5 * math.pi, ge=1e-3, le=6.2832
+    )
+    range: float = key("Beyond this distance a beam reads +inf.", "m", 30.0, gt=0, le=1e4)
+    range_min: float = key("Within this distance a beam reads -inf.", "m", 0.0, ge=0)
+    saturate: Switch = key(
+        "Whether a beam reads `range` or `range_min` in place of an infinity.", "", False
+    )
+
+    MESSAGE_TYPE = "sensor_msgs/msg/LaserScan"
+    CASTS_RAYS = True
+
+    @model_validator(mode="after")
+    def _has_a_range(self) -> Lidar:
+        if self.range_min >= self.range:
+            raise KeyProblem(f"expected less than its range of {self.range:g} m", "range_min")
+        return self
+
+    def measure(self, model: SensorModel, tick: int, objects: ObjectTable) -> Doubles:
+        """Return a range for each beam, anticlockwise about the sensor's z axis."""
+        first, increment = -self.fov / 2, beam_increment(self)
+        exact = model.cast_rays(objects, first, increment, self.beams, self.range)
+        ranges: Doubles = exact + model.noise(tick, self.noise, self.beams)
+        if self.saturate:
+            return ranges.clip(self.range_min, self.range)
+        ranges[ranges > self.range] = np.inf
+        ranges[ranges < self.range_min] = -np.inf
+        return ranges
+
+    def message(self, values: Doubles) -> dict[str, Any]:
+        increment = beam_increment(self)
+        return {
+            "angle_min": -self.fov / 2,
+            "angle_max": increment * (self.beams - 1) - self.fov / 2,
+            "angle_increment": increment,
+            "scan_time": 1 / self.rate,
+            "range_min": self.range_min,
+            "range_max": self.range,
+            "ranges": values,
+        }
+
+
+def beam_increment(keys: Lidar) -> float:
+    """Return the angle between two beams. In a whole circle the last does not repeat the first."""
+    return keys.fov / (keys.beams if keys.fov > math.tau - 1e-3 else keys.beams - 1)
