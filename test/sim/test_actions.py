@@ -1,0 +1,43 @@
+"""Typed actions, and the plain form in which bags and released programs have them."""
+
+import copy
+import json
+import pickle
+
+import pytest
+
+from vdsim_ros import InputError, Simulation
+from vdsim_ros.sim import actions
+from vdsim_ros.sim.actions import ACTION_TYPES, Action, typed
+
+ENTRY = {"name": "guest", "blueprint": "van"}
+STORED_FORMS = [
+    (actions.GiveCommand("ego", "steer", [0.1]), ["steer", "ego", [0.1]]),
+    (actions.Teleport("ego", {"x": 3}), ["teleport", "ego", {"x": 3}]),
+    (actions.Spawn("guest", ENTRY), ["spawn", "guest", ENTRY]),
+    (actions.SetActive("guest", False), ["deactivate", "guest", None]),
+    (actions.SetActive("guest", True), ["activate", "guest", None]),
+    (actions.Delete("guest"), ["delete", "guest", None]),
+    (actions.ScaleFriction(0.5), ["mu_scale", "", 0.5]),
+    (actions.Reset(time=True, state=False), ["reset", "", {"time": True, "state": False}]),
+]
+
+
+@pytest.mark.parametrize(("action", "stored"), STORED_FORMS)
+def test_an_action_keeps_its_stored_form_and_its_class(action, stored):
+    assert json.loads(json.dumps(action)) == stored
+    for again in (typed(Action(*stored)), pickle.loads(pickle.dumps(action)), copy.copy(action)):
+        assert (type(again), again) == (type(action), action)
+
+
+def test_plain_actions_apply_and_listeners_get_each_once_in_its_class():
+    assert {type(action) for action, _ in STORED_FORMS} == set(ACTION_TYPES.values())
+    sim, heard = Simulation("single_vehicle"), []
+    sim.listeners.append(heard.append)
+    for _, stored in STORED_FORMS:
+        sim.apply(Action(*stored))
+    assert [(type(a), a.kind) for a in heard] == [(type(a), a.kind) for a, _ in STORED_FORMS]
+    assert (sim.names, sim.mu_scale, sim.state("ego")["x"]) == (["ego"], 0.5, pytest.approx(3))
+    with pytest.raises(InputError, match="unknown action 'fly'"):
+        sim.apply(Action("fly", "ego"))
+    assert len(heard) == len(STORED_FORMS)

@@ -1,0 +1,72 @@
+"""Programs that were written against released names, each as its author would have typed it."""
+
+import importlib
+import pickle
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+
+from vdsim_ros.old_names import OLD_NAMES
+
+FIRST_IMPORTS = [
+    "import vdsim_ros.sim.car; assert vdsim_ros.sim.car.Car",
+    "from vdsim_ros.sim import stage; assert stage.Stage",
+    "from vdsim_ros.spec.scene import *; assert Scene and Clock",
+    "from vdsim_ros.spec.things import *; assert ThingsSpec and Box",
+    "from vdsim_ros.ros.stand_in.prefix import on_wheels",
+    # This module has become a package, one of whose files has the name of something that it used.
+    "from vdsim_ros.physics.tire import steady_force, magic_formula as m; assert m.__file__",
+]
+
+
+@pytest.mark.parametrize("program", FIRST_IMPORTS)
+def test_an_old_path_imports_in_a_new_process(program):
+    assert subprocess.run([sys.executable, "-W", "error", "-c", program]).returncode == 0
+
+
+def test_old_classes_take_their_old_keywords_and_have_their_old_attributes():
+    from vdsim_ros.sim.actions import Action
+    from vdsim_ros.sim.car import Car
+    from vdsim_ros.sim.sensors import Instrument
+    from vdsim_ros.sim.stage import Stage
+    from vdsim_ros.sim.team import Team
+    from vdsim_ros.sim.world import World
+    from vdsim_ros.spec.resolve import load_scene
+    from vdsim_ros.spec.sensors import Imu
+    from vdsim_ros.spec.things import Box, ThingsSpec
+
+    things = ThingsSpec(boxes=(Box(x=9, y=0, length=1, width=1),))
+    stage = Stage(replace(load_scene("single_vehicle"), things=things))
+    world = World(stage=stage)
+    assert (world.stage, stage.things.spec, stage.scene.things) == (stage, things, things)
+    assert isinstance(world.team, Team) and Car(world.car("ego").spec, stage=stage).stage is stage
+    imu = Instrument(world.car("ego"), Imu(type="imu"))
+    assert imu.read(0, traffic=world.traffic())[2] == pytest.approx(9.81, abs=0.01)
+    world.apply(Action("throttle", "ego", [1.0]))
+    world.move(1000, 0)
+    assert world.hits[0].what == "a box"
+    assert world.car("ego").state.feel.hub_speed[0] > 1
+
+
+def test_a_pickle_finds_its_class_under_the_old_path():
+    from vdsim_ros.sim.vehicle.halts import Halt
+
+    assert pickle.loads(b"cvdsim_ros.sim.halts\nHalt\n.") is Halt
+
+
+def test_what_was_never_there_is_still_missing():
+    with pytest.raises(ModuleNotFoundError):
+        importlib.import_module("vdsim_ros.sim.cars")
+    with pytest.raises(ImportError):
+        from vdsim_ros.sim.car import Truck  # noqa: F401
+
+
+def test_the_package_itself_uses_no_old_path():
+    moved = [f"vdsim_ros.{old}" for old in OLD_NAMES if ":" not in old]
+    program = (
+        "import sys, vdsim_ros.cli.main, vdsim_ros.runs.recorder, vdsim_ros.sim.batch;"
+        f"print([m for m in {moved} if m in sys.modules and not sys.modules[m].__spec__.origin])"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[]\n"
