@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
-"""Write docs/keys.md from the models that check those keys."""
+"""Write docs/reference/keys.md from the models that check those keys."""
 
 import inspect
+import re
 from pathlib import Path
 
 from pydantic.fields import FieldInfo
@@ -16,7 +17,8 @@ from vdsim_ros.spec.scene.sensors import SENSOR_TYPES, Sensor
 from vdsim_ros.spec.scene.terrain import TERRAIN_TYPES, SurfaceKeys
 from vdsim_ros.spec.vehicle.parts import PART_TYPES
 
-PAGE = Path(__file__).resolve().parents[1] / "docs" / "keys.md"
+DOCS = Path(__file__).resolve().parents[1] / "docs"
+PAGE = DOCS / "reference" / "keys.md"
 INTRO = """# Keys
 
 Written by `scripts/make_keys.py`. A key in `rad` or `rad/s` also takes degrees as `<key>_deg`. In a
@@ -36,6 +38,12 @@ def default(field: FieldInfo) -> str:
     if isinstance(field.default, Model) or field.default in (None, "", [], {}):
         return ""
     return f"{field.default:g}" if type(field.default) is float else str(field.default).lower()
+
+
+def with_page_paths(text: str) -> str:
+    """Turn each link that gives only a page's file name into one that leads there from `PAGE`."""
+    paths = {path.name: f"../{path.relative_to(DOCS)}" for path in DOCS.glob("*/*.md")}
+    return re.sub(r"(?<=\]\()\w+\.md", lambda name: paths[name[0]], text)
 
 
 def section(title: str, model: type[Model], skip: tuple[str, ...] = (), part: bool = False) -> str:
@@ -69,7 +77,7 @@ def page() -> str:
         section("Part file", PartFile),
         *(section(f"Part `{name}`", model, part=True) for name, model in PART_TYPES.items()),
     ]
-    return "\n".join([INTRO, *sections])
+    return with_page_paths("\n".join([INTRO, *sections]))
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ def test_the_page_of_keys_is_what_the_models_say():
 
 
 def test_every_signal_is_explained():
-    explained = re.findall(r"`(\w+)`", (ROOT / "docs/signals.md").read_text())
+    explained = re.findall(r"`(\w+)`", (ROOT / "docs/reference/signals.md").read_text())
     assert {re.sub(r"_[fr][lr]$", "", name) for name in WITH_TRACK} <= set(explained)
 
 

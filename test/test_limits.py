@@ -1,4 +1,4 @@
-"""What docs/limits.md states. Each file is read in a process with little memory and CPU time."""
+"""The limits of docs/reference/limits.md. Each file is read with little memory and CPU time."""
 
 import subprocess
 import sys

@@ -1,4 +1,4 @@
-/* The mf96 tire of docs/models.md as an FMI 2 or 3 unit. fmu.py adds the functions that do nothing. */
+/* The mf96 tire of docs/describe/tires.md as an FMI 2 or 3 unit. fmu.py adds the functions that do nothing. */
 #include <math.h>
 #include <stdbool.h>
 #include <stdlib.h>

@@ -22,7 +22,7 @@ from vdsim_ros.spec.scene.options import Options
 from vdsim_ros.spec.vehicle.levels import LADDER
 
 RANGES = yaml.safe_load(Path(__file__).with_name("typical_ranges.yaml").read_text())
-# Findings, which docs/handling.md explains. One that comes into its range must be taken out here.
+# docs/study/handling.md explains these findings. Remove one that comes into its range.
 OUTSIDE = {"sedan": {"understeer_gradient"}, "sports": {"braking_distance"}}
 FRONT, REAR, SPEED = 100_000, 130_000, 100 / 3.6  # N/rad per axle; m/s
 LINEAR = {
