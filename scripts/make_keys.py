@@ -21,8 +21,12 @@ DOCS = Path(__file__).resolve().parents[1] / "docs"
 PAGE = DOCS / "reference" / "keys.md"
 INTRO = """# Keys
 
-Written by `scripts/make_keys.py`. A key in `rad` or `rad/s` also takes degrees as `<key>_deg`. In a
-part, "From" is the lowest level whose motion the key changes.
+Here you can look up every key of every file, with its unit, default and allowed values.
+`vdsim check FILE` checks a file against them, and `vdsim schema` prints them for an editor.
+
+A key in `rad` or `rad/s` also takes degrees as `<key>_deg`. In the table of a part, "From" is the
+lowest level at which the key affects the motion. `scripts/make_keys.py` generates this page from
+the code, so do not edit it by hand.
 """
 
 
