@@ -10,6 +10,8 @@ from support.docs import PAGES, blocks
 from support.driving import ROOT
 from vdsim_ros.sim.vehicle.signals import WITH_TRACK
 
+README = ROOT / "README.md"
+
 
 def test_the_page_of_keys_is_what_the_models_say():
     script = runpy.run_path(str(ROOT / "scripts/make_keys.py"))
@@ -35,11 +37,42 @@ def test_a_python_example_runs_and_prints(code, capsys):
     assert all(float(word) > 0 for word in capsys.readouterr().out.split(" "))
 
 
-def test_every_link_leads_to_a_file_and_its_heading():
-    for page in PAGES:
-        for file, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
-            target = page.parent / file if file else page
-            assert target.exists(), f"{page.name}: {file}"
-            headings = re.findall(r"(?m)^#+ (.*)", target.read_text().lower()) if anchor else [""]
-            anchors = [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]
-            assert anchor in anchors, f"{page.name}: {file}#{anchor}"
+def prose(page):
+    """Return a page's text without its code blocks, in which a comment looks like a heading."""
+    return re.sub(r"```.*?```", "", page.read_text(), flags=re.S)
+
+
+def links(page):
+    """Return the file and the anchor of each relative link and picture on a page."""
+    found = re.findall(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)", prose(page))
+    return [((page.parent / file).resolve() if file else page, anchor) for file, anchor in found]
+
+
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", prose(page).lower())
+    return [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
+
+
+def test_the_tests_find_every_page_that_the_readme_lists_and_it_lists_them_all():
+    assert len(PAGES) >= 33
+    assert {file for file, _ in links(README) if file.suffix == ".md"} == set(PAGES)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_every_link_leads_to_a_file_and_its_heading(page):
+    for file, anchor in links(page):
+        assert file.exists(), file
+        assert not anchor or anchor in anchors(file), f"{file}#{anchor}"
+
+
+def test_the_readmes_headline_figures_are_those_of_the_page_on_performance():
+    def on_one_line(text):
+        return " ".join(text.split())
+
+    section = on_one_line(prose(README).partition("\n## Speed\n")[2].partition("\n## ")[0])
+    headlines = re.findall(r"\*\*(.*?)\*\*", section)
+    assert len(headlines) >= 4
+    assert not re.search(r"\b\d", re.sub(r"\*\*.*?\*\*", "", section)), "put each figure in bold"
+    performance = on_one_line(prose(ROOT / "docs/reference/performance.md"))
+    for headline in headlines:
+        assert re.search(rf"\b{re.escape(headline)}\b", performance), headline
