@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
-"""Write docs/keys.md from the models that check those keys."""
+"""Write docs/reference/keys.md from the models that check those keys."""
 
 import inspect
+import re
 from pathlib import Path
 
 from pydantic.fields import FieldInfo
@@ -17,11 +18,16 @@ from vdsim_ros.spec.scene.sensors import Sensor
 from vdsim_ros.spec.scene.terrain import TERRAIN_TYPES, SurfaceKeys
 from vdsim_ros.spec.vehicle.parts import PART_TYPES
 
-PAGE = Path(__file__).resolve().parents[1] / "docs" / "keys.md"
+DOCS = Path(__file__).resolve().parents[1] / "docs"
+PAGE = DOCS / "reference" / "keys.md"
 INTRO = """# Keys
 
-Written by `scripts/make_keys.py`. A key in `rad` or `rad/s` also takes degrees as `<key>_deg`. In a
-part, "From" is the lowest level whose motion the key changes.
+Here you can look up every key of every file, with its unit, default and allowed values.
+`vdsim check FILE` checks a file against them, and `vdsim schema` prints them for an editor.
+
+A key in `rad` or `rad/s` also takes degrees as `<key>_deg`. In the table of a part, "From" is the
+lowest level at which the key affects the motion. `scripts/make_keys.py` generates this page from
+the code, so do not edit it by hand.
 """
 
 
@@ -37,6 +43,12 @@ def default(field: FieldInfo) -> str:
     if isinstance(field.default, Model) or field.default in (None, "", [], {}):
         return ""
     return f"{field.default:g}" if type(field.default) is float else str(field.default).lower()
+
+
+def with_page_paths(text: str) -> str:
+    """Turn each link that gives only a page's file name into one that leads there from `PAGE`."""
+    paths = {path.name: f"../{path.relative_to(DOCS)}" for path in DOCS.glob("*/*.md")}
+    return re.sub(r"(?<=\]\()\w+\.md", lambda name: paths[name[0]], text)
 
 
 def section(title: str, model: type[Model], skip: tuple[str, ...] = (), part: bool = False) -> str:
@@ -70,7 +82,7 @@ def page() -> str:
         section("Part file", PartFile),
         *(section(f"Part `{name}`", model, part=True) for name, model in PART_TYPES.items()),
     ]
-    return "\n".join([INTRO, *sections])
+    return with_page_paths("\n".join([INTRO, *sections]))
 
 
 if __name__ == "__main__":
