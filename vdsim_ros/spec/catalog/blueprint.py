@@ -24,21 +24,27 @@ _REQUIRED_SLOTS = [slot for slot, each in Parts.model_fields.items() if each.is_
 
 
 class _Document(Model):
-    version: int = key("Of the file format.", "", VERSION)
-    id: str = key("Its name in the catalog. A part's begins with its type and a dot.", "", "")
-    description: str = key("One line for `vdsim catalog list`.", "", "")
+    version: int = key("The version of the file format.", "", VERSION)
+    id: str = key(
+        "The entry's name in the catalog. A part's begins with its type and a dot.", "", ""
+    )
+    description: str = key("One line that `vdsim catalog list` shows.", "", "")
     source: str = key("Where the numbers come from.", "", "")
     extends: str | None = key("An id or a file whose values this one starts from.", "", None)
 
 
 class PartFile(_Document):
-    body: dict[str, Any] = key("The keys of its type.", "", {})
+    body: dict[str, Any] = key("The part's values, under the keys of its type.", "", {})
 
 
 class BlueprintFile(_Document):
     level: Level | None = key("The default dynamics level; L2 if left out.", "", None)
-    parts: dict[str, Any] = key("An id, a file or a part in place, per slot.", "", {})
-    overrides: dict[str, Any] = key("Values by `slot.key`, such as `chassis.mass`.", "", {})
+    parts: dict[str, Any] = key(
+        "The part for each slot: an id, a file, or a part in place.", "", {}
+    )
+    overrides: dict[str, Any] = key(
+        "New values for the parts' keys, by `slot.key`, such as `chassis.mass`.", "", {}
+    )
 
 
 def _with_fmu_path(tire: Source) -> Source:

@@ -35,9 +35,9 @@ MOST_BYTES, MOST_FILES = 256 * MEGABYTE, 10_000
 
 
 class Manifest(Model):
-    version: int = key("Of the file format.", "", VERSION)
+    version: int = key("The version of the file format.", "", VERSION)
     id: str = key("The pack's name; that of its folder or archive if left out.", "", "")
-    description: str = key("One line for `vdsim catalog packs`.", "", "")
+    description: str = key("One line that `vdsim catalog packs` shows.", "", "")
 
 
 @dataclass(frozen=True)

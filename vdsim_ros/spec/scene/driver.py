@@ -49,26 +49,35 @@ class Driver(Model):
     """Each control is a number or rows of [t, value]: linear between rows, held outside them."""
 
     steer: Annotated[Script | str, _script(-math.pi, math.pi, auto=True)] = key(
-        "Left positive; `auto` follows the track.", "rad", 0.0
+        "The steering angle, positive to the left; `auto` follows the track.", "rad", 0.0
     )
-    throttle: Annotated[Script, _script(0, 1)] = key("From 0 to 1.", "", 0.0)
-    brake: Annotated[Script, _script(0, 1)] = key("From 0 to 1.", "", 0.0)
+    throttle: Annotated[Script, _script(0, 1)] = key("The throttle pedal, from 0 to 1.", "", 0.0)
+    brake: Annotated[Script, _script(0, 1)] = key("The brake pedal, from 0 to 1.", "", 0.0)
     gear: Annotated[Script, _script(-1, 1, whole=True)] = key(
-        "-1 reverse, 0 neutral, 1 drive. Each row holds until the next.", "", 1.0
+        "The gear selector: -1 reverse, 0 neutral, 1 drive. Each row holds until the next.", "", 1.0
     )
     speed: Annotated[Script | str | None, _script(-200, 200, auto=True)] = key(
-        "Signed; replaces pedals and gear. `auto` drives the track at `grip`.", "m/s", None
+        "The signed speed to hold, which replaces pedals and gear. `auto` drives the track at "
+        "`grip`.",
+        "m/s",
+        None,
     )
-    mu: Annotated[Script, _script(0, 10)] = key("Scales this vehicle's friction.", "", 1.0)
+    mu: Annotated[Script, _script(0, 10)] = key("A factor on this vehicle's friction.", "", 1.0)
     grip: float = key("The share of the grip that `speed: auto` uses.", "", 0.8, ge=0.05, le=1)
-    max_speed: float | None = key("A cap on `speed: auto`.", "m/s", None, gt=0)
-    offset: float = key("`steer: auto` keeps this far left of the line.", "m", 0.0, ge=-100, le=100)
-    description: str = key("What it is for.", "", "")
+    max_speed: float | None = key("The highest speed that `speed: auto` drives.", "m/s", None, gt=0)
+    offset: float = key(
+        "The distance that `steer: auto` keeps to the left of the track's line.",
+        "m",
+        0.0,
+        ge=-100,
+        le=100,
+    )
+    description: str = key("What the maneuver is for.", "", "")
     duration: float | None = key(
-        "How long `vdsim run` lasts if the scene is silent.", "s", None, gt=0, le=1e9
+        "How long `vdsim run` lasts if the scene has no `duration`.", "s", None, gt=0, le=1e9
     )
     start_speed: float = key(
-        "Used if the vehicle's `start` is silent.", "m/s", 0.0, ge=-200, le=200
+        "The speed at the start, if the vehicle has no `start.speed`.", "m/s", 0.0, ge=-200, le=200
     )
 
     @model_validator(mode="after")

@@ -16,8 +16,8 @@ KINDS = (*OVER_SIGNALS, "reach", "laps", "halts")
 class Bounds(Model):
     """Both are inclusive. A bare number stands for both."""
 
-    min: float | None = key("The least value.", "", None)
-    max: float | None = key("The greatest value.", "", None)
+    min: float | None = key("The least value that is allowed.", "", None)
+    max: float | None = key("The greatest value that is allowed.", "", None)
 
     @model_validator(mode="before")
     @classmethod
@@ -36,15 +36,17 @@ class Bounds(Model):
 
 
 class Reach(Model):
-    x: float = key("In the map.", "m")
-    y: float = key("In the map.", "m")
-    radius: float = key("How near `base_link` must come.", "m", 1.0, gt=0)
-    by: float | None = key("The latest time.", "s", None, gt=0)
+    x: float = key("The x of the place to reach, in the map.", "m")
+    y: float = key("The y of the place to reach, in the map.", "m")
+    radius: float = key("How near to the place `base_link` must come.", "m", 1.0, gt=0)
+    by: float | None = key("The latest time at which to arrive.", "s", None, gt=0)
 
 
 class Laps(Model):
-    count: int = key("Of whole laps of its track.", "", 1, ge=1)
-    max_time: float | None = key("For each of them.", "s", None, gt=0)
+    count: int = key("The number of whole laps of the vehicle's track.", "", 1, ge=1)
+    max_time: float | None = key(
+        "The longest time that each of those laps may take.", "s", None, gt=0
+    )
 
 
 def _signals(meaning: str) -> tuple[Any, Any]:
@@ -53,23 +55,32 @@ def _signals(meaning: str) -> tuple[Any, Any]:
 
 # `from` and `finally` cannot stand in a class.
 _KEYS: dict[str, Any] = {
-    "vehicle": (str | None, key("Its name; every vehicle if left out.", "", None)),
-    "always": _signals("Bounds by signal, to hold at every tick."),
-    "eventually": _signals("The same, to hold together at some tick."),
-    "finally": _signals("The same, to hold at the last tick."),
+    "vehicle": (
+        str | None,
+        key("The name of the vehicle to check; every vehicle if left out.", "", None),
+    ),
+    "always": _signals("Bounds by signal, which must hold at every tick."),
+    "eventually": _signals("Bounds by signal, which must hold together at some tick."),
+    "finally": _signals("Bounds by signal, which must hold at the last tick."),
     "rms": _signals("Bounds on each signal's root mean square."),
-    "reach": (Reach | None, key("A place to get to.", "", None)),
-    "laps": (Laps | None, key("Laps to complete.", "", None)),
+    "reach": (Reach | None, key("A place that the vehicle must reach.", "", None)),
+    "laps": (Laps | None, key("Laps that the vehicle must complete.", "", None)),
     "halts": (
         Literal[True, "tipped", "fallen", "grounded"] | None,
         key(
-            "The simulator is to halt it, in this way or in any; otherwise that fails the run.",
+            "The way in which the simulator must halt the vehicle, or `true` for any. "
+            "Without this key, a halt fails the run.",
             "",
             None,
         ),
     ),
-    "from": (float, key("Earlier ticks do not count.", "s", 0.0, ge=0)),
-    "until": (float | None, key("Nor do later ones; the run must last so long.", "s", None, gt=0)),
+    "from": (float, key("The time before which ticks do not count.", "s", 0.0, ge=0)),
+    "until": (
+        float | None,
+        key(
+            "The time after which ticks do not count; the run must last this long.", "s", None, gt=0
+        ),
+    ),
 }
 ExpectEntry: type[Model] = create_model("ExpectEntry", __base__=Model, **_KEYS)
 

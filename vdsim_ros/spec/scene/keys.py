@@ -29,27 +29,60 @@ In this many seconds, a path at 1 g bends half a millimetre away from a straight
 class Start(Model):
     """Where `base_link` starts: at the track's first point if there is one, else the origin."""
 
-    x: float | None = key("In the map.", "m", None, ge=-1e8, le=1e8)
-    y: float | None = key("In the map.", "m", None, ge=-1e8, le=1e8)
-    z: float | None = key("On a mesh: the highest storey below this.", "m", None, ge=-1e6, le=1e6)
-    yaw: float | None = key("Anticlockwise from +x.", "rad", None, ge=-1e3, le=1e3)
-    speed: float | None = key("Signed; at rest if left out.", "m/s", None, ge=-200, le=200)
-    along: float = key("Instead of x and y: this far along the track.", "m", 0.0, ge=-1e8, le=1e8)
+    x: float | None = key("The x of `base_link` in the map.", "m", None, ge=-1e8, le=1e8)
+    y: float | None = key("The y of `base_link` in the map.", "m", None, ge=-1e8, le=1e8)
+    z: float | None = key(
+        "On a mesh, the vehicle starts on the highest storey below this height.",
+        "m",
+        None,
+        ge=-1e6,
+        le=1e6,
+    )
+    yaw: float | None = key("The heading, anticlockwise from +x.", "rad", None, ge=-1e3, le=1e3)
+    speed: float | None = key(
+        "The signed speed; if left out, the driver's `start_speed`, or at rest.",
+        "m/s",
+        None,
+        ge=-200,
+        le=200,
+    )
+    along: float = key(
+        "The distance along the track at which to start, instead of x and y.",
+        "m",
+        0.0,
+        ge=-1e8,
+        le=1e8,
+    )
 
 
 class FleetEntry(Rig):
-    name: str = key("Its ROS namespace, TF prefix and CSV file.")
-    blueprint: Any = key("An id, a file or a blueprint in place.")
+    name: str = key("The vehicle's name, which is also its ROS namespace, TF prefix and CSV file.")
+    blueprint: Any = key("The vehicle's blueprint: an id, a file, or its keys written in place.")
     level: Level | None = key(
-        "K or L1 to L5 (or Ld0 and so on); the blueprint's if left out.", "", None
+        "The dynamics level, K or L1 to L5 (or Ld0 and so on); the blueprint's if left out.",
+        "",
+        None,
     )
-    parts: dict[str, Any] = key("An id, a file or a part in place, per slot.", "", {})
-    overrides: dict[str, Any] = key("Values by `slot.key`, such as `chassis.mass`.", "", {})
-    start: Start = key("Its first pose and speed.", "", Start.model_construct())
-    track: Any = key("A built-in name or a CSV file: a line to follow or measure by.", "", None)
-    driver: Any = key("A maneuver's name, a file or its keys; absent: driven by topics.", "", None)
-    autostart: Switch = key("Whether its node configures and activates itself.", "", True)
-    sensors: list[dict[str, Any]] = key("Each with a `type`.", "", [], max_length=100)
+    parts: dict[str, Any] = key(
+        "Parts that replace the blueprint's, by slot: an id, a file, or a part in place.", "", {}
+    )
+    overrides: dict[str, Any] = key(
+        "New values for the parts' keys, by `slot.key`, such as `chassis.mass`.", "", {}
+    )
+    start: Start = key("The vehicle's pose and speed at the start.", "", Start.model_construct())
+    track: Any = key(
+        "The line to follow or to measure laps by: a built-in track's name or a CSV file.", "", None
+    )
+    driver: Any = key(
+        "A scripted driver: a maneuver's name, a file or its keys. If left out, topics drive the "
+        "vehicle.",
+        "",
+        None,
+    )
+    autostart: Switch = key("Whether the vehicle's node configures and activates itself.", "", True)
+    sensors: list[dict[str, Any]] = key(
+        "The vehicle's sensors, each with a `type`.", "", [], max_length=100
+    )
 
     @field_validator("name")
     @classmethod
@@ -68,9 +101,19 @@ class FleetEntry(Rig):
 class Clock(Model):
     """How time passes."""
 
-    duration: float | None = key("Of the run; until stopped if left out.", "s", None, gt=0, le=1e9)
-    step: float = key("The longest physics step; divided if need be.", "s", 0.001, ge=1e-6, le=1)
-    rate: float = key("Of ticks: commands are read, states given.", "Hz", 200.0, ge=0.1, le=100_000)
+    duration: float | None = key(
+        "The length of the run; until stopped if left out.", "s", None, gt=0, le=1e9
+    )
+    step: float = key(
+        "The longest physics step; it is divided if need be.", "s", 0.001, ge=1e-6, le=1
+    )
+    rate: float = key(
+        "The rate of ticks, at which commands are read and states are given out.",
+        "Hz",
+        200.0,
+        ge=0.1,
+        le=100_000,
+    )
 
     @property
     def has_long_ticks(self) -> bool:
@@ -88,29 +131,41 @@ def _switched(value: Any) -> Any:
 
 
 class SceneFile(Clock):
-    version: Any = key("Of the file format.", "", VERSION)
+    version: Any = key("The version of the file format.", "", VERSION)
     description: str = key("What the scene is for.", "", "")
-    seed: int = key("Of the terrain's roughness and the sensors' noise.", "", 0, ge=0)
+    seed: int = key("The seed of the terrain's roughness and the sensors' noise.", "", 0, ge=0)
     terrain: dict[str, Any] = key("The ground; flat if left out.", "", {})
     fleet: list[FleetEntry] = key("The vehicles.", min_length=1, max_length=10_000)
-    clock: Literal["sim", "wall"] = key("`wall`: no /clock, and stamps in wall time.", "", "sim")
+    clock: Literal["sim", "wall"] = key(
+        "The clock of the messages' stamps. With `wall`, no /clock is published.", "", "sim"
+    )
     lockstep: Annotated[Lockstep | None, BeforeValidator(_switched)] = key(
-        "Wait for the controllers after each period; `true` takes the defaults.", "", None
+        "The settings for waiting for the controllers after each period; `true` takes the "
+        "defaults.",
+        "",
+        None,
     )
     map: str | None = key("A ROS occupancy map's YAML file.", "", None)
     wall_threshold: int | None = key(
-        "Pixels of this grey level or below are walls; if left out, the map's file decides.",
+        "The grey level at or below which the map's pixels are walls; if left out, the map's file "
+        "decides.",
         "",
         None,
         ge=0,
         le=255,
     )
     cones: str | None = key("A CSV file of cones.", "", None)
-    obstacles: list[Obstacle] = key("Each is a `box`.", "", [], max_length=100_000)
+    obstacles: list[Obstacle] = key(
+        "Fixed obstacles, each of which is a `box`.", "", [], max_length=100_000
+    )
     traffic: Switch = key("Whether vehicles see and hit each other.", "", True)
-    origin: Origin = key("Of the map on the Earth, for GNSS.", "", Origin.model_construct())
+    origin: Origin = key(
+        "The place of the map's origin on the Earth, for GNSS.", "", Origin.model_construct()
+    )
     expect: list[dict[str, Any]] = key("What must hold for the run to pass.", "", [])
-    gui: dict[str, Any] = key("Settings of user interfaces, kept as they are.", "", {})
+    gui: dict[str, Any] = key(
+        "Settings of user interfaces, which the simulator keeps as they are.", "", {}
+    )
 
 
 @dataclass(frozen=True)

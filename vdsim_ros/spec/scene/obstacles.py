@@ -14,24 +14,30 @@ from vdsim_ros.spec.core.yaml_text import read_yaml, scalar
 
 
 class Box(Model):
-    x: float = key("Of its centre.", "m", ge=-1e8, le=1e8)
-    y: float = key("Of its centre.", "m", ge=-1e8, le=1e8)
-    yaw: float = key("Anticlockwise from +x.", "rad", 0.0, ge=-1e3, le=1e3)
-    length: float = key("Along its own x.", "m", gt=0, le=1e6)
-    width: float = key("Along its own y.", "m", gt=0, le=1e6)
-    height: float = key("As it is drawn; it is seen and hit at any height.", "m", 1.0, gt=0, le=1e3)
+    x: float = key("The x of the box's centre.", "m", ge=-1e8, le=1e8)
+    y: float = key("The y of the box's centre.", "m", ge=-1e8, le=1e8)
+    yaw: float = key("The box's heading, anticlockwise from +x.", "rad", 0.0, ge=-1e3, le=1e3)
+    length: float = key("The box's size along its own x.", "m", gt=0, le=1e6)
+    width: float = key("The box's size along its own y.", "m", gt=0, le=1e6)
+    height: float = key(
+        "The height at which the box is drawn; it is seen and hit at any height.",
+        "m",
+        1.0,
+        gt=0,
+        le=1e3,
+    )
 
 
 class Obstacle(Model):
-    box: Box = key("A rectangle in plan view.")
+    box: Box = key("An obstacle that is a rectangle in plan view.")
 
 
 class Origin(Model):
     """Where the map's origin is on WGS 84. Its x points east."""
 
-    lat: float = key("North positive.", "°", 0.0, ge=-90, le=90)
-    lon: float = key("East positive.", "°", 0.0, ge=-180, le=180)
-    alt: float = key("Above the ellipsoid.", "m", 0.0, ge=-1e4, le=1e5)
+    lat: float = key("The latitude, positive to the north.", "°", 0.0, ge=-90, le=90)
+    lon: float = key("The longitude, positive to the east.", "°", 0.0, ge=-180, le=180)
+    alt: float = key("The height above the WGS 84 ellipsoid.", "m", 0.0, ge=-1e4, le=1e5)
 
 
 def _with_known_yaw(origin: Any) -> Any:
@@ -51,17 +57,19 @@ def _zero_or_one(negate: Any) -> Any:
 class MapFile(Model):
     """An occupancy map's YAML file, as `map_server` reads it."""
 
-    image: str = key("Its picture.")
-    resolution: float = key("Of a cell.", "m", ge=1e-4, le=1e3)
+    image: str = key("The map's image file.")
+    resolution: float = key("The size of a cell.", "m", ge=1e-4, le=1e3)
     origin: Annotated[
         list[Annotated[float, Field(ge=-1e8, le=1e8)]], BeforeValidator(_with_known_yaw)
-    ] = key("The x, y and yaw of its lower left corner.", "", min_length=3, max_length=3)
+    ] = key("The x, y and yaw of the map's lower left corner.", "", min_length=3, max_length=3)
     negate: Annotated[int, BeforeValidator(_zero_or_one)] = key(
-        "1 if white is occupied.", "", 0, ge=0, le=1
+        "Whether white is occupied (1) or free (0).", "", 0, ge=0, le=1
     )
-    occupied_thresh: float = key("This dark or darker is occupied.", "", 0.65, ge=0, le=1)
-    free_thresh: float = key("This dark or lighter is free.", "", 0.25, ge=0, le=1)
-    mode: Literal["trinary", "scale", "raw"] = key("How grey is read.", "", "trinary")
+    occupied_thresh: float = key(
+        "The darkness at or above which a cell is occupied.", "", 0.65, ge=0, le=1
+    )
+    free_thresh: float = key("The darkness at or below which a cell is free.", "", 0.25, ge=0, le=1)
+    mode: Literal["trinary", "scale", "raw"] = key("How grey levels are read.", "", "trinary")
 
 
 @dataclass(frozen=True)

@@ -18,9 +18,11 @@ _UPPER_CASE = BeforeValidator(lambda value: value.upper() if isinstance(value, s
 
 
 class Patch(Model):
-    polygon: list[Pair] = key("Its corners as [x, y].", "m", min_length=3, max_length=10_000)
+    polygon: list[Pair] = key(
+        "The patch's corners as [x, y].", "m", min_length=3, max_length=10_000
+    )
     mu: float = key(
-        "Multiplies the terrain's. Where patches overlap, the last counts.", ge=0, le=10
+        "A factor on the terrain's `mu`. Where patches overlap, the last counts.", ge=0, le=10
     )
 
 
@@ -28,12 +30,12 @@ class SurfaceKeys(Model):
     """What every terrain has."""
 
     type: str
-    mu: float = key("Scales the tires' friction.", "", 1.0, ge=0, le=10)
-    patches: list[Patch] = key("Areas with other friction.", "", [], max_length=10_000)
+    mu: float = key("A factor on the tires' friction.", "", 1.0, ge=0, le=10)
+    patches: list[Patch] = key("Areas with a different friction.", "", [], max_length=10_000)
     roughness: Annotated[Literal["A", "B", "C", "D", "E"] | None, _UPPER_CASE] = key(
-        "An ISO 8608 class, from A (smooth) to E, added to the heights.", "", None
+        "The ISO 8608 class of roughness to add to the heights, from A (smooth) to E.", "", None
     )
-    seed: int | None = key("Of the roughness; the scene's if left out.", "", None, ge=0)
+    seed: int | None = key("The seed of the roughness; the scene's if left out.", "", None, ge=0)
 
 
 class Flat(SurfaceKeys):
@@ -42,27 +44,31 @@ class Flat(SurfaceKeys):
 
 class Inclined(SurfaceKeys):
     type: Literal["inclined"] = key("A plane through the origin.")
-    grade: float = key("Rise per metre along +x.", "", 0.0, ge=-5, le=5)
-    bank: float = key("Rise per metre along +y.", "", 0.0, ge=-5, le=5)
+    grade: float = key("The rise per metre along +x.", "", 0.0, ge=-5, le=5)
+    bank: float = key("The rise per metre along +y.", "", 0.0, ge=-5, le=5)
 
 
 class Ramp(SurfaceKeys):
     type: Literal["ramp"] = key("A rise along +x across the whole plane, then a drop.")
-    profile: Literal["half_cosine", "linear"] = key("Its shape.", "", "half_cosine")
-    start: float = key("The x at which it begins.", "m", 20.0, ge=-1e6, le=1e6)
-    length: float = key("Of the rise.", "m", 8.0, ge=1e-3, le=1e6)
-    height: float = key("Of the rise.", "m", 0.6, ge=-1e3, le=1e3)
-    lip: float = key("The level part before the drop.", "m", 0.4, ge=0, le=1e6)
+    profile: Literal["half_cosine", "linear"] = key("The shape of the rise.", "", "half_cosine")
+    start: float = key("The x at which the rise begins.", "m", 20.0, ge=-1e6, le=1e6)
+    length: float = key("The length of the rise.", "m", 8.0, ge=1e-3, le=1e6)
+    height: float = key("The height of the rise.", "m", 0.6, ge=-1e3, le=1e3)
+    lip: float = key("The length of the level part before the drop.", "m", 0.4, ge=0, le=1e6)
 
 
 class Curved(SurfaceKeys):
     type: Literal["curved"] = key(
         "A banked circle or oval through the origin, turning left from +x."
     )
-    radius: float = key("Of its centre line.", "m", 50.0, ge=1e-2, le=1e6)
+    radius: float = key("The radius of the bends' centre line.", "m", 50.0, ge=1e-2, le=1e6)
     straight: float = key("The length of each straight.", "m", 0.0, ge=0, le=1e6)
-    width: float = key("Of the bank; the ground is level on both sides.", "m", 12.0, ge=1e-2)
-    bank_angle: float = key("Positive raises the outside.", "rad", 0.2, ge=-1.3, le=1.3)
+    width: float = key(
+        "The width of the bank; the ground is level on both sides.", "m", 12.0, ge=1e-2
+    )
+    bank_angle: float = key(
+        "The angle of the bank; positive raises the outside.", "rad", 0.2, ge=-1.3, le=1.3
+    )
 
     @model_validator(mode="after")
     def _has_an_inside(self) -> "Curved":
@@ -73,11 +79,15 @@ class Curved(SurfaceKeys):
 
 class Loop(SurfaceKeys):
     type: Literal["loop"] = key("A vertical loop on a level floor, entered along +x at y = 0.")
-    start: float = key("The x of its lowest point.", "m", 40.0, ge=-1e6, le=1e6)
-    radius: float = key("Of its surface.", "m", 10.0, ge=0.1, le=1e4)
-    width: float = key("Of its track.", "m", 6.0, gt=0, le=1e4)
-    offset: float = key("To the left, from entry to exit.", "m", 7.0, ge=-1e4, le=1e4)
-    rail_guide: Switch = key("Hold vehicles to its track, for teaching.", "", False)
+    start: float = key("The x of the loop's lowest point.", "m", 40.0, ge=-1e6, le=1e6)
+    radius: float = key("The radius of the loop's surface.", "m", 10.0, ge=0.1, le=1e4)
+    width: float = key("The width of the loop's track.", "m", 6.0, gt=0, le=1e4)
+    offset: float = key(
+        "How far the exit lies to the left of the entry.", "m", 7.0, ge=-1e4, le=1e4
+    )
+    rail_guide: Switch = key(
+        "Whether to hold vehicles to the loop's track, for teaching.", "", False
+    )
 
 
 class FromFile(SurfaceKeys):
@@ -85,9 +95,9 @@ class FromFile(SurfaceKeys):
 
 
 class MeshFile(FromFile):
-    type: Literal["mesh"] = key("Triangles, in their own coordinates.")
+    type: Literal["mesh"] = key("A mesh of triangles, which keeps its own coordinates.")
     file: str = key("An .obj, .stl or .ply file.")
-    scale: float = key("Metres per unit of the file.", "", 1.0, gt=0, le=1e6)
+    scale: float = key("The metres per unit of the file.", "", 1.0, gt=0, le=1e6)
     up: Literal["z", "y"] = key("The file's upward axis.", "", "z")
 
 
@@ -95,7 +105,8 @@ class CrgFile(FromFile):
     type: Literal["crg"] = key("An OpenCRG road.")
     file: str = key("A .crg file.")
     keep_coordinates: Switch = key(
-        "Leave the road where its header puts it, instead of starting it at the origin along +x.",
+        "Whether to leave the road where its header puts it, instead of starting it at the origin "
+        "along +x.",
         "",
         False,
     )
@@ -104,12 +115,12 @@ class CrgFile(FromFile):
 class HeightmapFile(FromFile):
     type: Literal["heightmap"] = key("A grid of heights. Row 0 is the +y edge.")
     file: str = key(
-        "A .npy, .asc, .tif, .png, .bmp, .pgm or .jpg file. An image's values count 0..1."
+        "A .npy, .asc, .tif, .png, .bmp, .pgm or .jpg file. An image's values run from 0 to 1."
     )
     resolution: float | None = key(
-        "Of a cell; replaces the file's own.", "m", None, ge=1e-4, le=1e4
+        "The size of a cell, which replaces the file's own.", "m", None, ge=1e-4, le=1e4
     )
-    center: Pair = key("Where the middle of the map lies.", "m", [0.0, 0.0])
+    center: Pair = key("The [x, y] at which the middle of the heightmap lies.", "m", [0.0, 0.0])
     crs: str | None = key(
         "The projection of an .asc or GeoTIFF, which replaces its own: a code such as EPSG:4326, "
         "the text of a .prj, or `local` for plain metres.",
@@ -118,20 +129,22 @@ class HeightmapFile(FromFile):
         min_length=1,
     )
     z_scale: float | None = key(
-        "Height per unit of the file's values, after any unit that it states; 1 if left out.",
+        "The height per unit of the file's values, after any unit that it states; 1 if left out.",
         "m",
         None,
         ge=-1e6,
         le=1e6,
     )
-    z_offset: float = key("Added after scaling.", "m", 0.0, ge=-1e6, le=1e6)
+    z_offset: float = key("A height that is added after scaling.", "m", 0.0, ge=-1e6, le=1e6)
 
 
 class Service(SurfaceKeys):
     type: Literal["service"] = key("A grid fetched once, at the start, from a ROS service.")
-    name: RosName = key("Of a grid_map_msgs/GetGridMap server.")
-    center: Pair = key("Of the window to ask for.", "m", [0.0, 0.0])
-    size: Pair | None = key("Of that window; the whole map if left out.", "m", None)
+    name: RosName = key("The name of a grid_map_msgs/GetGridMap service.")
+    center: Pair = key("The [x, y] of the centre of the window to ask for.", "m", [0.0, 0.0])
+    size: Pair | None = key(
+        "The size of the window to ask for; the whole map if left out.", "m", None
+    )
     timeout: float = key("How long to wait for the server to appear.", "s", 10.0, gt=0)
 
     @model_validator(mode="after")

@@ -28,32 +28,40 @@ class Kinematics(Model):
     """One corner, mirrored for the other side. See [Suspension](suspension.md)."""
 
     layout: Literal["double_wishbone", "macpherson", "five_link", "trailing_arm"] = key(
-        "The kind of linkage.", since="L4"
+        "The kind of suspension linkage.", since="L4"
     )
     hardpoints: dict[str, Point] = key(
-        "[x, y, z] by name, of either side and from any origin; or a CSV file in mm.",
+        "The points as [x, y, z] by name, for either side and from any origin; or a CSV file of "
+        "them in mm.",
         "m",
         since="L4",
     )
     x_axis: Literal["forward", "rearward"] | None = key(
-        "The way that x runs; told from the points' names if left out.", "", None, since="L4"
+        "The direction of the hardpoints' x axis; deduced from the points' names if left out.",
+        "",
+        None,
+        since="L4",
     )
     spring_mount: Literal["lower_arm", "upper_arm", "upright"] | None = key(
-        "What carries the spring or its rod. If left out, the lower arm (for a pullrod, the "
-        "upper), or else the upright.",
+        "The body that carries the spring or its rod. If left out, it is the lower arm (for a "
+        "pullrod, the upper), or else the upright.",
         "",
         None,
         since="L4",
     )
     lateral_compliance_steer: float = _compliance(
-        "Toe-in per side force toward the car's middle.", "rad/N"
+        "The toe-in per unit of side force toward the car's middle.", "rad/N"
     )
-    longitudinal_compliance_steer: float = _compliance("Toe-in per forward force.", "rad/N")
+    longitudinal_compliance_steer: float = _compliance(
+        "The toe-in per unit of forward force.", "rad/N"
+    )
     aligning_compliance_steer: float = _compliance(
-        "How far the wheel turns with the aligning moment.", "rad/(N·m)"
+        "The angle that the wheel turns with the aligning moment, per unit of that moment.",
+        "rad/(N·m)",
     )
     lateral_compliance_camber: float = _compliance(
-        "Top outward per side force toward the car's middle.", "rad/N"
+        "The outward lean of the wheel's top per unit of side force toward the car's middle.",
+        "rad/N",
     )
 
     @property

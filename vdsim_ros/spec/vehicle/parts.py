@@ -14,25 +14,51 @@ _LSD = ("differential", "lsd")
 
 
 class Chassis(Model):
-    """The whole vehicle at rest, wheels included. Inertias are about its centre of gravity."""
+    """The chassis is the whole vehicle at rest, wheels included.
 
-    mass: float = key("Mass of the whole vehicle.", "kg", gt=0, le=1e6)
-    wheelbase: float = key("From the rear axle to the front axle.", "m", gt=0, le=50)
-    cg_to_front_axle: float = key("From the centre of gravity (CG) to the front axle.", "m", gt=0)
-    cg_height: float = key("Of the CG above the ground.", "m", ge=0, le=20)
-    track_front: float = key("Between the front contact points.", "m", gt=0, le=20, since="L2")
-    track_rear: float = key("Between the rear contact points.", "m", gt=0, le=20, since="L2")
-    inertia_roll: float = key("About x.", "kg·m²", gt=0, le=1e9, since="L3")
-    inertia_pitch: float = key("About y.", "kg·m²", gt=0, le=1e9, since="L3")
-    inertia_yaw: float = key("About z.", "kg·m²", gt=0, le=1e9, since="L1")
-    length: float = key("Of the body, centred on the axles.", "m", gt=0, le=100)
-    width: float = key("Of the body.", "m", gt=0, le=50)
-    height: float = key("Of the roof.", "m", gt=0, le=50)
-    drag_area: float = key("Drag coefficient times frontal area.", "m²", 0.0, ge=0, le=100)
-    downforce_area_front: float = key("The same for downforce.", "m²", 0.0, ge=-100, le=100)
-    downforce_area_rear: float = key("Negative values lift.", "m²", 0.0, ge=-100, le=100)
+    Its inertias are about its centre of gravity.
+    """
+
+    mass: float = key("The mass of the whole vehicle.", "kg", gt=0, le=1e6)
+    wheelbase: float = key("The distance from the rear axle to the front axle.", "m", gt=0, le=50)
+    cg_to_front_axle: float = key(
+        "The distance from the centre of gravity (CG) to the front axle.", "m", gt=0
+    )
+    cg_height: float = key("The height of the CG above the ground.", "m", ge=0, le=20)
+    track_front: float = key(
+        "The distance between the front tires' contact points.", "m", gt=0, le=20, since="L2"
+    )
+    track_rear: float = key(
+        "The distance between the rear tires' contact points.", "m", gt=0, le=20, since="L2"
+    )
+    inertia_roll: float = key("The moment of inertia about x.", "kg·m²", gt=0, le=1e9, since="L3")
+    inertia_pitch: float = key("The moment of inertia about y.", "kg·m²", gt=0, le=1e9, since="L3")
+    inertia_yaw: float = key("The moment of inertia about z.", "kg·m²", gt=0, le=1e9, since="L1")
+    length: float = key(
+        "The length of the body, which is centred between the axles.", "m", gt=0, le=100
+    )
+    width: float = key("The width of the body.", "m", gt=0, le=50)
+    height: float = key("The height of the roof above the ground.", "m", gt=0, le=50)
+    drag_area: float = key("The drag coefficient times the frontal area.", "m²", 0.0, ge=0, le=100)
+    downforce_area_front: float = key(
+        "The front axle's downforce coefficient times area; negative values give lift.",
+        "m²",
+        0.0,
+        ge=-100,
+        le=100,
+    )
+    downforce_area_rear: float = key(
+        "The rear axle's downforce coefficient times area; negative values give lift.",
+        "m²",
+        0.0,
+        ge=-100,
+        le=100,
+    )
     single_track: Literal["tires", "f1tenth_gym"] = key(
-        "Level L1's equations: ours on the tires, or the F1TENTH gym's.", "", "tires", since="L1"
+        "The equations that level L1 uses: ours, with the tire parts, or the F1TENTH gym's.",
+        "",
+        "tires",
+        since="L1",
     )
 
     @property
@@ -58,56 +84,102 @@ class Chassis(Model):
 
 
 class Actuated(Model):
-    delay: float = key("Dead time before a command starts to act.", "s", 0.0, ge=0, le=5)
-    time_constant: float = key("Of the first-order lag after that.", "s", 0.0, ge=0, le=10)
+    delay: float = key("The dead time before a command starts to act.", "s", 0.0, ge=0, le=5)
+    time_constant: float = key(
+        "The time constant of the first-order lag that follows the dead time.",
+        "s",
+        0.0,
+        ge=0,
+        le=10,
+    )
 
 
 class Steering(Actuated):
-    """Angles are those of an imagined wheel in the middle of the front axle."""
+    """The steering's angles are those of an imagined wheel in the middle of the front axle."""
 
-    max_angle: float = key("Full lock.", "rad", gt=0, le=1.5)
-    max_rate: float | None = key("Fastest steering; no limit if left out.", "rad/s", None, gt=0)
-    ackermann: float = key("0 is parallel, 1 is ideal.", "", 1.0, ge=-1, le=1.5, since="L2")
-    ratio: float = key("Steering wheel angle per steering angle.", "", 1.0, gt=0, since=None)
+    max_angle: float = key("The steering angle at full lock.", "rad", gt=0, le=1.5)
+    max_rate: float | None = key(
+        "The greatest steering rate; no limit if left out.", "rad/s", None, gt=0
+    )
+    ackermann: float = key(
+        "The share of Ackermann geometry: 0 is parallel steering, 1 is ideal.",
+        "",
+        1.0,
+        ge=-1,
+        le=1.5,
+        since="L2",
+    )
+    ratio: float = key(
+        "The steering wheel's angle per unit of steering angle.", "", 1.0, gt=0, since=None
+    )
 
 
 class Brakes(Actuated):
-    """Torque is proportional to the pedal."""
+    """The brakes give a torque that is proportional to the pedal."""
 
-    max_torque: float = key("At full pedal, all four wheels together.", "N·m", ge=0, le=1e8)
-    front_share: float = key("The front axle's share of it.", "", ge=0, le=1)
+    max_torque: float = key(
+        "The brake torque at full pedal, for all four wheels together.", "N·m", ge=0, le=1e8
+    )
+    front_share: float = key("The front axle's share of the brake torque.", "", ge=0, le=1)
 
 
 class Drivetrain(Actuated):
-    """With a motor per wheel, torque, power and inertia are those of all motors together."""
+    """The drivetrain is the engine or the motors, the gearbox and the differentials.
+
+    With a motor per wheel, torque, power and inertia are those of all motors together.
+    """
 
     layout: Literal["fwd", "rwd", "awd"] = key("The driven axles.")
     front_torque_share: float = key(
-        "The front axle's share of the torque.", "", 0.5, ge=0, le=1, when=("layout", "awd")
+        "The front axle's share of the drive torque.", "", 0.5, ge=0, le=1, when=("layout", "awd")
     )
     torque_curve: list[Pair] = key(
-        "Rows of [rpm, N·m] at full throttle. The first is idle and the last is the rev limit.",
+        "The torque at full throttle, as rows of [rpm, N·m]. The first row is at idle and the "
+        "last at the rev limit.",
         min_length=2,
         max_length=1000,
     )
-    max_power: float | None = key("A cap on the curve; none if left out.", "W", None, gt=0)
-    engine_braking_torque: float = key("At the crank, off the throttle.", "N·m", 0.0, ge=0, le=1e6)
-    gear_ratios: list[Annotated[float, Field(gt=0, le=1000)]] = key(
-        "From first gear up.", "", [1.0], min_length=1, max_length=30
+    max_power: float | None = key(
+        "A power limit on the torque curve; none if left out.", "W", None, gt=0
     )
-    reverse_ratio: float | None = key("First gear's if left out.", "", None, gt=0, le=1000)
-    final_drive_ratio: float = key("Between gearbox and wheels.", "", 1.0, gt=0, le=1000)
-    shift_time: float = key("Without torque, at each change of gear.", "s", 0.0, ge=0, le=5)
+    engine_braking_torque: float = key(
+        "The braking torque at the crank with the throttle closed.", "N·m", 0.0, ge=0, le=1e6
+    )
+    gear_ratios: list[Annotated[float, Field(gt=0, le=1000)]] = key(
+        "The gearbox's ratios, from first gear up.", "", [1.0], min_length=1, max_length=30
+    )
+    reverse_ratio: float | None = key(
+        "The ratio of reverse gear; first gear's if left out.", "", None, gt=0, le=1000
+    )
+    final_drive_ratio: float = key("The ratio between gearbox and wheels.", "", 1.0, gt=0, le=1000)
+    shift_time: float = key("The time without torque at each change of gear.", "s", 0.0, ge=0, le=5)
     efficiency: float = key("The share of the torque that reaches the wheels.", "", 1.0, gt=0, le=1)
-    engine_rotational_inertia: float = key("At the crank.", "kg·m²", 0.0, ge=0, le=1e4)
+    engine_rotational_inertia: float = key(
+        "The engine's moment of inertia at the crank.", "kg·m²", 0.0, ge=0, le=1e4
+    )
     differential: Literal["open", "locked", "lsd", "independent"] = key(
-        "On each driven axle; `independent` is a motor per wheel.", "", "open", since="L2"
+        "The differential of each driven axle; `independent` is a motor per wheel.",
+        "",
+        "open",
+        since="L2",
     )
     lsd_preload: float = key(
-        "Torque difference that it holds at no load.", "N·m", 0.0, ge=0, since="L2", when=_LSD
+        "The torque difference that the limited-slip differential holds at no load.",
+        "N·m",
+        0.0,
+        ge=0,
+        since="L2",
+        when=_LSD,
     )
     lsd_locking: float = key(
-        "Further difference per axle torque.", "", 0.25, ge=0, le=1, since="L2", when=_LSD
+        "The further torque difference that the limited-slip differential holds per unit of axle "
+        "torque.",
+        "",
+        0.25,
+        ge=0,
+        le=1,
+        since="L2",
+        when=_LSD,
     )
 
     @property
@@ -130,22 +202,55 @@ class Drivetrain(Actuated):
 
 
 class Suspension(Model):
-    """One axle. Rates are at the wheel. At L2 the rates and the roll centre share out the load."""
+    """A suspension holds the springs, dampers and alignment of one axle.
 
-    spring_rate: float = key("Per wheel.", "N/m", gt=0, le=1e10, since="L2")
-    damping_compression: float = key("Per wheel.", "N·s/m", ge=0, since="L3")
-    damping_rebound: float = key("Per wheel.", "N·s/m", ge=0, since="L3")
-    anti_roll_rate: float = key(
-        "Wheel force per left-right travel difference.", "N/m", 0.0, ge=0, le=1e10, since="L2"
+    Rates are at the wheel. At L2 the rates and the roll centre share out the load transfer.
+    """
+
+    spring_rate: float = key("The spring rate at each wheel.", "N/m", gt=0, le=1e10, since="L2")
+    damping_compression: float = key(
+        "The damping rate at each wheel in compression.", "N·s/m", ge=0, since="L3"
     )
-    roll_center_height: float = key("Above the ground.", "m", 0.0, ge=-5, le=5, since="L2")
-    unsprung_mass: float = key("Per wheel; part of the chassis's mass.", "kg", gt=0, since="L3")
-    camber: float = key("Negative: top in.", "rad", 0.0, ge=-0.5, le=0.5, since="L1")
-    toe: float = key("Per wheel; positive: in.", "rad", 0.0, ge=-0.2, le=0.2, since="L1")
-    spring_travel_compression_max: float = key("To the bump stop.", "m", 0.1, gt=0, since="L3")
-    spring_travel_extension_max: float = key("To the droop stop.", "m", 0.1, gt=0, since="L3")
+    damping_rebound: float = key(
+        "The damping rate at each wheel in rebound.", "N·s/m", ge=0, since="L3"
+    )
+    anti_roll_rate: float = key(
+        "The anti-roll bar's force at a wheel per unit of left-right travel difference.",
+        "N/m",
+        0.0,
+        ge=0,
+        le=1e10,
+        since="L2",
+    )
+    roll_center_height: float = key(
+        "The height of the roll centre above the ground.", "m", 0.0, ge=-5, le=5, since="L2"
+    )
+    unsprung_mass: float = key(
+        "The unsprung mass per wheel, which is part of the chassis's mass.", "kg", gt=0, since="L3"
+    )
+    camber: float = key(
+        "The static camber; negative leans the wheel's top inward.",
+        "rad",
+        0.0,
+        ge=-0.5,
+        le=0.5,
+        since="L1",
+    )
+    toe: float = key(
+        "The static toe of each wheel; positive is toe-in.", "rad", 0.0, ge=-0.2, le=0.2, since="L1"
+    )
+    spring_travel_compression_max: float = key(
+        "The wheel's travel from rest to the bump stop.", "m", 0.1, gt=0, since="L3"
+    )
+    spring_travel_extension_max: float = key(
+        "The wheel's travel from rest to the droop stop.", "m", 0.1, gt=0, since="L3"
+    )
     bump_stop_stiffness: float | None = key(
-        "Of both stops; ten spring rates if left out.", "N/m", None, gt=0, since="L3"
+        "The stiffness of the bump and droop stops; ten times `spring_rate` if left out.",
+        "N/m",
+        None,
+        gt=0,
+        since="L3",
     )
 
 
