@@ -1,1 +1,1 @@
-"""What users write: parts, blueprints, scenes and the catalog; checked, then resolved."""
+"""The parts, blueprints, scenes and catalog that users write, and how they are checked."""

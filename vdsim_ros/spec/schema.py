@@ -1,6 +1,6 @@
-"""JSON Schemas for editors, from the models that check the same keys.
+"""JSON Schemas for editors, made from the models that check the same keys.
 
-They know keys, types and bounds. What relates one key to another is left to `vdsim check`.
+They hold keys, types and bounds. Rules that relate one key to another are left to `vdsim check`.
 """
 
 import re
@@ -36,26 +36,30 @@ def _ref(name: str) -> Schema:
 
 
 def _closed(properties: Schema, **more: Any) -> Schema:
+    """Return the schema of an object that allows no other keys."""
     return {"type": "object", "properties": properties, "additionalProperties": False, **more}
 
 
 def _forms(schema: Schema) -> list[Schema]:
+    """Return the forms of value that a key takes, besides null."""
     bare = {name: value for name, value in schema.items() if name not in _ABOUT}
     return [each for each in bare.get("anyOf", [bare]) if each != _NULL]
 
 
 def _taking(field: Schema, *forms: Schema) -> Schema:
-    """The same key with other forms of value. Left empty, a key takes its default."""
+    """Return the same key with other forms of value. Null is one, and means the default."""
     return {name: field[name] for name in _ABOUT if name in field} | {"anyOf": [*forms, _NULL]}
 
 
 def _in_degrees(field: Schema) -> Schema:
-    """Without the bounds and the default, which are in radians."""
+    """Return a key's `_deg` twin, without the bounds and the default, which are in radians."""
     forms = [{key: each[key] for key in each if key not in _BOUNDS} for each in _forms(field)]
     return _taking({"description": re.sub(r"\[rad(/s)?]$", r"[°\1]", field["description"])}, *forms)
 
 
 class _Generator(GenerateJsonSchema):
+    """Pydantic's generator, adapted to our switches, units, empty keys and `_deg` keys."""
+
     def bool_schema(self, schema: Any) -> Schema:
         return {"anyOf": [_BOOLEAN, {"enum": list(SWITCHES)}]}
 
@@ -81,7 +85,7 @@ class _Generator(GenerateJsonSchema):
 
 
 def _typed(models: dict[str, Any], default: str | None = None) -> Schema:
-    """One of several models, as its `type` says."""
+    """Return the schema of an object whose `type` key selects one of several models."""
     cases = [
         {
             "if": {
@@ -97,11 +101,12 @@ def _typed(models: dict[str, Any], default: str | None = None) -> Schema:
 
 
 def _inner_model(field: Schema) -> str | None:
+    """Return the name of the model that a key holds, if it holds one."""
     return next((each["$ref"].rpartition("/")[2] for each in _forms(field) if "$ref" in each), None)
 
 
 def _dotted(definitions: Schema, model: str, prefix: str) -> Schema:
-    """A model's keys, and those of the models inside it, as an override spells them."""
+    """Return a model's keys, and those of the models inside it, as an override spells them."""
     found = {}
     for name, field in definitions[model]["properties"].items():
         found[f"{prefix}.{name}"] = _ref(f"{model}/properties/{name}")
@@ -111,8 +116,10 @@ def _dotted(definitions: Schema, model: str, prefix: str) -> Schema:
 
 
 def _add_parts(definitions: Schema) -> None:
+    """Add the definitions of parts' bodies, of slots and of overrides."""
+
     def loosen(model: str) -> None:
-        """A part may have any key from the one that it extends, and an override may be dotted."""
+        """Require no key, since a part may inherit any, and allow an override's dotted keys."""
         definitions[model].pop("required", None)
         definitions[model]["patternProperties"] = {r"\.": {}}
         for name, field in (fields := definitions[model]["properties"]).items():
@@ -133,7 +140,7 @@ def _add_parts(definitions: Schema) -> None:
         {"if": {"properties": {"id": {"pattern": rf"^{kind}\."}}, "required": ["id"]}, "then": body}
         for kind, body in of_type.items()
     ]
-    entries = r"\.(hardpoints|tir_overrides)\.|\.\d+$"  # of a mapping or a list
+    entries = r"\.(hardpoints|tir_overrides)\.|\.\d+$"  # keys into a mapping or a list
     definitions["Overrides"] = _closed(overrides, patternProperties={entries: {}})
     definitions["Slots"] = _closed(slots)
     definitions["PartKeys"] = definitions["PartFile"]
@@ -141,7 +148,7 @@ def _add_parts(definitions: Schema) -> None:
 
 
 def _add_other_forms(definitions: Schema) -> None:
-    """What the models leave to later checks, and the short forms that their validators take."""
+    """Add the forms that models leave to later checks, and their validators' short forms."""
 
     def form(model: str, name: str, *forms: Schema, also: bool = False) -> None:
         fields = definitions[model]["properties"]
@@ -170,6 +177,7 @@ def _add_other_forms(definitions: Schema) -> None:
 
 
 def json_schema(kind: str = "scene") -> Schema:
+    """Return the draft 7 schema of a kind of file that `ROOTS` names."""
     if kind not in ROOTS:
         raise InputError(unknown("kind of file", kind, ROOTS))
     typed = [*TERRAIN_TYPES.values(), *SENSOR_TYPES.values(), *PART_TYPES.values()]

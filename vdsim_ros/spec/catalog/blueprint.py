@@ -1,4 +1,4 @@
-"""From part and blueprint files, through `extends`, swaps and overrides, to a vehicle's parts."""
+"""Assembling a vehicle's parts from part and blueprint files, `extends`, swaps and overrides."""
 
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
@@ -24,6 +24,8 @@ _REQUIRED_SLOTS = [slot for slot, each in Parts.model_fields.items() if each.is_
 
 
 class _Document(Model):
+    """The keys that the files of parts and of blueprints share."""
+
     version: int = key("The version of the file format.", "", VERSION)
     id: str = key(
         "The entry's name in the catalog. A part's begins with its type and a dot.", "", ""
@@ -34,10 +36,14 @@ class _Document(Model):
 
 
 class PartFile(_Document):
+    """The keys at the top of a part's file."""
+
     body: dict[str, Any] = key("The part's values, under the keys of its type.", "", {})
 
 
 class BlueprintFile(_Document):
+    """The keys of a blueprint's file."""
+
     level: Level | None = key("The default dynamics level; L2 if left out.", "", None)
     parts: dict[str, Any] = key(
         "The part for each slot: an id, a file, or a part in place.", "", {}
@@ -48,12 +54,15 @@ class BlueprintFile(_Document):
 
 
 def _with_fmu_path(tire: Source) -> Source:
-    """In full. An FMU is code, so a sealed text may not name one, whatever its backend."""
+    """Return a tire's keys with the FMU's full path.
+
+    An FMU is code, so a `SEALED` text may not name one, whatever the tire's backend.
+    """
     written, used = tire["fmu_path"], tire["backend"].content == "fmu"
     if not isinstance(written.content, str):
         return written.fail("the fmu backend needs the path of an .fmu file here") if used else tire
     path = existing_file(written) if used else written.path()
-    if path.suffix.lower() != ".fmu":  # so that no file that was taken in as data passes for one
+    if path.suffix.lower() != ".fmu":  # so that no uploaded data file passes for an FMU
         written.fail(f"expected an .fmu file, got {path.name}")
     return tire.with_value(["fmu_path"], written.holding(path.absolute()))
 
@@ -71,6 +80,7 @@ class Part:
             object.__setattr__(self, "body", with_points_read(self.body))
 
     def checked(self) -> Model:
+        """Return the part as the model of its type, with any values from its .tir file."""
         body = _with_fmu_path(with_tir_values(self.body)) if self.type == "tire" else self.body
         return validate(PART_TYPES[self.type], body)
 
@@ -78,7 +88,10 @@ class Part:
 def _open(
     catalog: Catalog, reference: Source, kind: str | None, seen: tuple[Source, ...]
 ) -> Source:
-    """The document that a reference names or is."""
+    """Return the document that a reference names, or that is written in its place.
+
+    `seen` holds the documents that extend it, to detect a cycle.
+    """
     in_place = isinstance(reference.content, dict)
     document = reference if in_place else catalog.read(catalog.find(reference, kind))
     if any(document is each for each in seen) or len(seen) > _MAX_ANCESTORS:
@@ -95,6 +108,10 @@ def _open(
 def load_part(
     catalog: Catalog, reference: Source, kind: str | None = None, seen: tuple[Source, ...] = ()
 ) -> Part:
+    """Load a part by id, by file or in place, and merge in the parts that it extends.
+
+    `kind` is the type that it must have, and `seen` holds the documents that extend it.
+    """
     document = _open(catalog, reference, kind, seen)
     header = validate(PartFile, document)
     kind = type_of(header.id) if header.id else kind
@@ -107,32 +124,33 @@ def load_part(
     return Part(parent.type, header.id or parent.id, parent.body.merged(body))
 
 
-def _slots(name: str, at: Source) -> tuple[str, ...]:
+def _slots(name: str, place: Source) -> tuple[str, ...]:
     if name not in SLOTS:
-        at.fail(unknown("slot", name, SLOTS))
+        place.fail(unknown("slot", name, SLOTS))
     return SLOTS[name]
 
 
 def _general_first(item: tuple[str, Source]) -> Literal[0, 1]:
-    """`tire_front` wins over `tire`, in whichever order they were written."""
+    """Sort `tire` before `tire_front`, so that the latter wins in whichever order they stand."""
     return 0 if len(SLOTS.get(item[0].partition(".")[0], ())) > 1 else 1
 
 
 def addressed_keys(dotted: str) -> set[tuple[str, str]]:
-    """The slots and the key that an override sets, however it is spelt."""
+    """Return the pairs of slot and key that an override sets, however it is spelt."""
     name, _, rest = dotted.removesuffix("_deg").partition(".")
     return {(slot, rest) for slot in SLOTS.get(name, (name,))}
 
 
 @dataclass
 class Assembly:
-    """A vehicle being put together."""
+    """A vehicle's unchecked parts by slot, while swaps and overrides are applied to them."""
 
     id: str = ""
     level: str = "L2"
     parts: dict[str, Part] = field(default_factory=dict)
 
     def swap(self, catalog: Catalog, parts: Source) -> None:
+        """Replace the parts in the given slots. Null or `none` clears an optional slot."""
         for name, reference in sorted(parts.entries().items(), key=_general_first):
             for slot in _slots(name, reference):
                 if reference.content in (None, "none") and slot not in _REQUIRED_SLOTS:
@@ -141,6 +159,7 @@ class Assembly:
                     self.parts[slot] = load_part(catalog, reference, part_type(slot))
 
     def override(self, overrides: Source) -> None:
+        """Apply values that are given by `slot.key` to the fitted parts."""
         seen: dict[str, Source] = {}
         for dotted, value in sorted(overrides.leaves(), key=_general_first):
             if (first := seen.setdefault(dotted.removesuffix("_deg"), value)) is not value:
@@ -153,6 +172,7 @@ class Assembly:
                 self.parts[slot] = replace(part, body=part.body.with_value(keys, value))
 
     def checked(self, at: Source) -> Parts:
+        """Check every part, and return them all. A missing part is reported at `at`."""
         if missing := [slot for slot in _REQUIRED_SLOTS if slot not in self.parts]:
             at.fail(f"no part for {', '.join(missing)}; name them, or extend a blueprint")
         parts = Parts.model_validate({slot: part.checked() for slot, part in self.parts.items()})
@@ -165,6 +185,7 @@ class Assembly:
 
 
 def load_blueprint(catalog: Catalog, reference: Source, seen: tuple[Source, ...] = ()) -> Assembly:
+    """Load a blueprint by id, by file or in place, on top of those that it extends."""
     document = _open(catalog, reference, BLUEPRINT, seen)
     header = validate(BlueprintFile, document)
     assembly = Assembly()

@@ -1,4 +1,4 @@
-"""Looking into the catalog and copying from it."""
+"""Listing, showing and cloning the entries of the catalog."""
 
 from dataclasses import dataclass
 from operator import attrgetter
@@ -27,10 +27,13 @@ from vdsim_ros.spec.vehicle.parts import PART_TYPES
 
 @dataclass(frozen=True)
 class CatalogEntry:
+    """A checked part or blueprint, with its `heading`: its id, description, source and so on."""
+
     heading: dict[str, str]
     values: Model
-    """A part, or a blueprint's `Parts`."""
+    """The part's keys, or the blueprint's `Parts`."""
     part_ids: dict[str, str]
+    """The id of the part in each of a blueprint's slots; empty for a part."""
 
 
 def _text(document: Source, key: str) -> str:
@@ -45,8 +48,9 @@ def _description(catalog: Catalog, path: Path) -> str:
 
 
 def overview(kind: str | None = None, words: str = "") -> list[tuple[str, ...]]:
-    """Rows of id, type, pack and description; only those that hold all of `words`."""
-    kinds, catalog = [BLUEPRINT, *PART_TYPES, *BUILT_IN], Catalog()
+    """Return rows of id, type, pack and description, for the entries that hold all `words`."""
+    kinds = [BLUEPRINT, *PART_TYPES, *BUILT_IN]
+    catalog = Catalog()
     if kind is not None and kind not in kinds:
         raise InputError(unknown("type", kind, kinds))
     found = [
@@ -66,8 +70,8 @@ def overview(kind: str | None = None, words: str = "") -> list[tuple[str, ...]]:
 
 
 def is_blueprint(catalog: Catalog, document: Source) -> bool:
-    """As against a part. Without an id, it is what it extends."""
-    for _ in range(100):
+    """Tell whether a document is a blueprint, not a part. Without an id, its parent decides."""
+    for _ in range(100):  # a cycle of `extends` is reported when the document is loaded
         if "body" in document.entries():
             return False
         if isinstance(document["id"].content, str):
@@ -79,17 +83,18 @@ def is_blueprint(catalog: Catalog, document: Source) -> bool:
 
 
 def shipped_file(name: str) -> Path | None:
-    """Of a built-in scene, maneuver or track."""
+    """Return the file of the built-in scene, maneuver or track of this name, if any."""
     return next((built_in(kind)[name] for kind in BUILT_IN if name in built_in(kind)), None)
 
 
 def open_entry(name: str) -> CatalogEntry:
+    """Load and check the part or blueprint that an id or a path names."""
     catalog = Catalog()
     return entry_from(catalog, catalog.read(catalog.find(Source(name, "catalog"))))
 
 
 def entry_from(catalog: Catalog, document: Source) -> CatalogEntry:
-    """A part's or a blueprint's document, checked."""
+    """Check a part's or a blueprint's document, and return it as an entry."""
     heading = {key: _text(document, key) for key in ("id", "description", "source", "extends")}
     heading["file"] = document.origin
     if not is_blueprint(catalog, document):
@@ -101,19 +106,22 @@ def entry_from(catalog: Catalog, document: Source) -> CatalogEntry:
 
 
 def in_force(part: Model, field: FieldInfo) -> bool:
+    """Tell whether a key acts in this part; some act only with a certain backend or switch."""
     when = note(field).when
     return not when or bool(attrgetter(when[0])(part) == when[1])
 
 
 def value_rows(part: Model) -> list[tuple[str, ...]]:
-    """Rows of key, and value with unit, for the keys that are in force."""
+    """Return rows of key and value with unit, for the part's keys that are in force."""
     rows: list[tuple[str, ...]] = []
     for name, field in all_keys(type(part)).items():
         if not in_force(part, field):
             continue
         value = attrgetter(name)(part)
         if isinstance(value, dict):
-            rows += [(f"{name}.{at}", f"{_plain(value[at])} {note(field).unit}") for at in value]
+            rows += [
+                (f"{name}.{item}", f"{_plain(value[item])} {note(field).unit}") for item in value
+            ]
         elif value is not None and not isinstance(value, Model):
             rows.append((name, f"{_plain(value)} {note(field).unit}"))
     return rows
@@ -126,7 +134,7 @@ def _plain(value: Any) -> str:
 
 
 def _anchored(reference: Source) -> Any:
-    """A reference that means the same from any folder."""
+    """Return a reference with its paths made absolute, so that it holds from any folder."""
     if isinstance(reference.content, str) and is_path(reference.content):
         return str(reference.path().absolute())
     if isinstance(reference.content, dict) and "extends" in reference.content:
@@ -135,7 +143,10 @@ def _anchored(reference: Source) -> Any:
 
 
 def clone_entry(name: str, new_id: str, path: Path | None = None) -> Path:
-    """A part is written out in full. A blueprint keeps naming its parts."""
+    """Save a copy of an entry at `path` or in the user's own pack, and return its file.
+
+    A part is written out in full. A blueprint keeps naming its parts.
+    """
     if shipped := shipped_file(name):
         raise InputError(f"only parts and blueprints are cloned; to change {name}, copy {shipped}")
     catalog, entry = Catalog(), open_entry(name)
@@ -150,7 +161,8 @@ def clone_entry(name: str, new_id: str, path: Path | None = None) -> Path:
             }
     else:
         part = load_part(catalog, document)
-        kind, new_id = part.type, new_id if "." in new_id else f"{part.type}.{new_id}"
+        kind = part.type
+        new_id = new_id if "." in new_id else f"{kind}.{new_id}"
         copy.pop("extends", None)
         copy["body"] = part.body.plain()
         for name in (name for name in ("tir_path", "fmu_path") if part.body[name].content):

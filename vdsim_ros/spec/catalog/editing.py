@@ -17,12 +17,12 @@ _TABLES = {"tir_overrides", "fmu_variables", "fmu_parameters"}
 
 
 def revision_of(path: Path) -> str | None:
-    """Changes whenever the file does. None if there is no file."""
+    """Return a hash that changes whenever the file does, or None if there is no file."""
     return hashlib.sha256(path.read_bytes()).hexdigest()[:16] if path.exists() else None
 
 
 def replace_file(path: Path, content: bytes, revision: str | None) -> str:
-    """Write a file that is still at `revision`, or with None a new one. Gives its new revision."""
+    """Write a file that is still at `revision` (None for a new file); return its new one."""
     with changing_home():
         if revision_of(path) != revision:
             cause = "has changed since it was opened" if revision else "exists already"
@@ -33,14 +33,14 @@ def replace_file(path: Path, content: bytes, revision: str | None) -> str:
 
 
 def listing_of(catalog: Catalog, identifier: str) -> Listing:
-    """By id alone, never by path."""
+    """Look an entry up by its id alone, never by a path."""
     if identifier not in catalog.listings:
         raise NotFound(f"catalog: id: {unknown('id', identifier, catalog.listings)}")
     return catalog.listings[identifier]
 
 
 def changed_entry(identifier: str, changes: Mapping[str, Any]) -> tuple[Source, CatalogEntry]:
-    """The document with `changes` merged in, and what it then means. Nothing is saved."""
+    """Return an entry's document with `changes` merged in, and checked. Nothing is saved."""
     catalog = Catalog()
     document = catalog.read(listing_of(catalog, identifier).path)
     written = from_python(changes, replace(document, content=None, line=0))
@@ -56,7 +56,7 @@ def changed_entry(identifier: str, changes: Mapping[str, Any]) -> tuple[Source, 
 
 
 def edit_entry(identifier: str, changes: Mapping[str, Any], revision: str) -> str:
-    """Save changes to a part or a blueprint in the user's own pack. Gives its new revision."""
+    """Save changes to a part or a blueprint in the user's own pack; return its new revision."""
     listing = listing_of(Catalog(), identifier)
     if listing.pack != OWN_PACK:
         raise Conflict(
@@ -67,7 +67,7 @@ def edit_entry(identifier: str, changes: Mapping[str, Any], revision: str) -> st
 
 
 def broken_entries(catalog: Catalog, identifiers: list[str]) -> dict[str, str]:
-    """What is wrong with each of these that cannot be used."""
+    """Return the error, by id, of each of these entries that cannot be used."""
     problems = {}
     for identifier in identifiers:
         try:

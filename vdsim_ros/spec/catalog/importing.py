@@ -14,7 +14,7 @@ _log = logging.getLogger(__name__)
 
 
 def import_file(path: Path, new_id: str | None = None) -> Path:
-    """A part or a blueprint as YAML, or a tire as .tir. Gives the file that it has become."""
+    """Import a part or a blueprint from YAML, or a tire from .tir; return the new file."""
     if path.suffix.lower() == ".tir":
         for note in read_tir(path).notes:
             _log.warning("%s", note)

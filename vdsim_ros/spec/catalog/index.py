@@ -14,7 +14,7 @@ from vdsim_ros.spec.core.yaml_text import dump_yaml, read_yaml
 from vdsim_ros.spec.vehicle.parts import PART_TYPES
 
 VERSION = 1
-"""Of the files of parts and blueprints."""
+"""The version of the file format of parts and blueprints."""
 BLUEPRINT = "blueprint"
 SHIPPED, OWN_PACK = "built-in", "user"
 BUILT_IN = ("scene", "maneuver", "track")
@@ -25,11 +25,12 @@ _ID = re.compile(r"(\w+\.)?\w[\w-]{0,99}")
 
 
 def type_of(identifier: str) -> str:
-    """A part's id begins with its type; a blueprint's has no dot."""
+    """Return the type that begins a part's id, or `blueprint` for an id without a dot."""
     return identifier.partition(".")[0] if "." in identifier else BLUEPRINT
 
 
 def check_id(identifier: Source) -> str:
+    """Return the text of an id, and refuse a malformed one."""
     text = identifier.content
     if not isinstance(text, str) or not _ID.fullmatch(text):
         identifier.fail(
@@ -41,10 +42,12 @@ def check_id(identifier: Source) -> str:
 
 
 def is_path(name: str) -> bool:
+    """Tell whether a name is a file's path and not an id."""
     return "/" in name or name.lower().endswith((*YAML_SUFFIXES, ".csv"))
 
 
 def existing_file(reference: Source) -> Path:
+    """Return the path that a value names, or fail and suggest a similar file beside it."""
     path = reference.path()
     try:
         if path.is_file():
@@ -57,26 +60,31 @@ def existing_file(reference: Source) -> Path:
 
 
 def built_in(kind: str) -> dict[str, Path]:
-    """The shipped scenes, maneuvers or tracks, by name."""
+    """Return the files of the shipped scenes, maneuvers or tracks, by name."""
     return {path.stem: path for path in sorted((share_folder() / "config" / f"{kind}s").iterdir())}
 
 
 def saved_scenes() -> dict[str, Path]:
-    """The scenes in the user's data folder, by name."""
+    """Return the files of the scenes in the user's data folder, by name."""
     return {path.stem: path for path in sorted((home_folder() / "scenes").glob("[!.]*.yaml"))}
 
 
 def pack_folder(pack: str = "") -> Path:
+    """Return a pack's folder, or without a name the folder that holds all packs."""
     return home_folder() / "packages" / pack
 
 
 def pack_files(folder: Path) -> list[Path]:
-    """The parts and blueprints under a folder."""
+    """Return the files of the parts and blueprints under a folder."""
     found = (path for path in sorted(folder.glob("**/*")) if path.name != "manifest.yaml")
     return [path for path in found if path.suffix.lower() in YAML_SUFFIXES]
 
 
 def file_or_built_in(reference: Source, kind: str) -> Path:
+    """Return the file of a scene, maneuver or track.
+
+    A built-in name comes first, then a path, then the name of a saved scene.
+    """
     name, shipped = reference.content, built_in(kind)
     if not isinstance(name, str):
         reference.fail(f"expected the name of a {kind} or a file, got {reference.plain()!r}")
@@ -92,6 +100,8 @@ def file_or_built_in(reference: Source, kind: str) -> Path:
 
 @dataclass(frozen=True)
 class Listing:
+    """The file and the pack that hold one id."""
+
     id: str
     path: Path
     pack: str
@@ -118,12 +128,13 @@ class Catalog:
 
     @cached_property
     def listings(self) -> dict[str, Listing]:
+        """Return the listing of every shipped and installed part and blueprint, by id."""
         listings, packs = dict(_shipped()), pack_folder()
         for path in (each for pack in sorted(packs.glob("*")) for each in pack_files(pack)):
             try:
                 written = self.read(path)["id"]
                 name = check_id(written)
-            except InputError as error:  # one broken file must not take the others with it
+            except InputError as error:  # the other files stay usable
                 _log.warning("left out of the catalog: %s", error)
                 continue
             if name in listings:
@@ -132,7 +143,7 @@ class Catalog:
         return listings
 
     def find(self, reference: Source, kind: str | None = None) -> Path:
-        """The file that an id or a path names. A part's id may leave out its type."""
+        """Return the file that an id or a path names. Given `kind`, an id may omit its type."""
         name = reference.content
         if not isinstance(name, str):
             reference.fail(f"expected an id or a file, got {reference.plain()!r}")
@@ -147,9 +158,9 @@ class Catalog:
     def add(
         self, document: dict[str, object], path: Path | None = None, tir: Path | None = None
     ) -> Path:
-        """Save a new part or blueprint, by default in the user's own pack.
+        """Save a new part or blueprint, by default in the user's own pack, and return its file.
 
-        A copy of `tir` goes beside it, under the same name.
+        A copy of the file `tir` goes beside it, under the same name.
         """
         name = check_id(Source(document["id"], "the new id"))
         if name in self.listings:
@@ -160,7 +171,7 @@ class Catalog:
             with lock:
                 files = {path.with_suffix(".tir"): tir.read_bytes()} if tir else {}
                 text = dump_yaml({"version": VERSION} | document)
-                files[path] = text.encode()  # last, so that it never lacks its copy
+                files[path] = text.encode()  # last, so that the part never lacks its .tir file
                 if taken := next((each for each in reversed(files) if each.exists()), None):
                     raise Conflict(f"{taken}: File exists")
                 path.parent.mkdir(parents=True, exist_ok=True)

@@ -35,6 +35,8 @@ MOST_BYTES, MOST_FILES = 256 * MEGABYTE, 10_000
 
 
 class Manifest(Model):
+    """The keys of a pack's optional `manifest.yaml`."""
+
     version: int = key("The version of the file format.", "", VERSION)
     id: str = key("The pack's name; that of its folder or archive if left out.", "", "")
     description: str = key("One line that `vdsim catalog packs` shows.", "", "")
@@ -42,6 +44,8 @@ class Manifest(Model):
 
 @dataclass(frozen=True)
 class Pack:
+    """A pack's id and description, and the ids of the parts and blueprints in it."""
+
     id: str
     description: str
     entries: list[str]
@@ -77,6 +81,7 @@ def _folder_files(folder: Path) -> dict[PurePosixPath, bytes]:
 
 
 def _archive_files(path: Path) -> dict[PurePosixPath, bytes]:
+    """Return a .zip archive's files by name, without a single folder that wraps them all."""
     check_file(path, MOST_BYTES)
     files: dict[PurePosixPath, bytes] = {}
     try:
@@ -86,7 +91,7 @@ def _archive_files(path: Path) -> dict[PurePosixPath, bytes]:
                 name = PurePosixPath(written := member.filename.replace("\\", "/"))
                 if name.is_absolute() or ".." in name.parts or name in files:
                     raise InputError(f"{path}: {written!r} is repeated, or leads out of the pack")
-                if stat.S_ISLNK(member.external_attr >> 16):
+                if stat.S_ISLNK(member.external_attr >> 16):  # the upper bits are the Unix mode
                     raise InputError(
                         f"{path}: {written!r} is a link; a pack holds only plain files"
                     )
@@ -102,7 +107,10 @@ def _archive_files(path: Path) -> dict[PurePosixPath, bytes]:
 
 @contextmanager
 def _staged(path: Path, within: Path | None) -> Iterator[Path]:
-    """A private copy, so that what is installed is what was checked. Errors name the original."""
+    """Yield a private copy of a pack, so that what is installed is what was checked.
+
+    Errors name the original's files.
+    """
     with TemporaryDirectory(prefix=".staging-", dir=within) as temporary:
         folder = Path(temporary, "pack")
         try:
@@ -117,26 +125,29 @@ def _staged(path: Path, within: Path | None) -> Iterator[Path]:
             raise type(error)(str(error).replace(str(folder), str(path))) from None
 
 
-def _without(pack: str) -> Catalog:
+def _catalog_without(pack: str) -> Catalog:
+    """Return the catalog as it would be without one pack."""
     catalog = Catalog()
     catalog.listings = {name: each for name, each in catalog.listings.items() if each.pack != pack}
     return catalog
 
 
-def _casualties(catalog: Catalog, pack: str) -> list[str]:
-    """Other packs' entries that work now, and would not in `catalog`."""
+def _newly_broken(catalog: Catalog, pack: str) -> list[str]:
+    """Return the ids of other packs' entries that work now, and would not in `catalog`."""
     others = [name for name, each in catalog.listings.items() if each.pack not in (SHIPPED, pack)]
     broken = list(broken_entries(catalog, others))
     return sorted(set(broken) - broken_entries(Catalog(), broken).keys())
 
 
 def _checked(folder: Path, path: Path, name: str | None, replace: bool) -> Pack:
+    """Check `folder`, the staged copy of the pack at `path`, and report every problem at once."""
     manifest = _manifest(folder)
     whole = Path(os.path.abspath(path))
     name = name or manifest.id or (whole.name if path.is_dir() else whole.stem)
     if not re.fullmatch(r"\w[\w.-]{0,99}", name, re.ASCII) or name in (SHIPPED, OWN_PACK):
         raise InputError(f"{path}: {name!r} cannot be a pack's id; give another with --id")
-    catalog, entries, problems = _without(name), [], []
+    catalog = _catalog_without(name)
+    entries, problems = [], []
     if pack_folder(name).exists() and not replace:
         problems.append(f"{path}: a pack {name!r} is installed already; add --replace")
     for file in pack_files(folder):
@@ -152,21 +163,21 @@ def _checked(folder: Path, path: Path, name: str | None, replace: bool) -> Pack:
         problems += broken_entries(catalog, entries).values()
     if not (entries or problems):
         problems.append(f"{path}: no parts or blueprints in it")
-    if not problems and (users := _casualties(catalog, name)):
-        problems.append(f"{path}: it would break {', '.join(users)}")
+    if not problems and (dependents := _newly_broken(catalog, name)):
+        problems.append(f"{path}: it would break {', '.join(dependents)}")
     if problems:
         raise InputError("\n".join(dict.fromkeys(problems)))
     return Pack(name, manifest.description, entries)
 
 
 def check_pack(path: Path, name: str | None = None, replace: bool = False) -> Pack:
-    """A dry run of `install_pack`. Its error lists every problem and collision."""
+    """Do a dry run of `install_pack`. The error lists every problem and collision."""
     with _staged(path, None) as folder:
         return _checked(folder, path, name, replace)
 
 
 def install_pack(path: Path, name: str | None = None, replace: bool = False) -> Pack:
-    """All or nothing: the checked copy arrives by one rename."""
+    """Install a folder or .zip archive, whole or not at all: one rename puts it in place."""
     with changing_home(), _staged(path, home_folder()) as folder:
         pack = _checked(folder, path, name, replace)
         target, earlier = pack_folder(pack.id), folder.with_name("earlier")
@@ -186,6 +197,7 @@ def _installed() -> list[str]:
 
 
 def list_packs() -> list[Pack]:
+    """Return the built-in pack and every installed one."""
     listings = Catalog().listings.values()
     about = {SHIPPED: "Shipped with vdsim_ros"}
     about |= {name: _manifest(pack_folder(name)).description for name in _installed()}
@@ -202,8 +214,12 @@ def _folder_of(name: str) -> Path:
 
 
 def export_pack(name: str, target: Path) -> None:
-    """As a .zip archive. The user's own pack takes the archive's name when it is installed."""
-    files, content = _folder_files(_folder_of(name)), io.BytesIO()
+    """Write a pack as a .zip archive.
+
+    The user's own pack is written without an id, so it takes the archive's name when installed.
+    """
+    files = _folder_files(_folder_of(name))
+    content = io.BytesIO()
     manifest = _manifest(pack_folder(name)).model_dump() | {"id": "" if name == OWN_PACK else name}
     files[PurePosixPath(MANIFEST)] = dump_yaml(manifest).encode()
     with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
@@ -216,11 +232,14 @@ def export_pack(name: str, target: Path) -> None:
 
 
 def remove_pack(name: str, force: bool = False) -> None:
+    """Delete a pack. It takes `force` to delete the user's own, or one that others need."""
     folder = _folder_of(name)
     with changing_home():
         if name == OWN_PACK and not force:
             raise Conflict(f"the pack {name} holds your own edits; add --force to remove it")
-        if not force and (users := _casualties(_without(name), name)):
-            raise Conflict(f"{', '.join(users)} would break; add --force to remove {name} anyway")
+        if not force and (dependents := _newly_broken(_catalog_without(name), name)):
+            raise Conflict(
+                f"{', '.join(dependents)} would break; add --force to remove {name} anyway"
+            )
         with TemporaryDirectory(prefix=".staging-", dir=home_folder()) as temporary:
             folder.rename(Path(temporary, name))

@@ -1,4 +1,4 @@
-"""Making a catalog tire of a .tir file."""
+"""Making a catalog tire from a .tir file."""
 
 import re
 from pathlib import Path
@@ -11,13 +11,13 @@ from vdsim_ros.spec.core.source import Source
 
 
 def part_of_tir(path: Path | str) -> Part:
-    """The tire that has nothing but a .tir file, not yet checked."""
+    """Return an unchecked tire part that takes all its values from a .tir file."""
     written = Source(None, "tire").holding({"body": {"tir_path": path}})
     return load_part(Catalog(), written, "tire")
 
 
 def import_tir(path: Path, new_id: str | None = None) -> Path:
-    """Put the part and a copy of the file into the user's own pack. Gives the part's path."""
+    """Put a tire part and a copy of its .tir file into the user's pack; return the part's file."""
     tir, catalog = read_tir(path), Catalog()
     name = new_id or re.sub(r"\W+", "_", path.stem).strip("_").lower()[:90] or "imported"
     name = name if name.startswith("tire.") else f"tire.{name}"

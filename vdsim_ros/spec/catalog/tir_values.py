@@ -1,4 +1,4 @@
-"""The keys that a .tir file gives a tire which leaves them out."""
+"""The values that a .tir file gives to the keys that a tire part leaves out."""
 
 import math
 from dataclasses import replace
@@ -12,7 +12,10 @@ from vdsim_ros.spec.core.source import Source
 
 
 def relaxation_lengths(tir: Tir) -> dict[str, float]:
-    """At the nominal load, of those that the file has."""
+    """Return the belt's relaxation lengths at the nominal load, in metres.
+
+    A length that the file lacks, or that is implausible, is left out.
+    """
     p, load = tir.coefficients(), tir.nominal_load
     along = p["PTX1"] * p["UNLOADED_RADIUS"] * p["LSGKP"]
     across = (
@@ -31,7 +34,12 @@ def relaxation_lengths(tir: Tir) -> dict[str, float]:
 
 
 def values_of(tir: Tir) -> dict[str, Any]:
-    """No file has the rim and the brake: the whole wheel is taken as 3 % of the load it carries."""
+    """Return the tire's keys as the file gives them.
+
+    No file has the rim and the brake, so the spin inertia is at least that of a ring with 3 % of
+    the mass that the wheel carries. A missing width is 65 % of the radius, and without a vertical
+    stiffness the nominal load deflects the tire by 5 % of the radius.
+    """
     p, radius = tir.coefficients(), tir.values["UNLOADED_RADIUS"]
     speed = p["LONGVL"] if p["LONGVL"] > 0 else math.inf
     values: dict[str, Any] = {
@@ -56,7 +64,10 @@ def values_of(tir: Tir) -> dict[str, Any]:
 
 
 def _find(written: Source, recorded: bool) -> Path:
-    """One that was recorded by its hash may have been put beside the file that names it."""
+    """Return the .tir file's full path.
+
+    A file that was `recorded` by its hash may also lie beside the file that names it.
+    """
     beside = replace(written, content=Path(str(written.content)).name)
     return existing_file(
         beside if recorded and not written.path().is_file() else written
@@ -64,7 +75,7 @@ def _find(written: Source, recorded: bool) -> Path:
 
 
 def _overridden(tir: Tir, overrides: dict[str, Source]) -> Tir:
-    """The checked tire. A wrong value that an override gave is reported where that is written."""
+    """Apply overrides and check the tire. A wrong override is reported where it is written."""
     for value in overrides.values():
         if type(value.content) not in (int, float) or not abs(value.content) < 1e12:
             value.fail("expected a number")
@@ -78,7 +89,10 @@ def _overridden(tir: Tir, overrides: dict[str, Source]) -> Tir:
 
 
 def with_tir_values(body: Source) -> Source:
-    """A tire's keys, with the file's full path and hash."""
+    """Return a tire's keys with its .tir file's values, full path and hash filled in.
+
+    A tire of another backend is returned as it is.
+    """
     written, digest = body["tir_path"], body["tir_sha256"]
     if (body["backend"].content or (written.content and "magic_formula")) != "magic_formula":
         return body
@@ -90,5 +104,5 @@ def with_tir_values(body: Source) -> Source:
     tir = _overridden(tir, body["tir_overrides"].entries())
     fixed = {"backend": "magic_formula", "tir_path": str(tir.path), "tir_sha256": tir.sha256}
     given = {name: each for name, each in body.entries().items() if each.content is not None}
-    own = Source(None, str(tir.path), tir.path.parent).holding(values_of(tir))
-    return own.merged(replace(body, content=given)).merged(written.holding(fixed))
+    from_file = Source(None, str(tir.path), tir.path.parent).holding(values_of(tir))
+    return from_file.merged(replace(body, content=given)).merged(written.holding(fixed))

@@ -1,4 +1,4 @@
-"""How a key is declared, and how a bad one is reported."""
+"""How a key of a user's file is declared and checked, and how a bad value is reported."""
 
 import math
 import re
@@ -27,6 +27,7 @@ SWITCHES = {"yes": True, "on": True, "no": False, "off": False}
 
 
 def ros_name(name: str) -> str:
+    """Return `name`, or raise `ValueError` if it is no legal name of a topic or service."""
     word = r"[A-Za-z_]\w*"
     if len(name) > 200 or not re.fullmatch(rf"/?{word}(/{word})*", name, re.ASCII):
         raise ValueError(f"expected a ROS name such as odom or /mapper/get_map, got {name!r}")
@@ -40,13 +41,13 @@ Pair = Annotated[list[float], Field(min_length=2, max_length=2)]
 
 @dataclass(frozen=True)
 class Note:
-    """What is known of a key besides its type and bounds."""
+    """The facts about a key besides its type and bounds."""
 
     unit: str = ""
     since: str | None = "K"
-    """The lowest level whose motion it changes; None if it changes none."""
+    """The lowest level whose motion the key changes, or None if it changes none."""
     when: tuple[str, Any] | None = None
-    """It acts only while this key of the same part has this value."""
+    """Another key of the same part and the value that it must have for this key to act."""
 
 
 def key(
@@ -58,18 +59,23 @@ def key(
     when: tuple[str, Any] | None = None,
     **bounds: Any,
 ) -> Any:
-    """Declare a key. One whose unit is `rad` or `rad/s` also takes degrees as `<key>_deg`."""
+    """Declare a key, with the sentence that users see in the manual, schemas and forms.
+
+    A key whose unit is `rad` or `rad/s` also takes degrees as `<key>_deg`. `Note` explains `since`
+    and `when`; `bounds` are those of pydantic's `Field`.
+    """
     extra: dict[str, Any] = {"unit": unit, "since": since, "when": when and list(when)}
     return Field(default, description=meaning, json_schema_extra=extra, **bounds)
 
 
 def note(field: FieldInfo) -> Note:
+    """Return the unit, level and condition that `key` stored with a field."""
     extra: Any = field.json_schema_extra
     return Note(extra["unit"], extra["since"], extra["when"]) if extra else Note()
 
 
 def choices(field: FieldInfo) -> tuple[str, ...]:
-    """The words that a key takes, if it takes nothing else."""
+    """Return the words that a key's `Literal` type allows; none for a key of another type."""
 
     def words(kind: Any) -> tuple[str, ...]:
         if get_origin(kind) is Literal:
@@ -80,14 +86,18 @@ def choices(field: FieldInfo) -> tuple[str, ...]:
 
 
 def limits(field: FieldInfo) -> list[tuple[str, float]]:
-    """A key's bounds, each with its sign."""
+    """Return a key's bounds as pairs of a sign, such as `≥`, and a number."""
     signs = {"gt": ">", "ge": "≥", "lt": "<", "le": "≤"}
-    found = [(signs[name], getattr(each, name, None)) for each in field.metadata for name in signs]
+    found = [
+        (signs[name], getattr(constraint, name, None))
+        for constraint in field.metadata
+        for name in signs
+    ]
     return [(sign, value) for sign, value in found if value is not None]
 
 
 class KeyProblem(ValueError):
-    """A validator's complaint about some of a model's keys, the likeliest culprit first."""
+    """A validator's error about some of a model's keys, with the likeliest cause first."""
 
     def __init__(self, problem: str, *keys: str) -> None:
         super().__init__(problem)
@@ -95,6 +105,7 @@ class KeyProblem(ValueError):
 
 
 def _radians(value: Any) -> Any:
+    """Convert degrees: a number, or the values of rows of [t, value]."""
     if isinstance(value, list):  # a table over time
         return [[*row[:1], *map(_radians, row[1:])] if type(row) is list else row for row in value]
     return math.radians(value) if type(value) in (int, float) else value
@@ -102,19 +113,24 @@ def _radians(value: Any) -> Any:
 
 @cache
 def degree_keys(model: type[BaseModel]) -> dict[str, str]:
+    """Map each `<key>_deg` that a model accepts to the key in radians."""
     units = {name: note(field).unit for name, field in model.model_fields.items()}
     return {f"{name}_deg": name for name, unit in units.items() if unit in ("rad", "rad/s")}
 
 
 class Model(BaseModel):
+    """The base of every group of keys: frozen, strictly typed, and refusing unknown keys."""
+
     model_config = ConfigDict(frozen=True, strict=True, allow_inf_nan=False, defer_build=True)
 
     @model_validator(mode="before")
     @classmethod
     def _known_keys(cls, data: Any) -> Any:
+        """Refuse unknown keys, convert degrees, and drop empty keys so that defaults apply."""
         if not isinstance(data, dict):
             return data
-        fields, degrees, known = cls.model_fields, degree_keys(cls), {}
+        fields, degrees = cls.model_fields, degree_keys(cls)
+        known = {}
         for name, value in data.items():
             if name in degrees:
                 if degrees[name] in data:
@@ -146,6 +162,7 @@ _EXPECTED = {
 
 
 def _descend(source: Source, keys: tuple[str | int, ...]) -> Source:
+    """Return the value under a chain of keys and indices, even if it was given in degrees."""
     for step in keys:
         content = source.content
         if isinstance(content, list) and isinstance(step, int):
@@ -156,28 +173,29 @@ def _descend(source: Source, keys: tuple[str | int, ...]) -> Source:
 
 
 def _explain(error: Any, source: Source) -> str:
+    """Turn one of pydantic's errors into a line that names the file, line and key."""
     kind, context, got = error["type"], error.get("ctx", {}), error["input"]
-    at = _descend(source, error["loc"])
+    culprit = _descend(source, error["loc"])
     if kind == "missing":
         problem = "this key is missing"
     elif kind == "literal_error":
         problem = unknown("value", got, context["expected"].split("'")[1::2])
     elif kind in _EXPECTED:
         problem = f"expected {_EXPECTED[kind].format(**context)}, got {describe(got)}"
-        problem += " (both in radians)" if at.key.endswith("_deg") and "_than" in kind else ""
+        problem += " (both in radians)" if culprit.key.endswith("_deg") and "_than" in kind else ""
     elif isinstance(cause := context.get("error"), KeyProblem):
         # Blame what the user wrote rather than the shipped part that it contradicts.
-        places = [_descend(at, tuple(name.split("."))) for name in cause.keys]
+        places = [_descend(culprit, tuple(name.split("."))) for name in cause.keys]
         shipped = share_folder() / "catalog"
-        at = min(places, key=lambda place: place.folder.is_relative_to(shipped))
+        culprit = min(places, key=lambda place: place.folder.is_relative_to(shipped))
         problem = str(cause)
     else:
         problem = str(cause or error["msg"])
-    return f"{at.where}: {problem}"
+    return f"{culprit.where}: {problem}"
 
 
 def validate(model: type[_Model], source: Source) -> _Model:
-    """`source` as a `model`, or an error with the file, line and key of each problem."""
+    """Return `source` as a `model`, or raise with the file, line and key of each problem."""
     try:
         return model.model_validate({} if source.content is None else source.plain())
     except ValidationError as error:
@@ -186,7 +204,11 @@ def validate(model: type[_Model], source: Source) -> _Model:
 
 
 def validate_typed(models: Mapping[str, type[_Model]], source: Source, what: str) -> _Model:
-    """`source` as the model that its `type` names. The first is the default, if it has one."""
+    """Return `source` as the one of `models` that its `type` key names.
+
+    Without that key it is the first model, if that has a default `type`. `what` names the family in
+    messages, such as "terrain".
+    """
     kind = source["type"].plain() or next(iter(models.values())).model_fields["type"].default
     if not isinstance(kind, str) or kind not in models:
         source["type"].fail(unknown(f"{what} type", source["type"].plain(), models))
@@ -198,7 +220,7 @@ def validate_typed(models: Mapping[str, type[_Model]], source: Source, what: str
 
 
 def all_keys(model: type[BaseModel], prefix: str = "") -> dict[str, FieldInfo]:
-    """A model's keys, those of the models inside it included, by dotted name."""
+    """Return a model's keys, and those of the models inside it, by dotted name."""
     return dict(_all_keys(model, prefix))
 
 

@@ -14,14 +14,14 @@ from vdsim_ros.formats.versions import check_version
 
 MAX_DEPTH = 40
 SEALED = Path("\0")
-"""The folder of a text that came over the network, which may name no file."""
+"""The `folder` of a text that came over the network. Such a text may name no file."""
 
 _fence: ContextVar[tuple[Path, ...]] = ContextVar("fence", default=())
 
 
 @contextmanager
 def fenced(*folders: Path) -> Iterator[None]:
-    """Meanwhile, no text may name a file outside these, the user's data and the shipped data."""
+    """Within this block, refuse paths outside `folders`, the user's data and the shipped data."""
     known = home_folder(), share_folder() / "catalog", share_folder() / "config"
     token = _fence.set(tuple(Path(os.path.abspath(each)) for each in (*folders, *known)))
     try:
@@ -32,25 +32,28 @@ def fenced(*folders: Path) -> Iterator[None]:
 
 @dataclass(frozen=True, slots=True)
 class Source:
-    """A scalar, or a list or dict of `Source`, with its origin."""
+    """A scalar, or a list or dict of `Source`, with the place where it was written."""
 
     content: Any
     origin: str
-    """A file's name, or whatever else gave the value."""
+    """The name of the file, or of whatever else gave the value, such as a flag."""
     folder: Path = Path()
-    """What relative paths in it start from."""
+    """The folder from which relative paths in the value start."""
     line: int = 0
     key: str = ""
 
     @property
     def where(self) -> str:
+        """Return `file:line: key`, as messages begin."""
         place = f"{self.origin}:{self.line}" if self.line else self.origin
         return f"{place}: {self.key}" if self.key else place
 
     def fail(self, problem: str) -> NoReturn:
+        """Raise an `InputError` that names this place."""
         raise InputError(f"{self.where}: {problem}") from None
 
     def plain(self) -> Any:
+        """Return the value as plain dicts, lists and scalars."""
         if isinstance(self.content, dict):
             return {key: value.plain() for key, value in self.content.items()}
         if isinstance(self.content, list):
@@ -58,25 +61,26 @@ class Source:
         return self.content
 
     def entries(self) -> dict[str, "Source"]:
-        """The keys of a mapping; none if the value is empty."""
+        """Return a mapping's entries, or none for an empty value. Refuse any other value."""
         if not isinstance(self.content, dict | None):
             self.fail(f"expected keys and values, got {describe(self.plain())}")
         return self.content or {}
 
     def __getitem__(self, key: str) -> "Source":
-        """A key's value, which is empty if the key is absent."""
+        """Return a key's value, whose content is None if the key is absent."""
         return self.entries().get(key) or replace(self, content=None, key=join(self.key, key))
 
     def check_version(self, what: str, known: int) -> None:
-        """A document may leave its version out."""
+        """Check a document's `version` against the `known` one. It may be left out."""
         if (version := self["version"]).content is not None:
             check_version(version.where, what, version.plain(), known)
 
     def holding(self, content: Any) -> "Source":
-        """Another value, as if written in this place."""
+        """Return `content` as if it were written in this place."""
         return from_python(content, replace(self, content=None))
 
     def path(self) -> Path:
+        """Return the value as a path from `folder`, unless `SEALED` or `fenced` forbids it."""
         if self.folder == SEALED:
             self.fail(
                 f"expected a name from the catalog, got {describe(self.content)}; no file is read"
@@ -91,7 +95,11 @@ class Source:
         return path
 
     def merged(self, newer: "Source") -> "Source":
-        """Mappings merge key by key; anything else is replaced."""
+        """Return this value with `newer` laid over it.
+
+        Mappings merge key by key, and anything else is replaced. A key in degrees replaces its twin
+        in radians, and the other way round.
+        """
         if not (isinstance(self.content, dict) and isinstance(newer.content, dict)):
             return newer
         content = dict(self.content)
@@ -102,7 +110,7 @@ class Source:
         return replace(newer, content=content)
 
     def with_value(self, keys: Sequence[str], value: "Source") -> "Source":
-        """A copy with `value` merged in under a chain of keys and list indices."""
+        """Return a copy with `value` merged in under a chain of keys and list indices."""
         if not keys:
             return self.merged(value)
         if isinstance(self.content, list):
@@ -117,7 +125,7 @@ class Source:
         return replace(base, content=others | {keys[0]: inner})
 
     def leaves(self, prefix: str = "") -> Iterator[tuple[str, "Source"]]:
-        """Every value that is not a mapping, under its dotted key."""
+        """Yield every value that is not a mapping, with its dotted key."""
         for key, value in self.entries().items():
             if isinstance(value.content, dict):
                 yield from value.leaves(join(prefix, key))
@@ -126,12 +134,14 @@ class Source:
 
 
 def join(prefix: str, key: str | int) -> str:
+    """Append a key or a list index to a dotted key."""
     if isinstance(key, int):
         return f"{prefix}[{key}]"
     return f"{prefix}.{key}" if prefix else key
 
 
 def describe(value: Any) -> str:
+    """Return a value as a short text for a message."""
     if value is None:
         return "nothing"
     text = str(value).lower() if isinstance(value, bool) else repr(value)
@@ -139,7 +149,7 @@ def describe(value: Any) -> str:
 
 
 def from_python(value: Any, place: Source, depth: int = 0) -> Source:
-    """Wrap dicts, lists, tuples, arrays and paths, as if written at `place`."""
+    """Wrap dicts, lists, tuples, arrays and paths, as if they were written at `place`."""
     if isinstance(value, Source):
         return value
     if depth > MAX_DEPTH:

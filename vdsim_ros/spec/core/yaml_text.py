@@ -1,4 +1,4 @@
-"""YAML text into a `Source`, within limits, and plain values back into text."""
+"""Reading YAML text into a `Source`, within size limits, and writing plain values as YAML."""
 
 import re
 from collections.abc import Iterator
@@ -20,7 +20,10 @@ _WORDS |= {".nan": float("nan"), ".inf": float("inf"), "-.inf": -float("inf")}
 
 
 def scalar(text: str) -> Any:
-    """YAML 1.2's reading: `3e5` is a number; `no`, `1:10` and dates are text; `010` is ten."""
+    """Read an unquoted scalar as YAML 1.2 does.
+
+    `3e5` is a number; `no`, `1:10` and dates are text; `010` is ten.
+    """
     if len(text) > 100:
         return text
     if _INTEGER.fullmatch(text):
@@ -29,14 +32,14 @@ def scalar(text: str) -> Any:
 
 
 def _excess(events: Iterator[Any]) -> tuple[int, str] | None:
-    """The line at which a document, with its aliases written out, passes a limit, and which."""
-    anchors: dict[str, tuple[int, int]] = {}  # each one's values and levels
-    opened: list[list[Any]] = [[None, 0, 0]]  # each collection's anchor, first value and levels
+    """Return the line and a message if a document, with its aliases expanded, passes a limit."""
+    anchors: dict[str, tuple[int, int]] = {}  # each anchor's size in values, and its depth
+    opened: list[list[Any]] = [[None, 0, 0]]  # each open collection's anchor, first value and depth
     count = 0
     for event in events:
         kind, levels = type(event), 0
         if kind is yaml.ScalarEvent:
-            anchor, size = event.anchor, 1 + len(event.value) // 32
+            anchor, size = event.anchor, 1 + len(event.value) // 32  # long text counts as several
             count += size
         elif kind is yaml.AliasEvent:
             anchor, (size, levels) = None, anchors.get(event.anchor, (0, 0))
@@ -60,7 +63,7 @@ def _excess(events: Iterator[Any]) -> tuple[int, str] | None:
 
 
 class _Reader:
-    """Builds a `Source` from parser events, which keep the lines and the repeated keys."""
+    """A builder of `Source`s from parser events, which still have lines and repeated keys."""
 
     def __init__(self, events: Iterator[Any], numbered: bool) -> None:
         self._events, self._numbered = events, numbered
@@ -81,8 +84,8 @@ class _Reader:
             return self._anchors[event.anchor]
         content: Any
         if isinstance(event, yaml.ScalarEvent):
-            text = event.style or (event.tag or "").endswith(":str")
-            content = event.value if text else scalar(event.value)
+            is_text = event.style or (event.tag or "").endswith(":str")
+            content = event.value if is_text else scalar(event.value)
         elif isinstance(event, yaml.SequenceStartEvent):
             content = [
                 self.value(item, self._at(place, item, join(place.key, index)))
@@ -101,13 +104,13 @@ class _Reader:
         for event in self._until(yaml.MappingEndEvent):
             if not isinstance(event, yaml.ScalarEvent):
                 self._at(place, event, place.key).fail("expected a word as a key")
-            at = self._at(place, event, join(place.key, event.value))
-            if len(at.key) > MAX_KEY:
-                replace(at, key=place.key).fail(f"a key of more than {MAX_KEY} characters")
+            key_place = self._at(place, event, join(place.key, event.value))
+            if len(key_place.key) > MAX_KEY:
+                replace(key_place, key=place.key).fail(f"a key of more than {MAX_KEY} characters")
             if event.value in lines:
-                at.fail(f"duplicate key; it first stands on line {lines[event.value]}")
-            lines[event.value] = at.line or 1
-            content[event.value] = self.value(next(self._events), at)
+                key_place.fail(f"duplicate key; it first stands on line {lines[event.value]}")
+            lines[event.value] = key_place.line or 1
+            content[event.value] = self.value(next(self._events), key_place)
         if (merge := content.pop("<<", None)) is not None:
             for base in merge.content if isinstance(merge.content, list) else [merge]:
                 content = base.entries() | content
@@ -125,6 +128,7 @@ class _Reader:
 
 
 def parse_yaml(text: str, place: Source, numbered: bool = False) -> Source:
+    """Parse one YAML document written at `place`. With `numbered`, values keep their lines."""
     loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
     try:
         if excess := _excess(yaml.parse(text, Loader=loader)):
@@ -146,6 +150,7 @@ def _parsed(text: str, origin: str, folder: Path) -> Source:
 
 
 def read_yaml(path: Path) -> Source:
+    """Read a YAML file, and refuse an empty one."""
     text = read_text(path).replace("\u00a0", " ")
     parse = _parsed if len(text) < 20_000 else _parsed.__wrapped__  # parts are read again and again
     document = parse(text, str(path), path.absolute().parent)
@@ -161,6 +166,7 @@ class _Dumper(yaml.SafeDumper):
         return self.represent_scalar("tag:yaml.org,2002:str", text, style)
 
     def represent_row(self, items: list[Any]) -> yaml.Node:
+        """Write a list of scalars on one line."""
         flat = not any(isinstance(item, list | dict) for item in items)
         return self.represent_sequence("tag:yaml.org,2002:seq", items, flow_style=flat)
 
@@ -173,4 +179,5 @@ _Dumper.add_representer(list, _Dumper.represent_row)
 
 
 def dump_yaml(data: Any) -> str:
+    """Return plain values as YAML text, with the keys in their order and no aliases."""
     return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=100)

@@ -1,4 +1,4 @@
-"""The keys of a scripted driver, which a maneuver file also has."""
+"""The keys of a scripted driver, which are also those of a maneuver file."""
 
 import math
 from itertools import pairwise
@@ -46,7 +46,10 @@ Script = float | list[list[float]]
 
 
 class Driver(Model):
-    """Each control is a number or rows of [t, value]: linear between rows, held outside them."""
+    """A scripted driver.
+
+    Each control is a number or rows of [t, value]: linear between rows, held outside them.
+    """
 
     steer: Annotated[Script | str, _script(-math.pi, math.pi, auto=True)] = key(
         "The steering angle, positive to the left; `auto` follows the track.", "rad", 0.0
@@ -89,7 +92,7 @@ class Driver(Model):
 
 
 def open_driver(written: Source) -> Source:
-    """The keys of a driver that is given by name, by file or in place."""
+    """Return the unchecked keys of a driver that is given by name, by file or in place."""
     if isinstance(written.content, dict):
         return written
     return read_yaml(file_or_built_in(written, "maneuver"))

@@ -14,7 +14,7 @@ KINDS = (*OVER_SIGNALS, "reach", "laps", "halts")
 
 
 class Bounds(Model):
-    """Both are inclusive. A bare number stands for both."""
+    """Inclusive bounds on a signal. A bare number stands for both."""
 
     min: float | None = key("The least value that is allowed.", "", None)
     max: float | None = key("The greatest value that is allowed.", "", None)
@@ -36,6 +36,8 @@ class Bounds(Model):
 
 
 class Reach(Model):
+    """A place that a vehicle must reach."""
+
     x: float = key("The x of the place to reach, in the map.", "m")
     y: float = key("The y of the place to reach, in the map.", "m")
     radius: float = key("How near to the place `base_link` must come.", "m", 1.0, gt=0)
@@ -43,6 +45,8 @@ class Reach(Model):
 
 
 class Laps(Model):
+    """Laps that a vehicle must complete."""
+
     count: int = key("The number of whole laps of the vehicle's track.", "", 1, ge=1)
     max_time: float | None = key(
         "The longest time that each of those laps may take.", "s", None, gt=0
@@ -53,7 +57,7 @@ def _signals(meaning: str) -> tuple[Any, Any]:
     return dict[str, Bounds] | None, key(meaning, "", None, min_length=1)
 
 
-# `from` and `finally` cannot stand in a class.
+# `from` and `finally` are Python keywords, so this model cannot be written as a class.
 _KEYS: dict[str, Any] = {
     "vehicle": (
         str | None,
@@ -87,23 +91,28 @@ ExpectEntry: type[Model] = create_model("ExpectEntry", __base__=Model, **_KEYS)
 
 @dataclass(frozen=True)
 class Expectation:
-    """One demand on one vehicle."""
+    """One condition that one vehicle must meet between the times `start` and `until`."""
 
     vehicle: str
     kind: str
     demand: Any
-    """`Bounds` by signal, a `Reach`, `Laps`, or the value of `halts`."""
+    """What must hold: `Bounds` by signal, a `Reach`, `Laps`, or the value of `halts`."""
     start: float
     until: float | None
     written: Source
 
     def plain(self) -> dict[str, Any]:
+        """Return the expectation as an entry of a scene's `expect`."""
         keys = {"vehicle": self.vehicle, self.kind: self.demand, "from": self.start}
         entry = ExpectEntry.model_validate(keys | {"until": self.until})
         return entry.model_dump(exclude_defaults=True)
 
 
 def load_expectations(written: Source, names: list[str]) -> list[Expectation]:
+    """Check one entry of `expect`, and return an expectation per vehicle and kind in it.
+
+    `names` are those of the scene's vehicles.
+    """
     entry = dict(validate(ExpectEntry, written))
     kinds = [kind for kind in KINDS if entry[kind] is not None]
     if not kinds:

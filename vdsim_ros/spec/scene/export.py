@@ -1,4 +1,4 @@
-"""A resolved scene written back as a file that depends on no catalog and no other folder."""
+"""Writing a resolved scene back as a file that depends on no catalog and no other folder."""
 
 import filecmp
 import shutil
@@ -23,7 +23,11 @@ def _without_empty(mapping: dict[str, Any]) -> dict[str, Any]:
 
 
 def _body(part: Model, file: Callable[[Path], str]) -> dict[str, Any]:
-    """Tire data is often confidential: a user's .tir stays where it is, known by name and hash."""
+    """Return the keys to write for a part.
+
+    Tire data is often confidential, so a user's .tir file is recorded only by path and hash, and
+    the values that came from it are left out.
+    """
     body = part.model_dump(exclude_none=True)
     if isinstance(part, TireKeys):
         body = {name: value for name, value in body.items() if not _unused(part, name)}
@@ -31,25 +35,27 @@ def _body(part: Model, file: Callable[[Path], str]) -> dict[str, Any]:
         if tir and (part.tir_copy or tir.path.is_relative_to(share_folder() / "catalog")):
             body["tir_path"] = file(tir.path)
         elif tir:
-            body = _beyond(body, values_of(tir))
+            body = _differing(body, values_of(tir))
     return body
 
 
-def _beyond(values: dict[str, Any], implied: dict[str, Any]) -> dict[str, Any]:
+def _differing(values: dict[str, Any], implied: dict[str, Any]) -> dict[str, Any]:
+    """Return those of the nested `values` that differ from the `implied` ones."""
     return {
-        name: _beyond(value, implied.get(name, {})) if isinstance(value, dict) else value
+        name: _differing(value, implied.get(name, {})) if isinstance(value, dict) else value
         for name, value in values.items()
         if value != implied.get(name)
     }
 
 
 def _unused(tire: TireKeys, name: str) -> bool:
+    """Tell whether a tire's group of keys is still at its default, and can be left out."""
     value, default = getattr(tire, name), TireKeys.model_fields[name].default
     return isinstance(value, Model | dict) and value == default and name != "lugre"
 
 
 def entry_of(vehicle: VehicleSpec, file: Callable[[Path], str] = str) -> dict[str, Any]:
-    """A fleet entry that needs no catalog. `file` gives the name to write for a file."""
+    """Return a fleet entry that needs no catalog. `file` gives the name to write for a file."""
     parts = {
         slot: _without_empty(
             {
@@ -76,7 +82,7 @@ def entry_of(vehicle: VehicleSpec, file: Callable[[Path], str] = str) -> dict[st
 
 
 def files_needed(scene: Scene) -> set[Path]:
-    """Those that are read to run it or to export it."""
+    """Return the files that are read to run or to export a scene."""
     tires = [tire for each in scene.fleet for tire in (each.parts.tire_front, each.parts.tire_rear)]
     needed = {Path(tire.tir_path) for tire in tires if tire.tir_path}
 
@@ -89,9 +95,9 @@ def files_needed(scene: Scene) -> set[Path]:
 
 
 def export_scene(scene: Scene, path: Path) -> list[str]:
-    """Write `path`, with copies of the files that the scene names in `files/` beside it.
+    """Write a scene to `path`, with copies of the files that it names in `files/` beside it.
 
-    A copy never replaces another file. Gives the names of those that are new there.
+    A copy never replaces another file. Return the names of the files that are new there.
     """
     copies: dict[Path, str] = {}
     new: list[str] = []
@@ -131,17 +137,20 @@ def export_scene(scene: Scene, path: Path) -> list[str]:
 def document_of(
     scene: Scene, copied: Callable[[Path], str], write: Callable[[str, str], str | None]
 ) -> dict[str, Any]:
-    """`copied` gives the name of a file's copy.
+    """Return a scene as the plain values of its file.
 
-    `write` takes a new file's name and text, and gives the name if it had to use another.
+    `copied` gives the name of a file's copy. `write` takes a new file's name and text, and gives
+    the name if it had to use another.
     """
     terrain = scene.terrain.model_dump(exclude_none=True)
     if "file" in terrain:
         terrain["file"] = copied(Path(terrain["file"]))
-    obstacles, occupancy = scene.obstacles, None
+    obstacles = scene.obstacles
+    occupancy = None
     if obstacles.map:
         image = copied(Path(obstacles.map.image))
-        occupancy, keys = f"{image}.yaml", obstacles.map.model_dump() | {"image": Path(image).name}
+        occupancy = f"{image}.yaml"
+        keys = obstacles.map.model_dump() | {"image": Path(image).name}
         occupancy = write(occupancy, dump_yaml(keys)) or occupancy
     lockstep = scene.lockstep or scene.idle_lockstep
     document = {

@@ -20,14 +20,15 @@ from vdsim_ros.spec.vehicle.parts import Parts
 
 VERSION = 3
 LONGEST_LEG = 0.02
-"""A longer tick is searched for collisions, and judged, in parts that are called legs.
+"""The longest time, in seconds, that is searched for collisions and judged in one piece.
 
-In this many seconds, a path at 1 g bends half a millimetre away from a straight line.
+A longer tick is divided into parts that are called legs. In this time, a path at 1 g bends half a
+millimetre away from a straight line.
 """
 
 
 class Start(Model):
-    """Where `base_link` starts: at the track's first point if there is one, else the origin."""
+    """Where `base_link` starts. By default that is the track's first point, or else the origin."""
 
     x: float | None = key("The x of `base_link` in the map.", "m", None, ge=-1e8, le=1e8)
     y: float | None = key("The y of `base_link` in the map.", "m", None, ge=-1e8, le=1e8)
@@ -56,6 +57,8 @@ class Start(Model):
 
 
 class FleetEntry(Rig):
+    """The keys of one vehicle in a scene's `fleet`."""
+
     name: str = key("The vehicle's name, which is also its ROS namespace, TF prefix and CSV file.")
     blueprint: Any = key("The vehicle's blueprint: an id, a file, or its keys written in place.")
     level: Level | None = key(
@@ -99,7 +102,7 @@ class FleetEntry(Rig):
 
 
 class Clock(Model):
-    """How time passes."""
+    """The keys of a scene's duration, physics step and tick rate."""
 
     duration: float | None = key(
         "The length of the run; until stopped if left out.", "s", None, gt=0, le=1e9
@@ -117,20 +120,24 @@ class Clock(Model):
 
     @property
     def has_long_ticks(self) -> bool:
+        """Tell whether a tick is longer than `LONGEST_LEG`."""
         return 1 / self.rate > LONGEST_LEG + 1e-9
 
     def covering(self, seconds: float) -> float:
-        """Round a time up to a tick, if the tick before it would leave more than a leg unseen."""
+        """Round a time up to a tick, if it lies more than `LONGEST_LEG` after the last tick."""
         ticks = math.floor(seconds * self.rate)
         unseen = seconds - ticks / self.rate
         return (ticks + 1) / self.rate if unseen > LONGEST_LEG else seconds
 
 
 def _switched(value: Any) -> Any:
+    """Read `true` as a group with its defaults, and `false` as no group."""
     return ({} if value else None) if isinstance(value, bool) else value
 
 
 class SceneFile(Clock):
+    """The keys at the top of a scene's file."""
+
     version: Any = key("The version of the file format.", "", VERSION)
     description: str = key("What the scene is for.", "", "")
     seed: int = key("The seed of the terrain's roughness and the sensors' noise.", "", 0, ge=0)
@@ -170,6 +177,8 @@ class SceneFile(Clock):
 
 @dataclass(frozen=True)
 class VehicleSpec:
+    """One vehicle of a scene, with its blueprint, parts and files resolved and checked."""
+
     name: str
     blueprint: str
     level: str
@@ -182,21 +191,22 @@ class VehicleSpec:
     rig: Rig
     sensors: tuple[Sensor, ...]
     where: str
-    """The file and line of its fleet entry."""
+    """The file and line of the vehicle's fleet entry."""
 
     @property
     def on_fmu(self) -> bool:
-        """An FMU gives some of its tires' forces. At level K no tire has any slip to give it."""
+        """Tell whether an FMU computes a tire's forces. At level K, without slip, none does."""
         backends = self.parts.tire_front.backend, self.parts.tire_rear.backend
         return "fmu" in backends and self.level != "K"
 
     @property
     def as_gym(self) -> bool:
-        """It moves by the F1TENTH gym's equations."""
+        """Tell whether the vehicle moves by the F1TENTH gym's equations."""
         return self.level == "L1" and self.parts.chassis.single_track == "f1tenth_gym"
 
     @property
     def start_speed(self) -> float:
+        """Return the speed at the start in m/s: that of `start`, or else the driver's."""
         if self.start.speed is not None:
             return self.start.speed
         return self.driver.start_speed if self.driver else 0.0
@@ -204,6 +214,8 @@ class VehicleSpec:
 
 @dataclass(frozen=True)
 class Scene:
+    """A scene that has been checked, with every id and file in it resolved."""
+
     name: str
     description: str
     clock: Clock
@@ -218,12 +230,15 @@ class Scene:
     expect: tuple[Expectation, ...]
     gui: dict[str, Any]
     notes: tuple[str, ...]
-    """What the user should hear once, such as an override that has no effect."""
+    """Warnings to show once, such as that an override has no effect."""
     idle_lockstep: Lockstep | None = None
-    """The settings that it holds for when lockstep is asked for."""
+    """Lockstep settings that are switched off, kept for when lockstep is asked for."""
 
     @property
     def batch_duration(self) -> float | None:
-        """The scene's own duration, or else that of its longest maneuver, as a run covers it."""
+        """Return the seconds that a run without ROS lasts, or None if nothing sets them.
+
+        They are the scene's duration, or else its longest maneuver's, rounded by `Clock.covering`.
+        """
         maneuvers = [each.driver.duration or 0.0 for each in self.fleet if each.driver]
         return self.clock.covering(self.clock.duration or max(maneuvers, default=0.0)) or None

@@ -1,4 +1,4 @@
-"""The keys of what stands in a scene: an occupancy map, cones and boxes."""
+"""The keys of a scene's fixed obstacles (an occupancy map, cones and boxes) and of its origin."""
 
 import re
 from dataclasses import dataclass, replace
@@ -14,6 +14,8 @@ from vdsim_ros.spec.core.yaml_text import read_yaml, scalar
 
 
 class Box(Model):
+    """An upright box, placed in the map's frame."""
+
     x: float = key("The x of the box's centre.", "m", ge=-1e8, le=1e8)
     y: float = key("The y of the box's centre.", "m", ge=-1e8, le=1e8)
     yaw: float = key("The box's heading, anticlockwise from +x.", "rad", 0.0, ge=-1e3, le=1e3)
@@ -29,11 +31,13 @@ class Box(Model):
 
 
 class Obstacle(Model):
+    """One entry of a scene's `obstacles`."""
+
     box: Box = key("An obstacle that is a rectangle in plan view.")
 
 
 class Origin(Model):
-    """Where the map's origin is on WGS 84. Its x points east."""
+    """The place of the map's origin on WGS 84. The map's x points east."""
 
     lat: float = key("The latitude, positive to the north.", "°", 0.0, ge=-90, le=90)
     lon: float = key("The longitude, positive to the east.", "°", 0.0, ge=-180, le=180)
@@ -41,7 +45,7 @@ class Origin(Model):
 
 
 def _with_known_yaw(origin: Any) -> Any:
-    """SLAM tools write a yaw of `nan` or `-nan` for a map that is not turned."""
+    """Read a yaw of `nan` or `-nan` as 0; SLAM tools write that for a map that is not turned."""
     is_pose = isinstance(origin, list) and len(origin) == 3
     if is_pose and re.fullmatch(r"[-+]?\.?nan(\(\w*\))?", str(origin[2]), re.IGNORECASE):
         return [*origin[:2], 0.0]
@@ -49,7 +53,7 @@ def _with_known_yaw(origin: Any) -> Any:
 
 
 def _zero_or_one(negate: Any) -> Any:
-    """`map_server` takes any whole number, and any of YAML's words for true and false."""
+    """Accept any whole number, and YAML's words for true and false, as `map_server` does."""
     switch = SWITCHES.get(str(negate).lower(), negate)
     return int(switch != 0) if isinstance(switch, int) else negate
 
@@ -74,6 +78,8 @@ class MapFile(Model):
 
 @dataclass(frozen=True)
 class ObstaclesSpec:
+    """A scene's fixed obstacles, with the full paths of their files."""
+
     map: MapFile | None = None
     cones: Path | None = None
     boxes: tuple[Box, ...] = ()
@@ -81,7 +87,7 @@ class ObstaclesSpec:
 
 
 def _unquoted(value: Source) -> Source:
-    """Other tools write maps, and some put numbers in quotes or the mode in capitals."""
+    """Read quoted numbers and a mode in capitals, which some other tools write into maps."""
     if isinstance(value.content, list):
         return replace(value, content=[_unquoted(each) for each in value.content])
     if isinstance(value.content, str):
@@ -90,7 +96,10 @@ def _unquoted(value: Source) -> Source:
 
 
 def load_map(reference: Source) -> MapFile:
-    """Its image gets its full path. As in `map_server`, other tools' keys are passed over."""
+    """Read an occupancy map's YAML file, and give its image a full path.
+
+    As in `map_server`, other tools' keys are ignored.
+    """
     document = read_yaml(existing_file(reference))
     known = {
         name: each if name == "image" else _unquoted(each)

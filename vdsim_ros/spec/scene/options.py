@@ -16,11 +16,13 @@ BAG_STORAGES = ("sqlite3", "mcap")
 
 @dataclass(frozen=True)
 class Options:
+    """Changes to apply to a scene as it is loaded. None leaves the scene's own value."""
+
     duration: float | None = None
     level: str | None = None
     lugre: bool | None = None
     settings: Mapping[str, Any] = field(default_factory=dict)
-    """By scene key (`terrain.mu`), part key (`chassis.mass`) or vehicle (`ego.start.speed`)."""
+    """Values by scene key (`terrain.mu`), part key (`chassis.mass`) or vehicle (`ego.start.x`)."""
     lockstep: bool | None = None
 
 
@@ -36,14 +38,17 @@ def parse_settings(assignments: Iterable[str]) -> dict[str, Source]:
 
 
 def bag_storage(wanted: bool, storage: str | None) -> str | None:
-    """What to record a bag in, if anything. To name a storage is to want one."""
+    """Return the storage to record a bag in, or None for no bag. Naming one implies a bag."""
     if storage not in (None, *BAG_STORAGES):
         raise InputError(unknown("bag format", storage, BAG_STORAGES))
     return storage or (BAG_STORAGES[0] if wanted else None)
 
 
 def _lockstep_switch(written: Any, options: Options) -> dict[str, Source]:
-    """Turn lockstep on or off, and keep the scene's own settings. To change one is to want it."""
+    """Return the change that turns lockstep on or off.
+
+    Turning it on keeps the scene's own settings, and changing one of those turns it on.
+    """
     if options.lockstep is False or (options.lockstep and not isinstance(written, dict)):
         return {"lockstep": Source(options.lockstep, "--lockstep")}
     wanted = options.lockstep or any(name.startswith("lockstep.") for name in options.settings)
@@ -53,7 +58,10 @@ def _lockstep_switch(written: Any, options: Options) -> dict[str, Source]:
 
 
 def apply_options(scene: Source, options: Options) -> tuple[Source, dict[int, list[Source]]]:
-    """The changed scene, and the overrides that follow each fleet entry's own."""
+    """Return the changed scene, and further part overrides by the index of the fleet entry.
+
+    Those overrides apply after the entry's own.
+    """
     changes = {}
     if options.duration is not None:
         changes["duration"] = from_python(options.duration, Source(None, "--duration"))
@@ -67,10 +75,11 @@ def apply_options(scene: Source, options: Options) -> tuple[Source, dict[int, li
         if name == "lockstep" and getattr(value, "content", value) is True:
             changes |= _lockstep_switch(scene["lockstep"].content, Options(lockstep=True))
             continue
-        before, _, slot = name.rpartition("parts.")
-        both = SLOTS.get(slot, ()) if name != slot else ()  # so that it replaces either axle's part
-        for each in [f"{before}parts.{one}" for one in both] or [name]:
-            changes[each] = from_python(value, Source(None, "settings", key=name))
+        # `parts.tire` is spelt out for both axles, so that it also replaces a `tire_front`.
+        prefix, _, addressed = name.rpartition("parts.")
+        slots = SLOTS.get(addressed, ()) if name != addressed else ()
+        for dotted in [f"{prefix}parts.{slot}" for slot in slots] or [name]:
+            changes[dotted] = from_python(value, Source(None, "settings", key=name))
 
     overrides: dict[int, list[Source]] = {}
     for dotted, value in changes.items():
@@ -82,7 +91,8 @@ def apply_options(scene: Source, options: Options) -> tuple[Source, dict[int, li
                 override = replace(value, content={".".join(keys): value})
                 overrides.setdefault(index, []).append(override)
                 continue
-            entry, driver = ["fleet", str(index)], scene["fleet"].content[index]["driver"]
+            entry = ["fleet", str(index)]
+            driver = scene["fleet"].content[index]["driver"]
             if keys[0] == "driver" and len(keys) > 1 and isinstance(driver.content, str):
                 scene = scene.with_value([*entry, "driver"], open_driver(driver))
             scene = scene.with_value([*entry, *keys], value)
@@ -90,19 +100,22 @@ def apply_options(scene: Source, options: Options) -> tuple[Source, dict[int, li
 
 
 def _addressed(scene: Source, keys: list[str], value: Source) -> tuple[list[int] | None, list[str]]:
-    """The fleet entries that a dotted key is for (None: the scene itself), and its rest."""
+    """Return the indices of the fleet entries that a dotted key is for, and the key within them.
+
+    The indices are None for a key of the scene itself.
+    """
     fleet = scene["fleet"].content
     names = [entry["name"].content for entry in fleet] if isinstance(fleet, list) else []
-    of_vehicle = [*SLOTS, *FleetEntry.model_fields]
-    if keys[0] in names and len(keys) > 1 and keys[1] in of_vehicle:
+    vehicle_keys = [*SLOTS, *FleetEntry.model_fields]
+    if keys[0] in names and len(keys) > 1 and keys[1] in vehicle_keys:
         return [names.index(keys[0])], keys[1:]
     if keys[0] in SceneFile.model_fields:
         return None, keys
-    if keys[0] in of_vehicle:
+    if keys[0] in vehicle_keys:
         return list(range(len(names))), keys
     if keys[0] in names:
-        value.fail(unknown("key", ".".join(keys[1:2]), of_vehicle))
+        value.fail(unknown("key", ".".join(keys[1:2]), vehicle_keys))
     if owners := [kind for kind, model in PART_TYPES.items() if keys[0] in model.model_fields]:
         slot = min((name for name in SLOTS if part_type(name) == owners[0]), key=len)
         value.fail(f"unknown key {keys[0]!r}; did you mean '{slot}.{keys[0]}'?")
-    value.fail(unknown("key", keys[0], [*SceneFile.model_fields, *of_vehicle, *map(str, names)]))
+    value.fail(unknown("key", keys[0], [*SceneFile.model_fields, *vehicle_keys, *map(str, names)]))

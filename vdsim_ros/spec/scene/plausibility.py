@@ -9,15 +9,16 @@ from vdsim_ros.spec.vehicle.tire import TireKeys
 
 
 def chassis_doubts(chassis: Chassis) -> Iterator[str]:
-    usual = chassis.mass * chassis.cg_to_front_axle * chassis.cg_to_rear_axle
-    if not 0.3 < chassis.inertia_yaw / usual < 3:
+    """Yield a warning for each implausible inertia or dimension of a chassis."""
+    usual_inertia = chassis.mass * chassis.cg_to_front_axle * chassis.cg_to_rear_axle
+    if not 0.3 < chassis.inertia_yaw / usual_inertia < 3:
         yield (
             f"inertia_yaw is {chassis.inertia_yaw:g} kg·m², where mass and axle positions "
-            f"suggest about {usual:.3g}"
+            f"suggest about {usual_inertia:.3g}"
         )
-    tipping = min(chassis.track_front, chassis.track_rear) / 2
-    if chassis.cg_height > 2 * tipping:
-        yield f"with its cg_height it would tip over at {tipping / chassis.cg_height:.2f} g"
+    half_track = min(chassis.track_front, chassis.track_rear) / 2
+    if chassis.cg_height > 2 * half_track:
+        yield f"with its cg_height it would tip over at {half_track / chassis.cg_height:.2f} g"
     if chassis.cg_height > chassis.height:
         yield "cg_height is above the roof (height)"
     if chassis.wheelbase > chassis.length:
@@ -25,6 +26,7 @@ def chassis_doubts(chassis: Chassis) -> Iterator[str]:
 
 
 def tire_doubts(tire: TireKeys) -> Iterator[str]:
+    """Yield a warning for each implausible coefficient of a tire."""
     if tire.rolling_resistance > 0.1:
         yield f"rolling_resistance is {tire.rolling_resistance:g}; on a road it is near 0.01"
     if tire.load_sensitivity > 0:
@@ -35,15 +37,16 @@ def tire_doubts(tire: TireKeys) -> Iterator[str]:
 
 
 def vehicle_doubts(parts: Parts, driver: Driver | None = None) -> Iterator[str]:
+    """Yield the warnings about a vehicle's parts, alone and together, and about its driver."""
     chassis, drivetrain = parts.chassis, parts.drivetrain
     yield from chassis_doubts(chassis)
     radius = (parts.tire_front if drivetrain.layout == "fwd" else parts.tire_rear).radius
     gearing = drivetrain.gear_ratios[0] * drivetrain.final_drive_ratio / radius
-    reflected = drivetrain.engine_rotational_inertia * gearing**2
-    if reflected > chassis.mass:
+    reflected_mass = drivetrain.engine_rotational_inertia * gearing**2
+    if reflected_mass > chassis.mass:
         yield (
-            f"engine_rotational_inertia acts as {reflected:.4g} kg in first gear, more than the "
-            f"vehicle's mass of {chassis.mass:g} kg; it is meant at the crank"
+            f"engine_rotational_inertia acts as {reflected_mass:.4g} kg in first gear, more than "
+            f"the vehicle's mass of {chassis.mass:g} kg; it is meant at the crank"
         )
     weight = chassis.mass * GRAVITY
     if (pull := max(row[1] for row in drivetrain.torque_curve) * gearing / weight) < 0.05:
@@ -53,7 +56,7 @@ def vehicle_doubts(parts: Parts, driver: Driver | None = None) -> Iterator[str]:
 
     tires = {"tire_front": parts.tire_front, "tire_rear": parts.tire_rear}
     for (slot, tire), axle_load in zip(tires.items(), chassis.axle_loads, strict=True):
-        yield from (f"{slot}: {doubt}" for doubt in tire_doubts(tire))
+        yield from (f"{slot}: {warning}" for warning in tire_doubts(tire))
         load = axle_load / 2
         if tire.backend == "mf96" and not 1 / 3 < load / (tire.nominal_load or load) < 3:
             yield f"{slot} carries {load:.4g} N, far from its nominal_load of {tire.nominal_load:g}"

@@ -1,4 +1,4 @@
-"""From a scene as written to a `Scene`."""
+"""Checking a scene as it was written, and resolving it into a `Scene`."""
 
 from collections.abc import Iterator, Mapping
 from operator import attrgetter
@@ -27,7 +27,7 @@ SceneLike: TypeAlias = str | Path | Mapping[str, Any] | Source
 
 
 def open_scene(scene: SceneLike) -> Source:
-    """A built-in name, a path or a dict, not yet checked."""
+    """Return the unchecked document of a scene that is given by name, by path or as a dict."""
     if isinstance(scene, str | Path):
         return read_yaml(file_or_built_in(Source(str(scene), "scene"), "scene"))
     return from_python(scene, Source(None, "scene"))
@@ -36,14 +36,18 @@ def open_scene(scene: SceneLike) -> Source:
 def load_scene(
     scene: SceneLike, options: Options | None = None, catalog: Catalog | None = None
 ) -> Scene:
-    """Scenes that share a `catalog` read each part's file only once."""
+    """Open a scene, apply `options`, check it, and resolve every id and file in it.
+
+    Scenes that share a `catalog` read each part's file only once.
+    """
     source = open_scene(scene)
     if "fleet" not in source.entries() and source.entries().keys() & {"id", "extends"}:
         source.fail("expected a scene, but this is a blueprint or a part; name it in a `fleet`")
     source.check_version("scene", VERSION)
     source, overrides = apply_options(source, options or Options())
     header = validate(SceneFile, source)
-    terrain, catalog = load_terrain(source["terrain"], header.seed), catalog or Catalog()
+    terrain = load_terrain(source["terrain"], header.seed)
+    catalog = catalog or Catalog()
     fleet: dict[str, VehicleSpec] = {}
     notes: list[str] = []
     for index, (entry, written) in enumerate(
@@ -97,13 +101,14 @@ def load_scene(
 
 
 def load_vehicle(written: Source, terrain: SurfaceKeys) -> VehicleSpec:
-    """A fleet entry by itself, for a scene that is running."""
+    """Check and resolve a single fleet entry, to add it to a scene that is running."""
     vehicle = _vehicle(Catalog(), validate(FleetEntry, written), written, [written["overrides"]])
     _check_fit(vehicle, written, terrain)
     return vehicle
 
 
 def _check_fit(vehicle: VehicleSpec, written: Source, terrain: SurfaceKeys) -> None:
+    """Refuse a vehicle whose level, parts, commands and terrain do not go together."""
     if isinstance(terrain, Loop) and vehicle.level != "L5":
         written["level"].fail(f"level {vehicle.level} cannot drive a loop; use L5")
     if problem := vehicle.as_gym and why_not_gym(vehicle.parts):
@@ -152,6 +157,7 @@ def _driver(written: Source, has_track: bool) -> Driver:
 
 
 def _idle_driver_keys(vehicle: VehicleSpec) -> Iterator[str]:
+    """Yield a warning for each key that the vehicle's driver leaves without effect."""
     if vehicle.driver and vehicle.rig.commands != ["pedals"]:
         yield f"{vehicle.where}: `commands` has no effect on a vehicle with a `driver`"
     for name, control in {"grip": "speed", "max_speed": "speed", "offset": "steer"}.items():
@@ -161,6 +167,7 @@ def _idle_driver_keys(vehicle: VehicleSpec) -> Iterator[str]:
 
 
 def _idle_overrides(vehicle: VehicleSpec, overrides: Source) -> Iterator[str]:
+    """Yield a warning for each override that does not change the vehicle's motion."""
     for dotted, value in overrides.leaves():
         slot, _, name = dotted.removesuffix("_deg").partition(".")
         reasons = [_why_idle(vehicle, each, name) for each in SLOTS[slot]]
@@ -169,6 +176,7 @@ def _idle_overrides(vehicle: VehicleSpec, overrides: Source) -> Iterator[str]:
 
 
 def _why_idle(vehicle: VehicleSpec, slot: str, name: str) -> str | None:
+    """Return why a part's key has no effect, as the end of a sentence, or None if it has one."""
     part = getattr(vehicle.parts, slot)
     field = all_keys(type(part)).get("hardpoints" if name.startswith("hardpoints.") else name)
     if field is None:

@@ -18,6 +18,8 @@ _UPPER_CASE = BeforeValidator(lambda value: value.upper() if isinstance(value, s
 
 
 class Patch(Model):
+    """An area of the terrain with a friction of its own."""
+
     polygon: list[Pair] = key(
         "The patch's corners as [x, y].", "m", min_length=3, max_length=10_000
     )
@@ -27,7 +29,7 @@ class Patch(Model):
 
 
 class SurfaceKeys(Model):
-    """What every terrain has."""
+    """The keys that every type of terrain has."""
 
     type: str
     mu: float = key("A factor on the tires' friction.", "", 1.0, ge=0, le=10)
@@ -39,16 +41,22 @@ class SurfaceKeys(Model):
 
 
 class Flat(SurfaceKeys):
+    """A level plane."""
+
     type: Literal["flat"] = key("A level plane at z = 0.", "", "flat")
 
 
 class Inclined(SurfaceKeys):
+    """A sloping plane."""
+
     type: Literal["inclined"] = key("A plane through the origin.")
     grade: float = key("The rise per metre along +x.", "", 0.0, ge=-5, le=5)
     bank: float = key("The rise per metre along +y.", "", 0.0, ge=-5, le=5)
 
 
 class Ramp(SurfaceKeys):
+    """A jump ramp on a level plane."""
+
     type: Literal["ramp"] = key("A rise along +x across the whole plane, then a drop.")
     profile: Literal["half_cosine", "linear"] = key("The shape of the rise.", "", "half_cosine")
     start: float = key("The x at which the rise begins.", "m", 20.0, ge=-1e6, le=1e6)
@@ -58,6 +66,8 @@ class Ramp(SurfaceKeys):
 
 
 class Curved(SurfaceKeys):
+    """A banked circle or oval."""
+
     type: Literal["curved"] = key(
         "A banked circle or oval through the origin, turning left from +x."
     )
@@ -78,6 +88,8 @@ class Curved(SurfaceKeys):
 
 
 class Loop(SurfaceKeys):
+    """A vertical loop, which only level L5 can drive."""
+
     type: Literal["loop"] = key("A vertical loop on a level floor, entered along +x at y = 0.")
     start: float = key("The x of the loop's lowest point.", "m", 40.0, ge=-1e6, le=1e6)
     radius: float = key("The radius of the loop's surface.", "m", 10.0, ge=0.1, le=1e4)
@@ -91,10 +103,14 @@ class Loop(SurfaceKeys):
 
 
 class FromFile(SurfaceKeys):
+    """The base of the terrains that are read from a file."""
+
     file: str
 
 
 class MeshFile(FromFile):
+    """A terrain that is read from a mesh of triangles."""
+
     type: Literal["mesh"] = key("A mesh of triangles, which keeps its own coordinates.")
     file: str = key("An .obj, .stl or .ply file.")
     scale: float = key("The metres per unit of the file.", "", 1.0, gt=0, le=1e6)
@@ -102,6 +118,8 @@ class MeshFile(FromFile):
 
 
 class CrgFile(FromFile):
+    """A terrain that is read from an OpenCRG file."""
+
     type: Literal["crg"] = key("An OpenCRG road.")
     file: str = key("A .crg file.")
     keep_coordinates: Switch = key(
@@ -113,6 +131,8 @@ class CrgFile(FromFile):
 
 
 class HeightmapFile(FromFile):
+    """A terrain that is read from a grid of heights or an image."""
+
     type: Literal["heightmap"] = key("A grid of heights. Row 0 is the +y edge.")
     file: str = key(
         "A .npy, .asc, .tif, .png, .bmp, .pgm or .jpg file. An image's values run from 0 to 1."
@@ -139,6 +159,8 @@ class HeightmapFile(FromFile):
 
 
 class Service(SurfaceKeys):
+    """A terrain that is fetched from a ROS service."""
+
     type: Literal["service"] = key("A grid fetched once, at the start, from a ROS service.")
     name: RosName = key("The name of a grid_map_msgs/GetGridMap service.")
     center: Pair = key("The [x, y] of the centre of the window to ask for.", "m", [0.0, 0.0])
@@ -181,7 +203,7 @@ def _with_projection(terrain: HeightmapFile, source: Source) -> HeightmapFile:
 
 
 def load_terrain(source: Source, seed: int = 0) -> SurfaceKeys:
-    """A file that it names gets its full path."""
+    """Check a scene's `terrain`, and give its file a full path. `seed` is the scene's."""
     terrain = validate_typed(TERRAIN_TYPES, source, "terrain")
     if terrain.roughness and terrain.seed is None:
         terrain = terrain.model_copy(update={"seed": seed})

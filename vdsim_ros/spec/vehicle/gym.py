@@ -1,4 +1,4 @@
-"""What the F1TENTH gym's equations take from a vehicle's parts, and what they cannot stand for."""
+"""Which keys the F1TENTH gym's equations read, and which parts they cannot model."""
 
 from vdsim_ros.spec.vehicle.parts import Parts
 
@@ -16,12 +16,14 @@ _READ = {
 
 
 def gym_reads(part_type: str, name: str) -> bool:
+    """Tell whether the gym's equations use the key `name` of this type of part."""
     return name in _READ.get(part_type, "").split()
 
 
 def why_not_gym(parts: Parts) -> str | None:
-    """Say what these parts have that the equations would leave out without a sign."""
-    drivetrain, backends = parts.drivetrain, (parts.tire_front.backend, parts.tire_rear.backend)
+    """Return why the gym's equations would silently misrepresent these parts, or None."""
+    drivetrain = parts.drivetrain
+    backends = parts.tire_front.backend, parts.tire_rear.backend
     needs = {
         "steering.max_rate": parts.steering.max_rate is not None,
         "a single gear": len(drivetrain.gear_ratios) == 1,

@@ -15,9 +15,9 @@ KINEMATICS = "susp_kinematics"
 WITH_HARDPOINTS = ("L4", "L5")
 Point = Annotated[list[float], Field(min_length=3, max_length=3)]
 
-_LARGEST, _SMALLEST = 10.0, 0.005  # m, across one corner
-_COINCIDENT = 1e-4  # of that size
-_MOST_TILT = math.radians(30)  # of the spin axis from y
+_LARGEST, _SMALLEST = 10.0, 0.005  # m; a corner of another size was given in the wrong unit
+_COINCIDENT = 1e-4  # points nearer than this share of the corner's size coincide
+_MOST_TILT = math.radians(30)  # the greatest angle between the spin axis and y
 
 
 def _compliance(meaning: str, unit: str) -> Any:
@@ -25,7 +25,10 @@ def _compliance(meaning: str, unit: str) -> Any:
 
 
 class Kinematics(Model):
-    """One corner, mirrored for the other side. See [Suspension](suspension.md)."""
+    """The hardpoints are those of one corner, and are mirrored for the other side.
+
+    See [Suspension](suspension.md).
+    """
 
     layout: Literal["double_wishbone", "macpherson", "five_link", "trailing_arm"] = key(
         "The kind of suspension linkage.", since="L4"
@@ -66,35 +69,37 @@ class Kinematics(Model):
 
     @property
     def joints(self) -> Layout:
+        """Return the layout's bodies and joints, with any spring that the hardpoints describe."""
         return with_spring(LAYOUTS[self.layout], self.hardpoints, self.spring_mount)
 
     @property
     def size(self) -> float:
-        """The largest extent along an axis."""
+        """Return the hardpoints' largest extent along an axis, in metres."""
         axes = [[point[axis] for point in self.hardpoints.values()] for axis in range(3)]
         return max(max(axis) - min(axis) for axis in axes)
 
     @property
     def signs(self) -> tuple[float, float, float]:
-        """What turns the axes as written into those of a left corner with x forward."""
+        """Return the factors on x, y and z that make the points a left corner with x forward."""
         rearward = self.x_axis == "rearward" if self.x_axis else min(self._leads()) < 0
         left = self.hardpoints[CENTRE][1] > self.hardpoints[SPIN_AXIS][1]
         return -1.0 if rearward else 1.0, 1.0 if left else -1.0, 1.0
 
     def _leads(self) -> list[float]:
+        """Return how much greater x is at each front point than at its rear partner."""
         points = self.hardpoints
         return [points[front][0] - points[rear][0] for front, rear in self.joints.ahead]
 
     @field_validator("hardpoints", mode="before")
     @classmethod
     def _without_removed(cls, points: Any) -> Any:
-        """A part that extends another drops a point by leaving it empty."""
+        """Drop empty points, which is how a part removes a point of the part that it extends."""
         if not isinstance(points, dict):
             return points
         return {name: point for name, point in points.items() if point is not None}
 
     @model_validator(mode="after")
-    def _sound(self) -> "Kinematics":
+    def _check(self) -> "Kinematics":
         if self.spring_mount not in (None, *LAYOUTS[self.layout].bodies):
             raise KeyProblem(f"a {self.layout} has no {self.spring_mount}", "spring_mount")
         self._check_names()
@@ -144,7 +149,7 @@ def _refuse(problem: str, *points: str) -> NoReturn:
 
 
 def with_points_read(body: Source) -> Source:
-    """A part's body with the points of any CSV file in its place, so that copies need no file."""
+    """Return a part's body with a CSV file's points written in, so that copies need no file."""
     written = body["hardpoints"]
     if not isinstance(written.content, str):
         return body
@@ -154,7 +159,7 @@ def with_points_read(body: Source) -> Source:
     try:
         rows = read_hardpoints(path)
     except InputError as error:
-        if written.origin == str(path):  # the file by itself, which no part has named
+        if written.origin == str(path):  # the CSV file was given directly, not by a part
             raise
         written.fail(str(error))
     file = Source(None, str(path), path.absolute().parent, key="hardpoints")

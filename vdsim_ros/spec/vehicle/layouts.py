@@ -1,4 +1,4 @@
-"""Each suspension layout as bodies and joints between named points, for one solver."""
+"""Each suspension layout as bodies and joints between named points, so one solver serves all."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
@@ -19,7 +19,10 @@ class On(NamedTuple):
 
 
 class Hinge(NamedTuple):
-    """A body that turns about a line on the chassis. Without one, the upright is free."""
+    """A body that turns about the line through two points on the chassis.
+
+    An upright without a hinge is a free body.
+    """
 
     body: str
     first: str
@@ -27,21 +30,21 @@ class Hinge(NamedTuple):
 
 
 class Ball(NamedTuple):
-    """An arm and the upright share a point."""
+    """A ball joint: a point that an arm and the upright share."""
 
     body: str
     point: str
 
 
 class Rod(NamedTuple):
-    """Two points keep their distance."""
+    """A rigid link, whose two points keep their distance."""
 
     inner: On
     outer: On
 
 
 class Strut(NamedTuple):
-    """The chassis's `top` stays on a line of the upright through `bottom`."""
+    """A sliding joint: the chassis's `top` stays on a line of the upright through `bottom`."""
 
     top: str
     bottom: str
@@ -49,25 +52,28 @@ class Strut(NamedTuple):
 
 @dataclass(frozen=True)
 class Layout:
+    """The joints of one corner of a suspension."""
+
     hinges: tuple[Hinge, ...] = ()
     balls: tuple[Ball, ...] = ()
     rods: tuple[Rod, ...] = ()
     struts: tuple[Strut, ...] = ()
     spring: tuple[On, On] | None = None
-    """Its two ends. Without them it moves as the wheel centre does."""
+    """The spring's two ends. Without them the spring moves as the wheel centre does."""
     lower_joints: tuple[str, ...] = ()
     """The steering axis is the one that the upright turns about while these keep their height."""
     upper_joints: tuple[str, ...] = ()
     ahead: tuple[tuple[str, str], ...] = ()
-    """Pairs of points whose first is the further forward, which shows the way that x runs."""
+    """Pairs of points whose first is further forward. They show the direction of x."""
 
     @property
     def steers(self) -> bool:
+        """Tell whether a rod joins the corner to the steering rack."""
         return any(rod.inner.body == RACK for rod in self.rods)
 
     @property
     def bodies(self) -> dict[str, list[str]]:
-        """The points of each."""
+        """Return the names of the points on each body."""
         points = [On(UPRIGHT, CENTRE), On(UPRIGHT, SPIN_AXIS), *(self.spring or ())]
         points += [On(body, end) for body, *ends in self.hinges for end in ends]
         points += [On(each, point) for body, point in self.balls for each in (body, UPRIGHT)]
@@ -75,14 +81,14 @@ class Layout:
         points += [
             On(*end) for ends in self.struts for end in zip((CHASSIS, UPRIGHT), ends, strict=True)
         ]
-        return {body: [point for of, point in points if of == body] for body, _ in points}
+        return {body: [point for owner, point in points if owner == body] for body, _ in points}
 
     @property
     def points(self) -> list[str]:
         return sorted({point for points in self.bodies.values() for point in points})
 
     def distinct_pairs(self) -> Iterator[tuple[str, ...]]:
-        """The points that may not coincide."""
+        """Yield the pairs of points that must not coincide."""
         yield CENTRE, SPIN_AXIS
         yield from self.struts
         yield from (hinge[1:] for hinge in self.hinges)
@@ -142,21 +148,25 @@ LAYOUTS = {
 
 
 def with_spring(layout: Layout, points: Collection[str], mount: str | None = None) -> Layout:
-    """`layout` with the spring, and any rod and rocker, that `points` begin to describe."""
+    """Return `layout` with the spring, rod and rocker that any name in `points` implies.
+
+    `mount` is the body that carries the spring or its rod.
+    """
     kinds = [kind for kind in ROD_KINDS if any(point.startswith(kind) for point in points)]
-    rocks = bool(kinds) or any(point.startswith(ROCKER) for point in points)
-    if not (rocks or any(point.startswith("spring") for point in points)):
+    has_rocker = bool(kinds) or any(point.startswith(ROCKER) for point in points)
+    if not (has_rocker or any(point.startswith("spring") for point in points)):
         return layout
     kind = kinds[0] if kinds else ROD_KINDS[0]
     usual = UPPER_ARM if kind == "pullrod" else LOWER_ARM
     mount = mount or (usual if usual in layout.bodies else UPRIGHT)
-    if rocks:
+    if has_rocker:
         rod = Rod(On(ROCKER, f"{kind}_inner"), On(mount, f"{kind}_outer"))
         rocker = Hinge(ROCKER, "rocker_pivot", "rocker_axis")
         layout = replace(layout, hinges=(*layout.hinges, rocker), rods=(*layout.rods, rod))
-    ends = On(CHASSIS, "spring_inner"), On(ROCKER if rocks else mount, "spring_outer")
+    ends = On(CHASSIS, "spring_inner"), On(ROCKER if has_rocker else mount, "spring_outer")
     return replace(layout, spring=ends)
 
 
 def likeliest_layout(points: Collection[str]) -> str:
+    """Return the name of the layout whose points differ least from these."""
     return min(LAYOUTS, key=lambda name: len(set(LAYOUTS[name].points) ^ set(points)))

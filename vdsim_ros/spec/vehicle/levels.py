@@ -1,4 +1,4 @@
-"""The ladder of dynamics levels."""
+"""The names of the dynamics levels, from the simplest to the most detailed."""
 
 from typing import Annotated, Any
 
@@ -11,6 +11,7 @@ SPATIAL = LADDER[3:]
 
 
 def level_named(value: Any) -> str:
+    """Return a level's standard name. Any case is accepted, and so are Ld0 to Ld5."""
     name = str(value).upper().replace("LD", "L").replace("L0", "K")
     if name not in LADDER:
         raise ValueError(unknown("level", value, LADDER))

@@ -67,7 +67,7 @@ class Chassis(Model):
 
     @property
     def axle_loads(self) -> tuple[float, float]:
-        """Front and rear, at rest on level ground."""
+        """Return the front and rear axle loads in newtons, at rest on level ground."""
         per_metre = self.mass * GRAVITY / self.wheelbase
         return per_metre * self.cg_to_rear_axle, per_metre * self.cg_to_front_axle
 
@@ -84,6 +84,8 @@ class Chassis(Model):
 
 
 class Actuated(Model):
+    """The keys of every part that follows its command with a delay and a lag."""
+
     delay: float = key("The dead time before a command starts to act.", "s", 0.0, ge=0, le=5)
     time_constant: float = key(
         "The time constant of the first-order lag that follows the dead time.",
@@ -184,7 +186,7 @@ class Drivetrain(Actuated):
 
     @property
     def share_to_front(self) -> float:
-        """Of the torque, whatever the layout."""
+        """Return the front axle's share of the drive torque, for any layout."""
         return {"fwd": 1.0, "rwd": 0.0, "awd": self.front_torque_share}[self.layout]
 
     @model_validator(mode="after")
@@ -266,7 +268,7 @@ PART_TYPES: dict[str, type[Model]] = {
 
 
 class Parts(Model):
-    """One part in each slot. An axle may go without hardpoints."""
+    """A vehicle's checked parts, one in each slot. An axle may go without hardpoints."""
 
     chassis: Chassis
     steering: Steering
@@ -283,9 +285,10 @@ class Parts(Model):
 SLOTS = {slot: (slot,) for slot in Parts.model_fields} | {
     both: (f"{both}_front", f"{both}_rear") for both in ("tire", "suspension", "kinematics")
 }
-"""Each name that addresses parts, and the slots that it means."""
+"""The slots that each name addresses: `tire` means `tire_front` and `tire_rear`."""
 
 
 def part_type(slot: str) -> str:
+    """Return the type of part that fits a slot, such as `tire` for `tire_front`."""
     kind = slot.partition("_")[0]
     return KINEMATICS if kind == "kinematics" else kind

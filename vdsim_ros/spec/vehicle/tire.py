@@ -20,12 +20,14 @@ _MAGIC, _LUGRE, _NO_LUGRE = (
 )
 
 
-def _of(group: str, meaning: str, unit: str, default: float | None, **bounds: float) -> Any:
-    """A key that acts while its group is enabled."""
+def _group_key(group: str, meaning: str, unit: str, default: float | None, **bounds: float) -> Any:
+    """Declare a key that acts only while its group is enabled."""
     return key(meaning, unit, default, since="L1", when=(f"{group}.enabled", True), **bounds)
 
 
 class Curve(Model):
+    """The coefficients of one force curve of the `mf96` backend."""
+
     B: float = key("The curve's stiffness factor.", "", gt=0, le=1000, since="L1", when=_MF96)
     C: float = key("The curve's shape factor.", "", gt=0, le=2, since="L1", when=_MF96)
     D: float = key(
@@ -35,6 +37,8 @@ class Curve(Model):
 
 
 class Lugre(Model):
+    """The keys of the LuGre model of the contact patch."""
+
     enabled: Switch = key(
         "Whether to use LuGre's bristle friction; if not, `dynamic_mode` selects the model.",
         "",
@@ -76,13 +80,15 @@ class Lugre(Model):
 
 
 class Belt(Model):
+    """The keys of the belt, which makes the tire's force lag behind its slip."""
+
     enabled: Switch = key(
         "Whether slip builds up over a rolled distance, the relaxation length.",
         "",
         False,
         since="L1",
     )
-    sigma_lat: float | None = _of(
+    sigma_lat: float | None = _group_key(
         "belt",
         "The lateral relaxation length; if left out, the .tir file's, or 1.5 radii.",
         "m",
@@ -90,7 +96,7 @@ class Belt(Model):
         ge=1e-4,
         le=20,
     )
-    sigma_long: float | None = _of(
+    sigma_long: float | None = _group_key(
         "belt",
         "The longitudinal relaxation length; if left out, the .tir file's, or 0.5 radii.",
         "m",
@@ -101,10 +107,12 @@ class Belt(Model):
 
 
 class TurnSlip(Model):
+    """The keys of turn slip, the effect of a wheel's yaw rate on its contact patch."""
+
     enabled: Switch = key(
         "Whether to model turn slip and the torque of steering at rest.", "", False, since="L1"
     )
-    contact_length: float | None = _of(
+    contact_length: float | None = _group_key(
         "turn_slip",
         "The length of the contact patch; from the static deflection if left out.",
         "m",
@@ -112,7 +120,7 @@ class TurnSlip(Model):
         gt=0,
         le=5,
     )
-    parking_arm: float | None = _of(
+    parking_arm: float | None = _group_key(
         "turn_slip",
         "The greatest twisting torque per unit of peak side force; 0.19·(contact length + width) "
         "if left out.",
@@ -121,7 +129,7 @@ class TurnSlip(Model):
         gt=0,
         le=5,
     )
-    twist_angle: float = _of(
+    twist_angle: float = _group_key(
         "turn_slip",
         "The twist at which a tire at rest has 63 % of its greatest twisting torque.",
         "rad",
@@ -132,6 +140,8 @@ class TurnSlip(Model):
 
 
 class Inflation(Model):
+    """The keys of the inflation pressure and its effects."""
+
     pressure: float | None = key(
         "The gauge pressure; if left out, the .tir file's, or the nominal one.",
         "Pa",
@@ -174,14 +184,18 @@ class Inflation(Model):
 
 
 class Temperature(Model):
+    """The keys of the tire's heating and cooling, and of their effect on grip."""
+
     enabled: Switch = key(
         "Whether tread and carcass warm up, and the grip follows the tread's temperature.",
         "",
         False,
         since="L1",
     )
-    ambient: float = _of("temperature", "The temperature of the air.", "°C", 20.0, ge=-100, le=100)
-    initial: float | None = _of(
+    ambient: float = _group_key(
+        "temperature", "The temperature of the air.", "°C", 20.0, ge=-100, le=100
+    )
+    initial: float | None = _group_key(
         "temperature",
         "The tire's temperature at the start; `ambient` if left out.",
         "°C",
@@ -189,17 +203,17 @@ class Temperature(Model):
         ge=-100,
         le=300,
     )
-    optimum: float = _of(
+    optimum: float = _group_key(
         "temperature", "The tread temperature that gives full grip.", "°C", 70.0, ge=-100, le=300
     )
-    window: float = _of(
+    window: float = _group_key(
         "temperature",
         "The distance from `optimum` at which 63 % of `grip_loss` is lost.",
         "K",
         50.0,
         ge=1,
     )
-    grip_loss: float = _of(
+    grip_loss: float = _group_key(
         "temperature",
         "The share of the grip that is lost far from `optimum`.",
         "",
@@ -207,35 +221,35 @@ class Temperature(Model):
         ge=0,
         le=0.9,
     )
-    tread_capacity: float | None = _of(
+    tread_capacity: float | None = _group_key(
         "temperature",
         "The tread's heat capacity; 1 J/K per N of static load if left out.",
         "J/K",
         None,
         gt=0,
     )
-    carcass_capacity: float | None = _of(
+    carcass_capacity: float | None = _group_key(
         "temperature",
         "The carcass's heat capacity; three times the tread's if left out.",
         "J/K",
         None,
         gt=0,
     )
-    conduction_time: float = _of(
+    conduction_time: float = _group_key(
         "temperature",
         "The time constant with which the tread's heat flows into the carcass.",
         "s",
         40.0,
         ge=1,
     )
-    cooling_time: float = _of(
+    cooling_time: float = _group_key(
         "temperature",
         "The time constant with which the tread cools in still air.",
         "s",
         200.0,
         ge=10,
     )
-    cooling_speed: float = _of(
+    cooling_speed: float = _group_key(
         "temperature",
         "The speed that adds as much cooling as still air gives; cooling rises linearly with "
         "speed.",
@@ -246,10 +260,12 @@ class Temperature(Model):
 
 
 class RollingRadius(Model):
+    """The keys of a rolling radius that depends on load and speed."""
+
     enabled: Switch = key(
         "Whether the rolling radius shrinks with load and grows with speed.", "", False, since="L1"
     )
-    B: float = _of(
+    B: float = _group_key(
         "rolling_radius",
         "The Magic Formula's BREFF; a .tir file's value replaces the default.",
         "",
@@ -257,9 +273,9 @@ class RollingRadius(Model):
         ge=0,
         le=100,
     )
-    D: float = _of("rolling_radius", "The Magic Formula's DREFF.", "", 0.25, ge=-2, le=2)
-    F: float = _of("rolling_radius", "The Magic Formula's FREFF.", "", 0.05, ge=-2, le=2)
-    growth: float = _of(
+    D: float = _group_key("rolling_radius", "The Magic Formula's DREFF.", "", 0.25, ge=-2, le=2)
+    F: float = _group_key("rolling_radius", "The Magic Formula's FREFF.", "", 0.05, ge=-2, le=2)
+    growth: float = _group_key(
         "rolling_radius",
         "The radius's relative growth per squared rim speed.",
         "s²/m²",
@@ -433,7 +449,7 @@ class TireKeys(Model):
     )
 
     def tir(self) -> Tir | None:
-        """Its file with the overrides, if that is its backend."""
+        """Return the .tir file with its overrides, or None if the backend uses no such file."""
         if self.backend != "magic_formula" or self.tir_path is None:
             return None
         return read_tir(Path(self.tir_path), self.tir_overrides)
