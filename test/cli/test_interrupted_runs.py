@@ -144,7 +144,7 @@ def test_an_interrupted_experiment_gives_no_result(monkeypatch):
 STUCK = """
 import ctypes
 from vdsim_ros.cli import interrupts
-interrupts._PATIENCE = 0.3
+interrupts._STUCK_TIMEOUT = 0.3
 with interrupts.interruptible():
     interrupts.Stop()
     lock, system = ctypes.create_string_buffer(256), ctypes.CDLL(None)

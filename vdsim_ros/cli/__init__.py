@@ -1,1 +1,1 @@
-"""The command line: one small module per command."""
+"""The `vdsim` command line, with one small module per command. Start at `main.py`."""

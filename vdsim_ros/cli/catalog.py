@@ -1,4 +1,4 @@
-"""`vdsim catalog`."""
+"""The `vdsim catalog` commands, which list, show, copy and install parts and blueprints."""
 
 import json
 import math
@@ -9,16 +9,26 @@ import typer
 
 from vdsim_ros.cli.console import print_columns
 
-app = typer.Typer(no_args_is_help=True, help="Parts and blueprints, and packs of them.")
-Name = Annotated[str, typer.Argument(metavar="ID", help="An id or a file.", show_default=False)]
+app = typer.Typer(no_args_is_help=True, help="List, show, copy and share parts and blueprints.")
+Name = Annotated[
+    str,
+    typer.Argument(
+        metavar="ID", help="The id or the file of a part or a blueprint.", show_default=False
+    ),
+]
 
-PackName = Annotated[str, typer.Argument(metavar="PACK", show_default=False)]
+PackName = Annotated[
+    str, typer.Argument(metavar="PACK", help="An installed pack's id.", show_default=False)
+]
 
 
 @app.command("list")
 def list_entries(
     kind: Annotated[
-        str | None, typer.Argument(metavar="[TYPE]", help="Such as blueprint, tire or scene.")
+        str | None,
+        typer.Argument(
+            metavar="[TYPE]", help="List only this type, such as blueprint, tire or scene."
+        ),
     ] = None,
 ) -> None:
     """List the blueprints, parts, scenes, maneuvers and tracks."""
@@ -29,9 +39,10 @@ def list_entries(
 
 @app.command()
 def show(
-    name: Name, as_json: Annotated[bool, typer.Option("--json", help="For programs.")] = False
+    name: Name,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")] = False,
 ) -> None:
-    """Show a part, a blueprint with what follows from it, or a scene's file."""
+    """Show a part, a blueprint with its derived figures, or a scene's file."""
     from dataclasses import asdict
 
     from vdsim_ros.formats.text import read_text
@@ -89,12 +100,19 @@ def _derived_rows(derived: dict[str, Any]) -> list[tuple[str, ...]]:
 
 @app.command()
 def pack(
-    path: Annotated[Path, typer.Argument(help="A folder or a .zip archive.", show_default=False)],
+    path: Annotated[
+        Path, typer.Argument(help="The pack's folder or .zip archive.", show_default=False)
+    ],
     install: Annotated[
-        bool, typer.Option("--install", help="Install all of it, or nothing.")
+        bool,
+        typer.Option("--install", help="Install the whole pack, or nothing if it has a fault."),
     ] = False,
-    replace: Annotated[bool, typer.Option("--replace", help="Replace a pack of that id.")] = False,
-    name: Annotated[str | None, typer.Option("--id", help="Instead of the pack's own.")] = None,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Replace an installed pack of the same id.")
+    ] = False,
+    name: Annotated[
+        str | None, typer.Option("--id", help="The id to give the pack, instead of its own.")
+    ] = None,
 ) -> None:
     """Check a pack and report id collisions. Changes nothing without --install."""
     from vdsim_ros.spec.catalog.packs import check_pack, install_pack
@@ -115,7 +133,10 @@ def packs() -> None:
 
 @app.command()
 def export(
-    name: PackName, archive: Annotated[Path, typer.Argument(metavar="FILE.zip", show_default=False)]
+    name: PackName,
+    archive: Annotated[
+        Path, typer.Argument(metavar="FILE.zip", help="The archive to write.", show_default=False)
+    ],
 ) -> None:
     """Write a pack as an archive that `vdsim catalog pack` installs."""
     from vdsim_ros.spec.catalog.packs import export_pack
@@ -127,7 +148,12 @@ def export(
 @app.command()
 def remove(
     name: PackName,
-    force: Annotated[bool, typer.Option("--force", help="Even if other packs need it.")] = False,
+    force: Annotated[
+        bool,
+        typer.Option(
+            "--force", help="Delete it even if other packs need it, or it holds your edits."
+        ),
+    ] = False,
 ) -> None:
     """Delete an installed pack."""
     from vdsim_ros.spec.catalog.packs import remove_pack
@@ -140,7 +166,13 @@ def clone(
     name: Name,
     new_id: Annotated[str, typer.Argument(help="The copy's id.", show_default=False)],
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Instead of your pack.")
+        Path | None,
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="Write the copy to this file instead of your pack.",
+        ),
     ] = None,
 ) -> None:
     """Copy a part or a blueprint into your own pack, to edit. Prints the file's path."""
@@ -152,7 +184,9 @@ def clone(
 @app.command("import")
 def import_file(
     file: Annotated[Path, typer.Argument(help="A YAML or a .tir file.", show_default=False)],
-    new_id: Annotated[str | None, typer.Option("--id", help="Instead of its own.")] = None,
+    new_id: Annotated[
+        str | None, typer.Option("--id", help="The id to give the entry, instead of its own.")
+    ] = None,
 ) -> None:
     """Add a part, a blueprint or a .tir tire to your own pack. Prints the new file's path."""
     from vdsim_ros.spec.catalog import importing

@@ -1,4 +1,4 @@
-"""`vdsim check`."""
+"""The `vdsim check` command, which checks files without running them."""
 
 from typing import Annotated
 

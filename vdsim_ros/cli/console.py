@@ -1,4 +1,4 @@
-"""How commands speak: warnings and errors on stderr, never as a traceback or as markup."""
+"""How commands print: warnings and errors go to stderr, never as a traceback or as markup."""
 
 import logging
 import os
@@ -11,11 +11,13 @@ from vdsim_ros.errors import DiskFull, disk_full, explained
 
 
 def say(kind: str, text: object) -> None:
+    """Print each line of `text` to stderr after a prefix, such as `warning: `."""
     for line in str(text).splitlines():
         print(f"{kind}: {line}", file=sys.stderr, flush=True)
 
 
 def print_columns(rows: list[tuple[str, ...]], indent: str = "") -> None:
+    """Print rows as a table with left-aligned columns."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         print(indent + "  ".join(map(str.ljust, row, widths)).rstrip())
@@ -27,13 +29,14 @@ class _Handler(logging.Handler):
 
 
 class _Stream:
-    """Standard output or error. A failure names it, and all later text is dropped.
+    """A wrapper of standard output or error, which names the stream when a write fails.
 
-    Python would otherwise try that text again as it ends, and replace the exit status.
+    All later text is dropped. Python would otherwise try to write it again as it ends, and replace
+    the exit status.
     """
 
     def __init__(self, stream: TextIO, name: str, dispensable: bool) -> None:
-        """A `dispensable` stream may be closed, as a terminal is at SIGHUP, but not full."""
+        """Wrap `stream`. A `dispensable` one may be closed, as at SIGHUP, but may not be full."""
         self._stream, self._name, self._dispensable = stream, name, dispensable
 
     def __getattr__(self, name: str) -> Any:
@@ -60,7 +63,7 @@ class _Stream:
 
 @contextmanager
 def _named_streams() -> Iterator[None]:
-    """A stream that the shell has closed is None."""
+    """Wrap both standard streams in `_Stream`. One that the shell has closed stays None."""
     output: Any = sys.stdout and _Stream(sys.stdout, "standard output", dispensable=False)
     errors: Any = sys.stderr and _Stream(sys.stderr, "standard error", dispensable=True)
     with redirect_stdout(output), redirect_stderr(errors):
@@ -72,7 +75,7 @@ def _named_streams() -> Iterator[None]:
 
 @contextmanager
 def speaking() -> Iterator[None]:
-    """Show the package's log, and turn its errors into a message and an exit status."""
+    """Print the package's log, and turn its errors into a message and an exit status."""
     logger, handler = logging.getLogger("vdsim_ros"), _Handler()
     logger.addHandler(handler)
     logger.setLevel(logging.INFO)
@@ -80,7 +83,7 @@ def speaking() -> Iterator[None]:
         with _named_streams():
             yield
     except BrokenPipeError:  # the reader has gone, as `head` does
-        sys.exit(141)
+        sys.exit(141)  # 128 + SIGPIPE, as a shell reports it
     except Exception as error:
         if (failure := explained(error)) is None:
             raise

@@ -10,22 +10,42 @@ Scene = Annotated[
 ]
 Output = Annotated[
     Path | None,
-    Option("--output", "-o", metavar="DIR", help="For the CSV logs, summary and resolved scene."),
+    Option(
+        "--output",
+        "-o",
+        metavar="DIR",
+        help="The folder for the CSV logs, the summary and the resolved scene.",
+    ),
 ]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace an earlier run in that folder.")]
-Duration = Annotated[float | None, Option(metavar="S", help="Seconds, instead of the scene's.")]
-Level = Annotated[str | None, Option(metavar="L", help="K or L1 to L5, for every vehicle.")]
+Duration = Annotated[
+    float | None, Option(metavar="S", help="The seconds to run, instead of the scene's duration.")
+]
+Level = Annotated[
+    str | None, Option(metavar="L", help="The dynamics level of every vehicle: K or L1 to L5.")
+]
 Lugre = Annotated[
     bool | None,
-    Option("--lugre/--no-lugre", help="LuGre contact on every tire.", show_default=False),
+    Option(
+        "--lugre/--no-lugre",
+        help="Turn the LuGre contact model on or off for every tire.",
+        show_default=False,
+    ),
 ]
 Settings = Annotated[
     list[str] | None,
-    Option("--set", metavar="KEY=VALUE", help="Such as terrain.mu=0.5 or ego.chassis.mass=1600."),
+    Option(
+        "--set",
+        metavar="KEY=VALUE",
+        help="Change a key, as in terrain.mu=0.5 or ego.chassis.mass=1600.",
+    ),
 ]
 Bag = Annotated[bool, Option("--bag", help="Also record a rosbag2, as bag/ in the run folder.")]
 BagFormat = Annotated[
-    str | None, Option(metavar="FORMAT", help="sqlite3 (the default) or mcap. Implies --bag.")
+    str | None,
+    Option(
+        metavar="FORMAT", help="The bag's storage: sqlite3 (the default) or mcap. Implies --bag."
+    ),
 ]
 RecordTopics = Annotated[
     list[str] | None,
@@ -33,12 +53,16 @@ RecordTopics = Annotated[
 ]
 Command = Annotated[
     list[str] | None,
-    Argument(metavar="[-- COMMAND...]", help="Runs beside the scene; its failure is the run's."),
+    Argument(
+        metavar="[-- COMMAND...]",
+        help="A program to run beside the scene. If it fails, the run fails.",
+    ),
 ]
 RealtimeFactor = Annotated[
     float | None,
     Option(
-        metavar="F", help="Simulated seconds per wall second; 0 is unpaced. 1, or 0 in lockstep."
+        metavar="F",
+        help="Simulated seconds per wall second; 0 is unpaced. The default is 1, or 0 in lockstep.",
     ),
 ]
 Lockstep = Annotated[
@@ -46,11 +70,12 @@ Lockstep = Annotated[
     Option("--lockstep/--no-lockstep", help="Wait for the controllers after each period."),
 ]
 Namespace = Annotated[
-    str | None, Option(metavar="NS", help="Put every node, topic and service under it.")
+    str | None,
+    Option(metavar="NS", help="Put every node, topic and service under this ROS namespace."),
 ]
 Rviz = Annotated[bool, Option("--rviz", help="Also start rviz.")]
 Web = Annotated[bool, Option("--web", help="Also show the scene in a web page.")]
 PORT = 8080
 Port = Annotated[
-    int, Option(metavar="N", min=0, max=65535, help="Of the page; 0 takes a free one.")
+    int, Option(metavar="N", min=0, max=65535, help="The web page's port; 0 takes a free one.")
 ]

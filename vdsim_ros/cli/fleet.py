@@ -1,4 +1,4 @@
-"""`vdsim fleet`: the processes that `vdsim up` and the launch file start."""
+"""The hidden `vdsim fleet` command: each process that `vdsim up` and the launch file start."""
 
 import json
 import signal
@@ -20,7 +20,8 @@ def fleet(
     context: typer.Context, flags: str, process: Annotated[str, typer.Argument()] = ""
 ) -> None:
     """Run a scene's world, or the vehicles of one `process`. The flags of `up` come as JSON."""
-    stop, given = Stop(), json.loads(flags)
+    stop = Stop()
+    given = json.loads(flags)
     with running_into(None if process else given.get("output"), given.get("overwrite", False)):
         from vdsim_ros.ros.startup.plan import Request
         from vdsim_ros.topics.processes import end_with_parent
@@ -31,6 +32,7 @@ def fleet(
 
 
 def _run_process(request: "Request", process: str, ros_arguments: list[str], stop: Stop) -> None:
+    """Start ROS, and run the world's process or, if `process` names one, a worker."""
     from vdsim_ros.spec.scene.resolve import load_scene
 
     scene = load_scene(request.scene, request.options)
@@ -47,10 +49,10 @@ def _run_process(request: "Request", process: str, ros_arguments: list[str], sto
             replay = open_replay(request, stack) if request.replay else None
             scene = replay.recording.scene if replay else scene
             # A terrain or track that cannot be read is refused before ROS starts.
-            early = not (process or isinstance(scene.terrain, Service))
+            build_before_ros = not (process or isinstance(scene.terrain, Service))
             packages = ["simulation_interfaces", *packages_for(scene.fleet)]
             with preparing_ros(packages):
-                simulation = Simulation(scene) if early else None
+                simulation = Simulation(scene) if build_before_ros else None
             report_missing([] if process else packages)
             from vdsim_ros.ros.middleware import ros_context
             from vdsim_ros.ros.namespace import enter

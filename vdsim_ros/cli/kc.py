@@ -1,4 +1,4 @@
-"""`vdsim kc`."""
+"""The `vdsim kc` command, which measures a suspension's kinematics and compliance (K&C)."""
 
 import math
 from pathlib import Path
@@ -20,26 +20,44 @@ def kc(
         ),
     ],
     output: Annotated[
-        Path | None, Option("--output", "-o", metavar="DIR", help="For the CSV files and charts.")
+        Path | None,
+        Option("--output", "-o", metavar="DIR", help="The folder for the CSV files and charts."),
     ] = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace earlier files.")] = False,
-    axle: Annotated[str | None, Option(metavar="front|rear", help="Only this one.")] = None,
+    axle: Annotated[str | None, Option(metavar="front|rear", help="Sweep only this axle.")] = None,
     vehicle: Annotated[
         str | None, Option(metavar="BLUEPRINT", help="Fit the hardpoints to this vehicle.")
     ] = None,
     settings: Annotated[
         list[str] | None,
-        Option("--set", metavar="KEY=VALUE", help="Such as kinematics.x_axis=rearward."),
+        Option(
+            "--set",
+            metavar="KEY=VALUE",
+            help="Change a part's key, as in kinematics.x_axis=rearward.",
+        ),
     ] = None,
     travel: Annotated[
-        float | None, Option(metavar="MM", help="To each side, without a vehicle.")
+        float | None,
+        Option(
+            metavar="MM", help="The wheel travel to each side, for hardpoints without a vehicle."
+        ),
     ] = None,
-    rack: Annotated[float | None, Option(metavar="MM", help="Likewise for the rack.")] = None,
+    rack: Annotated[
+        float | None,
+        Option(
+            metavar="MM", help="The rack travel to each side, for hardpoints without a vehicle."
+        ),
+    ] = None,
     compare: Annotated[
-        Path | None, Option(metavar="TABLE.csv", help="Another program's results for one corner.")
+        Path | None,
+        Option(metavar="TABLE.csv", help="Compare with another program's results for one corner."),
     ] = None,
-    tolerance_deg: Annotated[float, Option(metavar="DEG", help="For its angles.")] = 0.01,
-    tolerance_mm: Annotated[float, Option(metavar="MM", help="For its lengths.")] = 0.05,
+    tolerance_deg: Annotated[
+        float, Option(metavar="DEG", help="The difference in angles that --compare allows.")
+    ] = 0.01,
+    tolerance_mm: Annotated[
+        float, Option(metavar="MM", help="The difference in lengths that --compare allows.")
+    ] = 0.05,
 ) -> None:
     """Sweep a suspension through bump, roll, steer and forces: CSV, charts and a drawing."""
     from vdsim_ros.analysis.kc import comparison, report
@@ -55,10 +73,10 @@ def kc(
     axles = {str(each): each for each in AXLES}
     if axle not in (None, *axles):
         raise InputError(f"--axle: {unknown('axle', axle, axles)}")
-    chosen = axles.get(axle or ("front" if compare else ""))
-    reach = travel and travel / 1e3, rack and rack / 1e3
+    chosen_axle = axles.get(axle or ("front" if compare else ""))
+    reach = travel and travel / 1e3, rack and rack / 1e3  # m, or None
     with replacing_files([output / report.PAGE] if output and overwrite else []):
-        found = studies(target, vehicle, chosen, parse_settings(settings or []), reach)
+        found = studies(target, vehicle, chosen_axle, parse_settings(settings or []), reach)
         compared = None
         if compare:
             linkage, mounting = found[0].linkage, found[0].mounting

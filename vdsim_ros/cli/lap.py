@@ -1,4 +1,4 @@
-"""`vdsim lap`."""
+"""The `vdsim lap` commands, which simulate lap times and fit a vehicle to logged laps."""
 
 import logging
 import math
@@ -17,21 +17,38 @@ if TYPE_CHECKING:
 
 app = Typer(no_args_is_help=True, help="Simulate a lap time, and fit a vehicle to a logger's laps.")
 Log = Annotated[Path, Argument(help="A logger's export, or a run's CSV.", show_default=False)]
-Blueprint = Annotated[str, Option("--vehicle", metavar="BLUEPRINT", help="An id or a file.")]
+Blueprint = Annotated[
+    str,
+    Option("--vehicle", metavar="BLUEPRINT", help="The id or the file of the vehicle's blueprint."),
+]
 Overrides = Annotated[
-    list[str] | None, Option("--set", metavar="KEY=VALUE", help="Such as chassis.mass=1200.")
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="Change a part's key, as in chassis.mass=1200."),
 ]
 Folder = Annotated[
-    Path | None, Option("--output", "-o", metavar="DIR", help="Instead of a new folder in runs/.")
+    Path | None,
+    Option(
+        "--output",
+        "-o",
+        metavar="DIR",
+        help="The folder for the results; a new one in runs/ if left out.",
+    ),
 ]
 Channels = Annotated[
     list[str] | None,
-    Option("--channel", metavar="NAME=COLUMN:UNIT", help="Such as speed=V1:mph or speed=:km/h."),
+    Option(
+        "--channel",
+        metavar="NAME=COLUMN:UNIT",
+        help="Name a channel's column or unit, as in speed=V1:mph or speed=:km/h.",
+    ),
 ]
-Gate = Annotated[str, Option(metavar="LAT,LON", help="A point of the start line; or X,Y.")]
+Gate = Annotated[
+    str, Option(metavar="LAT,LON", help="A point on the start line, as LAT,LON or X,Y.")
+]
 
 
 def _numbers(flag: str, text: str, example: str) -> list[float]:
+    """Parse a flag's numbers, which commas separate."""
     try:
         numbers = [float(each) for each in text.split(",")] if text else []
     except ValueError:
@@ -42,6 +59,7 @@ def _numbers(flag: str, text: str, example: str) -> list[float]:
 
 
 def _laps(flag: str, text: str) -> list[int]:
+    """Parse a flag's lap numbers and ranges, such as `1-3,5`."""
     laps: list[int] = []
     for piece in text.split(",") if text else []:
         ends = [each.strip() for each in piece.split("-")]
@@ -66,6 +84,7 @@ def _parts(blueprint: str, overrides: list[str] | None) -> "Parts":
 
 
 def _session(log: Path, channels: list[str] | None, gate: str) -> "LapSession":
+    """Open a log, and print what was found in it."""
     from vdsim_ros.analysis.laps.findings import findings, lap_rows
     from vdsim_ros.analysis.laps.session import LapSession
 
@@ -90,12 +109,17 @@ def sim(
     track: Annotated[str, Argument(help="A CSV file, or a built-in track.", show_default=False)],
     vehicle: Blueprint = "sedan",
     overrides: Overrides = None,
-    standing: Annotated[bool, Option("--standing", help="From rest, not a flying lap.")] = False,
-    grip: Annotated[float, Option(metavar="SHARE", help="Scales the tires' friction.")] = 1.0,
+    standing: Annotated[
+        bool, Option("--standing", help="Start from rest instead of driving a flying lap.")
+    ] = False,
+    grip: Annotated[float, Option(metavar="SHARE", help="A factor on the tires' friction.")] = 1.0,
     step: Annotated[
-        float | None, Option(metavar="M", help="The longest; 2 or less if left out.")
+        float | None,
+        Option(metavar="M", help="The longest step along the line; 2 m or less if left out."),
     ] = None,
-    sectors: Annotated[str, Option(metavar="M,M", help="Where sectors end; else thirds.")] = "",
+    sectors: Annotated[
+        str, Option(metavar="M,M", help="The distances at which sectors end; thirds if left out.")
+    ] = "",
     all_wheels_drive: Annotated[
         bool, Option("--all-wheels-drive", help="Drive with the grip of all tires.")
     ] = False,
@@ -105,7 +129,7 @@ def sim(
     output: Folder = None,
     overwrite: flags.Overwrite = False,
 ) -> None:
-    """The fastest lap of a track, its sectors, and what limits the car where."""
+    """Find the fastest lap of a track, its sector times, and what limits the car where."""
     from vdsim_ros.analysis.laps import sim_report
     from vdsim_ros.analysis.laps.line import DrivenLine
     from vdsim_ros.analysis.laps.output import write_folder
@@ -120,7 +144,8 @@ def sim(
     settings = LapSettings(standing, grip, step, ends, all_wheels_drive, ideal_brakes)
     lap = SimulatedLap(_parts(vehicle, overrides), DrivenLine.of_track(Track(path)), settings)
     inputs = {"track": track, "vehicle": vehicle, "set": overrides or [], "grip": grip}
-    summary, car = inputs | lap.summary(), ", ".join([vehicle, *(overrides or [])])
+    summary = inputs | lap.summary()
+    car = ", ".join([vehicle, *(overrides or [])])
     files = sim_report.sim_files(lap, f"{car} on {path.stem}, at {100 * grip:g} % of the grip")
     output = output or new_folder(f"{path.stem}_lap")
     write_folder(output, "lap sim", summary, files, overwrite)
@@ -140,22 +165,44 @@ def fit(
     log: Log,
     vehicle: Blueprint = "sports",
     overrides: Overrides = None,
-    train: Annotated[str, Option(metavar="LAPS", help="Such as 1,2; else clean ones.")] = "",
-    holdout: Annotated[str, Option(metavar="LAPS", help="Only compared, never fitted.")] = "",
+    train: Annotated[
+        str, Option(metavar="LAPS", help="The laps to fit to, such as 1,2; clean laps if left out.")
+    ] = "",
+    holdout: Annotated[
+        str, Option(metavar="LAPS", help="The laps that are only compared, never fitted to.")
+    ] = "",
     parameters: Annotated[
         list[str] | None,
-        Option("--fit", metavar="KEY=LOW:HIGH", help="A part key, with or without bounds."),
+        Option(
+            "--fit", metavar="KEY=LOW:HIGH", help="A part's key to fit, with or without bounds."
+        ),
     ] = None,
     weights: Annotated[
-        list[str] | None, Option("--weight", metavar="NAME=W", help="Of the cost, as in time=2.")
+        list[str] | None,
+        Option(
+            "--weight", metavar="NAME=W", help="The weight of a term of the cost, as in time=2."
+        ),
     ] = None,
     smoothing: Annotated[
-        float | None, Option(metavar="M", min=0.01, help="Of the path; else it is chosen.")
+        float | None,
+        Option(
+            metavar="M",
+            min=0.01,
+            help="The length over which the path is smoothed; chosen if left out.",
+        ),
     ] = None,
     tolerance: Annotated[
-        float, Option(metavar="SHARE", min=1e-12, max=1, help="Stop if the cost falls by less.")
+        float,
+        Option(
+            metavar="SHARE",
+            min=1e-12,
+            max=1,
+            help="Stop when a step lowers the cost by less than this share.",
+        ),
     ] = 1e-4,
-    iterations: Annotated[int, Option(metavar="N", min=1, help="At most, per smoothing.")] = 50,
+    iterations: Annotated[
+        int, Option(metavar="N", min=1, help="The most iterations for each smoothing.")
+    ] = 50,
     channels: Channels = None,
     gate: Gate = "",
     output: Folder = None,
@@ -171,7 +218,8 @@ def fit(
     laps = _laps("--train", train), _laps("--holdout", holdout)
     cost = parse_weights(weights or [])
     settings = Settings(*laps, parameters or [], cost, smoothing, tolerance, iterations)
-    baseline, car = _parts(vehicle, overrides), ", ".join([vehicle, *(overrides or [])])
+    baseline = _parts(vehicle, overrides)
+    car = ", ".join([vehicle, *(overrides or [])])
     if output:
         check_folder(output, "lap fit", (), overwrite)
     found = LapFit(_session(log, channels, gate), baseline, settings)

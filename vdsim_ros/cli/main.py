@@ -1,4 +1,4 @@
-"""`vdsim`. Commands import what they need when they run, so that `--help` is quick."""
+"""The `vdsim` program. Commands import what they need when they run, so `--help` is quick."""
 
 import atexit
 import gc
@@ -64,13 +64,13 @@ def _vdsim(
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    """From `--ros-args` up to any `--`, the words are for the nodes.
+    """Run the command line. The words from `--ros-args` up to any `--` go to the ROS nodes.
 
-    Without `arguments` this is the whole program, and takes over its signals.
+    Without `arguments` this is the whole program, and takes over the process's signals.
     """
-    atexit.register(gc.freeze)  # or Python walks all of numba before it ends
+    atexit.register(gc.freeze)  # or the final garbage collection visits all of numba's objects
     words = list(sys.argv[1:] if arguments is None else arguments)
-    end = [*words, "--"].index("--")
-    split = [*words[:end], "--ros-args"].index("--ros-args")
+    ros_end = [*words, "--"].index("--")
+    ros_start = [*words[:ros_end], "--ros-args"].index("--ros-args")
     with interruptible() if arguments is None else nullcontext(), speaking():
-        app([*words[:split], *words[end:]], prog_name="vdsim", obj=words[split:end])
+        app([*words[:ros_start], *words[ros_end:]], prog_name="vdsim", obj=words[ros_start:ros_end])

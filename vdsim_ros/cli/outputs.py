@@ -23,6 +23,7 @@ _REPLACED = "a new run was started in this folder; it is still starting, or was 
 
 
 def _exit_status(ending: BaseException) -> int:
+    """Return the status with which this exception will end the program."""
     if isinstance(ending, typer.Exit):
         return ending.exit_code
     if isinstance(ending, KeyboardInterrupt):
@@ -36,7 +37,7 @@ def _contents(files: Iterable[Path]) -> Mapping[Path, bytes]:
 
 @contextmanager
 def replacing_files(files: Iterable[Path]) -> Iterator[None]:
-    """Remove an earlier command's results now. They come back if this one's input is refused."""
+    """Remove an earlier command's results now, and restore them if this one's input is refused."""
     with file_errors(Path()):
         earlier = _contents(files)
         for file in earlier:
@@ -51,9 +52,9 @@ def replacing_files(files: Iterable[Path]) -> Iterator[None]:
 
 @contextmanager
 def running_into(output: Path | str | None, overwrite: bool) -> Iterator[None]:
-    """Make a run's folder agree with the way in which the block ends, from its first moment on.
+    """Keep a run's folder true to how the block ends, from the block's first moment on.
 
-    An earlier run's verdict is withdrawn at once, and comes back if the input is refused.
+    An earlier run's verdict is withdrawn at once, and is restored if the input is refused.
     """
     folder = Path(output or "")
     summary = stored_summary(folder) if output else None
@@ -68,15 +69,17 @@ def running_into(output: Path | str | None, overwrite: bool) -> Iterator[None]:
     try:
         yield
     except BaseException as ending:
-        with suppress(OSError):  # the ending itself is what the user has to hear of
+        with suppress(OSError):  # the original exception is the one to report
             _record(ending, folder, earlier)
         raise
 
 
 def _record(ending: BaseException, folder: Path, earlier: Mapping[Path, bytes]) -> None:
+    """Restore the `earlier` files after refused input, or mark the run interrupted or failed."""
     if not (summary := stored_summary(folder)):
         return
-    status, passed = _exit_status(ending), summary.get("verdict", {}).get("passed")
+    status = _exit_status(ending)
+    passed = summary.get("verdict", {}).get("passed")
     if status == InputError.exit_status and summary.get("error") == _REPLACED:
         (folder / JUNIT).unlink(missing_ok=True)
         write_together(earlier)

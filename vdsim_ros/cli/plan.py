@@ -1,4 +1,7 @@
-"""`vdsim plan`: how the launch file gets its plan, since it cannot count on our libraries."""
+"""The hidden `vdsim plan` command, which tells the launch file what processes to start.
+
+The launch file runs it as a program, since it cannot count on importing our libraries.
+"""
 
 import json
 from dataclasses import asdict

@@ -1,4 +1,4 @@
-"""`vdsim prepare`."""
+"""The `vdsim prepare` command, which does the slow work of a first run in advance."""
 
 
 def prepare() -> None:

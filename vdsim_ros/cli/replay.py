@@ -1,4 +1,4 @@
-"""`vdsim replay`."""
+"""The `vdsim replay` command, which simulates a bag again or plays its messages."""
 
 import json
 from contextlib import ExitStack
@@ -10,6 +10,7 @@ from typer import Argument, Option
 
 from vdsim_ros.cli import flags
 from vdsim_ros.cli.outputs import running_into
+from vdsim_ros.cli.up import request_from_flags
 from vdsim_ros.errors import INTERRUPTED_STATUS, InputError
 from vdsim_ros.ros.stop import Stop
 
@@ -28,22 +29,35 @@ def replay(
     ],
     command: flags.Command = None,
     scene: Annotated[
-        str | None, Option(help="Instead of the bag's own; one from `ros2 bag record` needs it.")
+        str | None,
+        Option(
+            help="The scene to use instead of the bag's own. A bag from `ros2 bag record` needs "
+            "one."
+        ),
     ] = None,
     level: flags.Level = None,
     lugre: flags.Lugre = None,
     settings: flags.Settings = None,
     tolerance: Annotated[
-        float, Option(metavar="X", help="Absolute up to 1, relative above; 0 is equal bits.")
+        float,
+        Option(
+            metavar="X",
+            help="The difference to allow: absolute for values up to 1, relative above; 0 asks "
+            "for equal bits.",
+        ),
     ] = 0.0,
     until: Annotated[
         float | None, Option(metavar="T", help="End at this time of the bag, in seconds.")
     ] = None,
-    live: Annotated[bool, Option("--live", help="Then go on as `vdsim up` does.")] = False,
+    live: Annotated[
+        bool, Option("--live", help="After the replay, go on as `vdsim up` does.")
+    ] = False,
     publish: Annotated[
         bool, Option("--publish", help="Play the bag's messages to ROS; simulate nothing.")
     ] = False,
-    loop: Annotated[bool, Option("--loop", help="With --publish: again and again.")] = False,
+    loop: Annotated[
+        bool, Option("--loop", help="With --publish, play the bag again and again.")
+    ] = False,
     output: flags.Output = None,
     overwrite: flags.Overwrite = False,
     bag: flags.Bag = False,
@@ -59,34 +73,22 @@ def replay(
     _refuse_idle_flags(context)
     with running_into(output, overwrite):
         from vdsim_ros.ros.namespace import checked, namespace_in
-        from vdsim_ros.ros.startup.plan import Playback, Request, plan, plan_playback
+        from vdsim_ros.ros.startup.plan import Playback, plan, plan_playback
         from vdsim_ros.ros.startup.supervisor import supervise
-        from vdsim_ros.spec.scene.options import bag_storage
 
-        namespace = checked(namespace or namespace_in(context.obj))
         if publish:
+            namespace = checked(namespace or namespace_in(context.obj))
             factor = 1.0 if realtime_factor is None else realtime_factor
             playback = Playback(str(recorded), factor, until, loop, rviz, namespace)
             raise typer.Exit(supervise(plan_playback(playback), context.obj))
-        request = Request(
+        request = request_from_flags(
+            context,
             scene=scene or (_own_scene(recorded) if live else ""),
-            output=str(output) if output else None,
-            overwrite=overwrite,
-            realtime_factor=realtime_factor,
-            duration=duration,
-            level=level,
-            lugre=lugre,
-            # The replayed state is in the world's process.
+            # The replayed state is in the world's process, so no vehicle may go to a worker.
             settings=[*(settings or ()), *["process=null"] * live],
-            rviz=rviz,
-            lockstep=lockstep,
-            command=command or (),
-            bag=bag_storage(bag or bool(record_topics), bag_format),
-            record_topics=record_topics or (),
             replay=str(recorded),
             until=until,
             tolerance=tolerance,
-            namespace=namespace,
         )
         if live:
             raise typer.Exit(supervise(plan(request), context.obj))
@@ -95,6 +97,7 @@ def replay(
 
 
 def _refuse_idle_flags(context: typer.Context) -> None:
+    """Refuse each given flag that would have no effect in the chosen mode."""
     given = context.params
     for parameter in context.command.params:
         name, flag = parameter.name or "", parameter.opts[0].replace("command", "a command")
@@ -109,6 +112,7 @@ def _refuse_idle_flags(context: typer.Context) -> None:
 
 
 def _own_scene(recorded: Path) -> str:
+    """Return the path of the scene that was saved with a bag."""
     from vdsim_ros.runs.journal import SCENE_FILE
     from vdsim_ros.topics.bag.reader import BagReader
 
@@ -119,29 +123,30 @@ def _own_scene(recorded: Path) -> str:
 
 
 def _compare(request: "Request", stack: ExitStack) -> None:
+    """Replay a bag without ROS nodes, print the findings, and exit with 1 if a state differs."""
     stop = Stop()
     with stop.at_once():
         from vdsim_ros.cli.run import simulation_of
         from vdsim_ros.cli.status import conclude, progress_bar
         from vdsim_ros.ros.startup.requested import begin_run, open_replay
 
-        again = open_replay(request, stack)
-        scene = again.recording.scene
+        replayer = open_replay(request, stack)
+        scene = replayer.recording.scene
         simulation = simulation_of(scene, stop)
-        again.check_end(simulation)
+        replayer.check_end(simulation)
     if stop.asked:
         raise typer.Exit(INTERRUPTED_STATUS)
     run = begin_run(simulation, request)
-    with run, progress_bar(scene.name, again.last_tick) as show:
-        again.play(run, lambda: stop.asked, show)
+    with run, progress_bar(scene.name, replayer.last_tick) as show:
+        replayer.play(run, lambda: stop.asked, show)
         if run.interrupted:
             run.interrupt(stop.name)
-    lines = [*again.findings(), *([f"results: {run.folder.path}"] if run.folder else [])]
-    conclude(run, "\n".join(lines), int(bool(again.comparison.first)))
+    lines = [*replayer.findings(), *([f"results: {run.folder.path}"] if run.folder else [])]
+    conclude(run, "\n".join(lines), int(bool(replayer.comparison.first)))
 
 
 def play(context: typer.Context, flags: str) -> None:
-    """The process behind `replay --publish` and replay.launch.py. Its flags come as JSON."""
+    """Publish a bag for `replay --publish` and replay.launch.py. The flags come as JSON."""
     from vdsim_ros.topics.processes import end_with_parent
 
     stop = Stop()

@@ -1,4 +1,4 @@
-"""`vdsim report`."""
+"""The `vdsim report` command, which writes an HTML report of stored runs."""
 
 import math
 import os
@@ -12,7 +12,7 @@ from vdsim_ros.errors import InputError
 
 def report(
     folders: Annotated[
-        list[Path], Argument(metavar="DIR...", help="Runs' folders.", show_default=False)
+        list[Path], Argument(metavar="DIR...", help="The folders of the runs.", show_default=False)
     ],
     output: Annotated[
         Path | None,
@@ -20,16 +20,17 @@ def report(
             "--output",
             "-o",
             metavar="FILE",
-            help="Instead of DIR/report.html, or comparison.html for several runs.",
+            help="The file to write; by default DIR/report.html, or comparison.html for several "
+            "runs.",
         ),
     ] = None,
     vehicles: Annotated[
         list[str] | None,
-        Option("--vehicle", metavar="NAME", help="Show only this one; may be repeated."),
+        Option("--vehicle", metavar="NAME", help="Show only this vehicle; may be repeated."),
     ] = None,
     begin: Annotated[float, Option("--from", metavar="S", help="Chart from this time on.")] = 0.0,
     until: Annotated[float | None, Option(metavar="S", help="Chart up to this time.")] = None,
-    overwrite: Annotated[bool, Option("--overwrite", help="Replace that file.")] = False,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace the output file.")] = False,
 ) -> None:
     """Lay runs over each other in one HTML file, or write a run's report again."""
     from vdsim_ros.runs.report import report as page_of

@@ -1,4 +1,4 @@
-"""`vdsim run`."""
+"""The `vdsim run` command, which simulates a scene without ROS."""
 
 import time
 from pathlib import Path
@@ -57,23 +57,26 @@ def _simulate(
     if stop.asked:
         raise typer.Exit(INTERRUPTED_STATUS)
 
-    began, path = time.monotonic(), output or new_folder(scene)
+    began = time.monotonic()
+    path = output or new_folder(scene)
     with (
-        Run(simulation, path, overwrite, storage) as kept,
+        Run(simulation, path, overwrite, storage) as recording,
         progress_bar(scene.name, seconds) as show,
     ):
-        for piece in (kept.recorder or simulation).record(seconds):
+        for piece in (recording.recorder or simulation).record(seconds):
             for name, rows in piece.items():
-                kept.add(name, rows)
+                recording.add(name, rows)
             show(simulation.time)
             if stop.asked:
-                kept.interrupt(stop.name)
+                recording.interrupt(stop.name)
                 break
-    conclude(kept, f"{simulation.time:g} s simulated in {time.monotonic() - began:.2f} s: {path}")
+    conclude(
+        recording, f"{simulation.time:g} s simulated in {time.monotonic() - began:.2f} s: {path}"
+    )
 
 
 def simulation_of(scene: "Scene", stop: Stop) -> "Simulation":
-    """ROS is needed only if a service has the terrain."""
+    """Build a scene's simulation. ROS is started only if the terrain comes from a service."""
     from vdsim_ros.ros.startup.ros_setup import prepare_ros
     from vdsim_ros.sim.simulation import Simulation
     from vdsim_ros.spec.scene.terrain import Service

@@ -1,4 +1,4 @@
-"""`vdsim rviz`."""
+"""The `vdsim rviz` command, which writes a scene's rviz configuration."""
 
 from pathlib import Path
 from typing import Annotated
@@ -15,10 +15,13 @@ def rviz(
     output: Annotated[
         Path | None,
         Option(
-            "--output", "-o", metavar="FILE.rviz", help="Write it there instead of printing it."
+            "--output",
+            "-o",
+            metavar="FILE.rviz",
+            help="Write the configuration to this file instead of printing it.",
         ),
     ] = None,
-    overwrite: Annotated[bool, Option("--overwrite", help="Replace that file.")] = False,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace the output file.")] = False,
     namespace: Annotated[
         str, Option(metavar="NAME", help="The ROS namespace in which the scene runs.")
     ] = "",

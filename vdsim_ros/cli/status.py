@@ -1,4 +1,4 @@
-"""What a run shows while it goes, and when it ends."""
+"""What a run prints: a progress bar or status lines while it goes, and its results at the end."""
 
 import math
 import shutil
@@ -20,13 +20,17 @@ _CLEAR_BELOW = "\x1b[J"
 
 
 def _show(text: str) -> None:
-    """A closed terminal or pipe is no reason for a run to fail. A full disk is no `OSError`."""
+    """Print text, and let the run go on if the terminal or pipe has closed.
+
+    A full disk still fails the run, since it is raised as `DiskFull` and not as an `OSError`.
+    """
     with suppress(OSError):
         print(text, end="", flush=True)
 
 
 @contextmanager
 def progress_bar(title: str, seconds: float) -> Iterator[Callable[[float], None]]:
+    """Show a bar on stderr that is full at `seconds`, and yield the function that sets it."""
     from rich.console import Console
     from rich.progress import (
         BarColumn,
@@ -60,7 +64,10 @@ def _print_results(figures: Mapping[str, Mapping[str, Any]]) -> None:
 
 
 def conclude(run: Run, last_line: str = "", status: int | None = None) -> None:
-    """Show the figures and the verdict, and end with that; a whole run with `status`, if given."""
+    """Print a run's figures and verdict, and end the command with the matching exit status.
+
+    For a run that neither broke down nor was interrupted, `status` replaces the verdict's.
+    """
     try:
         _print_results(run.figures())
         for each in run.outcomes:
@@ -77,52 +84,57 @@ def conclude(run: Run, last_line: str = "", status: int | None = None) -> None:
 
 
 def _line(car: Car) -> str:
-    now = dict(zip(car.signals, car.row().tolist(), strict=True))
-    gear = {-1: "R", 0: "N"}.get(int(now["gear"]), f"{now['gear']:.0f}")
+    """Return a vehicle's status line."""
+    signals = dict(zip(car.signals, car.row().tolist(), strict=True))
+    gear = {-1: "R", 0: "N"}.get(int(signals["gear"]), f"{signals['gear']:.0f}")
     text = (
-        f"{car.spec.level:<2} {now['vx']:5.1f} m/s  gear {gear}  "
-        f"steer {math.degrees(now['steer']):+5.1f}°  {now['cg_ay'] / GRAVITY:+.2f} g  "
+        f"{car.spec.level:<2} {signals['vx']:5.1f} m/s  gear {gear}  "
+        f"steer {math.degrees(signals['steer']):+5.1f}°  {signals['cg_ay'] / GRAVITY:+.2f} g  "
     )
     if car.state.outputs.leg.halted:
         return text + "stopped for good"
-    if not any(now[f"contact_{wheel}"] for wheel in WHEELS):
+    if not any(signals[f"contact_{wheel}"] for wheel in WHEELS):
         return text + "no wheel on the ground"
     if car.track:
-        off = " OFF" if now["off_track"] else ""
-        return f"{text}lap {now['lap'] + 1:.0f} {now['progress']:5.0f} m{off}"
+        off = " OFF" if signals["off_track"] else ""
+        return f"{text}lap {signals['lap'] + 1:.0f} {signals['progress']:5.0f} m{off}"
     waiting = car.spec.driver is None and not car.state.command.received
-    return text + ("no command yet" if waiting else f"at {now['x']:.1f}, {now['y']:.1f}")
+    return text + ("no command yet" if waiting else f"at {signals['x']:.1f}, {signals['y']:.1f}")
 
 
 class StatusLines:
-    """A line per vehicle: redrawn on a terminal, and printed now and then elsewhere.
+    """One status line per vehicle, redrawn on a terminal and printed now and then elsewhere.
 
-    Between redraws the cursor waits at the first line, so a message from ROS is never erased.
+    Between redraws the cursor stays at the first line, so a message from ROS is never erased.
     """
 
     def __init__(self, world: World) -> None:
         self._world = world
-        self._live = sys.stdout.isatty()
-        self._period = 0.2 if self._live else max(1.0, len(world.cars) / 2)
-        self._shown = -math.inf
+        self._on_terminal = sys.stdout.isatty()
+        self._period = 0.2 if self._on_terminal else max(1.0, len(world.cars) / 2)
+        self._shown_at = -math.inf
 
     def _lines(self) -> list[str]:
-        world, width = self._world, max(map(len, self._world.cars), default=0)
+        world = self._world
+        width = max(map(len, world.cars), default=0)
         return [
             f"{world.time:6.1f} s  {name:<{width}}  {_line(car) if car.active else 'not active'}"
             for name, car in world.cars.items()
         ]
 
     def update(self) -> None:
-        if time.monotonic() - self._shown < self._period:
+        """Show the lines, unless they were shown less than a period ago."""
+        if time.monotonic() - self._shown_at < self._period:
             return
-        self._shown, lines = time.monotonic(), self._lines()
-        if self._live and lines:
+        self._shown_at = time.monotonic()
+        lines = self._lines()
+        if self._on_terminal and lines:
             columns, rows = shutil.get_terminal_size()
             if (hidden := len(lines) - max(rows - 3, 1)) > 1:
                 lines[-hidden:] = [f"and {hidden} more"]
             lines = [line[: columns - 1] for line in lines]
-            self._write(_CLEAR_BELOW, lines, f"\x1b[{len(lines)}F")
+            cursor_up = f"\x1b[{len(lines)}F"
+            self._write(_CLEAR_BELOW, lines, cursor_up)
         else:
             self._write("", lines, "")
 
@@ -133,5 +145,5 @@ class StatusLines:
         return self
 
     def __exit__(self, *error: object) -> None:
-        if self._shown > -math.inf:
-            self._write(f"\r{_CLEAR_BELOW}" * self._live, self._lines(), "")
+        if self._shown_at > -math.inf:
+            self._write(f"\r{_CLEAR_BELOW}" * self._on_terminal, self._lines(), "")

@@ -1,4 +1,4 @@
-"""`vdsim sweep`."""
+"""The `vdsim sweep` command, which runs a scene for many values of its keys."""
 
 import hashlib
 from contextlib import closing
@@ -25,22 +25,42 @@ Texts = list[str] | None
 def sweep(
     scene: flags.Scene,
     grid: Annotated[
-        Texts, Option(metavar="KEY=VALUES", help="A,B,C or LOW:HIGH:COUNT or FIRST..LAST.")
+        Texts,
+        Option(
+            metavar="KEY=VALUES",
+            help="Try each of a key's values: A,B,C or LOW:HIGH:COUNT or FIRST..LAST.",
+        ),
     ] = None,
     random: Annotated[
-        Texts, Option(metavar="KEY=RANGE", help="LOW:HIGH, MEAN+-DEVIATION, A,B,C or FIRST..LAST.")
+        Texts,
+        Option(
+            metavar="KEY=RANGE",
+            help="Draw a key at random: LOW:HIGH, MEAN+-DEVIATION, A,B,C or FIRST..LAST.",
+        ),
     ] = None,
-    samples: Annotated[int | None, Option(metavar="N", help="Draws at each grid point.")] = None,
-    seed: Annotated[int, Option(metavar="N", help="Of the draws.")] = 0,
+    samples: Annotated[
+        int | None, Option(metavar="N", help="The number of random draws at each grid point.")
+    ] = None,
+    seed: Annotated[int, Option(metavar="N", help="The seed of the random draws.")] = 0,
     metric: Annotated[
         Texts,
-        Option(metavar="STAT:SIGNAL", help="min, max, peak, mean, rms or final: rms:yaw_rate."),
+        Option(
+            metavar="STAT:SIGNAL",
+            help="Tabulate a signal's min, max, peak, mean, rms or final, as in rms:yaw_rate.",
+        ),
     ] = None,
     output: Annotated[
         Path | None,
-        Option("--output", "-o", metavar="DIR", help="For the table, page and finished cases."),
+        Option(
+            "--output",
+            "-o",
+            metavar="DIR",
+            help="The folder for the table, the page and the finished cases.",
+        ),
     ] = None,
-    threads: Annotated[int | None, Option(metavar="N", help="One per core if left out.")] = None,
+    threads: Annotated[
+        int | None, Option(metavar="N", help="The number of threads; one per core if left out.")
+    ] = None,
     scheduler: Annotated[
         str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
     ] = None,
@@ -49,7 +69,7 @@ def sweep(
     lugre: flags.Lugre = None,
     settings: flags.Settings = None,
 ) -> None:
-    """Run a scene for many values of its keys. The same command again goes on where it stopped."""
+    """Run a scene for many values of its keys. Repeat the command to resume where it stopped."""
     words = repr([scene, grid, random, samples, seed, metric, duration, level, lugre, settings])
     label = hashlib.sha256(words.encode()).hexdigest()[:8]
     folders = [output] if output else Path("runs").glob(f"*_sweep_{label}")
@@ -78,11 +98,12 @@ def sweep(
 
 
 def _run_cases(cases: "Sweep", workers: "CaseRunner", folder: Path, stop: Stop) -> None:
+    """Run the cases, write whatever results there are, and exit with the worst status."""
     from vdsim_ros.analysis.sweep.journal import open_journal
     from vdsim_ros.analysis.sweep.report import write_results
     from vdsim_ros.cli.status import progress_bar
 
-    target = folder.absolute()  # a case that loads an FMU changes the working directory a while
+    target = folder.absolute()  # a case that loads an FMU briefly changes the working directory
     with closing(workers), open_journal(folder) as journal:
         try:
             with progress_bar(f"{cases.name}, {len(cases.cases)} cases", len(cases.cases)) as show:
@@ -101,11 +122,12 @@ def _run_cases(cases: "Sweep", workers: "CaseRunner", folder: Path, stop: Stop) 
 
 
 def _conclude(cases: "Sweep", folder: Path) -> None:
+    """Print the table if it is short, the first errors, and the tally."""
     from vdsim_ros.analysis.sweep.case import ERROR
     from vdsim_ros.analysis.sweep.report import short
     from vdsim_ros.analysis.sweep.table import table_of, tally
 
-    header, rows = table_of(cases)
+    header, rows = table_of(cases)  # the last two columns are a case's verdict and message
     if 0 < len(rows) <= _MOST_PRINTED:
         cells = [[str(short(cell)) for cell in row[:-1]] for row in [header, *rows]]
         widths = [max(map(len, column)) for column in zip(*cells, strict=True)]

@@ -1,4 +1,4 @@
-"""`vdsim tire`."""
+"""The `vdsim tire` commands, which evaluate and plot a tire's steady forces."""
 
 import math
 from pathlib import Path
@@ -11,7 +11,10 @@ from vdsim_ros.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, help="Evaluate and plot tires.")
 Settings = Annotated[
-    list[str] | None, Option("--set", metavar="KEY=VALUE", help="Such as tir_overrides.LMUY=0.65.")
+    list[str] | None,
+    Option(
+        "--set", metavar="KEY=VALUE", help="Change a tire's key, as in tir_overrides.LMUY=0.65."
+    ),
 ]
 
 
@@ -20,7 +23,10 @@ def evaluate(
     tire: Annotated[str, Argument(help="An id, a part's file or a .tir file.", show_default=False)],
     points: Annotated[
         Path,
-        Argument(help="CSV with fz_n, kappa, alpha_rad, gamma_rad, vx_mps.", show_default=False),
+        Argument(
+            help="A CSV file of points, with fz_n, kappa, alpha_rad, gamma_rad, vx_mps.",
+            show_default=False,
+        ),
     ],
     settings: Settings = None,
 ) -> None:
@@ -41,12 +47,17 @@ def plot(
     tires: Annotated[
         list[str], Argument(help="Ids, parts' files or .tir files.", show_default=False)
     ],
-    output: Annotated[Path, Option("--output", "-o", metavar="FILE.html")] = Path("tires.html"),
-    overwrite: Annotated[bool, Option("--overwrite", help="Replace that file.")] = False,
+    output: Annotated[
+        Path, Option("--output", "-o", metavar="FILE.html", help="The page to write.")
+    ] = Path("tires.html"),
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace the output file.")] = False,
     loads: Annotated[
-        list[float] | None, Option("--load", metavar="N", help="May be repeated.")
+        list[float] | None,
+        Option("--load", metavar="N", help="A wheel load in newtons to draw at; may be repeated."),
     ] = None,
-    camber_deg: Annotated[float, Option(metavar="DEG", min=-45, max=45)] = 0.0,
+    camber_deg: Annotated[
+        float, Option(metavar="DEG", min=-45, max=45, help="The camber to draw at.")
+    ] = 0.0,
     settings: Settings = None,
 ) -> None:
     """Draw force curves and the combined envelope, with several tires on one chart."""

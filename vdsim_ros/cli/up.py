@@ -1,10 +1,16 @@
-"""`vdsim up`."""
+"""The `vdsim up` command, which starts a scene as ROS 2 nodes."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import typer
 
 from vdsim_ros.cli import flags
 from vdsim_ros.cli.outputs import running_into
 from vdsim_ros.cli.web import need_extra
+
+if TYPE_CHECKING:
+    from vdsim_ros.ros.startup.plan import Request
 
 
 def up(
@@ -29,28 +35,31 @@ def up(
 ) -> None:
     """Start a scene as ROS 2 nodes, as the launch file does."""
     with running_into(output, overwrite):
-        from vdsim_ros.ros.namespace import checked, namespace_in
-        from vdsim_ros.ros.startup.plan import Request, plan
+        from vdsim_ros.ros.startup.plan import plan
         from vdsim_ros.ros.startup.supervisor import supervise
-        from vdsim_ros.spec.scene.options import bag_storage
 
         if web:
             need_extra()
-        request = Request(
-            scene=scene,
-            output=str(output) if output else None,
-            overwrite=overwrite,
-            realtime_factor=realtime_factor,
-            duration=duration,
-            level=level,
-            lugre=lugre,
-            settings=settings or (),
-            rviz=rviz,
-            web_port=port if web else None,
-            lockstep=lockstep,
-            command=command or (),
-            bag=bag_storage(bag or bool(record_topics), bag_format),
-            record_topics=record_topics or (),
-            namespace=checked(namespace or namespace_in(context.obj)),
+        request = request_from_flags(
+            context, scene=scene, settings=settings or (), web_port=port if web else None
         )
         raise typer.Exit(supervise(plan(request), context.obj))
+
+
+def request_from_flags(context: typer.Context, **fields: Any) -> "Request":
+    """Build a `Request` from the flags that `up` and `replay` share, and the other `fields`."""
+    from vdsim_ros.ros.namespace import checked, namespace_in
+    from vdsim_ros.ros.startup.plan import Request
+    from vdsim_ros.spec.scene.options import bag_storage
+
+    given = context.params
+    as_given = "overwrite", "realtime_factor", "duration", "level", "lugre", "rviz", "lockstep"
+    return Request(
+        **{name: given[name] for name in as_given},
+        output=None if given["output"] is None else str(Path(given["output"])),
+        command=given["command"] or (),
+        bag=bag_storage(given["bag"] or bool(given["record_topics"]), given["bag_format"]),
+        record_topics=given["record_topics"] or (),
+        namespace=checked(given["namespace"] or namespace_in(context.obj)),
+        **fields,
+    )

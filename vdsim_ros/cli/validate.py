@@ -1,4 +1,4 @@
-"""`vdsim validate`."""
+"""The `vdsim validate` command, which drives a blueprint through standard handling tests."""
 
 import json
 import os
@@ -19,22 +19,29 @@ _TESTS = "circle, step, frequency, lane_change, avoidance, dwell or straight"
 
 
 def validate(
-    blueprint: Annotated[str, Argument(help="An id or a file.", show_default=False)],
+    blueprint: Annotated[
+        str, Argument(help="The id or the file of the blueprint to test.", show_default=False)
+    ],
     levels: Annotated[
-        list[str] | None, Option("--level", metavar="L", help="Only this one; may be repeated.")
+        list[str] | None,
+        Option("--level", metavar="L", help="Drive only at this level; may be repeated."),
     ] = None,
     tests: Annotated[
         list[str] | None,
-        Option("--test", metavar="NAME", help=f"Only {_TESTS}; may be repeated."),
+        Option("--test", metavar="NAME", help=f"Drive only {_TESTS}; may be repeated."),
     ] = None,
-    speed: Annotated[float | None, Option(metavar="M/S", help="Instead of 100 km/h.")] = None,
+    speed: Annotated[
+        float | None, Option(metavar="M/S", help="The tests' speed, instead of 100 km/h.")
+    ] = None,
     lugre: flags.Lugre = None,
     settings: flags.Settings = None,
     output: Annotated[
         Path | None,
-        Option("--output", "-o", metavar="DIR", help=f"For {' and '.join(_FILES)}."),
+        Option("--output", "-o", metavar="DIR", help=f"The folder for {' and '.join(_FILES)}."),
     ] = None,
-    overwrite: Annotated[bool, Option("--overwrite", help="Replace those files.")] = False,
+    overwrite: Annotated[
+        bool, Option("--overwrite", help="Replace earlier results in that folder.")
+    ] = False,
     as_json: Annotated[bool, Option("--json", help="Print JSON instead of the table.")] = False,
 ) -> None:
     """Drive standard handling tests at each level. Results go to runs/ unless -o is given."""

@@ -1,4 +1,4 @@
-"""The `vehicle` executable: one node, for users' own launch files."""
+"""The `vehicle` executable, which runs one vehicle's node for users' own launch files."""
 
 import sys
 

@@ -1,4 +1,4 @@
-"""`vdsim web`."""
+"""The `vdsim web` command, which serves the workbench and the REST API."""
 
 from importlib.util import find_spec
 from typing import Annotated
@@ -10,6 +10,7 @@ from vdsim_ros.errors import SimulationError
 
 
 def need_extra() -> None:
+    """Fail with the command that installs the `web` extra, if that is missing."""
     if not all(map(find_spec, ("fastapi_offline", "nicegui"))):
         raise SimulationError(
             'the workbench needs NiceGUI; run `pip install ".[web]"` in the vdsim_ros folder'
@@ -23,7 +24,8 @@ def web(
     port: flags.Port = flags.PORT,
     host: Annotated[str, Option(help="The address to listen on. There is no login.")] = "127.0.0.1",
     allow_host: Annotated[
-        list[str] | None, Option(metavar="NAME", help="Another name that it answers to.")
+        list[str] | None,
+        Option(metavar="NAME", help="A further host name that the server accepts in requests."),
     ] = None,
 ) -> None:
     """Serve the workbench and the REST API: build vehicles and scenes, and watch them drive."""
