@@ -1,1 +1,1 @@
-"""The REST API and the workbench."""
+"""The REST API and the workbench's web pages. Start at `server.py`."""

@@ -15,8 +15,11 @@ from vdsim_ros.web.session import Opened, WorkbenchSession, resolve
 
 Json = dict[str, Any]
 Rows = list[dict[str, str]]
-Kind = Annotated[str | None, Query(alias="type", description="Such as tire or blueprint.")]
-Words = Annotated[str, Query(alias="q", description="Words, all of which must occur.")]
+Kind = Annotated[
+    str | None,
+    Query(alias="type", description="Only entries of this type, such as tire or blueprint."),
+]
+Words = Annotated[str, Query(alias="q", description="Words that must all occur in an entry.")]
 _EXAMPLE = {"duration": 10, "fleet": [{"name": "ego", "blueprint": "sedan"}]}
 _SCENE_BODY = {
     "requestBody": {
@@ -34,21 +37,33 @@ class _Body(BaseModel):
 
 
 class Clone(_Body):
-    id: str = Field(description="Of the copy.")
+    """The body of a request to clone a part or a blueprint."""
+
+    id: str = Field(description="The id of the copy.")
 
 
 class Edit(_Body):
-    revision: str = Field(description="As it was read; if the file has changed since, 409.")
+    """The body of a request to change a part or a blueprint."""
+
+    revision: str = Field(
+        description="The revision that was read. If the file has changed since, the answer is 409."
+    )
     changes: Json = Field(
-        description="Merged into the file. null restores a default.",
+        description="The keys to merge into the file; null restores a default.",
         examples=[{"body": {"lateral": {"D": 0.8}}}],
     )
 
 
 class Save(_Body):
-    name: str | None = Field(None, description="That of the open scene if left out.")
-    scene: Json | None = Field(None, description="The open scene if left out.")
-    revision: str | None = Field(None, description="Of the saved scene that is to be replaced.")
+    """The body of a request to save a scene."""
+
+    name: str | None = Field(
+        None, description="The name to save under; the open scene's if left out."
+    )
+    scene: Json | None = Field(None, description="The scene to save; the open one if left out.")
+    revision: str | None = Field(
+        None, description="The revision of the saved scene that is to be replaced."
+    )
 
 
 async def _posted_scene(request: Request) -> Json:
@@ -61,7 +76,7 @@ catalog_routes = APIRouter(prefix="/api", tags=["catalog"])
 
 @catalog_routes.get("/catalog")
 def search_the_catalog(kind: Kind = None, words: Words = "") -> Rows:
-    """Blueprints, parts, scenes, maneuvers and tracks."""
+    """List the blueprints, parts, scenes, maneuvers and tracks that match."""
     return library.search(kind, words)
 
 
@@ -73,7 +88,7 @@ def list_parts(kind: Kind = None, words: Words = "") -> Rows:
 
 @catalog_routes.get("/catalog/parts/{id}")
 def show_a_part(id: str) -> Json:
-    """`document` is its file as written, and `values` what that comes to."""
+    """Return a part: `document` is its file as written, and `values` its resolved keys."""
     return library.describe(id, blueprint=False)
 
 
@@ -85,21 +100,21 @@ def show_a_blueprint(id: str) -> Json:
 @catalog_routes.post("/catalog/blueprints/{id}/clone", status_code=201)
 @catalog_routes.post("/catalog/parts/{id}/clone", status_code=201)
 def clone(id: str, body: Clone) -> Json:
-    """Into your own pack."""
+    """Copy a part or a blueprint into your own pack."""
     return library.describe(library.clone(id, body.id))
 
 
 @catalog_routes.patch("/catalog/blueprints/{id}")
 @catalog_routes.patch("/catalog/parts/{id}")
 def edit(id: str, body: Edit) -> Json:
-    """Only what is in your own pack."""
+    """Change a part or a blueprint, which must be in your own pack."""
     library.edit(id, body.changes, body.revision)
     return library.describe(id)
 
 
 @catalog_routes.post("/catalog/import", status_code=201)
 def import_a_part(file: UploadFile, id: Annotated[str | None, Form()] = None) -> Json:
-    """A part or a blueprint as YAML, or a tire as .tir, into your own pack."""
+    """Import a part or a blueprint from YAML, or a tire from .tir, into your own pack."""
     return library.describe(library.upload(file.filename or "", file.file.read(), id))
 
 
@@ -114,7 +129,7 @@ def sweep_a_suspension(
     vehicle: Annotated[str | None, Query(description="A blueprint to fit that part to.")] = None,
     axle: Axle | None = None,
 ) -> Json:
-    """The columns of `vdsim kc`, under `front` and `rear`, or `corner` for a part by itself."""
+    """Return the columns of `vdsim kc`, under `front` and `rear`, or `corner` for a lone part."""
     return library.kc_sweeps(id, vehicle, axle)
 
 
@@ -125,6 +140,7 @@ def _saved(opened: Opened) -> Json:
 
 
 def scene_routes(session: WorkbenchSession) -> APIRouter:
+    """Return the routes that list, open, change, save and play the session's scenes."""
     router = APIRouter(prefix="/api", tags=["scenes"])
 
     @router.get("/scenario/list")
@@ -139,7 +155,7 @@ def scene_routes(session: WorkbenchSession) -> APIRouter:
 
     @router.post("/scene", status_code=201, openapi_extra=_SCENE_BODY)
     def import_a_scene(name: str, scene: Posted) -> Json:
-        """Check it, save it under a new name and open it."""
+        """Check a scene, save it under a new name and open it."""
         return _saved(session.save(name, scene))
 
     @router.post("/scene/save")
@@ -149,7 +165,7 @@ def scene_routes(session: WorkbenchSession) -> APIRouter:
 
     @router.post("/files", status_code=201)
     def upload_a_file(file: UploadFile) -> Json:
-        """A heightmap, a mesh or a track. A scene names it by the `path` in the answer."""
+        """Store a heightmap, a mesh or a track. A scene names it by the `path` in the answer."""
         return {"path": store.add_file(file.filename or "", file.file.read())}
 
     @router.get("/simconfig")
@@ -158,12 +174,12 @@ def scene_routes(session: WorkbenchSession) -> APIRouter:
 
     @router.post("/simconfig", openapi_extra=_SCENE_BODY)
     def replace_the_open_scene(scene: Posted) -> Json:
-        """Nothing is saved."""
+        """Replace the open scene's document, without saving it."""
         return {"version": VERSION} | session.change(scene).draft.document
 
     @router.get("/runconfig")
     def show_the_open_scene_resolved() -> Json:
-        """Every part is written out, with the overrides in it."""
+        """Return the open scene with every part written out and the overrides applied."""
         scene = resolve((draft := session.now.draft).document)
         return {
             "version": VERSION,
@@ -177,7 +193,7 @@ def scene_routes(session: WorkbenchSession) -> APIRouter:
 
     @router.post("/runconfig", openapi_extra=_SCENE_BODY)
     def change_the_open_scene_resolved(config: Posted) -> Json:
-        """Takes what GET gives. Keys of the scene that are left out stay as they are."""
+        """Change the open scene, in the form that GET gives. Scene keys left out are kept."""
         keys = {
             "fleet" if key == "vehicles" else key: config[key] for key in config if key != "name"
         }
@@ -187,7 +203,9 @@ def scene_routes(session: WorkbenchSession) -> APIRouter:
     @router.post("/live/{action}", tags=["live"])
     def control_the_simulation(
         action: Literal["play", "pause", "reset", "pace"],
-        factor: Annotated[float | None, Query(ge=0.01, le=10, description="Of real time.")] = None,
+        factor: Annotated[
+            float | None, Query(ge=0.01, le=10, description="Simulated seconds per wall second.")
+        ] = None,
     ) -> Json:
         player = session.now.player
         player.factor = factor or player.factor

@@ -1,4 +1,4 @@
-"""A world as the page's 3D view reads it: what stands still, the vehicles' looks, and frames."""
+"""A world as data for the page's 3D view: the scenery, the vehicles' shapes, and frames."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
@@ -16,12 +16,17 @@ from vdsim_ros.topics.markers import metres_per_newton
 from vdsim_ros.topics.rviz import geometry
 from vdsim_ros.topics.urdf import shapes
 
-_MOST_CELLS, _MARGIN = 200, 3000.0
-_ROAD, _ROAD_STRIPS = (0.2, 0.21, 0.23), 4
-_WALL_COLOR, _WALL_HEIGHT, _MOST_WALLS = (0.72, 0.74, 0.78), 0.5, 20_000
+_MOST_CELLS = 200  # along a side of the ground's grid
+_MARGIN = 3000.0  # m that a plane reaches beyond the fleet
+_ROAD_COLOR = (0.2, 0.21, 0.23)
+_ROAD_STRIPS = 4  # across a track's width
+_WALL_COLOR = (0.72, 0.74, 0.78)
+_WALL_HEIGHT = 0.5  # m
+_MOST_WALLS = 20_000
 
 
 def _per_wheel(record: str, names: str) -> list[int]:
+    """Return the offsets of a record's fields in a vehicle's outputs, wheel by wheel."""
     return [offset_of(f"{record}.{name}") + lane for lane in range(4) for name in names.split()]
 
 
@@ -41,11 +46,12 @@ LAYOUT = {name: len(offsets) for name, offsets in _FIELDS.items()}
 
 
 def _numbers(values: ArrayLike, digits: int = 3) -> Any:
+    """Return values as a flat list of rounded, finite numbers for JSON."""
     return np.nan_to_num(np.asarray(values, float).round(digits)).ravel().tolist()
 
 
 def _sheet(kind: str, points: Doubles, faces: ArrayLike, colors: ArrayLike) -> dict[str, Any]:
-    """`colors` holds one colour, or one per point."""
+    """Return a surface, less triangles without a height. `colors` is one, or one per point."""
     corners = np.reshape(faces, (-1, 3))
     corners = corners[np.isfinite(points.reshape(-1, 3)[:, 2][corners]).all(axis=1)]
     return {
@@ -65,13 +71,13 @@ def _sheets(
     for left, right in (lines for lines in edges if len(lines) == 2):
         across = np.linspace(left, right, _ROAD_STRIPS + 1, axis=1)
         road = geometry.draped(environment.terrain, across[..., 0], across[..., 1])
-        yield _sheet("road", road, geometry.quads(road.shape), _ROAD)
+        yield _sheet("road", road, geometry.quads(road.shape), _ROAD_COLOR)
     for kind, corners in geometry.cone_corners(environment):
         yield _sheet("cones", corners, np.arange(len(corners)), geometry.CONE_COLORS[kind])
 
 
 def _boxes(environment: Environment) -> Iterator[list[float]]:
-    """Rows of centre, yaw, size and colour. A map's walls are its runs of occupied cells."""
+    """Yield rows of centre, yaw, size and colour. A map's walls are its runs of occupied cells."""
     for box in environment.obstacles.spec.boxes:
         center = geometry.box_center(environment.terrain, box)
         yield [*center, box.yaw, box.length, box.width, box.height, *geometry.BOX_COLOR]
@@ -79,16 +85,21 @@ def _boxes(environment: Environment) -> Iterator[list[float]]:
     if keys is not None and cells is not None:
         rows, edges = np.nonzero(np.diff(cells, axis=1, prepend=False, append=False))
         x, y, yaw = keys.origin
+        # Points in the plane are complex numbers, so one product turns them by the map's yaw.
         middles = (edges[::2] + edges[1::2]) / 2 + 1j * (rows[::2] + 0.5)
         middles = (x + 1j * y + middles * keys.resolution * np.exp(1j * yaw))[:_MOST_WALLS]
         floors = np.nan_to_num(environment.terrain.sample(middles.real, middles.imag)[0])
-        for at, floor, run in zip(middles, floors, edges[1::2] - edges[::2], strict=False):
-            size = run * keys.resolution, keys.resolution, _WALL_HEIGHT
-            yield [at.real, at.imag, floor + _WALL_HEIGHT / 2, yaw, *size, *_WALL_COLOR]
+        for middle, floor, run_length in zip(
+            middles, floors, edges[1::2] - edges[::2], strict=False
+        ):
+            size = run_length * keys.resolution, keys.resolution, _WALL_HEIGHT
+            yield [middle.real, middle.imag, floor + _WALL_HEIGHT / 2, yaw, *size, *_WALL_COLOR]
 
 
 def scenery(environment: Environment, cars: Sequence[Car]) -> dict[str, Any]:
-    terrain, tracks = environment.terrain, dict.fromkeys(car.track for car in cars if car.track)
+    """Return all that stands still, in the map's frame, for `setScenery` in vdsim_world.js."""
+    terrain = environment.terrain
+    tracks = dict.fromkeys(car.track for car in cars if car.track)
     edges = [list(geometry.track_lines(terrain, each)) for each in tracks]
     lines = [(line, (1.0, 1.0, 1.0)) for each in edges for line in each]
     lines += [(line, tuple(geometry.ICE)) for line in geometry.patch_outlines(terrain)]
@@ -105,6 +116,7 @@ def scenery(environment: Environment, cars: Sequence[Car]) -> dict[str, Any]:
 
 
 def looks(car: Car) -> dict[str, Any]:
+    """Return a vehicle's name and shapes, in `base_link`, for vdsim_vehicle.js."""
     hull, cabin, *wheels = map(asdict, shapes(car))
     for shape in (hull, cabin):  # frames are of `base_link`, whatever the URDF's base is
         shape["center"] = _numbers(shape["center"] + base_offset(car))
@@ -121,5 +133,8 @@ def looks(car: Car) -> dict[str, Any]:
 
 
 def rows(cars: Sequence[Car]) -> list[list[float]]:
-    """Read while the vehicles move, so one may be a tick ahead of another."""
+    """Return a row of `LAYOUT` for each vehicle.
+
+    They are read while the vehicles move, so one may be a tick ahead of another.
+    """
     return [_numbers(car.outputs[_COLUMNS], 4) for car in cars]

@@ -1,4 +1,4 @@
-"""What keeps other sites' pages out: checks of host name and origin, and a limit on size."""
+"""The checks of host name and origin that keep other sites' pages out, and a limit on size."""
 
 import ipaddress
 import re
@@ -17,8 +17,10 @@ _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([\w.-]+))(?::\d+)?")
 
 
 def refusal(status: int, problems: Iterable[tuple[str, str]]) -> JSONResponse:
-    """The one form of every error."""
-    return JSONResponse({"detail": [{"field": at, "cause": why} for at, why in problems]}, status)
+    """Return an error response from pairs of field and cause. Every error has this form."""
+    return JSONResponse(
+        {"detail": [{"field": field, "cause": cause} for field, cause in problems]}, status
+    )
 
 
 def is_loopback(host: str) -> bool:
@@ -34,13 +36,18 @@ def _is_address(host: str) -> bool:
 
 
 class Guard:
-    """Another site can point a name of its own at this server, so names have to be listed."""
+    """Middleware that refuses foreign host names, other origins and oversized requests.
+
+    Another site can point a name of its own at this server, so names have to be listed.
+    """
 
     def __init__(self, app: ASGIApp, host: str, names: Iterable[str]) -> None:
-        self._app, self._public = app, not is_loopback(host)
+        self._app = app
+        self._public = not is_loopback(host)
         self._names = {name.lower() for name in (host, *names)}
 
     def _objection(self, scope: Scope, headers: Headers) -> tuple[int, str, str] | None:
+        """Return the status, field and cause with which to refuse a request, or None."""
         host = headers.get("host", "").lower()
         name = (match[1] or match[2]) if (match := _HOST.fullmatch(host)) else ""
         if not (name in self._names or is_loopback(name) or (self._public and _is_address(name))):
@@ -50,8 +57,8 @@ class Guard:
             f"https://{host}",
         ):
             return 403, "Origin", "requests from other origins are refused"
-        link = scope.get("method") == "GET" and headers.get("sec-fetch-dest") == "document"
-        if headers.get("sec-fetch-site") in ("cross-site", "same-site") and not link:
+        follows_link = scope.get("method") == "GET" and headers.get("sec-fetch-dest") == "document"
+        if headers.get("sec-fetch-site") in ("cross-site", "same-site") and not follows_link:
             return 403, "Sec-Fetch-Site", "requests from other origins are refused"
         length = headers.get("content-length", "")
         return (
@@ -63,11 +70,11 @@ class Guard:
             return await self._app(scope, receive, send)
         if objection := self._objection(scope, Headers(scope=scope)):
             if scope["type"] == "websocket":
-                return await send({"type": "websocket.close", "code": 1008})
+                return await send({"type": "websocket.close", "code": 1008})  # against policy
             return await refusal(objection[0], [objection[1:]])(scope, receive, send)
         received = 0
 
-        async def counted() -> Message:
+        async def receive_within_limit() -> Message:
             nonlocal received
             message = await receive()
             received += len(message.get("body", b""))
@@ -75,9 +82,9 @@ class Guard:
                 raise HTTPException(413, TOO_LARGE)
             return message
 
-        async def unframed(message: Message) -> None:
+        async def send_forbidding_frames(message: Message) -> None:
             if message["type"] == "http.response.start":
                 MutableHeaders(scope=message)["X-Frame-Options"] = "DENY"
             await send(message)
 
-        await self._app(scope, counted, unframed)
+        await self._app(scope, receive_within_limit, send_forbidding_frames)

@@ -1,4 +1,4 @@
-"""The socket that feeds a page's 3D view, and takes its keys."""
+"""The WebSocket that sends frames to a page's 3D view and receives its keyboard input."""
 
 import asyncio
 import time
@@ -14,12 +14,13 @@ from vdsim_ros.web import drawing
 from vdsim_ros.web.player import Player
 
 RATE = 30.0
-"""Frames a second."""
+"""The frames that are sent per second."""
 Shown = Callable[[], Player | World]
-"""Gives what is on show now. A bare `World` is moved by someone else, and only watched."""
+"""A function that returns what to show now. A bare `World` is stepped elsewhere and only read."""
 
 
 def status(shown: Player | World) -> dict[str, Any]:
+    """Return the time and duration, and for a `Player` also its state."""
     world = shown.simulation if isinstance(shown, Player) else shown
     clock = {"time": world.time, "duration": world.scene.clock.duration}
     if not isinstance(shown, Player):
@@ -28,29 +29,31 @@ def status(shown: Player | World) -> dict[str, Any]:
 
 
 async def _send_frames(socket: WebSocket, shown: Shown) -> None:
-    drawn: World | None = None
-    dressed: list[Car] = []
-    sent: dict[str, Any] = {}
+    """Send the scenery, the fleet's shapes and the frame, each whenever it has changed."""
+    sent_world: World | None = None
+    sent_cars: list[Car] = []
+    sent_frame: dict[str, Any] = {}
     due = time.monotonic()
     while True:
-        now = shown()
-        world = now.simulation if isinstance(now, Player) else now
+        current = shown()
+        world = current.simulation if isinstance(current, Player) else current
         cars = list(world.cars.values())
-        if world is not drawn:
+        if world is not sent_world:
             scenery = await asyncio.to_thread(drawing.scenery, world.environment, cars)
             await socket.send_json({"scenery": scenery})
-        if world is not drawn or cars != dressed:
+        if world is not sent_world or cars != sent_cars:
             fleet = list(map(drawing.looks, cars))
             await socket.send_json({"fleet": fleet, "layout": drawing.LAYOUT})
-            drawn, dressed, sent = world, cars, {}
-        frame = status(now) | {"rows": drawing.rows(cars)}
-        if frame != sent:
-            await socket.send_json({"frame": (sent := frame)})
+            sent_world, sent_cars, sent_frame = world, cars, {}
+        frame = status(current) | {"rows": drawing.rows(cars)}
+        if frame != sent_frame:
+            await socket.send_json({"frame": (sent_frame := frame)})
         due = max(due + 1 / RATE, time.monotonic())
         await asyncio.sleep(due - time.monotonic())
 
 
 async def _take_keys(socket: WebSocket, shown: Shown) -> None:
+    """Pass each message's pressed keys on to the player."""
     held: tuple[Player, str] | None = None
     try:
         while True:
@@ -60,16 +63,17 @@ async def _take_keys(socket: WebSocket, shown: Shown) -> None:
                     player.hold(message["vehicle"], frozenset(message["keys"]))
                     held = player, message["vehicle"]
     finally:
-        if held:  # a page that closes lets go of the throttle
+        if held:  # release the keys of a page that has closed
             held[0].hold(held[1], ())
 
 
 def live_routes(shown: Shown) -> APIRouter:
+    """Return the routes that give the live state: once as JSON, or as a stream of frames."""
     router = APIRouter(tags=["live"])
 
     @router.get("/api/live")
     def live_state() -> dict[str, Any]:
-        """The time, and every signal of every vehicle."""
+        """Return the time, and every signal of every vehicle."""
         now = shown()
         cars = list((now.simulation if isinstance(now, Player) else now).cars.values())
         states = {car.name: dict(zip(car.signals, car.row().tolist(), strict=True)) for car in cars}

@@ -10,35 +10,46 @@ from vdsim_ros.physics.constants import GRAVITY
 from vdsim_ros.sim.simulation import Simulation
 from vdsim_ros.sim.vehicle.car import Car
 
-_PERIOD, _SLACK = 0.01, 0.25  # s: between advances, and how late it may be and still catch up
+_PERIOD = 0.01  # s of wall time between advances
+_SLACK = 0.25  # s by which an advance may be late and still catch up
 _TURN_IN = 0.4  # s from straight ahead to the most that the keys steer
 _CREEP = 0.3  # m/s, below which the keys may change between forward and reverse
 
 
 def _press(simulation: Simulation, car: Car, keys: Collection[str], seconds: float) -> None:
-    """Keys are on or off, so they steer gradually and for about 1 g at most."""
+    """Turn pressed keys into a command for the next `seconds`.
+
+    Keys are only on or off, so they steer gradually, and for about 1 g at most.
+    """
     speed, parts = car.state.outputs.body.vx, car.spec.parts
-    most = min(parts.steering.max_angle, math.atan2(parts.chassis.wheelbase * GRAVITY, speed**2))
-    now, step = car.command.steer_goal, most * seconds / _TURN_IN
-    goal = most * (("left" in keys) - ("right" in keys))
-    way = ("forward" in keys) - ("back" in keys)
-    braking = "brake" in keys or way * speed < -_CREEP or (not way and abs(speed) < _CREEP)
+    max_steer = min(
+        parts.steering.max_angle, math.atan2(parts.chassis.wheelbase * GRAVITY, speed**2)
+    )
+    last_steer = car.command.steer_goal
+    step = max_steer * seconds / _TURN_IN
+    goal = max_steer * (("left" in keys) - ("right" in keys))
+    direction = ("forward" in keys) - ("back" in keys)
+    braking = (
+        "brake" in keys or direction * speed < -_CREEP or (not direction and abs(speed) < _CREEP)
+    )
     simulation.command(
         car.name,
-        steer=min(max(goal, now - step), now + step),
-        throttle=float(bool(way) and not braking),
+        steer=min(max(goal, last_steer - step), last_steer + step),
+        throttle=float(bool(direction) and not braking),
         brake=float(braking),
-        gear=way if way and not braking else None,
+        gear=direction if direction and not braking else None,
     )
 
 
 class Player:
+    """A thread that plays a simulation by the wall clock, with pause, reset and keyboard input."""
+
     def __init__(self, simulation: Simulation) -> None:
         self.simulation = simulation
         self.factor = 1.0
         """Simulated seconds per wall second."""
         self.problem = ""
-        """Why it has stopped by itself."""
+        """The error that has stopped the simulation, or an empty text."""
         self._keys: dict[str, Collection[str]] = {}
         self._lock, self._stop = threading.Lock(), threading.Event()
         self._thread: threading.Thread | None = None
@@ -48,8 +59,8 @@ class Player:
         return self._thread is not None and self._thread.is_alive()
 
     @property
-    def _left(self) -> float:
-        """Simulated seconds until the end."""
+    def _seconds_left(self) -> float:
+        """Return the simulated seconds until the end."""
         simulation = self.simulation
         if simulation.ended or self.problem:
             return 0.0
@@ -58,10 +69,10 @@ class Player:
         return left if left * clock.rate > 1 - 1e-6 else 0.0
 
     def play(self) -> None:
-        """From the start, if it has come to its end."""
+        """Start playing, from the beginning if the simulation has come to its end."""
         with self._lock:
             if not self.playing:
-                if not self._left:
+                if not self._seconds_left:
                     self._rewind()
                 self._stop.clear()
                 self._thread = threading.Thread(target=self._run, name="player", daemon=True)
@@ -77,7 +88,7 @@ class Player:
             self._rewind()
 
     def hold(self, name: str, keys: Collection[str]) -> None:
-        """The keys that are down for a vehicle. One with a scripted driver takes none."""
+        """Set the keys that are down for a vehicle. One with a scripted driver ignores them."""
         if self.simulation.car(name).spec.driver is None and (keys or name in self._keys):
             self._keys = self._keys | {name: keys}
 
@@ -91,10 +102,13 @@ class Player:
         self.simulation.reset()
 
     def _run(self) -> None:
-        simulation, before = self.simulation, time.monotonic()
-        while self._left and not self._stop.wait(before + _PERIOD - time.monotonic()):
+        simulation = self.simulation
+        before = time.monotonic()
+        while self._seconds_left and not self._stop.wait(before + _PERIOD - time.monotonic()):
             now = time.monotonic()
-            seconds, before = min(min(now - before, _SLACK) * self.factor, self._left), now
+            elapsed = min(now - before, _SLACK)
+            seconds = min(elapsed * self.factor, self._seconds_left)
+            before = now
             try:
                 for name, keys in self._keys.items():
                     _press(simulation, simulation.car(name), keys, seconds)

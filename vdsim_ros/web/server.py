@@ -1,4 +1,4 @@
-"""The application, and serving it."""
+"""Building the web application from its routes and pages, and serving it."""
 
 import logging
 import re
@@ -31,16 +31,20 @@ _PROBLEM = re.compile(r"(?:(?P<file>.+?): (?:(?P<field>[\w.\[\]-]+): )?)?(?P<cau
 
 
 def _problems(error: Exception) -> Iterator[tuple[str, str]]:
-    """Our messages are lines of `file: key: cause`. Without a key, the file is the field."""
+    """Yield the field and the cause of each `file: key: cause` line of an error.
+
+    In a line without a key, the file is the field.
+    """
     for line in str(error).splitlines():
         if found := _PROBLEM.fullmatch(line):
             yield found["field"] or found["file"] or "", found["cause"]
 
 
 def _refuse(request: Request, error: Exception) -> JSONResponse:
+    """Turn an exception into an error response."""
     if isinstance(error, RequestValidationError):
         found = [(each["loc"][1:] or each["loc"], each["msg"]) for each in error.errors()]
-        return refusal(422, [(".".join(map(str, at)), why) for at, why in found])
+        return refusal(422, [(".".join(map(str, location)), why) for location, why in found])
     if isinstance(error, HTTPException):
         return refusal(error.status_code, [("request", error.detail)])
     status = 404 if isinstance(error, NotFound) else 409 if isinstance(error, Conflict) else 422
@@ -63,7 +67,7 @@ def _application(shown: Shown, host: str, names: Sequence[str]) -> FastAPI:
 
 
 def api(session: WorkbenchSession, host: str = LOOPBACK, names: Sequence[str] = ()) -> FastAPI:
-    """All but the pages, of which a process can have only one set."""
+    """Return the application without the pages, of which a process can have only one set."""
     app = _application(lambda: session.now.player, host, names)
     app.include_router(catalog_routes)
     app.include_router(scene_routes(session))
@@ -71,7 +75,7 @@ def api(session: WorkbenchSession, host: str = LOOPBACK, names: Sequence[str] = 
 
 
 def _first_session(scene: str | None) -> WorkbenchSession:
-    """By default, the scene that was saved last."""
+    """Open the named scene, or else the one saved last, or else a built-in one."""
     if scene is None and (saved := saved_scenes()):
         try:
             return WorkbenchSession(
@@ -105,7 +109,7 @@ def _server(app: FastAPI, listener: socket.socket) -> uvicorn.Server:
 
 
 def serve(scene: str | None, host: str, port: int, names: Sequence[str]) -> None:
-    """Until Ctrl-C."""
+    """Serve the workbench until Ctrl-C. `names` are further host names to accept."""
     with _listen(host, port) as listener:
         session = _first_session(scene)
         pages.add_workbench(app := api(session, host, names), session)
@@ -116,7 +120,10 @@ def serve(scene: str | None, host: str, port: int, names: Sequence[str]) -> None
 
 @contextmanager
 def watching(world: World, port: int) -> Iterator[None]:
-    """Meanwhile, show a world that the caller moves. It only reads, from a thread of its own."""
+    """Within this block, serve a page that shows a world which the caller steps.
+
+    The server only reads the world, from a thread of its own.
+    """
     with _listen(LOOPBACK, port) as listener:
         pages.add_watcher(app := _application(lambda: world, LOOPBACK, ()), world.scene.name)
         server = _server(app, listener)

@@ -14,10 +14,11 @@ from vdsim_ros.web.store import Document, Draft, check_name, save_draft, scene_p
 
 
 def resolve(document: Document) -> Scene:
+    """Load a scene that came over the network. It may use no FMU and no file outside our data."""
     source = from_python(document, scene_place())
     with fenced():
         scene = load_scene(source)
-    # Such a file may include others, so no upload may pass for one.
+    # A CRG file may include other files, so no uploaded file may pass for one.
     if isinstance(scene.terrain, CrgFile) and not scene.terrain.file.lower().endswith(".crg"):
         source["terrain"]["file"].fail("expected a .crg file")
     for vehicle, written in zip(scene.fleet, source["fleet"].content, strict=True):
@@ -28,6 +29,8 @@ def resolve(document: Document) -> Scene:
 
 @dataclass(frozen=True)
 class Opened:
+    """An open scene: its document, the player of its simulation, and its warnings."""
+
     draft: Draft
     player: Player
     warnings: list[str]
@@ -42,13 +45,17 @@ def _build(draft: Draft) -> Opened:
 
 
 class WorkbenchSession:
-    """A scene is taken only once it is known to run. Until then the earlier one stays."""
+    """The holder of the open scene, which is `now`.
+
+    A new scene replaces it only once that scene's simulation has been built.
+    """
 
     def __init__(self, draft: Draft) -> None:
         self._lock = threading.RLock()
         self.now = _build(draft)
 
-    def _take(self, opened: Opened) -> Opened:
+    def _switch_to(self, opened: Opened) -> Opened:
+        """Make `opened` the open scene. A new player keeps the pace of the one it replaces."""
         earlier, self.now = self.now.player, opened
         if earlier is not opened.player:
             earlier.pause()
@@ -56,15 +63,17 @@ class WorkbenchSession:
         return opened
 
     def open(self, draft: Draft) -> Opened:
+        """Build a draft's simulation, and make it the open scene."""
         with self._lock:
-            return self._take(_build(draft))
+            return self._switch_to(_build(draft))
 
     def change(self, document: Document) -> Opened:
+        """Replace the open scene's document, without saving it."""
         with self._lock:
             return self.open(replace(self.now.draft, document=document))
 
     def refresh(self) -> Opened:
-        """Take up what has changed in the catalog."""
+        """Rebuild the open scene if a change in the catalog has changed its vehicles."""
         with self._lock:
             draft, fleet = self.now.draft, self.now.player.simulation.scene.fleet
             return self.now if resolve(draft.document).fleet == fleet else self.open(draft)
@@ -72,11 +81,11 @@ class WorkbenchSession:
     def save(
         self, name: str, document: Document | None = None, revision: str | None = None
     ) -> Opened:
-        """Save `document`, or the open scene. Only the revision that is named is replaced."""
+        """Save `document`, or the open scene. A file is replaced only if it is at `revision`."""
         with self._lock:
             opened = self.refresh() if document in (None, self.now.draft.document) else None
             opened = opened or _build(Draft(name, document or {}))
             if document is None and revision is None and opened.draft.name == name:
                 revision = opened.draft.revision
             saved = save_draft(Draft(name, opened.draft.document, revision))
-            return self._take(replace(opened, draft=saved))
+            return self._switch_to(replace(opened, draft=saved))

@@ -30,15 +30,17 @@ FILE_KINDS: dict[str, tuple[tuple[str, ...], Callable[[Path], object]]] = {
     "mesh": ((".obj", ".stl", ".ply"), read_mesh),
     "track": ((".csv",), read_track),
 }
-"""What may be uploaded for scenes: the suffixes and the reader. None of it can name a file."""
+"""The suffixes and the reader of each kind of upload. No such file can name another."""
 
 
 @dataclass(frozen=True)
 class Draft:
+    """A scene's name and its unchecked document."""
+
     name: str
     document: Document
     revision: str | None = None
-    """Of the saved file that it came from."""
+    """The revision of the saved file that the draft came from, if there is one."""
 
 
 def scene_folder() -> Path:
@@ -46,6 +48,7 @@ def scene_folder() -> Path:
 
 
 def scene_place() -> Source:
+    """Return the place at which a draft counts as written, for messages and relative paths."""
     return Source(None, "scene", scene_folder())
 
 
@@ -54,7 +57,7 @@ def _plain(document: Source) -> Document:
 
 
 def read_document(filename: str, content: bytes) -> Document:
-    """YAML or JSON, read as its file would be."""
+    """Parse uploaded YAML or JSON, as its file would be read."""
     with suppress(ValueError, RecursionError):  # YAML cannot read JSON's escapes of emoji
         content = json.dumps(
             json.loads(content, object_pairs_hook=_unique), ensure_ascii=False
@@ -70,6 +73,7 @@ def _unique(pairs: list[tuple[str, Any]]) -> Document:
 
 
 def check_name(name: str) -> str:
+    """Return `name`, and refuse one that a scene cannot be saved under."""
     if not re.fullmatch(r"\w[\w-]{0,59}", name):
         raise InputError(
             f"scene: name: expected up to 60 letters, digits, _ and -, got {name[:70]!r}"
@@ -78,7 +82,7 @@ def check_name(name: str) -> str:
 
 
 def _anchored(value: Source) -> Any:
-    """A built-in scene's values, with paths that hold from any folder."""
+    """Return a built-in scene's values with absolute paths, which hold from any folder."""
     if isinstance(value.content, dict):
         return {name: _anchored(each) for name, each in value.content.items()}
     if isinstance(value.content, list):
@@ -88,6 +92,7 @@ def _anchored(value: Source) -> Any:
 
 
 def open_draft(name: str) -> Draft:
+    """Read a built-in or a saved scene by its name."""
     shipped, saved = built_in("scene"), saved_scenes()
     if name in shipped:
         return Draft(name, _anchored(read_yaml(shipped[name])))
@@ -98,6 +103,7 @@ def open_draft(name: str) -> Draft:
 
 
 def save_draft(draft: Draft) -> Draft:
+    """Write a draft over the revision that it came from, and return it with the new one."""
     if check_name(draft.name) in (*built_in("scene"), "list"):  # /api/scene/list is no scene
         raise InputError(f"scene: name: {draft.name} is a built-in name; choose another")
     text = dump_yaml({"version": VERSION} | draft.document)
@@ -111,7 +117,7 @@ def scene_path(name: str) -> Path:
 
 @contextmanager
 def uploaded(filename: str, content: bytes) -> Iterator[Path]:
-    """A temporary file with a harmless form of that name, which is what errors then say."""
+    """Yield a temporary file under a harmless form of `filename`. Errors omit its folder."""
     name = re.sub(r"[^\w.-]+", "_", re.split(r"[/\\]", filename)[-1])[-60:].lstrip(".")
     with TemporaryDirectory() as folder:
         (path := Path(folder, name or "upload")).write_bytes(content)
@@ -122,7 +128,7 @@ def uploaded(filename: str, content: bytes) -> Iterator[Path]:
 
 
 def add_file(filename: str, content: bytes) -> str:
-    """Keep a heightmap, a mesh or a track. Gives the path by which a scene names it."""
+    """Check and store a heightmap, a mesh or a track; return the path that scenes name it by."""
     readers = {suffix: read for suffixes, read in FILE_KINDS.values() for suffix in suffixes}
     with uploaded(filename, content) as path:
         if path.suffix.lower() not in readers:
@@ -135,7 +141,7 @@ def add_file(filename: str, content: bytes) -> str:
 
 
 def files_of(kind: str) -> dict[str, str]:
-    """The shipped and the uploaded files of a kind: a label by the path for a scene."""
+    """Return the names of the shipped and uploaded files of a kind, by their path for a scene."""
     shipped = [] if kind == "track" else sorted((share_folder() / "config" / "terrain").iterdir())
     found = {str(path): path for path in shipped}
     found |= {f"files/{path.name}": path for path in sorted(scene_folder().glob("files/*"))}

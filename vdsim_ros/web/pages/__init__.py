@@ -24,6 +24,8 @@ def _mount(app: FastAPI) -> None:
 
 
 def add_workbench(app: FastAPI, session: WorkbenchSession) -> None:
+    """Add the pages that edit and play scenes and edit parts."""
+
     @ui.page("/")
     def scene() -> None:
         ScenePage(session)
@@ -36,6 +38,8 @@ def add_workbench(app: FastAPI, session: WorkbenchSession) -> None:
 
 
 def add_watcher(app: FastAPI, name: str) -> None:
+    """Add the single page that shows the running scene `name`, with no controls."""
+
     @ui.page("/")
     def watch() -> None:
         with frame(None):

@@ -1,4 +1,4 @@
-"""How the workbench's charts look."""
+"""The workbench's interactive charts, drawn by ECharts, and their colours."""
 
 import math
 from collections.abc import Mapping
@@ -48,7 +48,7 @@ Lines = Mapping[str, tuple[ArrayLike, ArrayLike]]
 
 
 def _point(x: float, y: float) -> list[float] | None:
-    """None is a gap in the line."""
+    """Return a point, or None, which ECharts draws as a gap in the line."""
     return [x, y] if math.isfinite(x + y) else None
 
 
@@ -67,6 +67,8 @@ def _series(lines: Lines, **style: Any) -> list[dict[str, Any]]:
 
 
 class InteractiveChart:
+    """A line chart on a page. `across` is the label of its x axis."""
+
     def __init__(self, title: str, across: str, from_zero: bool = True) -> None:
         label = {"name": across, "nameLocation": "middle", "nameGap": 24}
         options = {
@@ -82,7 +84,7 @@ class InteractiveChart:
         self._first: Lines | None = None
 
     def draw(self, lines: Lines) -> None:
-        """What was drawn first stays behind, dashed, to compare with."""
+        """Draw the lines. The first ones ever drawn stay behind them, dashed, to compare with."""
         self._first = self._first or lines
         before = {
             "lineStyle": {"type": "dashed", "width": 1, "opacity": 0.6},
@@ -93,14 +95,15 @@ class InteractiveChart:
         self.element.update()
 
     def sketch(self, lines: Lines) -> None:
-        """Joints and links, with one scale on both axes."""
+        """Draw a linkage's joints and links, with one scale on both axes."""
         points = np.hstack([np.asarray(line) for line in lines.values()])
         low, high = np.nanmin(points, axis=1), np.nanmax(points, axis=1)
         scale = 0.9 * min(_SKETCH / np.maximum(high - low, 1e-9))
         ends = zip(
             (low + high - _SKETCH / scale) / 2, (low + high + _SKETCH / scale) / 2, strict=True
         )
-        options, inner = self.element.options, {"showMinLabel": False, "showMaxLabel": False}
+        options = self.element.options
+        inner = {"showMinLabel": False, "showMaxLabel": False}
         for name, (least, most) in zip(("xAxis", "yAxis"), ends, strict=True):
             options[name] = _AXIS | {"min": float(least), "max": float(most), "splitNumber": 4}
             options[name] |= {"axisLabel": _AXIS["axisLabel"] | inner, "axisLine": {"show": False}}

@@ -1,4 +1,4 @@
-"""One part or blueprint: its form and its charts."""
+"""The form and the charts of one part or blueprint."""
 
 import re
 from collections.abc import Awaitable, Callable
@@ -19,13 +19,19 @@ from vdsim_ros.web.pages.panels import panel_for
 
 
 class Detail:
-    """Changes show in the charts at once, and reach the file with Save."""
+    """The editor of one catalog entry. Changes show in the charts at once; Save writes them.
+
+    `choose` opens another entry by its id.
+    """
 
     def __init__(self, identifier: str, choose: Callable[[str], Awaitable[None]]) -> None:
-        self._id, self._choose, self._about = identifier, choose, library.describe(identifier)
+        self._id = identifier
+        self._choose = choose
+        self._about = library.describe(identifier)
         self._changes: dict[str, Any] = {}
         self._form: Form | None = None
-        self._locked, entry = not self._about["editable"], library.preview(identifier)
+        self._locked = not self._about["editable"]
+        entry = library.preview(identifier)
         self._fitted = entry.part_ids
         with box("heading"):
             ui.label(identifier).classes("title")
@@ -51,7 +57,7 @@ class Detail:
     def _fill_keys(self, values: Model) -> None:
         about = self._about
         for key in ("description", "source"):
-            text = ui.input(key, value=about[key], on_change=partial(self._retype, key))
+            text = ui.input(key, value=about[key], on_change=partial(self._change_text, key))
             text.props(f"{FIELD} autogrow stack-label debounce=350" + " readonly" * self._locked)
         if about["extends"]:
             ui.label(f"extends {about['extends']}").classes("muted")
@@ -62,7 +68,8 @@ class Detail:
             self._form = Form(type(values), about["values"], self._set, skip, self._locked)
 
     def _fill_slots(self) -> None:
-        parts, lock = library.search_parts(), "readonly" * self._locked
+        parts = library.search_parts()
+        lock = "readonly" * self._locked
         levels = {each: each for each in LADDER}
         choice("level", levels, self._about["level"], partial(self._change, "level")).props(lock)
         for slot in Parts.model_fields:
@@ -81,7 +88,7 @@ class Detail:
         if self._fitted.get(slot):
             await self._choose(self._fitted[slot])
 
-    def _retype(self, key: str, event: Any) -> None:
+    def _change_text(self, key: str, event: Any) -> None:
         self._change(key, event.value)
 
     def _set(self, key: str, value: Any) -> None:
@@ -93,9 +100,11 @@ class Detail:
         self._preview()
 
     def _preview(self) -> None:
+        """Redraw the charts with the unsaved changes, or show the error and the keys it names."""
         try:
             entry = library.preview(self._id, self._changes)
-            self._fitted, self._problem.text = entry.part_ids, ""
+            self._fitted = entry.part_ids
+            self._problem.text = ""
             if self._form:
                 self._form.show_those_in_force(entry.values)
             self._draw(entry.values)

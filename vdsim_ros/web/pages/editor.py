@@ -22,7 +22,7 @@ from vdsim_ros.web.pages.forms import FIELD, Form, choice, put
 from vdsim_ros.web.pages.frame import box, button, upload_button
 from vdsim_ros.web.pages.overrides import overrides_form
 
-_SPACING = 4.0  # m between an added vehicle and the last
+_SPACING = 4.0  # m sideways between an added vehicle and the last
 _IN_PLACE = "own script"
 _SCENE_KEYS = {"description", "duration", "step", "rate", "seed", "traffic"}
 _FIRST_VALUES: dict[str, dict[str, Any]] = {"inclined": {"grade": 0.1}}
@@ -30,7 +30,11 @@ _IMAGE_SCALE = {"resolution": 2, "z_scale": 10}
 
 
 def _with_file(terrain: dict[str, Any], file: str) -> dict[str, Any]:
-    """A heightmap without a scale of its own gets one to start from, which must not outlast it."""
+    """Return a terrain with another file.
+
+    A heightmap without a scale of its own gets one to start from. That scale is dropped for a
+    georeferenced file, whose own it would replace.
+    """
     if terrain["type"] != "heightmap":
         return terrain | {"file": file}
     if Path(file).suffix.lower() in GEOREFERENCED:
@@ -40,13 +44,16 @@ def _with_file(terrain: dict[str, Any], file: str) -> dict[str, Any]:
 
 
 def _section(title: str, icon: str, opened: bool) -> ui.expansion:
-    """It opens at once: a list dropped down while it unfolded could end up off the screen."""
+    """Add a collapsible section.
+
+    It opens without animation, since a list dropped down meanwhile could end up off the screen.
+    """
     section = ui.expansion(title, icon=icon, value=opened)
     return section.props("dense :duration=0").classes("section")
 
 
 def _lazily(section: ui.expansion, fill: Callable[[], object]) -> None:
-    """Filled when it is first opened, so that a large fleet makes no large page."""
+    """Fill a section when it is first opened, so that a large fleet makes no large page."""
 
     def once() -> None:
         if section.value and not section.default_slot.children:
@@ -58,7 +65,10 @@ def _lazily(section: ui.expansion, fill: Callable[[], object]) -> None:
 
 
 class SceneEditor:
-    """Changes `document` in place. Keys that it has no form for stay as they are."""
+    """The forms that change a scene's `document` in place, and call `changed` each time.
+
+    Keys that have no form stay as they are.
+    """
 
     def __init__(self, document: dict[str, Any], changed: Callable[[], Awaitable[None]]) -> None:
         self._document, self._changed = document, changed
@@ -79,6 +89,8 @@ class SceneEditor:
     def _setter(
         self, within: dict[str, Any], prefix: str = ""
     ) -> Callable[[str, Any], Awaitable[None]]:
+        """Return a function that sets a dotted key below `prefix` in `within`."""
+
         def set_key(dotted: str, value: Any) -> Awaitable[None]:
             put(within, prefix + dotted, value)
             return self._changed()
@@ -87,9 +99,10 @@ class SceneEditor:
 
     def _fill_terrain(self) -> None:
         terrain = self._document.get("terrain") or {}
-        kind, set_key = terrain.get("type") or "flat", self._setter(self._document, "terrain.")
+        kind = terrain.get("type") or "flat"
+        set_key = self._setter(self._document, "terrain.")
 
-        async def retype(new: str) -> None:
+        async def change_type(new: str) -> None:
             now = self._document.get("terrain") or {}
             kept = {name: now[name] for name in SurfaceKeys.model_fields if name in now}
             fresh = kept | {"type": new} | _FIRST_VALUES.get(new, {})
@@ -107,7 +120,7 @@ class SceneEditor:
 
         with self._terrain.clear():
             kinds = {name: name for name in TERRAIN_TYPES if name not in ("crg", "service")}
-            choice("terrain", kinds, kind, retype)
+            choice("terrain", kinds, kind, change_type)
             ui.label(TERRAIN_TYPES[kind].model_fields["type"].description or "").classes("muted")
             if kind in store.FILE_KINDS:
                 with box("line"):
@@ -129,9 +142,10 @@ class SceneEditor:
             button("Add a vehicle", "add", self._add)
 
     async def _add(self) -> None:
-        """Like the last, and beside it or ahead of it."""
+        """Add a copy of the last vehicle: ahead of it on a track, and otherwise beside it."""
         fleet = self._document["fleet"]
-        names, entry = [each.get("name") for each in fleet], deepcopy(fleet[-1])
+        names = [each.get("name") for each in fleet]
+        entry = deepcopy(fleet[-1])
         entry["name"] = next(
             name for n in count(len(fleet) + 1) if (name := f"car_{n}") not in names
         )

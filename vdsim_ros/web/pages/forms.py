@@ -16,7 +16,7 @@ from vdsim_ros.spec.core.yaml_text import parse_yaml
 from vdsim_ros.web.pages.frame import box
 
 OnChange = Callable[[str, Any], object]
-"""Told a dotted key and its new value, which is None once it is emptied."""
+"""A function that gets a dotted key and its new value, which is None once it is emptied."""
 FIELD = "outlined dense options-dense hide-bottom-space"
 _FAR = 1e4  # a bound beyond this only guards the arithmetic, and is left to the tooltip
 _FIRST = ("lateral", "longitudinal", "lugre", "belt", "hardpoints")
@@ -44,6 +44,7 @@ def _lookup(values: Any, dotted: str) -> Any:
 
 
 def as_text(value: Any) -> str:
+    """Return a value as one line of YAML for an input field."""
     if isinstance(value, float):
         return f"{value:.10g}"
     if isinstance(value, list) and not any(isinstance(each, dict) for each in value):
@@ -56,7 +57,7 @@ def as_text(value: Any) -> str:
 
 
 def from_text(text: str | None) -> Any:
-    """As in a file. What is not YAML stays text, for the model to refuse by its key."""
+    """Parse an input field as YAML. Invalid YAML stays text, which the model then refuses."""
     try:
         return parse_yaml(text or "", Source(None, "")).plain()
     except InputError:
@@ -66,7 +67,10 @@ def from_text(text: str | None) -> Any:
 def choice(
     label: str, options: Mapping[Any, str], value: Any, take: Callable[[Any], object]
 ) -> ui.select:
-    """A value that is not among the options, such as a part written in place, joins them."""
+    """Add a drop-down list of labels by value, which passes the chosen value to `take`.
+
+    A `value` that is not among the options, such as a part written in place, is added to them.
+    """
     known = dict(options)
     if not isinstance(value, str | None):
         value, known = "?", known | {"?": "as written in the file"}
@@ -81,6 +85,7 @@ def choice(
 
 
 def _bounds(field: FieldInfo, scale: float = 1.0, within: float = math.inf) -> str:
+    """Return a key's bounds as text, times `scale`, less those of size `within` or more."""
     scaled = [(sign, limit * scale) for sign, limit in limits(field)]
     return ", ".join(f"{sign} {limit:.4g}" for sign, limit in scaled if abs(limit) < within)
 
@@ -88,7 +93,10 @@ def _bounds(field: FieldInfo, scale: float = 1.0, within: float = math.inf) -> s
 def _control(
     name: str, field: FieldInfo, values: Mapping[str, Any], change: OnChange
 ) -> ui.element:
-    value, unit, label = _lookup(values, name), note(field).unit, name.rpartition(".")[2]
+    """Add the switch, drop-down list or input field that suits a key. Angles are in degrees."""
+    value = _lookup(values, name)
+    unit = note(field).unit
+    label = name.rpartition(".")[2]
     default = None if field.is_required() else field.default
     if field.annotation is bool:
         on = default if value is None else value
@@ -119,7 +127,7 @@ def _control(
 
 
 class Form:
-    """A control for each key, with its unit, its bounds and, on hover, its meaning."""
+    """A form with a control for each key of a model: its unit, bounds and, on hover, meaning."""
 
     def __init__(
         self,
@@ -150,7 +158,8 @@ class Form:
                         self._add(_control(name, field, values, change), name, locked)
 
     def _add(self, control: ui.element, name: str, locked: bool) -> None:
-        self._controls[name], field = control, self._fields[name]
+        self._controls[name] = control
+        field = self._fields[name]
         control.props["data-key"] = name
         if locked:
             control.props("disable" if field.annotation is bool else "readonly")
@@ -159,11 +168,12 @@ class Form:
             ui.tooltip(f"{field.description}{allowed}").props("delay=500")
 
     def show_those_in_force(self, part: Model) -> None:
+        """Show the controls of the keys that act in this part, and hide the others."""
         for name in self._controls.keys() & self._fields.keys():
             self._controls[name].set_visibility(in_force(part, self._fields[name]))
 
     def reveal(self, keys: Collection[str]) -> None:
-        """Those that are complained of, with the keys inside them."""
+        """Show the controls of these keys and of the keys inside them, as after an error."""
         for name, control in self._controls.items():
             if any(f"{name}.".startswith(f"{key}.") for key in keys):
                 control.set_visibility(True)

@@ -1,4 +1,4 @@
-"""What every page has: the style, the header, and a way to tell of problems."""
+"""What the pages share: the style, the header, buttons, dialogs and error notices."""
 
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -14,14 +14,17 @@ ACCENT = "#4cc2ff"
 LOGO = f"""<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 24 24" fill="none"
 stroke="{ACCENT}" stroke-width="2.6" stroke-linecap="round">
 <path d="M2 18C6 21 9 22 12 12S18 3 22 6"/></svg>"""
-"""A tire's force over its slip."""
+"""The logo, which is the curve of a tire's force over its slip."""
 _STYLE = Path(__file__).with_name("style.css")
 _PAGES = {"Drive": "/", "Parts": "/parts"}
 
 
 @contextmanager
 def frame(page: str | None) -> Iterator[None]:
-    """What is made meanwhile goes in the header."""
+    """Add the style and the header, which holds the elements made within this block.
+
+    `page` is the current tab; with None there are no tabs for pages.
+    """
     ui.add_css(_STYLE.read_text())
     ui.colors(primary=ACCENT, dark="#1a1f27", dark_page="#0f1217", negative="#ff7b72")
     with ui.element("header").classes("top"):
@@ -35,6 +38,7 @@ def frame(page: str | None) -> Iterator[None]:
 
 
 def box(classes: str) -> ui.element:
+    """Add a plain container with these CSS classes."""
     return ui.element().classes(classes)
 
 
@@ -46,6 +50,8 @@ def button(text: str, icon: str, on_click: Callable[..., object], main: bool = F
 def upload_button(
     text: str, suffixes: Iterable[str], take: Callable[[str, bytes], Awaitable[None]]
 ) -> None:
+    """Add a button that uploads a file, and passes its name and content to `take`."""
+
     async def arrived(event: events.UploadEventArguments) -> None:
         content = await event.file.read()
         picker.reset()
@@ -66,11 +72,13 @@ def upload_button(
 
 
 def tell(problem: object) -> None:
+    """Show an error as a notification."""
     ui.notify(str(problem), type="negative", multi_line=True, timeout=10_000, text_color="dark")
 
 
 @contextmanager
 def telling() -> Iterator[None]:
+    """Show any `VdsimError` from this block as a notification, instead of raising it."""
     try:
         yield
     except VdsimError as error:
@@ -78,7 +86,7 @@ def telling() -> Iterator[None]:
 
 
 def ask_name(title: str, label: str, value: str, take: Callable[[str], Awaitable[None]]) -> None:
-    """A dialog that stays open for as long as `take` refuses the answer."""
+    """Ask for a name in a dialog, which stays open for as long as `take` refuses the answer."""
 
     async def confirm() -> None:
         try:
@@ -99,6 +107,7 @@ def ask_name(title: str, label: str, value: str, take: Callable[[str], Awaitable
 
 
 async def may_discard(unsaved: bool, name: str) -> bool:
+    """Tell whether to go on, after asking the user if `name` has unsaved changes."""
     if not unsaved:
         return True
     with ui.context.client.content, ui.dialog() as dialog, ui.card().classes("ask"):

@@ -16,7 +16,7 @@ from vdsim_ros.web.pages.frame import box
 def overrides_form(
     written: Mapping[str, Any], take: Callable[[dict[str, Any] | None], object]
 ) -> None:
-    """`take` is given all of them, by dotted key, after each change."""
+    """Add the form. After each change, `take` gets all overrides by dotted key, or None."""
     values = {key: each.plain() for key, each in from_python(written, Source(None, "")).leaves()}
     fields = {
         f"{slot}.{name}": field

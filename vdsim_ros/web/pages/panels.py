@@ -1,4 +1,4 @@
-"""What is shown beside a part's form. Each panel gives the function that draws new values."""
+"""The panels of charts beside a part's form. Each returns the function that draws new values."""
 
 import math
 from collections.abc import Callable
@@ -33,7 +33,8 @@ def _drivetrain_panel() -> Draw:
 
 
 def _vehicle_panel() -> Draw:
-    facts, axles = box("card facts wide"), axle_panel()
+    facts = box("card facts wide")
+    draw_axles = axle_panel()
 
     def draw(parts: Parts) -> None:
         found = handling_of(packed_parts(parts, "L2"))
@@ -47,7 +48,7 @@ def _vehicle_panel() -> Draw:
             for name, text in rows.items():
                 ui.label(name).classes("muted")
                 ui.label(text)
-        axles(parts)
+        draw_axles(parts)
 
     return draw
 
@@ -61,5 +62,6 @@ _PANELS: dict[type[Model], Callable[[], Draw]] = {
 
 
 def panel_for(values: Model) -> Draw:
+    """Add the panel that suits a part or a blueprint, and return the function that draws it."""
     panel = _PANELS.get(type(values))
     return panel() if panel else lambda values: None

@@ -1,4 +1,4 @@
-"""The parts library: a list to search, beside the chosen entry."""
+"""The page on which parts and blueprints are browsed and edited."""
 
 import asyncio
 from functools import partial
@@ -19,6 +19,8 @@ _SCROLL = "document.querySelector('.entry.current')?.scrollIntoView({block: 'nea
 
 
 class PartsPage:
+    """A searchable list of the catalog, beside the editor of the chosen entry."""
+
     def __init__(self, identifier: str) -> None:
         self._chosen = identifier
         self._kind: str | None = None
@@ -64,7 +66,8 @@ class PartsPage:
             self._show(identifier)
 
     def _show(self, identifier: str) -> None:
-        earlier, self._chosen, self._detail = self._chosen, identifier, None
+        earlier, self._chosen = self._chosen, identifier
+        self._detail = None
         if earlier != identifier and {earlier, identifier} <= self._items.keys():
             self._items[earlier].classes(remove="current")
             self._items[identifier].classes("current")

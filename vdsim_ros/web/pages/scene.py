@@ -33,12 +33,12 @@ _NEW = {"duration": 120, "fleet": [{"name": "ego", "blueprint": "sedan", "level"
 
 
 class ScenePage:
-    """It edits a copy of the open scene, and offers that to the session after each change."""
+    """The page that edits a copy of the open scene, and opens that copy after each change."""
 
     def __init__(self, session: WorkbenchSession) -> None:
         self._session, self._opened = session, session.now
         self._document: dict[str, Any] = {}
-        self._turn = asyncio.Lock()
+        self._lock = asyncio.Lock()
         with frame("Drive"):
             self._state = ui.label().classes("muted")
             self._picker = box("picker")
@@ -85,13 +85,13 @@ class ScenePage:
         self._state.text = saved if same else UNSAVED
 
     def _follow(self) -> None:
-        """Another page, or the API, may have opened something else."""
-        if not self._turn.locked() and self._session.now is not self._opened:
+        """Show the session's scene if another page, or the API, has opened a different one."""
+        if not self._lock.locked() and self._session.now is not self._opened:
             self._show(self._session.now)
 
     async def _work(self, action: Callable[[], Opened]) -> Opened:
-        """Off the event loop, since a level's first use compiles its kernel."""
-        async with self._turn:
+        """Run an action off the event loop, since a level's first use compiles its kernel."""
+        async with self._lock:
             self._busy.visible = True
             try:
                 self._opened = await asyncio.to_thread(action)
@@ -100,6 +100,7 @@ class ScenePage:
             return self._opened
 
     async def _attempt(self, action: Callable[[], Opened]) -> None:
+        """Run an action, and show its error beside the forms."""
         try:
             await self._work(action)
             self._problem.text = ""
@@ -108,7 +109,7 @@ class ScenePage:
         self._show_state()
 
     async def _refresh(self) -> None:
-        """A part may have been edited since the scene was opened."""
+        """Take up the parts that may have been edited since the scene was opened."""
         self._follow()
         await self._attempt(self._session.refresh)
 

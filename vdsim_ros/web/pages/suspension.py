@@ -13,11 +13,11 @@ from vdsim_ros.spec.vehicle.parts import Parts
 from vdsim_ros.web.pages.charts import InteractiveChart
 
 _VIEWS = {"From behind": (1, 2), "From the left": (0, 2)}
-_OF_CORNER = {
+_CORNER_COLUMNS = {
     "bump": "camber_deg toe_in_deg caster_deg motion_ratio",
     "rack": "toe_in_deg camber_deg",
 }
-_OF_VEHICLE = {
+_VEHICLE_COLUMNS = {
     "bump": "camber_deg toe_in_deg roll_centre_height_mm wheel_rate_n_mm",
     "roll": "camber_to_ground_deg",
     "steer": "ackermann_percent",
@@ -25,7 +25,7 @@ _OF_VEHICLE = {
 
 
 def _sweep_charts(columns: dict[str, str]) -> Callable[[dict[str, dict[str, Sweep]]], None]:
-    """Its function takes each corner's sweeps. A chart is made with its first line."""
+    """Return a function that charts each corner's sweeps. A chart appears with its first line."""
     charts: dict[tuple[str, str], InteractiveChart] = {}
     wanted = [(kind, column) for kind in columns for column in columns[kind].split()]
     holder = ui.context.slot
@@ -47,8 +47,10 @@ def _sweep_charts(columns: dict[str, str]) -> Callable[[dict[str, dict[str, Swee
 
 
 def corner_panel() -> Callable[[Kinematics], None]:
+    """Add the drawings and charts of a kinematics part; return the function that draws them."""
     views = {axes: InteractiveChart(f"{title} (mm)", "") for title, axes in _VIEWS.items()}
-    sweeps, gap = _sweep_charts(_OF_CORNER), np.full((1, 3), np.nan)
+    sweeps = _sweep_charts(_CORNER_COLUMNS)
+    gap = np.full((1, 3), np.nan)  # breaks the line between two links
 
     def draw(part: Kinematics) -> None:
         linkage = Linkage(part, "the corner")
@@ -64,7 +66,8 @@ def corner_panel() -> Callable[[Kinematics], None]:
 
 
 def axle_panel() -> Callable[[Parts], None]:
-    sweeps = _sweep_charts(_OF_VEHICLE)
+    """Return a function that draws the K&C charts of a vehicle's axles that have hardpoints."""
+    sweeps = _sweep_charts(_VEHICLE_COLUMNS)
     return lambda parts: sweeps(
         {axle: axle_sweeps(parts, axle) for axle in AXLES if getattr(parts, f"kinematics_{axle}")}
     )

@@ -13,6 +13,7 @@ _KAPPA, _ALPHA_DEG = np.linspace(-1, 1, 121) ** 3, np.linspace(-20, 20, 81)
 
 
 def tire_panel() -> Callable[[TireKeys], None]:
+    """Add a tire's four charts, and return the function that draws a tire in them."""
     lateral = InteractiveChart("Side force (N)", "Slip angle (°)")
     longitudinal = InteractiveChart("Forward force (N)", "Slip ratio")
     aligning = InteractiveChart("Aligning moment (N·m)", "Slip angle (°)")

@@ -1,7 +1,8 @@
-// Strip charts of one vehicle's speed, height and wheel loads. ECharts takes too long to redraw.
+// Strip charts of one vehicle's speed, height and wheel loads.
+// They are painted on plain canvases, because ECharts takes too long to redraw.
 const WINDOW = 15; // s
 const MARGIN = { left: 52, right: 20, top: 38, bottom: 26 }; // px
-// Each shows at least 0 to `least`, or rounding noise would fill it.
+// Each chart spans at least 0 to `least`, or rounding noise would fill it.
 const CHARTS = [
   { title: "Speed (m/s)", least: 2, lines: { speed: (state) => state.speed } },
   { title: "Height (m)", least: 0.2, lines: { z: (state) => state.position[2] } },
@@ -12,7 +13,7 @@ const CHARTS = [
   },
 ];
 
-// Round values, at most `most` steps apart, from at or below `low` to at or above `high`.
+// Return round values that cover `low` to `high`, with a step of at least a `most`th of that range.
 function ticks(low, high, most) {
   const decade = 10 ** Math.floor(Math.log10((high - low) / most));
   const step = [1, 2, 5, 10].find((each) => each * decade * most >= high - low) * decade;
@@ -32,7 +33,7 @@ export class Plots {
   add(time, states) {
     states.forEach((state, index) => {
       const history = (this.histories[index] ??= []);
-      while (history.length && history.at(-1).time >= time) history.pop(); // it was reset
+      while (history.length && history.at(-1).time >= time) history.pop(); // the simulation was reset
       while (history.length && history[0].time < time - WINDOW) history.shift();
       history.push({ time, state });
     });

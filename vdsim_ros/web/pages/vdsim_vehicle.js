@@ -3,14 +3,14 @@ import { THREE } from "nicegui-scene";
 
 export const rgb = (color) => new THREE.Color().setRGB(...color, THREE.SRGBColorSpace);
 const UP = new THREE.Vector3(0, 1, 0); // the axis of three.js's cylinders and cones
-// Side views, as shares of the shape's box from its centre.
+// The outlines of hull and cabin from the side: [x, z] from the centre, as shares of the shape's size.
 const HULL = [
   [-0.5, -0.15], [-0.4, -0.5], [0.46, -0.5], [0.5, -0.2], [0.49, 0.12], [0.4, 0.3], [0.17, 0.5],
   [-0.47, 0.5], [-0.495, 0.3],
 ];
 const CABIN = [[-0.62, -0.52], [0.6, -0.6], [0.2, 0.47], [-0.32, 0.47]];
 
-// One mesh of [geometry, colour] pairs, since a fleet's cost is in its number of meshes.
+// Merge [geometry, colour] pairs into one mesh, since drawing costs time for each mesh.
 function solid(pieces, material = new THREE.MeshLambertMaterial({ flatShading: true })) {
   const points = [];
   const colors = [];
@@ -26,7 +26,7 @@ function solid(pieces, material = new THREE.MeshLambertMaterial({ flatShading: t
   return Object.assign(mesh, { castShadow: !material.transparent });
 }
 
-// `taper` is the share by which its top is narrower.
+// Extrude a side outline across a shape's width. `taper` is the share by which the top is narrower.
 function extruded({ size: [length, width, height], center }, outline, taper) {
   const side = new THREE.Shape(outline.map(([x, z]) => new THREE.Vector2(x * length, z * height)));
   const edge = 0.03 * width;
@@ -39,7 +39,7 @@ function extruded({ size: [length, width, height], center }, outline, taper) {
   return geometry.translate(...center);
 }
 
-// A box whose size and place are shares of a shape's size.
+// Return a box whose size and place are shares of a shape's size.
 function block({ size, center }, shares, place) {
   const box = new THREE.BoxGeometry(...shares).translate(...place);
   return box.scale(...size).translate(...center);
@@ -52,7 +52,7 @@ function wheel(tire) {
   return solid([[disc(1, 1), rgb(tire.color)], [disc(0.66, 1.02), 0x30343a], ...spokes]);
 }
 
-// Of length 1 along y, and drawn over the body.
+// Return a force arrow of length 1 along y, which is drawn over the body.
 function arrow(thickness) {
   const shaft = new THREE.CylinderGeometry(thickness, thickness, 0.84, 8).translate(0, 0.42, 0);
   const head = new THREE.ConeGeometry(2.6 * thickness, 0.16, 10).translate(0, 0.92, 0);

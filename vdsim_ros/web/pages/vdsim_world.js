@@ -6,9 +6,9 @@ const HAZE = "#b9cbdc";
 const PAINTS = [0xd93a2b, 0x2b7fe0, 0xeef1f4, 0xf2a31b, 0x21b8a0, 0x8d5be0, 0x9fc93c];
 const Z = new THREE.Vector3(0, 0, 1);
 const SUN = new THREE.Vector3(-0.45, -0.5, 1).normalize();
-const TURN_TIME = 0.35; // s in which the chase camera swings in behind
+const TURN_TIME = 0.35; // s, the time constant with which the chase camera follows the yaw
 
-// Squares, which show speed and slope on bare ground.
+// Return a chequered texture, which shows speed and slope on bare ground.
 function squares() {
   const canvas = Object.assign(document.createElement("canvas"), { width: 256, height: 256 });
   const pen = canvas.getContext("2d");
@@ -46,7 +46,7 @@ export class World {
     this.ground = new THREE.Group();
     this.fleet = new THREE.Group();
     this.squares = Object.assign(squares(), { anisotropy: this.gpu ? 8 : 1 });
-    this.origin = new THREE.Vector3(); // subtracted here, since the GPU has only single precision
+    this.origin = new THREE.Vector3(); // subtracted from all positions, since the GPU has only single precision
     const ambient = new THREE.HemisphereLight(0xdfeaff, 0x6b6b5e, 1.7);
     ambient.position.copy(Z);
     this.scene = new THREE.Scene().add(ambient, this.sun, this.sun.target, this.ground, this.fleet);
@@ -112,7 +112,7 @@ export class World {
     this.camera.position.add(this.orbit.target);
   }
 
-  // Carry the camera along with a vehicle, and in a chase also round with it.
+  // Move the camera and the sun with a vehicle. In chase mode the camera also turns with it.
   follow(vehicle, yaw, chase, seconds) {
     const { wheelbase, cabin } = vehicle.looks;
     const target = new THREE.Vector3(wheelbase / 2, 0, cabin.center[2]).applyQuaternion(vehicle.quaternion).add(vehicle.position);
@@ -135,7 +135,7 @@ export class World {
     Object.assign(this.sun.shadow.camera, frustum).updateProjectionMatrix();
   }
 
-  // Without a GPU, what is in motion is drawn coarsely and casts no shadow.
+  // Draw a picture. Without a GPU, a moving scene gets half the resolution and no shadows.
   render(moving) {
     const ratio = moving && !this.gpu ? 0.5 : Math.min(devicePixelRatio, 2);
     if (ratio !== this.renderer.getPixelRatio()) this.renderer.setPixelRatio(ratio);

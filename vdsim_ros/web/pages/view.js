@@ -6,9 +6,9 @@ const KEYS = {
   ArrowUp: "forward", KeyW: "forward", ArrowDown: "back", KeyS: "back",
   ArrowLeft: "left", KeyA: "left", ArrowRight: "right", KeyD: "right", Space: "brake",
 };
-const PLOT_PERIOD = 66; // ms, also of the gauges
-const SLOW_PICTURE = 50; // ms, after which the page gets as long again for everything else
-const STILL = 300; // ms without a frame
+const PLOT_PERIOD = 66; // ms between updates of the plots and the gauges
+const SLOW_PICTURE = 50; // ms; a picture that takes longer is followed by as long a pause, to keep the page responsive
+const STILL = 300; // ms without a frame, after which the scene counts as standing still
 const labelled = (values, label = (each) => each) => values.map((value) => ({ value, label: label(value) }));
 
 export default {
@@ -140,7 +140,7 @@ export default {
     count(what) {
       this.$el.dataset[what] = Number(this.$el.dataset[what] ?? 0) + 1;
     },
-    // Nothing is drawn while nothing changes.
+    // Ask for a new picture and new plots. Nothing is drawn while nothing changes.
     touch() {
       this.unplotted = this.undrawn = true;
       this.pending ||= requestAnimationFrame(this.tick);
@@ -152,6 +152,7 @@ export default {
       this.plots.draw(this.index, this.now.duration);
       this.unplotted = false;
     },
+    // Draw a picture if one is due. The last coarse picture is redrawn sharply once the motion stops.
     tick() {
       const now = performance.now();
       const took = now - (this.began ?? now);

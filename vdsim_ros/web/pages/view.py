@@ -13,6 +13,8 @@ class LiveView(
     component="view.js",
     dependencies=["vdsim_world.js", "vdsim_vehicle.js", "vdsim_plots.js"],
 ):
+    """The element of the 3D view. With `controls` it has play buttons and keyboard driving."""
+
     def __init__(self, controls: bool) -> None:
         super().__init__()
         self.props.update({"controls": controls, "palette": PALETTE})
