@@ -1,4 +1,6 @@
-"""Memory, disk and the time to end of `vdsim run --bag`: bag.py [SECONDS [RATE [FORMAT]]]
+"""Measure the memory, disk use and exit time of `vdsim run --bag`.
+
+Usage: bag.py [SECONDS [RATE [FORMAT]]]
 
 Ten vehicles drive until the bag holds SECONDS, and the run is then sent Ctrl-C.
 """
@@ -37,6 +39,7 @@ def _recorded_seconds(bag: Path) -> float:
 
 
 def _peaks(megabytes: list[float]) -> list[int]:
+    """Return the peak of each quarter of the samples."""
     quarter = len(megabytes) // 4
     return [round(max(megabytes[n * quarter :][: quarter + 3])) for n in range(4)]
 
@@ -85,7 +88,7 @@ def _measure(folder: Path, seconds: float, rate: float, storage: str) -> dict[st
 def report(
     seconds: float = 3600, rate: float = 10, storages: tuple[str, ...] = ("sqlite3", "mcap")
 ) -> dict[str, Any]:
-    """At the default rate it needs 3 GB of temporary disk; at 200 Hz, twenty times that."""
+    """Return the figures. It needs 3 GB of temporary disk at 10 Hz, and 60 GB at 200 Hz."""
     figures = {}
     for storage in storages:
         for length in (min(seconds, 60), seconds)[seconds <= 60 :]:

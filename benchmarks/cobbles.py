@@ -1,4 +1,4 @@
-"""A step on cobbles with 1 cm cells beside one on smooth ground, as a heightmap and as a mesh."""
+"""Time a physics step on cobbles with 1 cm cells and on smooth ground, as heightmap and mesh."""
 
 import logging
 import math
@@ -19,7 +19,7 @@ from vdsim_ros import Experiment
 sys.path.insert(0, str(Path(__file__).parents[1] / "scripts"))
 from sharp_ground import cobbles
 
-RADIUS, ROUNDS = 17.0, 15  # m, of the circle that fits the heightmap
+RADIUS, ROUNDS = 17.0, 15  # the radius (m) of a circle that fits the heightmap; timings per case
 
 
 def stretch(level: str, terrain: dict[str, Any], circling: bool) -> Callable[[], float]:

@@ -1,4 +1,4 @@
-"""Fleets of L3 vehicles under `vdsim up`, heard by a raw subscriber in this process."""
+"""Measure fleets of L3 vehicles under `vdsim up`, with a raw subscriber in this process."""
 
 import json
 import os
@@ -52,6 +52,7 @@ while True:
 
 @contextmanager
 def running(*command: str, announces: bool = True) -> Iterator[psutil.Process]:
+    """Run Python with these arguments during the block. If it `announces`, await its first line."""
     output = subprocess.PIPE if announces else subprocess.DEVNULL
     with subprocess.Popen(
         [sys.executable, *command], stdout=output, stderr=subprocess.DEVNULL
@@ -65,6 +66,7 @@ def running(*command: str, announces: bool = True) -> Iterator[psutil.Process]:
 
 
 def family(process: psutil.Process) -> list[psutil.Process]:
+    """Return a process and all its descendants."""
     return [process, *process.children(recursive=True)]
 
 
@@ -77,7 +79,7 @@ def cpu_seconds(process: psutil.Process) -> float:
 
 
 class Listener:
-    """Takes every message as bytes, without an executor."""
+    """A node that takes and counts the fleet's messages as bytes, without an executor."""
 
     def __init__(self, vehicles: int, rate: int) -> None:
         import rclpy
@@ -105,6 +107,7 @@ class Listener:
                         self.time = seconds + nanoseconds / 1e9
 
     def watch(self, fleet: psutil.Process, seconds: float) -> dict[str, float]:
+        """Return the fleet's pace, CPU and memory, and the share of its messages received."""
         self.take()
         began, first, cpu, heard = time.monotonic(), self.time, cpu_seconds(fleet), sum(self.counts)
         while time.monotonic() - began < seconds:
@@ -122,6 +125,7 @@ class Listener:
 
 @contextmanager
 def heard(vehicles: int, rate: int) -> Iterator[tuple[psutil.Process, Listener]]:
+    """Start a fleet, and yield its process and a listener once every topic is arriving."""
     entries = [
         {"name": f"car{n}", "blueprint": "sedan", "level": "L3", "start": {"y": 5 * n, "speed": 10}}
         | ({"driver": {"speed": 10, "steer": 0.1}} if n % 2 else {})  # half listen to topics

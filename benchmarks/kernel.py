@@ -1,4 +1,4 @@
-"""`Simulation.advance` beside the peers: one core, cornering, a 1 ms step, logging off."""
+"""Time `Simulation.advance` beside peer simulators: one core, cornering, 1 ms steps, no logs."""
 
 import math
 import tempfile
@@ -17,6 +17,7 @@ TIR = {"parts.tire": "tire.magic_formula"}
 def sedan(
     level: str, settings: dict[str, Any] | None = None, speed: float = SPEED, **terrain: Any
 ) -> Peer:
+    """Return our sedan on the MuJoCo car's circle, ready to be timed like a peer."""
     setup = Experiment().level(level).maneuver({"speed": speed, "steer": STEER})
     sim = setup.start(y=-26, speed=speed).terrain(**terrain).set(settings or {}).simulation()
     if not math.isclose(sim.cars["ego"].params.timing.step, STEP_S):
@@ -30,7 +31,7 @@ def sedan(
 
 
 def waves(points: int) -> tuple[np.ndarray, np.ndarray]:
-    """The axis and the heights of the MuJoCo car's heightfield."""
+    """Return the axis and the heights of the MuJoCo car's heightfield."""
     axis = np.linspace(-GRID_HALF_WIDTH_M, GRID_HALF_WIDTH_M, points)
     shape = np.outer(np.sin(axis * math.tau / 17), np.sin(axis * math.tau / 13))
     return axis, RELIEF_M / 2 * shape
@@ -41,6 +42,7 @@ def microseconds_per_step(case: Peer) -> float:
 
 
 def rolling_ground(folder: str, points: int = GRID_POINTS) -> dict[str, Any]:
+    """Write `waves` as a heightmap, and return the terrain's keys."""
     axis, heights = waves(points)
     np.save(path := Path(folder, "waves.npy"), heights)
     return {"type": "heightmap", "file": path, "resolution": axis[1] - axis[0]}

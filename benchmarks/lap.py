@@ -1,4 +1,4 @@
-"""The lap solver beside trajectory-planning-helpers, and whole fits.
+"""Time the lap solver beside trajectory-planning-helpers, and time a whole fit.
 
 The peer pins a quadprog that no longer builds and that its speed solver does not use, so:
 pip install --no-deps trajectory-planning-helpers==0.79
@@ -34,6 +34,7 @@ def milliseconds(work: Callable[[], Any], repeat: int) -> float:
 
 
 def peer(road: Road) -> dict[str, Any]:
+    """Return the peer's CPU time and lap time on a road, if it is installed."""
     if not (found := importlib.util.find_spec(PEER)):
         return {"peer": "not installed; see benchmarks/lap.py"}
     sys.modules[PEER] = importlib.util.module_from_spec(found)  # its __init__ needs quadprog
@@ -51,6 +52,7 @@ def peer(road: Road) -> dict[str, Any]:
 
 
 def solver() -> dict[str, Any]:
+    """Return our solver's figures on the Spielberg race line, beside the peer's."""
     sys.path.append(str(ROOT / "test"))
     from support.laps import POINT_MASS
 
@@ -75,7 +77,7 @@ def solver() -> dict[str, Any]:
 
 
 def fit(log: Path, *flags: str) -> dict[str, float]:
-    """The whole command, from starting Python to the report."""
+    """Time the whole `vdsim lap fit` command, from starting Python to the report."""
     began, before = time.monotonic(), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
     with tempfile.TemporaryDirectory() as folder:
         command = [sys.executable, "-m", "vdsim_ros", "lap", "fit", str(log), "-o", folder, *flags]

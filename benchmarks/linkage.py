@@ -1,4 +1,4 @@
-"""Solving each shipped corner: its checks and rack, and then a table over travel and steer."""
+"""Time each shipped suspension corner: its checks and rack, then a table over travel and steer."""
 
 import time
 from typing import Any

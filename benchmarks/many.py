@@ -1,4 +1,4 @@
-"""A thousand vehicles beside ten, on one thread and two, and in a `Batch`. All are cornering."""
+"""Time a thousand cornering vehicles beside ten, on one thread and two, and in a `Batch`."""
 
 import gc
 import time
@@ -11,11 +11,11 @@ import numpy as np
 from vdsim_ros import Batch, Simulation
 
 SPEED, STEER, STEP_S = 10.0, 0.1, 0.001
-STEPS, ROUNDS = 1_000_000, 3  # of all vehicles together in a timing; of which the best counts
+STEPS, ROUNDS = 1_000_000, 3  # vehicle steps per timing; timings, of which the best counts
 
 
 def fleet(count: int, level: str, threads: int = 1) -> Simulation:
-    """No two have the same mass, so none could share another's constants."""
+    """Return a fleet in which all masses differ, so that no two could share constants."""
     entry = {"blueprint": "sedan", "level": level, "start": {"speed": SPEED}}
     entry["driver"] = {"speed": SPEED, "steer": STEER}
     entries = [
@@ -40,7 +40,7 @@ def batch(count: int, level: str, period: float, threads: int = 1) -> Batch:
 
 
 def kilobytes_each(make: Callable[[int], Any], count: int = 100) -> float:
-    """All that Python and NumPy still hold once it is built, the resolved scene included."""
+    """Return the kB per vehicle that Python and NumPy hold after `make`, scene included."""
     gc.collect()
     tracemalloc.start()
     kept = make(count)
@@ -52,7 +52,7 @@ def kilobytes_each(make: Callable[[int], Any], count: int = 100) -> float:
 
 
 def best_in_turns(cases: dict[str, Callable[[], Any]]) -> list[dict[str, float]]:
-    """Microseconds per vehicle and step: of wall time, and of CPU time."""
+    """Return each case's best microseconds per vehicle and step, in wall and in CPU time."""
     times: dict[str, list[Any]] = {name: [] for name in cases}
     for _ in range(ROUNDS):
         for name, run in cases.items():

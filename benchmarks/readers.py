@@ -1,4 +1,4 @@
-"""Each reader at one size and at ten times that, and the slowest refusal."""
+"""Time each file reader at one size and at ten times that, and time the slowest refusal."""
 
 import gc
 import time
@@ -26,7 +26,7 @@ CASES: dict[str, tuple[Callable[[Path], object], int, str, str]] = {
     "log.csv": (read_telemetry, 5000, "time (s),speed (m/s)", "{0},12.5"),
     "map.pgm": (read_heightmap, 400, "P5 999 {0} 255", "x" * 998),
 }
-"""The reader, the smaller count of rows, the heading and a row."""
+"""For each file: its reader, the smaller count of rows, its heading and the form of a row."""
 
 
 def seconds(read: Callable[[Path], object], path: Path) -> float:

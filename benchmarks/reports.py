@@ -1,4 +1,4 @@
-"""What a report costs: its share of a short run, and an hour of ten vehicles."""
+"""Measure what a report costs, for a short run and for an hour of ten vehicles."""
 
 import os
 import subprocess
@@ -16,6 +16,7 @@ BLUEPRINTS = ("sedan", "sports", "suv", "van", "formula_student")
 
 
 def vdsim(*arguments: object) -> dict[str, float]:
+    """Run a `vdsim` command, and return its CPU time and peak memory."""
     command = [sys.executable, "-m", "vdsim_ros", *map(str, arguments)]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as child:
         _, status, usage = os.wait4(child.pid, 0)
@@ -28,7 +29,7 @@ def vdsim(*arguments: object) -> dict[str, float]:
 
 
 def fleet_run(folder: Path, seconds: float) -> dict[str, float]:
-    """On a rough road, since noise is what makes a chart large."""
+    """Measure a run of ten vehicles on a rough road, since noise is what makes a chart large."""
     fleet = [
         {
             "name": f"car{at}",
@@ -49,7 +50,7 @@ def fleet_run(folder: Path, seconds: float) -> dict[str, float]:
 
 
 def report() -> dict[str, Any]:
-    """The hour needs 10 GB in the temporary folder."""
+    """Return the figures. The hour's run needs 10 GB in the temporary folder."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         results = {

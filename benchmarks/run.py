@@ -26,7 +26,7 @@ ALL = (
 
 
 def measured(name: str) -> dict[str, Any]:
-    """With the share of the CPU time asked for that a virtual machine's host gave to others."""
+    """Return a benchmark's figures, with the share of CPU time that a VM's host withheld."""
     before = psutil.cpu_times()
     figures = importlib.import_module(name).report()
     after = psutil.cpu_times()

@@ -1,4 +1,4 @@
-"""Lockstep with a Python controller in another process, and a lidar scan of a large map."""
+"""Time lockstep with a Python controller in another process, and a lidar scan of a large map."""
 
 import json
 import os
@@ -39,6 +39,7 @@ print("factor", {SECONDS} / (times[-1] - times[0]), flush=True)
 
 
 def lockstep(folder: Path) -> float:
+    """Return the real-time factor of lockstep at 100 Hz."""
     entry = {"name": "ego", "blueprint": "sedan", "commands": "ackermann"}
     (scene := folder / "scene.yaml").write_text(
         json.dumps({"lockstep": {"period": 0.01}, "fleet": [entry]})
@@ -60,7 +61,7 @@ def lockstep(folder: Path) -> float:
 
 
 def scan(folder: Path) -> float:
-    """On a ring 3 m wide in 2000 by 2000 cells of 5 cm; the mean over a lap, with noise."""
+    """Return the mean µs per noisy scan along a ring 3 m wide, in 2000 by 2000 cells of 5 cm."""
     radius = np.hypot(*np.meshgrid(*[(np.arange(2000) - 999.5) * 0.05] * 2))
     Image.fromarray(np.abs(radius - 45) < 1.5).save(folder / "ring.png")
     (folder / "ring.yaml").write_text("{image: ring.png, resolution: 0.05, origin: [-50, -50, 0]}")

@@ -1,4 +1,4 @@
-"""Wall time until the commands do something, beside a bare `import numba`."""
+"""Measure the wall time that commands take to start, beside a bare `import numba`."""
 
 import os
 import subprocess
@@ -9,6 +9,7 @@ from typing import Any
 
 
 def seconds(*arguments: str, repeats: int = 5, **env: str) -> float:
+    """Return the median wall time of Python with these arguments and environment variables."""
     times = []
     for _ in range(repeats):
         began = time.monotonic()
@@ -19,7 +20,7 @@ def seconds(*arguments: str, repeats: int = 5, **env: str) -> float:
 
 
 def report() -> dict[str, Any]:
-    """Each run takes one tick and ends, so its time bounds the time to the first step."""
+    """Return the figures. Each run takes one tick, so it bounds the time to the first step."""
     with tempfile.TemporaryDirectory() as folder:
         run = (
             "-m",

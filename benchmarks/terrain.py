@@ -1,4 +1,4 @@
-"""Large heightmaps and meshes beside small ones of the same ground, under an L3 sedan."""
+"""Time an L3 sedan on large heightmaps and meshes, beside small ones of the same ground."""
 
 import tempfile
 import time
@@ -14,6 +14,7 @@ from vdsim_ros import Simulation
 
 
 def grid_mesh(path: Path, x: np.ndarray, y: np.ndarray, heights: np.ndarray) -> dict[str, Any]:
+    """Write a grid of heights as a mesh, and return the terrain's keys."""
     vertices = np.dstack([*np.meshgrid(x, y), heights]).reshape(-1, 3)
     first = np.arange(heights.size).reshape(heights.shape)[:-1, :-1].reshape(-1, 1, 1)
     faces = (first + np.array([[0, 1, len(x) + 1], [0, len(x) + 1, len(x)]])).reshape(-1, 3)
@@ -27,12 +28,14 @@ def rolling_mesh(folder: str, points: int, suffix: str) -> dict[str, Any]:
 
 
 def loaded(terrain: dict[str, Any]) -> tuple[float, float]:
+    """Return the seconds to load a terrain, and the microseconds per step on it."""
     began = time.monotonic()
     case = sedan("L3", **terrain)
     return time.monotonic() - began, microseconds_per_step(case)
 
 
 def megabytes(terrain: dict[str, Any], vehicles: int) -> float:
+    """Return the memory that a simulation of so many vehicles on a terrain holds."""
     fleet = [{"name": f"car{n}", "blueprint": "sedan", "level": "L3"} for n in range(vehicles)]
     tracemalloc.start()
     sim = Simulation({"terrain": terrain, "fleet": fleet})

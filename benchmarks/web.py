@@ -1,4 +1,4 @@
-"""Ten L3 vehicles played in the workbench, watched by headless Chromium with no GPU."""
+"""Measure ten L3 vehicles played in the workbench, watched by headless Chromium with no GPU."""
 
 import json
 import os
@@ -33,6 +33,7 @@ SCENE = {
 
 
 def sample(page: Any, address: str, server: psutil.Process) -> dict[str, float]:
+    """Return the present clocks, CPU times, and counts of frames and pictures."""
     counts = page.locator(".live").evaluate("live => [performance.now(), {...live.dataset}]")
     others = [each for each in psutil.Process().children(recursive=True) if each != server]
     return {
@@ -47,7 +48,7 @@ def sample(page: Any, address: str, server: psutil.Process) -> dict[str, float]:
 
 
 def longest_gap(address: str) -> float:
-    """Between frames on the socket, in seconds."""
+    """Return the longest time between two frames on the socket, in seconds."""
     with connect(f"{address.replace('http', 'ws')}/api/live/frames", proxy=None) as socket:
         times = [time.monotonic() for _ in range(100) if "frame" in json.loads(socket.recv())]
     return max(later - earlier for earlier, later in pairwise(times))

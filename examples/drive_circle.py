@@ -14,6 +14,8 @@ SPEED, RADIUS, WHEELBASE = 10.0, 25.0, 2.7
 
 
 class Circle(Node):
+    """A node that steers a fixed angle, and holds the speed with a proportional controller."""
+
     def __init__(self) -> None:
         super().__init__("drive_circle")
         self.controls = {

@@ -17,6 +17,7 @@ from std_msgs.msg import Float64, Int8
 
 
 def drive() -> None:
+    """Publish the controls at least 20 times a second, until Q or the end of the input."""
     node = rclpy.create_node("keyboard", namespace="ego")
     controls = [
         node.create_publisher(Float64, name, 1) for name in ("steering", "throttle", "brake")

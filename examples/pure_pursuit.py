@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Follow `reference_path` by pure pursuit. It answers each odometry message, as lockstep needs."""
+"""Follow `reference_path` by pure pursuit, with a command per odometry, as lockstep needs."""
 
 import cmath
 import math
@@ -16,6 +16,8 @@ from rclpy.wait_for_message import wait_for_message
 
 
 class PurePursuit(Node):
+    """A node that steers along the arc to a point ahead on the path."""
+
     def __init__(self) -> None:
         super().__init__("pure_pursuit", namespace="ego")
         self.speed = self.declare_parameter("speed", 10.0).value
@@ -31,6 +33,7 @@ class PurePursuit(Node):
 
     def answer(self, odometry: Odometry) -> None:
         at, turn = odometry.pose.pose.position, odometry.pose.pose.orientation
+        # The path in the vehicle's frame, as complex numbers: real is forward, imaginary is left.
         seen = (self.path - complex(at.x, at.y)) * cmath.exp(-2j * math.atan2(turn.z, turn.w))
         ahead = np.roll(seen, -np.argmin(abs(seen)))
         reach = self.wheelbase + 0.3 * odometry.twist.twist.linear.x

@@ -10,10 +10,12 @@ from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 from sensor_msgs.msg import LaserScan
 
-DISTANCE, LOOK_AHEAD, SPREAD = 1.1, 0.8, math.radians(35)
+DISTANCE, LOOK_AHEAD, SPREAD = 1.1, 0.8, math.radians(35)  # m, m, and rad between two beams
 
 
 class WallFollower(Node):
+    """A node that steers in proportion to the error in the wall's distance, a little ahead."""
+
     def __init__(self) -> None:
         super().__init__("wall_follower")
         self.gain = self.declare_parameter("gain", 0.8).value
@@ -26,6 +28,7 @@ class WallFollower(Node):
             min(scan.ranges[round((angle - scan.angle_min) / scan.angle_increment)], 5.0)
             for angle in (math.pi / 2, math.pi / 2 - SPREAD)
         )
+        # Two beams give the wall's angle, and from that its distance after LOOK_AHEAD metres.
         wall = math.atan2(ahead * math.cos(SPREAD) - beside, ahead * math.sin(SPREAD))
         coming = beside * math.cos(wall) + LOOK_AHEAD * math.sin(wall)
         command = AckermannDriveStamped(header=scan.header)

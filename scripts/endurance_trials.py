@@ -1,6 +1,6 @@
 """Two trials for a random vehicle: that it climbs what it can, and that `rate` changes no verdict.
 
-Each takes the dice of its case and a fleet entry, and returns what went wrong, or None.
+Each takes its case's random numbers and a fleet entry, and returns what went wrong, or None.
 """
 
 import math
@@ -16,12 +16,12 @@ from vdsim_ros.physics.jit.records import rows as table_rows
 from vdsim_ros.runs.run import Run
 
 RATES = (200, 5, 8, 30, 50, 1000)
-_OF_ITS_PUSH = 0.5  # the most that a shape takes of what the vehicle's grip and drive can give
-_OF_ITS_RADIUS = 0.4  # the highest shape
+_OF_ITS_PUSH = 0.5  # the greatest share of the vehicle's tractive force that a shape may need
+_OF_ITS_RADIUS = 0.4  # the height of the highest shape, in wheel radii
 
 
 def _greatest_push(car, direction):
-    """Return the force that its drive and the grip of its weaker driven axle allow at rest."""
+    """Return the force that a car's drive and its weaker driven axle's grip allow at rest."""
     params = car.params
     drivetrain, tire, chassis = params.drivetrain, params.tire, params.chassis
     ratio = table_rows(drivetrain.ratios)[0] if direction > 0 else drivetrain.reverse_ratio
@@ -33,7 +33,7 @@ def _greatest_push(car, direction):
 
 
 def climb(dice, entry):
-    """From rest against a shape that takes half of its push at most, it must get over."""
+    """Check that the vehicle climbs, from rest, a shape that needs at most half of its push."""
     car = Simulation({"fleet": [entry | {"start": {}}]}).cars["ego"]
     chassis, radius, direction = (
         car.params.chassis,
@@ -81,10 +81,10 @@ def _judged(scene, rate, growth=0.0):
 
 
 def rates(dice, entry):
-    """It swerves past cones, thin walls and a crossing vehicle, with one verdict at every rate.
+    """Check that a swerve past cones, thin walls and a crossing car has one verdict at every rate.
 
-    Above 200 Hz a driver decides more often, which moves the path a little. A case that so
-    little would decide is passed over.
+    Above 200 Hz the driver updates more often, which moves the path a little. A case whose verdict
+    so small a shift would change is skipped.
     """
     size = entry["overrides"]["chassis.length"]
     speed, seconds = dice.between(2, 14) * math.sqrt(size), 2.0

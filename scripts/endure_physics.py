@@ -57,6 +57,8 @@ GEOMETRY = ("wheelbase", "track_front", "track_rear")
 
 
 class Dice:
+    """The seeded random numbers of one case."""
+
     def __init__(self, *seed):
         self.generator = np.random.default_rng(seed)
 
@@ -64,6 +66,7 @@ class Dice:
         return float(self.generator.uniform(low, high))
 
     def factor(self, spread):
+        """Return a factor between 1/`spread` and `spread`, uniform in its logarithm."""
         return spread ** self.between(-1, 1)
 
     def chance(self, share):
@@ -73,16 +76,18 @@ class Dice:
         return choices[self.generator.integers(len(choices))]
 
     def level(self, low, high):
-        """Ends and exact zeros are where divisions fail."""
+        """Return a value that is often an end or exactly zero, since divisions fail there."""
         return self.pick(low, high, 0.0, self.between(low, high), self.between(low, high) / 10)
 
 
 @cache
 def shipped(blueprint):
+    """Return a shipped blueprint's parts as plain values."""
     return Vehicle.preset(blueprint).checked().model_dump()
 
 
 def hills(dice, cells):
+    """Return a square of random heights, which may have holes away from the start."""
     heights = dice.generator.normal(0, dice.pick(0.02, 0.2, 1), (cells, cells))
     if dice.chance(0.3):
         heights[dice.generator.random(heights.shape) < 0.03] = np.nan
@@ -107,7 +112,7 @@ def blocks(dice, size, spacing):
 
 
 def sharp(dice, kind, name):
-    """Its shapes are from 3 mm to 60 cm high, for wheels of 5 to 37 cm."""
+    """Return a sharp terrain's keys. Shapes are 3 mm to 60 cm high, for wheels of 5 to 37 cm."""
     size = 0.04 * dice.factor(15)
     if kind == "cobbles":
         spacing = dice.pick(0.01, 0.01, 0.025)
@@ -131,7 +136,7 @@ def ground_kind(number):
 
 @lru_cache(maxsize=1)
 def ground(number):
-    """The keys of a terrain, whose file it writes into the working folder."""
+    """Return the keys of terrain `number`, and write any file of it into the working folder."""
     dice, kind = Dice(0, number), ground_kind(number)
     keys = {"type": kind, "mu": dice.pick(1, 1, 1, 0, 0.1, 0.5, 2)}
     if kind == "inclined":
@@ -161,7 +166,7 @@ def ground(number):
 
 
 def tire_changes(dice, parts):
-    """The one .tir file is a road car's, so only wheels of about its size get it."""
+    """Return random tire overrides. Only wheels of a road car's size get the one .tir file."""
     road_car = parts["tire_front"]["radius"] > 0.28
     backend = dice.pick("mf96", "linear", *["magic_formula"] * 2 * road_car)
     contact = dice.pick("lugre", "lugre", "legacy", "unified")
@@ -184,6 +189,7 @@ def tir_file():
 
 
 def vehicle(dice, level):
+    """Return a fleet entry, less its name: a shipped blueprint with random overrides."""
     blueprint = dice.pick(*BLUEPRINTS)
     parts = shipped(blueprint)
     changes = {
@@ -214,6 +220,7 @@ def vehicle(dice, level):
 
 
 def command(dice, by_wheel, coasting):
+    """Return a random command's kind and values. `by_wheel` allows wheel torques."""
     steer, speed = dice.level(-1.5, 1.5), dice.level(-30, 60)
     if coasting:  # with no work done, the energy account is at its strictest
         return dice.pick(*[("brake", [0.0])] * 6, ("brake", [dice.level(0, 1)]), ("steer", [steer]))
@@ -229,7 +236,7 @@ def command(dice, by_wheel, coasting):
 
 
 def case(seed, seconds):
-    """A scene, and what is done to it as (time until the next, kind, values)."""
+    """Return a seed's scene, and its commands as (time until the next, kind, values)."""
     dice, terrain = Dice(1, seed), ground(seed % TERRAINS)
     entry = vehicle(dice, "L5" if terrain["type"] == "loop" else dice.pick(*LEVELS))
     scene = {"rate": dice.pick(20, 50, 200), "step": dice.pick(0.001, 0.002, 0.02)}
@@ -246,7 +253,7 @@ def case(seed, seconds):
 
 
 class Bench:
-    """Keeps the last terrain."""
+    """A builder of simulations, which reuses the last terrain if the next is the same."""
 
     def __init__(self):
         self._terrain = None
@@ -259,7 +266,7 @@ class Bench:
 
 
 def fault(simulation, commands):
-    """What went wrong with the motion, if anything."""
+    """Drive the commands, and return what went wrong with the motion, or None."""
     car, rate = simulation.cars["ego"], simulation.scene.clock.rate
     pieces, by_wheel = [car.outputs[None].copy()], False
     for pause, kind, values in commands:
@@ -272,7 +279,7 @@ def fault(simulation, commands):
         return f"{signals[finite.argmin()]} is not finite"
     if (speeds := rows[:, signals.index("speed")]).max() > RUNAWAY:
         return f"it has run away to {speeds.max():.3g} m/s by t = {times[speeds.argmax()]:g} s"
-    if getattr(car.terrain.spec, "rail_guide", False):  # it pulls a car into line, which is work
+    if getattr(car.terrain.spec, "rail_guide", False):  # the guide does work on the car
         return None
     account = Account(car, rows, by_wheel)
     surplus, allowed = account.surplus(), account.allowance()
@@ -283,7 +290,7 @@ def fault(simulation, commands):
 
 
 def endure(seeds, seconds):
-    """Gives the outcome of each seed: its level, "refused" or "failed"."""
+    """Yield the outcome of each seed: its level if it passed, or "refused" or "failed"."""
     bench = Bench()
     for seed in sorted(seeds, key=lambda each: each % TERRAINS):
         scene, commands = case(seed, seconds)
@@ -305,7 +312,10 @@ def endure(seeds, seconds):
 
 
 def tally(cases, first, seconds):
-    """A vehicle that the simulator refuses as impossible gives way to the next seed's."""
+    """Run the cases, print the counts, and return the exit status.
+
+    A vehicle that the simulator refuses as impossible is replaced by the next seed's.
+    """
     counts = Counter()
     with suppress(KeyboardInterrupt):
         while (left := cases - counts.total() + counts["refused"]) and counts["refused"] <= cases:

@@ -27,15 +27,15 @@ BLUEPRINTS = ("sedan", "sports", "suv", "van", "formula_student", "robot", "f1te
 LEVELS = ("L2", "K", "L1", "L3", "L2", "L4", "K", "L5")
 HOMES = ({}, {"process": "second"}, {}, {"process": "third"})
 SENSORS = [{"type": "imu", "latency": 0.2, "rate": 5}, {"type": "lidar", "beams": 90, "rate": 5}]
-TIME, STATE, SPAWNED = 1, 2, 4
-OK = 1
+TIME, STATE, SPAWNED = 1, 2, 4  # the scopes of simulation_interfaces' ResetSimulation
+OK = 1  # the code of a service's successful result
 ROUNDS_PER_CONTROLLER = 5
 WARMING = 0.25  # the share of the rounds in which caches and DDS's pools may still fill
 MOST_GROWTH = {"MB": 4.0, "threads": 2, "files": 8}  # per process
 
 
 def entry(number):
-    """Two in three are scripted, and the rest wait for a controller."""
+    """Return a fleet entry. Two in three are scripted, and the rest wait for a controller."""
     vehicle = {
         "name": f"car_{number}",
         "blueprint": BLUEPRINTS[number % len(BLUEPRINTS)],
@@ -57,7 +57,7 @@ def usage(process):
 
 
 def growth(samples):
-    """From just after the warming to the end, between medians."""
+    """Return each resource's median use just after the warm-up, and at the end."""
     settled = samples[int(len(samples) * WARMING) :]
     span = max(len(settled) // 10, 1)
     return {
@@ -70,7 +70,7 @@ def growth(samples):
 
 
 def kill(controller):
-    """It has no chance to free its shared memory, so that is done for it."""
+    """Kill a controller, and remove the shared memory that it had no chance to free."""
     locks = [each.path for each in psutil.Process(controller.pid).open_files()]
     controller.kill()
     controller.wait()
@@ -81,6 +81,8 @@ def kill(controller):
 
 
 class Ordeal:
+    """A running simulator, and the requests that each round makes of it."""
+
     def __init__(self, graph, vehicles, rate, seed, names):
         from rosgraph_msgs.msg import Clock
 
@@ -97,6 +99,7 @@ class Ordeal:
         self.ticks += 1
 
     def until(self, condition):
+        """Wait for a condition, and fail if the simulator ends meanwhile."""
         self.graph.until(lambda: condition() or self.simulator.poll() is not None)
         assert self.simulator.poll() is None, f"it ended\n{self.simulator.output[-3000:]}"
 
@@ -122,7 +125,7 @@ class Ordeal:
             self.guests.clear()
 
     def spawn_and_delete(self, number):
-        """One guest may stay on into the next round."""
+        """Spawn a guest vehicle and delete guests. One may stay into the next round."""
         guest = entry(number % len(self.fleet))
         guest |= {"name": f"guest_{number % self.names}", "start": {"y": -40 - 40 * (number % 2)}}
         self.guests.append(self.ask("spawn_entity", resource_string=json.dumps(guest)).entity_name)
@@ -131,12 +134,13 @@ class Ordeal:
             self.ask("delete_entity", entity=self.guests.popleft())
 
     def cycle(self, name):
+        """Take a vehicle's node down to unconfigured and back up to active."""
         assert self.timed(self.graph.state, name) == "active", f"{name} is not active"
         for transition in ("deactivate", "cleanup", "configure", "activate"):
             assert self.timed(self.graph.change, name, transition), f"{name}: {transition} failed"
 
     def change_controller(self):
-        """One joins and is seen to drive; of those that leave, every other is killed."""
+        """Start a controller and wait until it drives. Every other one that leaves is killed."""
         driven = [each["name"] for each in self.fleet if "driver" not in each]
         if len(self.controllers) >= min(len(driven), 2):
             leaving = self.controllers.popleft()
@@ -147,7 +151,7 @@ class Ordeal:
         self.until(lambda: "driving" in self.controllers[-1].output)
 
     def ghosts(self):
-        """The services and topics that deleted guests have left in the graph."""
+        """Return the services and topics that deleted guests have left in the graph."""
         node = self.graph.node
         names = [*node.get_service_names_and_types(), *node.get_topic_names_and_types()]
         return [
@@ -170,7 +174,7 @@ class Ordeal:
 
 
 def drive(name):
-    """A controller. It says so once its own commands have moved the vehicle."""
+    """Run a controller, which prints `driving` once its commands have moved the vehicle."""
     import rclpy
     from geometry_msgs.msg import Twist
     from nav_msgs.msg import Odometry
@@ -197,7 +201,7 @@ def drive(name):
 
 
 def endure(graph, options):
-    """Gives what grew too much."""
+    """Run all rounds, and return a message for each resource that grew too much."""
     ordeal = Ordeal(graph, options.vehicles, options.rate, options.seed, options.names)
     began, samples = time.monotonic(), [[] for _ in ordeal.processes]
     for number in range(options.rounds):
@@ -254,7 +258,7 @@ def main():
     from vdsim_ros import Simulation
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that no process is left behind
-    # Compiling is not silence.
+    # Compile the kernels first, so that the time for it does not count as a hang.
     Simulation({"fleet": [entry(number) for number in range(len(LEVELS))]}).sense("car_0", "scan")
     with tempfile.TemporaryDirectory(prefix="vdsim-endure-") as folder:
         os.chdir(folder)

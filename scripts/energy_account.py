@@ -13,14 +13,18 @@ from vdsim_ros.physics.jit.records import rows as table_rows
 from vdsim_ros.sim.vehicle.signals import offset_of
 from vdsim_ros.spec.vehicle.levels import SPATIAL
 
-_OF_KINETIC = 1e-3  # the bound of the energy check on coasting
+_OF_KINETIC = 1e-3  # the error allowed, as a share of the kinetic energy, as in the coasting check
 # The tangent plane stands for smooth ground to within these heights:
 _OF_RADIUS, _ON_A_MESH = 0.01, 0.0045  # of a wheel's radius; m, where normals are blended
-_CALM = 2.0  # static loads; below it a tire's load tells its deflection, whatever its damping
+_CALM = 2.0  # static loads; below this a tire's load gives its deflection, whatever its damping
 
 
 class Account:
-    """`rows` has all of a vehicle's outputs at each tick. `by_wheel` says if torques were given."""
+    """The energy balance of one vehicle over a run.
+
+    `rows` has all of the vehicle's outputs at each tick. `by_wheel` tells whether wheel torques
+    were commanded.
+    """
 
     def __init__(self, car, rows, by_wheel):
         self._rows, self._by_wheel, self._level = rows, by_wheel, car.spec.level
@@ -38,8 +42,9 @@ class Account:
         return self._rows[:, offset_of(dotted) :][:, :4]
 
     def kinetic(self):
+        """Return the kinetic energy at each row, without the engine's, in J."""
         chassis, spins = self._parts.chassis, self._wheels("wheels.omega")
-        if self._level == "K":  # its turning costs it nothing; for its wheels see `_rotating`
+        if self._level == "K":  # turning takes no energy at K; the wheels are in `_rotating`
             return chassis.mass * self._signal("vx") ** 2 / 2
         twice = spins**2 @ self._params.tire.spin_inertia
         if not self._spatial:
@@ -59,7 +64,7 @@ class Account:
         return (twice - (travel_rate @ mass) ** 2 / chassis.mass) / 2
 
     def _tumbling(self):
-        """Return a bound on what `kinetic` leaves out: the wheels' spin and travel as it turns."""
+        """Return a bound on what `kinetic` omits: wheel spin and travel as the body turns."""
         if not self._spatial:
             return 0.0
         rate = np.linalg.norm(self._body("roll_rate", "pitch_rate", "yaw_rate"), axis=1)
@@ -68,12 +73,13 @@ class Account:
         return rate * (spinning + moved * rate * self._params.chassis.cg_z)
 
     def _height(self):
-        """A planar body carries its mass along the ground, under the CG."""
+        """Return the mass's height. A planar body has it on the ground, under the CG."""
         if self._spatial:
             return self._signal("cg_z")
         return self._signal("z") - self._params.chassis.cg_x * np.tan(self._signal("pitch"))
 
     def _springs(self):
+        """Return the energy in the springs, the anti-roll bars and the stops."""
         if not self._spatial:
             return 0.0
         springs, linkage = self._params.suspension, self._params.linkage
@@ -95,6 +101,7 @@ class Account:
         return stored
 
     def _ratios(self):
+        """Return the overall gear ratio at each row."""
         drivetrain = self._params.drivetrain
         forward = table_rows(drivetrain.ratios)[: drivetrain.ratios.count]
         return np.r_[0.0, forward, drivetrain.reverse_ratio][self._signal("gear").astype(int)]
@@ -115,7 +122,7 @@ class Account:
         return self._engine() + wheels * (self._level == "K")
 
     def _tires(self):
-        """Return what their deflections can hold at these forces: upward, along and across."""
+        """Return the most energy that the tires' deflections can hold at these forces."""
         tire, load = self._params.tire, self._wheels("wheels.fz")
         held = load**2 / tire.vertical_stiffness / 2 * self._spatial
         for way, sigma0, belt_rate in (

@@ -42,6 +42,7 @@ Time (s),Latitude,Longitude,Altitude (m),Speed (km/h),Accel X (g),Accel Y (g),La
 
 
 def text(seed: int = 0) -> str:
+    """Return the log as CSV text, with the noise of this seed."""
     flat = smoothed(through(CORNERS, 3000), 25)
     heights = 6 * np.sin(flat[:, 0] / 170) + flat[:, 1] / 40
     line = Survey(np.column_stack([flat, heights]), 1.0).line(1.0, 1.0)

@@ -16,6 +16,7 @@ Points = NDArray[np.float64]
 
 
 def write_track(name: str, points: Points, width: float) -> None:
+    """Write a track's centre line, with half of `width` on each side."""
     rows = np.column_stack([points, np.full((len(points), 2), width / 2)]).round(3) + 0.0
     header = "x_m,y_m,w_tr_right_m,w_tr_left_m"
     np.savetxt(CONFIG / "tracks" / f"{name}.csv", rows, "%.3f", ",", header=header)
@@ -27,7 +28,7 @@ def circle(radius: float, count: int) -> Points:
 
 
 def oval(radius: float, straight: float) -> Points:
-    """Two half circles and two straights, with the joints eased over a few metres."""
+    """Return two half circles and two straights, with the joints eased over a few metres."""
     half = straight + np.pi * radius
     along = np.linspace(0, half, 70, endpoint=False) - straight / 2
     angle = np.clip(along / radius, 0, np.pi)
@@ -39,6 +40,7 @@ def oval(radius: float, straight: float) -> Points:
 
 
 def through(corners: list[tuple[float, float]], count: int) -> Points:
+    """Return `count` points of a closed spline through the corners."""
     knots = np.array([*corners, corners[0]], dtype=float)
     chord = np.r_[0, np.cumsum(np.hypot(*np.diff(knots, axis=0).T))]
     spline = CubicSpline(chord, knots, bc_type="periodic")
@@ -46,7 +48,7 @@ def through(corners: list[tuple[float, float]], count: int) -> Points:
 
 
 def write_hills() -> None:
-    """Three hills and a hollow on 300 m by 240 m in cells of 2 m; black is -4 m, white 12 m."""
+    """Write three hills and a hollow, 300 by 240 m in 2 m cells; black is -4 m and white 12 m."""
     x, y = np.meshgrid(2.0 * np.arange(-75, 76), -2.0 * np.arange(-60, 61))
     mounds = [(70, 20, 38, 8.0), (-60, 45, 42, 6.5), (-45, -70, 35, 4.0), (25, -45, 30, -3.0)]
     z = sum(
@@ -58,7 +60,7 @@ def write_hills() -> None:
 
 
 def write_street() -> None:
-    """A street of 50 m by 12 m in cells of 2 cm; black is -5 cm, white 20.5 cm.
+    """Write a street of 50 m by 12 m in cells of 2 cm; black is -5 cm and white 20.5 cm.
 
     It is cobbled from x = -10 m to 15 m. North of y = 3 m lies a pavement behind a kerb of 12 cm.
     """
@@ -70,7 +72,7 @@ def write_street() -> None:
 
 
 def write_map(name: str, occupied: NDArray[np.bool_], corner: tuple[float, float]) -> None:
-    """In cells of 5 cm; row 0 is the lowest."""
+    """Write an occupancy map with cells of 5 cm. Row 0 of `occupied` is the lowest."""
     Image.fromarray(~occupied[::-1]).save(CONFIG / f"maps/{name}.png", optimize=True)
     keys = f"resolution: 0.05\norigin: [{corner[0]}, {corner[1]}, 0]\nnegate: 0"
     limits = "occupied_thresh: 0.65\nfree_thresh: 0.25"
@@ -78,12 +80,13 @@ def write_map(name: str, occupied: NDArray[np.bool_], corner: tuple[float, float
 
 
 def cell_centres(corner: tuple[float, float], width: float, height: float) -> Points:
+    """Return the [x, y] of each 5 cm cell of a map with this lower left corner and size."""
     x, y = (np.arange(0.025, size, 0.05) for size in (width, height))
     return np.dstack(np.meshgrid(corner[0] + x, corner[1] + y))
 
 
 def write_hall() -> None:
-    """A 1:10 track, 2.4 m wide between walls, and its middle line."""
+    """Write the map of a 1:10 track, 2.4 m wide between walls, and its centre line."""
     corners = [
         (0, 0),
         (6, 0),
@@ -103,7 +106,7 @@ def write_hall() -> None:
 
 
 def write_office() -> None:
-    """Three rooms off a corridor, with doors that the robot can turn into."""
+    """Write the map of three rooms off a corridor, with doors that the robot can turn into."""
     x, y = np.moveaxis(cell_centres((-4, -4), 24, 15), 2, 0)
     outer = (np.abs(x - 8) > 11.6) | (np.abs(y - 3.5) > 7.1)
     partition = (np.abs(y - 2.5) < 0.1) & (np.abs((x + 4) % 8 - 4) > 1.2)
@@ -115,7 +118,7 @@ def write_office() -> None:
 
 
 def write_cones() -> None:
-    """An autocross, 3.5 m wide, in the columns of the EUFS simulator."""
+    """Write the cones of an autocross, 3.5 m wide, in the columns of the EUFS simulator."""
     corners = [
         (0, 0),
         (25, 0),

@@ -95,7 +95,10 @@ CAMBER_GAIN = -0.35  # rad per travel over half the track: the share of roll tha
 
 
 def misfits(linkage: Linkage, parts: Parts, axle: Axle, racks: np.ndarray) -> np.ndarray:
-    """Each over what would be a small miss. `racks` are to give half and full lock."""
+    """Return each miss of a design goal, divided by what would be a small miss.
+
+    `racks` are the rack travels that should give half and full lock.
+    """
     mounting, suspension = geometry.Mounting.of(parts, axle), getattr(parts, f"suspension_{axle}")
     bump, droop = suspension.spring_travel_compression_max, suspension.spring_travel_extension_max
     travel = np.r_[0, -droop, -droop / 3, bump / 3, bump]
@@ -121,6 +124,7 @@ def misfits(linkage: Linkage, parts: Parts, axle: Axle, racks: np.ndarray) -> np
 
 
 def fitted(blueprint: str, axle: Axle, sketch: Sketch) -> dict[str, object]:
+    """Return the body of a kinematics part: the sketch, fitted to one axle of a blueprint."""
     assembly = load_blueprint(Catalog(), reference := Source(blueprint, "blueprint"))
     parts = assembly.checked(reference)
     suspension, mounting = getattr(parts, f"suspension_{axle}"), geometry.Mounting.of(parts, axle)

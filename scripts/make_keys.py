@@ -25,12 +25,14 @@ part, "From" is the lowest level whose motion the key changes.
 
 
 def allowed(field: FieldInfo) -> str:
+    """Return the words or the bounds that a key allows, for its table cell."""
     if words := choices(field):
         return " ".join(f"`{each}`" for each in words)
     return ", ".join(f"{sign} {value:g}" for sign, value in limits(field))
 
 
 def default(field: FieldInfo) -> str:
+    """Return a key's default for its table cell; an empty value or a group shows nothing."""
     if field.is_required():
         return "required"
     if isinstance(field.default, Model) or field.default in (None, "", [], {}):
@@ -39,6 +41,7 @@ def default(field: FieldInfo) -> str:
 
 
 def section(title: str, model: type[Model], skip: tuple[str, ...] = (), part: bool = False) -> str:
+    """Return a model's table of keys, less `skip`. A `part` also gets its docstring and levels."""
     heading = ["Key", "Unit", "Default", "Allowed", *["From"] * part, "Meaning"]
     rows = [heading, ["-"] * len(heading)]
     for name, field in all_keys(model).items():
@@ -51,6 +54,7 @@ def section(title: str, model: type[Model], skip: tuple[str, ...] = (), part: bo
 
 
 def page() -> str:
+    """Return the whole text of docs/keys.md."""
     shared = tuple(SurfaceKeys.model_fields.keys() - {"type"})
     sections = [
         section("Scene", SceneFile, skip=("fleet",)),

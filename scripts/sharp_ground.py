@@ -22,7 +22,7 @@ def profile(shape, size, width, start=0.0):
 
 
 def as_ramp(shape, size, width, start=0.0):
-    """A ramp's half-round is a rise as long as it is high, then a lip and a drop."""
+    """Return a shape as a ramp's keys. A half-round becomes a rise, a lip and a drop."""
     length, lip = {"step": (1e-3, 1e3), "half-round": (size, size)}.get(shape, (1e-3, width))
     height = -size if shape == "groove" else size
     return {
@@ -35,7 +35,7 @@ def as_ramp(shape, size, width, start=0.0):
 
 
 def as_mesh(name, corners, reach):
-    """Write a profile as a strip that reaches so far beyond it, and to each side."""
+    """Write a profile as a strip that extends `reach` beyond its ends and to each side."""
     corners = np.vstack([corners[0] - [reach, 0], corners, corners[-1] + [reach, 0]])
     lines = [f"v {x} {y} {z}" for x, z in corners for y in (-reach, reach)]
     lines += [f"f {n} {n + 2} {n + 3} {n + 1}" for n in range(1, 2 * len(corners) - 1, 2)]
@@ -59,6 +59,7 @@ def grid_as_mesh(name, heights, spacing):
 
 
 def as_heightmap(name, heights, spacing):
+    """Write heights as a .npy file, and return the terrain's keys."""
     np.save(f"{name}.npy", heights)
     return {"type": "heightmap", "file": f"{name}.npy", "resolution": spacing}
 
@@ -77,7 +78,7 @@ def as_crg(name, heights, spacing, half_width):
 
 
 def cell_middles(reach, spacing):
-    """Return them around 0, which lies between two."""
+    """Return the centres of the cells within `reach` of 0, which lies between two cells."""
     count = round(reach / spacing)
     return (np.arange(-count, count) + 0.5) * spacing
 
