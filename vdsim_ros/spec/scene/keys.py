@@ -20,36 +20,72 @@ from vdsim_ros.spec.vehicle.parts import Parts
 
 VERSION = 3
 LONGEST_LEG = 0.02
-"""A longer tick is searched for collisions, and judged, in parts that are called legs.
+"""The longest time, in seconds, that is searched for collisions and judged in one piece.
 
-In this many seconds, a path at 1 g bends half a millimetre away from a straight line.
+A longer tick is divided into parts that are called legs. In this time, a path at 1 g bends half a
+millimetre away from a straight line.
 """
 
 
 class Start(Model):
-    """Where `base_link` starts: at the track's first point if there is one, else the origin."""
+    """Where `base_link` starts. By default that is the track's first point, or else the origin."""
 
-    x: float | None = key("In the map.", "m", None, ge=-1e8, le=1e8)
-    y: float | None = key("In the map.", "m", None, ge=-1e8, le=1e8)
-    z: float | None = key("On a mesh: the highest storey below this.", "m", None, ge=-1e6, le=1e6)
-    yaw: float | None = key("Anticlockwise from +x.", "rad", None, ge=-1e3, le=1e3)
-    speed: float | None = key("Signed; at rest if left out.", "m/s", None, ge=-200, le=200)
-    along: float = key("Instead of x and y: this far along the track.", "m", 0.0, ge=-1e8, le=1e8)
+    x: float | None = key("The x of `base_link` in the map.", "m", None, ge=-1e8, le=1e8)
+    y: float | None = key("The y of `base_link` in the map.", "m", None, ge=-1e8, le=1e8)
+    z: float | None = key(
+        "On a mesh, the vehicle starts on the highest storey below this height.",
+        "m",
+        None,
+        ge=-1e6,
+        le=1e6,
+    )
+    yaw: float | None = key("The heading, anticlockwise from +x.", "rad", None, ge=-1e3, le=1e3)
+    speed: float | None = key(
+        "The signed speed; if left out, the driver's `start_speed`, or at rest.",
+        "m/s",
+        None,
+        ge=-200,
+        le=200,
+    )
+    along: float = key(
+        "The distance along the track at which to start, instead of x and y.",
+        "m",
+        0.0,
+        ge=-1e8,
+        le=1e8,
+    )
 
 
 class FleetEntry(Rig):
-    name: str = key("Its ROS namespace, TF prefix and CSV file.")
-    blueprint: Any = key("An id, a file or a blueprint in place.")
+    """The keys of one vehicle in a scene's `fleet`."""
+
+    name: str = key("The vehicle's name, which is also its ROS namespace, TF prefix and CSV file.")
+    blueprint: Any = key("The vehicle's blueprint: an id, a file, or its keys written in place.")
     level: Level | None = key(
-        "K or L1 to L5 (or Ld0 and so on); the blueprint's if left out.", "", None
+        "The dynamics level, K or L1 to L5 (or Ld0 and so on); the blueprint's if left out.",
+        "",
+        None,
     )
-    parts: dict[str, Any] = key("An id, a file or a part in place, per slot.", "", {})
-    overrides: dict[str, Any] = key("Values by `slot.key`, such as `chassis.mass`.", "", {})
-    start: Start = key("Its first pose and speed.", "", Start.model_construct())
-    track: Any = key("A built-in name or a CSV file: a line to follow or measure by.", "", None)
-    driver: Any = key("A maneuver's name, a file or its keys; absent: driven by topics.", "", None)
-    autostart: Switch = key("Whether its node configures and activates itself.", "", True)
-    sensors: list[dict[str, Any]] = key("Each with a `type`.", "", [], max_length=100)
+    parts: dict[str, Any] = key(
+        "Parts that replace the blueprint's, by slot: an id, a file, or a part in place.", "", {}
+    )
+    overrides: dict[str, Any] = key(
+        "New values for the parts' keys, by `slot.key`, such as `chassis.mass`.", "", {}
+    )
+    start: Start = key("The vehicle's pose and speed at the start.", "", Start.model_construct())
+    track: Any = key(
+        "The line to follow or to measure laps by: a built-in track's name or a CSV file.", "", None
+    )
+    driver: Any = key(
+        "A scripted driver: a maneuver's name, a file or its keys. If left out, topics drive the "
+        "vehicle.",
+        "",
+        None,
+    )
+    autostart: Switch = key("Whether the vehicle's node configures and activates itself.", "", True)
+    sensors: list[dict[str, Any]] = key(
+        "The vehicle's sensors, each with a `type`.", "", [], max_length=100
+    )
 
     @field_validator("name")
     @classmethod
@@ -66,55 +102,83 @@ class FleetEntry(Rig):
 
 
 class Clock(Model):
-    """How time passes."""
+    """The keys of a scene's duration, physics step and tick rate."""
 
-    duration: float | None = key("Of the run; until stopped if left out.", "s", None, gt=0, le=1e9)
-    step: float = key("The longest physics step; divided if need be.", "s", 0.001, ge=1e-6, le=1)
-    rate: float = key("Of ticks: commands are read, states given.", "Hz", 200.0, ge=0.1, le=100_000)
+    duration: float | None = key(
+        "The length of the run; until stopped if left out.", "s", None, gt=0, le=1e9
+    )
+    step: float = key(
+        "The longest physics step; it is divided if need be.", "s", 0.001, ge=1e-6, le=1
+    )
+    rate: float = key(
+        "The rate of ticks, at which commands are read and states are given out.",
+        "Hz",
+        200.0,
+        ge=0.1,
+        le=100_000,
+    )
 
     @property
     def has_long_ticks(self) -> bool:
+        """Tell whether a tick is longer than `LONGEST_LEG`."""
         return 1 / self.rate > LONGEST_LEG + 1e-9
 
     def covering(self, seconds: float) -> float:
-        """Round a time up to a tick, if the tick before it would leave more than a leg unseen."""
+        """Round a time up to a tick, if it lies more than `LONGEST_LEG` after the last tick."""
         ticks = math.floor(seconds * self.rate)
         unseen = seconds - ticks / self.rate
         return (ticks + 1) / self.rate if unseen > LONGEST_LEG else seconds
 
 
 def _switched(value: Any) -> Any:
+    """Read `true` as a group with its defaults, and `false` as no group."""
     return ({} if value else None) if isinstance(value, bool) else value
 
 
 class SceneFile(Clock):
-    version: Any = key("Of the file format.", "", VERSION)
+    """The keys at the top of a scene's file."""
+
+    version: Any = key("The version of the file format.", "", VERSION)
     description: str = key("What the scene is for.", "", "")
-    seed: int = key("Of the terrain's roughness and the sensors' noise.", "", 0, ge=0)
+    seed: int = key("The seed of the terrain's roughness and the sensors' noise.", "", 0, ge=0)
     terrain: dict[str, Any] = key("The ground; flat if left out.", "", {})
     fleet: list[FleetEntry] = key("The vehicles.", min_length=1, max_length=10_000)
-    clock: Literal["sim", "wall"] = key("`wall`: no /clock, and stamps in wall time.", "", "sim")
+    clock: Literal["sim", "wall"] = key(
+        "The clock of the messages' stamps. With `wall`, no /clock is published.", "", "sim"
+    )
     lockstep: Annotated[Lockstep | None, BeforeValidator(_switched)] = key(
-        "Wait for the controllers after each period; `true` takes the defaults.", "", None
+        "The settings for waiting for the controllers after each period; `true` takes the "
+        "defaults.",
+        "",
+        None,
     )
     map: str | None = key("A ROS occupancy map's YAML file.", "", None)
     wall_threshold: int | None = key(
-        "Pixels of this grey level or below are walls; if left out, the map's file decides.",
+        "The grey level at or below which the map's pixels are walls; if left out, the map's file "
+        "decides.",
         "",
         None,
         ge=0,
         le=255,
     )
     cones: str | None = key("A CSV file of cones.", "", None)
-    obstacles: list[Obstacle] = key("Each is a `box`.", "", [], max_length=100_000)
+    obstacles: list[Obstacle] = key(
+        "Fixed obstacles, each of which is a `box`.", "", [], max_length=100_000
+    )
     traffic: Switch = key("Whether vehicles see and hit each other.", "", True)
-    origin: Origin = key("Of the map on the Earth, for GNSS.", "", Origin.model_construct())
+    origin: Origin = key(
+        "The place of the map's origin on the Earth, for GNSS.", "", Origin.model_construct()
+    )
     expect: list[dict[str, Any]] = key("What must hold for the run to pass.", "", [])
-    gui: dict[str, Any] = key("Settings of user interfaces, kept as they are.", "", {})
+    gui: dict[str, Any] = key(
+        "Settings of user interfaces, which the simulator keeps as they are.", "", {}
+    )
 
 
 @dataclass(frozen=True)
 class VehicleSpec:
+    """One vehicle of a scene, with its blueprint, parts and files resolved and checked."""
+
     name: str
     blueprint: str
     level: str
@@ -127,21 +191,22 @@ class VehicleSpec:
     rig: Rig
     sensors: tuple[Sensor, ...]
     where: str
-    """The file and line of its fleet entry."""
+    """The file and line of the vehicle's fleet entry."""
 
     @property
     def on_fmu(self) -> bool:
-        """An FMU gives some of its tires' forces. At level K no tire has any slip to give it."""
+        """Tell whether an FMU computes a tire's forces. At level K, without slip, none does."""
         backends = self.parts.tire_front.backend, self.parts.tire_rear.backend
         return "fmu" in backends and self.level != "K"
 
     @property
     def as_gym(self) -> bool:
-        """It moves by the F1TENTH gym's equations."""
+        """Tell whether the vehicle moves by the F1TENTH gym's equations."""
         return self.level == "L1" and self.parts.chassis.single_track == "f1tenth_gym"
 
     @property
     def start_speed(self) -> float:
+        """Return the speed at the start in m/s: that of `start`, or else the driver's."""
         if self.start.speed is not None:
             return self.start.speed
         return self.driver.start_speed if self.driver else 0.0
@@ -149,6 +214,8 @@ class VehicleSpec:
 
 @dataclass(frozen=True)
 class Scene:
+    """A scene that has been checked, with every id and file in it resolved."""
+
     name: str
     description: str
     clock: Clock
@@ -163,12 +230,15 @@ class Scene:
     expect: tuple[Expectation, ...]
     gui: dict[str, Any]
     notes: tuple[str, ...]
-    """What the user should hear once, such as an override that has no effect."""
+    """Warnings to show once, such as that an override has no effect."""
     idle_lockstep: Lockstep | None = None
-    """The settings that it holds for when lockstep is asked for."""
+    """Lockstep settings that are switched off, kept for when lockstep is asked for."""
 
     @property
     def batch_duration(self) -> float | None:
-        """The scene's own duration, or else that of its longest maneuver, as a run covers it."""
+        """Return the seconds that a run without ROS lasts, or None if nothing sets them.
+
+        They are the scene's duration, or else its longest maneuver's, rounded by `Clock.covering`.
+        """
         maneuvers = [each.driver.duration or 0.0 for each in self.fleet if each.driver]
         return self.clock.covering(self.clock.duration or max(maneuvers, default=0.0)) or None

@@ -1,4 +1,4 @@
-"""The keys of what stands in a scene: an occupancy map, cones and boxes."""
+"""The keys of a scene's fixed obstacles (an occupancy map, cones and boxes) and of its origin."""
 
 import re
 from dataclasses import dataclass, replace
@@ -14,28 +14,38 @@ from vdsim_ros.spec.core.yaml_text import read_yaml, scalar
 
 
 class Box(Model):
-    x: float = key("Of its centre.", "m", ge=-1e8, le=1e8)
-    y: float = key("Of its centre.", "m", ge=-1e8, le=1e8)
-    yaw: float = key("Anticlockwise from +x.", "rad", 0.0, ge=-1e3, le=1e3)
-    length: float = key("Along its own x.", "m", gt=0, le=1e6)
-    width: float = key("Along its own y.", "m", gt=0, le=1e6)
-    height: float = key("As it is drawn; it is seen and hit at any height.", "m", 1.0, gt=0, le=1e3)
+    """An upright box, placed in the map's frame."""
+
+    x: float = key("The x of the box's centre.", "m", ge=-1e8, le=1e8)
+    y: float = key("The y of the box's centre.", "m", ge=-1e8, le=1e8)
+    yaw: float = key("The box's heading, anticlockwise from +x.", "rad", 0.0, ge=-1e3, le=1e3)
+    length: float = key("The box's size along its own x.", "m", gt=0, le=1e6)
+    width: float = key("The box's size along its own y.", "m", gt=0, le=1e6)
+    height: float = key(
+        "The height at which the box is drawn; it is seen and hit at any height.",
+        "m",
+        1.0,
+        gt=0,
+        le=1e3,
+    )
 
 
 class Obstacle(Model):
-    box: Box = key("A rectangle in plan view.")
+    """One entry of a scene's `obstacles`."""
+
+    box: Box = key("An obstacle that is a rectangle in plan view.")
 
 
 class Origin(Model):
-    """Where the map's origin is on WGS 84. Its x points east."""
+    """The place of the map's origin on WGS 84. The map's x points east."""
 
-    lat: float = key("North positive.", "°", 0.0, ge=-90, le=90)
-    lon: float = key("East positive.", "°", 0.0, ge=-180, le=180)
-    alt: float = key("Above the ellipsoid.", "m", 0.0, ge=-1e4, le=1e5)
+    lat: float = key("The latitude, positive to the north.", "°", 0.0, ge=-90, le=90)
+    lon: float = key("The longitude, positive to the east.", "°", 0.0, ge=-180, le=180)
+    alt: float = key("The height above the WGS 84 ellipsoid.", "m", 0.0, ge=-1e4, le=1e5)
 
 
 def _with_known_yaw(origin: Any) -> Any:
-    """SLAM tools write a yaw of `nan` or `-nan` for a map that is not turned."""
+    """Read a yaw of `nan` or `-nan` as 0; SLAM tools write that for a map that is not turned."""
     is_pose = isinstance(origin, list) and len(origin) == 3
     if is_pose and re.fullmatch(r"[-+]?\.?nan(\(\w*\))?", str(origin[2]), re.IGNORECASE):
         return [*origin[:2], 0.0]
@@ -43,7 +53,7 @@ def _with_known_yaw(origin: Any) -> Any:
 
 
 def _zero_or_one(negate: Any) -> Any:
-    """`map_server` takes any whole number, and any of YAML's words for true and false."""
+    """Accept any whole number, and YAML's words for true and false, as `map_server` does."""
     switch = SWITCHES.get(str(negate).lower(), negate)
     return int(switch != 0) if isinstance(switch, int) else negate
 
@@ -51,21 +61,25 @@ def _zero_or_one(negate: Any) -> Any:
 class MapFile(Model):
     """An occupancy map's YAML file, as `map_server` reads it."""
 
-    image: str = key("Its picture.")
-    resolution: float = key("Of a cell.", "m", ge=1e-4, le=1e3)
+    image: str = key("The map's image file.")
+    resolution: float = key("The size of a cell.", "m", ge=1e-4, le=1e3)
     origin: Annotated[
         list[Annotated[float, Field(ge=-1e8, le=1e8)]], BeforeValidator(_with_known_yaw)
-    ] = key("The x, y and yaw of its lower left corner.", "", min_length=3, max_length=3)
+    ] = key("The x, y and yaw of the map's lower left corner.", "", min_length=3, max_length=3)
     negate: Annotated[int, BeforeValidator(_zero_or_one)] = key(
-        "1 if white is occupied.", "", 0, ge=0, le=1
+        "Whether white is occupied (1) or free (0).", "", 0, ge=0, le=1
     )
-    occupied_thresh: float = key("This dark or darker is occupied.", "", 0.65, ge=0, le=1)
-    free_thresh: float = key("This dark or lighter is free.", "", 0.25, ge=0, le=1)
-    mode: Literal["trinary", "scale", "raw"] = key("How grey is read.", "", "trinary")
+    occupied_thresh: float = key(
+        "The darkness at or above which a cell is occupied.", "", 0.65, ge=0, le=1
+    )
+    free_thresh: float = key("The darkness at or below which a cell is free.", "", 0.25, ge=0, le=1)
+    mode: Literal["trinary", "scale", "raw"] = key("How grey levels are read.", "", "trinary")
 
 
 @dataclass(frozen=True)
 class ObstaclesSpec:
+    """A scene's fixed obstacles, with the full paths of their files."""
+
     map: MapFile | None = None
     cones: Path | None = None
     boxes: tuple[Box, ...] = ()
@@ -73,7 +87,7 @@ class ObstaclesSpec:
 
 
 def _unquoted(value: Source) -> Source:
-    """Other tools write maps, and some put numbers in quotes or the mode in capitals."""
+    """Read quoted numbers and a mode in capitals, which some other tools write into maps."""
     if isinstance(value.content, list):
         return replace(value, content=[_unquoted(each) for each in value.content])
     if isinstance(value.content, str):
@@ -82,7 +96,10 @@ def _unquoted(value: Source) -> Source:
 
 
 def load_map(reference: Source) -> MapFile:
-    """Its image gets its full path. As in `map_server`, other tools' keys are passed over."""
+    """Read an occupancy map's YAML file, and give its image a full path.
+
+    As in `map_server`, other tools' keys are ignored.
+    """
     document = read_yaml(existing_file(reference))
     known = {
         name: each if name == "image" else _unquoted(each)
