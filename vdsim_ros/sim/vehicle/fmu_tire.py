@@ -20,14 +20,20 @@ _QUANTITIES = {
     "omega": fmu_units.SPIN,
     "mz": fmu_units.MOMENT,
 }
-_RIG_SPEED, _RIG_STEP, _RIG_STEPS = 10.0, 1e-3, 300  # 3 m of rolling, for a belt to settle
-_SMALL_SLIP, _PEAK_SLIPS = 0.002, (0.05, 0.1, 0.15, 0.2, 0.3)
-_OWN_DYNAMICS = ("lugre", "belt", "turn_slip", "temperature")
+# The virtual test rig's speed in m/s and its step in s. It rolls 3 m, for a belt to settle.
+_RIG_SPEED, _RIG_STEP, _RIG_STEPS = 10.0, 1e-3, 300
+_SMALL_SLIP = 0.002  # the slopes are measured at this slip to either side
+_PEAK_SLIPS = (0.05, 0.1, 0.15, 0.2, 0.3)  # rad, the slip angles at which the peak is looked for
+_LEFT_TO_THE_FMU = ("lugre", "belt", "turn_slip", "temperature")  # these are off in the stand-in
 _log = logging.getLogger(__name__)
 
 
 class FmuVariables:
-    """This says which of the FMU's variables is which of ours, with what sign and in what unit."""
+    """The mapping between an FMU's variables and ours, with the sign and the unit of each.
+
+    `inputs` and `outputs` are keyed by the FMU's value references. Each entry is the index in
+    `FMU_INPUTS` or `FMU_OUTPUTS`, and the sign. `parameters` has values by reference.
+    """
 
     def __init__(
         self, fmu: Fmu, variables: Mapping[str, str], parameters: Mapping[str, float]
@@ -41,9 +47,9 @@ class FmuVariables:
         self.outputs = self._connect(FMU_OUTPUTS, "output")
 
     def _connect(self, ours: Sequence[str], causality: str) -> dict[int, tuple[int, float]]:
-        """By reference: the place among `ours`, and the sign."""
+        """Return the index among `ours` and the sign of each connected variable, by reference."""
         theirs, connected = self.fmu.names(causality), {}
-        for place, name in enumerate(ours):
+        for index, name in enumerate(ours):
             written = self._variables.get(name, name)
             if name in self._variables or name in _REQUIRED or name in theirs:
                 variable = written.removeprefix("-")
@@ -53,26 +59,28 @@ class FmuVariables:
                     raise InputError(f"{error}\nname its {name} in `fmu_variables`") from None
                 if reference in connected:
                     raise InputError(f"{self.fmu.path}: `fmu_variables` names {written!r} twice")
-                connected[reference] = place, -1.0 if written.startswith("-") else 1.0
+                connected[reference] = index, -1.0 if written.startswith("-") else 1.0
                 self._conversions[reference] = fmu_units.conversion_of(
                     self.fmu, variable, _QUANTITIES[name]
                 )
         return connected
 
     def scaled(self, connected: Mapping[int, tuple[int, float]]) -> list[tuple[int, float, float]]:
-        """Return each variable's place, and the gain and offset that turn its value into ours."""
-        return [
-            (at, sign * self._conversions[each].factor, sign * self._conversions[each].offset)
-            for each, (at, sign) in connected.items()
-        ]
+        """Return each variable's index, and the gain and offset that turn its value into ours."""
+        scalings = []
+        for reference, (index, sign) in connected.items():
+            conversion = self._conversions[reference]
+            scalings.append((index, sign * conversion.factor, sign * conversion.offset))
+        return scalings
 
 
 def wiring_of(tire: TireKeys) -> FmuVariables:
+    """Open a tire's FMU, and return the mapping of its variables."""
     return FmuVariables(open_fmu(Path(str(tire.fmu_path))), tire.fmu_variables, tire.fmu_parameters)
 
 
 class FmuWheel:
-    """One instance. Inputs are in the order of `FMU_INPUTS`."""
+    """One running instance of a tire FMU. Its inputs are given in the order of `FMU_INPUTS`."""
 
     def __init__(self, wiring: FmuVariables, first: Sequence[float]) -> None:
         self._path = wiring.fmu.path
@@ -81,36 +89,42 @@ class FmuWheel:
         self._instance = Instance(wiring.fmu, start, list(wiring.outputs), wiring.parameters)
 
     def _converted(self, inputs: Sequence[float]) -> list[float]:
-        return [(inputs[at] - offset) / gain for at, gain, offset in self._inputs]
+        """Return the connected inputs in the FMU's own signs and units."""
+        return [(inputs[index] - offset) / gain for index, gain, offset in self._inputs]
 
     def forces(self, inputs: Sequence[float], span: float) -> list[float]:
-        """fx, fy and mz, after a step."""
-        given = self._instance.step(self._converted(inputs), span)
-        if not math.isfinite(sum(given)):
+        """Step the instance by `span` seconds, and return its fx and fy in N and its mz in N·m."""
+        outputs = self._instance.step(self._converted(inputs), span)
+        if not math.isfinite(sum(outputs)):
             raise SimulationError(f"{self._path} gave a force that is not finite")
         forces = [0.0, 0.0, 0.0]
-        for (at, gain, offset), value in zip(self._outputs, given, strict=True):
-            forces[at] = gain * value + offset
+        for (index, gain, offset), value in zip(self._outputs, outputs, strict=True):
+            forces[index] = gain * value + offset
         return forces
 
 
 def stand_in(tire: TireKeys, load: float) -> TireKeys:
-    """For an FMU, a linear tire with its slopes and peak at `load`; any other tire as it is.
+    """Return a linear tire with an FMU's slopes and peak at `load`, or any other tire as it is.
 
     Spawning, the drivers' plans and the choice of step need a curve that the kernel can read.
     """
     if tire.backend != "fmu":
         return tire
     keys = tuple(tire.fmu_variables.items()), tuple(tire.fmu_parameters.items())
-    along, across, friction = _measure(open_fmu(Path(str(tire.fmu_path))), *keys, tire.radius, load)
-    off = {
-        name: getattr(tire, name).model_copy(update={"enabled": False}) for name in _OWN_DYNAMICS
+    fmu = open_fmu(Path(str(tire.fmu_path)))
+    slip_stiffness, cornering_stiffness, friction = _measure(fmu, *keys, tire.radius, load)
+    disabled = {
+        name: getattr(tire, name).model_copy(update={"enabled": False}) for name in _LEFT_TO_THE_FMU
     }
-    linear = {"slip_stiffness": along, "cornering_stiffness": across, "friction": friction}
-    prompt = {"dynamic_mode": "legacy", "relaxation_length_lat": 0, "relaxation_length_long": 0}
+    linear = {
+        "slip_stiffness": slip_stiffness,
+        "cornering_stiffness": cornering_stiffness,
+        "friction": friction,
+    }
+    no_lag = {"dynamic_mode": "legacy", "relaxation_length_lat": 0, "relaxation_length_long": 0}
     inflation = tire.inflation.model_copy(update={"cornering": 0.0})
     return tire.model_copy(
-        update={"backend": "linear", "inflation": inflation, **linear, **prompt, **off}
+        update={"backend": "linear", "inflation": inflation, **linear, **no_lag, **disabled}
     )
 
 
@@ -122,32 +136,33 @@ def _measure(
     radius: float,
     load: float,
 ) -> tuple[float, float, float]:
-    """Slip stiffness, cornering stiffness and friction, as a test rig would find them."""
+    """Return an FMU's slip stiffness, cornering stiffness and friction, from a virtual rig."""
     wiring = FmuVariables(fmu, dict(variables), dict(parameters))
-    if idle := [name for name in fmu.names("input") if not _fed(wiring, name)]:
-        _warn_once(f"{fmu.path}: nothing feeds {', '.join(idle)}; see `fmu_variables`")
+    if unconnected := [name for name in fmu.names("input") if not _is_connected(wiring, name)]:
+        _warn_once(f"{fmu.path}: nothing feeds {', '.join(unconnected)}; see `fmu_variables`")
 
-    def rolling(kappa: float, alpha: float) -> list[float]:
+    def rig_inputs(kappa: float, alpha: float) -> list[float]:
         spin, sideways = _RIG_SPEED * (1 + kappa) / radius, _RIG_SPEED * math.tan(alpha)
         return [load, kappa, alpha, 0.0, _RIG_SPEED, sideways, spin, 1.0, 1.0]
 
-    wheel = FmuWheel(wiring, rolling(0, 0))
+    wheel = FmuWheel(wiring, rig_inputs(0, 0))
 
-    def settled(kappa: float, alpha: float) -> list[float]:
-        inputs = rolling(kappa, alpha)
+    def settled_forces(kappa: float, alpha: float) -> list[float]:
+        inputs = rig_inputs(kappa, alpha)
         return [wheel.forces(inputs, _RIG_STEP) for _ in range(_RIG_STEPS)][-1]
 
-    along = (settled(_SMALL_SLIP, 0)[0] - settled(-_SMALL_SLIP, 0)[0]) / (2 * _SMALL_SLIP)
-    across = (settled(0, -_SMALL_SLIP)[1] - settled(0, _SMALL_SLIP)[1]) / (2 * _SMALL_SLIP)
+    fx_change = settled_forces(_SMALL_SLIP, 0)[0] - settled_forces(-_SMALL_SLIP, 0)[0]
+    fy_change = settled_forces(0, -_SMALL_SLIP)[1] - settled_forces(0, _SMALL_SLIP)[1]
+    along, across = fx_change / (2 * _SMALL_SLIP), fy_change / (2 * _SMALL_SLIP)
     for slope, rule in ((along, "kappa > 0 to give fx > 0"), (across, "alpha > 0 to give fy < 0")):
         if slope <= 0:
             raise InputError(
                 f"{fmu.path}: expected {rule}; a `-` before a name in `fmu_variables` flips it"
             )
-    return along, across, max(abs(settled(0, alpha)[1]) for alpha in _PEAK_SLIPS) / load
+    return along, across, max(abs(settled_forces(0, alpha)[1]) for alpha in _PEAK_SLIPS) / load
 
 
-def _fed(wiring: FmuVariables, name: str) -> bool:
+def _is_connected(wiring: FmuVariables, name: str) -> bool:
     return wiring.fmu.variables[name].valueReference in wiring.inputs
 
 

@@ -12,23 +12,29 @@ _WORDS = {"tipped": "tipped over", "fallen": "fell off the terrain", "grounded":
 
 @dataclass(frozen=True)
 class Halt:
+    """When, where and how a vehicle was halted. `t` is in s, and `x` and `y` are in the map."""
+
     vehicle: str
     how: str
-    """`tipped`, `fallen` or `grounded`."""
+    """This is `tipped`, `fallen` or `grounded`."""
     collided: bool
-    """Whether the ground had met its body or blocked a wheel."""
+    """This is true if the ground had met the vehicle's body or blocked a wheel."""
     t: float
     x: float
     y: float
 
     @property
     def text(self) -> str:
+        """Return the halt as a clause for a message about the vehicle."""
         place = f"at t = {self.t:g} s, at ({self.x:.2f}, {self.y:.2f})"
         return f"it {_WORDS[self.how]} and was halted {place}"
 
 
 def halt_of(car: Car) -> Halt | None:
-    """Read a halt from a vehicle's outputs, which the world has of vehicles in any process."""
+    """Return a vehicle's halt, or None if it was not halted.
+
+    This reads only the outputs, which the world has even of a vehicle in another process.
+    """
     leg, body = car.state.outputs.leg, car.state.outputs.body
     if leg.halted not in (TIPPED, FELL, HIT_STEP):
         return None

@@ -1,4 +1,4 @@
-"""What follows from a vehicle's parts without driving it."""
+"""The handling figures that follow from a vehicle's parts without driving it."""
 
 import math
 from dataclasses import dataclass
@@ -10,19 +10,23 @@ from vdsim_ros.physics.tire.steady_curve import tire_grip
 
 @dataclass(frozen=True)
 class Handling:
-    """At rest on level ground. Pairs are the front and the rear axle."""
+    """A vehicle's handling figures, at its static loads on level ground.
+
+    A pair is the front and the rear axle. Loads are in N, and stiffnesses in N/rad per axle.
+    """
 
     axle_loads: tuple[float, float]
     cornering_stiffnesses: tuple[float, float]
     understeer: float
-    """Extra steering per lateral acceleration, in rad per m/s², from the tires' slopes alone."""
+    """The understeer gradient, in rad per m/s², from the tires' slopes alone."""
     turning_radius: float
-    """Of the rear axle's centre, at full lock and walking pace."""
+    """The radius in m of the path of the rear axle's centre, at full lock and walking pace."""
     kerb_radius: float
-    """The same, of the outer front wheel."""
+    """The radius in m of the outer front wheel's path in the same turn."""
 
 
 def handling_of(vehicle: VehicleParams) -> Handling:
+    """Return the figures by the textbook linear single-track model and Ackermann geometry."""
     chassis = vehicle.chassis
     load = 2 * chassis.static_load
     stiffness = 2 * tire_grip(vehicle.tire, chassis.static_load, 1.0).stiffness_y

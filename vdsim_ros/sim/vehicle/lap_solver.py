@@ -1,4 +1,4 @@
-"""Calling the quasi-steady lap solver."""
+"""The Python interface of the quasi-steady lap solver, which is `physics/lap.py`."""
 
 import math
 from dataclasses import dataclass
@@ -11,38 +11,46 @@ from vdsim_ros.physics.lap import GEAR, LAP, LIMIT, SQUARED, LapOptions
 from vdsim_ros.physics.params import VehicleParams
 
 LIMITS = ("cornering", "traction", "power", "braking grip", "brakes", "top speed")
+"""The names of what can limit the speed, in the order of the kernel's codes."""
 
 
 @dataclass(frozen=True)
 class Road:
-    """Values at each point, or one for all. A closed road's last point repeats its first."""
+    """A road for the lap solver, with a value at each point or one value for all.
+
+    A closed road's last point repeats its first.
+    """
 
     stations: Doubles
-    """Distance along the road."""
+    """The distance along the road, in m."""
     curvature: Doubles
+    """The curvature in 1/m, positive to the left."""
     closed: bool
     grade: Doubles | float = 0.0
+    """The rise per metre ahead."""
     bank: Doubles | float = 0.0
-    """Rise per metre to the left."""
+    """The rise per metre to the left."""
     dip: Doubles | float = 0.0
-    """Vertical curvature; negative over a crest."""
+    """The vertical curvature in 1/m, which is negative over a crest."""
     mu: Doubles | float = 1.0
-    """Scales the tires' friction."""
+    """The factor on the tires' friction."""
     max_speed: Doubles | float = math.inf
+    """A speed limit, in m/s."""
 
 
 @dataclass(frozen=True)
 class Lap:
-    """Values at each point of a road."""
+    """A solved lap: the speed in m/s, its limit and the gear at each point of a road."""
 
     stations: Doubles
     speed: Doubles
     limit: NDArray[np.intp]
-    """An index into `LIMITS`."""
+    """What limits the speed, as an index into `LIMITS`."""
     gear: NDArray[np.intp]
 
     @property
     def times(self) -> Doubles:
+        """Return the time in s at which each point is reached."""
         mean = np.maximum((self.speed[1:] + self.speed[:-1]) / 2, 1e-9)
         return np.concatenate([[0.0], np.cumsum(np.diff(self.stations) / mean)])
 
@@ -55,10 +63,16 @@ def solve_lap(
     all_wheels_drive: bool = False,
     ideal_brakes: bool = False,
 ) -> Lap:
-    """With no `start_speed`, a flying lap. `vehicle` is a record from `packed_parts`."""
+    """Return the fastest speeds along a road. `vehicle` is a record from `packed_parts`.
+
+    With no `start_speed`, a closed road gets a flying lap and an open one starts as fast as it can.
+    With `all_wheels_drive` the whole vehicle's grip drives, and with `ideal_brakes` it brakes,
+    whatever the brakes' balance and torque.
+    """
     options = LapOptions()
     options.closed = road.closed and start_speed is None
-    options.first, options.last = math.inf if start_speed is None else start_speed**2, end_speed**2
+    options.first = math.inf if start_speed is None else start_speed**2
+    options.last = end_speed**2
     options.all_wheels_drive, options.ideal_brakes = all_wheels_drive, ideal_brakes
     lengths = np.diff(road.stations, append=road.stations[-1])
     columns = lengths, road.curvature, road.grade, road.bank, road.dip, road.mu, road.max_speed**2

@@ -1,4 +1,4 @@
-"""Values for four wheels, from those of two axles."""
+"""Values for the four wheels, in the order fl, fr, rl, rr, from those of the two axles."""
 
 import math
 from operator import attrgetter
@@ -8,6 +8,7 @@ import numpy as np
 from vdsim_ros.physics.jit.lanes import Lanes
 
 SIDE = np.array([1.0, -1.0, 1.0, -1.0])
+"""This is 1 for a left wheel and -1 for a right one."""
 
 
 def per_axle(front: float, rear: float) -> Lanes:
@@ -15,8 +16,8 @@ def per_axle(front: float, rear: float) -> Lanes:
 
 
 def of_parts(pair: tuple[object, object], key: str, default: Lanes | float = math.nan) -> Lanes:
-    """A dotted key of the front and the rear part; `default` where it is left out."""
+    """Return each wheel's value of a dotted key of the axles' parts, or `default` for None."""
     values = per_axle(
-        *(math.nan if (got := attrgetter(key)(part)) is None else got for part in pair)
+        *(math.nan if (value := attrgetter(key)(part)) is None else value for part in pair)
     )
     return np.where(np.isnan(values), default, values)

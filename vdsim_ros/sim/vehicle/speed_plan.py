@@ -13,9 +13,11 @@ from vdsim_ros.sim.vehicle.lap_solver import Road, solve_lap
 from vdsim_ros.spec.scene.driver import Driver
 from vdsim_ros.spec.vehicle.parts import Parts
 
+_STEER_RATE_SHARE = 0.8  # the share of the steering's `max_rate` that the plan may use
+
 
 def _smoothed(slopes: Doubles, points: float) -> Doubles:
-    """Over about a wheelbase, since the vehicle does not follow what is shorter."""
+    """Smooth slopes over about a wheelbase of `points`, since a vehicle follows nothing shorter."""
     from scipy.ndimage import gaussian_filter1d
 
     smooth: Doubles = gaussian_filter1d(np.nan_to_num(slopes), min(points, 200.0), mode="nearest")
@@ -37,28 +39,35 @@ def _steer_per_metre(track: Track, steer: Doubles, wheelbase: float) -> Doubles:
 
 
 def lane_road(parts: Parts, driver: Driver, track: Track, terrain: Terrain) -> Road:
-    wheelbase, half = parts.chassis.wheelbase, parts.chassis.track_front / 2
+    """Return the driver's lane as a lap solver's road, with the terrain's slopes and friction.
+
+    The speed is also limited to that at which the steering can follow the lane's changes of
+    curvature.
+    """
+    wheelbase, half_track = parts.chassis.wheelbase, parts.chassis.track_front / 2
     x, y = track.beside(driver.offset)
-    bend = lane_curvature(track.curvature, driver.offset)
+    curvature = lane_curvature(track.curvature, driver.offset)
     heights, friction = terrain.sample(x, y)
     grade = _smoothed(np.gradient(heights, track.spacing), wheelbase / track.spacing)
-    left, right = (terrain.sample(*track.beside(driver.offset + side))[0] for side in (half, -half))
-    steer_per_metre = _steer_per_metre(track, np.arctan(wheelbase * bend), wheelbase)
-    hands = 0.8 * (parts.steering.max_rate or math.inf) / np.maximum(steer_per_metre, 1e-9)
+    left = terrain.sample(*track.beside(driver.offset + half_track))[0]
+    right = terrain.sample(*track.beside(driver.offset - half_track))[0]
+    steer_per_metre = _steer_per_metre(track, np.arctan(wheelbase * curvature), wheelbase)
+    steer_rate = _STEER_RATE_SHARE * (parts.steering.max_rate or math.inf)
+    steering_limit = steer_rate / np.maximum(steer_per_metre, 1e-9)
     return Road(
         stations=np.r_[0.0, np.cumsum(np.hypot(np.diff(x), np.diff(y)))],
-        curvature=bend,
+        curvature=curvature,
         closed=track.closed,
         grade=grade,
-        bank=_smoothed((left - right) / (2 * half), wheelbase / track.spacing),
+        bank=_smoothed((left - right) / (2 * half_track), wheelbase / track.spacing),
         dip=np.gradient(grade, track.spacing),
         mu=driver.grip * np.nan_to_num(friction, nan=1.0),
-        max_speed=np.minimum(hands, driver.max_speed or math.inf),
+        max_speed=np.minimum(steering_limit, driver.max_speed or math.inf),
     )
 
 
 def plan_speeds(
     vehicle: VehicleParams, parts: Parts, driver: Driver, track: Track, terrain: Terrain
 ) -> Doubles:
-    """The squared speed at each of the track's points. An open track ends at rest."""
+    """Return the squared speed at each of the track's points. An open track ends at rest."""
     return solve_lap(vehicle, lane_road(parts, driver, track, terrain), end_speed=0.0).speed ** 2

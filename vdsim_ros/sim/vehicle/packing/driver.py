@@ -1,4 +1,7 @@
-"""A vehicle's driver, scripted or not, as the kernel's record."""
+"""The conversion of a driver's script into a record, with the gains of the controllers.
+
+The rules that set the gains from the actuators' lags are our own.
+"""
 
 import numpy as np
 
@@ -21,11 +24,18 @@ from vdsim_ros.spec.scene.driver import AUTO, Script
 from vdsim_ros.spec.scene.keys import VehicleSpec
 
 _SPEED_GAIN = 3.0  # 1/s, unless the pedals lag too much for it
-_GRIP_IN_HAND = 0.1  # beyond the plan's share, for corrections
+_MOST_GAIN_TIMES_LAG = 0.35  # the speed gain times the pedals' lag stays within this
+_GRIP_SHARE = 0.95  # the share of the tires' peak force that is used without a speed plan
+_GRIP_MARGIN = 0.1  # the share that is added to a plan's, for corrections
+_YAW_FEEDBACK = 1.5  # unless the steering lags too much for it
+_MOST_FEEDBACK_TIMES_LAG = 0.15  # s; the yaw feedback times the steering's lag stays within this
 
 
 def _table(script: Script | str | None, stepwise: bool = False) -> Doubles:
-    """Rows of time, value and slope, the first of which holds from before the start."""
+    """Return a script as rows of time, value and slope. The first row holds from before the start.
+
+    With `stepwise`, each value is held until the next row.
+    """
     rows = script if isinstance(script, list) else [[0, script if type(script) is float else 0]]
     times, values = np.array([[min(rows[0][0], 0) - 1, rows[0][1]], *rows], dtype=float).T
     spans = np.diff(times)
@@ -36,16 +46,19 @@ def _table(script: Script | str | None, stepwise: bool = False) -> Doubles:
 def pack_driver(
     vehicle: VehicleParams, spec: VehicleSpec, track: Track | None, terrain: Terrain
 ) -> Tables:
+    """Fill in `vehicle.driver`, and return its tables. The timing must be packed first."""
     record, driver, parts = vehicle.driver, spec.driver, spec.parts
-    record.source, record.speed_mode = TOPICS if driver is None else SCRIPTED, PEDALS
+    record.source = TOPICS if driver is None else SCRIPTED
+    record.speed_mode = PEDALS
     record.reckons = spec.rig.ros.localization == "external" or any(
         sensor.type == "wheel_odometry" for sensor in spec.sensors
     )
-    period, slips = vehicle.timing.control_period, spec.level != "K"
+    period, tires_slip = vehicle.timing.control_period, spec.level != "K"
     pedals = (parts.drivetrain, parts.brakes)
     record.pedal_lag = period + max(part.delay + part.time_constant for part in pedals)
-    record.speed_gain = record.learning_rate = min(_SPEED_GAIN, 0.35 / record.pedal_lag)
-    record.grip_share = 0.95
+    record.speed_gain = min(_SPEED_GAIN, _MOST_GAIN_TIMES_LAG / record.pedal_lag)
+    record.learning_rate = record.speed_gain
+    record.grip_share = _GRIP_SHARE
     if driver is None:
         return []
     names = ("steer", "throttle", "brake", "gear", "speed", "mu")
@@ -54,19 +67,19 @@ def pack_driver(
     ]
     if driver.speed == AUTO and track is not None:
         record.speed_mode = SPEED_AUTO
-        record.grip_share = min(driver.grip + _GRIP_IN_HAND, 1.0)
+        record.grip_share = min(driver.grip + _GRIP_MARGIN, 1.0)
         speeds = plan_speeds(packed_parts(parts, spec.level), parts, driver, track, terrain)
         tables.append((record.speed_profile, speeds))
     elif driver.speed is not None:
         record.speed_mode = SPEED_TABLE
-        record.learning_rate *= slips
+        record.learning_rate *= tires_slip
 
     record.follows_track, record.lane_offset = driver.steer == AUTO, driver.offset
     record.steer_lag = period / 2 + parts.steering.delay + parts.steering.time_constant
-    if slips:
+    if tires_slip:
         handling = handling_of(vehicle)
         record.understeer = max(handling.understeer, 0.0)
         rear_mass = handling.axle_loads[1] / GRAVITY
         record.rear_compliance = rear_mass / handling.cornering_stiffnesses[1]
-        record.yaw_feedback = min(1.5, 0.15 / record.steer_lag)
+        record.yaw_feedback = min(_YAW_FEEDBACK, _MOST_FEEDBACK_TIMES_LAG / record.steer_lag)
     return tables

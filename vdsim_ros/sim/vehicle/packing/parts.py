@@ -1,4 +1,4 @@
-"""A vehicle's parts as the kernel's records."""
+"""The conversion of a vehicle's chassis, steering, drivetrain and actuators into records."""
 
 import math
 
@@ -20,13 +20,17 @@ from vdsim_ros.spec.vehicle.parts import Actuated, Parts, Suspension
 from vdsim_ros.spec.vehicle.tire import TireKeys
 
 Tables = list[tuple[Table, ArrayLike]]
+"""Pairs of a record's `Table` field and its rows, which `with_tables` appends to the record."""
 
-RPM = math.tau / 60
+RPM = math.tau / 60  # rad/s
 _UNLIMITED = 1e30
 
 
 def pack_parts(parts: Parts, level: str) -> tuple[VehicleParams, Tables]:
-    """All but timing, actuators and driver. The tables join the record in `with_tables`."""
+    """Return a new record with the chassis, steering, tires and drivetrain, and its tables.
+
+    The tables join the record in `with_tables`. Other functions of this folder fill in the rest.
+    """
     vehicle = VehicleParams()
     _pack_chassis(vehicle.chassis, parts, level)
     _pack_steering(vehicle.steering, vehicle.chassis, parts)
@@ -38,17 +42,18 @@ def pack_parts(parts: Parts, level: str) -> tuple[VehicleParams, Tables]:
 
 
 def packed_parts(parts: Parts, level: str) -> VehicleParams:
-    """A record for calling the kernel's formulas from Python."""
+    """Return such a record with its tables, for calling the kernel's formulas from Python."""
     return VehicleParams(with_tables(*pack_parts(parts, level)))
 
 
 def _roll_stiffness(suspension: Suspension, tire: TireKeys, track: float) -> float:
-    """Springs and bar side by side, in series with the tires."""
+    """Return an axle's roll stiffness in N·m/rad: springs plus bar, in series with the tires."""
     rate = suspension.spring_rate + 2 * suspension.anti_roll_rate
     return track**2 / 2 / (1 / rate + 1 / vertical_stiffness(tire))
 
 
 def _pack_chassis(record: ChassisParams, parts: Parts, level: str) -> None:
+    """Fill in mass, geometry and aerodynamics, and the textbook quasi-static load transfer."""
     chassis, front, rear = parts.chassis, parts.suspension_front, parts.suspension_rear
     track = per_axle(chassis.track_front, chassis.track_rear)
     two_tracks = level != "L1"
@@ -97,7 +102,8 @@ def _pack_drivetrain(record: DrivetrainParams, parts: Parts, level: str) -> Tabl
         record.lock_preload = np.full(4, _UNLIMITED)
     elif drivetrain.differential == "locked":
         record.lock_preload = driven * _UNLIMITED
-    elif drivetrain.differential == "lsd":  # passing half of a difference makes that difference
+    elif drivetrain.differential == "lsd":
+        # Passing a torque from one wheel to the other makes a difference of twice that torque.
         record.lock_preload = driven * drivetrain.lsd_preload / 2
         record.lock_share = driven * drivetrain.lsd_locking
     record.independent = drivetrain.differential == "independent"
@@ -118,7 +124,7 @@ def _pack_drivetrain(record: DrivetrainParams, parts: Parts, level: str) -> Tabl
 
 
 def pack_actuators(vehicle: VehicleParams, parts: Parts) -> None:
-    """Needs the timing."""
+    """Fill in the actuators of the controls and of the motors. The timing must be packed first."""
     half_step, drivetrain = vehicle.timing.step / 2, parts.drivetrain
     _pack_actuator(
         vehicle.controls, [parts.steering, drivetrain, parts.brakes, Actuated()], half_step
@@ -132,14 +138,15 @@ def pack_actuators(vehicle: VehicleParams, parts: Parts) -> None:
 
 
 def _pack_actuator(record: ActuatorParams, channels: list[Actuated], span: float) -> None:
+    """Fill in the exact discrete form of each channel's dead time and lag over `span` seconds."""
     record.delay = np.round([channel.delay / span for channel in channels], 9)
     lag = np.array([channel.time_constant / span for channel in channels])
-    closed = -np.expm1(-1 / np.maximum(lag, 1e-9))
-    record.decay, record.ramp_lag = 1 - closed, closed * lag
+    share_closed = -np.expm1(-1 / np.maximum(lag, 1e-9))
+    record.decay, record.ramp_lag = 1 - share_closed, share_closed * lag
     record.max_change = np.full(4, _UNLIMITED)
 
 
 def history_for(actuator: ActuatorParams) -> ArrayLike:
-    """An empty ring that is long enough for the longest delay."""
+    """Return an empty ring buffer that is long enough for an actuator's longest dead time."""
     longest = actuator.delay.max()
     return np.zeros((2 ** math.ceil(math.log2(longest + 2)) if longest else 0, 4))

@@ -1,4 +1,4 @@
-"""What only the spatial body needs of a vehicle's parts."""
+"""The records that only the spatial body (L3 to L5) needs: suspension, sprung mass and shell."""
 
 import math
 
@@ -14,12 +14,13 @@ from vdsim_ros.sim.vehicle.per_wheel import SIDE, per_axle
 from vdsim_ros.spec.scene.keys import VehicleSpec
 from vdsim_ros.spec.vehicle.parts import Parts
 
-_STOP_STIFFNESS = 10.0  # spring rates, unless the part says
-_SHELL_SAG, _SHELL_DAMPING = 0.002, 0.2  # of its height under the whole weight; of critical
+_STOP_STIFFNESS = 10.0  # in spring rates, for a suspension without `bump_stop_stiffness`
+_SHELL_SAG = 0.002  # the share of the body's height by which a point sinks under the whole weight
+_SHELL_DAMPING = 0.2  # the share of critical damping, with a quarter of the mass on each point
 
 
 def _hubs(vehicle: VehicleParams) -> Doubles:
-    """At rest, on deflected tires."""
+    """Return each hub's position in `base_link` at rest, on deflected tires."""
     chassis, tire = vehicle.chassis, vehicle.tire
     deflection = chassis.static_load / tire.vertical_stiffness
     height = tire.radius * vehicle.steering.camber_cos - deflection
@@ -27,29 +28,33 @@ def _hubs(vehicle: VehicleParams) -> Doubles:
 
 
 def _tensor(masses: Doubles, points: Doubles) -> Doubles:
-    """The inertia of point masses about the origin."""
+    """Return the inertia tensor of point masses about the origin."""
     products: Doubles = (masses[:, None] * points).T @ points
     tensor: Doubles = np.eye(3) * np.trace(products) - products
     return tensor
 
 
 def _sprung(parts: Parts, vehicle: VehicleParams) -> tuple[float, Doubles, Doubles]:
-    """Mass, CG and inertia about `base_link`: the whole vehicle less a point mass at each hub."""
+    """Return the sprung mass, its CG, and its inertia tensor about `base_link`.
+
+    It is the whole vehicle less a point mass at each hub, by the parallel axis theorem.
+    """
     chassis = parts.chassis
     unsprung = per_axle(parts.suspension_front.unsprung_mass, parts.suspension_rear.unsprung_mass)
     masses = np.r_[chassis.mass, -unsprung]
     points = np.vstack([[chassis.cg_to_rear_axle, 0, chassis.cg_height], _hubs(vehicle)])
-    own = np.diag([chassis.inertia_roll, chassis.inertia_pitch, chassis.inertia_yaw])
-    return masses.sum(), masses @ points / masses.sum(), own + _tensor(masses, points)
+    about_cg = np.diag([chassis.inertia_roll, chassis.inertia_pitch, chassis.inertia_yaw])
+    return masses.sum(), masses @ points / masses.sum(), about_cg + _tensor(masses, points)
 
 
 def sprung_inertias(parts: Parts, vehicle: VehicleParams) -> Doubles:
-    """In roll, pitch and yaw, about the sprung mass's own CG."""
+    """Return the sprung mass's inertias in roll, pitch and yaw about its own CG, in kg·m²."""
     mass, center, tensor = _sprung(parts, vehicle)
     return np.diag(tensor - _tensor(np.array([mass]), center[None]))
 
 
 def _refuse_impossible(vehicle: VehicleParams, spec: VehicleSpec) -> None:
+    """Raise an `InputError` if the masses, inertias and tires cannot belong to one vehicle."""
     problems = [
         f"inertia_{axis} is less than its wheels alone have, by {-left:.4g} kg·m²; it is meant "
         "for the whole vehicle"
@@ -67,6 +72,7 @@ def _refuse_impossible(vehicle: VehicleParams, spec: VehicleSpec) -> None:
 
 
 def pack_spatial(vehicle: VehicleParams, spec: VehicleSpec) -> Tables:
+    """Fill in the suspension, linkage, sprung mass and shell, and return the linkage's tables."""
     parts, chassis, record = spec.parts, vehicle.chassis, vehicle.suspension
     axles = parts.suspension_front, parts.suspension_rear
 
@@ -95,7 +101,8 @@ def pack_spatial(vehicle: VehicleParams, spec: VehicleSpec) -> Tables:
     mass, center, tensor = _sprung(parts, vehicle)
     sprung = vehicle.sprung
     sprung.moment_x, _, sprung.moment_z = mass * center
-    (sprung.xx, sprung.yy, sprung.zz), sprung.xz = np.diag(tensor), tensor[0, 2]
+    sprung.xx, sprung.yy, sprung.zz = np.diag(tensor)
+    sprung.xz = tensor[0, 2]
 
     shell, body = vehicle.shell, parts.chassis
     shell.x = (body.wheelbase + per_axle(body.length, -body.length)) / 2

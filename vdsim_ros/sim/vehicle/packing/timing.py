@@ -1,4 +1,8 @@
-"""How finely a tick is divided, so that no valid vehicle is unstable."""
+"""How finely a tick is divided, so that no valid vehicle is unstable.
+
+The estimates are our own. Each stiff mode is taken as one mass on a spring or a damper, which gives
+a frequency in rad/s or a decay rate in 1/s. A mobility is the inverse of the effective mass.
+"""
 
 import math
 
@@ -18,13 +22,15 @@ from vdsim_ros.spec.scene.keys import Clock, VehicleSpec
 from vdsim_ros.spec.vehicle.levels import SPATIAL
 
 CONTROL_PERIOD = 0.005
-"""The longest time between a driver's decisions, whatever the scene's rate."""
+"""The longest time in s between two runs of the controllers, whatever the scene's rate."""
 SHORTEST_STEP = 1e-6
+"""A vehicle that would need a shorter step than this, in s, is refused."""
 
 # The midpoint rule is stable to 2 on a decay, and barely at all on an undamped oscillation.
 _DECAY_PER_STEP, _RADIANS_PER_STEP = 1.3, 0.4
-_FASTEST = 200.0  # m/s
-_MOST_LOAD = 1.5  # of the static one; the stand-in for an FMU does not stiffen with load
+_FASTEST = 200.0  # m/s, the speed at which the drag is judged
+_MOST_LOAD = 1.5  # in static loads; the stand-in for an FMU does not stiffen with load
+# The names of some modes, as the message about too short a step gives them.
 _HOP = "the springs and tires against unsprung_mass"
 _BRISTLES = "lugre.sigma0 against spin_inertia"
 _DAMPING = "LuGre's damping against spin_inertia"
@@ -37,78 +43,87 @@ _EXTRAPOLATED_SHARE = {_HOP: 0.84, _BRISTLES: 0.84, _DAMPING: 1.0, _SHELL: 1.0}
 
 
 def controls_per_tick(clock: Clock) -> int:
+    """Return the fewest control periods in a tick that are no longer than `CONTROL_PERIOD`."""
     return math.ceil(1 / clock.rate / CONTROL_PERIOD - 1e-9)
 
 
 def _longest_steps(vehicle: VehicleParams, spec: VehicleSpec) -> dict[str, float]:
-    """The longest step that each stiff mode allows, by what causes it."""
+    """Return the longest step that each mode of the drivetrain and the tires allows, by cause."""
     chassis, tire, drivetrain = vehicle.chassis, vehicle.tire, vehicle.drivetrain
-    parts = spec.parts.drivetrain
-    ratio = max(parts.gear_ratios[0] * parts.final_drive_ratio, drivetrain.reverse_ratio)
-    peak = min(
-        max(row[1] for row in parts.torque_curve),
+    keys = spec.parts.drivetrain
+    ratio = max(keys.gear_ratios[0] * keys.final_drive_ratio, drivetrain.reverse_ratio)
+    peak_torque = min(
+        max(row[1] for row in keys.torque_curve),
         drivetrain.max_power / ((1 - REV_FADE) * drivetrain.rev_limit),
     )
     inertia = tire.spin_inertia + reflected_inertia(drivetrain, ratio)
-    speeds, torques = np.diff(parts.torque_curve, axis=0).T
-    steepest = -np.min(torques / speeds) / RPM
-    falling = max(peak / (REV_FADE * drivetrain.rev_limit), steepest)
-    limiter = falling * ratio**2 * drivetrain.torque_share
+    # Torque that falls with speed, along the curve or at the rev limit, acts as a damper.
+    speed_steps, torque_steps = np.diff(keys.torque_curve, axis=0).T
+    steepest = -np.min(torque_steps / speed_steps) / RPM
+    torque_slope = max(peak_torque / (REV_FADE * drivetrain.rev_limit), steepest)
+    wheel_damping = torque_slope * ratio**2 * drivetrain.torque_share
     decays = {"drag_area against mass": 2 * chassis.drag * _FASTEST / chassis.mass}
     if spec.level == "K":
         inertia = inertia + chassis.mass * tire.radius**2 * drivetrain.torque_share
-    decays["the drive torque against spin_inertia"] = float(np.max(limiter / inertia))
-    swing = 0.0
+    decays["the drive torque against spin_inertia"] = float(np.max(wheel_damping / inertia))
+    frequency = 0.0
     if spec.level != "K":
         arms = (chassis.wheel_x - chassis.cg_x) ** 2 + chassis.force_y**2
-        body = 1 / chassis.mass + arms / chassis.inertia_yaw
+        body_mobility = 1 / chassis.mass + arms / chassis.inertia_yaw
         if spec.level in SPATIAL:
-            body = body + chassis.cg_z**2 / min(sprung_inertias(spec.parts, vehicle)[:2])
-        springy = np.maximum(tire.lugre, tire.belted)
-        mobility = springy * (tire.radius**2 / tire.spin_inertia + body.sum())
+            least_inertia = min(sprung_inertias(spec.parts, vehicle)[:2])  # of roll and pitch
+            body_mobility = body_mobility + chassis.cg_z**2 / least_inertia
+        has_lag = np.maximum(tire.lugre, tire.belted)
+        mobility = has_lag * (tire.radius**2 / tire.spin_inertia + body_mobility.sum())
         under_load = np.where(tire.lugre, 1, 1.5)
         sigma0 = np.array([tire.sigma0_x, tire.sigma0_y]) * under_load
         damping = sigma0 * [tire.damping_time_x, tire.damping_time_y] + tire.sigma2
         decays[_DAMPING] = float(np.max(damping * mobility))
-        swing = math.sqrt(np.max(sigma0 * mobility))
+        frequency = math.sqrt(np.max(sigma0 * mobility))
         grip = tire_grip(tire, 1.5 * chassis.static_load, 1.0)
         stiffness = tire.legacy * np.maximum(grip.stiffness_x, grip.stiffness_y)
         decays["the tires' stiffness against inertia"] = (
-            np.sum(stiffness * body) / LEGACY_BLEND_SPEED
+            np.sum(stiffness * body_mobility) / LEGACY_BLEND_SPEED
         )
         if spec.on_fmu:  # a held force gets none of the implicit solution for the wheels' spin
-            mobility = tire.radius**2 / tire.spin_inertia + body.sum()
+            mobility = tire.radius**2 / tire.spin_inertia + body_mobility.sum()
             decays["the FMU's slip stiffness against spin_inertia"] = (
                 _MOST_LOAD * np.max(grip.stiffness_x * mobility) / LEGACY_BLEND_SPEED
             )
     steps = {cause: _DECAY_PER_STEP / max(rate, 1e-9) for cause, rate in decays.items()}
-    return steps | {_BRISTLES: _RADIANS_PER_STEP / max(swing, 1e-9)}
+    return steps | {_BRISTLES: _RADIANS_PER_STEP / max(frequency, 1e-9)}
 
 
 def _vertical_steps(vehicle: VehicleParams, spec: VehicleSpec, guided: bool) -> dict[str, float]:
-    """The same for a wheel between its tire and its stop, and for the body on the ground."""
+    """Return the longest steps for a wheel between its tire and its stop, and for the shell.
+
+    `guided` tells whether a loop's guide rail adds its stiffness to the tires'.
+    """
     chassis, tire, springs, shell = vehicle.chassis, vehicle.tire, vehicle.suspension, vehicle.shell
     roll, pitch, _ = sprung_inertias(spec.parts, vehicle)
     mass = chassis.mass - springs.unsprung_mass.sum()
-    body = 4 * max(
+    body_mobility = 4 * max(
         1 / mass,
         np.max(chassis.wheel_y**2) / roll,
         np.max((chassis.wheel_x - chassis.cg_x) ** 2) / pitch,
     )
-    wheel, held = 1 / springs.unsprung_mass, 1 + RAIL_STIFFNESS * guided
+    wheel_mobility = 1 / springs.unsprung_mass
+    strut_mobility = wheel_mobility + body_mobility
+    tire_factor = 1 + RAIL_STIFFNESS * guided
     strut = springs.spring_rate + 2 * springs.anti_roll_rate + springs.stop_stiffness
     damper = np.maximum(springs.damping_compression, springs.damping_rebound)
-    swing = math.sqrt(np.max(strut * (wheel + body) + held * tire.vertical_stiffness * wheel))
-    decay = np.max(damper * (wheel + body) + held * tire.vertical_damping * wheel)
+    tire_term = tire_factor * tire.vertical_stiffness * wheel_mobility
+    frequency = math.sqrt(np.max(strut * strut_mobility + tire_term))
+    decay = np.max(damper * strut_mobility + tire_factor * tire.vertical_damping * wheel_mobility)
     steps = {
-        _HOP: _RADIANS_PER_STEP / swing,
+        _HOP: _RADIANS_PER_STEP / frequency,
         "the dampers against unsprung_mass": _DECAY_PER_STEP / max(float(decay), 1e-9),
     }
     if shell.bears:
-        high = max(chassis.height - chassis.cg_z, chassis.cg_z) ** 2
+        height_squared = max(chassis.height - chassis.cg_z, chassis.cg_z) ** 2
         turning = (
-            (np.max(shell.y**2) + high) / roll,
-            (np.max((shell.x - chassis.cg_x) ** 2) + high) / pitch,
+            (np.max(shell.y**2) + height_squared) / roll,
+            (np.max((shell.x - chassis.cg_x) ** 2) + height_squared) / pitch,
         )
         mobility = 4 * (1 / mass + max(turning))
         steps[_SHELL] = _DECAY_PER_STEP / (shell.damping * mobility)
@@ -118,6 +133,11 @@ def _vertical_steps(vehicle: VehicleParams, spec: VehicleSpec, guided: bool) -> 
 def pack_timing(
     vehicle: VehicleParams, spec: VehicleSpec, clock: Clock, terrain: TerrainParams
 ) -> None:
+    """Fill in `vehicle.timing` with a step that the clock and the stiffest mode both allow.
+
+    This needs the other records, except those of the actuators and the driver. It raises an
+    `InputError` if the step would be shorter than `SHORTEST_STEP`.
+    """
     steps = {_GYM: PERIOD} if spec.as_gym else _longest_steps(vehicle, spec)
     if spec.level in SPATIAL:
         vertical = _vertical_steps(vehicle, spec, bool(terrain.loop.rail_guide))
@@ -137,10 +157,12 @@ def pack_timing(
     timing.control_period = 1 / clock.rate / timing.controls_per_tick
     timing.steps_per_control = math.ceil(timing.control_period / min(clock.step, longest) - 1e-9)
     timing.step = timing.control_period / timing.steps_per_control
-    safe = min(_EXTRAPOLATED_SHARE.get(cause, 0.5) * each for cause, each in steps.items())
-    lagged = spec.level == "K" or bool(vehicle.tire.lugre.all())  # or spin needs the implicit stage
+    longest_extrapolated = min(_EXTRAPOLATED_SHARE.get(mode, 0.5) * steps[mode] for mode in steps)
+    short_enough = timing.step <= longest_extrapolated * (1 + 1e-9)
+    # Without LuGre, the wheels' spin needs the implicit first stage.
+    explicit_spin = spec.level == "K" or bool(vehicle.tire.lugre.all())
     own_stages = spec.on_fmu or spec.as_gym
-    timing.may_extrapolate = lagged and not own_stages and timing.step <= safe * (1 + 1e-9)
-    if spec.on_fmu:  # the kernel returns after each step, and decides each time that it is entered
+    timing.may_extrapolate = explicit_spin and not own_stages and short_enough
+    if spec.on_fmu:  # the kernel returns after each step, and runs the controllers on each entry
         timing.controls_per_tick *= timing.steps_per_control
         timing.control_period, timing.steps_per_control = timing.step, 1
