@@ -21,7 +21,7 @@ import numpy as np
 import yaml
 
 from vdsim_ros import InputError, Simulation, Tire, Vehicle
-from vdsim_ros.physics.state import Outputs
+from vdsim_ros.physics.output_records import Outputs
 from vdsim_ros.sim.actions import Action
 from vdsim_ros.sim.environment.terrain import Terrain
 from vdsim_ros.spec.scene.resolve import load_scene

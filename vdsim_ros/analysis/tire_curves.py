@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 
 from vdsim_ros.errors import InputError
 from vdsim_ros.physics.jit.records import Doubles
-from vdsim_ros.physics.params import TireParams
 from vdsim_ros.physics.tire.steady_curve import steady_force, tire_grip
+from vdsim_ros.physics.tire_params import TireParams
 from vdsim_ros.sim.vehicle.packing.tires import pack_tires
 from vdsim_ros.spec.vehicle.tire import TireKeys
 

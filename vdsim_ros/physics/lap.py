@@ -1,8 +1,11 @@
-"""The fastest speeds along a road, for a vehicle that is at every point in a steady state.
+"""The lap solver: the fastest speeds along a road, for a vehicle that is always in a steady state.
 
 Each bend sets a limit; a pass forward finds how fast the vehicle can get, and a pass backward how
-fast it may be and still brake in time. Speeds are squared throughout, which makes them linear in
-the distance at a steady acceleration.
+fast it may be and still brake in time. That is the usual quasi-steady method. The limits of grip
+that it uses are our own, and rest on the friction ellipse and on quasi-static load transfer.
+
+Speeds are squared throughout, which makes them linear in the distance at a steady acceleration.
+`sim/vehicle/lap_solver.py` is the interface for Python.
 """
 
 from typing import NamedTuple
@@ -31,57 +34,68 @@ from vdsim_ros.physics.jit.records import Doubles, Record, rows
 from vdsim_ros.physics.params import VehicleParams
 from vdsim_ros.physics.tire.steady_curve import tire_grip
 
-LENGTH, BEND, GRADE, BANK, DIP, MU, CAP = range(7)  # columns of a road
-SQUARED, LIMIT, GEAR = range(3)  # columns of a result
-CORNERING, TRACTION, POWER, BRAKING_GRIP, BRAKES, TOP_SPEED = range(6)
+# The columns of a road: the distance to the next point, the curvature, the rise per metre ahead
+# and to the left, the vertical curvature, the friction factor, and the greatest squared speed.
+LENGTH, BEND, GRADE, BANK, DIP, MU, CAP = range(7)
+# The columns of a result: the squared speed, what limits it, and the gear.
+SQUARED, LIMIT, GEAR = range(3)
+CORNERING, TRACTION, POWER, BRAKING_GRIP, BRAKES, TOP_SPEED = range(6)  # the values of LIMIT
 
 
 class LapOptions(Record):
-    closed: int  # a flying lap: the last point is the first again
-    first: float  # otherwise, the greatest squared speeds at the two ends
-    last: float
-    all_wheels_drive: int  # the whole vehicle's grip counts, not that of the driven axles
-    ideal_brakes: int  # the same, instead of the brake balance and torque
+    """How a lap starts and ends, and which limits are idealised. A flag is 1 or 0."""
+
+    closed: int  # flag: a flying lap, whose last point is the first again
+    first: float  # (m/s)², the greatest squared speed at the start of any other lap
+    last: float  # (m/s)², the same at its end
+    all_wheels_drive: int  # flag: the whole vehicle's grip drives, not that of the driven axles
+    ideal_brakes: int  # flag: the whole vehicle's grip brakes, whatever the balance and torque
 
 
 class Point(NamedTuple):
-    bend: float
+    """One point of a road, in the axes of its surface."""
+
+    bend: float  # 1/m, the curvature within the surface, positive to the left
     climb: float  # the sine of the grade
-    side: float  # gravity's pull to the right
-    normal: float  # and into the road
-    dip: float  # the road's curvature toward its normal
-    mu: float
+    side: float  # m/s², gravity to the right
+    normal: float  # m/s², gravity into the road
+    dip: float  # 1/m, the road's curvature toward its normal
+    mu: float  # the friction factor
 
 
 class Effort(NamedTuple):
-    force: float  # of all tires together, along the road; never negative
-    acceleration: float  # in the direction of the pass
-    limit: int
-    gear: int
+    """The hardest driving or braking that is possible at one point and speed."""
+
+    force: float  # N, of all tires together, along the road; never negative
+    acceleration: float  # m/s², in the direction of the pass
+    limit: int  # TRACTION, POWER, BRAKING_GRIP or BRAKES
+    gear: int  # 0 while braking
 
 
 @inline
-def _point(road: Doubles, at: int) -> Point:
-    bend, grade, bank = road[at, BEND], road[at, GRADE], road[at, BANK]
-    along, across = 1.0 / sqrt(1.0 + grade * grade), 1.0 / sqrt(1.0 + bank * bank)
-    side, normal = GRAVITY * bank * across * along, GRAVITY * across * along
-    dip = road[at, DIP] - bend * bank * across
-    return Point(bend * across, grade * along, side, normal, dip, road[at, MU])
+def _point(road: Doubles, index: int) -> Point:
+    bend, grade, bank = road[index, BEND], road[index, GRADE], road[index, BANK]
+    cos_grade, cos_bank = 1.0 / sqrt(1.0 + grade * grade), 1.0 / sqrt(1.0 + bank * bank)
+    side, normal = GRAVITY * bank * cos_bank * cos_grade, GRAVITY * cos_bank * cos_grade
+    dip = road[index, DIP] - bend * bank * cos_bank
+    return Point(bend * cos_bank, grade * cos_grade, side, normal, dip, road[index, MU])
 
 
 @inline
-def _loads(vehicle: VehicleParams, point: Point, squared: float, forward: float) -> Lanes:
+def _loads(vehicle: VehicleParams, point: Point, speed_squared: float, forward: float) -> Lanes:
+    """Return the wheel loads in N, while the tires together push with the force `forward`."""
     chassis = vehicle.chassis
-    weight = chassis.mass * (point.normal + point.dip * squared)
-    load = weight * chassis.weight_share + squared * chassis.downforce
+    weight = chassis.mass * (point.normal + point.dip * speed_squared)
+    load = weight * chassis.weight_share + speed_squared * chassis.downforce
     load = maximum(load + forward * chassis.pitch_transfer, 1e-3 * chassis.static_load)
-    shift = chassis.mass * (point.bend * squared + point.side) * chassis.roll_transfer
+    shift = chassis.mass * (point.bend * speed_squared + point.side) * chassis.roll_transfer
     result: Lanes = load + clip(shift, -load, load)
     return result
 
 
 @inline
 def _top_speed(vehicle: VehicleParams) -> float:
+    """Return the speed in m/s at which the rev limiter starts to act in the highest gear."""
     drivetrain = vehicle.drivetrain
     ratio = rows(drivetrain.ratios)[drivetrain.ratios.count - 1]
     per_radius = shaft_speed(drivetrain, 1.0 / vehicle.tire.radius)
@@ -90,60 +104,73 @@ def _top_speed(vehicle: VehicleParams) -> float:
 
 
 @inline
-def _cornering_limit(vehicle: VehicleParams, point: Point, squared: float) -> float:
-    """Where the first axle slides or the vehicle tips, with the tires' friction at `squared`."""
-    chassis, way = vehicle.chassis, copysign(1.0, point.bend)
-    load = _loads(vehicle, point, squared, 0.0)
+def _cornering_limit(vehicle: VehicleParams, point: Point, speed_squared: float) -> float:
+    """Return the squared speed at which the first axle slides or the vehicle tips.
+
+    The tires' friction is taken at the loads of `speed_squared`, so the caller iterates.
+    """
+    chassis, turn_sign = vehicle.chassis, copysign(1.0, point.bend)
+    load = _loads(vehicle, point, speed_squared, 0.0)
     friction = axle_sum(tire_grip(vehicle.tire, load, point.mu).peak_y) / axle_sum(load)
     friction = minimum(friction, abs(chassis.wheel_y) / maximum(chassis.cg_z, TINY))
-    pressing = point.dip + chassis.downforce / (chassis.mass * chassis.weight_share)
-    held = friction * point.normal
-    spare = maximum(held - way * point.side, 0.1 * held)  # even off camber, it creeps on
-    return least(spare / maximum(abs(point.bend) - friction * pressing, 1e-12))
+    load_gain = point.dip + chassis.downforce / (chassis.mass * chassis.weight_share)
+    grip_at_rest = friction * point.normal
+    # Some grip is always left, so that a steep adverse bank does not stop the vehicle.
+    spare = maximum(grip_at_rest - turn_sign * point.side, 0.1 * grip_at_rest)
+    return least(spare / maximum(abs(point.bend) - friction * load_gain, 1e-12))
 
 
 @routine
 def _grip_limit(
-    vehicle: VehicleParams, point: Point, squared: float, way: float, near: float, shared: int
+    vehicle: VehicleParams,
+    point: Point,
+    speed_squared: float,
+    direction: float,
+    force_guess: float,
+    pooled: int,
 ) -> float:
-    """The greatest force, forward (`way` 1) or back, that keeps each tire in its ellipse.
+    """Return the greatest force along the road that keeps each tire in its friction ellipse.
 
-    Grip is taken as linear in the load that the force transfers, about the force `near`.
+    `direction` is 1 for driving and -1 for braking. Grip is taken as linear in the load that the
+    force transfers, about `force_guess`. With `pooled`, all tires share one ellipse.
     """
     chassis, drivetrain = vehicle.chassis, vehicle.drivetrain
-    load = _loads(vehicle, point, squared, way * near)
+    load = _loads(vehicle, point, speed_squared, direction * force_guess)
     grip = tire_grip(vehicle.tire, load, point.mu)
-    sideways = chassis.mass * abs(point.bend * squared + point.side)
-    if shared:
-        used = sideways / total(grip.peak_y)
+    side_force = chassis.mass * abs(point.bend * speed_squared + point.side)
+    if pooled:
+        used = side_force / total(grip.peak_y)
         whole: float = total(grip.peak_x) * sqrt(maximum(1.0 - used * used, 0.0))
         return whole
     peak, shares = grip.peak_x, drivetrain.torque_share
-    if way > 0.0:
+    if direction > 0.0:
         coupled = drivetrain.lock_preload + drivetrain.lock_share > 0.0
         peak = where(coupled, 0.5 * axle_sum(peak), peak)
     else:
         shares = drivetrain.brake_torque / vehicle.tire.radius
         shares = shares / maximum(total(shares), TINY)
-    a, u = shares / peak, 2.0 * sideways * chassis.weight_share / axle_sum(grip.peak_y)
-    k = 2.0 * way * chassis.pitch_transfer / axle_sum(load)
-    c = 1.0 - k * near
-    room = maximum(c * c - u * u, 0.0)  # (a·F)² + u² = (c + k·F)², solved for F
-    root = sqrt(maximum(c * c * k * k + (a * a - k * k) * room, 0.0)) - c * k
-    return least(where((a > 0.0) | (k < 0.0), room / maximum(root, 1e-15), 1e30))
+    # Under a force F, a tire uses a·F of its grip along the wheel and u across it, while load
+    # transfer scales that grip by c + k·F.
+    a = shares / peak
+    u = 2.0 * side_force * chassis.weight_share / axle_sum(grip.peak_y)
+    k = 2.0 * direction * chassis.pitch_transfer / axle_sum(load)
+    c = 1.0 - k * force_guess
+    spare = maximum(c * c - u * u, 0.0)  # (a·F)² + u² = (c + k·F)², solved for F
+    root = sqrt(maximum(c * c * k * k + (a * a - k * k) * spare, 0.0)) - c * k
+    return least(where((a > 0.0) | (k < 0.0), spare / maximum(root, 1e-15), 1e30))
 
 
 @inline
 def _best_gear(vehicle: VehicleParams, speed: float) -> tuple[float, int]:
-    """The greatest force at the wheels, and its gear."""
+    """Return the greatest drive force in N at a speed, and its gear. Gears are tried in fours."""
     drivetrain = vehicle.drivetrain
     ratios, last = rows(drivetrain.ratios), drivetrain.ratios.count - 1
     per_radius = shaft_speed(drivetrain, 1.0 / vehicle.tire.radius)
     best, gear = -1.0, last
     for first in range(0, last + 1, 4):
-        later = ratios[min(first + 1, last)], ratios[min(first + 2, last)]
-        four = pack(ratios[first], later[0], later[1], ratios[min(first + 3, last)]) * per_radius
-        force = engine_torque(drivetrain, speed * four) * four
+        second, third, fourth = min(first + 1, last), min(first + 2, last), min(first + 3, last)
+        gearing = pack(ratios[first], ratios[second], ratios[third], ratios[fourth]) * per_radius
+        force = engine_torque(drivetrain, speed * gearing) * gearing
         for lane in range(4):
             if force[lane] >= best:
                 best, gear = force[lane], min(first + lane, last)
@@ -155,67 +182,84 @@ def _effort(
     vehicle: VehicleParams,
     options: LapOptions,
     point: Point,
-    squared: float,
-    way: float,
-    near: float,
+    speed_squared: float,
+    direction: float,
+    force_guess: float,
 ) -> Effort:
+    """Return the hardest driving (`direction` 1) or braking (-1) that grip and torque allow."""
     chassis, tire, drivetrain = vehicle.chassis, vehicle.tire, vehicle.drivetrain
-    speed, per_radius = sqrt(squared), 1.0 / tire.radius
-    shared = options.all_wheels_drive if way > 0.0 else options.ideal_brakes
-    grip = _grip_limit(vehicle, point, squared, way, near, shared)
+    speed, per_radius = sqrt(speed_squared), 1.0 / tire.radius
+    pooled = options.all_wheels_drive if direction > 0.0 else options.ideal_brakes
+    grip = _grip_limit(vehicle, point, speed_squared, direction, force_guess, pooled)
     rolling = tire.rolling_resistance + tire.rolling_resistance_speed * speed
-    against = total(rolling * _loads(vehicle, point, squared, 0.0)) + chassis.drag * squared
-    against = way * (against + chassis.mass * GRAVITY * point.climb)
+    rolling_force = total(rolling * _loads(vehicle, point, speed_squared, 0.0))
+    resistance = rolling_force + chassis.drag * speed_squared
+    resistance = direction * (resistance + chassis.mass * GRAVITY * point.climb)
     rotating, gear = tire.spin_inertia, 0
-    if way > 0.0:
+    if direction > 0.0:
         force, gear = _best_gear(vehicle, speed)
         ratio = rows(drivetrain.ratios)[gear - 1]
         rotating = rotating + drivetrain.torque_share * (drivetrain.engine_inertia * ratio * ratio)
     else:
-        force = 1e30 if shared else total(drivetrain.brake_torque * per_radius)
-    by_force = (force - against) / (chassis.mass + total(rotating * per_radius * per_radius))
-    by_grip = (grip - against) / chassis.mass
+        force = 1e30 if pooled else total(drivetrain.brake_torque * per_radius)
+    by_force = (force - resistance) / (chassis.mass + total(rotating * per_radius * per_radius))
+    by_grip = (grip - resistance) / chassis.mass
     if by_grip < by_force:
-        return Effort(grip, by_grip, TRACTION if way > 0.0 else BRAKING_GRIP, gear)
-    used = maximum(chassis.mass * by_force + against, 0.0)
-    return Effort(used, by_force, POWER if way > 0.0 else BRAKES, gear)
+        return Effort(grip, by_grip, TRACTION if direction > 0.0 else BRAKING_GRIP, gear)
+    used = maximum(chassis.mass * by_force + resistance, 0.0)
+    return Effort(used, by_force, POWER if direction > 0.0 else BRAKES, gear)
 
 
 @routine
 def _sweep(
-    vehicle: VehicleParams, options: LapOptions, road: Doubles, out: Doubles, start: int, way: int
+    vehicle: VehicleParams,
+    options: LapOptions,
+    road: Doubles,
+    out: Doubles,
+    start: int,
+    direction: int,
 ) -> None:
-    """Heun's rule from point to point, lowering each speed that cannot be reached."""
-    steps, at, near = len(road) - 1, start, 0.0
+    """Make one pass along the road by Heun's rule, and lower each speed that cannot be reached.
+
+    `direction` is 1 for the pass forward and -1 for the pass backward.
+    """
+    steps, index, force_guess = len(road) - 1, start, 0.0
     for count in range(2 * steps if options.closed else steps):
-        to = (at + way) % steps if options.closed else at + way
-        length, squared = road[at if way > 0 else to, LENGTH], out[at, SQUARED]
-        here = _effort(vehicle, options, _point(road, at), squared, float(way), near)
-        guess = clip(squared + 2.0 * length * here.acceleration, 0.0, out[to, SQUARED])
-        there = _effort(vehicle, options, _point(road, to), guess, float(way), here.force)
-        reached = maximum(squared + length * (here.acceleration + there.acceleration), 0.0)
-        near, at = there.force, to
-        if reached < out[to, SQUARED]:
-            out[to, SQUARED], out[to, LIMIT] = reached, there.limit
+        next_index = (index + direction) % steps if options.closed else index + direction
+        length = road[index if direction > 0 else next_index, LENGTH]
+        speed_squared = out[index, SQUARED]
+        point, next_point = _point(road, index), _point(road, next_index)
+        here = _effort(vehicle, options, point, speed_squared, float(direction), force_guess)
+        guess = speed_squared + 2.0 * length * here.acceleration
+        guess = clip(guess, 0.0, out[next_index, SQUARED])
+        there = _effort(vehicle, options, next_point, guess, float(direction), here.force)
+        reached = maximum(speed_squared + length * (here.acceleration + there.acceleration), 0.0)
+        force_guess, index = there.force, next_index
+        if reached < out[next_index, SQUARED]:
+            out[next_index, SQUARED], out[next_index, LIMIT] = reached, there.limit
         elif count >= steps - 1:
-            break  # round once, and back on speeds that stand
+            break  # the pass has gone round once, and has met speeds that it does not change
 
 
 def _solve_lap(params: Doubles, settings: Doubles, road: Doubles, out: Doubles) -> None:
+    """Fill `out` with a row for each point of `road`: the squared speed, its limit and the gear."""
     vehicle, options, last = VehicleParams(params), LapOptions(settings), len(road) - 1
-    top, slowest, sideways = _top_speed(vehicle) ** 2, 0, GRAVITY
-    for at in range(last + 1):
-        point, cap = _point(road, at), minimum(road[at, CAP], top)
-        squared = minimum(sideways / maximum(abs(point.bend), 1e-12), cap)
+    top, slowest = _top_speed(vehicle) ** 2, 0
+    lateral_guess = GRAVITY  # m/s²; each bend's iteration starts from the last bend's result
+    for index in range(last + 1):
+        point, cap = _point(road, index), minimum(road[index, CAP], top)
+        speed_squared = minimum(lateral_guess / maximum(abs(point.bend), 1e-12), cap)
         for _ in range(8):
-            guess, squared = squared, minimum(_cornering_limit(vehicle, point, squared), cap)
-            if abs(squared - guess) < 1e-3 * squared:
+            guess = speed_squared
+            speed_squared = minimum(_cornering_limit(vehicle, point, guess), cap)
+            if abs(speed_squared - guess) < 1e-3 * speed_squared:
                 break
-        if squared < cap:
-            sideways = squared * abs(point.bend)
-        out[at, SQUARED], out[at, LIMIT] = squared, CORNERING if squared < cap else TOP_SPEED
-        if squared < out[slowest, SQUARED] and at < last:
-            slowest = at
+        if speed_squared < cap:
+            lateral_guess = speed_squared * abs(point.bend)
+        out[index, SQUARED] = speed_squared
+        out[index, LIMIT] = CORNERING if speed_squared < cap else TOP_SPEED
+        if speed_squared < out[slowest, SQUARED] and index < last:
+            slowest = index
     if not options.closed:
         out[0, SQUARED] = minimum(out[0, SQUARED], options.first)
         out[last, SQUARED] = minimum(out[last, SQUARED], options.last)
@@ -225,8 +269,8 @@ def _solve_lap(params: Doubles, settings: Doubles, road: Doubles, out: Doubles) 
         out[last, SQUARED], out[last, LIMIT] = out[0, SQUARED], out[0, LIMIT]
     elif out[0, SQUARED] == options.first:
         out[0, LIMIT] = out[1, LIMIT]
-    for at in range(last + 1):
-        out[at, GEAR] = _best_gear(vehicle, sqrt(out[at, SQUARED]))[1]
+    for index in range(last + 1):
+        out[index, GEAR] = _best_gear(vehicle, sqrt(out[index, SQUARED]))[1]
 
 
 _ARRAY, _TABLE = types.float64[::1], types.float64[:, ::1]

@@ -1,271 +1,206 @@
-"""What stays constant while a vehicle drives. `sim/vehicle/packing/` fills these records.
+"""The records of what stays constant while a vehicle drives. `VehicleParams` is the main one.
 
-Units are SI. Positions are in `base_link`: on the ground under the rear axle's centre.
+`sim/vehicle/packing/` fills a vehicle's records, and `sim/environment/` those of the terrain and
+the track, which come last here. The tires' records are in `tire_params.py`.
+
+Units are SI. Positions on the vehicle are in `base_link`, whose origin is on the ground under the
+rear axle's centre, with x forward, y left and z up. A `Lanes` field has a value for each wheel, in
+the order fl, fr, rl, rr. A flag is 1 or 0.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from vdsim_ros.physics.jit.lanes import Lanes
 from vdsim_ros.physics.jit.records import Floats, Record, Table
-from vdsim_ros.physics.tir_coefficients import FITTED, SCALING
+from vdsim_ros.physics.tire_params import TireParams
 
 
 class Timing(Record):
+    """How a tick is divided into control periods, and a control period into steps."""
+
     rate: float  # ticks per second
-    controls_per_tick: int  # how often the driver and the gearbox decide
+    controls_per_tick: int  # how often the controllers and the gearbox run in a tick
     steps_per_control: int
-    control_period: float
-    step: float
-    may_extrapolate: int  # the step is short enough for one evaluation of the forces
-    settling_step: float  # as long as the suspension allows, whatever the scene asks for
+    control_period: float  # s
+    step: float  # s
+    may_extrapolate: int  # flag: the step is short enough for one evaluation of the forces
+    settling_step: float  # s, the step of a spawn's settling; the suspension alone limits it
 
 
 class ChassisParams(Record):
-    wheel_x: Lanes
-    wheel_y: Lanes
-    hub_z: Lanes  # at rest
-    force_y: Lanes  # where the tires act: `wheel_y`, or 0 on a single track
-    weight_share: Lanes
-    static_load: Lanes  # at rest on level ground
+    """The whole vehicle's mass, geometry, load transfer and aerodynamics."""
+
+    wheel_x: Lanes  # m
+    wheel_y: Lanes  # m
+    hub_z: Lanes  # m, at rest
+    force_y: Lanes  # m, where the tire forces act: `wheel_y`, or 0 on a single track
+    weight_share: Lanes  # each wheel's share of the weight; the four sum to 1
+    static_load: Lanes  # N, at rest on level ground
     pitch_transfer: Lanes  # wheel load per newton of forward tire force
     roll_transfer: Lanes  # wheel load per newton of leftward tire force
-    warp: Lanes  # the pattern of loads that has no net force or moment
-    downforce: Lanes  # per (m/s)²
-    drag: float  # per (m/s)²
-    mass: float
-    inertia_yaw: float
-    wheelbase: float
-    cg_x: float
-    cg_z: float
-    height: float
+    warp: Lanes  # 1/m, the pattern of wheel loads that has no net force or moment
+    downforce: Lanes  # N per (m/s)², on each wheel
+    drag: float  # N per (m/s)²
+    mass: float  # kg, with the wheels
+    inertia_yaw: float  # kg·m², about the centre of gravity (CG)
+    wheelbase: float  # m
+    cg_x: float  # m
+    cg_z: float  # m
+    height: float  # m, of the roof
 
 
 class SteeringParams(Record):
-    steered: Lanes  # 1 or 0
-    ackermann_offset: Lanes  # the sideways position that each wheel steers for, over the wheelbase
-    toe_cos: Lanes
+    """The steering geometry, and each wheel's static toe and camber."""
+
+    steered: Lanes  # flag
+    ackermann_offset: Lanes  # the y that each wheel is steered for, divided by the wheelbase
+    toe_cos: Lanes  # of the toe angle, which is positive to the left on both sides
     toe_sin: Lanes
-    camber: Lanes  # right-handed about x
+    camber: Lanes  # rad, right-handed about x
     camber_cos: Lanes
     camber_sin: Lanes
-    max_angle: float
-
-
-class CurveParams(Record):
-    """One direction of a tire's steady curve."""
-
-    friction: Lanes  # peak force per load: D
-    stiffness_per_load: Lanes  # B·C·D; 0 for a linear tire
-    stiffness: Lanes  # of a linear tire; otherwise 0
-    C: Lanes
-    inverse_C: Lanes
-    E: Lanes
-
-
-MagicCoefficients: Any = type(
-    "MagicCoefficients", (Record,), {"__annotations__": dict.fromkeys(SCALING + FITTED, Lanes)}
-)
-
-
-class MagicParams(Record):
-    """A tire from a .tir file."""
-
-    of: MagicCoefficients
-    nominal_load: Lanes  # FNOMIN · LFZO
-    inverse_nominal_load: Lanes
-    radius: Lanes  # the file's own
-    pressure_change: Lanes  # as a share of the nominal pressure
-    most_load: Lanes  # its curves are not followed beyond these
-    most_camber: Lanes
-    side: Lanes  # -1 where it is mirrored
-    modern: Lanes  # 1 for MF 6.1
-    ellipse: Lanes  # 1 without combined-slip coefficients
-
-
-class EffectParams(Record):
-    """The extended effects. Each does nothing while its numbers are zero."""
-
-    turn_lever: Lanes  # side slip speed per rate of twist
-    twist_stiffness: Lanes
-    parking_arm: Lanes  # the greatest twisting torque per peak side force
-    twist_decay: Lanes  # per metre rolled
-    pressure: Lanes
-    ambient: Lanes
-    optimum: Lanes
-    inverse_window: Lanes
-    grip_loss: Lanes
-    tread_warming: Lanes  # kelvin per joule
-    carcass_warming: Lanes
-    conductance: Lanes  # between tread and carcass
-    cooling: Lanes  # from tread to air
-    cooling_speed: Lanes
-    radius_B: Lanes  # per newton
-    radius_D: Lanes  # m
-    radius_F: Lanes  # m per newton
-    growth: Lanes  # m per (rad/s)²
-    shown: int  # a bit for each of `EffectSignals`
-    first_signal: int  # where they follow the other signals
-
-
-class TireParams(Record):
-    any_magic: int  # these four spare the step what no tire of the vehicle has
-    any_own_curve: int
-    any_belt: int
-    any_effect: int
-    longitudinal: CurveParams
-    lateral: CurveParams
-    linear: Lanes  # 1 or 0
-    inverse_nominal_load: Lanes
-    load_sensitivity: Lanes
-    camber_slip: Lanes  # the slip angle that makes the same force as a radian of camber
-    pneumatic_trail: Lanes
-    radius: Lanes
-    spin_inertia: Lanes
-    vertical_stiffness: Lanes
-    vertical_damping: Lanes
-    rolling_resistance: Lanes
-    rolling_resistance_speed: Lanes
-    lugre: Lanes  # 1 or 0
-    legacy: Lanes  # 1 or 0; a tire with neither is unified
-    external: Lanes  # 1 where something outside the kernel sets the forces
-    sigma0_x: Lanes  # with a belt, both springs in series
-    sigma0_y: Lanes
-    damping_time_x: Lanes  # sigma1 / sigma0
-    damping_time_y: Lanes
-    sigma2: Lanes
-    belted: Lanes  # 1 or 0
-    belt_rate_x: Lanes  # 1 / relaxation length; 0 with LuGre or without a belt
-    belt_rate_y: Lanes
-    magic: Lanes  # 1 or 0
-    effects: EffectParams
-    formula: MagicParams
+    max_angle: float  # rad, full lock
 
 
 class SuspensionParams(Record):
-    unsprung_mass: Lanes
+    """The springs, dampers, bars and stops of the spatial body. Rates are those at the wheel."""
+
+    unsprung_mass: Lanes  # kg
     path_y: Lanes  # the hub's motion to the left per travel
-    preload: Lanes
-    spring_rate: Lanes
-    anti_roll_rate: Lanes
-    damping_compression: Lanes
-    damping_rebound: Lanes
-    compression_max: Lanes
-    extension_max: Lanes
-    stop_stiffness: Lanes
+    preload: Lanes  # N, the spring's force at zero travel
+    spring_rate: Lanes  # N/m
+    anti_roll_rate: Lanes  # N per m of difference between the travels of an axle's wheels
+    damping_compression: Lanes  # N·s/m
+    damping_rebound: Lanes  # N·s/m
+    compression_max: Lanes  # m of travel until the bump stop
+    extension_max: Lanes  # m of travel until the droop stop
+    stop_stiffness: Lanes  # N/m, of either stop once it has built up
 
 
 class LinkageParams(Record):
-    """Each wheel's motion as polynomials in its travel and the steering, both scaled to ±1."""
+    """Each wheel's motion as polynomials in its travel and the steering, both scaled to ±1.
+
+    `chassis/wheel_path.py` evaluates them. The tables are empty for a vehicle without hardpoints.
+    """
 
     terms: Table  # by falling power of travel, then of steering: five quantities of four wheels
-    spring_terms: Table  # by falling power of travel
-    steer_terms: int
-    per_steer: float
-    middle: Lanes  # of the travel
-    per_travel: Lanes
-    steer_per_fx: Lanes  # compliance
-    steer_per_fy: Lanes
-    steer_per_mz: Lanes
-    camber_per_fy: Lanes
+    spring_terms: Table  # the spring's compression, by falling power of travel
+    steer_terms: int  # the number of powers of the steering
+    per_steer: float  # 1/rad, scales the steering angle
+    middle: Lanes  # m, the middle of the range of travel
+    per_travel: Lanes  # 1/m, scales the travel from `middle`
+    steer_per_fx: Lanes  # rad/N, compliance steer
+    steer_per_fy: Lanes  # rad/N
+    steer_per_mz: Lanes  # rad/(N·m)
+    camber_per_fy: Lanes  # rad/N, compliance camber
 
 
 class SprungParams(Record):
-    """The body without its wheels, about `base_link`: mass times CG, and the inertia tensor."""
+    """The inertia of the body without its wheels, about `base_link`. It is 0 below L3."""
 
-    moment_x: float
-    moment_z: float
-    xx: float
+    moment_x: float  # kg·m, the sprung mass times its CG's x
+    moment_z: float  # kg·m
+    xx: float  # kg·m²; these four are elements of the inertia tensor
     yy: float
     zz: float
     xz: float
 
 
 class ShellParams(Record):
-    x: Lanes  # of the body's corners
-    y: Lanes
-    hub_face: Lanes  # along the axle
-    stiffness: float  # of each point
-    damping: float
-    bears: int  # the vehicle may lie on it; otherwise touching the ground halts it
+    """The points at which the spatial body touches the ground: its corners and its hubs."""
+
+    x: Lanes  # m, of the body's four corners
+    y: Lanes  # m
+    hub_face: Lanes  # m along the axle, from the hub to the wheel's outer face
+    stiffness: float  # N/m, of each point
+    damping: float  # N·s/m, of each point
+    bears: int  # flag: the vehicle may lie on them (L5); otherwise touching the ground halts it
 
 
 class RingParams(Record):
     """Each wheel's shape against sharp ground: an ellipsoid that is round in the wheel's plane."""
 
-    radius: Lanes
-    half_width: Lanes
-    sharp_bend: Lanes  # 1/m; on ground that bends less, the tangent plane stands for the ring
-    sag: Lanes  # how far a wheel without suspension gives way under its own load
+    radius: Lanes  # m
+    half_width: Lanes  # m
+    sharp_bend: Lanes  # 1/m; on ground that bends less, the tangent plane replaces the ring
+    sag: Lanes  # m, how far a wheel without suspension gives way under its own load
 
 
 class HullParams(Record):
     """The boxes of the body that ground must not enter."""
 
-    tail: float  # x
-    nose: float
-    half_width: float
-    bumper: float  # the underside's height ahead of the front wheels and behind the rear ones
-    reach: float  # from `base_link` to the farthest point of body or wheel
+    tail: float  # m, the x of the body's rear end
+    nose: float  # m, the x of its front end
+    half_width: float  # m
+    bumper: float  # m, the underside's height ahead of the front wheels and behind the rear ones
+    reach: float  # m, from `base_link` to the farthest point of body or wheel
     sharp_bend: float  # 1/m; ground that bends less can reach neither box and needs no ring
 
 
 class DrivetrainParams(Record):
-    torque_share: Lanes  # sums to 1
-    lock_preload: Lanes  # the most torque that the differential passes to the slower wheel
-    lock_share: Lanes  # and more, per torque on the wheel
-    brake_torque: Lanes  # at full pedal
-    torque_curve: Table  # rows: engine speed where a segment starts, its width, its slope
-    ratios: Table  # crank to wheel, per forward gear
-    reverse_ratio: float
-    idle_speed: float
-    idle_torque: float
-    rev_limit: float
-    max_power: float
-    engine_braking: float
-    engine_inertia: float
-    efficiency: float
-    shift_time: float
-    independent: int  # a motor per driven wheel
+    """The engine or motors, the gearbox, the differentials and the brakes."""
+
+    torque_share: Lanes  # each wheel's share of the drive torque; the four sum to 1
+    lock_preload: Lanes  # N·m that the differential can pass to the slower wheel with no drive
+    lock_share: Lanes  # what it can pass in addition, per drive torque on the wheel
+    brake_torque: Lanes  # N·m, at full pedal
+    torque_curve: Table  # rows: engine speed where a segment starts (rad/s), its width, its slope
+    ratios: Table  # crank speed per wheel speed in each forward gear, with the final drive
+    reverse_ratio: float  # the same in reverse; positive
+    idle_speed: float  # rad/s, where the torque curve starts
+    idle_torque: float  # N·m, at full throttle at that speed and below
+    rev_limit: float  # rad/s, where the torque curve ends
+    max_power: float  # W
+    engine_braking: float  # N·m at the crank, with the throttle closed
+    engine_inertia: float  # kg·m², at the crank
+    efficiency: float  # the share of the drive torque that reaches the wheels
+    shift_time: float  # s for which a shift opens the clutch
+    independent: int  # flag: each driven wheel has its own motor
 
 
 class ActuatorParams(Record):
-    """Four channels, advanced every half step."""
+    """Four channels of dead time, first-order lag and rate limit, advanced every half step."""
 
-    delay: Lanes  # in half steps
-    decay: Lanes  # what the lag leaves of an error
-    ramp_lag: Lanes  # what it leaves of a change in its input
-    max_change: Lanes
+    delay: Lanes  # the dead time, in half steps
+    decay: Lanes  # the share of an error that the lag leaves after a half step
+    ramp_lag: Lanes  # the share that it leaves of a change in its input during that half step
+    max_change: Lanes  # the rate limit, per half step
 
 
-SCRIPTED, TOPICS = 0, 1
+SCRIPTED, TOPICS = 0, 1  # a vehicle is driven by its scene, or by commands from outside
+# What sets the pedals. The last two are modes of a `Command`, and PEDALS is one too.
 PEDALS, SPEED_TABLE, SPEED_AUTO, SPEED_COMMAND, ACCELERATION_COMMAND = range(5)
 
 
 class DriverParams(Record):
+    """The driver's script, and the settings of the speed and path controllers."""
+
     source: int  # SCRIPTED or TOPICS
     speed_mode: int  # PEDALS, SPEED_TABLE or SPEED_AUTO
-    follows_track: int
-    reckons: int  # someone reads its odometer
-    # Rows of time, value and slope.
-    steer: Table
-    throttle: Table
-    brake: Table
-    gear: Table
-    speed: Table
-    mu: Table
-    speed_profile: Table  # squared speed at each of the track's points
-    grip_share: float
-    lane_offset: float
-    speed_gain: float  # 1/s
-    learning_rate: float  # 1/s, of the force that the driver's model leaves unexplained
-    pedal_lag: float
-    steer_lag: float
-    understeer: float  # rad per m/s²
-    rear_compliance: float  # the rear axle's slip angle per m/s²
+    follows_track: int  # flag: the path controller steers
+    reckons: int  # flag: the odometer is in use, and so is kept up to date
+    # The script: each of the next six tables has rows of time, value and slope.
+    steer: Table  # rad
+    throttle: Table  # 0 to 1
+    brake: Table  # 0 to 1
+    gear: Table  # the direction: -1, 0 or 1
+    speed: Table  # m/s
+    mu: Table  # a factor on the road's friction
+    speed_profile: Table  # (m/s)², the planned squared speed at each of the track's points
+    grip_share: float  # the share of the tires' peak force that the speed controller may use
+    lane_offset: float  # m to the left of the track's line
+    speed_gain: float  # 1/s, acceleration per speed error
+    learning_rate: float  # 1/s, of the estimate `DriverState.unexplained_force`
+    pedal_lag: float  # s, the control period plus the slower pedal's dead time and lag
+    steer_lag: float  # s, half a control period plus the steering's dead time and lag
+    understeer: float  # rad per m/s², the understeer gradient
+    rear_compliance: float  # rad per m/s², the rear axle's slip angle per lateral acceleration
     yaw_feedback: float  # countersteer per unwanted yaw rate, as a share of the kinematic angle
 
 
 class VehicleParams(Record):
+    """All the constants of one vehicle."""
+
     chassis: ChassisParams
     steering: SteeringParams
     tire: TireParams
@@ -274,8 +209,8 @@ class VehicleParams(Record):
     sprung: SprungParams
     shell: ShellParams
     drivetrain: DrivetrainParams
-    controls: ActuatorParams  # steer, throttle, brake, unused
-    motors: ActuatorParams  # a torque per wheel
+    controls: ActuatorParams  # its lanes are steer, throttle, brake and an unused one
+    motors: ActuatorParams  # its lanes are the wheels' motor torques
     driver: DriverParams
     timing: Timing
     ring: RingParams
@@ -283,71 +218,82 @@ class VehicleParams(Record):
 
 
 class RampParams(Record):
-    start: float
-    length: float
-    height: float
-    lip: float
-    linear: int
-    bend: float  # 1/m, the greatest on its rise
+    """A ramp that rises along x across the whole map, runs level, and then drops."""
+
+    start: float  # m, the x of its foot
+    length: float  # m, of the rise
+    height: float  # m
+    lip: float  # m, the length of the level part
+    linear: int  # flag: the rise is straight, and not a half cosine
+    bend: float  # 1/m, the greatest curvature on the rise
 
 
 class CurvedParams(Record):
-    radius: float
-    straight: float
-    width: float
+    """A banked circle or oval that passes through the origin and turns left."""
+
+    radius: float  # m, of the centre line
+    straight: float  # m, the length of each straight
+    width: float  # m, of the bank
     bank: float  # rise per metre outward
 
 
 class LoopParams(Record):
-    start: float
-    radius: float
-    width: float
-    offset: float
-    rail_guide: int
+    """A vertical loop on a level floor, which is entered along x at y = 0."""
+
+    start: float  # m, the x of its lowest point
+    radius: float  # m
+    width: float  # m
+    offset: float  # m to the left, from entry to exit
+    rail_guide: int  # flag: a guide rail holds vehicles to the loop
 
 
 class MeshParams(Record):
-    center_x: float  # the stored corners are relative to this, which keeps float32 exact enough
+    """A triangle mesh with its index, a tree of boxes that `ground/mesh.py` searches."""
+
+    center_x: float  # m; the stored corners are relative to this, so float32 is exact enough
     center_y: float
-    half_x: float  # of its extent
+    half_x: float  # m, half of the mesh's extent
     half_y: float
-    start: int  # of its index among the cells
-    nodes: int
-    turns_start: int
+    start: int  # where the tree begins in the cells
+    nodes: int  # the number of its nodes, without the leaves
+    turns_start: int  # where the data for blending normals across edges begins in the cells
 
 
 class RoughnessParams(Record):
-    """A square of heights that repeats."""
+    """A square of heights that repeats over the whole terrain."""
 
-    cells: int  # along a side; 0 for smooth ground
-    start: int
-    resolution: float
+    cells: int  # the number along a side; 0 for smooth ground
+    start: int  # where the heights begin in `Surroundings.cells`
+    resolution: float  # m, the side of a cell
 
 
 class ReliefParams(Record):
     """Square tiles that bound a heightmap or a mesh; each level's are twice as wide as the last."""
 
-    bend: float  # 1/m, the greatest of the whole terrain
-    first_x: float  # the corner of the first tile
+    bend: float  # 1/m, the greatest curvature of the whole terrain
+    first_x: float  # m, the corner of the first tile
     first_y: float
-    per_metre: float  # tiles of the first level
-    margin: float  # how far beyond a tile the ground depends on what is in it
-    start: int
-    levels: Table  # rows: the first tile's number, the tiles in a row, the rows
+    per_metre: float  # 1/m, the inverse of a tile's width at the first level
+    margin: float  # m, how far beyond a tile the ground depends on what is in it
+    start: int  # where the tiles begin in the cells
+    levels: Table  # rows: the first tile's number, the tiles in a row, the number of rows
 
 
-PLANE, GRID, RAMP, CURVED, LOOP, MESH = range(6)
+PLANE, GRID, RAMP, CURVED, LOOP, MESH = range(6)  # the values of `TerrainParams.kind`
 
 
 class TerrainParams(Record):
-    """Large data is in the `cells` array, where the `start`s find it."""
+    """The ground, in the map's frame. `kind` says which of the shapes below applies.
+
+    Large data is in the array `Surroundings.cells`, into which each integer `start` is an index.
+    """
 
     kind: int
-    level: int  # z = 0 everywhere
-    abyss: float  # a vehicle below this has fallen off
-    mu: float
-    grade: float
-    bank: float
+    level: int  # flag: z = 0 everywhere
+    abyss: float  # m; a vehicle below this height has fallen off the terrain
+    mu: float  # the factor on the tires' friction
+    grade: float  # a plane's rise per metre along x
+    bank: float  # a plane's rise per metre along y
     ramp: RampParams
     curved: CurvedParams
     loop: LoopParams
@@ -355,26 +301,28 @@ class TerrainParams(Record):
     skirt: MeshParams  # the triangles by which a mesh's border continues; it may have no nodes
     relief: ReliefParams
     roughness: RoughnessParams
-    columns: int  # of the height grid
+    columns: int  # this and the next four fields describe a heightmap's grid
     rows: int
-    first_x: float  # the centre of the cell with the least x and y
+    first_x: float  # m, the centre of the cell with the least x and y
     first_y: float
-    resolution: float
+    resolution: float  # m, the side of a cell
     friction_start: int  # where the friction grid begins among the cells; 0 if there is none
-    patches: Table  # rows: mu, least x and y, greatest x and y, first edge, edge count
-    edges: Table  # rows: x and y of the start, y of the end, dx/dy
+    patches: Table  # of friction; rows: mu, least x and y, greatest x and y, first edge, edge count
+    edges: Table  # of those patches; rows: x and y of the start, y of the end, dx/dy
 
 
 class TrackParams(Record):
+    """A track's line, as evenly spaced points in the map. Without a track there are no points."""
+
     points: Table  # rows: x, y, heading, curvature, width to the left and to the right
-    spacing: float
-    length: float
-    closed: int
+    spacing: float  # m between points
+    length: float  # m
+    closed: int  # flag: the line is a circuit
 
 
 class Surroundings(NamedTuple):
-    """What a vehicle reads but shares with others."""
+    """The terrain and the track, which a vehicle reads but shares with others."""
 
     terrain: TerrainParams
-    cells: Floats
+    cells: Floats  # the terrain's large data: heights, friction, triangles and tiles
     track: TrackParams

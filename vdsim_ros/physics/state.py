@@ -1,40 +1,58 @@
-"""What changes while a vehicle drives. Copying a `VehicleState`'s array is a full snapshot."""
+"""The records of what changes while a vehicle drives. `VehicleState` is the main one.
+
+A copy of a `VehicleState`'s array is a full snapshot. The records of its outputs are in
+`output_records.py`.
+
+Units are SI, and the comment on an x holds for its y and z too. A `Lanes` field has a value for
+each wheel, in the order fl, fr, rl, rr, unless its comment says otherwise. A flag is 1 or 0.
+"""
 
 from vdsim_ros.physics.jit.lanes import Lanes, inline
 from vdsim_ros.physics.jit.records import Record, Table, doubles, load, store
+from vdsim_ros.physics.output_records import Outputs
 
 STEER, THROTTLE, BRAKE = 0, 1, 2  # lanes of the `controls` actuator
-# Bits of `VehicleState.notices`.
-TOO_STEEP, NO_GROUND, TIPPED, HIT_STEP, FELL, CRASHED, TIMED_OUT = 1, 2, 4, 8, 16, 32, 64
-SHARP_GROUND = 128
+
+# The bits of `VehicleState.notices`.
+TOO_STEEP = 1  # the slope is too steep for a body without suspension
+NO_GROUND = 2  # such a body has two or more wheels over a hole
+TIPPED = 4  # an L3 or L4 vehicle has tipped over, or its body has touched the ground
+HIT_STEP = 8  # a step in the ground has reached the hubs or the body
+FELL = 16  # the vehicle has fallen off the terrain
+CRASHED = 32  # a collision has stopped it; this appears only in `VehicleState.halted`
+TIMED_OUT = 64  # a command has expired
+SHARP_GROUND = 128  # a body without suspension is on ground that bends sharply
 
 
 class Motion(Record):
-    """The integrated variables. Pose and twist are those of `base_link`."""
+    """The integrated variables.
 
-    spin: Lanes
-    held_x: Lanes  # the force stored in each contact patch
-    held_y: Lanes
-    belt_x: Lanes  # the slips that a belt has taken up
-    belt_y: Lanes
-    x: float
+    The pose is that of `base_link` in the map, and its velocities are in body axes.
+    """
+
+    spin: Lanes  # rad/s
+    held_x: Lanes  # N, the force stored in each contact patch, along the wheel
+    held_y: Lanes  # N, across the wheel
+    belt_x: Lanes  # the slip ratio that a belt has taken up
+    belt_y: Lanes  # the tangent of the slip angle that it has taken up
+    x: float  # m
     y: float
-    yaw: float
-    vx: float
+    yaw: float  # rad, not wrapped
+    vx: float  # m/s
     vy: float
-    yaw_rate: float
+    yaw_rate: float  # rad/s
     # Only the spatial body has the rest.
-    z: float
-    qx: float
+    z: float  # m
+    qx: float  # the attitude, as a unit quaternion
     qy: float
     qz: float
     qw: float
-    vz: float
-    roll_rate: float
+    vz: float  # m/s
+    roll_rate: float  # rad/s
     pitch_rate: float
-    travel: Lanes
-    travel_rate: Lanes
-    padding_0: float  # to a whole number of `Lanes`
+    travel: Lanes  # m, positive in compression
+    travel_rate: Lanes  # m/s
+    padding_0: float  # these two make the size a whole number of `Lanes`
     padding_1: float
 
 
@@ -44,102 +62,106 @@ assert _MOTION_SIZE % 4 == 0, "it is read and written four at a time, unchecked"
 
 @inline
 def copy_motion(source: Motion, target: Motion) -> None:
-    for at in range(0, _MOTION_SIZE, 4):
-        store(doubles(target, 0), at, load(doubles(source, 0), at))
+    for index in range(0, _MOTION_SIZE, 4):
+        store(doubles(target, 0), index, load(doubles(source, 0), index))
 
 
 class Command(Record):
-    """What the driver or the topics ask for, before the actuators."""
+    """What the scripted driver or the commands from outside ask for, before the actuators."""
 
-    wheel_torques: Lanes
-    steer: float
-    throttle: float
-    brake: float
-    direction: float  # -1, 0 or 1
-    by_torque: int  # `wheel_torques` replaces the throttle
-    received: int  # something has been commanded from outside
+    wheel_torques: Lanes  # N·m
+    steer: float  # rad, positive to the left
+    throttle: float  # 0 to 1
+    brake: float  # 0 to 1
+    direction: float  # -1 for reverse, 0 for neutral, 1 for forward
+    by_torque: int  # flag: `wheel_torques` replaces the throttle
+    received: int  # flag: something has been commanded from outside
     mode: int  # PEDALS, SPEED_COMMAND or ACCELERATION_COMMAND
-    expires: int  # the tick from which it brakes instead; 0 for never
+    expires: int  # the tick from which the vehicle brakes instead; 0 for never
     selector: float  # the direction that was asked for; a commanded speed overrules it
-    parked: int
-    manual: int  # Autoware has handed over, and its commands do not act
-    disengaged: int  # the same, by its `engage` topic
-    turn_indicators: int  # 1 for left, -1 for right
-    hazard_lights: int
-    steer_goal: float
-    speed: float
-    acceleration: float  # the drive's, in the selector's direction; with a speed, a limit
-    steer_rate: float  # limits; 0 for none
-    jerk: float
+    parked: int  # flag: the selector is in park, so an acceleration command brakes
+    manual: int  # flag: the control mode is manual, so Autoware's commands do not act
+    disengaged: int  # flag: Autoware is not engaged, with the same effect
+    turn_indicators: int  # 1 for left, -1 for right, 0 for off
+    hazard_lights: int  # flag
+    steer_goal: float  # rad, the commanded angle, which `steer` approaches at `steer_rate`
+    speed: float  # m/s, negative in reverse
+    acceleration: float  # m/s², the drive's, in the selector's direction; with a speed, a limit
+    steer_rate: float  # rad/s, a limit; 0 for none
+    jerk: float  # m/s³, a limit while a speed is commanded; 0 for none
 
 
 class ActuatorState(Record):
-    value: Lanes
-    change: Lanes  # over the last half step
-    delayed: Lanes  # the input to the lag
-    history: Table  # a ring of past commands; its length is 0 or a power of two
+    """The state of four actuator channels. Each lane is a channel, in the unit of its command."""
+
+    value: Lanes  # the output
+    change: Lanes  # the output's change over the last half step
+    delayed: Lanes  # the command after the dead time, which is the input to the lag
+    history: Table  # a ring buffer of past commands; its length is 0 or a power of two
 
 
 class GearboxState(Record):
-    gear: int  # -1, 0, 1..n
-    ratio: float  # crank to wheel, signed; 0 in neutral
-    engaged: float  # the clutch: falls to 0 for a shift
-    shifted_at: float
+    """The gear and the clutch, and what the shift logic remembers."""
+
+    gear: int  # -1 for reverse, 0 for neutral, or 1 to n
+    ratio: float  # crank speed per wheel speed, signed; 0 in neutral
+    engaged: float  # the clutch, from 0 (open, for a shift) to 1 (closed)
+    shifted_at: float  # s, the vehicle's time at the last shift
     demand: float  # the throttle's recent peak
     cautious: int  # not 0: the next gear has proved too weak since the throttle was last lifted
 
 
 class Trend(Record):
-    """A value followed closely enough to predict it half a step ahead."""
+    """A filtered value that is predicted half a step ahead."""
 
-    value: float
-    change: float
+    value: float  # the prediction
+    change: float  # the estimated change per half step
 
 
 class LastEvaluation(Record):
-    """What the last evaluation of the forces left for the next one and for the driver."""
+    """The results of the last force evaluation that the next one and the controllers need."""
 
-    hub_speed: Lanes
-    peak_x: Lanes
-    friction_scale: Lanes
-    fx: Lanes
-    fy: Lanes
-    mz: Lanes
-    side_usage: Lanes  # side force over its peak
-    ground: Lanes  # the height under each wheel, which picks the storey of a mesh
-    sunk: Lanes  # each tire's deflection along the body's z
-    force_x: Trend  # of all tires together
+    hub_speed: Lanes  # m/s, along the wheel
+    peak_x: Lanes  # N, the tire's peak force along the wheel
+    friction_scale: Lanes  # grip per load, relative to that at the nominal load
+    fx: Lanes  # N, the tire's force in its contact frame
+    fy: Lanes  # N
+    mz: Lanes  # N·m, the aligning moment
+    side_usage: Lanes  # the side force divided by its peak, signed
+    ground: Lanes  # m, the height under each wheel, which picks the storey of a mesh
+    sunk: Lanes  # m, each tire's deflection along the body's z
+    force_x: Trend  # N, of all tires together in body axes, for the load transfer
     force_y: Trend
-    gravity_x: float
-    grade_pull: float  # the same along the road, against which a sprung body pitches
+    gravity_x: float  # m/s², gravity along the body's x
+    grade_pull: float  # m/s², gravity along the road, against which a sprung body pitches
     obstruction: float  # N, forward; what sharp ground adds to the force of the grade
-    knocked: int  # the body is on the ground
-    body_low: int  # or so near to it that its corners are tried
+    knocked: int  # flag: the body touches the ground
+    body_low: int  # flag: the body is so near the ground that its corners are tested
 
 
 class TireState(Record):
-    """Of the extended effects. They are slow, and move once per step."""
+    """The state of the tires' extended effects. It changes slowly, and advances once per step."""
 
-    held_mz: Lanes
-    tread: Lanes  # temperatures
-    carcass: Lanes
-    grip: Lanes  # their factor on friction
+    held_mz: Lanes  # N·m, the twisting torque stored in the contact patch
+    tread: Lanes  # °C
+    carcass: Lanes  # °C
+    grip: Lanes  # the factor on friction that the tread's temperature gives
 
 
 class SurfaceTracking(Record):
     """Which part of a surface that folds over itself the vehicle is on."""
 
-    up_x: float  # the normal of the mesh under it
+    up_x: float  # the unit normal of the mesh under the vehicle, in the map
     up_y: float
     up_z: float
-    loop_angle: float
+    loop_angle: float  # rad, how far round a loop it is: 0 at the entry and 2π at the exit
 
 
 class Touch(Record):
-    """Four points of the body against the ground: their depth and their stored friction."""
+    """The contact of four points of the body with the ground. Each lane is a point."""
 
-    depth: Lanes
-    x: Lanes
+    depth: Lanes  # m below the surface
+    x: Lanes  # N, the stored friction force, in the map's axes
     y: Lanes
     z: Lanes
 
@@ -147,16 +169,16 @@ class Touch(Record):
 class RingState(Record):
     """Where a wheel's rigid ring rests on sharp ground. Vectors are x, y and z in the map."""
 
-    center: Lanes  # as if the terrain had no roughness
-    shift: Lanes  # from the hub; the ground pushes the hub along it, with the tire's stiffness
-    moment: Lanes  # of that push about the hub, per stiffness
-    # The points of the ground that it rests on.
+    center: Lanes  # m, as if the terrain had no roughness
+    shift: Lanes  # m, from the hub; the ground pushes the hub along it with the tire's stiffness
+    moment: Lanes  # m², the moment of that push about the hub, divided by the stiffness
+    # The points of the ground that the ring rests on, in m. Each lane is a point.
     x: Lanes
     y: Lanes
     z: Lanes
-    points: int
-    in_use: int
-    stand_off: float  # of the centre above the height that a wheel without suspension reports
+    points: int  # how many of them there are, up to 3
+    in_use: int  # flag: the wheel meets the ground as a ring
+    stand_off: float  # m, of the centre above the height that a wheel without suspension reports
 
 
 class Rings(Record, spare=4 * RingState.SIZE):
@@ -164,226 +186,87 @@ class Rings(Record, spare=4 * RingState.SIZE):
 
 
 class NearbyGround(Record):
-    """What the vehicle knows of sharp ground around it."""
+    """What the last search for sharp ground around the vehicle found."""
 
-    near: int  # some lies within its reach in this control period
-    holes: int  # so does a hole
-    straddling: float  # m that it has yet to drive until none can lie between its axles
+    near: int  # flag: sharp ground lies within the vehicle's reach in this control period
+    holes: int  # flag: a hole lies within that reach
+    straddling: float  # m left to drive until no sharp ground can lie between the axles
 
 
 class DriverState(Record):
-    steer_row: int
+    """The driver's place in the script, and the speed controller's memory."""
+
+    steer_row: int  # these six are the present rows of the script's tables
     throttle_row: int
     brake_row: int
     gear_row: int
     speed_row: int
     mu_row: int
-    mu: float
+    mu: float  # the factor on the road's friction: the script's, times `mu_scale`
     mu_scale: float  # the world's part of `mu`
-    last_speed: float
-    last_wanted: float  # acceleration
-    unexplained_force: float
-    holding: int
+    last_speed: float  # m/s, in the last control period
+    last_wanted: float  # m/s², the acceleration asked for then, for the jerk limit
+    unexplained_force: float  # N, backward; the estimate of what the controller's model misses
+    holding: int  # flag: the vehicle has stopped, and the brake holds it
 
 
 class GymState(Record):
-    """The step of the F1TENTH gym's car that is under way; `gym_model.py` names the lanes."""
+    """The step of the F1TENTH gym's car that is under way.
 
-    pose: Lanes
+    `body/gym_model.py` names the lanes of a pose and of a motion.
+    """
+
+    pose: Lanes  # at the step's start
     motion: Lanes
-    next_pose: Lanes
+    next_pose: Lanes  # at the step's end
     next_motion: Lanes
-    mu: Lanes
-    shown: Lanes  # the x, y and yaw that it last gave to `now`
-    began: float  # s
-    steering_rate: float
-    acceleration: float
+    mu: Lanes  # the road's friction factor
+    shown: Lanes  # the x, y and yaw that were last written to `VehicleState.now`
+    began: float  # s, the vehicle's time at the step's start
+    steering_rate: float  # rad/s, held during the step
+    acceleration: float  # m/s², held during the step
 
 
 class TrackState(Record):
-    station: float  # along the line, not wrapped
-    first_station: float
-    offset: float  # left positive
-    heading_error: float
+    """Where `base_link` is relative to the track's line."""
 
-
-class Signals(Record):
-    """The signals of the whole vehicle; `docs/signals.md` gives their meaning."""
-
-    t: float
-    x: float
-    y: float
-    z: float
-    roll: float
-    pitch: float
-    yaw: float
-    vx: float
-    vy: float
-    vz: float
-    roll_rate: float
-    pitch_rate: float
-    yaw_rate: float
-    speed: float
-    cg_x: float
-    cg_y: float
-    cg_z: float
-    cg_vx: float
-    cg_vy: float
-    cg_vz: float
-    cg_ax: float
-    cg_ay: float
-    cg_az: float
-    sideslip: float
-    steer: float
-    throttle: float
-    brake: float
-    gear: float
-    engine_speed: float
-    collision: float
-    cones_hit: float
-
-
-class WheelSignals(Record):
-    """Each field is four signals: `fz` is `fz_fl` to `fz_rr`."""
-
-    fx: Lanes
-    fy: Lanes
-    fz: Lanes
-    mz: Lanes
-    kappa: Lanes
-    alpha: Lanes
-    camber: Lanes
-    omega: Lanes
-    steer: Lanes
-    travel: Lanes
-    mu: Lanes
-    contact: Lanes
-
-
-class TrackSignals(Record):
-    path_error: float
-    heading_error: float
-    progress: float
-    lap: float
-    off_track: float
-
-
-class EffectSignals(Record):
-    """Room for the extended effects' signals. Those that are on follow the others directly."""
-
-    turn_slip: Lanes
-    twist_torque: Lanes
-    pressure: Lanes
-    tread_temperature: Lanes
-    carcass_temperature: Lanes
-    rolling_radius: Lanes
-
-
-class Rotations(Record):
-    """A quaternion per wheel."""
-
-    x: Lanes
-    y: Lanes
-    z: Lanes
-    w: Lanes
-
-
-class FramePositions(Record):
-    x: Lanes
-    y: Lanes
-    z: Lanes
-
-
-class Frames(Record):
-    """What TF and sensors need besides. The wheels' poses are relative to `base_link`."""
-
-    orientation: Lanes  # of `base_link` in the map: x, y, z, w
-    angular_acceleration: Lanes  # x, y, z, unused
-    spin_angle: Lanes
-    travel_rate: Lanes
-    hub: FramePositions
-    point: FramePositions  # of contact
-    contact: Rotations
-    knuckle: Rotations
-    wheel: Rotations
-
-
-class Odometer(Record):
-    """The rear axle's pose and twist, by the driven wheels' spin and the steering."""
-
-    x: float
-    y: float
-    yaw: float
-    speed: float
-    yaw_rate: float
-    rolled: Lanes  # the spin angles that are counted already
-    exact: Lanes  # the x, y and yaw that it would show if no wheel slipped
-    last: Lanes  # the true x, y and yaw that are counted already
-    drift: float  # the farthest that it has been from `exact`
-    yaw_drift: float
-
-
-class LegPose(Record):
-    """A pose of `base_link`, as much of it as collisions are judged by."""
-
-    x: float
-    y: float
-    z: float
-    yaw: float
-
-
-class Leg(Record):
-    """A vehicle's motion over a tick, or over a part of one."""
-
-    start: LegPose
-    end: LegPose
-    t: float  # at its end
-    struck: float  # 1 if the ground has met the body or blocked a wheel, otherwise 0
-    halted: float  # `VehicleState.halted`
-    halted_at: float  # s
-
-
-class Outputs(Record):
-    """Everything that can be observed, all of one instant. A log takes the signals."""
-
-    body: Signals
-    wheels: WheelSignals
-    track: TrackSignals
-    effects: EffectSignals
-    frames: Frames
-    odometer: Odometer
-    leg: Leg
+    station: float  # m along the line, not wrapped
+    first_station: float  # m, the station at which the vehicle started
+    offset: float  # m to the left of the line
+    heading_error: float  # rad, the yaw less the line's heading
 
 
 class VehicleState(Record):
-    now: Motion
+    """Everything about one vehicle that changes."""
+
+    now: Motion  # at present
     start: Motion  # at the beginning of the step
-    change: Motion  # over the last step
-    spin_angle: Lanes
-    controls: ActuatorState
-    motors: ActuatorState
+    change: Motion  # the change over the last step
+    spin_angle: Lanes  # rad, not wrapped
+    controls: ActuatorState  # its lanes are STEER, THROTTLE and BRAKE
+    motors: ActuatorState  # its lanes are the wheels' motor torques
     last_evaluation: LastEvaluation
     tires: TireState
     surface_tracking: SurfaceTracking
     nearby_ground: NearbyGround
-    roof: Touch
-    waist: Touch
-    hubs: Touch
+    roof: Touch  # the roof's corners
+    waist: Touch  # the body's corners at half height
+    hubs: Touch  # the hubs' outer faces
     command: Command
     gearbox: GearboxState
     driver: DriverState
     track: TrackState
-    extrapolating: int  # the next midpoint follows from `change`
-    half_steps: int
-    ticks: int
+    extrapolating: int  # flag: the next midpoint is extrapolated from `change`
+    half_steps: int  # the vehicle's own time, in half steps
+    ticks: int  # the ticks that it has driven
     periods: int  # the control periods of the present tick that are done
-    epoch: int  # the world's ticks less its own, which stand still while it is not active
-    placed: int
-    notices: int
-    halted: int  # the notice that stopped it for good, or 0
-    struck: int  # the ground has met the body or blocked a wheel in this tick
+    epoch: int  # the world's ticks less `ticks`, which does not count while it is inactive
+    placed: int  # flag: it has been spawned in equilibrium
+    notices: int  # a bit for each notable event so far, as listed at the top of this file
+    halted: int  # the notice that stopped the vehicle for good, or 0
+    struck: int  # flag: the ground has met the body or blocked a wheel in this tick
     outputs: Outputs
     rings: Rings
     gym: GymState
     mobility: Table  # the inverse of the mass matrix at the last midpoint
-    touched: Table  # 1 for each cone that it has hit, then their number
+    touched: Table  # 1 for each cone that the vehicle has hit, and last their number

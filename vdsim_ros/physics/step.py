@@ -24,6 +24,7 @@ from vdsim_ros.physics.jit.cache import EntryPoint
 from vdsim_ros.physics.jit.lanes import any_lane, inline, routine, sqrt
 from vdsim_ros.physics.jit.records import Doubles, Floats, doubles, load, pointer, store
 from vdsim_ros.physics.numerics.elementary import flush
+from vdsim_ros.physics.output_records import Leg, Outputs
 from vdsim_ros.physics.params import (
     LOOP,
     MESH,
@@ -33,7 +34,7 @@ from vdsim_ros.physics.params import (
     VehicleParams,
 )
 from vdsim_ros.physics.round_wheel.ring import RING, any_ring_in_wall, put_rings_away
-from vdsim_ros.physics.state import HIT_STEP, Leg, Motion, Outputs, Trend, VehicleState, copy_motion
+from vdsim_ros.physics.state import HIT_STEP, Motion, Trend, VehicleState, copy_motion
 from vdsim_ros.physics.tire.effects import observe_effects
 
 

@@ -8,12 +8,16 @@ from vdsim_ros.physics.state import VehicleState
 
 @inline
 def vehicle_time(vehicle: VehicleParams, state: VehicleState) -> float:
+    """Return the time in s that the vehicle has driven, to the half step."""
     return state.half_steps * (0.5 * vehicle.timing.step)
 
 
 @inline
 def look_up(table: Table, row: int, time: float) -> tuple[int, float, float]:
-    """The row that holds `time`, searched onward from `row`, with the value and its slope."""
+    """Return the row that holds `time`, the value at that time, and the value's slope.
+
+    Each row is a time, a value and a slope. The search goes onward from `row`.
+    """
     values = rows(table)
     while row + 1 < table.count and values[3 * row + 3] <= time + 1e-10:
         row += 1
@@ -23,6 +27,7 @@ def look_up(table: Table, row: int, time: float) -> tuple[int, float, float]:
 
 @inline
 def scripted_speed(vehicle: VehicleParams, state: VehicleState, time: float) -> tuple[float, float]:
+    """Return the script's speed and its rate of change, and remember the table's row."""
     state.driver.speed_row, speed, slope = look_up(
         vehicle.driver.speed, state.driver.speed_row, time
     )

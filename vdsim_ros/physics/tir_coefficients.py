@@ -1,4 +1,8 @@
-"""The Magic Formula coefficients that are used, by their published names. This loads no numba."""
+"""The Magic Formula coefficients that the kernel uses, by their names in .tir files.
+
+`SCALING` has the scaling factors, and `FITTED` the coefficients that are fitted to measurements.
+Importing this module does not load numba.
+"""
 
 SCALING = """
     LFZO LCX LMUX LEX LKX LHX LVX LGAX LCY LMUY LEY LKY LHY LVY LGAY LKYC

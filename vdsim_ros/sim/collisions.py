@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vdsim_ros.physics.jit.records import Doubles
+from vdsim_ros.physics.output_records import Leg
 from vdsim_ros.physics.sensing.collisions import (
     AFRESH,
     CONES_HIT,
@@ -16,7 +17,7 @@ from vdsim_ros.physics.sensing.collisions import (
     VEHICLE,
     WHAT,
 )
-from vdsim_ros.physics.state import CRASHED, HIT_STEP, Leg
+from vdsim_ros.physics.state import CRASHED, HIT_STEP
 from vdsim_ros.sim.driving_logs import COLLISION_LOG
 from vdsim_ros.sim.environment.environment import Environment
 from vdsim_ros.sim.environment.obstacles import NO_SHAPES

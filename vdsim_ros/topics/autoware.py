@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from vdsim_ros.physics.jit.records import Doubles
-from vdsim_ros.physics.state import Outputs
+from vdsim_ros.physics.output_records import Outputs
 from vdsim_ros.sim.sensors.model import acceleration_at, base_offset
 from vdsim_ros.sim.vehicle.car import Car
 from vdsim_ros.topics import graph

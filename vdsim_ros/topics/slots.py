@@ -4,7 +4,7 @@ import numpy as np
 
 from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.physics.numerics.vectors import cross, rotation_matrix
-from vdsim_ros.physics.state import Outputs
+from vdsim_ros.physics.output_records import Outputs
 from vdsim_ros.sim.sensors.model import base_offset, reckoned, reckoning_variances
 from vdsim_ros.sim.vehicle.car import Car
 from vdsim_ros.sim.vehicle.signals import offset_of

@@ -6,6 +6,7 @@ from vdsim_ros.physics.chassis.steering import Headings
 from vdsim_ros.physics.jit.lanes import Lanes, inline, maximum, pack, routine, sqrt, total, where
 from vdsim_ros.physics.numerics.elementary import angle_of, atan
 from vdsim_ros.physics.numerics.vectors import quaternion
+from vdsim_ros.physics.output_records import Rotations
 from vdsim_ros.physics.params import VehicleParams
 from vdsim_ros.physics.state import (
     BRAKE,
@@ -14,7 +15,6 @@ from vdsim_ros.physics.state import (
     STEER,
     THROTTLE,
     TOO_STEEP,
-    Rotations,
     VehicleState,
 )
 

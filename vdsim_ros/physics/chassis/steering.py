@@ -1,4 +1,4 @@
-"""From one steering angle to the heading of each wheel."""
+"""The steering geometry, which turns one steering angle into the heading of each wheel."""
 
 from typing import NamedTuple
 
@@ -8,13 +8,19 @@ from vdsim_ros.physics.params import SteeringParams
 
 
 class Headings(NamedTuple):
+    """The cosine and sine of each wheel's angle from the body's x, positive to the left."""
+
     cos: Lanes
     sin: Lanes
 
 
 @inline
 def wheel_headings(steering: SteeringParams, steer: float) -> Headings:
-    """Ackermann geometry, then toe. Ideal wheels all point across lines to one turn centre."""
+    """Return the wheels' headings, by textbook Ackermann geometry and then static toe.
+
+    `steer` is the angle in rad of an imagined wheel in the middle of the front axle. With ideal
+    Ackermann geometry, the axles of all wheels point at one turn centre.
+    """
     c, s = cos_sin(steer)
     ahead = where(steering.steered > 0.0, c - steering.ackermann_offset * s, 1.0)
     left = steering.steered * s
@@ -26,9 +32,11 @@ def wheel_headings(steering: SteeringParams, steer: float) -> Headings:
 
 @inline
 def to_body(headings: Headings, x: Real, y: Real) -> tuple[Lanes, Lanes]:
+    """Turn a vector from each wheel's axes into the body's."""
     return headings.cos * x - headings.sin * y, headings.sin * x + headings.cos * y
 
 
 @inline
 def to_wheels(headings: Headings, x: Real, y: Real) -> tuple[Lanes, Lanes]:
+    """Turn a vector from the body's axes into each wheel's."""
     return headings.cos * x + headings.sin * y, headings.cos * y - headings.sin * x

@@ -1,14 +1,19 @@
-"""Springs, dampers, anti-roll bars and stops, as a force along each wheel's travel."""
+"""Springs, dampers, anti-roll bars and stops, as a force along each wheel's travel.
+
+Springs, bars and dampers are the textbook linear elements, and the springs and dampers act through
+the motion ratio. The progressive stops, and the fade of a damper that tops out, are our own.
+"""
 
 from vdsim_ros.physics.chassis.wheel_path import WheelPath
 from vdsim_ros.physics.jit.lanes import Lanes, any_lane, inline, maximum, partner, where
 from vdsim_ros.physics.params import SuspensionParams
 
-SOFT_START = 0.1  # of the free travel; over about this much, a stop builds up to its stiffness
+SOFT_START = 0.1  # the share of the free travel over which a stop builds up to its stiffness
 
 
 @inline
 def _stop(stiffness: Lanes, depth: Lanes, free_travel: Lanes) -> Lanes:
+    """Return a stop's force, which is quadratic in its depth at first and then linear."""
     return stiffness * depth * depth / (depth + SOFT_START * free_travel)
 
 
@@ -16,7 +21,10 @@ def _stop(stiffness: Lanes, depth: Lanes, free_travel: Lanes) -> Lanes:
 def suspension_force(
     suspension: SuspensionParams, path: WheelPath, travel: Lanes, rate: Lanes
 ) -> Lanes:
-    """Positive pushes the wheel away from the body. A spring that has come loose pulls nothing."""
+    """Return the force in N at each wheel; a positive one pushes the wheel away from the body.
+
+    `travel` and its `rate` are positive in compression. A spring that has come loose pulls nothing.
+    """
     force: Lanes = maximum(suspension.preload + suspension.spring_rate * path.spring, 0.0)
     force = force * path.motion_ratio + suspension.anti_roll_rate * (travel - partner(travel))
     rebound = suspension.damping_rebound

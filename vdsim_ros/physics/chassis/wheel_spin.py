@@ -1,7 +1,8 @@
-"""Wheel spin over one stage: sticking brakes, engine inertia and the differential, together.
+"""The wheels' spin over one stage, with sticking brakes, engine inertia and the differential.
 
-Torques enter as impulses. Solving wheel by wheel would chatter, because the engine's inertia
-couples the two wheels of an axle.
+The brakes and a differential's lock are Coulomb friction, and the rest is the balance of angular
+momentum. The way of solving them together is our own. Torques enter as impulses, in N·m·s. Solving
+wheel by wheel would chatter, because the engine's inertia couples an axle's two wheels.
 """
 
 from vdsim_ros.physics.chassis.drivetrain import WheelTorques
@@ -30,36 +31,38 @@ def spin_wheels(
     hub_speed: Lanes,
     span: float,
 ) -> tuple[Lanes, Lanes]:
-    """The spins at `span` after the step's start, and the tire force that gives them.
+    """Return the spins at `span` seconds after the step's start, and the fx that gives them.
 
-    A tire without lag stiffens as 1/|vx|, so its force is taken at the new slip. The first stage
-    is a backward Euler half step. The second corrects the midpoint force by the slip's second
+    A tire without lag stiffens as 1/|vx|, so its force is taken at the new slip. The first stage is
+    a backward Euler half step. The second corrects the midpoint force by the slip's second
     difference, which keeps the order and damps the stiff limit in one step.
     """
     drivetrain, radius, step = vehicle.drivetrain, contact.radius, vehicle.timing.step
-    before, spin = state.start.spin, state.now.spin
-    own, shared = vehicle.tire.spin_inertia, torques.engine_inertia
+    start_spin, spin = state.start.spin, state.now.spin
+    wheel_inertia, engine_inertia = vehicle.tire.spin_inertia, torques.engine_inertia
     if drivetrain.independent:
-        own, shared = own + shared, 0.0 * shared
-    momentum = own * before + span * (torques.drive - radius * contact.fx)
+        wheel_inertia, engine_inertia = wheel_inertia + engine_inertia, 0.0 * engine_inertia
+    momentum = wheel_inertia * start_spin + span * (torques.drive - radius * contact.fx)
 
-    inertia, drag, rim = own, contact.spin_damping, spin * radius
-    if any_lane(drag > 0.0):
-        drag = drag * (0.5 * step)
-        inertia = own + drag * radius * radius
-        memory = own / inertia * (1.0 if span == step else 0.0)
-        rim = rim + memory * (spin - before) * radius
-        rim = rim + (1.0 - memory) * (hub_speed - state.last_evaluation.hub_speed)
-        momentum = momentum + drag * radius * rim
+    inertia, damping, rim_speed = wheel_inertia, contact.spin_damping, spin * radius
+    if any_lane(damping > 0.0):
+        damping = damping * (0.5 * step)
+        inertia = wheel_inertia + damping * radius * radius
+        spin_weight = wheel_inertia / inertia * (1.0 if span == step else 0.0)
+        # Predict the rim speed at which the tire would keep its present force.
+        rim_speed = rim_speed + spin_weight * (spin - start_spin) * radius
+        rim_speed = rim_speed + (1.0 - spin_weight) * (hub_speed - state.last_evaluation.hub_speed)
+        momentum = momentum + damping * radius * rim_speed
 
     lock = span * (drivetrain.lock_preload + drivetrain.lock_share * abs(torques.drive))
-    spin = solve_axles(momentum, inertia, span * torques.friction, shared, before, lock)
-    return spin, contact.fx + drag * (1.0 / span) * (spin * radius - rim)
+    friction = span * torques.friction
+    spin = solve_axles(momentum, inertia, friction, engine_inertia, start_spin, lock)
+    return spin, contact.fx + damping * (1.0 / span) * (spin * radius - rim_speed)
 
 
 @inline
-def _shrink(momentum: Lanes, friction: Lanes) -> Lanes:
-    """What is left of a momentum after friction has taken as much as it can."""
+def _after_friction(momentum: Lanes, friction: Lanes) -> Lanes:
+    """Return what is left of a momentum after friction has taken as much as it can."""
     left: Lanes = momentum - clip(momentum, -friction, friction)
     return left
 
@@ -68,21 +71,24 @@ def _shrink(momentum: Lanes, friction: Lanes) -> Lanes:
 def solve_axles(
     momentum: Lanes, inertia: Lanes, friction: Lanes, shared: Lanes, before: Lanes, lock: Lanes
 ) -> Lanes:
-    """The spins that result when each wheel would have `momentum` if nothing else acted.
+    """Return the spins that result when each wheel would have `momentum` if nothing else acted.
 
-    `shared` is half of the inertia that resists a change in the axle's mean spin from `before`.
-    The differential may pass up to `lock` from one wheel to the other.
+    `friction` is the greatest impulse that can oppose a wheel's spin. `shared` is half of the
+    inertia that resists a change in the axle's mean spin from `before`. The differential may pass
+    an impulse of up to `lock` from one wheel to the other. If that suffices the two turn together,
+    and otherwise they turn as on an open differential that passes all of it.
     """
     if not any_lane(lock > 0.0):
         return _open_axles(momentum, inertia, friction, shared, before)
-    joint, braking = axle_sum(momentum + shared * before), axle_sum(friction)
-    together = _shrink(joint, braking) / axle_sum(inertia + shared)
-    braked = friction * clip(joint / maximum(braking, TINY), -1.0, 1.0)
-    lacking = inertia * together + braked - momentum
-    needed = 0.5 * (lacking - partner(lacking))
+    axle_momentum, axle_friction = axle_sum(momentum + shared * before), axle_sum(friction)
+    locked_spin = _after_friction(axle_momentum, axle_friction) / axle_sum(inertia + shared)
+    friction_used = friction * clip(axle_momentum / maximum(axle_friction, TINY), -1.0, 1.0)
+    shortfall = inertia * locked_spin + friction_used - momentum
+    needed = 0.5 * (shortfall - partner(shortfall))
     limit = 0.5 * axle_sum(lock)
-    apart = _open_axles(momentum + clip(needed, -limit, limit), inertia, friction, shared, before)
-    spin: Lanes = where(abs(needed) < limit, together, apart)
+    passed = clip(needed, -limit, limit)
+    slipping_spin = _open_axles(momentum + passed, inertia, friction, shared, before)
+    spin: Lanes = where(abs(needed) < limit, locked_spin, slipping_spin)
     return spin
 
 
@@ -90,18 +96,21 @@ def solve_axles(
 def _open_axles(
     momentum: Lanes, inertia: Lanes, friction: Lanes, shared: Lanes, before: Lanes
 ) -> Lanes:
-    """Each spin is piecewise linear in the impulse that the engine takes from both wheels.
+    """Return the spins on open differentials. The arguments are those of `solve_axles`.
 
-    A wheel tries its own two breakpoints to learn whether it ends turning forward, backward or
-    stuck. With that known for both wheels the equation is linear.
+    Each spin is piecewise linear in the impulse that the engine takes from both wheels. Testing a
+    wheel's own two breakpoints tells whether it ends turning forward, turning backward or stuck.
+    With that known for both wheels the equation is linear.
     """
     mobility, coupling, start = 1.0 / inertia, 0.5 * shared, axle_sum(before)
     other, other_friction, other_mobility = partner(momentum), partner(friction), partner(mobility)
     low, high = momentum - friction, momentum + friction
-    forward = low > coupling * (_shrink(other - low, other_friction) * other_mobility - start)
-    backward = high < coupling * (_shrink(other - high, other_friction) * other_mobility - start)
+    other_spin_at_low = _after_friction(other - low, other_friction) * other_mobility
+    other_spin_at_high = _after_friction(other - high, other_friction) * other_mobility
+    forward = low > coupling * (other_spin_at_low - start)
+    backward = high < coupling * (other_spin_at_high - start)
     free = where(forward | backward, mobility, 0.0)
     net = where(forward, low, high)
-    taken = coupling * (axle_sum(free * net) - start) / (1.0 + coupling * axle_sum(free))
-    spin: Lanes = free * (net - taken)
+    engine_impulse = coupling * (axle_sum(free * net) - start) / (1.0 + coupling * axle_sum(free))
+    spin: Lanes = free * (net - engine_impulse)
     return spin

@@ -1,4 +1,7 @@
-"""Who works the controls: tables over time, the two controllers, or commands from outside."""
+"""The choice of what sets the controls: a script, the two controllers, or commands from outside.
+
+Scripts and actuators advance every half step. The controllers run once per control period.
+"""
 
 from vdsim_ros.physics.chassis.actuators import actuate, preset
 from vdsim_ros.physics.chassis.gearbox import choose_gear
@@ -20,6 +23,7 @@ from vdsim_ros.physics.time_tables import look_up, scripted_speed, vehicle_time
 
 @inline
 def _read_script(vehicle: VehicleParams, state: VehicleState) -> None:
+    """Take the friction factor, and the controls that no controller sets, from the script."""
     driver, memory, command = vehicle.driver, state.driver, state.command
     time = vehicle_time(vehicle, state)
     memory.mu_row, mu, _ = look_up(driver.mu, memory.mu_row, time)
@@ -36,12 +40,13 @@ def _read_script(vehicle: VehicleParams, state: VehicleState) -> None:
 
 @inline
 def _controls(state: VehicleState) -> Lanes:
+    """Return the commanded steering, throttle and brake as the lanes of their actuator."""
     return pack(state.command.steer, state.command.throttle, state.command.brake, 0.0)
 
 
 @inline
 def update_controls(vehicle: VehicleParams, state: VehicleState) -> None:
-    """Bring tables and actuators to the next half step, so that no input lags the motion."""
+    """Bring the script and the actuators to the next half step, so no input lags the motion."""
     state.half_steps += 1
     if vehicle.driver.source == SCRIPTED:
         _read_script(vehicle, state)
@@ -52,7 +57,7 @@ def update_controls(vehicle: VehicleParams, state: VehicleState) -> None:
 
 @routine
 def run_controllers(vehicle: VehicleParams, state: VehicleState, track: TrackParams) -> None:
-    """Once per control period: direction, gear, and the controllers' commands."""
+    """Choose the direction and the gear for a control period, and run the controllers."""
     driver, memory, time = vehicle.driver, state.driver, vehicle_time(vehicle, state)
     wanted, stopping = 0.0, False
     if driver.source != SCRIPTED:
@@ -68,7 +73,7 @@ def run_controllers(vehicle: VehicleParams, state: VehicleState, track: TrackPar
     choose_gear(vehicle, state, time)
     if driver.speed_mode != PEDALS or state.command.mode != PEDALS:
         set_pedals(vehicle, state, wanted, stopping)
-    else:  # a commanded speed may take over at any time
+    else:  # keep the speed controller ready, since a commanded speed may take over at any time
         memory.last_speed, memory.unexplained_force, memory.holding = state.now.vx, 0.0, 0
     if driver.follows_track:
         state.command.steer = steer_along(vehicle, state, track)

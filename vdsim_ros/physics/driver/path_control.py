@@ -1,4 +1,4 @@
-"""A driver's eyes and hands: steering along a track, and the speed that its bends allow."""
+"""The path controller, which steers along a track, and the look-up of the planned speed."""
 
 from vdsim_ros.physics.driver.track_position import CURVATURE, between, place_on, track_value
 from vdsim_ros.physics.jit.lanes import Real, clip, inline, maximum, minimum, routine, sqrt
@@ -7,35 +7,46 @@ from vdsim_ros.physics.numerics.elementary import atan
 from vdsim_ros.physics.params import TrackParams, VehicleParams
 from vdsim_ros.physics.state import VehicleState
 
-_RETURN_TIME = 0.6 / 2.7**0.5  # s per √m of wheelbase: small vehicles answer sooner
-_STEEPEST_APPROACH = 0.8  # rad
-_SLIP_TRUST = 0.4
+# In s per √m of wheelbase. The return to the line has a time constant of 0.6 s at a wheelbase of
+# 2.7 m, and a shorter one for smaller vehicles.
+_RETURN_TIME = 0.6 / 2.7**0.5
+_SHORTEST_RETURN = 1.2  # wheelbases, the least distance that stands for that time constant
+_STEEPEST_APPROACH = 0.8  # rad, the greatest angle at which the vehicle heads for the line
+_MEASURED_SLIP_WEIGHT = 0.4  # of the rear slip angle; the rest is what steady cornering would give
 
 
 @inline
 def lane_curvature(curvature: Real, offset: float) -> Real:
-    """Of a line that runs `offset` to the left of one with this curvature."""
+    """Return the curvature of a line that runs `offset` to the left of one with this curvature.
+
+    Near the centre of a bend the result is limited to five times the given curvature.
+    """
     return curvature / maximum(1.0 - curvature * offset, 0.2)
 
 
 @routine
 def steer_along(vehicle: VehicleParams, state: VehicleState, track: TrackParams) -> float:
-    """Steer for the bend ahead, plus a critically damped return to the line."""
+    """Return the steering angle in rad that follows the driver's lane.
+
+    This controller is our own. It asks for the lane's curvature as far ahead as the steering lags,
+    plus a critically damped return to the lane. The textbook single-track relation, with the
+    understeer gradient, turns that curvature into an angle, and yaw rate feedback countersteers.
+    """
     driver, now, wheelbase = vehicle.driver, state.now, vehicle.chassis.wheelbase
     speed = maximum(abs(now.vx), 0.5)
     direction = 1.0 if state.command.direction >= 0.0 else -1.0
     ahead = place_on(track, state.track.station + now.vx * driver.steer_lag)
-    bend = lane_curvature(track_value(track, ahead, CURVATURE), driver.lane_offset)
+    curvature_ahead = lane_curvature(track_value(track, ahead, CURVATURE), driver.lane_offset)
 
-    seconds = _RETURN_TIME * sqrt(wheelbase) + 2.0 * driver.steer_lag
-    reach = maximum(1.2 * wheelbase, speed * seconds)
-    approach = 0.5 * (state.track.offset - driver.lane_offset) / reach
+    return_time = _RETURN_TIME * sqrt(wheelbase) + 2.0 * driver.steer_lag
+    return_distance = maximum(_SHORTEST_RETURN * wheelbase, speed * return_time)
+    approach = 0.5 * (state.track.offset - driver.lane_offset) / return_distance
     approach = clip(approach, -_STEEPEST_APPROACH, _STEEPEST_APPROACH)
-    # Trusting the real slip angle alone, the driver would not catch a sliding tail.
-    usual_slip = -driver.rear_compliance * speed * speed * bend
-    slip = usual_slip + _SLIP_TRUST * (atan(now.vy / speed) - usual_slip)
+    # With the measured slip angle alone, the controller would not correct a sliding rear axle.
+    steady_slip = -driver.rear_compliance * speed * speed * curvature_ahead
+    slip = steady_slip + _MEASURED_SLIP_WEIGHT * (atan(now.vy / speed) - steady_slip)
     course_error = direction * state.track.heading_error + slip
-    curvature = bend - 2.0 * (approach + course_error) / reach
+    curvature = curvature_ahead - 2.0 * (approach + course_error) / return_distance
 
     steer: float = atan(wheelbase * curvature) + driver.understeer * speed * speed * curvature
     if now.vx > 2.0 * sqrt(wheelbase):  # slower, the tires hardly slip and this would only chatter
@@ -49,7 +60,11 @@ def steer_along(vehicle: VehicleParams, state: VehicleState, track: TrackParams)
 def planned_speed(
     vehicle: VehicleParams, state: VehicleState, track: TrackParams
 ) -> tuple[float, float]:
-    """The speed for this place and its rate of change, read as far ahead as the pedals lag."""
+    """Return the planned speed and its rate of change, read as far ahead as the pedals lag.
+
+    The speed falls with the square root of a friction factor below 1, and is 0 past the end of an
+    open track.
+    """
     driver, speed = vehicle.driver, state.now.vx
     profile, mu = rows(driver.speed_profile), minimum(state.driver.mu, 1.0)
     station = state.track.station + speed * driver.pedal_lag

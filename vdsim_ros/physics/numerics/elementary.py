@@ -1,6 +1,7 @@
 """Elementary functions as polynomials, with an error of about 1e-10.
 
-They call no libm, so they vectorise and their results do not depend on the C library.
+They call no libm, so they vectorise and their results do not depend on the C library. Each
+polynomial is split into cubics (Estrin's scheme), which the processor evaluates side by side.
 """
 
 import math
@@ -24,11 +25,13 @@ _LN2 = math.log(2.0)
 
 @inline
 def _cubic(u: Real, u2: Real, c0: float, c1: float, c2: float, c3: float) -> Real:
+    """Return c0 + c1·u + c2·u² + c3·u³, where `u2` is u²."""
     return multiply_add(u2, multiply_add(u, c3, c2), multiply_add(u, c1, c0))
 
 
 @inline
 def atan(x: Real) -> Real:
+    """Return the arctangent, by a polynomial in |x| or 1/|x|, whichever is at most 1."""
     t = minimum(abs(x), 1.0) / maximum(abs(x), 1.0)
     u = t * t
     u2 = u * u
@@ -59,13 +62,13 @@ def atan2(y: Real, x: Real) -> Real:
 
 @inline
 def wrap_angle(x: Real) -> Real:
-    """The same direction, within ±π."""
+    """Return the angle within ±π that points in the same direction."""
     return x - math.tau * nearest(x * (1 / math.tau))
 
 
 @inline
 def sin_within_turn(x: Real) -> Real:
-    """The sine of an angle within ±3π/2."""
+    """Return the sine of an angle that lies within ±3π/2."""
     t = where(abs(x) > math.pi / 2, copysign(math.pi, x) - x, x)
     u = t * t
     u2 = u * u
@@ -83,7 +86,7 @@ def sin_within_turn(x: Real) -> Real:
 
 @inline
 def cos_sin(x: Real) -> tuple[Real, Real]:
-    """Cosine and sine, exactly even and odd, and exactly 1 and 0 at 0."""
+    """Return the cosine and the sine. They are exactly even and odd, and exactly 1 and 0 at 0."""
     angle = wrap_angle(x)
     half = sin_within_turn(0.5 * angle)
     return 1.0 - 2.0 * half * half, sin_within_turn(angle)
@@ -91,7 +94,7 @@ def cos_sin(x: Real) -> tuple[Real, Real]:
 
 @inline
 def angle_of(cosine: Real, sine: Real) -> Real:
-    """The angle of a unit vector that does not point straight back."""
+    """Return the angle of a unit vector, which must not point along -x."""
     return 2.0 * atan(sine / (1.0 + cosine))
 
 
@@ -102,6 +105,7 @@ def hypot(a: Real, b: Real) -> Real:
 
 @inline
 def log(x: Real) -> Real:
+    """Return the natural logarithm of a positive number, by the series of 2·atanh."""
     octave = exponent(x * math.sqrt(2.0))
     mantissa = x * two_to(-octave)
     t = (mantissa - 1.0) / (mantissa + 1.0)
@@ -113,7 +117,7 @@ def log(x: Real) -> Real:
 
 @inline
 def exp(x: Real) -> Real:
-    """For |x| below 700."""
+    """Return e to the power of x, for |x| below 700, by a Taylor series scaled by a power of 2."""
     octave = nearest(x * (1 / _LN2))
     r = x - octave * _LN2
     r2 = r * r
@@ -126,11 +130,11 @@ def exp(x: Real) -> Real:
 
 @inline
 def power(base: Real, index: Real) -> Real:
-    """For a positive base."""
+    """Return `base` to the power of `index`. The base must be positive."""
     return exp(index * log(base))
 
 
 @inline
 def flush(x: Real) -> Real:
-    """Zero for a value that has decayed to nothing: subnormal numbers are slow on many CPUs."""
+    """Return 0 for a value that has decayed to almost nothing: subnormals are slow on many CPUs."""
     return where(abs(x) < 1e-60, 0.0, x)

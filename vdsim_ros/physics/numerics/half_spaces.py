@@ -10,16 +10,16 @@ from vdsim_ros.physics.jit.lanes import inline
 from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.physics.numerics.vectors import Vector, cross, dot, minus, plus, scaled
 
-_SLACK = 1e-10  # a half-space that is missed by less is met
+_SLACK = 1e-10  # a half-space that is missed by less than this counts as met
 _PARALLEL = 1e-14  # the squared sine of the angle below which two planes have no intersection
 
 
 class Shortest(NamedTuple):
-    """The vector is the sum of up to three normals, each times its weight."""
+    """The shortest vector, which is the sum of up to three normals, each times its weight."""
 
     vector: Vector
-    supports: tuple[int, int, int]  # the numbers of those half-spaces
-    weights: tuple[float, float, float]  # 0 for a place that is not used
+    supports: tuple[int, int, int]  # the indices of the half-spaces with those normals
+    weights: tuple[float, float, float]  # 0 for an entry that is not used
 
 
 @inline
@@ -28,20 +28,22 @@ def _normal(spaces: Doubles, stride: int, index: int) -> Vector:
 
 
 @inline
-def _lack(spaces: Doubles, stride: int, index: int, vector: Vector) -> float:
-    lack: float = spaces[3 * stride + index] - dot(_normal(spaces, stride, index), vector)
-    return lack
+def _shortfall(spaces: Doubles, stride: int, index: int, vector: Vector) -> float:
+    """Return d - n·v for one half-space, which is positive if the vector lies outside it."""
+    shortfall: float = spaces[3 * stride + index] - dot(_normal(spaces, stride, index), vector)
+    return shortfall
 
 
 @inline
 def shortest_within(spaces: Doubles, stride: int, count: int) -> Shortest:
-    """Return the shortest v with n·v ≥ d for all. `spaces` has the rows n.x, n.y, n.z and d.
+    """Return the shortest v with n·v ≥ d for each of `count` half-spaces.
 
-    It is quickest if the half-space that is farthest from the origin comes first.
+    `spaces` has the rows n.x, n.y, n.z and d, which start `stride` numbers apart. The search is
+    quickest if the half-space that is farthest from the origin comes first.
     """
     vector, supports, weights = (0.0, 0.0, 0.0), (0, 0, 0), (0.0, 0.0, 0.0)
     for i in range(count):
-        if _lack(spaces, stride, i, vector) <= _SLACK:
+        if _shortfall(spaces, stride, i, vector) <= _SLACK:
             continue
         first = _normal(spaces, stride, i)
         per_first = 1.0 / dot(first, first)
@@ -49,22 +51,23 @@ def shortest_within(spaces: Doubles, stride: int, count: int) -> Shortest:
         on_plane = vector = scaled(first, weight)
         supports, weights = (i, 0, 0), (weight, 0.0, 0.0)
         for j in range(i):
-            if _lack(spaces, stride, j, vector) <= _SLACK:
+            if _shortfall(spaces, stride, j, vector) <= _SLACK:
                 continue
             second = _normal(spaces, stride, j)
-            shared = dot(first, second) * per_first
-            across = minus(second, scaled(first, shared))
+            projection = dot(first, second) * per_first
+            across = minus(second, scaled(first, projection))
             if dot(across, across) * per_first < _PARALLEL:
                 continue
-            shift = _lack(spaces, stride, j, on_plane) / dot(across, across)
+            shift = _shortfall(spaces, stride, j, on_plane) / dot(across, across)
             vector = plus(on_plane, scaled(across, shift))
-            supports, weights = (i, j, 0), (weight - shift * shared, shift, 0.0)
+            supports, weights = (i, j, 0), (weight - shift * projection, shift, 0.0)
             line = cross(first, second)
             for k in range(j):
-                lack, third = _lack(spaces, stride, k, vector), _normal(spaces, stride, k)
+                shortfall = _shortfall(spaces, stride, k, vector)
+                third = _normal(spaces, stride, k)
                 volume = dot(line, third)
-                if lack > _SLACK and volume * volume * per_first > _PARALLEL * dot(line, line):
-                    vector = plus(vector, scaled(line, lack / volume))
+                if shortfall > _SLACK and volume * volume * per_first > _PARALLEL * dot(line, line):
+                    vector = plus(vector, scaled(line, shortfall / volume))
                     supports, per_volume = (i, j, k), 1.0 / volume
                     weights = (
                         dot(vector, cross(second, third)) * per_volume,

@@ -1,4 +1,4 @@
-"""States that obey `d(state)/dt = source - decay · state`."""
+"""The integration of states that follow `d(state)/dt = source - decay · state`."""
 
 from typing import NamedTuple
 
@@ -6,15 +6,21 @@ from vdsim_ros.physics.jit.lanes import Lanes, inline
 
 
 class Relaxation(NamedTuple):
-    source_x: Lanes
+    """The equation's coefficients for a tire's states along (x) and across (y) the wheel."""
+
+    source_x: Lanes  # in the state's unit per second
     source_y: Lanes
-    decay_x: Lanes
+    decay_x: Lanes  # 1/s
     decay_y: Lanes
 
 
 @inline
 def relaxed(held: Lanes, source: Lanes, decay: Lanes, span: float) -> Lanes:
-    """A rational form of the exact exponential: second order, and monotone however stiff."""
+    """Return the state `span` seconds after it was `held`.
+
+    The exact solution's exp(-x) is replaced by 1 / (1 + x + x²/2), a Padé approximant. That is of
+    second order, and monotone however stiff the equation is.
+    """
     x = decay * span
-    lead = 1.0 + 0.5 * x
-    return held + (source - decay * held) * (span * lead / (1.0 + x * lead))
+    correction = 1.0 + 0.5 * x
+    return held + (source - decay * held) * (span * correction / (1.0 + x * correction))

@@ -1,4 +1,7 @@
-"""Vectors and matrices of three as tuples. A component is a float, or `Lanes` for four vectors."""
+"""Vectors and matrices in three dimensions, as tuples.
+
+A component is a float, or `Lanes` for four vectors at once.
+"""
 
 from typing import TypeAlias
 
@@ -7,9 +10,9 @@ from vdsim_ros.physics.numerics.elementary import cos_sin
 
 Vector: TypeAlias = tuple[Real, Real, Real]
 Matrix: TypeAlias = tuple[Vector, Vector, Vector]
-"""By rows."""
+"""A matrix is a tuple of its rows."""
 Quaternion: TypeAlias = tuple[Real, Real, Real, Real]
-"""x, y, z, w."""
+"""The order of a quaternion is x, y, z, w."""
 
 
 @inline
@@ -39,12 +42,13 @@ def cross(a: Vector, b: Vector) -> Vector:
 
 @inline
 def unit(a: Vector) -> Vector:
+    """Return the vector scaled to a length of 1. A zero vector stays zero."""
     return scaled(a, 1.0 / sqrt(dot(a, a) + 1e-200))
 
 
 @inline
 def summed(a: Vector) -> Vector:
-    """The sum of four vectors."""
+    """Return the sum of the four vectors in the lanes."""
     return total(a[0]), total(a[1]), total(a[2])
 
 
@@ -62,6 +66,7 @@ def chosen(mask: Real, a: Vector, b: Vector) -> Vector:
 
 @inline
 def apply(matrix: Matrix, a: Vector) -> Vector:
+    """Return the product of a matrix and a vector."""
     return dot(matrix[0], a), dot(matrix[1], a), dot(matrix[2], a)
 
 
@@ -72,6 +77,7 @@ def transposed(m: Matrix) -> Matrix:
 
 @inline
 def symmetric_inverse(m: Matrix) -> Matrix:
+    """Return the inverse of a symmetric matrix, from its cofactors."""
     first = cross(m[1], m[2])
     factor = 1.0 / dot(m[0], first)
     return (
@@ -83,7 +89,7 @@ def symmetric_inverse(m: Matrix) -> Matrix:
 
 @inline
 def rotation_matrix(x: float, y: float, z: float, w: float) -> Matrix:
-    """Of a unit quaternion."""
+    """Return the rotation matrix of a unit quaternion."""
     return (
         (1.0 - 2.0 * (y * y + z * z), 2.0 * (x * y - z * w), 2.0 * (x * z + y * w)),
         (2.0 * (x * y + z * w), 1.0 - 2.0 * (x * x + z * z), 2.0 * (y * z - x * w)),
@@ -93,7 +99,7 @@ def rotation_matrix(x: float, y: float, z: float, w: float) -> Matrix:
 
 @routine
 def quaternion(roll: Real, pitch: Real, yaw: Real) -> Quaternion:
-    """Of the rotation by yaw, then pitch, then roll."""
+    """Return the quaternion that turns by yaw, then pitch, then roll, each about the new axes."""
     cr, sr = cos_sin(0.5 * roll)
     cp, sp = cos_sin(0.5 * pitch)
     cy, sy = cos_sin(0.5 * yaw)

@@ -16,6 +16,7 @@ from vdsim_ros.physics.jit.cache import EntryPoint
 from vdsim_ros.physics.jit.lanes import inline, routine
 from vdsim_ros.physics.jit.records import Doubles, rows
 from vdsim_ros.physics.numerics.elementary import hypot
+from vdsim_ros.physics.output_records import Leg, LegPose
 from vdsim_ros.physics.sensing.overlap import (
     HALF_LENGTH,
     HALF_WIDTH,
@@ -36,7 +37,7 @@ from vdsim_ros.physics.sensing.shapes import (
     shape_at,
     within,
 )
-from vdsim_ros.physics.state import CRASHED, Leg, LegPose
+from vdsim_ros.physics.state import CRASHED
 
 NOTHING, CONE, BOX, MAP, EDGE, VEHICLE = range(6)  # what was hit; VEHICLE is the fleet's first
 WHAT, AFRESH, CONES_HIT = range(3)

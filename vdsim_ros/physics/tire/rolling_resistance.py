@@ -6,6 +6,10 @@ from vdsim_ros.physics.params import VehicleParams
 
 @inline
 def rolling_torque(vehicle: VehicleParams, load: Lanes, hub_speed: Real) -> Lanes:
+    """Return the size of each wheel's rolling resistance torque, in N·m.
+
+    This is the textbook coefficient of rolling resistance, here growing linearly with speed.
+    """
     tire = vehicle.tire
-    share: Lanes = tire.rolling_resistance + tire.rolling_resistance_speed * abs(hub_speed)
-    return share * load * tire.radius
+    coefficient: Lanes = tire.rolling_resistance + tire.rolling_resistance_speed * abs(hub_speed)
+    return coefficient * load * tire.radius

@@ -15,6 +15,7 @@ from vdsim_ros.physics.body.outputs import STEEPEST_GRADE
 from vdsim_ros.physics.body.spatial.inertia import MOBILITY_SIZE
 from vdsim_ros.physics.constants import WHEELS
 from vdsim_ros.physics.jit.records import Doubles, with_tables
+from vdsim_ros.physics.output_records import Leg, Odometer, Outputs
 from vdsim_ros.physics.params import TerrainParams, VehicleParams
 from vdsim_ros.physics.state import (
     CRASHED,
@@ -25,9 +26,6 @@ from vdsim_ros.physics.state import (
     TIMED_OUT,
     TIPPED,
     TOO_STEEP,
-    Leg,
-    Odometer,
-    Outputs,
     VehicleState,
 )
 from vdsim_ros.physics.tire.effects import thermal_grip

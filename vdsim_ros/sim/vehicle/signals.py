@@ -3,10 +3,17 @@
 from vdsim_ros.physics.constants import WHEELS
 from vdsim_ros.physics.jit.lanes import Lanes
 from vdsim_ros.physics.jit.records import Record
-from vdsim_ros.physics.state import EffectSignals, Outputs, Signals, TrackSignals, WheelSignals
+from vdsim_ros.physics.output_records import (
+    EffectSignals,
+    Outputs,
+    Signals,
+    TrackSignals,
+    WheelSignals,
+)
 
 
 def _names(record: type[Record]) -> tuple[str, ...]:
+    """Return the names of a record's signals, with four for each field that is per wheel."""
     names: list[str] = []
     for name, (kind, _) in record.FIELDS.items():
         names += [f"{name}_{wheel}" for wheel in WHEELS] if kind == Lanes else [name]
@@ -14,13 +21,17 @@ def _names(record: type[Record]) -> tuple[str, ...]:
 
 
 PER_WHEEL = tuple(WheelSignals.FIELDS)
+"""The signals that each wheel has, without the wheel's suffix."""
 SIGNALS = _names(Signals) + _names(WheelSignals)
+"""The signals that every vehicle has, in the order of its outputs."""
 WITH_TRACK = SIGNALS + _names(TrackSignals)
+"""The signals of a vehicle that has a track."""
 EVERY_SIGNAL = WITH_TRACK + _names(EffectSignals)
+"""All the signals that a vehicle can have, with those of the tires' extended effects."""
 
 
 def offset_of(dotted: str) -> int:
-    """Where a field such as `wheels.fz` begins in the outputs."""
+    """Return the index in the outputs at which a field such as `wheels.fz` begins."""
     record, total = Outputs, 0
     for name in dotted.split("."):
         record, offset = record.FIELDS[name]

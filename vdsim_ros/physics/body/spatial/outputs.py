@@ -5,8 +5,9 @@ from vdsim_ros.physics.body.spatial.inertia import Accelerations, first_moment
 from vdsim_ros.physics.jit.lanes import Lanes, inline, pack, routine, sqrt, where
 from vdsim_ros.physics.numerics.elementary import atan2, hypot
 from vdsim_ros.physics.numerics.vectors import Vector, plus, scaled, summed
+from vdsim_ros.physics.output_records import FramePositions
 from vdsim_ros.physics.params import VehicleParams
-from vdsim_ros.physics.state import FramePositions, VehicleState
+from vdsim_ros.physics.state import VehicleState
 from vdsim_ros.physics.tire.contact_force import Contact
 
 
