@@ -19,6 +19,7 @@ from vdsim_ros.physics.ground.relief import relief_within
 from vdsim_ros.physics.jit.lanes import any_lane, inline, routine, sqrt
 from vdsim_ros.physics.jit.records import Doubles, doubles, load, store
 from vdsim_ros.physics.numerics.elementary import flush
+from vdsim_ros.physics.output_records import Leg, Outputs
 from vdsim_ros.physics.params import (
     LOOP,
     MESH,

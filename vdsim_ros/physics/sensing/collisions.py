@@ -30,7 +30,7 @@ from vdsim_ros.physics.sensing.shapes import (
     shape_at,
     within,
 )
-from vdsim_ros.physics.state import CRASHED, Leg, LegPose
+from vdsim_ros.physics.state import CRASHED
 
 NOTHING, CONE, BOX, MAP, EDGE, VEHICLE = range(6)
 """These codes say what was hit. The fleet's vehicle n has the code `VEHICLE + n`."""
