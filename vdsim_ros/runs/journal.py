@@ -1,48 +1,53 @@
-"""The topics under /vdsim, which make a bag of ours enough to simulate its run again."""
+"""The topics under /vdsim, which hold what is needed to simulate a recorded run again."""
 
 import json
 import platform
-import struct
 from typing import Any
 
 from vdsim_ros import __version__
 from vdsim_ros.fingerprint import build_fingerprint
 from vdsim_ros.physics.jit.records import Doubles
+from vdsim_ros.topics.encoding import Template, encode, slot
 from vdsim_ros.topics.graph import Topic
 
 FORMAT_VERSION = 1
 NAMESPACE = "/vdsim/"
 SCENE_FILE = "scene.yaml"
-"""In the bag's folder, beside the files that it names."""
+"""The scene is stored under this name in the bag's folder, beside the files that it refers to."""
 
 RUN = Topic(f"{NAMESPACE}run", "std_msgs/msg/String", depth=1, latched=True)
-"""JSON: `version`, `build`, `name`, `rate`, the names of the `signals`, and the `scene` as YAML."""
+"""Its one message is JSON with `version`, `build`, `name`, `rate`, the names of the `signals`, and
+the `scene` as YAML."""
 ACTIONS = Topic(f"{NAMESPACE}actions", RUN.type, depth=100)
-"""JSON: an `Action`'s fields, its `number`, its `tick`, and whether it came `early`, before that
-tick's signals were taken. The last one's kind is `END`."""
+"""Each message is JSON with an `Action`'s fields, its `number`, its `tick`, and whether it came
+`early`, before that tick's signals were recorded. The last action's kind is `END`."""
 END = "end"
 SIGNALS = Topic(f"{NAMESPACE}signals/", "std_msgs/msg/Float64MultiArray")
-"""With a vehicle's name added: its row at every tick."""
-
-_CDR = b"\0\1\0\0"  # little-endian
+"""With a vehicle's name appended, this topic carries that vehicle's signals at every tick."""
 
 
 def build() -> str:
-    """What the bits of a run depend on."""
+    """Describe what the bits of a run depend on: our version and code, the processor and libc."""
     return (
         f"{__version__} {build_fingerprint()} {platform.machine()} {' '.join(platform.libc_ver())}"
     )
 
 
 def nanoseconds(ticks: int, rate: float) -> int:
+    """Return the duration of this many ticks at `rate`, which is in Hz."""
     return round(ticks * 1e9 / rate)
 
 
 def json_message(content: dict[str, Any]) -> bytes:
-    text = json.dumps(content).encode() + b"\0"
-    return _CDR + struct.pack("<I", len(text)) + text
+    """Encode a dict as the JSON text of a `RUN` or `ACTIONS` message."""
+    return encode(RUN.type, {"data": json.dumps(content)})
 
 
 def row_message(row: Doubles) -> bytes:
-    """With an empty layout."""
-    return _CDR + struct.pack("<8xI4x", len(row)) + row.tobytes()
+    """Encode one vehicle's row of signals as a `SIGNALS` message, whose `layout` is left empty."""
+    return encode(SIGNALS.type, {"data": row})
+
+
+def row_template(length: int) -> Template:
+    """Return a template that encodes rows of this length as `row_message` does, but faster."""
+    return Template(SIGNALS.type, {"data": [slot(index) for index in range(length)]})

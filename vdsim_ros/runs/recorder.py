@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,12 +21,22 @@ from vdsim_ros.sim.world import World
 from vdsim_ros.spec.scene.export import FILES, entry_of, export_scene
 from vdsim_ros.topics import graph
 from vdsim_ros.topics.bag.writer import BagWriter
+from vdsim_ros.topics.encoding import Template
 from vdsim_ros.topics.fleet import ClockMessage, FleetMessages
 from vdsim_ros.topics.graph import Topic
 from vdsim_ros.topics.rviz.scenery import occupancy_grid, scenery
 from vdsim_ros.topics.vehicle import VehicleMessages
 
 _TICKS_PER_PIECE = 100
+
+
+class _RecordedVehicle(NamedTuple):
+    """What the recorder needs to write one vehicle's messages."""
+
+    messages: VehicleMessages
+    signals_topic: int
+    """This is the bag's number for the vehicle's `journal.SIGNALS` topic."""
+    signals_template: Template
 
 
 class Recorder:
@@ -39,7 +50,7 @@ class Recorder:
         self._bag = BagWriter(folder, storage)
         self.own: dict[str, int] = {}
         """The topics that the simulation publishes, with their numbers in the bag."""
-        self._vehicles: dict[str, tuple[VehicleMessages, int]] = {}
+        self._vehicles: dict[str, _RecordedVehicle] = {}
         self.fleet, self._clock = FleetMessages([]), ClockMessage()
         self._actions, self._observed = 0, -1
         self._offer(graph.TF, graph.TF_STATIC, graph.MARKERS, journal.RUN, journal.ACTIONS)
@@ -73,7 +84,9 @@ class Recorder:
         messages = VehicleMessages(car)
         self._offer(*messages.streamed, *messages.latched)
         signals = replace(journal.SIGNALS, name=journal.SIGNALS.name + car.name)
-        self._vehicles[car.name] = messages, self._bag.number(signals)
+        self._vehicles[car.name] = _RecordedVehicle(
+            messages, self._bag.number(signals), journal.row_template(len(car.signals))
+        )
 
     def _copy(self, file: Path) -> str:
         name = f"{FILES}/{hashlib.sha256(file.read_bytes()).hexdigest()[:8]}_{file.name}"
@@ -101,8 +114,8 @@ class Recorder:
         if published:
             self._show_fleet(stamp)
         for car in world.active:
-            messages, signals = self._vehicles[car.name]
-            write(signals, now, journal.row_message(car.row()))
+            messages, signals_topic, signals_template = self._vehicles[car.name]
+            write(signals_topic, now, signals_template.fill(car.row(), stamp))
             messages.measure(world.ticks, stamp, traffic, self.own)
             for name, data in messages.due(stamp, self.own) if published else ():
                 write(self.own[name], now, data)
@@ -116,7 +129,7 @@ class Recorder:
         if cars != before:
             self.fleet, names = FleetMessages(cars), {car.name for car in cars}
             for car in (car for car in cars if car not in before):
-                for topic, data in self._vehicles[car.name][0].latched.items():
+                for topic, data in self._vehicles[car.name].messages.latched.items():
                     self._write(topic, data)
             gone = [car for car in before if car.name not in names]
             self._write(graph.TF_STATIC, self.fleet.tf_static(stamp))

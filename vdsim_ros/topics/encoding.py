@@ -121,9 +121,11 @@ class Template:
         seconds = np.flatnonzero(marked)
         self._seconds = int(seconds[0]) if len(seconds) == 1 else seconds  # an int is quicker
         self._nanoseconds = self._seconds + 1
+        self._has_stamp = len(seconds) > 0
 
     def fill(self, values: Doubles, stamp: int) -> bytes:
         """`stamp` is in nanoseconds."""
         self._doubles[self._slots] = values.take(self._sources)
-        self._words[self._seconds], self._words[self._nanoseconds] = divmod(stamp, 10**9)
+        if self._has_stamp:
+            self._words[self._seconds], self._words[self._nanoseconds] = divmod(stamp, 10**9)
         return self._bytes.tobytes()
