@@ -4,7 +4,6 @@ A message is written as a dict of the fields that are not zero. One that is sent
 becomes a `Template`: encoded once with marks in it, which are then overwritten in place.
 """
 
-import math
 from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any
@@ -13,6 +12,7 @@ import numpy as np
 from rosbags.interfaces import Nodetype
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
+from transforms3d.euler import euler2quat
 
 from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.topics.graph import INTERFACES
@@ -62,9 +62,15 @@ def xyz(*values: float) -> Message:
     return dict(zip("xyzw", values, strict=False))
 
 
+def orientation_of(roll: float, pitch: float, yaw: float) -> Message:
+    """Return the quaternion for rotations about the fixed x, y and z axes in turn, in radians."""
+    w, x, y, z = euler2quat(roll, pitch, yaw).tolist()
+    return xyz(x, y, z, w)
+
+
 def heading(yaw: float) -> Message:
-    """As a quaternion."""
-    return xyz(0, 0, math.sin(yaw / 2), math.cos(yaw / 2))
+    """Return the quaternion for a rotation about z, in radians."""
+    return orientation_of(0.0, 0.0, yaw)
 
 
 @cache

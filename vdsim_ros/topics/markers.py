@@ -6,7 +6,7 @@ from typing import Any
 
 from vdsim_ros.physics.constants import WHEELS
 from vdsim_ros.sim.vehicle.car import Car
-from vdsim_ros.topics.encoding import Message, xyz
+from vdsim_ros.topics.encoding import Message, orientation_of, xyz
 from vdsim_ros.topics.slots import Slots
 from vdsim_ros.topics.urdf import paint_of, shapes
 from vdsim_ros.topics.wiring import RosNames
@@ -34,7 +34,7 @@ def body(car: Car) -> list[Message]:
         kind, (x, y, z), pose = CUBE, shape.size, {"position": xyz(*shape.center)}
         if shape.cylinder:  # a marker's cylinder stands along z
             kind, y, z = CYLINDER, z, y
-            pose["orientation"] = xyz(math.sqrt(0.5), 0, 0, math.sqrt(0.5))
+            pose["orientation"] = orientation_of(math.pi / 2, 0.0, 0.0)
         parent = wiring.frame(shape.link)
         markers.append(
             marker(namespace, number, kind, parent, shape.color, pose=pose, scale=xyz(x, y, z))

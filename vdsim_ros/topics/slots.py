@@ -1,9 +1,10 @@
 """The numbers that a vehicle's templates are filled from, and marks for them."""
 
 import numpy as np
+from transforms3d.quaternions import quat2mat
 
 from vdsim_ros.physics.jit.records import Doubles
-from vdsim_ros.physics.numerics.vectors import cross, rotation_matrix
+from vdsim_ros.physics.numerics.vectors import cross
 from vdsim_ros.physics.state import Outputs
 from vdsim_ros.sim.sensors.model import base_offset, reckoned, reckoning_variances
 from vdsim_ros.sim.vehicle.car import Car
@@ -30,7 +31,8 @@ class Values:
         reckoning = [reckoned(car, x, y), reckoning_variances(car, x, y)] if self._drifts else []
         values = np.concatenate([car.outputs, *reckoning])
         body, frames = Outputs(values).body, Outputs(values).frames
-        shift = np.array(rotation_matrix(*frames.orientation.tolist())) @ offset
+        qx, qy, qz, qw = frames.orientation.tolist()
+        shift = quat2mat((qw, qx, qy, qz)) @ offset
         swing = cross((body.roll_rate, body.pitch_rate, body.yaw_rate), tuple(offset))
         values[offset_of("body.x") :][:3] += shift
         values[offset_of("body.vx") :][:3] += swing

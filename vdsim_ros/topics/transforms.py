@@ -1,8 +1,7 @@
 """A vehicle's TF tree."""
 
 from vdsim_ros.physics.constants import WHEELS
-from vdsim_ros.physics.numerics.vectors import quaternion
-from vdsim_ros.topics.encoding import Message, header, xyz
+from vdsim_ros.topics.encoding import Message, header, orientation_of, xyz
 from vdsim_ros.topics.graph import MAP, STEERED
 from vdsim_ros.topics.slots import Slots
 from vdsim_ros.topics.wiring import RosNames
@@ -18,7 +17,7 @@ def static_transforms(wiring: RosNames) -> list[Message]:
         [] if wiring.drifts or wiring.odom == MAP else [_transform(MAP, wiring.odom, {}, {})]
     )
     for link, pose in wiring.fixed_links().items() if wiring.described else ():
-        rotation = xyz(*quaternion(pose.roll, pose.pitch, pose.yaw))
+        rotation = orientation_of(pose.roll, pose.pitch, pose.yaw)
         position = xyz(pose.x, pose.y, pose.z)
         transforms.append(_transform(wiring.base, wiring.frame(link), position, rotation))
     return transforms

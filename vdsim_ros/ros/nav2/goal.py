@@ -37,6 +37,7 @@ def navigate(x: float, y: float, yaw: float) -> None:
     node, goal = Node("goal_sender"), NavigateToPose.Goal()
     goal.pose.header.frame_id, pose = "map", goal.pose.pose
     pose.position.x, pose.position.y = x, y
+    # This is a rotation about z, written out because this Python may lack transforms3d.
     pose.orientation.z, pose.orientation.w = math.sin(yaw / 2), math.cos(yaw / 2)
     result = _accepted(node, goal).get_result_async()
     while not result.done():

@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 import numpy as np
+from transforms3d.euler import euler2mat
 
 from vdsim_ros.spec.scene.keys import Scene
 from vdsim_ros.spec.scene.terrain import Inclined, Loop, Ramp
@@ -46,9 +47,8 @@ def _view(kind: str, name: str, frame: str, distance: float, yaw: float, pitch: 
 def overview(name: str, scene: Scene, frame: str, points: Points) -> Settings:
     """Return the nearest view that shows all the points, which are in `frame`."""
     yaw, pitch = _OBLIQUE if isinstance(scene.terrain, Inclined | Ramp | Loop) else _FROM_THE_SOUTH
-    right = np.array([-math.sin(yaw), math.cos(yaw), 0])
-    backward = np.array([math.cos(yaw), math.sin(yaw), math.tan(pitch)]) * math.cos(pitch)
-    up = np.cross(backward, right)
+    # These are the camera's axes. rviz's yaw and pitch give the direction from focus to camera.
+    backward, right, up = euler2mat(0.0, -pitch, yaw).T
     focus = (points.min(axis=0) + points.max(axis=0)) / 2
     offsets = points - focus
     off_axis = np.maximum(np.abs(offsets @ right) / _NARROWEST_ASPECT, np.abs(offsets @ up))
