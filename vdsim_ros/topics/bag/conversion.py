@@ -8,7 +8,7 @@ from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, W
 
 from vdsim_ros.errors import SimulationError
 from vdsim_ros.folders import file_errors
-from vdsim_ros.topics.bag.metadata import METADATA
+from vdsim_ros.topics.bag.metadata import DATABASE, METADATA
 from vdsim_ros.topics.bag.reader import BagReader
 
 
@@ -35,6 +35,6 @@ def convert_to_mcap(folder: Path) -> None:
                     writer.write(copies[connection.id], when, data)
             for name in (f"{draft.name}.mcap", METADATA):
                 (draft / name).replace(folder / name)
-            (folder / f"{draft.name}.db3").unlink()
+            (folder / DATABASE).unlink()
     finally:
         shutil.rmtree(draft, ignore_errors=True)

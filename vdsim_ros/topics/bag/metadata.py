@@ -11,6 +11,7 @@ from vdsim_ros.folders import write_atomically
 from vdsim_ros.topics.bag.batch import MessageBatch
 
 METADATA = "metadata.yaml"
+DATABASE = "bag_0.db3"  # the only storage file of an sqlite3 bag of ours
 VERSION = 8  # the newest that Humble reads
 DISTRO = "jazzy"
 

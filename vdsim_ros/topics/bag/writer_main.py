@@ -12,9 +12,9 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
-from vdsim_ros.topics.bag.batch import MessageBatch
+from vdsim_ros.topics.bag.batch import Definition, MessageBatch, TopicEntry
 
 _ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 
@@ -37,7 +37,13 @@ def _open(storage: str, folder: Path) -> _Storage:
     return SqliteStorage(folder)
 
 
-def _batches() -> Iterator[MessageBatch]:
+def _from_rows(definitions: Any, topics: Any, messages: Any) -> MessageBatch:
+    """Convert a batch that is given as plain rows of the three tables of rosbag2's database."""
+    entries = {number: TopicEntry(*fields) for number, *fields in topics}
+    return MessageBatch([Definition(*row) for row in definitions], entries, messages)
+
+
+def _batches() -> Iterator[Any]:
     with suppress(EOFError, pickle.UnpicklingError):  # the input ended in the middle of one
         while True:
             yield pickle.load(sys.stdin.buffer)
@@ -62,14 +68,24 @@ def _end_input_on_signals() -> list[int]:
     return received
 
 
-def main(kind: str, folder: Path) -> None:
-    """Print an empty line when the bag exists and after each batch, and the cause of a failure."""
+def main(kind: str | Path = "sqlite3", folder: Path | None = None) -> None:
+    """Write the pickled batches on standard input to a bag of this `kind`, sqlite3 or mcap.
+
+    An empty line is printed when the bag exists and after each `MessageBatch`. A failure prints its
+    cause. Released programs call `main(folder)` for sqlite3 and send plain rows, which get no
+    answer.
+    """
+    if folder is None:
+        kind, folder = "sqlite3", Path(kind)
     received = _end_input_on_signals()
     try:
-        storage = _open(kind, folder)
+        storage = _open(str(kind), folder)
         storage.write(MessageBatch([], {}, []))
         _say("")
         for batch in _batches():
+            if not isinstance(batch, MessageBatch):
+                storage.write(_from_rows(*batch))
+                continue
             if any(batch):
                 storage.write(batch)
             _say("")
