@@ -131,7 +131,7 @@ class Template:
 
     def fill(self, values: Doubles, stamp: int) -> bytes:
         """`stamp` is in nanoseconds."""
-        self._doubles[self._slots] = values.take(self._sources)
+        self._doubles[self._slots] = values[self._sources]
         if self._has_stamp:
             self._words[self._seconds], self._words[self._nanoseconds] = divmod(stamp, 10**9)
         return self._bytes.tobytes()
