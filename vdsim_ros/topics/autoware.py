@@ -1,4 +1,4 @@
-"""What Autoware expects of a vehicle and of its localization."""
+"""The status and localization topics that Autoware expects from a vehicle."""
 
 from collections.abc import Callable
 
@@ -26,47 +26,55 @@ from vdsim_ros.topics.wiring import RosNames
 
 
 def autoware_streams(car: Car, wiring: RosNames) -> dict[Topic, Encoder]:
+    """Return an encoder for each Autoware topic that the vehicle publishes at every tick.
+
+    The encoders take the array that `slots.Values` returns.
+    """
     command = car.command
 
-    def velocity(now: Outputs, stamp: Message) -> Message:
-        speeds = {"longitudinal_velocity": now.body.vx, "lateral_velocity": now.body.vy}
-        return {"header": at_base(stamp), "heading_rate": now.body.yaw_rate, **speeds}
+    def velocity(outputs: Outputs, stamp: Message) -> Message:
+        speeds = {"longitudinal_velocity": outputs.body.vx, "lateral_velocity": outputs.body.vy}
+        return {"header": base_header(stamp), "heading_rate": outputs.body.yaw_rate, **speeds}
 
-    def acceleration(now: Outputs, stamp: Message) -> Message:
-        linear, angular = (
-            acceleration_at(car, base_offset(car)),
-            now.frames.angular_acceleration[:3],
-        )
+    def acceleration(outputs: Outputs, stamp: Message) -> Message:
+        linear = acceleration_at(car, base_offset(car))
+        angular = outputs.frames.angular_acceleration[:3]
         return {
-            "header": at_base(stamp),
+            "header": base_header(stamp),
             "accel": {"accel": {"linear": xyz(*linear), "angular": xyz(*angular)}},
         }
 
-    def gear(now: Outputs, stamp: Message) -> Message:
+    def gear(outputs: Outputs, stamp: Message) -> Message:
         selected = (REVERSE, NEUTRAL, DRIVE)[int(command.selector) + 1]
         return {"stamp": stamp, "report": PARK if command.parked else selected}
 
-    def actuation(now: Outputs, stamp: Message) -> Message:
-        pedals = {"accel_status": now.body.throttle, "brake_status": now.body.brake}
-        return {"header": at_base(stamp), "status": {"steer_status": now.body.steer, **pedals}}
+    def actuation(outputs: Outputs, stamp: Message) -> Message:
+        pedals = {"accel_status": outputs.body.throttle, "brake_status": outputs.body.brake}
+        return {
+            "header": base_header(stamp),
+            "status": {"steer_status": outputs.body.steer, **pedals},
+        }
 
-    def at_base(stamp: Message) -> Message:
+    def base_header(stamp: Message) -> Message:
         return {"stamp": stamp, "frame_id": wiring.base}
 
     builders: dict[Topic, Callable[[Outputs, Message], Message]] = {
         graph.VELOCITY_STATUS: velocity,
-        graph.STEERING_STATUS: lambda now, at: {"stamp": at, "steering_tire_angle": now.body.steer},
+        graph.STEERING_STATUS: lambda outputs, stamp: {
+            "stamp": stamp,
+            "steering_tire_angle": outputs.body.steer,
+        },
         graph.GEAR_STATUS: gear,
-        graph.CONTROL_MODE: lambda _, at: {
-            "stamp": at,
+        graph.CONTROL_MODE: lambda _, stamp: {
+            "stamp": stamp,
             "mode": MANUAL if command.manual else AUTONOMOUS,
         },
-        graph.TURN_INDICATORS_STATUS: lambda _, at: {
-            "stamp": at,
+        graph.TURN_INDICATORS_STATUS: lambda _, stamp: {
+            "stamp": stamp,
             "report": (RIGHT, OFF, LEFT)[command.turn_indicators + 1],
         },
-        graph.HAZARD_LIGHTS_STATUS: lambda _, at: {
-            "stamp": at,
+        graph.HAZARD_LIGHTS_STATUS: lambda _, stamp: {
+            "stamp": stamp,
             "report": ON if command.hazard_lights else OFF,
         },
         graph.ACTUATION_STATUS: actuation,
@@ -80,7 +88,7 @@ def autoware_streams(car: Car, wiring: RosNames) -> dict[Topic, Encoder]:
         return encoded
 
     streams = {topic: encoder(topic) for topic in builders}
-    if wiring.drifts:  # the user's own localization has these two
+    if wiring.drifts:  # the user's localization publishes the acceleration and the kinematic state
         del streams[graph.ACCELERATION]
         return streams
     state = Template(graph.ODOM.type, odometry(MAP, wiring.base, *Slots().motion()))

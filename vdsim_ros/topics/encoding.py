@@ -1,7 +1,7 @@
-"""Messages as CDR bytes.
+"""The encoder that turns messages into CDR, the bytes that DDS and bags carry.
 
-A message is written as a dict of the fields that are not zero. One that is sent again and again
-becomes a `Template`: encoded once with marks in it, which are then overwritten in place.
+A message is written as a dict of the fields that are not zero. A message that is sent repeatedly
+becomes a `Template`, which is encoded once with placeholders that are then overwritten in place.
 """
 
 from collections.abc import Callable, Mapping
@@ -19,46 +19,52 @@ from vdsim_ros.topics.graph import INTERFACES
 
 Message = Mapping[str, Any]
 Encoder = Callable[[Doubles, int], bytes]
-"""From some values and a stamp to a message."""
+"""An encoder takes an array of values and a stamp in nanoseconds, and returns a message's bytes."""
 
-# No text or real value has these bits: 0xFF is not UTF-8, and the doubles are below -1e307.
-_SLOT_MARK, _STAMP_MARK = 0xFFE5_A5FF, (-0x5A01, 0xFFA5_FFA5)
+# Placeholders are found by these bits, which no text or real value has: 0xFF is not UTF-8, and
+# the doubles are below -1e307.
+_SLOT_MARK = 0xFFE5_A5FF  # the upper half of a double, whose lower half is the index
+_STAMP_MARK = (-0x5A01, 0xFFA5_FFA5)  # the seconds and the nanoseconds
 STAMP: Message = {"sec": _STAMP_MARK[0], "nanosec": _STAMP_MARK[1]}
-"""Stands for the time in a template."""
+"""This placeholder stands for the time in a template."""
 
 
 def slot(index: int) -> float:
-    """Stands for `values[index]` in a template."""
+    """Return the placeholder that `Template.fill` replaces with `values[index]`."""
     return float(np.uint64(_SLOT_MARK << 32 | index).view(np.float64))
 
 
 def header(frame: str) -> Message:
+    """Return a template's header, with a placeholder for the stamp."""
     return {"stamp": STAMP, "frame_id": frame}
 
 
 def time_of(stamp: int) -> Message:
-    """`stamp` is in nanoseconds."""
+    """Convert a stamp in nanoseconds to a `builtin_interfaces/Time`."""
     return {"sec": stamp // 10**9, "nanosec": stamp % 10**9}
 
 
 def diagonal(*deviations: float) -> Doubles:
-    """A covariance matrix, flat."""
+    """Return the flattened covariance matrix of independent errors with these deviations."""
     return np.diag(np.square(deviations, dtype=float)).ravel()
 
 
 def odometry(
     parent: str, child: str, pose: Message, twist: Message, pose_covariance: Any = None, **more: Any
 ) -> Message:
-    """`more` joins the twist."""
-    moving = {
+    """Return a template's `nav_msgs/Odometry`, with the pose of the frame `child` in `parent`.
+
+    Further keywords, such as `covariance`, become fields of its `TwistWithCovariance`.
+    """
+    motion = {
         "pose": {"pose": pose, "covariance": pose_covariance},
         "twist": {"twist": twist, **more},
     }
-    return {"header": header(parent), "child_frame_id": child, **moving}
+    return {"header": header(parent), "child_frame_id": child, **motion}
 
 
 def xyz(*values: float) -> Message:
-    """A point or vector; with four values, a quaternion."""
+    """Return a point or a vector, or a quaternion if there are four values."""
     return dict(zip("xyzw", values, strict=False))
 
 
@@ -75,6 +81,7 @@ def heading(yaw: float) -> Message:
 
 @cache
 def typestore() -> Typestore:
+    """Return the known message types: Jazzy's standard ones, and those under `interfaces/`."""
     store = get_typestore(Stores.ROS2_JAZZY)
     for path in sorted(INTERFACES.glob("*/msg/*.msg")):
         name = f"{path.parts[-3]}/msg/{path.stem}"
@@ -84,6 +91,7 @@ def typestore() -> Typestore:
 
 
 def _field(description: Any, value: Any) -> Any:
+    """Convert one field's value to what rosbags serialises. None stands for the default."""
     kind, detail = description
     if kind == Nodetype.NAME:
         return _build(detail, value or {})
@@ -98,39 +106,45 @@ def _field(description: Any, value: Any) -> Any:
 
 
 def _build(type_name: str, message: Message) -> Any:
+    """Return a rosbags message. Missing fields are zero, and a missing quaternion is identity."""
     store = typestore()
     if type_name.endswith("/Quaternion") and not message:
         message = {"w": 1.0}
     fields = {name: _field(kind, message.get(name)) for name, kind in store.fielddefs[type_name][1]}
-    if strays := message.keys() - fields.keys():
-        raise KeyError(f"{type_name} has no field {strays.pop()!r}")
+    if unknown := message.keys() - fields.keys():
+        raise KeyError(f"{type_name} has no field {unknown.pop()!r}")
     return store.types[type_name](**fields)
 
 
 def encode(type_name: str, message: Message) -> bytes:
+    """Return the CDR bytes of a message, whose type is named like `std_msgs/msg/String`."""
     return bytes(typestore().serialize_cdr(_build(type_name, message), type_name))
 
 
 class Template:
+    """A message that is encoded once, and is then sent many times with new values.
+
+    Its changing doubles are written as `slot(index)`, and its stamps as `STAMP`.
+    """
+
     def __init__(self, type_name: str, message: Message) -> None:
         data = encode(type_name, message)
-        # CDR aligns from the end of its four-byte header.
+        # CDR aligns from the end of its four-byte header, so four more bytes align its doubles.
         padded = np.frombuffer(bytes(4) + data + bytes(-(len(data) + 4) % 8), np.uint8).copy()
         self._bytes = padded[4 : 4 + len(data)]
         self._doubles, self._words = padded.view(np.float64), padded.view(np.int32)
         bits = padded.view(np.uint64)
         self._slots = np.flatnonzero(bits >> np.uint64(32) == _SLOT_MARK)
         self._sources = (bits[self._slots] & np.uint64(0xFFFF_FFFF)).astype(np.intp)
-        marked = (self._words[:-1] == _STAMP_MARK[0]) & (
-            padded.view(np.uint32)[1:] == _STAMP_MARK[1]
-        )
-        seconds = np.flatnonzero(marked)
+        has_seconds_mark = self._words[:-1] == _STAMP_MARK[0]
+        has_nanoseconds_mark = padded.view(np.uint32)[1:] == _STAMP_MARK[1]
+        seconds = np.flatnonzero(has_seconds_mark & has_nanoseconds_mark)
         self._seconds = int(seconds[0]) if len(seconds) == 1 else seconds  # an int is quicker
         self._nanoseconds = self._seconds + 1
         self._has_stamp = len(seconds) > 0
 
     def fill(self, values: Doubles, stamp: int) -> bytes:
-        """`stamp` is in nanoseconds."""
+        """Return the message's bytes with these values and this stamp, in nanoseconds."""
         self._doubles[self._slots] = values[self._sources]
         if self._has_stamp:
             self._words[self._seconds], self._words[self._nanoseconds] = divmod(stamp, 10**9)

@@ -1,4 +1,4 @@
-"""What rviz draws: the vehicles and their tire forces."""
+"""The markers with which rviz draws the vehicles and their tire forces."""
 
 import math
 from collections.abc import Sequence
@@ -11,27 +11,37 @@ from vdsim_ros.topics.slots import Slots
 from vdsim_ros.topics.urdf import paint_of, shapes
 from vdsim_ros.topics.wiring import RosNames
 
+# These are the types and an action of visualization_msgs/Marker.
 _ARROW, CUBE, CYLINDER, LINE_STRIP, _TEXT, TRIANGLES = 0, 1, 3, 4, 9, 11
 DELETE = 2
+_BODY_SHAPES = 3  # the hull, the cabin and the roof, which `shapes` lists before the wheels
+_FORCE_COLOR = (1.0, 0.75, 0.1)
 
 
 def rgba(color: Sequence[float]) -> Message:
+    """Return an opaque `std_msgs/ColorRGBA` for red, green and blue from 0 to 1."""
     return dict(zip("rgba", (*color, 1.0), strict=True))
 
 
 def marker(
     namespace: str, number: int, kind: int, parent: str, color: Sequence[float], **fields: Any
 ) -> Message:
-    """With no stamp and locked to its frame, rviz draws it wherever that frame is now."""
-    named = {"ns": namespace, "id": number, "header": {"frame_id": parent}}
-    return named | {"type": kind, "color": rgba(color), "frame_locked": True, **fields}
+    """Return a marker without a stamp, which rviz draws wherever the frame `parent` is now."""
+    identity = {"ns": namespace, "id": number, "header": {"frame_id": parent}}
+    return identity | {"type": kind, "color": rgba(color), "frame_locked": True, **fields}
 
 
 def body(car: Car) -> list[Message]:
-    """The shapes of its URDF and its name, so that one display shows any fleet."""
-    markers, namespace, wiring = [], f"{car.name}/body", RosNames(car.spec)
-    for number, shape in enumerate(shapes(car)[: None if wiring.described else 3]):
-        kind, (x, y, z), pose = CUBE, shape.size, {"position": xyz(*shape.center)}
+    """Return markers of a vehicle's URDF shapes and name, so that one display shows any fleet."""
+    namespace = f"{car.name}/body"
+    wiring = RosNames(car.spec)
+    # The wheels' frames are published only for a vehicle that has our description.
+    visible = shapes(car) if wiring.described else shapes(car)[:_BODY_SHAPES]
+    markers = []
+    for number, shape in enumerate(visible):
+        kind = CUBE
+        x, y, z = shape.size
+        pose = {"position": xyz(*shape.center)}
         if shape.cylinder:  # a marker's cylinder stands along z
             kind, y, z = CYLINDER, z, y
             pose["orientation"] = orientation_of(math.pi / 2, 0.0, 0.0)
@@ -40,21 +50,23 @@ def body(car: Car) -> list[Message]:
             marker(namespace, number, kind, parent, shape.color, pose=pose, scale=xyz(x, y, z))
         )
     chassis = car.spec.parts.chassis
-    size = 0.3 * chassis.wheelbase
-    above = {"position": xyz(chassis.wheelbase / 2, 0, chassis.height + 1.5 * size)}
-    base, color = wiring.base, paint_of(car)
-    label = {"pose": above, "scale": {"z": size}, "text": car.name}
-    return [*markers, marker(f"{car.name}/name", 0, _TEXT, base, color, **label)]
+    text_height = 0.3 * chassis.wheelbase
+    above = {"position": xyz(chassis.wheelbase / 2, 0, chassis.height + 1.5 * text_height)}
+    label = {"pose": above, "scale": {"z": text_height}, "text": car.name}
+    return [*markers, marker(f"{car.name}/name", 0, _TEXT, wiring.base, paint_of(car), **label)]
 
 
 def metres_per_newton(car: Car) -> float:
-    """The heaviest wheel's static load is drawn half a wheelbase long."""
+    """Return the scale at which the heaviest wheel's static load is half a wheelbase long."""
     chassis = car.spec.parts.chassis
     return chassis.wheelbase / max(chassis.axle_loads)
 
 
 def tire_forces(car: Car, wiring: RosNames, of: Slots) -> list[Message]:
-    """Arrows from the contact points. Fill with outputs times `metres_per_newton`."""
+    """Return a template's arrows, which start at the tires' contact points.
+
+    Fill the template with the vehicle's values multiplied by `metres_per_newton`.
+    """
     shaft = 0.025 * car.spec.parts.chassis.wheelbase
     return [
         marker(
@@ -62,7 +74,7 @@ def tire_forces(car: Car, wiring: RosNames, of: Slots) -> list[Message]:
             lane,
             _ARROW,
             wiring.frame(f"contact_{wheel}"),
-            (1.0, 0.75, 0.1),
+            _FORCE_COLOR,
             scale=xyz(shaft, 2 * shaft, 0),
             points=[{}, of.vector("wheels", "fx fy fz", lane)],
             lifetime={"sec": 1},

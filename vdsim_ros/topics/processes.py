@@ -1,4 +1,4 @@
-"""Telling a helper process that hangs from one that is slow, and tying its life to ours."""
+"""Tools to find a helper process, to detect that it hangs, and to end it with its parent."""
 
 import ctypes
 import signal
@@ -8,25 +8,29 @@ import time
 import psutil  # type: ignore[import-untyped]
 
 ENDED = "it has ended"
+"""`Watchdog.hang` gives this reason for a process that no longer runs."""
 
-_STILL_LIMIT, _ANSWER_LIMIT, _DISK_LIMIT = 3.0, 10.0, 60.0  # s
+_STILL_LIMIT = 3.0  # s for which a process may be stopped
+_ANSWER_LIMIT = 10.0  # s for which it may sleep or compute, by default
+_DISK_LIMIT = 60.0  # s for which it may wait for a disk
 _SHORTEST_POLL, _LONGEST_POLL = 0.05, 0.25  # s
 _PR_SET_PDEATHSIG = 1
 _prctl = ctypes.CDLL(None).prctl if sys.platform == "linux" else None
 
 
 def end_with_parent(number: int = signal.SIGTERM) -> None:
-    """Have this process sent a signal when its parent ends, even if that is killed outright."""
+    """Have Linux send this process a signal when its parent ends, even by SIGKILL."""
     if _prctl:
         _prctl(_PR_SET_PDEATHSIG, number)
 
 
 class Watchdog:
-    """Judges one wait for an answer from the process `pid`; None stands for one that has ended.
+    """A detector of hangs during one wait for an answer from the process `pid`.
 
-    The process hangs if it stays stopped for 3 s, or sleeps for `asleep` seconds, or uses `busy`
-    seconds of processor time. Time in which it waits for a processor does not count, and neither
-    does time in which the caller did not run, as under Ctrl-Z.
+    A `pid` of None stands for a process that has ended. The process hangs if it sleeps for `asleep`
+    seconds, uses `busy` seconds of processor time, stays stopped for 3 s, or waits 60 s for a disk.
+    Time in which it waits for a processor does not count, and neither does time in which the caller
+    did not run, as under Ctrl-Z.
     """
 
     def __init__(
@@ -35,23 +39,25 @@ class Watchdog:
         self._pid, self._asleep, self._busy = pid, asleep, busy
         self._polled = time.monotonic()
         self._processor_time: float | None = None
-        self._still = self._share_spent = 0.0
+        self._stopped_for = 0.0  # s
+        self._share_spent = 0.0  # of the limits on sleeping, computing and waiting for a disk
 
     def hang(self) -> str | None:
-        """Say why the process will not answer, or give None. Call this often while waiting."""
+        """Return why the process will not answer, or None. Call this often while waiting."""
         now = time.monotonic()
         if now - self._polled < _SHORTEST_POLL:
             return None
-        elapsed, self._polled = min(now - self._polled, _LONGEST_POLL), now
+        elapsed = min(now - self._polled, _LONGEST_POLL)
+        self._polled = now
         status, computed = self._sample()
         ended = status in (psutil.STATUS_DEAD, psutil.STATUS_ZOMBIE)
         if ended or status in (psutil.STATUS_STOPPED, psutil.STATUS_TRACING_STOP):
-            # One that has computed meanwhile is being throttled by SIGSTOP and SIGCONT.
-            self._still = 0.0 if computed else self._still + elapsed
-            if self._still > _STILL_LIMIT:
+            # A process that has computed meanwhile is being throttled by SIGSTOP and SIGCONT.
+            self._stopped_for = 0.0 if computed else self._stopped_for + elapsed
+            if self._stopped_for > _STILL_LIMIT:
                 return ENDED if ended else "it has been stopped by a signal"
             return None
-        self._still = 0.0
+        self._stopped_for = 0.0
         if status == psutil.STATUS_RUNNING:
             self._share_spent += computed / self._busy
             cause = "it computes, but does not answer"
@@ -64,7 +70,7 @@ class Watchdog:
         return cause if self._share_spent > 1 else None
 
     def _sample(self) -> tuple[str, float]:
-        """Give its status, and the processor time that it has used since the last sample."""
+        """Return the process's status, and the processor time used since the last sample."""
         if self._pid is None:
             return psutil.STATUS_DEAD, 0.0
         try:
@@ -77,15 +83,18 @@ class Watchdog:
 
 
 def find_process(arguments: list[str]) -> int | None:
-    """Give the id of a process with these arguments in a row; of several, one with our parent."""
+    """Return the id of a process whose command line has these arguments in a row, or None.
+
+    Of several such processes, one that has the same parent as this process is preferred.
+    """
 
     def joined(words: list[str]) -> str:
         return "".join(f"\0{word}" for word in words) + "\0"
 
     parent = psutil.Process().ppid()
     found = [
-        (each.info["ppid"] != parent, each.pid)
-        for each in psutil.process_iter(["cmdline", "ppid"])
-        if joined(arguments) in joined(each.info["cmdline"] or [])
+        (process.info["ppid"] != parent, process.pid)
+        for process in psutil.process_iter(["cmdline", "ppid"])
+        if joined(arguments) in joined(process.info["cmdline"] or [])
     ]
     return min(found)[1] if found else None

@@ -1,1 +1,1 @@
-"""Writing and reading rosbag2 files. Start at `writer.py` or `reader.py`."""
+"""This package writes and reads rosbag2 files. Start at `writer.py` or `reader.py`."""

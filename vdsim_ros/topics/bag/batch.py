@@ -1,4 +1,4 @@
-"""What the simulation sends to the process that writes a bag."""
+"""The batches that the simulation sends to the process that writes a bag."""
 
 from typing import NamedTuple
 
@@ -23,10 +23,10 @@ class TopicEntry(NamedTuple):
 
 
 class MessageBatch(NamedTuple):
-    """All that is new since the last batch."""
+    """The message types, topics and messages that are new since the last batch."""
 
     definitions: list[Definition]
     topics: dict[int, TopicEntry]
-    """They are numbered from 1, in the order in which they are added."""
+    """Topics are numbered from 1, in the order in which they are added."""
     messages: list[tuple[int, int, bytes]]
     """Each is a topic's number, a time in nanoseconds and the data. Times never go back."""

@@ -1,4 +1,7 @@
-"""Turning a finished sqlite3 bag into MCAP. A run that is asked for MCAP writes it directly."""
+"""The conversion of a finished sqlite3 bag to MCAP.
+
+A run that is asked for MCAP does not need it, because it writes MCAP directly.
+"""
 
 import shutil
 from pathlib import Path
@@ -13,7 +16,7 @@ from vdsim_ros.topics.bag.reader import BagReader
 
 
 def convert_to_mcap(folder: Path) -> None:
-    """Replace the folder's database, which stays until the MCAP file is complete."""
+    """Replace the folder's database with an MCAP file, once that file is complete."""
     draft = folder / "bag_0"
     writer = Writer(draft, version=8, storage_plugin=StoragePlugin.MCAP)
     writer.set_compression(CompressionMode.STORAGE, CompressionFormat.ZSTD)
@@ -21,18 +24,18 @@ def convert_to_mcap(folder: Path) -> None:
         with file_errors(folder, SimulationError):
             with BagReader(folder) as reader, writer:
                 copies = {
-                    each.id: writer.add_connection(
-                        each.topic,
-                        each.msgtype,
-                        msgdef=each.msgdef.data,
-                        rihs01=each.digest,
-                        offered_qos_profiles=each.ext.offered_qos_profiles,
+                    source.id: writer.add_connection(
+                        source.topic,
+                        source.msgtype,
+                        msgdef=source.msgdef.data,
+                        rihs01=source.digest,
+                        offered_qos_profiles=source.ext.offered_qos_profiles,
                     )
-                    for each in reader.connections
-                    if isinstance(each.ext, ConnectionExtRosbag2)
+                    for source in reader.connections
+                    if isinstance(source.ext, ConnectionExtRosbag2)
                 }
-                for connection, when, data in reader.messages(reader.connections):
-                    writer.write(copies[connection.id], when, data)
+                for connection, timestamp, data in reader.messages(reader.connections):
+                    writer.write(copies[connection.id], timestamp, data)
             for name in (f"{draft.name}.mcap", METADATA):
                 (draft / name).replace(folder / name)
             (folder / DATABASE).unlink()

@@ -17,6 +17,7 @@ DISTRO = "jazzy"
 
 
 def _span(start: int, end: int, count: int) -> dict[str, Any]:
+    """Return rosbag2's keys for `count` messages between two times, in nanoseconds."""
     return {
         "starting_time": {"nanoseconds_since_epoch": start},
         "duration": {"nanoseconds": end - start},
@@ -25,12 +26,16 @@ def _span(start: int, end: int, count: int) -> dict[str, Any]:
 
 
 class BagMetadata:
-    """The files, topics and counts so far. YAML is slow to make, so final parts are kept."""
+    """The files, topics and message counts of a bag so far.
+
+    YAML is slow to make, so the parts that can no longer change are kept as text.
+    """
 
     def __init__(self, storage: str, suffix: str) -> None:
         self._storage, self._suffix = storage, suffix
         self._topics: dict[int, str] = {}
-        self._counts, self._latest = Counter[int](), 0
+        self._counts = Counter[int]()
+        self._latest = 0  # ns, the time of the latest message
         self._full_files: list[str] = []
         self._file_start = self._file_count = 0
 
@@ -47,20 +52,23 @@ class BagMetadata:
         return yaml.safe_dump([{"path": self.file, **span}])
 
     def begin_next_file(self) -> None:
+        """List the present storage file as complete, and count further batches in a new one."""
         self._full_files.append(self._file_entry())
         self._file_start, self._file_count = self._latest, 0
 
     def add(self, batch: MessageBatch) -> None:
+        """Count a batch's topics and messages as part of the present file."""
         for number, topic in batch.topics.items():
             self._topics[number] = yaml.safe_dump([{"topic_metadata": topic._asdict()}])
         if messages := batch.messages:
             self._file_start = self._file_start if self._file_count else messages[0][1]
-            self._counts.update(each[0] for each in messages)
-            self._latest, self._file_count = messages[-1][1], self._file_count + len(messages)
+            self._counts.update(number for number, _, _ in messages)
+            self._latest = messages[-1][1]
+            self._file_count += len(messages)
 
     def text(self) -> str:
-        """Give the form that rosbag2 keeps inside a storage file, which has no top key."""
-        about = {
+        """Return the YAML without its top key, as rosbag2 keeps it inside a storage file."""
+        general = {
             "version": VERSION,
             "storage_identifier": self._storage,
             "ros_distro": DISTRO,
@@ -75,12 +83,13 @@ class BagMetadata:
             for number, entry in self._topics.items()
         )
         return (
-            f"{yaml.safe_dump(about)}relative_file_paths: [{', '.join(names)}]\n"
+            f"{yaml.safe_dump(general)}relative_file_paths: [{', '.join(names)}]\n"
             f"files:\n{''.join(self._full_files)}{self._file_entry()}"
             f"topics_with_message_count:\n{topics or '  []'}"
         )
 
 
 def save_metadata(folder: Path, text: str) -> None:
+    """Replace the folder's `metadata.yaml` atomically, given `BagMetadata.text()`."""
     nested = f"rosbag2_bagfile_information:\n{indent(text, '  ')}"
     write_atomically(folder / METADATA, nested.encode())

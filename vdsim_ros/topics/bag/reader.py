@@ -1,4 +1,4 @@
-"""Reading anyone's rosbag2, with each fault as an `InputError`."""
+"""A reader for a rosbag2 from any recorder, which reports each fault as an `InputError`."""
 
 import logging
 import sqlite3
@@ -21,7 +21,7 @@ _STORAGES = (".db3", ".mcap")
 
 
 def _find(path: Path) -> Path:
-    """The bag's folder, or its only file."""
+    """Return the folder or the single storage file to read for the path that a user gave."""
     if path.name == METADATA and path.exists():
         return path.parent
     if not path.is_dir():
@@ -48,30 +48,38 @@ def _find(path: Path) -> Path:
 
 
 def _check_database(file: Path) -> None:
-    """SQLite would read the missing end of a page as zeros."""
+    """Refuse a truncated database, since SQLite would read the missing end of a page as zeros."""
     if any(Path(f"{file}-{log}").exists() for log in ("journal", "wal")):
         with closing(sqlite3.connect(file)) as database:  # this settles an unfinished commit
             database.execute("SELECT count(*) FROM sqlite_master")
     with file.open("rb") as opened:
         header = opened.read(32)
-    page, size = int.from_bytes(header[16:18], "big"), file.stat().st_size
-    whole = (65536 if page == 1 else page) * int.from_bytes(header[28:], "big")
+    page_size = int.from_bytes(header[16:18], "big")  # SQLite writes 1 for 65536
+    pages = int.from_bytes(header[28:], "big")
+    whole = (65536 if page_size == 1 else page_size) * pages
+    size = file.stat().st_size
     if header.startswith(b"SQLite") and size < whole:
         raise InputError(f"{file}: is truncated: it has {size} of its {whole} bytes")
 
 
 def topic_of(connection: Connection) -> Topic:
+    """Return a connection's topic, which is latched if any of its publishers was."""
     offered = getattr(connection.ext, "offered_qos_profiles", [])
     latched = any(each.durability == QosDurability.TRANSIENT_LOCAL for each in offered)
     return Topic(connection.topic, connection.msgtype, latched=latched)
 
 
 class BagReader:
-    """`path` is a bag's folder, one of its files, or a run folder."""
+    """An open bag, to be used in a `with` block.
+
+    `path` is a bag's folder, one of its files, or a run folder. The attributes `start` and `end`
+    are the times of the first and the last message, in nanoseconds.
+    """
 
     def __init__(self, path: Path) -> None:
-        self.path, self._stack = path, ExitStack()
-        with self._faults(), ExitStack() as stack:
+        self.path = path
+        self._stack = ExitStack()
+        with self._as_input_errors(), ExitStack() as stack:
             source = self.path = _find(path.expanduser())
             self.folder = source if source.is_dir() else source.parent
             endings = {}
@@ -86,13 +94,17 @@ class BagReader:
             completed = cast(Path, CompletedPath(source, endings)) if endings else source
             self._reader = stack.enter_context(Reader(completed))
             self.connections = list(self._reader.connections)
-            self.start, self.end = self._reader.start_time, max(self._reader.end_time - 1, 0)
+            self.start = self._reader.start_time
+            self.end = max(self._reader.end_time - 1, 0)  # rosbags' end is exclusive
             for file, ending in endings.items():
                 self._check_unclosed(self.folder / file.name, ending)
             self._stack = stack.pop_all()
 
     def _check_unclosed(self, file: Path, ending: Ending) -> None:
-        """A writer that is killed leaves all that its metadata lists, but a bad copy may not."""
+        """Warn of an MCAP file that was never closed, or refuse it if messages are missing.
+
+        A writer that is killed leaves all that its metadata lists, but a bad copy may not.
+        """
         if ending.last_time is None and self.connections and not self._lists(file):
             _log.warning("%s: is empty, so the recording was cut short just before it", file)
             return
@@ -107,10 +119,11 @@ class BagReader:
         _log.warning("%s: was never closed, so it is read as far as %g s", file, listed)
 
     def _lists(self, file: Path) -> bool:
+        """Tell whether a storage file is the one being read, or is named in the metadata."""
         return self.path == file or file.name in (self.folder / METADATA).read_text()
 
     @contextmanager
-    def _faults(self) -> Iterator[None]:
+    def _as_input_errors(self) -> Iterator[None]:
         try:
             yield
         except InputError:
@@ -123,18 +136,20 @@ class BagReader:
             raise InputError(f"{self.path}: {kind}: {cause}") from None
 
     def on(self, *topics: Topic) -> list[Connection]:
+        """Return the connections that have the name and the type of one of these topics."""
         wanted = {(topic.name, topic.type) for topic in topics}
         return [each for each in self.connections if (each.topic, each.msgtype) in wanted]
 
     def messages(
         self, connections: Iterable[Connection]
     ) -> Iterator[tuple[Connection, int, bytes]]:
-        """In the order of their times, which are in nanoseconds."""
+        """Yield each message's connection, time in nanoseconds and bytes, in order of time."""
         if chosen := list(connections):
-            with self._faults():
+            with self._as_input_errors():
                 yield from self._reader.messages(chosen)
 
     def decode(self, connection: Connection, data: bytes) -> Any:
+        """Return the rosbags message that these bytes encode."""
         from vdsim_ros.topics.encoding import typestore  # it loads numba
 
         try:
@@ -143,6 +158,7 @@ class BagReader:
             raise self.damaged(connection.topic) from None
 
     def damaged(self, topic: str) -> InputError:
+        """Return the error to raise for a message on this topic that cannot be decoded."""
         return InputError(f"{self.path}: is damaged: a message on {topic} cannot be decoded")
 
     def __enter__(self) -> "BagReader":

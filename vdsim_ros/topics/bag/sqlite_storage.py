@@ -6,7 +6,8 @@ from pathlib import Path
 from vdsim_ros.topics.bag.batch import Definition, MessageBatch, TopicEntry
 from vdsim_ros.topics.bag.metadata import DISTRO, VERSION, BagMetadata, save_metadata
 
-_TOPIC, _DEFINITION = (" TEXT, ".join(each._fields) for each in (TopicEntry, Definition))
+_TOPIC_COLUMNS = " TEXT, ".join(TopicEntry._fields)
+_DEFINITION_COLUMNS = " TEXT, ".join(Definition._fields)
 _SCHEMA = f"""
     PRAGMA synchronous = OFF;
     PRAGMA cache_spill = OFF;
@@ -14,22 +15,27 @@ _SCHEMA = f"""
     CREATE TABLE schema(schema_version INTEGER PRIMARY KEY, ros_distro TEXT);
     INSERT INTO schema VALUES(4, '{DISTRO}');
     CREATE TABLE metadata(id INTEGER PRIMARY KEY, metadata_version INTEGER, metadata TEXT);
-    CREATE TABLE topics(id INTEGER PRIMARY KEY, {_TOPIC} TEXT);
-    CREATE TABLE message_definitions(id INTEGER PRIMARY KEY, {_DEFINITION} TEXT);
+    CREATE TABLE topics(id INTEGER PRIMARY KEY, {_TOPIC_COLUMNS} TEXT);
+    CREATE TABLE message_definitions(id INTEGER PRIMARY KEY, {_DEFINITION_COLUMNS} TEXT);
     CREATE TABLE messages(id INTEGER PRIMARY KEY, topic_id INTEGER, timestamp INTEGER, data BLOB);
     CREATE INDEX timestamp_idx ON messages(timestamp);
 """
 
 
 class SqliteStorage:
-    """Other readers of bags ignore SQLite's journal, so a commit should never be cut short."""
+    """The writer of a bag's database and its `metadata.yaml`.
+
+    Other readers of bags ignore SQLite's journal, so a commit should never be cut short.
+    """
 
     def __init__(self, folder: Path) -> None:
-        self._folder, self._metadata = folder, BagMetadata("sqlite3", ".db3")
+        self._folder = folder
+        self._metadata = BagMetadata("sqlite3", ".db3")
         self._database = sqlite3.connect(folder / self._metadata.file)
         self._database.executescript(_SCHEMA)
 
     def write(self, batch: MessageBatch) -> None:
+        """Commit a batch, and then save the metadata that counts it."""
         self._metadata.add(batch)
         text = self._metadata.text()
         topics = [(number, *topic) for number, topic in batch.topics.items()]

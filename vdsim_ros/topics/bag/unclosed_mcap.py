@@ -1,7 +1,7 @@
-"""Reading an MCAP file that was never closed, because its writer was killed or the disk was full.
+"""Support for reading an MCAP file that was left unclosed by a killed writer or a full disk.
 
 `rosbags` needs the summary and the footer that such a file lacks. They are worked out here, and
-shown to it in place of the last, partly written record. The file itself is not changed.
+presented to `rosbags` in place of the last, partly written record. The file is not changed.
 """
 
 import io
@@ -35,43 +35,47 @@ _INDEX_ENTRY_SIZE = 16
 
 
 class Ending(NamedTuple):
-    """What makes a whole file of the first `kept` bytes of an unclosed one."""
+    """The bytes, `added`, that complete an unclosed file when they follow its first `kept`."""
 
     kept: int
     added: bytes
     last_time: int | None
-    """That of the latest message, if there is any."""
+    """This is the time of the latest message in nanoseconds, or None if there is no message."""
 
 
 @dataclass
 class _FoundChunk:
+    """A complete chunk of the file, as the summary is to list it."""
+
     index: ChunkIndex
     counts: Counter[int] = field(default_factory=Counter)
-    """The number of its messages on each channel, by the message indexes that follow it."""
+    """The chunk has this many messages on each channel, according to the indexes that follow it."""
 
 
-class _Survey:
-    """The whole records of a file's data section. Only a few chunks need to be unpacked."""
+class _DataSection:
+    """The complete records of a file's data section, found by decompressing only a few chunks."""
 
     def __init__(self, file: IO[bytes]) -> None:
-        self._file, self.kept = file, len(MCAP0_MAGIC)
+        self._file = file
+        self.kept = len(MCAP0_MAGIC)
         self.schemas: dict[int, Schema] = {}
         self.channels: dict[int, Channel] = {}
         self.chunks: list[_FoundChunk] = []
         self.last_loose_time: int | None = None
-        """That of the latest message outside of any chunk."""
+        """This is the time of the latest message outside of any chunk."""
         self.added = RecordBuilder()
-        """The records that are to follow the `kept` bytes."""
+        """These records are to follow the `kept` bytes."""
         for opcode, offset, length in self._records():
-            self._take(opcode, offset, length)
+            self._scan_record(opcode, offset, length)
             self.kept = offset + _PREFIX.size + length
         if self.chunks and self.last_loose_time is None:
-            self._index_again(self.chunks[-1])
+            self._rebuild_indexes(self.chunks[-1])
         self._find_channels()
 
     def _records(self) -> Iterator[tuple[int, int, int]]:
-        """Give the opcode, offset and length of each, with the file at its content."""
-        size, offset = self._file.seek(0, io.SEEK_END), len(MCAP0_MAGIC)
+        """Yield each record's opcode, offset and length, with the file at the record's content."""
+        size = self._file.seek(0, io.SEEK_END)
+        offset = len(MCAP0_MAGIC)
         while offset + _PREFIX.size <= size:
             self._file.seek(offset)
             opcode, length = _PREFIX.unpack(self._file.read(_PREFIX.size))
@@ -81,15 +85,15 @@ class _Survey:
             yield opcode, offset, length
             offset = end
 
-    def _take(self, opcode: int, offset: int, length: int) -> None:
+    def _scan_record(self, opcode: int, offset: int, length: int) -> None:
         stream = ReadDataStream(self._file)
         if opcode == Opcode.SCHEMA:
-            self._learn(Schema.read(stream))
+            self._note_declaration(Schema.read(stream))
         elif opcode == Opcode.CHANNEL:
-            self._learn(Channel.read(stream))
+            self._note_declaration(Channel.read(stream))
         elif opcode == Opcode.MESSAGE:
-            when = Message.read(stream, length).log_time
-            self.last_loose_time = max(self.last_loose_time or 0, when)
+            log_time = Message.read(stream, length).log_time
+            self.last_loose_time = max(self.last_loose_time or 0, log_time)
         elif opcode == Opcode.CHUNK:
             chunk = Chunk.read(stream)
             index = ChunkIndex(
@@ -111,20 +115,23 @@ class _Survey:
             found.index.message_index_offsets[channel] = offset
             found.index.message_index_length += _PREFIX.size + length
 
-    def _learn(self, record: McapRecord) -> None:
+    def _note_declaration(self, record: McapRecord) -> None:
         if isinstance(record, Schema):
             self.schemas[record.id] = record
         elif isinstance(record, Channel):
             self.channels[record.id] = record
 
-    def _read(self, found: _FoundChunk) -> Chunk:
+    def _read_chunk(self, found: _FoundChunk) -> Chunk:
         self._file.seek(found.index.chunk_start_offset + _PREFIX.size)
         chunk: Chunk = Chunk.read(ReadDataStream(self._file))
         return chunk
 
-    def _index_again(self, last: _FoundChunk) -> None:
-        """The file may end among this chunk's indexes, and a reader would miss some channels."""
-        stream, size = get_chunk_data_stream(self._read(last), validate_crc=True)
+    def _rebuild_indexes(self, last: _FoundChunk) -> None:
+        """Make the message indexes of the last chunk anew, from its messages.
+
+        The file may end among those indexes, and a reader would then miss some channels.
+        """
+        stream, size = get_chunk_data_stream(self._read_chunk(last), validate_crc=True)
         entries: dict[int, list[tuple[int, int]]] = {}
         while (offset := stream.count) < size:
             opcode, length = _PREFIX.unpack(stream.read(_PREFIX.size))
@@ -134,28 +141,36 @@ class _Survey:
             else:
                 stream.read(length)
         index = last.index
-        self.kept, index.message_index_offsets = index.chunk_start_offset + index.chunk_length, {}
-        for channel, own in entries.items():
-            last.counts[channel] = len(own)
+        self.kept = index.chunk_start_offset + index.chunk_length
+        index.message_index_offsets = {}
+        for channel, channel_entries in entries.items():
+            last.counts[channel] = len(channel_entries)
             index.message_index_offsets[channel] = self.kept + self.added.count
-            MessageIndex(channel, own).write(self.added)
+            MessageIndex(channel, channel_entries).write(self.added)
         index.message_index_length = self.added.count
 
     def _is_known(self, number: int) -> bool:
+        """Tell whether a channel has been found, along with its schema if it has one."""
         channel = self.channels.get(number)
         return channel is not None and (channel.schema_id in self.schemas or not channel.schema_id)
 
     def _find_channels(self) -> None:
-        """A channel is declared in the first chunk that uses it, or in one before that."""
-        packed = []
+        """Decompress chunks until every channel that has messages is known.
+
+        A channel is declared in the first chunk that uses it, or in a chunk before that.
+        """
+        unread = []
         for found in self.chunks:
-            packed.append(found)
-            while packed and not all(map(self._is_known, found.counts)):
-                for record in breakup_chunk(self._read(packed.pop()), validate_crc=True):
-                    self._learn(record)
+            unread.append(found)
+            while unread and not all(map(self._is_known, found.counts)):
+                for record in breakup_chunk(self._read_chunk(unread.pop()), validate_crc=True):
+                    self._note_declaration(record)
 
     def summary(self) -> list[McapRecord]:
-        """Give none if some messages have no index; a reader then goes through the whole file."""
+        """Return the records of the summary section.
+
+        There are none if some messages have no index. A reader then goes through the whole file.
+        """
         if self.last_loose_time is not None or not all(each.counts for each in self.chunks):
             return []
         counts = Counter[int]()
@@ -177,30 +192,33 @@ class _Survey:
 
 
 def ending_for(path: Path) -> Ending | None:
-    """Give None for a file that was closed, or that is no MCAP at all."""
+    """Return what completes an unclosed MCAP file, or None if it is closed or is not MCAP."""
     with path.open("rb") as file:
         if file.read(len(MCAP0_MAGIC)) != MCAP0_MAGIC:
             return None
         file.seek(-len(MCAP0_MAGIC), io.SEEK_END)
         if file.tell() and file.read() == MCAP0_MAGIC:
             return None
-        survey = _Survey(file)
-    added, summary = survey.added, survey.summary()
+        section = _DataSection(file)
+    added = section.added
+    summary = section.summary()
     DataEnd(data_section_crc=0).write(added)
-    summary_start = survey.kept + added.count if summary else 0
+    summary_start = section.kept + added.count if summary else 0
     for record in (*summary, Footer(summary_start, summary_offset_start=0, summary_crc=0)):
         record.write(added)
-    times = [survey.last_loose_time, *(each.index.message_end_time for each in survey.chunks)]
+    times = [section.last_loose_time, *(each.index.message_end_time for each in section.chunks)]
     last_time = max((each for each in times if each is not None), default=None)
     added.write(MCAP0_MAGIC)
-    return Ending(survey.kept, added.end(), last_time)  # type: ignore[no-untyped-call]
+    return Ending(section.kept, added.end(), last_time)  # type: ignore[no-untyped-call]
 
 
 class _CompletedFile(io.RawIOBase):
-    """The kept part of a file, followed by its ending."""
+    """A readable stream of the kept part of a file, followed by its ending."""
 
     def __init__(self, path: Path, ending: Ending) -> None:
-        self._file, self._ending, self._position = path.open("rb"), ending, 0
+        self._file = path.open("rb")
+        self._ending = ending
+        self._position = 0
 
     def readable(self) -> bool:
         return True
@@ -246,4 +264,5 @@ class CompletedPath:
         return CompletedPath(path, self._endings) if path.resolve() in self._endings else path
 
     def open(self, mode: str) -> IO[bytes]:
+        """Open the completed file for reading bytes, whatever `mode` says."""
         return io.BufferedReader(_CompletedFile(self._path, self._endings[self._path.resolve()]))

@@ -1,4 +1,4 @@
-"""Writing a rosbag2 that is complete, up to its last second, at any moment."""
+"""A writer for a rosbag2 that can be read at any moment, and lacks at most its last second."""
 
 import time
 from functools import cache
@@ -25,8 +25,8 @@ _FLUSH_BYTES = 2**23
 
 
 @cache
-def _offered(depth: int, latched: bool) -> str:
-    """With no profile, a player would not latch anything."""
+def _offered_qos(depth: int, latched: bool) -> str:
+    """Return a topic's QoS profile as YAML. Without one, a player would not latch anything."""
     durability = QosDurability.TRANSIENT_LOCAL if latched else QosDurability.VOLATILE
     unset = QosTime(0, 0)
     delivery = QosHistory.KEEP_LAST, depth, QosReliability.RELIABLE, durability
@@ -34,18 +34,25 @@ def _offered(depth: int, latched: bool) -> str:
 
 
 class BagWriter:
-    """Into an existing folder. Times are in nanoseconds from 0, and never go back."""
+    """A bag that is being written into an existing folder, by a process of its own.
+
+    Times are in nanoseconds from 0, and never go back.
+    """
 
     def __init__(self, folder: Path, storage: str = "sqlite3") -> None:
         self.folder = folder
         self._numbers: dict[tuple[str, str], int] = {}
         self._hashes: dict[str, str] = {}
         self._batch = MessageBatch([], {}, [])
-        self._size, self._flushed = 0, time.monotonic()
-        self._scribe = WriterProcess(folder, storage)
+        self._size = 0  # bytes in the batch
+        self._flushed = time.monotonic()
+        self._process = WriterProcess(folder, storage)
 
     def number(self, topic: Topic) -> int:
-        """What `write` knows a topic by. Its type must be in the `typestore`."""
+        """Return a topic's number for `write`, and add the topic to the bag if it is new.
+
+        The topic's type must be in the `typestore`.
+        """
         definitions, topics, _ = self._batch
         if topic.type not in self._hashes:
             self._hashes[topic.type] = typestore().hash_rihs01(topic.type)
@@ -53,16 +60,21 @@ class BagWriter:
             definitions.append(Definition(topic.type, "ros2msg", text, self._hashes[topic.type]))
         if (key := (topic.name, topic.type)) not in self._numbers:
             self._numbers[key] = len(self._numbers) + 1
-            qos = _offered(topic.depth, topic.latched)
+            qos = _offered_qos(topic.depth, topic.latched)
             topics[self._numbers[key]] = TopicEntry(*key, "cdr", qos, self._hashes[topic.type])
         return self._numbers[key]
 
     def write(self, number: int, when: int, data: bytes) -> None:
+        """Queue a message for the topic with this number, at the time `when`."""
         self._batch.messages.append((number, when, data))
         self._size += len(data)
 
     def keep_up(self) -> None:
-        """Call it often, at points where the bag may end. An empty batch finds a hung writer."""
+        """Send the queued messages to the writing process, if they are large or old enough.
+
+        Call this often, at points where the bag may end. An empty batch is sent too, because that
+        detects a process that hangs.
+        """
         messages = self._batch.messages
         if (
             self._size > _FLUSH_BYTES
@@ -73,11 +85,12 @@ class BagWriter:
 
     def _flush(self) -> None:
         batch, self._batch = self._batch, MessageBatch([], {}, [])
-        self._size, self._flushed = 0, time.monotonic()
-        self._scribe.send(batch)
+        self._size = 0
+        self._flushed = time.monotonic()
+        self._process.send(batch)
 
     def close(self) -> None:
-        """Complete the bag, unless its writer has failed before."""
-        if not self._scribe.ended:
+        """Complete the bag, unless the writing process has already failed."""
+        if not self._process.ended:
             self._flush()
-            self._scribe.close()
+            self._process.close()

@@ -1,6 +1,6 @@
 """The process that writes a bag's files. It is run as a module, with the storage and the folder.
 
-It outlives a simulation that is killed. It finishes the batch at hand, and closes the bag when its
+It outlives a simulation that is killed. It finishes the current batch, and closes the bag when its
 input ends.
 """
 
@@ -20,6 +20,8 @@ _ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 
 
 class _Storage(Protocol):
+    """The methods that `McapStorage` and `SqliteStorage` share."""
+
     def write(self, batch: MessageBatch) -> None:
         """Add the batch, and leave the bag readable up to its end."""
 
@@ -44,18 +46,21 @@ def _from_rows(definitions: Any, topics: Any, messages: Any) -> MessageBatch:
 
 
 def _batches() -> Iterator[Any]:
-    with suppress(EOFError, pickle.UnpicklingError):  # the input ended in the middle of one
+    with suppress(EOFError, pickle.UnpicklingError):  # the input may end in the middle of a batch
         while True:
             yield pickle.load(sys.stdin.buffer)
 
 
-def _say(line: str) -> None:
+def _answer(line: str) -> None:
     with suppress(BrokenPipeError):  # the simulation has died, and its last batch may be waiting
         os.write(sys.stdout.fileno(), f"{line}\n".encode())
 
 
 def _end_input_on_signals() -> list[int]:
-    """Have a signal end the input, so that no write is cut short. The list gets its number."""
+    """Make a signal end the input, so that no write is cut short.
+
+    Return a list to which the number of each such signal is appended.
+    """
     received: list[int] = []
 
     def end_input(number: int, frame: object) -> None:
@@ -81,17 +86,17 @@ def main(kind: str | Path = "sqlite3", folder: Path | None = None) -> None:
     try:
         storage = _open(str(kind), folder)
         storage.write(MessageBatch([], {}, []))
-        _say("")
+        _answer("")
         for batch in _batches():
             if not isinstance(batch, MessageBatch):
                 storage.write(_from_rows(*batch))
                 continue
             if any(batch):
                 storage.write(batch)
-            _say("")
+            _answer("")
         storage.close()
     except (OSError, OverflowError, sqlite3.Error) as error:
-        _say(str(getattr(error, "strerror", error)))
+        _answer(str(getattr(error, "strerror", error)))
         sys.exit(1)
     if received:
         signal.signal(received[0], signal.SIG_DFL)

@@ -1,4 +1,4 @@
-"""Starting the process that writes a bag, and talking to it without ever waiting for good."""
+"""The simulation's end of the pipes to the process that writes a bag (`writer_main.py`)."""
 
 import os
 import pickle
@@ -20,7 +20,11 @@ _POLL = 0.1  # s
 
 
 class WriterProcess:
-    """It answers each batch with an empty line, and is sent the next one only then."""
+    """A handle on the process that writes a bag, which never waits for it indefinitely.
+
+    The process answers each batch with an empty line, and is sent the next batch only then. If it
+    fails or hangs, a `SimulationError` is raised.
+    """
 
     def __init__(self, folder: Path, storage: str) -> None:
         self._folder = folder
@@ -30,7 +34,7 @@ class WriterProcess:
             stdout=subprocess.PIPE,
             bufsize=0,
             start_new_session=True,
-            # If we are killed while it is stopped, it still finishes its batch and ends.
+            # A stopped writer is continued if we are killed, so it finishes its batch and ends.
             preexec_fn=partial(end_with_parent, signal.SIGCONT),
         )
         assert self._process.stdin and self._process.stdout
@@ -41,9 +45,11 @@ class WriterProcess:
 
     @property
     def ended(self) -> bool:
+        """Whether the process has been closed or has failed."""
         return self._batches.closed
 
     def send(self, batch: MessageBatch) -> None:
+        """Wait until the previous batch has been written, and then send this one."""
         rest = memoryview(pickle.dumps(batch))
         if self._answer_due:
             self._await_answer()
@@ -67,9 +73,10 @@ class WriterProcess:
     def _await_answer(self) -> None:
         self._await(self._answers.fileno(), selectors.EVENT_READ)
         if (answer := self._answers.read(1)) != b"\n":
-            self._fail(said=answer)
+            self._fail(already_read=answer)
 
     def _await(self, pipe: int, event: int) -> None:
+        """Wait until a pipe is ready, and raise if the process hangs meanwhile."""
         watchdog = Watchdog(self._process.pid)
         with selectors.PollSelector() as selector:
             selector.register(pipe, event)
@@ -78,25 +85,26 @@ class WriterProcess:
                     self._fail(hang)
 
     def _end(self) -> str | None:
-        """Let it close the bag if it can. If it hangs instead, kill it and say how it hung."""
+        """Let the process close the bag. If it hangs instead, kill it and return how it hung."""
         self._batches.close()
         self._process.send_signal(signal.SIGCONT)
-        watchdog, hang = Watchdog(self._process.pid), None
+        watchdog = Watchdog(self._process.pid)
+        hang = None
         while self._process.poll() is None and not (hang := watchdog.hang()):
             with suppress(subprocess.TimeoutExpired):
                 self._process.wait(_POLL)
         self._process.kill()
         return hang
 
-    def _fail(self, hang: str | None = None, said: bytes = b"") -> NoReturn:
+    def _fail(self, hang: str | None = None, already_read: bytes = b"") -> NoReturn:
+        """End the process, and raise an error with the cause that it printed or its status."""
         self._end()
         with self._answers:
-            cause = (said + self._answers.read()).decode(errors="replace").strip()
+            cause = (already_read + self._answers.read()).decode(errors="replace").strip()
         if hang:
             cause = f"its writer has hung: {hang}"
         if not cause:
             status = self._process.wait()
-            cause = (
-                f"its writer ended with {signal.Signals(-status).name if status < 0 else status}"
-            )
+            ending = signal.Signals(-status).name if status < 0 else status
+            cause = f"its writer ended with {ending}"
         raise SimulationError(f"{self._folder}: {cause}")

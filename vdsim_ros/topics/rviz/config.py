@@ -20,14 +20,14 @@ from vdsim_ros.topics.wiring import RosNames
 MOST_LISTED = 100
 """This many vehicles get displays and a view of their own. The markers show all the others."""
 MOST_DETAILED = 8
-"""This many have their model and sensors switched on, which costs both rviz and the simulation."""
+"""This many vehicles have their model and sensors switched on, which slows rviz and the run."""
 
-_SCENERY = ("terrain", "track", "patches", "obstacles", "cones")  # the namespaces of its markers
+_SCENERY = ("terrain", "track", "patches", "obstacles", "cones")  # namespaces of markers
 _FARTHEST = 250  # vehicle lengths, from where a vehicle is four pixels long
 _GRID_CELLS = 200
 
 
-def _roots(wiring: RosNames) -> list[str]:
+def _frames_upward(wiring: RosNames) -> list[str]:
     """Return the frames from a vehicle's base upward, as far as the simulation sends them."""
     if not wiring.shares_tf:
         return []
@@ -38,21 +38,22 @@ def _roots(wiring: RosNames) -> list[str]:
 
 def _fixed_frame(fleet: Sequence[RosNames]) -> str:
     """Return `map` if the simulation puts it on /tf, and else the top frame of a vehicle."""
-    if any(each.shares_tf and not each.drifts for each in fleet):
+    if any(wiring.shares_tf and not wiring.drifts for wiring in fleet):
         return MAP
-    return next((roots[-1] for each in fleet if (roots := _roots(each))), MAP)
+    return next((frames[-1] for wiring in fleet if (frames := _frames_upward(wiring))), MAP)
 
 
 def _display(kind: str, name: str, enabled: bool, settings: Settings) -> Settings:
     return {"Class": f"rviz_default_plugins/{kind}", "Name": name, "Enabled": enabled, **settings}
 
 
-def _dots(style: str, size: float, color: str) -> Settings:
+def _point_style(style: str, size: float, color: str) -> Settings:
+    """Return the settings of a display of points, whose size is in pixels or in metres."""
     key = "Size (Pixels)" if style == "Points" else "Size (m)"
     return {"Style": style, key: size, "Color Transformer": "FlatColor", "Color": color}
 
 
-def _arrows(length: float, color: str, keep: int) -> Settings:
+def _arrow_style(length: float, color: str, keep: int) -> Settings:
     """Return the settings of an Odometry display, whose arrows are `length` long."""
     sizes = {"Shaft Length": 0.6, "Shaft Radius": 0.12, "Head Length": 0.4, "Head Radius": 0.3}
     shape = {key: round(share * length, 4) for key, share in sizes.items()}
@@ -75,11 +76,12 @@ class _Configuration:
         self.frame = _fixed_frame(self.fleet)
         self.landmarks = Landmarks(scene)
         self.shortest = min(spec.parts.chassis.length for spec in scene.fleet)
-        self.placed = [each for each in self.fleet if self.frame in _roots(each)]
-        """The vehicles that the simulation's own transforms join to the Fixed Frame."""
+        """This is the length of the shortest vehicle, in metres."""
+        self.placed = [each for each in self.fleet if self.frame in _frames_upward(each)]
+        """The simulation's own transforms join these vehicles to the Fixed Frame."""
 
     def _subscription(self, topic: Topic, depth: int = 5) -> Settings:
-        """A stream is read as best effort, so that a slow rviz never holds the simulation up."""
+        """Return a display's topic. A stream is best effort, so a slow rviz never delays a run."""
         return {
             "Value": self.prefix + topic.name,
             "Depth": depth,
@@ -89,21 +91,21 @@ class _Configuration:
         }
 
     def _grid(self) -> Settings:
-        """Return a grid for level ground. Any other is drawn with a pattern of its own."""
+        """Return a grid, which is on for level ground. Other ground has a pattern of its own."""
         cell = 10 if self.shortest > 2 else 1
         x, y, _ = self.landmarks.fleet().mean(axis=0) // cell * cell
         settings = {
             "Reference Frame": self.frame,
             "Cell Size": cell,
             "Plane Cell Count": _GRID_CELLS,
-            "Offset": vector(x, y, 0) if self._is_like_map else vector(0, 0, 0),
+            "Offset": vector(x, y, 0) if self._starts_at_map else vector(0, 0, 0),
             "Color": "105; 115; 112",
             "Alpha": 0.5,
         }
         return _display("Grid", "Grid", is_level(self.scene.terrain), settings)
 
     @property
-    def _is_like_map(self) -> bool:
+    def _starts_at_map(self) -> bool:
         """Whether the Fixed Frame starts out where `map` is, as a vehicle's odometry frame does."""
         return not self.placed or self.frame != self.placed[0].base
 
@@ -123,37 +125,42 @@ class _Configuration:
         return _display("MarkerArray", "Fleet and terrain", True, settings)
 
     def _map(self) -> Iterator[Settings]:
-        is_the_users = any(each.drifts for each in self.fleet)
-        if self.scene.obstacles.map or is_the_users:
+        """Yield the display of /map, if the scene or the user's localization has a map."""
+        user_publishes_it = any(each.drifts for each in self.fleet)
+        if self.scene.obstacles.map or user_publishes_it:
             topic = self._subscription(graph.OCCUPANCY, depth=1)
             settings = {"Topic": topic, "Alpha": 0.7, "Draw Behind": True}
-            yield _display("Map", "Occupancy map", not is_the_users, settings)
+            yield _display("Map", "Occupancy map", not user_publishes_it, settings)
 
     def _sensors(self, wiring: RosNames, enabled: bool) -> Iterator[Settings]:
-        """rviz has no display for an IMU or for a satellite fix."""
+        """Yield the displays of a vehicle's sensors. rviz has none for an IMU or a GNSS fix."""
         wheelbase = wiring.spec.parts.chassis.wheelbase
         kinds = {
-            "lidar": ("LaserScan", _dots("Points", 4, "255; 60; 60")),
-            "cones": ("PointCloud2", _dots("Spheres", 0.6, "255; 255; 255") | {"Alpha": 0.4}),
-            "wheel_odometry": ("Odometry", _arrows(wheelbase / 2, "80; 220; 255", keep=100)),
+            "lidar": ("LaserScan", _point_style("Points", 4, "255; 60; 60")),
+            "cones": (
+                "PointCloud2",
+                _point_style("Spheres", 0.6, "255; 255; 255") | {"Alpha": 0.4},
+            ),
+            "wheel_odometry": ("Odometry", _arrow_style(wheelbase / 2, "80; 220; 255", keep=100)),
         }
         for sensor in wiring.spec.sensors:
             if sensor.type in kinds:
-                kind, looks = kinds[sensor.type]
+                kind, style = kinds[sensor.type]
                 topic = self._subscription(wiring.sensor_topic(sensor))
                 has_frame = kind != "Odometry" or wiring.keys.odom_tf
-                yield _display(kind, sensor.topic, enabled and has_frame, {"Topic": topic, **looks})
+                yield _display(kind, sensor.topic, enabled and has_frame, {"Topic": topic, **style})
 
     def _vehicle(self, wiring: RosNames) -> Settings:
         """Return a vehicle's group. One that has no transform to the map is shown as an arrow."""
-        spec, is_detailed = wiring.spec, wiring in self.placed[:MOST_DETAILED]
+        spec = wiring.spec
+        is_detailed = wiring in self.placed[:MOST_DETAILED]
         model = {
             "Description Source": "Topic",
             "Description Topic": self._subscription(wiring.topic(graph.DESCRIPTION), depth=1),
             "TF Prefix": spec.name if wiring.keys.tf == "prefixed" else "",
         }
         truth: Settings = {"Topic": self._subscription(wiring.topic(graph.GROUND_TRUTH))}
-        truth |= _arrows(spec.parts.chassis.length, "255; 200; 40", keep=1)
+        truth |= _arrow_style(spec.parts.chassis.length, "255; 200; 40", keep=1)
         is_arrow = self.frame == MAP and wiring not in self.placed
         displays = [
             _display("RobotModel", "Robot model", is_detailed, model),
@@ -192,22 +199,28 @@ class _Configuration:
         return [{"Class": f"rviz_default_plugins/{kind}", **each} for kind, each in tools.items()]
 
     def _overview(self, name: str, points: Points) -> Settings:
-        return overview(name, self.scene, self.frame if self._is_like_map else MAP, points)
+        return overview(name, self.scene, self.frame if self._starts_at_map else MAP, points)
 
     def views(self) -> Settings:
-        """rviz opens with the widest view in which the vehicles can be made out."""
+        """Return the saved views, and as the current one the widest that shows the vehicles."""
         everything, fleet = self.landmarks.everything(), self.landmarks.fleet()
-        whole, start = self._overview("Whole scene", everything), self._overview("Start", fleet)
+        whole = self._overview("Whole scene", everything)
+        start = self._overview("Start", fleet)
         saved = [whole, start, *map(following, self.fleet[:MOST_LISTED])]
-        fitting = [each for each in (whole, start) if each["Distance"] < _FARTHEST * self.shortest]
-        roams = len(self.fleet) == 1 and len(everything) == len(fleet)  # alone on open ground
-        if roams or isinstance(self.scene.terrain, Service) or not self._is_like_map:
+        fitting = [view for view in (whole, start) if view["Distance"] < _FARTHEST * self.shortest]
+        alone_on_open_ground = len(self.fleet) == 1 and len(everything) == len(fleet)
+        if (
+            alone_on_open_ground
+            or isinstance(self.scene.terrain, Service)
+            or not self._starts_at_map
+        ):
             fitting = []  # it is not known where the vehicles will be
         first = [*fitting, *map(following, self.placed[:1]), start][0]
         return {"Current": first | {"Name": "Current View"}, "Saved": saved}
 
 
 def _prefix(namespace: str) -> str:
+    """Return a namespace as the prefix of topics, such as `/a/b`. The root's prefix is empty."""
     name = namespace.strip("/")
     try:
         return name and f"/{ros_name(name)}"

@@ -1,4 +1,7 @@
-"""The world as triangles and lines, for whatever draws it."""
+"""The terrain, tracks and obstacles as triangles and lines, for rviz and for the web page.
+
+Points are x, y and z in the map, in metres. Colours are red, green and blue from 0 to 1.
+"""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -17,7 +20,10 @@ from vdsim_ros.spec.scene.obstacles import Box
 from vdsim_ros.spec.scene.terrain import Curved, Loop, Ramp
 from vdsim_ros.topics.urdf import Triple
 
-_MOST_LINE_POINTS, MOST_OUTLINES = 2000, 200
+_MOST_LINE_POINTS = 2000
+MOST_OUTLINES = 200
+"""At most this many friction patches are drawn."""
+# These are the colours of the lowest ground, of the highest, and of ground without grip.
 _LOW, _HIGH, ICE = np.array([[0.22, 0.33, 0.2], [0.62, 0.58, 0.42], [0.55, 0.78, 0.95]])
 BOX_COLOR = (0.6, 0.45, 0.35)
 CONE_COLORS = [
@@ -27,10 +33,11 @@ CONE_COLORS = [
     (1.0, 0.45, 0.0),
     (1.0, 0.3, 0.0),
 ]
+"""This list is indexed by a cone's class."""
 
 
 class TriangleSurface(NamedTuple):
-    """Triangles, with a colour at each point."""
+    """A surface of triangles, with a colour at each point. A face is three indices of points."""
 
     points: Doubles
     faces: NDArray[np.int64]
@@ -40,14 +47,17 @@ class TriangleSurface(NamedTuple):
 def _grid_lines(
     terrain: Terrain, cars: Sequence[Car], most_cells: int, margin: float
 ) -> tuple[Doubles, Doubles]:
-    """The x and y of the corners to draw: over the whole shape, or around the fleet on a plane."""
+    """Return the x and y of a grid over the whole terrain, or around the fleet on a plane."""
     spec = terrain.spec
-    if isinstance(spec, Curved):  # rings around its centre line
+    if isinstance(spec, Curved):  # the grid consists of rings, parallel to the centre line
         angle = np.linspace(0, math.tau, 96, endpoint=False) + math.pi / 96
-        angle, half = np.r_[angle, angle[0]][:, None], spec.width / 2
-        reach = np.r_[0, spec.radius + np.linspace(-half, half, 7), spec.radius + 2 * half]
-        x = reach * np.cos(angle) + np.sign(np.cos(angle)) * spec.straight / 2
-        return x, spec.radius + reach * np.sin(angle)
+        angle = np.r_[angle, angle[0]][:, None]
+        half_width = spec.width / 2
+        radii = np.r_[
+            0, spec.radius + np.linspace(-half_width, half_width, 7), spec.radius + 2 * half_width
+        ]
+        x = radii * np.cos(angle) + np.sign(np.cos(angle)) * spec.straight / 2
+        return x, spec.radius + radii * np.sin(angle)
     if terrain.extent:
         cells = terrain.grid.heights.shape[::-1] if terrain.grid else (math.inf, math.inf)
         sides = zip(*terrain.extent, cells, strict=True)
@@ -55,10 +65,10 @@ def _grid_lines(
             np.linspace(low, high, int(min(count, most_cells + 1))) for low, high, count in sides
         )
     else:
-        seen = [np.array([[car.start[0]], [car.start[1]]]) for car in cars]
-        seen += [np.array([car.track.x, car.track.y]) for car in cars if car.track]
+        visited = [np.array([[car.start[0]], [car.start[1]]]) for car in cars]
+        visited += [np.array([car.track.x, car.track.y]) for car in cars if car.track]
         x, y = (
-            np.linspace(axis.min() - margin, axis.max() + margin, 21) for axis in np.hstack(seen)
+            np.linspace(axis.min() - margin, axis.max() + margin, 21) for axis in np.hstack(visited)
         )
     if isinstance(spec, Ramp):
         drop = spec.length + spec.lip
@@ -68,7 +78,7 @@ def _grid_lines(
 
 
 def quads(shape: tuple[int, ...]) -> NDArray[np.int64]:
-    """Two triangles for each cell of a grid of points."""
+    """Return the faces for a grid of points of this shape, with two triangles in each cell."""
     index = np.arange(shape[0] * shape[1]).reshape(shape[:2])
     a, b, c, d = index[:-1, :-1], index[:-1, 1:], index[1:, 1:], index[1:, :-1]
     return np.stack([a, b, c, a, c, d], axis=-1).reshape(-1, 3)
@@ -77,7 +87,10 @@ def quads(shape: tuple[int, ...]) -> NDArray[np.int64]:
 def tinted(
     points: Doubles, faces: NDArray[np.int64], slippery: Doubles | float = 0.0
 ) -> TriangleSurface:
-    """Return the triangles coloured by height, and blue where it is slippery."""
+    """Return the triangles coloured by height, and blue where `slippery` nears 1.
+
+    Triangles with a corner over a hole are left out.
+    """
     faces = faces[np.isfinite(points[:, 2][faces]).all(axis=1)]
     heights = points[faces.ravel(), 2] if len(faces) else np.zeros(1)
     points = np.nan_to_num(points, nan=heights.min())
@@ -88,23 +101,26 @@ def tinted(
 def ground(
     terrain: Terrain, cars: Sequence[Car], most_cells: int, margin: float
 ) -> list[TriangleSurface]:
-    """With at most `most_cells` along a side. A plane reaches `margin` beyond the fleet."""
+    """Return the terrain's surfaces, with at most `most_cells` cells along a side.
+
+    An unbounded plane is drawn to `margin` metres beyond the fleet's starts and tracks.
+    """
     spec, mesh = terrain.spec, terrain.mesh
-    if mesh and len(mesh.faces) <= 3.125 * most_cells**2:  # a larger one is drawn from samples
+    if mesh and len(mesh.faces) <= 3.125 * most_cells**2:  # a larger mesh is sampled
         return [tinted(mesh.vertices, mesh.faces)]
     x, y = _grid_lines(terrain, cars, most_cells, margin)
     z, friction = terrain.sample(x, y)
     slippery = np.clip(1 - np.nan_to_num(friction) / max(spec.mu, 1e-9), 0, 1).ravel()
     slippery *= bool(terrain.extent)  # a plane's cells are too large; patches have outlines
-    sheets = [tinted(np.dstack([x, y, z]).reshape(-1, 3), quads(z.shape), slippery)]
+    surfaces = [tinted(np.dstack([x, y, z]).reshape(-1, 3), quads(z.shape), slippery)]
     if isinstance(spec, Loop):
         loop = loop_sheet(spec)
-        sheets.append(loop._replace(faces=np.vstack([loop.faces, loop.faces[:, ::-1]])))
-    return sheets
+        surfaces.append(loop._replace(faces=np.vstack([loop.faces, loop.faces[:, ::-1]])))
+    return surfaces
 
 
 def loop_sheet(spec: Loop) -> TriangleSurface:
-    """Return one side of a loop's track."""
+    """Return the road of a vertical loop, with triangles that face one way only."""
     side, angle = np.meshgrid([-0.5, 0.5], np.linspace(0, math.tau, 97))
     x, z = spec.start + spec.radius * np.sin(angle), spec.radius * (1 - np.cos(angle))
     y = spec.offset * angle / math.tau + spec.width * side
@@ -112,12 +128,12 @@ def loop_sheet(spec: Loop) -> TriangleSurface:
 
 
 def draped(terrain: Terrain, x: Doubles, y: Doubles) -> Doubles:
-    """Points on the ground; z is NaN over a hole."""
+    """Return points on the ground, 5 cm above it if it has an extent. Over a hole, z is NaN."""
     return np.stack([x, y, terrain.sample(x, y)[0] + (0.05 if terrain.extent else 0.0)], axis=-1)
 
 
 def track_lines(terrain: Terrain, track: Track) -> Iterator[Doubles]:
-    """Its two edges, or else its centre line."""
+    """Yield the points of a track's two edges, or of its centre line if it has no edges."""
     picked = np.linspace(0, len(track.x) - 1, min(len(track.x), _MOST_LINE_POINTS)).astype(int)
     for offset in (track.left, -track.right) if track.has_edges else (0.0,):
         x, y = track.beside(offset)
@@ -125,6 +141,7 @@ def track_lines(terrain: Terrain, track: Track) -> Iterator[Doubles]:
 
 
 def patch_outlines(terrain: Terrain) -> Iterator[Doubles]:
+    """Yield each friction patch's outline, with its sides divided so as to follow the ground."""
     for patch in terrain.spec.patches[:MOST_OUTLINES]:
         corners = np.array([*patch.polygon, patch.polygon[0]])
         along = np.linspace(
@@ -135,15 +152,19 @@ def patch_outlines(terrain: Terrain) -> Iterator[Doubles]:
 
 
 def box_center(terrain: Terrain, box: Box) -> Triple:
+    """Return the centre of a box obstacle that stands on the ground."""
     return box.x, box.y, float(np.nan_to_num(terrain.sample(box.x, box.y)[0])) + box.height / 2
 
 
 def cone_corners(environment: Environment) -> Iterator[tuple[int, Doubles]]:
-    """Each class that there is, and the triangles of its pyramids, as three points apiece."""
+    """Yield each class of cone in the scene, and its cones as pyramids.
+
+    Every three points in a row are one triangle.
+    """
     cones = environment.obstacles.cones
     corners = [(1, 1, 0), (-1, 1, 0), (-1, -1, 0), (1, -1, 0)]
-    unit = np.array([[corners[side - 1], corners[side], (0, 0, 3)] for side in range(4)])
+    pyramid = np.array([[corners[side - 1], corners[side], (0, 0, 3)] for side in range(4)])
     for kind, radius in enumerate(CONE_RADII):
-        if cones and len(feet := cones.points[cones.classes == kind]):
-            feet = np.column_stack([feet, np.nan_to_num(environment.terrain.sample(*feet.T)[0])])
-            yield kind, (feet[:, None, None] + radius * unit).reshape(-1, 3)
+        if cones and len(bases := cones.points[cones.classes == kind]):
+            bases = np.column_stack([bases, np.nan_to_num(environment.terrain.sample(*bases.T)[0])])
+            yield kind, (bases[:, None, None] + radius * pyramid).reshape(-1, 3)

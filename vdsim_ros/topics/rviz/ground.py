@@ -1,7 +1,8 @@
-"""The ground as rviz draws it, with its roads, their lines and its patches.
+"""The ground as rviz draws it, with its roads, their lines and its friction patches.
 
 All of these are triangles of one surface, side by side. None lies on top of another, so none can
-flicker against another or sink into a hill, from any distance and with any settings of rviz.
+flicker against another or sink into a hill, from any distance and with any settings of rviz. A
+place in plan view is the complex number x + iy, in metres in the map.
 """
 
 import math
@@ -29,18 +30,22 @@ from vdsim_ros.topics.rviz.triangulation import (
 )
 
 MOST_MESH_FACES = 20_000
-"""A mesh with more is drawn from samples of its highest storey."""
+"""A mesh with more faces is drawn from samples of its highest storey."""
 
-_MOST_SAMPLES, _MOST_ADDED, _MOST_STATIONS = 20_000, 1000, 1200
+_MOST_SAMPLES = 20_000  # of a heightmap or a mesh
+_MOST_ADDED = 1000  # of those samples become corners of triangles
+_MOST_STATIONS = 1200  # along a road
 _MOST_DIVISIONS = 25  # of a side of a patch
-_MOST_STARTS, _AROUND = 50, np.array([0, 1, 1j, -1, -1j])
+_MOST_STARTS = 50  # vehicles around whose starts the ground is exact
+_AROUND = np.array([0, 1, 1j, -1, -1j])  # the exact places there, in vehicle lengths
 _KERB_STRETCH = 5  # of a heightmap's heights, so that 20 cm span the whole range of colours
 _SQUARES = 24  # along the longer side of a plane that is not level
+# These are colours. The last two, for level ground, include an opacity.
 _ASPHALT, _PAINT = np.array([[0.3, 0.31, 0.34], [0.92, 0.92, 0.9]])
 _GRIPPY, _STEEL = np.array([[0.6, 0.3, 0.25], [0.72, 0.74, 0.78]])
 _LAWN, _FLOOR = (0.42, 0.68, 0.36, 0.35), (0.6, 0.65, 0.7, 0.12)
-_OVER_A_MAP = 0.4  # the opacity of all that could hide one
-_SUN = np.array([-0.55, -0.4, 0.73])
+_OVER_A_MAP = 0.4  # the opacity of ground that could hide an occupancy map
+_SUN = np.array([-0.55, -0.4, 0.73])  # the direction towards the light
 
 
 class Triangles(NamedTuple):
@@ -49,7 +54,7 @@ class Triangles(NamedTuple):
     namespace: str
     points: Doubles
     colors: Doubles
-    """Red, green, blue and opacity."""
+    """The channels are red, green, blue and opacity."""
 
 
 class _Road:
@@ -57,29 +62,37 @@ class _Road:
 
     def __init__(self, track: Track, usual_width: float, is_flat: bool) -> None:
         width = float(np.median(track.left + track.right)) if track.has_edges else usual_width
-        # A chord of length s lies s²κ/8 from its arc.
-        per_metre = np.sqrt(np.abs(track.curvature) / (8 * 0.004 * width))
-        per_metre = np.maximum(per_metre, (0.7 if is_flat else 2.5) / width)
-        needed = np.cumsum(per_metre) * track.spacing
-        even = np.linspace(needed[0], needed[-1], min(math.ceil(needed[-1]) + 1, _MOST_STATIONS))
-        picked = np.unique(np.searchsorted(needed, even))
+        # A chord of length s lies s²κ/8 from its arc, and may lie 0.4 % of the width from it.
+        stations_per_metre = np.sqrt(np.abs(track.curvature) / (8 * 0.004 * width))
+        stations_per_metre = np.maximum(stations_per_metre, (0.7 if is_flat else 2.5) / width)
+        stations_so_far = np.cumsum(stations_per_metre) * track.spacing
+        even = np.linspace(
+            stations_so_far[0],
+            stations_so_far[-1],
+            min(math.ceil(stations_so_far[-1]) + 1, _MOST_STATIONS),
+        )
+        picked = np.unique(np.searchsorted(stations_so_far, even))
 
         def beside(offset: Doubles | float) -> Places:
             x, y = track.beside(offset)
             return np.asarray(x + 1j * y)[picked]
 
-        paint = 0.04 * width
+        line_width = 0.04 * width
         if track.has_edges:
-            offsets = [track.left, track.left - paint, paint - track.right, -track.right]
+            offsets = [track.left, track.left - line_width, line_width - track.right, -track.right]
         else:
-            offsets = [np.array(each / 2) for each in (width, paint, -paint, -width)]
+            offsets = [np.array(each / 2) for each in (width, line_width, -line_width, -width)]
         left, inner_left, inner_right, right = along = list(map(beside, offsets))
         ends = [] if track.closed else list(np.array(along).T[[0, -1]])
-        self.lines, self.middle = [*along, *ends], (left + right) / 2
-        self.outline, self.inner = np.r_[left, right[::-1]], np.r_[inner_left, inner_right[::-1]]
+        self.lines = [*along, *ends]
+        self.middle = (left + right) / 2
+        self.outline = np.r_[left, right[::-1]]
+        self.inner = np.r_[inner_left, inner_right[::-1]]
+        """This polygon is the asphalt between the edge lines, or else the line along the middle."""
         self.has_edges = track.has_edges
-        if track.of_cones:  # white lines would hide them
-            self.lines, self.inner = [left, right, *ends], self.outline
+        if track.of_cones:  # white lines would hide the cones
+            self.lines = [left, right, *ends]
+            self.inner = self.outline
 
 
 def _outline(polygon: Sequence[Sequence[float]], step: float) -> Places:
@@ -99,6 +112,7 @@ def _thinned(axis: Doubles, margin: float) -> Doubles:
 
 
 def _lattice(x: Doubles, y: Doubles) -> Places:
+    """Return the places of a grid, indexed [y, x]."""
     return np.asarray(x + 1j * y[:, None])
 
 
@@ -123,7 +137,8 @@ class _Ground:
     """The one surface of a terrain that has a single height at each place."""
 
     def __init__(self, environment: Environment, cars: Sequence[Car]) -> None:
-        self.terrain, self.is_level = environment.terrain, is_level(environment.terrain.spec)
+        self.terrain = environment.terrain
+        self.is_level = is_level(environment.terrain.spec)
         self.length = max(car.spec.parts.chassis.length for car in cars)
         width = 2.5 * max(car.spec.parts.chassis.width for car in cars)
         tracks = dict.fromkeys(car.track for car in cars if car.track)
@@ -131,7 +146,7 @@ class _Ground:
         patches = self.terrain.spec.patches[: geometry.MOST_OUTLINES]
         self.patches = [_outline(each.polygon, self.length) for each in patches]
         self.square = 0.0
-        """The side of the squares on a plane that is not level, which show its slope."""
+        """A plane that is not level shows its slope by a pattern of squares with this side."""
         drawn = [*self.patches, *(line for road in self.roads for line in road.lines)]
         # Uneven ground is exact where the vehicles start and drive, however large it is.
         exact = [complex(*car.start) + self.length * _AROUND for car in cars[:_MOST_STARTS]]
@@ -150,18 +165,22 @@ class _Ground:
         """Return the places that give the terrain's shape, and the lines along which it bends."""
         spec = self.terrain.spec
         if isinstance(spec, Curved):
-            half = np.exp(1j * np.linspace(-math.pi / 2, math.pi / 2, 37))
-            outward, side = np.r_[half, -half, half[0]], np.r_[[1] * 37, [-1] * 37, 1]
+            half_circle = np.exp(1j * np.linspace(-math.pi / 2, math.pi / 2, 37))
+            outward = np.r_[half_circle, -half_circle, half_circle[0]]
+            side = np.r_[[1] * 37, [-1] * 37, 1]
             centers = side * spec.straight / 2 + 1j * spec.radius
             radii = spec.radius + spec.width * np.array([-0.5, 0.5, 1.5])
             return exact, [centers + radius * outward for radius in radii]
         if self.terrain.extent:
             return self._sampled(exact), []
-        seen = Landmarks(environment.scene).everything()[:, :2]
+        landmarks = Landmarks(environment.scene).everything()[:, :2]
         if self.is_level:
-            low, high = seen.min(axis=0) - 200 * self.length, seen.max(axis=0) + 200 * self.length
+            low, high = (
+                landmarks.min(axis=0) - 200 * self.length,
+                landmarks.max(axis=0) + 200 * self.length,
+            )
             return _lattice(*np.linspace(low, high, 5).T).ravel(), []
-        return np.zeros(0, complex), self._squares(seen)
+        return np.zeros(0, complex), self._squares(landmarks)
 
     def _sampled(self, exact: Places) -> Places:
         """Return places on a heightmap or a large mesh. A heightmap's edges go on beyond it."""
@@ -176,10 +195,10 @@ class _Ground:
         first = np.r_[exact, _lattice(x, y).ravel()]
         return telling_places(samples, first, self.heights, _MOST_ADDED, self.length / 300)
 
-    def _squares(self, seen: Doubles) -> list[Places]:
-        """Return the lines between the squares around what is seen, and those across a ramp."""
-        margin = max(8 * self.length, 0.25 * float(np.ptp(seen, axis=0).max()))
-        low, high = seen.min(axis=0) - margin, seen.max(axis=0) + margin
+    def _squares(self, landmarks: Doubles) -> list[Places]:
+        """Return the lines between the squares around the landmarks, and those across a ramp."""
+        margin = max(8 * self.length, 0.25 * float(np.ptp(landmarks, axis=0).max()))
+        low, high = landmarks.min(axis=0) - margin, landmarks.max(axis=0) + margin
         self.square = math.ceil(max(high - low) / _SQUARES)
         x, y = (
             self.square * np.arange(first // self.square, last // self.square + 2)
@@ -213,13 +232,17 @@ class _Ground:
     def _extra_grip(self, middles: Places) -> Doubles:
         """Return each triangle's friction against the terrain's own, from -1 for none to 1."""
         usual, friction = self.terrain.spec.mu, self.terrain.sample(middles.real, middles.imag)[1]
-        is_known = np.full(len(middles), bool(self.terrain.extent))  # a plane's are too large
+        is_known = np.full(
+            len(middles), bool(self.terrain.extent)
+        )  # a plane's triangles are too big
         for outline in self.patches:
             is_known |= inside(outline, middles)
         return np.asarray(np.clip((friction - usual) / max(usual, 1e-9), -1, 1) * is_known)
 
     def triangles(self, under_map: bool) -> Iterator[Triangles]:
-        points, middles = self.points[self.faces], self.places[self.faces].mean(axis=1)
+        """Yield the coloured triangles of the bare terrain, of the roads and of the patches."""
+        points = self.points[self.faces]
+        middles = self.places[self.faces].mean(axis=1)
         stretch = [1, 1, _KERB_STRETCH if self.terrain.grid else 1]
         colors = geometry.tinted(self.points * stretch, self.faces).colors[self.faces]
         if self.square:
@@ -228,30 +251,29 @@ class _Ground:
         paved, painted = self._road_masks(middles)
         colors[paved], colors[painted] = _ASPHALT, _PAINT
         grip = self._extra_grip(middles)
-        patched, grip = np.abs(grip) > 1e-3, grip[:, None, None]
+        patched = np.abs(grip) > 1e-3
+        grip = grip[:, None, None]
         colors += np.abs(grip) * (np.where(grip < 0, geometry.ICE, _GRIPPY) - colors)
         colors = _with_opacity(_lit(colors, self._normals()), _OVER_A_MAP if under_map else 1)
         bare = ~paved & ~patched
         if self.is_level:  # rviz lets anything show through a surface that is not quite opaque
             colors[bare] = _FLOOR if under_map else _LAWN
-        for name, picked in {
-            "terrain": bare,
-            "track": paved & ~patched,
-            "patches": patched,
-        }.items():
+        masks = {"terrain": bare, "track": paved & ~patched, "patches": patched}
+        for name, picked in masks.items():
             yield Triangles(name, points[picked], colors[picked])
 
 
-def _as_given(sheet: geometry.TriangleSurface, colors: Doubles, opacity: float) -> Triangles:
-    points = sheet.points[sheet.faces]
-    colors = np.broadcast_to(colors, sheet.points.shape)[sheet.faces]
+def _lit_triangles(surface: geometry.TriangleSurface, colors: Doubles, opacity: float) -> Triangles:
+    """Return a surface's own triangles, with these colours in sunlight."""
+    points = surface.points[surface.faces]
+    colors = np.broadcast_to(colors, surface.points.shape)[surface.faces]
     return Triangles(
         "terrain", points, _with_opacity(_lit(colors, _normals(points)[:, None]), opacity)
     )
 
 
 def is_drawn_whole(terrain: Terrain) -> bool:
-    """Whether it is a mesh whose own triangles are drawn, since it may have several storeys."""
+    """Tell whether the terrain is a mesh that is drawn as it is, with all of its storeys."""
     return bool(terrain.mesh and len(terrain.mesh.faces) <= MOST_MESH_FACES)
 
 
@@ -261,9 +283,9 @@ def ground_triangles(environment: Environment, cars: Sequence[Car]) -> list[Tria
     external = any(car.spec.rig.ros.localization == "external" for car in cars)
     under_map = external or environment.obstacles.spec.map is not None
     if terrain.mesh and is_drawn_whole(terrain):
-        sheet = geometry.tinted(terrain.mesh.vertices, terrain.mesh.faces)
-        return [_as_given(sheet, sheet.colors, _OVER_A_MAP if under_map else 1)]
-    found = list(_Ground(environment, cars).triangles(under_map))
+        surface = geometry.tinted(terrain.mesh.vertices, terrain.mesh.faces)
+        return [_lit_triangles(surface, surface.colors, _OVER_A_MAP if under_map else 1)]
+    groups = list(_Ground(environment, cars).triangles(under_map))
     if isinstance(terrain.spec, Loop):  # translucent, so that the vehicle shows from outside it
-        found.append(_as_given(geometry.loop_sheet(terrain.spec), _STEEL, 0.55))
-    return [each for each in found if len(each.points)]
+        groups.append(_lit_triangles(geometry.loop_sheet(terrain.spec), _STEEL, 0.55))
+    return [group for group in groups if len(group.points)]

@@ -1,6 +1,7 @@
-"""Where a scene's vehicles start and go, and what lies around them, without running the kernel.
+"""Estimates of where a scene's vehicles start and go, and of what lies around them.
 
-These places are near enough to aim a camera by. A place in plan view is the complex number x + iy.
+They are made without running the kernel, and are near enough to aim a camera by. A place in plan
+view is the complex number x + iy.
 """
 
 import cmath
@@ -30,11 +31,12 @@ from vdsim_ros.spec.scene.terrain import (
 
 Places = NDArray[np.complex128]
 Points = NDArray[np.float64]
-"""Rows of x, y and z in the map."""
+"""Each row is x, y and z in the map, in metres."""
 
 _CORNERS = np.array([-1 - 1j, 1 - 1j, 1 + 1j, -1 + 1j])
 _CIRCLE = np.exp(1j * np.linspace(0, math.tau, 32, endpoint=False))
-_LONGEST_SCRIPT, _SCRIPT_STEPS = 30.0, 120
+_LONGEST_SCRIPT = 30.0  # s of a driver's script that are followed
+_SCRIPT_STEPS = 120
 _GRIP = 6.0  # m/s², which a script's brakes and steering are taken to reach
 _ROLLED = 100.0  # m downhill for each unit of slope, as in four or five seconds of free rolling
 _MOST_HEIGHTS = 40_000
@@ -49,13 +51,14 @@ def _rectangle(center: complex, length: float, width: float, yaw: float) -> Plac
     return np.asarray(center + corners * cmath.rect(1, yaw))
 
 
-def _played(script: Script, times: NDArray[np.float64]) -> NDArray[np.float64]:
+def _script_values(script: Script, times: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Return the values of a constant or a time table at these times."""
     rows = np.array(script if isinstance(script, list) else [[0, script]], dtype=float)
     return np.asarray(np.interp(times, rows[:, 0], rows[:, 1]))
 
 
 def is_level(terrain: SurfaceKeys) -> bool:
-    """Whether all of the ground is at z = 0. A loop stands on such a floor."""
+    """Tell whether all of the ground is at z = 0. A loop stands on such a floor."""
     return isinstance(terrain, Flat | Loop) and not terrain.roughness
 
 
@@ -77,10 +80,10 @@ class Landmarks:
         return self._on_ground(np.concatenate(squares))
 
     def everything(self) -> Points:
-        """Return the fleet, the ways that it will take, and all that is built or mapped."""
-        ways = [self._scripted_way(spec) for spec in self._scene.fleet if not spec.track]
-        places = np.concatenate([np.zeros(0, complex), *ways, *self._roads(), *self._obstacles()])
-        return np.vstack([self.fleet(), self._on_ground(places), self._structure()])
+        """Return points on the fleet, its expected paths, the roads, the obstacles and a loop."""
+        paths = [self._scripted_path(spec) for spec in self._scene.fleet if not spec.track]
+        places = np.concatenate([np.zeros(0, complex), *paths, *self._roads(), *self._obstacles()])
+        return np.vstack([self.fleet(), self._on_ground(places), self._loop_points()])
 
     def _start(self, spec: VehicleSpec) -> tuple[complex, float]:
         """Return a vehicle's first place and yaw."""
@@ -95,6 +98,7 @@ class Landmarks:
         return place, yaw if start.yaw is None else start.yaw
 
     def _along(self, track: Path, station: float) -> tuple[complex, float]:
+        """Return the place and the yaw at `station` metres along a track's centre line."""
         line = self._tracks[track]
         corners = _places(line.points)
         corners = np.r_[corners, corners[:1]] if line.closed else corners
@@ -105,30 +109,33 @@ class Landmarks:
         yaw = cmath.phase(steps[step])
         return corners[step] + cmath.rect(station - stations[step], yaw), yaw
 
-    def _scripted_way(self, spec: VehicleSpec) -> Places:
-        """Return the way of a single-track model that obeys the script as far as it has grip."""
+    def _scripted_path(self, spec: VehicleSpec) -> Places:
+        """Return the path of a single-track model that follows the script within its grip."""
         if not (driver := spec.driver):
             return np.zeros(0, complex)
         seconds = min(self._scene.batch_duration or _LONGEST_SCRIPT, _LONGEST_SCRIPT)
         times, step = np.linspace(0, seconds, _SCRIPT_STEPS, retstep=True)
         if isinstance(driver.speed, float | list):
-            speed = _played(driver.speed, times)
+            speed = _script_values(driver.speed, times)
         else:
-            lost = _GRIP * step * np.cumsum(_played(driver.brake, times))
-            speed = np.sign(spec.start_speed) * np.maximum(abs(spec.start_speed) - lost, 0)
-        steer = _played(0.0 if isinstance(driver.steer, str) else driver.steer, times)
+            speed_lost = _GRIP * step * np.cumsum(_script_values(driver.brake, times))
+            speed = np.sign(spec.start_speed) * np.maximum(abs(spec.start_speed) - speed_lost, 0)
+        steer = _script_values(0.0 if isinstance(driver.steer, str) else driver.steer, times)
         fastest_turn = _GRIP / np.maximum(np.abs(speed), 1e-3)
         yaw_rate = speed * np.tan(steer) / spec.parts.chassis.wheelbase
         place, yaw = self._start(spec)
         yaws = yaw + step * np.cumsum(np.clip(yaw_rate, -fastest_turn, fastest_turn))
-        way = place + step * np.cumsum(speed * np.exp(1j * yaws))
-        if isinstance(slope := self._scene.terrain, Inclined):  # it may also roll or slide down
-            way = np.r_[way, place - _ROLLED * complex(slope.grade, slope.bank)]
-        if isinstance(loop := self._scene.terrain, Loop):  # the way around it leads no further
-            way -= np.clip(way.real - loop.start, 0, math.tau * loop.radius)
-        return np.asarray(way)
+        path = place + step * np.cumsum(speed * np.exp(1j * yaws))
+        if isinstance(slope := self._scene.terrain, Inclined):  # the vehicle may roll or slide down
+            path = np.r_[path, place - _ROLLED * complex(slope.grade, slope.bank)]
+        if isinstance(
+            loop := self._scene.terrain, Loop
+        ):  # distance around a loop adds nothing to x
+            path -= np.clip(path.real - loop.start, 0, math.tau * loop.radius)
+        return np.asarray(path)
 
     def _roads(self) -> Iterator[Places]:
+        """Yield places that enclose each track, and a banked road."""
         for line in self._tracks.values():
             reach = 0.0 if line.widths is None else line.widths.max(axis=1, keepdims=True)
             yield (_places(line.points)[:, None] + reach * _CORNERS).ravel()
@@ -137,6 +144,7 @@ class Landmarks:
                 yield complex(end, bank.radius) + (bank.radius + bank.width / 2) * _CIRCLE
 
     def _obstacles(self) -> Iterator[Places]:
+        """Yield the places of the cones, and the corners of the boxes and of the occupancy map."""
         obstacles = self._scene.obstacles
         if self._cones:
             yield _places(self._cones.points)
@@ -149,7 +157,7 @@ class Landmarks:
             center = complex(x, y) + complex(length, width) / 2 * cmath.rect(1, yaw)
             yield _rectangle(center, length, width, yaw)
 
-    def _structure(self) -> Points:
+    def _loop_points(self) -> Points:
         """Return points on a loop, which stands above the ground."""
         loop = self._scene.terrain
         if not isinstance(loop, Loop):
@@ -158,6 +166,7 @@ class Landmarks:
         return np.column_stack([side.real, np.full(len(side), loop.offset / 2), side.imag])
 
     def _on_ground(self, places: Places) -> Points:
+        """Add to each place a rough height of the ground."""
         x, y, terrain = places.real, places.imag, self._scene.terrain
         z = np.zeros(len(places))
         if isinstance(terrain, Inclined):

@@ -1,4 +1,4 @@
-"""What rviz draws of the world: the ground, its patches, the tracks, boxes and cones."""
+"""The messages from which rviz draws the ground, its patches, tracks, boxes, cones and map."""
 
 from collections.abc import Iterator, Sequence
 
@@ -15,33 +15,34 @@ from vdsim_ros.topics.rviz import geometry
 
 
 def _points(points: Doubles) -> list[Message]:
+    """Return rows of x, y and z as points of a message, without those over holes."""
     return [xyz(*each) for each in points[np.isfinite(points[:, 2])].tolist()]
 
 
 def _ground(environment: Environment, cars: Sequence[Car], wheelbase: float) -> Iterator[Message]:
-    """The ground is drawn a little low, so that what others draw at its true height shows."""
+    """Yield the ground's markers, a little low so that what is drawn at its true height shows."""
     from vdsim_ros.topics.rviz.ground import ground_triangles  # its part of scipy takes 25 MB
 
     for number, (namespace, points, colors) in enumerate(ground_triangles(environment, cars)):
-        drawn = {
+        fields = {
             "points": _points(points.reshape(-1, 3) - [0, 0, wheelbase / 100]),
             "colors": [
                 dict(zip("rgba", each, strict=True)) for each in colors.reshape(-1, 4).tolist()
             ],
         }
-        yield marker(namespace, number, TRIANGLES, MAP, (1, 1, 1), scale=xyz(1, 1, 1), **drawn)
+        yield marker(namespace, number, TRIANGLES, MAP, (1, 1, 1), scale=xyz(1, 1, 1), **fields)
 
 
 def _lines(terrain: Terrain, cars: Sequence[Car], wheelbase: float) -> Iterator[Message]:
-    """Tracks and patches as lines above the ground, for a mesh that is drawn as it is."""
+    """Yield tracks and patches as lines above the ground, for a mesh that is drawn as it is."""
     tracks = dict.fromkeys(car.track for car in cars if car.track)
-    edges = [line for each in tracks for line in geometry.track_lines(terrain, each)]
+    edges = [line for track in tracks for line in geometry.track_lines(terrain, track)]
     lines = [("track", (1, 1, 1), line) for line in edges]
     lines += [("patches", tuple(geometry.ICE), line) for line in geometry.patch_outlines(terrain)]
     for number, (namespace, color, line) in enumerate(lines):
         if len(points := _points(line)) > 1:
-            drawn = {"scale": {"x": 0.07 * wheelbase}, "points": points}
-            yield marker(namespace, number, LINE_STRIP, MAP, color, **drawn)
+            fields = {"scale": {"x": 0.07 * wheelbase}, "points": points}
+            yield marker(namespace, number, LINE_STRIP, MAP, color, **fields)
 
 
 def _boxes(environment: Environment) -> Iterator[Message]:
@@ -54,13 +55,14 @@ def _boxes(environment: Environment) -> Iterator[Message]:
 
 def _cones(environment: Environment) -> Iterator[Message]:
     for kind, corners in geometry.cone_corners(environment):
-        drawn = {"scale": xyz(1, 1, 1), "points": _points(corners)}
-        yield marker("cones", kind, TRIANGLES, MAP, geometry.CONE_COLORS[kind], **drawn)
+        fields = {"scale": xyz(1, 1, 1), "points": _points(corners)}
+        yield marker("cones", kind, TRIANGLES, MAP, geometry.CONE_COLORS[kind], **fields)
 
 
 def occupancy_grid(environment: Environment) -> bytes | None:
-    """None if there is no map, or if someone's own localization is to publish it."""
-    keys, cells = environment.obstacles.spec.map, environment.obstacles.occupancy
+    """Return the message for /map, or None if there is no map or the user's stack publishes it."""
+    keys = environment.obstacles.spec.map
+    cells = environment.obstacles.occupancy
     external = any(each.rig.ros.localization == "external" for each in environment.scene.fleet)
     if keys is None or cells is None or external:
         return None
@@ -72,7 +74,7 @@ def occupancy_grid(environment: Environment) -> bytes | None:
 
 
 def scenery(environment: Environment, cars: Sequence[Car]) -> bytes:
-    """Return all that stands still, as one MarkerArray."""
+    """Return the ground, the roads, the boxes and the cones as one encoded MarkerArray."""
     from vdsim_ros.topics.rviz.ground import is_drawn_whole
 
     wheelbase = min(car.spec.parts.chassis.wheelbase for car in cars)

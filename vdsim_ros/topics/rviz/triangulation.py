@@ -1,4 +1,7 @@
-"""Triangles in plan view whose edges follow given lines. A place is the complex number x + iy."""
+"""A triangulation in plan view whose edges follow given lines.
+
+A place is the complex number x + iy.
+"""
 
 from collections.abc import Callable, Sequence
 
@@ -9,13 +12,15 @@ from scipy.spatial import Delaunay, KDTree, QhullError
 from vdsim_ros.topics.rviz.landmarks import Places
 
 Faces = NDArray[np.int64]
-"""Rows of three indices into some places."""
+"""Each row is a triangle, as three indices into an array of places."""
 Heights = Callable[[Places], NDArray[np.float64]]
-"""Gives the ground's height at each place, and NaN over a hole."""
+"""Such a function returns the ground's height at each place, and NaN over a hole."""
 
 _DIGITS = 5  # places that agree to this many decimals are one
-_HALVINGS, _MOST_HALVED = 6, 2000
-_REFINEMENTS, _MOST_STEPS = 14, 50
+_HALVINGS = 6  # rounds in which pieces of lines are halved
+_MOST_HALVED = 2000  # pieces in one round
+_REFINEMENTS = 14  # rounds in which samples of the ground are added
+_MOST_STEPS = 50  # of the walk from a corner to the triangle that holds a place
 
 
 def _rows(places: Places) -> NDArray[np.float64]:
@@ -38,14 +43,18 @@ def _split_at_crossings(segments: Places) -> Places:
     """Return the segments, as rows of two ends, cut wherever one crosses another."""
     starts, steps = segments[:, 0], segments[:, 1] - segments[:, 0]
     middles = _rows(starts + steps / 2)
-    near = KDTree(middles).query_ball_point(middles, np.abs(steps))  # the longer finds the other
+    # Of two segments that cross, the longer has the other's middle within its own length.
+    near = KDTree(middles).query_ball_point(middles, np.abs(steps))
     every = np.arange(len(segments))
     first, second = np.repeat(every, list(map(len, near))), np.concatenate(near).astype(int)
-    gap, sine = starts[second] - starts[first], _cross(steps[first], steps[second])
+    gap = starts[second] - starts[first]
+    sine = _cross(steps[first], steps[second])  # multiplied by both lengths
+    # `shares` says how far along each segment of a pair their lines meet, from 0 to 1.
     with np.errstate(divide="ignore", invalid="ignore"):
         shares = np.array([_cross(gap, steps[second]), _cross(gap, steps[first])]) / sine
     is_slanted = np.abs(sine) > 1e-3 * np.abs(steps[first] * steps[second])
     crosses = is_slanted & (np.abs(shares - 0.5) <= 0.5).all(axis=0)
+    # List each segment's ends and crossings in order. Two in a row bound a piece.
     owners = np.r_[every, every, first[crosses], second[crosses]]
     along = np.r_[0.0 * every, 0.0 * every + 1, shares[:, crosses].ravel()]
     order = np.lexsort([along, owners])
@@ -64,12 +73,13 @@ def triangulate(places: Places, lines: Sequence[Places]) -> tuple[Places, Faces]
     for _ in range(_HALVINGS + 1):
         given = np.r_[segments.ravel(), places]
         _, kept, index = np.unique(given.round(_DIGITS), return_index=True, return_inverse=True)
-        corners, ends = given[kept], np.sort(index[: segments.size].reshape(-1, 2))
+        corners = given[kept]
+        ends = np.sort(index[: segments.size].reshape(-1, 2))
         if (mesh := _delaunay(corners)) is None:
             return corners, np.zeros((0, 3), np.int64)
         faces = mesh.simplices.astype(np.int64)
         edges = np.sort(faces[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2))
-        as_number = [len(corners), 1]
+        as_number = [len(corners), 1]  # turns a pair of corners into one integer
         missing = ~np.isin(ends @ as_number, edges @ as_number) & (ends[:, 0] != ends[:, 1])
         if not 0 < missing.sum() <= _MOST_HALVED:
             break
@@ -82,16 +92,19 @@ def triangulate(places: Places, lines: Sequence[Places]) -> tuple[Places, Faces]
 def inside(polygon: Places, places: Places) -> NDArray[np.bool_]:
     """Return which places the polygon winds around. It may cross and overlap itself."""
     order = np.argsort(places.imag)
-    ordered, winding = places[order], np.zeros(len(places), int)
+    ordered = places[order]
+    winding = np.zeros(len(places), int)
     rows = np.searchsorted(np.ascontiguousarray(ordered.imag), polygon.imag)
     sides = zip(polygon, np.roll(polygon, -1), rows, np.roll(rows, -1), strict=True)
     for start, end, first, last in sides:
         if first != last:
-            beside, upward = slice(min(first, last), max(first, last)), np.sign(last - first)
-            winding[beside] += upward * (upward * _cross(end - start, ordered[beside] - start) > 0)
-    found = np.zeros(len(places), bool)
-    found[order] = winding != 0
-    return found
+            beside = slice(min(first, last), max(first, last))  # the places in this side's y range
+            upward = np.sign(last - first)
+            is_west = upward * _cross(end - start, ordered[beside] - start) > 0
+            winding[beside] += upward * is_west
+    is_inside = np.zeros(len(places), bool)
+    is_inside[order] = winding != 0
+    return is_inside
 
 
 def on_ground(corners: Places, heights: Heights) -> NDArray[np.bool_]:
@@ -102,13 +115,14 @@ def on_ground(corners: Places, heights: Heights) -> NDArray[np.bool_]:
 
 
 def _locate(mesh: Delaunay, corners: Places, places: Places) -> tuple[Faces, NDArray[np.float64]]:
-    """Return each place's triangle and its weights there, of which one is negative outside it.
+    """Return each place's triangle and barycentric weights, of which one is negative outside it.
 
     This walks from the nearest corner. `Delaunay.find_simplex` calls LAPACK for each triangle,
     whose threads take seconds on a busy machine.
     """
     face = mesh.vertex_to_simplex[KDTree(_rows(corners)).query(_rows(places))[1]].clip(0)
-    weights, walking = np.zeros((len(places), 3)), np.arange(len(places))
+    weights = np.zeros((len(places), 3))
+    walking = np.arange(len(places))
     for _ in range(_MOST_STEPS):
         offsets = corners[mesh.simplices[face[walking]]] - places[walking, None]
         areas = _cross(offsets[:, [1, 2, 0]], offsets[:, [2, 0, 1]])
@@ -127,24 +141,25 @@ def telling_places(
     """Return `first`, and up to `most` of the samples that best give the ground's shape.
 
     Each round adds the sample that is farthest from its triangle, for the worst of the triangles.
-    It ends early once every sample is within `fit` of them.
+    It ends early once every sample is within `fit` metres of its triangle.
     """
     samples, chosen = (each[np.isfinite(heights(each))] for each in (samples, first))
-    wanted, chosen = heights(samples), np.unique(np.r_[chosen, samples[:1]])
+    true_heights = heights(samples)
+    chosen = np.unique(np.r_[chosen, samples[:1]])
     most += len(chosen)
     for _ in range(_REFINEMENTS):
         if len(chosen) >= most or len(chosen) < 3 or (mesh := _delaunay(chosen)) is None:
             break
         face, weights = _locate(mesh, chosen, samples)
-        drawn = (weights * heights(chosen)[mesh.simplices[face]]).sum(axis=1)
-        is_covered = (weights.min(axis=1) > -1e-6) & on_ground(chosen[mesh.simplices], heights)[
-            face
-        ]
+        drawn_heights = (weights * heights(chosen)[mesh.simplices[face]]).sum(axis=1)
+        has_ground = on_ground(chosen[mesh.simplices], heights)
+        is_covered = (weights.min(axis=1) > -1e-6) & has_ground[face]
         # A sample without a triangle comes first, and of those the farthest from any corner.
         remoteness = 1e6 * np.abs(chosen[mesh.simplices[face]] - samples[:, None]).min(axis=1)
-        errors = np.where(is_covered, np.abs(drawn - wanted), remoteness)
+        errors = np.where(is_covered, np.abs(drawn_heights - true_heights), remoteness)
         by_error = np.argsort(-errors)
-        worst = by_error[np.sort(np.unique(face[by_error], return_index=True)[1])]
+        first_of_each_face = np.unique(face[by_error], return_index=True)[1]
+        worst = by_error[np.sort(first_of_each_face)]
         worst = worst[errors[worst] > fit][: min(len(chosen) // 2, most - len(chosen))]
         if not len(worst):
             break

@@ -12,17 +12,15 @@ from vdsim_ros.topics.rviz.landmarks import Points
 from vdsim_ros.topics.wiring import RosNames
 
 Settings = dict[str, Any]
-"""A part of an rviz configuration, under rviz's own keys."""
+"""This is a part of an rviz configuration, under rviz's own keys."""
 
 _HALF_HEIGHT = math.tan(math.radians(45) / 2)  # of rviz's picture, at a distance of 1
 _NARROWEST_ASPECT = 1.1  # of the 3D view, beside the panels
 _FILLED = 0.9  # the share of the picture that the scene may take
-# These are pairs of yaw and pitch. The oblique view shows the height of a slope, a ramp or a loop.
-_FROM_THE_SOUTH, _OBLIQUE, _FROM_BEHIND = (
-    (1.5 * math.pi, 0.95),
-    (1.25 * math.pi, 0.45),
-    (math.pi, 0.35),
-)
+# These are pairs of yaw and pitch, in radians.
+_FROM_THE_SOUTH = (1.5 * math.pi, 0.95)
+_OBLIQUE = (1.25 * math.pi, 0.45)  # shows the height of a slope, a ramp or a loop
+_FROM_BEHIND = (math.pi, 0.35)
 
 
 def vector(x: float, y: float, z: float) -> Settings:
@@ -59,7 +57,8 @@ def overview(name: str, scene: Scene, frame: str, points: Points) -> Settings:
 
 def following(wiring: RosNames) -> Settings:
     """Return a view from behind a vehicle, which moves and turns with it."""
-    chassis, offset = wiring.spec.parts.chassis, wiring.keys.base_offset
+    chassis = wiring.spec.parts.chassis
+    offset = wiring.keys.base_offset
     distance = 3.5 * max(chassis.length, 2 * chassis.height)
     name = f"Follow {wiring.spec.name}"
     view = _view("ThirdPersonFollower", name, wiring.base, distance, *_FROM_BEHIND)
