@@ -1,1 +1,4 @@
-"""A run's folder: the resolved scene, the signal logs and a summary."""
+"""This package keeps what a run produces: its folder, logs, bag, verdict and report.
+
+Start at `run.py`.
+"""

@@ -1,4 +1,7 @@
-"""One expectation, judged on rows of signals as they pass, in constant memory."""
+"""The checks that judge a scene's expectations, with one class for each kind of expectation.
+
+A check takes a vehicle's rows of signals as the run produces them, and needs constant memory.
+"""
 
 import math
 from abc import ABC, abstractmethod
@@ -17,10 +20,13 @@ from vdsim_ros.sim.vehicle.signals import WITH_TRACK
 from vdsim_ros.spec.scene.expect import OVER_SIGNALS, Bounds, Expectation
 
 Columns = Mapping[str, Doubles]
-SLACK = 1e-9  # s
+"""Some consecutive rows of a vehicle's signals are given as one array for each signal's name."""
+SLACK = 1e-9
+"""Times within this many seconds of each other count as equal."""
 
 
 def _column(columns: Columns, name: str) -> Doubles:
+    """Return a signal's values, converted to degrees if the name ends in `_deg`."""
     return np.degrees(columns[name[:-4]]) if name.endswith("_deg") else columns[name]
 
 
@@ -30,28 +36,32 @@ def _holds(bounds: Bounds, values: Any) -> NDArray[np.bool_]:
     return np.asarray((values >= low) & (values <= high))
 
 
-def _wording(name: str, bounds: Bounds) -> str:
+def _bounds_text(name: str, bounds: Bounds) -> str:
     if bounds.min is None or bounds.max is None:
         return f"{name} ≤ {bounds.max:g}" if bounds.min is None else f"{name} ≥ {bounds.min:g}"
     same = bounds.min == bounds.max
     return f"{name} = {bounds.min:g}" if same else f"{bounds.min:g} ≤ {name} ≤ {bounds.max:g}"
 
 
-def _moment(columns: Columns, row: int) -> str:
+def _time_and_place(columns: Columns, row: int) -> str:
     return f"at t = {columns['t'][row]:g} s, at ({columns['x'][row]:.2f}, {columns['y'][row]:.2f})"
 
 
 class Check(ABC):
-    """A subclass sees the rows within the window, and may decide early."""
+    """The judge of one expectation, whose result is `outcome` once it has been decided.
+
+    A subclass gets the rows within the expectation's window of time, and may decide early. Times
+    are in seconds.
+    """
 
     def __init__(self, expectation: Expectation, signals: tuple[str, ...]) -> None:
-        self.expectation, self.demand, self.until = (
-            expectation,
-            expectation.demand,
-            expectation.until,
-        )
+        self.expectation = expectation
+        self.demand = expectation.demand
+        self.until = expectation.until
         self.outcome: Outcome | None = None
-        self._seen = "no tick was in its window"
+        # These are the result and the message that apply if the window ends now.
+        self._passing = False
+        self._finding = "no tick was in its window"
         needed = {"laps": ["lap"], "reach": [], "halts": []}.get(expectation.kind, self.demand)
         for name in needed:
             if name.removesuffix("_deg") not in signals:
@@ -64,25 +74,28 @@ class Check(ABC):
 
     @property
     def name(self) -> str:
-        expectation, window = self.expectation, ""
-        window += f" from {expectation.start:g} s" if expectation.start else ""
+        """The expectation in words, such as `always speed ≤ 10 until 5 s`."""
+        expectation = self.expectation
+        window = f" from {expectation.start:g} s" if expectation.start else ""
         window += "" if self.until is None else f" until {self.until:g} s"
-        return f"{expectation.kind} {self._what()}{window}"
+        return f"{expectation.kind} {self._demand_text()}{window}"
 
     @property
     def can_end_early(self) -> bool:
+        """Whether the check can pass before the run ends."""
         return self.until is not None or self.expectation.kind not in ("always", "finally", "rms")
 
-    def _what(self) -> str:
-        return ", ".join(_wording(*each) for each in self.demand.items())
+    def _demand_text(self) -> str:
+        return ", ".join(_bounds_text(*each) for each in self.demand.items())
 
-    def _values(self, columns: Columns, row: int) -> str:
+    def _values_text(self, columns: Columns, row: int) -> str:
+        """Describe the values that the demanded signals have in one row."""
         values = [f"{name} was {_column(columns, name)[row]:.6g}" for name in self.demand]
-        return f"{' and '.join(values)} {_moment(columns, row)}"
+        return f"{' and '.join(values)} {_time_and_place(columns, row)}"
 
-    def _holding(self, columns: Columns) -> NDArray[np.bool_]:
-        each = [_holds(bounds, _column(columns, name)) for name, bounds in self.demand.items()]
-        holding: NDArray[np.bool_] = np.logical_and.reduce(each)
+    def _rows_that_hold(self, columns: Columns) -> NDArray[np.bool_]:
+        by_signal = [_holds(bounds, _column(columns, name)) for name, bounds in self.demand.items()]
+        holding: NDArray[np.bool_] = np.logical_and.reduce(by_signal)
         return holding
 
     def _decide(self, passed: bool, message: str) -> None:
@@ -95,127 +108,153 @@ class Check(ABC):
         return bool(halt.collided and in_time and bounds and not _holds(bounds, 0.0))
 
     def see_halt(self, halt: Halt) -> None:  # noqa: B027
-        """Take in a halt of its vehicle, before any rows of that time."""
+        """Note a halt of the vehicle. Call this before adding the rows of that time."""
 
     def add(self, columns: Columns) -> None:
+        """Judge the vehicle's next rows, unless the check has been decided."""
         if self.outcome:
             return
-        times, until = columns["t"], math.inf if self.until is None else self.until
+        times = columns["t"]
+        until = math.inf if self.until is None else self.until
         inside = (times >= self.expectation.start - SLACK) & (times <= until + SLACK)
         if inside.any():
-            self._see(
-                columns if inside.all() else {key: each[inside] for key, each in columns.items()}
-            )
+            if not inside.all():
+                columns = {name: column[inside] for name, column in columns.items()}
+            self._judge_rows(columns)
         self.see_time(times.max())
 
     def see_time(self, seconds: float) -> None:
-        """Take in that all rows up to this time have been given."""
+        """Note that all rows up to this time have been added, which may end the window."""
         if not self.outcome and seconds >= (self.until or math.inf) - SLACK:
-            self._close()
+            self._close_window()
 
     def end(self, seconds: float, cut_short: bool) -> Outcome:
+        """Return the outcome of a run that has ended at this time.
+
+        An undecided check fails if the run was `cut_short`, or has not lasted until `until`.
+        """
         if not self.outcome and (self.until is not None or cut_short):
             self._decide(
-                False, f"the run ended at t = {seconds:g} s before it was decided; {self._seen}"
+                False, f"the run ended at t = {seconds:g} s before it was decided; {self._finding}"
             )
         elif not self.outcome:
-            self._close()
+            self._close_window()
         assert self.outcome
         return self.outcome
 
     @abstractmethod
-    def _see(self, columns: Columns) -> None:
-        """Take in rows that lie within the window."""
+    def _judge_rows(self, columns: Columns) -> None:
+        """Judge rows that all lie within the window."""
 
-    def _close(self) -> None:
-        """The window is over."""
-        self._decide(self._passing, self._seen)
-
-    _passing = False
+    def _close_window(self) -> None:
+        """Decide the check by what it has found, because its window has ended."""
+        self._decide(self._passing, self._finding)
 
 
 class _Always(Check):
-    def _see(self, columns: Columns) -> None:
-        holding = self._holding(columns)
-        self._passing, self._seen = True, f"it held up to t = {columns['t'][-1]:g} s"
+    """The bounds must hold in every row."""
+
+    def _judge_rows(self, columns: Columns) -> None:
+        holding = self._rows_that_hold(columns)
+        self._passing = True
+        self._finding = f"it held up to t = {columns['t'][-1]:g} s"
         if not holding.all():
-            self._decide(False, self._values(columns, int(np.argmin(holding))))
+            self._decide(False, self._values_text(columns, int(np.argmin(holding))))
 
 
 class _Eventually(Check):
-    _least = math.inf
+    """The bounds must all hold together in some row."""
 
-    def _see(self, columns: Columns) -> None:
+    _nearest = math.inf
+
+    def _judge_rows(self, columns: Columns) -> None:
         excess = np.zeros(len(columns["t"]))
         for name, bounds in self.demand.items():
             values = _column(columns, name)
             excess += np.abs(values - np.clip(values, bounds.min, bounds.max))
         row = int(np.argmin(excess))
         if excess[row] == 0:
-            self._decide(True, self._values(columns, row))
-        elif excess[row] < self._least:
-            self._least, self._seen = excess[row], f"at the nearest, {self._values(columns, row)}"
+            self._decide(True, self._values_text(columns, row))
+        elif excess[row] < self._nearest:
+            self._nearest = excess[row]
+            self._finding = f"at the nearest, {self._values_text(columns, row)}"
 
 
 class _Finally(Check):
-    def _see(self, columns: Columns) -> None:
-        self._passing, self._seen = self._holding(columns)[-1], self._values(columns, -1)
+    """The bounds must hold in the last row."""
+
+    def _judge_rows(self, columns: Columns) -> None:
+        self._passing = self._rows_that_hold(columns)[-1]
+        self._finding = self._values_text(columns, -1)
 
 
 class _Rms(Check):
+    """Each signal's root mean square must lie within its bounds."""
+
     _sums: Any = 0.0
     _count = 0
 
-    def _see(self, columns: Columns) -> None:
+    def _judge_rows(self, columns: Columns) -> None:
         squares = [np.square(_column(columns, name)).sum() for name in self.demand]
-        self._sums, self._count = self._sums + np.array(squares), self._count + len(columns["t"])
-        found = dict(zip(self.demand, np.sqrt(self._sums / self._count), strict=True))
-        self._passing = all(_holds(self.demand[name], value) for name, value in found.items())
-        values = " and ".join(f"the rms of {name} was {value:.6g}" for name, value in found.items())
-        self._seen = f"{values} up to t = {columns['t'][-1]:g} s"
+        self._sums = self._sums + np.array(squares)
+        self._count += len(columns["t"])
+        rms = dict(zip(self.demand, np.sqrt(self._sums / self._count), strict=True))
+        self._passing = all(_holds(self.demand[name], value) for name, value in rms.items())
+        values = " and ".join(f"the rms of {name} was {value:.6g}" for name, value in rms.items())
+        self._finding = f"{values} up to t = {columns['t'][-1]:g} s"
 
 
 class _Reach(Check):
-    """Between two ticks the vehicle counts as moving straight, unless it was put elsewhere."""
+    """The vehicle must come within a radius of a goal.
 
-    _least = math.inf
+    Between two rows it counts as moving straight, unless it was teleported or reset.
+    """
+
+    _nearest = math.inf
     _before: Doubles | None = None
 
     def __init__(self, expectation: Expectation, signals: tuple[str, ...]) -> None:
         super().__init__(expectation, signals)
         self.until = min(filter(None, (self.until, self.demand.by)), default=None)
 
-    def _what(self) -> str:
+    def _demand_text(self) -> str:
         return f"({self.demand.x:g}, {self.demand.y:g}) within {self.demand.radius:g} m"
 
-    def _see(self, columns: Columns) -> None:
+    def _judge_rows(self, columns: Columns) -> None:
         distance = self._distances(columns)
+        # This is the first row within the radius, or else the nearest row.
         row = int(np.argmin(np.maximum(distance, self.demand.radius)))
-        found = f"the distance was {distance[row]:.3g} m {_moment(columns, row)}"
+        found = f"the distance was {distance[row]:.3g} m {_time_and_place(columns, row)}"
         if distance[row] <= self.demand.radius:
             self._decide(True, found)
-        elif distance[row] < self._least:
-            self._least, self._seen = distance[row], f"at the nearest, {found}"
+        elif distance[row] < self._nearest:
+            self._nearest = distance[row]
+            self._finding = f"at the nearest, {found}"
 
     def _distances(self, columns: Columns) -> Doubles:
         """Return the least distance from the goal on the way to each row."""
         rows = np.column_stack([columns[name] for name in ("t", "x", "y", "speed")])
         before = np.vstack([rows[0] if self._before is None else self._before, rows[:-1]])
         self._before = rows[-1].copy()
-        to_goal, back = [self.demand.x, self.demand.y] - rows[:, 1:3], (before - rows)[:, 1:3]
+        to_goal = [self.demand.x, self.demand.y] - rows[:, 1:3]
+        back = (before - rows)[:, 1:3]
         length = np.hypot(*back.T)
+        # A step counts as driven if it is at most twice what the mean speed would cover.
         driven = length <= (rows[:, 0] - before[:, 0]) * (rows[:, 3] + before[:, 3])
+        # The point nearest to the goal lies this share of the step back from the row.
         share = np.clip(np.sum(to_goal * back, axis=1) / np.maximum(length, 1e-9) ** 2, 0, driven)
         distances: Doubles = np.hypot(*(to_goal - share[:, None] * back).T)
         return distances
 
 
 class _Halts(Check):
+    """The simulator must halt the vehicle, in the demanded way or in any."""
+
     def __init__(self, expectation: Expectation, signals: tuple[str, ...]) -> None:
         super().__init__(expectation, signals)
-        self._seen = "it was not halted"
+        self._finding = "it was not halted"
 
-    def _what(self) -> str:
+    def _demand_text(self) -> str:
         return "in any way" if self.demand is True else self.demand
 
     def expects(self, halt: Halt) -> bool:
@@ -223,22 +262,26 @@ class _Halts(Check):
         return in_window and self.demand in (True, halt.how)
 
     def see_halt(self, halt: Halt) -> None:
-        self._seen = halt.text
+        self._finding = halt.text
         if self.expects(halt) and not self.outcome:
             self._decide(True, halt.text)
 
-    def _see(self, columns: Columns) -> None:
-        """No signal tells of a halt."""
+    def _judge_rows(self, columns: Columns) -> None:
+        """Ignore the rows, since no signal shows a halt."""
 
 
 class _Laps(Check):
-    """Laps that end within the window count, each with its whole time."""
+    """The vehicle must complete a number of laps, each within the time limit if there is one.
+
+    Laps that end within the window count, each with its whole time.
+    """
 
     def __init__(self, expectation: Expectation, signals: tuple[str, ...]) -> None:
         super().__init__(expectation, signals)
-        self._timer, self._times = LapTimer(), list[float]()
+        self._timer = LapTimer()
+        self._times: list[float] = []
 
-    def _what(self) -> str:
+    def _demand_text(self) -> str:
         limit = self.demand.max_time
         return f"{self.demand.count}" + (f", each within {limit:g} s" if limit else "")
 
@@ -246,8 +289,9 @@ class _Laps(Check):
         lasted, ended = self._timer.add(columns)
         super().add({**columns, "lasted": lasted, "ended": ended.astype(float)})
 
-    def _see(self, columns: Columns) -> None:
-        limit, lasted = (self.demand.max_time or math.inf) + SLACK, columns["lasted"]
+    def _judge_rows(self, columns: Columns) -> None:
+        limit = (self.demand.max_time or math.inf) + SLACK
+        lasted = columns["lasted"]
         for row in np.flatnonzero(columns["ended"]):
             self._times.append(lasted[row])
             if lasted[row] > limit:
@@ -258,9 +302,11 @@ class _Laps(Check):
                 self._decide(True, f"in {', '.join(f'{each:g}' for each in self._times)} s")
                 return
         progress = f"progress was {columns['progress'][-1]:.1f} m"
-        self._seen = f"lap was {columns['lap'][-1]:g} and {progress} {_moment(columns, -1)}"
+        self._finding = (
+            f"lap was {columns['lap'][-1]:g} and {progress} {_time_and_place(columns, -1)}"
+        )
         if lasted.max() > limit:
-            self._decide(False, f"a lap was not done within {limit:g} s: {self._seen}")
+            self._decide(False, f"a lap was not done within {limit:g} s: {self._finding}")
 
 
 _KINDS: dict[str, type[Check]] = {
@@ -272,5 +318,5 @@ _KINDS: dict[str, type[Check]] = {
 
 
 def check_for(expectation: Expectation, signals: tuple[str, ...]) -> Check:
-    """Refuses one that names a signal which the vehicle does not have."""
+    """Return the check of an expectation, or refuse it if it needs a signal not in `signals`."""
     return _KINDS[expectation.kind](expectation, signals)

@@ -1,4 +1,4 @@
-"""Writing a run's folder."""
+"""The writer of a run's folder, which holds the resolved scene, the CSV logs and the results."""
 
 import logging
 import os
@@ -35,7 +35,7 @@ _log = logging.getLogger(__name__)
 
 
 def new_folder(scene: Scene | str) -> Path:
-    """`runs/<scene>_<time>`, made here so that two runs never share it."""
+    """Create and return `runs/<scene>_<time>`, with a number added if another run has it."""
     name = scene if isinstance(scene, str) else scene.name
     stem = f"{name}_{datetime.now():%Y-%m-%d_%H-%M-%S}"
     paths = (Path("runs", f"{stem}_{number}" if number > 1 else stem) for number in count(1))
@@ -53,7 +53,7 @@ def new_folder(scene: Scene | str) -> Path:
 
 
 def _earlier_run(path: Path) -> tuple[list[Path], list[str]] | None:
-    """The CSV files of the run that a folder holds, and its copies; None if it holds none."""
+    """Return the CSV logs and the copied files of the run in a folder, or None if it has none."""
     if (summary := stored_summary(path)) is None:
         return None
     logs = [path / f"{name}.csv" for name in summary["vehicles"] if name.isidentifier()]
@@ -66,7 +66,11 @@ def _earlier_run(path: Path) -> tuple[list[Path], list[str]] | None:
 
 
 class RunFolder:
-    """Rows reach the disk as they come."""
+    """The folder of a run in progress, to which rows are written as they are added.
+
+    An earlier run in the folder is replaced only with `overwrite`, and other files never are. Until
+    the results are written, the folder says that the run has not passed.
+    """
 
     def __init__(self, path: Path, scene: Scene, overwrite: bool) -> None:
         self.path, self._scene = path, scene
@@ -75,7 +79,8 @@ class RunFolder:
         fixed = [path / name for name in _FIXED_NAMES]
         with file_errors(path):
             earlier = _earlier_run(path)
-            replaceable = [] if earlier is None else [*fixed, *earlier[0]]
+            earlier_logs, earlier_copies = earlier or ([], [])
+            replaceable = [] if earlier is None else [*fixed, *earlier_logs]
             ours = [*fixed, *(path / f"{name}.csv" for name in names)]
             if foreign := [each for each in ours if each.exists() and each not in replaceable]:
                 raise InputError(f"{foreign[0]}: is not from an earlier run; choose another folder")
@@ -91,31 +96,35 @@ class RunFolder:
             for old in replaceable:
                 if old.is_dir():
                     shutil.rmtree(old)
-                elif old.name not in ("scene.yaml", SUMMARY, JUNIT):  # the scene may be this one
+                elif old.name not in ("scene.yaml", SUMMARY, JUNIT):  # we may be running this scene
                     old.unlink(missing_ok=True)
             path.mkdir(parents=True, exist_ok=True)
-            self._copies = self._keep(earlier[1], needed) if earlier else []
+            self._copies = self._prune_copies(earlier_copies, needed)
             self._write_no_verdict(RUNNING)
             self._copies += export_scene(scene, path / "scene.yaml")
-            self._write_no_verdict(RUNNING)
+            self._write_no_verdict(RUNNING)  # again, so that the summary lists the new copies
 
     def _write_no_verdict(self, status: str, error: str | None = None) -> None:
         names = [*(spec.name for spec in self._scene.fleet), *filter(self._logs.get, self._logs)]
         write_no_verdict(self.path, self._summary({"vehicles": names}), status, error)
 
     def give_up(self, error: str) -> None:
-        """Say that the run has failed, in as far as anything can still be written."""
+        """Mark the run as failed with this error, as far as anything can still be written."""
         with suppress(OSError):
             self._write_no_verdict(FAILED, error)
 
-    def _keep(self, copies: list[str], needed: set[Path]) -> list[str]:
-        """The rest of an earlier run's copies are removed: one may be a confidential tire file."""
+    def _prune_copies(self, copies: list[str], needed: set[Path]) -> list[str]:
+        """Remove an earlier run's copied files that are not needed, and return the rest.
+
+        They are not left behind, because one may be a confidential tire file.
+        """
         kept = [name for name in copies if (self.path / name).resolve() in needed]
         for name in set(copies) - set(kept):
             (self.path / name).unlink(missing_ok=True)
         return kept
 
     def begin_log(self, name: str, signals: Sequence[str]) -> None:
+        """Create a vehicle's CSV log, or warn and skip the log if that file already exists."""
         log = self._logs[name] = self.path / f"{name}.csv"
         if log.exists():
             _log.warning("%s is not logged: %s is someone else's file", name, log)
@@ -125,7 +134,7 @@ class RunFolder:
             log.write_text(",".join(signals) + "\n")
 
     def write(self, name: str, rows: Doubles) -> None:
-        """All of the rows or none, so that a full disk leaves no half of one."""
+        """Append rows to a vehicle's log: all or none, so that a full disk leaves no half row."""
         if log := self._logs[name]:
             # JSON numbers are the shortest text that reads back to the same bits, and this
             # encoder is several times as fast as Python's own formatting.
@@ -144,14 +153,16 @@ class RunFolder:
         return summary | ({"copies": self._copies} if self._copies else {})
 
     def write_results(self, summary: Mapping[str, Any], junit: bytes, report: bytes) -> None:
-        """Write all three files or none, so that they never disagree."""
+        """Write the summary, JUnit file and report, all or none, so that they never disagree."""
         contents = {REPORT: report, SUMMARY: summary_text(self._summary(summary)), JUNIT: junit}
         with file_errors(self.path, SimulationError):
             write_together({self.path / name: each for name, each in contents.items()})
 
     def write_summary(self, content: Mapping[str, Any]) -> None:
+        """Write `summary.json` alone, adding the format's version, the scene and the copies."""
         self.write_file(SUMMARY, summary_text(self._summary(content)))
 
     def write_file(self, name: str, content: bytes) -> None:
+        """Create or replace a file in the folder atomically."""
         with file_errors(self.path, SimulationError):
             write_atomically(self.path / name, content)

@@ -1,4 +1,4 @@
-"""A run's verdict as `junit.xml`."""
+"""The outcomes of a run's checks, and their form as `junit.xml`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,11 +7,13 @@ from xml.etree import ElementTree
 from vdsim_ros.formats.text import NOT_XML
 
 RUNS_TO_ITS_END = "runs to its end"
-"""The name of the case that stands for the run itself."""
+"""This names the test case that stands for the run itself."""
 
 
 @dataclass(frozen=True)
 class Outcome:
+    """The result of one check. `vehicle` is empty for a check of the whole run."""
+
     name: str
     vehicle: str
     passed: bool
@@ -19,25 +21,28 @@ class Outcome:
 
 
 def junit(title: str, seconds: float, outcomes: Sequence[Outcome], error: str | None) -> bytes:
-    """The run itself is a case too, so that one with no expectations is not an empty suite."""
+    """Return the JUnit XML of a run that lasted `seconds` and may have ended with an `error`.
+
+    The run itself is a test case too, so that a run with no expectations is not an empty suite.
+    """
 
     def add(parent: ElementTree.Element, tag: str, **keys: object) -> ElementTree.Element:
         texts = {key: NOT_XML.sub("\ufffd", str(value)) for key, value in keys.items()}
         return ElementTree.SubElement(parent, tag, texts)
 
-    if all(each.name != RUNS_TO_ITS_END for each in outcomes):
+    if all(outcome.name != RUNS_TO_ITS_END for outcome in outcomes):
         outcomes = [Outcome(RUNS_TO_ITS_END, "", True, ""), *outcomes]
-    root, failures = ElementTree.Element("testsuites"), sum(not each.passed for each in outcomes)
+    root = ElementTree.Element("testsuites")
+    failures = sum(not outcome.passed for outcome in outcomes)
     counts = {"tests": len(outcomes), "failures": failures, "errors": int(bool(error))}
     suite = add(root, "testsuite", name=title, time=seconds, **counts)
-    for each in outcomes:
-        case = add(
-            suite, "testcase", classname=f"{title}.{each.vehicle}".rstrip("."), name=each.name
-        )
-        if error and each.name == RUNS_TO_ITS_END:
+    for outcome in outcomes:
+        classname = f"{title}.{outcome.vehicle}".rstrip(".")
+        case = add(suite, "testcase", classname=classname, name=outcome.name)
+        if error and outcome.name == RUNS_TO_ITS_END:
             add(case, "error", message=error)
-        if not each.passed:
-            add(case, "failure", message=f"{each.vehicle or title}: {each.message}")
+        if not outcome.passed:
+            add(case, "failure", message=f"{outcome.vehicle or title}: {outcome.message}")
     ElementTree.indent(root)
     text: bytes = ElementTree.tostring(root, encoding="utf-8", xml_declaration=True)
     return text + b"\n"

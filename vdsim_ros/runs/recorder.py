@@ -1,4 +1,4 @@
-"""Recording a run as a bag: what its nodes publish, or would, and its journal."""
+"""The recording of a run as a bag, with what its nodes publish, or would, and its journal."""
 
 import hashlib
 import math
@@ -27,7 +27,7 @@ from vdsim_ros.topics.graph import Topic
 from vdsim_ros.topics.rviz.scenery import occupancy_grid, scenery
 from vdsim_ros.topics.vehicle import VehicleMessages
 
-_TICKS_PER_PIECE = 100
+_TICKS_PER_PIECE = 100  # the most between two yields of `Recorder.record`
 
 
 class _RecordedVehicle(NamedTuple):
@@ -40,26 +40,33 @@ class _RecordedVehicle(NamedTuple):
 
 
 class Recorder:
-    """The bag's time is that of `World.total_ticks`, so it rises through resets."""
+    """The writer of a world's messages and actions to a bag in a new folder.
+
+    The bag's time follows `World.total_ticks`, so it keeps rising through resets.
+    """
 
     def __init__(self, world: World, folder: Path, storage: str) -> None:
-        self._world, scene = world, world.scene
+        self._world = world
+        scene = world.scene
         folder.mkdir()
         export_scene(scene, folder / journal.SCENE_FILE)
-        text = (folder / journal.SCENE_FILE).read_text(encoding="utf-8")
+        scene_text = (folder / journal.SCENE_FILE).read_text(encoding="utf-8")
         self._bag = BagWriter(folder, storage)
         self.own: dict[str, int] = {}
-        """The topics that the simulation publishes, with their numbers in the bag."""
+        """This maps each topic that the simulation publishes to its number in the bag."""
         self._vehicles: dict[str, _RecordedVehicle] = {}
-        self.fleet, self._clock = FleetMessages([]), ClockMessage()
-        self._actions, self._observed = 0, -1
-        self._offer(graph.TF, graph.TF_STATIC, graph.MARKERS, journal.RUN, journal.ACTIONS)
-        self._offer(*[graph.CLOCK] * (not scene.wall_clock))
+        self.fleet = FleetMessages([])
+        self._clock = ClockMessage()
+        self._actions = 0  # the number recorded so far
+        self._observed = -1  # the latest tick whose signals have been recorded
+        self._add_topics(graph.TF, graph.TF_STATIC, graph.MARKERS, journal.RUN, journal.ACTIONS)
+        if not scene.wall_clock:
+            self._add_topics(graph.CLOCK)
         about = {"version": journal.FORMAT_VERSION, "build": journal.build(), "name": scene.name}
-        about |= {"rate": scene.clock.rate, "signals": WITH_TRACK, "scene": text}
+        about |= {"rate": scene.clock.rate, "signals": WITH_TRACK, "scene": scene_text}
         self._write(journal.RUN, journal.json_message(about))
         if grid := occupancy_grid(world.environment):
-            self._offer(graph.OCCUPANCY)
+            self._add_topics(graph.OCCUPANCY)
             self._write(graph.OCCUPANCY, grid)
         self._write(graph.MARKERS, scenery(world.environment, list(world.cars.values())))
         for car in world.cars.values():
@@ -68,27 +75,30 @@ class Recorder:
 
     @property
     def _now(self) -> int:
+        """The bag's present time, in nanoseconds."""
         return journal.nanoseconds(self._world.total_ticks, self._world.scene.clock.rate)
 
-    def _offer(self, *topics: Topic) -> None:
+    def _add_topics(self, *topics: Topic) -> None:
         self.own |= {topic.name: self._bag.number(topic) for topic in topics}
 
     def _write(self, topic: Topic, data: bytes) -> None:
         self._bag.write(self.own[topic.name], self._now, data)
 
     def add(self, topic: Topic, data: bytes) -> None:
-        """A message of another node's, heard now."""
+        """Record another node's message at the present tick."""
         self._bag.write(self._bag.number(topic), self._now, data)
 
     def _admit(self, car: Car) -> None:
+        """Add a vehicle's topics to the bag."""
         messages = VehicleMessages(car)
-        self._offer(*messages.streamed, *messages.latched)
+        self._add_topics(*messages.streamed, *messages.latched)
         signals = replace(journal.SIGNALS, name=journal.SIGNALS.name + car.name)
         self._vehicles[car.name] = _RecordedVehicle(
             messages, self._bag.number(signals), journal.row_template(len(car.signals))
         )
 
     def _copy(self, file: Path) -> str:
+        """Copy a spawned vehicle's file into the bag's folder, and return its name there."""
         name = f"{FILES}/{hashlib.sha256(file.read_bytes()).hexdigest()[:8]}_{file.name}"
         (self._bag.folder / FILES).mkdir(exist_ok=True)
         shutil.copyfile(file, self._bag.folder / name)
@@ -107,12 +117,17 @@ class Recorder:
         self._actions += 1
 
     def observe(self, stamp: int | None = None, published: bool = True) -> None:
-        """Call it at the start and after each tick."""
+        """Record the present tick. Call this at the start and after each tick.
+
+        `stamp` is the headers' time in nanoseconds, and is the simulation's time by default. If the
+        tick is not `published`, only the journal's signals are recorded.
+        """
         world, now, write = self._world, self._now, self._bag.write
         stamp = journal.nanoseconds(world.ticks, world.scene.clock.rate) if stamp is None else stamp
-        self._observed, traffic = world.total_ticks, cache(world.traffic)
+        self._observed = world.total_ticks
+        traffic = cache(world.traffic)
         if published:
-            self._show_fleet(stamp)
+            self._write_fleet(stamp)
         for car in world.active:
             messages, signals_topic, signals_template = self._vehicles[car.name]
             write(signals_topic, now, signals_template.fill(car.row(), stamp))
@@ -123,11 +138,15 @@ class Recorder:
             self._write(graph.CLOCK, self._clock.at(stamp))
         self.keep_up()
 
-    def _show_fleet(self, stamp: int) -> None:
-        """One message has the static frames of all, since a player latches only the last few."""
+    def _write_fleet(self, stamp: int) -> None:
+        """Record /tf, and the latched messages and markers if the set of vehicles has changed.
+
+        One message has the static frames of all vehicles, since a player latches only the last few.
+        """
         cars, before = self._world.active, self.fleet.cars
         if cars != before:
-            self.fleet, names = FleetMessages(cars), {car.name for car in cars}
+            self.fleet = FleetMessages(cars)
+            names = {car.name for car in cars}
             for car in (car for car in cars if car not in before):
                 for topic, data in self._vehicles[car.name].messages.latched.items():
                     self._write(topic, data)
@@ -138,11 +157,11 @@ class Recorder:
             self._write(graph.TF, self.fleet.tf(stamp))
 
     def keep_up(self) -> None:
-        """Also to be called while no tick comes."""
+        """Flush the bag if that is due. Call this regularly while the world is not ticking."""
         self._bag.keep_up()
 
     def record(self, seconds: float) -> Iterator[dict[str, Doubles]]:
-        """As `Simulation.record`, but tick by tick, with each one in the bag."""
+        """Step the world and yield rows as `Simulation.record` does, recording every tick."""
         world = self._world
         last = world.ticks + whole_ticks(seconds * world.scene.clock.rate)
         piece = min(_TICKS_PER_PIECE, math.ceil(world.scene.clock.rate))
@@ -160,6 +179,7 @@ class Recorder:
             world.move(1, 0)
 
     def close(self) -> None:
+        """Record the journal's last action, and complete the bag."""
         self._world.listeners.remove(self._note)
         self._note(Action(journal.END))
         self._bag.close()

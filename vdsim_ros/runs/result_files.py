@@ -15,12 +15,14 @@ from vdsim_ros.runs.junit import junit
 
 FORMAT_VERSION = 1
 SUMMARY, JUNIT, REPORT = "summary.json", "junit.xml", "report.html"
+# These are the values of a summary's `status`.
 RUNNING, FINISHED, INTERRUPTED, FAILED = "running", "finished", "interrupted", "failed"
 NO_VERDICT = "it is still running, or was killed"
+"""`junit.xml` has this error until the run has ended."""
 
 
 def stored_summary(folder: Path) -> dict[str, Any] | None:
-    """Give the summary of the run that a folder holds, or None if it holds no run."""
+    """Return the summary of the run that a folder holds, or None if it holds no run."""
     try:
         summary: dict[str, Any] = json.loads((folder / SUMMARY).read_text())
         if not summary.keys() >= {"version", "scene", "status"}:
@@ -32,13 +34,17 @@ def stored_summary(folder: Path) -> dict[str, Any] | None:
 
 
 def summary_text(summary: Mapping[str, Any]) -> bytes:
+    """Return the content of `summary.json`."""
     return json.dumps(summary, indent=2).encode() + b"\n"
 
 
 def write_no_verdict(
     folder: Path, summary: Mapping[str, Any], status: str, error: str | None = None
 ) -> None:
-    """Make the folder say that its run has not passed. Of `summary`, what names files is kept."""
+    """Make the folder's result files say that its run has not passed.
+
+    Of `summary`, only the scene's name and what identifies files (vehicles and copies) are kept.
+    """
     for name in (JUNIT, REPORT):
         (folder / name).unlink(missing_ok=True)
     content = {"version": FORMAT_VERSION, "scene": summary["scene"], "status": status}
@@ -49,14 +55,17 @@ def write_no_verdict(
     try:
         _replace(folder / SUMMARY, summary_text(content))
     except OSError:
-        if "duration" in summary:  # it still holds a verdict
+        if "duration" in summary:  # the old file still holds a verdict
             (folder / SUMMARY).unlink(missing_ok=True)
         raise
     write_atomically(folder / JUNIT, junit(summary["scene"], 0, [], error or NO_VERDICT))
 
 
 def _replace(target: Path, content: bytes) -> None:
-    """A full disk has no room for a new file, but a short text fits into the old one's block."""
+    """Replace a file atomically, or in place if the disk is full.
+
+    A full disk has no room for a new file, but a short text fits into the old file's block.
+    """
     try:
         write_atomically(target, content)
     except OSError as error:

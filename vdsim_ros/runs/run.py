@@ -1,4 +1,4 @@
-"""What is kept and judged of a run, whichever way it is driven."""
+"""The logs, bag, verdict and report of one run, whichever way the world is stepped."""
 
 import logging
 from collections.abc import Callable
@@ -33,13 +33,17 @@ if TYPE_CHECKING:
 _log = logging.getLogger(__name__)
 
 
-def _build(spec: VehicleSpec) -> int:
-    """Tells vehicles apart without keeping the parts of every one that was ever spawned."""
+def _vehicle_hash(spec: VehicleSpec) -> int:
+    """Hash a vehicle's parts and level, to notice a change without keeping the old parts."""
     return hash((spec.parts.model_dump_json(), spec.level))
 
 
 class Run:
-    """Give it rows within a `with` block. Leaving that reaches the verdict, and writes it."""
+    """One run of a world, which logs and judges the rows of signals that it is given.
+
+    Add the rows within a `with` block. Leaving the block reaches the verdict, and writes the
+    results if there is an `output` folder.
+    """
 
     def __init__(
         self,
@@ -48,23 +52,27 @@ class Run:
         overwrite: bool = False,
         bag: str | None = None,
     ) -> None:
-        """`bag` is the storage to record one in. Whoever drives the run feeds `recorder`."""
+        """Open the folder, and a bag in it if `bag` names a storage, sqlite3 or mcap.
+
+        The code that steps the world must pass each tick to `recorder`.
+        """
         if bag:
             check_wiring(world.scene.fleet)
-        self.world, self.judge = world, Judge(world)
+        self.world = world
+        self.judge = Judge(world)
         self.folder = RunFolder(output, world.scene, overwrite) if output else None
         self.interrupted = False
-        """It was stopped from outside. It has then not passed, unless it `may_be_interrupted`."""
+        """A run that was stopped from outside has not passed, unless it `may_be_interrupted`."""
         self.may_be_interrupted = False
         self.signal = ""
-        """Names the signal that interrupted it, if one did."""
+        """This names the POSIX signal that interrupted the run, if one did."""
         self.error: str | None = None
-        """Something has failed, although the run went on."""
+        """This says what has failed, if anything. It may be set while the run goes on."""
         self.outcomes: list[Outcome] = []
         self.columns: dict[str, tuple[str, ...]] = {}
-        """The signals of each name's first vehicle, which its successors' rows keep to."""
+        """Each log has the signals of the first vehicle of its name, even after a respawn."""
         self._summaries: dict[str, Summary] = {}
-        self._builds = {name: _build(car.spec) for name, car in world.cars.items()}
+        self._vehicle_hashes = {name: _vehicle_hash(car.spec) for name, car in world.cars.items()}
         charted = worth_charting(world.cars, world.scene, MOST_CHARTED if output else 0)
         self._traces = {name: ChartTrace(world.cars[name].signals) for name in charted}
         self.recorder: Recorder | None = None
@@ -78,7 +86,7 @@ class Run:
     def _open(self, bag: str | None) -> None:
         world = self.world
         for name in world.cars:
-            self._begin(name)
+            self._begin_vehicle(name)
         world.listeners.append(self._note)
         if bag and self.folder:
             from vdsim_ros.runs import recorder  # slow to import
@@ -86,7 +94,7 @@ class Run:
             with file_errors(self.folder.path, SimulationError):
                 self.recorder = recorder.Recorder(world, self.folder.path / "bag", bag)
 
-    def _begin(self, name: str) -> None:
+    def _begin_vehicle(self, name: str) -> None:
         car = self.world.cars[name]
         self.columns[name] = car.signals
         self._summaries[name] = Summary(car.spec, car.signals, self.world.scene.clock.rate)
@@ -96,30 +104,32 @@ class Run:
                 self._traces.setdefault(name, ChartTrace(car.signals))
 
     def _note(self, action: Action) -> None:
+        """Begin the log of a new vehicle, or report how a respawned vehicle has changed."""
         if action.kind != "spawn":
             return
         name, spec = action.vehicle, self.world.cars[action.vehicle].spec
         if name not in self._summaries:
-            self._begin(name)
-        elif _build(spec) != self._builds[name]:
+            self._begin_vehicle(name)
+        elif _vehicle_hash(spec) != self._vehicle_hashes[name]:
             change = {"t": self.world.time, "blueprint": spec.blueprint, "level": spec.level}
             self._summaries[name].changes.append(change)
             if self.folder:
                 scene = self.folder.path / "scene.yaml"
                 _log.warning("%s: from t = %g s it differs from %s", name, self.world.time, scene)
-        self._builds[name] = _build(spec)
+        self._vehicle_hashes[name] = _vehicle_hash(spec)
         if changed := set(self.columns[name]) ^ set(self.world.cars[name].signals):
             listed = ", ".join(sorted(changed))
             _log.warning("%s: from t = %g s its log lacks %s", name, self.world.time, listed)
 
     def row(self, car: Car) -> Doubles:
-        """Its present one, for `add`. A column for which it has no signal is 0."""
+        """Return a vehicle's present row for `add`, with 0 for each column that it now lacks."""
         if (columns := self.columns[car.name]) == car.signals:
             return car.row().copy()
         now = dict(zip(car.signals, car.row(), strict=True))
         return np.array([now.get(name, 0.0) for name in columns])
 
     def add(self, name: str, rows: Doubles) -> None:
+        """Log, summarise, judge and chart the next rows of the vehicle with this name."""
         if self.folder:
             self.folder.write(name, rows)
         self._summaries[name].add(rows)
@@ -128,6 +138,7 @@ class Run:
             self._traces[name].add(rows)
 
     def figures(self) -> dict[str, dict[str, Any]]:
+        """Return each vehicle's figures so far, as `summary.json` has them."""
         return {name: summary.figures() for name, summary in self._summaries.items()}
 
     def interrupt(self, signal: str, normal_end: bool = False) -> None:
@@ -136,11 +147,12 @@ class Run:
 
     @property
     def broken_off(self) -> bool:
-        """Whether it was interrupted while it still had something to show."""
+        """Whether the run was interrupted, and that was not its normal way to end."""
         return self.interrupted and not self.may_be_interrupted
 
     @property
     def passed(self) -> bool:
+        """Whether the run had no error, was not broken off, and passed all its checks."""
         return not (self.error or self.broken_off) and all(each.passed for each in self.outcomes)
 
     def __enter__(self) -> "Run":
@@ -161,7 +173,7 @@ class Run:
         self.outcomes = self.judge.outcomes(cut_short)
         if self.broken_off:
             self.outcomes.insert(0, Outcome(RUNS_TO_ITS_END, "", False, self._interruption()))
-        self._write()
+        self._write_results()
 
     def _has_lasted_its_duration(self) -> bool:
         clock = self.world.scene.clock
@@ -169,28 +181,31 @@ class Run:
 
     def _interruption(self) -> str:
         duration = self.world.scene.clock.duration
-        by, of = f" by {self.signal}" * bool(self.signal), f" of {duration:g}" if duration else ""
+        by = f" by {self.signal}" if self.signal else ""
+        of = f" of {duration:g}" if duration else ""
         return f"it was interrupted{by} at t = {self.world.time:g} s{of}"
 
     def fail(self, error: str) -> None:
         """Take back the verdict of a run that has ended, because something failed afterwards."""
         if not self.error:
             self.error = error
-            self._write()
+            self._write_results()
 
     def _attempt(self, work: Callable[[], None]) -> None:
+        """Call `work`, and keep its failure as the run's error unless there already is one."""
         try:
             work()
         except SimulationError as failure:
             self.error = self.error or str(failure)
 
-    def _write(self) -> None:
+    def _write_results(self) -> None:
         if not self.folder:
             return
         ending = {"status": INTERRUPTED if self.interrupted else FINISHED}
         ending = {"status": FAILED, "error": self.error} if self.error else ending
         verdict = {"passed": self.passed, "checks": [asdict(each) for each in self.outcomes]}
-        seconds, name = self.world.time, self.world.scene.name
+        seconds = self.world.time
+        name = self.world.scene.name
         summary = {**ending, "duration": seconds, "verdict": verdict, "vehicles": self.figures()}
         page = report([Account(name, summary, self._traces, self.world.environment)]).content()
         try:

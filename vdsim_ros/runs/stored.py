@@ -1,4 +1,4 @@
-"""Reading a run's folder back, in constant memory, for a report."""
+"""The reader of a run's folder, which gathers what a report needs in constant memory."""
 
 import logging
 import math
@@ -29,19 +29,19 @@ from vdsim_ros.spec.scene.resolve import load_scene
 _log = logging.getLogger(__name__)
 _BLOCK = 5000  # rows
 Window = tuple[float, float]
-"""The first and the last time to chart."""
+"""A window is the first and the last time to chart, in seconds."""
 
 
 class _Verdict(BaseModel):
     checks: list[Outcome] = []
 
 
-_numbers: dict[str, Any] = {key: (float | None, None) for key, *_ in FIGURES}
-_Figures = create_model("_Figures", lap_times=(list[float], []), **_numbers)
+_figure_fields: dict[str, Any] = {key: (float | None, None) for key, *_ in FIGURES}
+_Figures = create_model("_Figures", lap_times=(list[float], []), **_figure_fields)
 
 
 class _Summary(BaseModel):
-    """What a report relies on."""
+    """The keys of `summary.json` that a report relies on."""
 
     status: Literal["running", "finished", "interrupted", "failed"]
     duration: float = 0.0
@@ -68,7 +68,8 @@ def _read_summary(folder: Path) -> dict[str, Any]:
     return summary
 
 
-def _as_written(path: Path, names: Sequence[str]) -> Iterator[Doubles]:
+def _read_original_log(path: Path, names: Sequence[str]) -> Iterator[Doubles]:
+    """Yield the named columns in blocks of rows, from a log in the form that a run writes."""
     with path.open(encoding="utf-8") as file:
         header = file.readline().strip().split(",")
         columns = [header.index(name) for name in names]
@@ -80,22 +81,25 @@ def _as_written(path: Path, names: Sequence[str]) -> Iterator[Doubles]:
                 yield np.loadtxt(lines, delimiter=",", usecols=columns, ndmin=2, comments=None)
 
 
-def _as_saved_again(path: Path, names: Sequence[str]) -> Iterator[Doubles]:
-    """By a spreadsheet, say. This also names the line that is damaged."""
+def _read_edited_log(path: Path, names: Sequence[str]) -> Iterator[Doubles]:
+    """Yield the named columns of a log that another program, such as a spreadsheet, has saved.
+
+    This reads the whole file at once, and names the line if one is damaged.
+    """
     table = read_table(path)
     if missing := [name for name in names if name not in table.names]:
         raise InputError(f"{path}: expected a vehicle's log, but it has no column {missing[0]!r}")
     yield np.column_stack([table.column(table.names.index(name)) for name in names])
 
 
-def _gather(
-    path: Path, environment: Environment | None, count: bool, window: Window
+def _digest_log(
+    path: Path, environment: Environment | None, with_figures: bool, window: Window
 ) -> tuple[ChartTrace, dict[str, Any]]:
-    """With `count`, also the figures that a killed run has not written."""
+    """Return a log's chart trace and, if asked, the figures that a killed run has not written."""
     check_file(path, 2**62)
-    fleet = environment.scene.fleet if environment and count else ()
+    fleet = environment.scene.fleet if environment and with_figures else ()
     spec = next((each for each in fleet if each.name == path.stem), None)
-    names = NEEDED if spec is None else WITH_TRACK if spec.track else SIGNALS
+    names = NEEDED if spec is None else (WITH_TRACK if spec.track else SIGNALS)
 
     def gather(blocks: Iterator[Doubles]) -> tuple[ChartTrace, dict[str, Any]]:
         trace = ChartTrace(names)
@@ -111,14 +115,15 @@ def _gather(
         return trace, summary.figures() if summary else {}
 
     try:
-        return gather(_as_written(path, names))
+        return gather(_read_original_log(path, names))
     except ValueError as error:
         if path.stat().st_size > 32 * MEGABYTE:
             raise InputError(f"{path}: is not as a run wrote it: {error}") from None
-        return gather(_as_saved_again(path, names))
+        return gather(_read_edited_log(path, names))
 
 
-def _read_stage(folder: Path) -> Environment | None:
+def _read_environment(folder: Path) -> Environment | None:
+    """Load the environment of the folder's scene, or warn and return None if that fails."""
     try:
         environment = Environment(load_scene(folder / "scene.yaml"))
         for path in {each.track for each in environment.scene.fleet if each.track}:
@@ -130,19 +135,23 @@ def _read_stage(folder: Path) -> Environment | None:
 
 
 def read_run(folder: Path, name: str, most: int, only: Sequence[str], window: Window) -> Account:
-    """With traces of `most` vehicles, and of none but those in `only` if that is given."""
-    summary, environment, traces = _read_summary(folder), _read_stage(folder), {}
+    """Read a run's folder, with chart traces of at most `most` vehicles.
+
+    If `only` is not empty, the vehicles that it does not name are left out.
+    """
+    summary = _read_summary(folder)
+    environment = _read_environment(folder)
+    traces = {}
     vehicles = summary["vehicles"]
     if only:
         vehicles = summary["vehicles"] = {key: vehicles[key] for key in vehicles if key in only}
     names = filter(str.isidentifier, vehicles)
-    for each in worth_charting(names, environment.scene if environment else None, most):
-        log = folder / f"{each}.csv"
+    for vehicle in worth_charting(names, environment.scene if environment else None, most):
+        log = folder / f"{vehicle}.csv"
         if log.exists():
-            traces[each], figures = _gather(
-                log, environment, "time_in_air" not in vehicles[each], window
-            )
-            vehicles[each] = figures | vehicles[each]
+            lacks_figures = "time_in_air" not in vehicles[vehicle]
+            traces[vehicle], figures = _digest_log(log, environment, lacks_figures, window)
+            vehicles[vehicle] = figures | vehicles[vehicle]
         else:
             _log.warning("%s: no such file; the report does without it", log)
     return Account(name, summary, traces, environment)
@@ -151,13 +160,15 @@ def read_run(folder: Path, name: str, most: int, only: Sequence[str], window: Wi
 def read_runs(
     folders: Sequence[Path], only: Sequence[str] = (), window: Window = (0.0, math.inf)
 ) -> list[Account]:
-    """Each is named after its folder, or by its whole path where two would be alike."""
+    """Read runs to compare. Each is named after its folder, or by its path if two are alike."""
+    # A folder that is given twice is read once.
     folders = list({each.resolve(): each for each in reversed(folders)}.values())[::-1]
     if len(folders) > MOST_CHARTED:
         raise InputError(f"expected at most {MOST_CHARTED} runs to compare, got {len(folders)}")
-    alike = Counter(each.resolve().name for each in folders)
+    name_counts = Counter(each.resolve().name for each in folders)
     names = [
-        str(each) if alike[each.resolve().name] > 1 else each.resolve().name for each in folders
+        str(each) if name_counts[each.resolve().name] > 1 else each.resolve().name
+        for each in folders
     ]
     runs = [
         read_run(folder, name, MOST_CHARTED // len(folders), only, window)

@@ -1,4 +1,4 @@
-"""A vehicle's figures, gathered from its rows as they pass, in constant memory."""
+"""A vehicle's figures for `summary.json`, gathered from its rows in constant memory."""
 
 from typing import Any
 
@@ -12,30 +12,42 @@ from vdsim_ros.spec.scene.keys import VehicleSpec
 
 
 def _grounded(column: dict[str, Doubles]) -> NDArray[np.bool_]:
-    """On a wheel; or else on its side or roof, and not falling freely."""
+    """Tell in which rows the vehicle is on a wheel, or lies on its side or roof."""
     on_wheels = np.any([column[f"contact_{wheel}"] for wheel in WHEELS], axis=0)
     if on_wheels.all():
         return np.asarray(on_wheels)
     roll, pitch = column["roll"], column["pitch"]
+    # This is the map's z axis in body axes. transforms3d would convert only one row at a time.
     up = np.array([-np.sin(pitch), np.sin(roll) * np.cos(pitch), np.cos(roll) * np.cos(pitch)])
-    felt = np.array([column[f"cg_a{axis}"] for axis in "xyz"]) / GRAVITY + up
-    return np.asarray(on_wheels | ((up[2] < 0.5) & (np.linalg.norm(felt, axis=0) > 0.3)))
+    specific_force = np.array([column[f"cg_a{axis}"] for axis in "xyz"]) / GRAVITY + up  # in g
+    overturned = up[2] < 0.5  # tilted by more than 60°
+    supported = np.linalg.norm(specific_force, axis=0) > 0.3  # it is 0 in free fall
+    return np.asarray(on_wheels | (overturned & supported))
 
 
 class Summary:
+    """The running totals and peaks of one vehicle, whose rows come at `rate` Hz.
+
+    A summary outlives a deleted vehicle, so it keeps none of the vehicle's parts.
+    """
+
     def __init__(self, spec: VehicleSpec, signals: tuple[str, ...], rate: float) -> None:
-        """It outlives a deleted vehicle, so it keeps none of the parts."""
         self._label = {"blueprint": spec.blueprint, "level": spec.level}
-        self._has_track, self._signals, self._period = bool(spec.track), signals, 1 / rate
+        self._has_track = bool(spec.track)
+        self._signals = signals
+        self._period = 1 / rate
         self._last: Doubles | None = None
         self._distance = self._off_track = 0.0
         self._peaks = {"speed": 0.0, "cg_ay": 0.0} | ({"path_error": 0.0} if spec.track else {})
         self._collision: float | None = None
-        self._timer, self._lap_times = LapTimer(), list[float]()
+        self._timer = LapTimer()
+        self._lap_times: list[float] = []
         self._in_air = self._flight = self._longest_flight = 0  # ticks
         self.changes: list[dict[str, Any]] = []
+        """This has the time, blueprint and level of each respawn with other parts or level."""
 
     def add(self, rows: Doubles) -> None:
+        """Include the vehicle's next rows in the figures."""
         column = dict(zip(self._signals, rows.T, strict=True))
         self._distance += float(column["speed"][column["t"] > 0].sum()) * self._period
         for name, peak in self._peaks.items():
@@ -53,12 +65,14 @@ class Summary:
         if grounded.all():
             self._flight = 0
             return
+        # These are the lengths of the gaps between grounded rows. The first continues `_flight`.
         flights = np.diff(np.r_[-1 - self._flight, np.flatnonzero(grounded), len(grounded)]) - 1
         self._in_air += int((~grounded).sum())
         self._flight = int(flights[-1])
         self._longest_flight = max(self._longest_flight, int(flights.max()))
 
     def figures(self) -> dict[str, Any]:
+        """Return the figures so far, in SI units. `final` holds the signals of the last row."""
         figures: dict[str, Any] = {
             **self._label,
             "distance": self._distance,

@@ -1,4 +1,4 @@
-"""Logging a live run, whose rows come one tick at a time."""
+"""The buffer between a live run, whose rows come one tick at a time, and its `Run`."""
 
 import time
 
@@ -7,35 +7,41 @@ import numpy as np
 from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.runs.run import Run
 
-_FLUSH_SECONDS, _JUDGE_SECONDS = 0.5, 0.25  # of wall time; of simulated time
+_FLUSH_SECONDS = 0.5  # of wall time, in which every vehicle's rows are passed on once
+_JUDGE_SECONDS = 0.25  # of simulated time between two updates of `decided`
 
 
 class TickLog:
-    """Collects rows, and hands over each vehicle's in turn so that no tick waits long."""
+    """A buffer of rows, which passes on one vehicle's at a time so that no tick waits long.
+
+    Leaving its `with` block passes on the remaining rows.
+    """
 
     def __init__(self, run: Run) -> None:
         self._run, self._world = run, run.world
         self._rows: dict[str, list[Doubles]] = {}
         self._flushed = time.monotonic()
-        self._every = max(round(_JUDGE_SECONDS * run.world.scene.clock.rate), 1)
+        self._ticks_per_judgement = max(round(_JUDGE_SECONDS * run.world.scene.clock.rate), 1)
         self.decided = False
-        """The judge's word, asked at ticks that do not depend on wall time."""
+        """This copies `Judge.decided`, at ticks that do not depend on wall time."""
 
     def add(self) -> None:
+        """Buffer each active vehicle's row of the present tick."""
         judge = self._run.judge
         for car in self._world.active:
             self._rows.setdefault(car.name, []).append(self._run.row(car))
-        if judge.checks and self._world.total_ticks % self._every == 0:
+        if judge.checks and self._world.total_ticks % self._ticks_per_judgement == 0:
             for name in judge.checks:
                 self._flush(name)
             self.decided = judge.decided
         self.keep_up()
 
     def keep_up(self) -> None:
-        """Also to be called while no tick comes."""
-        if self._rows and time.monotonic() - self._flushed > _FLUSH_SECONDS / len(
-            self._run.columns
-        ):
+        """Pass on the oldest rows if that is due. Call this also while the world is paused."""
+        if not self._rows:
+            return
+        interval = _FLUSH_SECONDS / len(self._run.columns)
+        if time.monotonic() - self._flushed > interval:
             self._flush(next(iter(self._rows)))
             self._flushed = time.monotonic()
 

@@ -1,4 +1,4 @@
-"""Whether a run has passed: its expectations, and what else can fail it."""
+"""The verdict on a run, from its expectations and from collisions, halts and missing commands."""
 
 from typing import Any
 
@@ -14,36 +14,44 @@ from vdsim_ros.sim.world import World
 
 
 class Judge:
-    """Where ticks are long, it takes a row for each leg from the world in place of `add`'s."""
+    """The checks of a scene's expectations, and the other conditions that can fail its run.
+
+    A long tick is simulated in parts called legs. The judge then gets a row for each leg from the
+    world, and ignores the rows given to `add`.
+    """
 
     def __init__(self, world: World) -> None:
-        self._world, self._cars = world, dict(world.cars)
+        self._world = world
+        self._cars = dict(world.cars)
         self.checks: dict[str, list[Check]] = {}
-        for each in world.scene.expect:
-            signals = world.cars[each.vehicle].signals
-            self.checks.setdefault(each.vehicle, []).append(check_for(each, signals))
+        for expectation in world.scene.expect:
+            signals = world.cars[expectation.vehicle].signals
+            self.checks.setdefault(expectation.vehicle, []).append(check_for(expectation, signals))
         self.others: list[Outcome] = []
-        """Outcomes that are not about signals, such as that of a test's own command."""
+        """These outcomes are not about signals. One is that of the user's own command."""
         self._watched: set[str] = set()
         if self.checks and world.scene.clock.has_long_ticks:
-            world.watch(self._see_legs)
+            world.watch(self._judge_legs)
 
     def add(self, name: str, rows: Doubles) -> None:
+        """Judge the next rows of the vehicle with this name."""
         if name in self.checks and name not in self._watched:
-            self._see(name, dict(zip(self._cars[name].signals, rows.T, strict=True)))
+            self._judge(name, dict(zip(self._cars[name].signals, rows.T, strict=True)))
 
-    def _see_legs(self, car: Car, rows: Doubles) -> None:
-        """A signal that a reconfigured vehicle has lost is 0, as in its log."""
+    def _judge_legs(self, car: Car, rows: Doubles) -> None:
+        """Judge each leg's row. A signal that a respawned vehicle lacks is 0, as in its log."""
         if car.name in self.checks:
             self._watched.add(car.name)
             columns = dict.fromkeys(self._cars[car.name].signals, np.zeros(len(rows)))
-            self._see(car.name, columns | dict(zip(car.signals, rows.T, strict=True)))
+            self._judge(car.name, columns | dict(zip(car.signals, rows.T, strict=True)))
 
-    def _see(self, name: str, columns: Columns) -> None:
-        clock, latest = self._world.scene.clock, columns["t"][-1]
-        halts = [halt for halt in self._world.halts_of(name) if not self._overtime(halt.t)]
-        if (late := self._overtime(columns["t"])).any():
-            columns = {key: each[~late] for key, each in columns.items()}
+    def _judge(self, name: str, columns: Columns) -> None:
+        """Pass a vehicle's halts and rows to its checks, less those after the duration."""
+        clock = self._world.scene.clock
+        latest = columns["t"][-1]
+        halts = [halt for halt in self._world.halts_of(name) if not self._is_overtime(halt.t)]
+        if (late := self._is_overtime(columns["t"])).any():
+            columns = {key: column[~late] for key, column in columns.items()}
         for check in self.checks[name]:
             for halt in halts:
                 check.see_halt(halt)
@@ -53,10 +61,11 @@ class Judge:
                 check.see_time(clock.duration)
 
     def _last_tick_time(self, duration: float) -> float:
+        """Return the time of the last tick of a run with this duration, in seconds."""
         clock = self._world.scene.clock
         return whole_ticks(clock.covering(duration) * clock.rate) / clock.rate
 
-    def _overtime(self, times: Any) -> Any:
+    def _is_overtime(self, times: Any) -> Any:
         """Tell which times lie between the duration and the end of the tick that covers it."""
         duration = self._world.scene.clock.duration or 0.0
         return (times > duration + SLACK) & (times <= self._last_tick_time(duration) + SLACK)
@@ -65,13 +74,16 @@ class Judge:
         return [
             halt
             for halt in self._world.halts
-            if not self._overtime(halt.t)
+            if not self._is_overtime(halt.t)
             and not any(check.expects(halt) for check in self.checks.get(halt.vehicle, []))
         ]
 
     @property
     def decided(self) -> bool:
-        """A check has failed, or all that can be decided on the way have been."""
+        """Whether the run has failed, or every check that can pass early has passed.
+
+        With no check that can pass early, only a failure decides the run.
+        """
         if self._unexpected_halts():
             return True
         checks = [check for group in self.checks.values() for check in group]
@@ -80,8 +92,13 @@ class Judge:
         return failed or (bool(early) and all(early))
 
     def outcomes(self, cut_short: bool) -> list[Outcome]:
-        world, outcomes = self._world, list(self.others)
-        hit = None if world.ended and self._overtime(world.ended.t) else world.ended
+        """Close the checks of a run that has ended, and return every outcome.
+
+        If the run was `cut_short`, the checks that are still undecided fail.
+        """
+        world = self._world
+        outcomes = list(self.others)
+        hit = None if world.ended and self._is_overtime(world.ended.t) else world.ended
         if hit:
             outcomes.append(Outcome("no collision", hit.vehicle, False, hit.text))
         outcomes += [
@@ -89,8 +106,10 @@ class Judge:
             for halt in self._unexpected_halts()
         ]
         for name, checks in self.checks.items():
-            lost = name not in world.cars
-            outcomes += [check.end(world.time, cut_short or lost or bool(hit)) for check in checks]
+            deleted = name not in world.cars
+            outcomes += [
+                check.end(world.time, cut_short or deleted or bool(hit)) for check in checks
+            ]
         for name, car in self._cars.items() if self.checks else ():
             if car.spec.driver is None and name not in world.commanded:
                 outcomes.append(Outcome("gets a command", name, False, "it never got one"))
