@@ -1,4 +1,7 @@
-"""ros2 launch vdsim_ros nav2.launch.py [goal:="X Y YAW"] [rviz:=true] ..."""
+"""This launch file has Nav2 drive a simulated vehicle to a goal.
+
+Usage: ros2 launch vdsim_ros nav2.launch.py [goal:="X Y YAW"] [rviz:=true] ...
+"""
 
 from launch import LaunchDescription
 

@@ -1,4 +1,7 @@
-"""ros2 launch vdsim_ros replay.launch.py bag:=DIR [rviz:=true] ..."""
+"""This launch file publishes the messages of a recorded bag.
+
+Usage: ros2 launch vdsim_ros replay.launch.py bag:=DIR [rviz:=true] ...
+"""
 
 from launch import LaunchDescription
 

@@ -1,4 +1,7 @@
-"""ros2 launch vdsim_ros scene.launch.py [scene:=NAME_OR_FILE] [rviz:=true] ..."""
+"""This launch file runs a scene as ROS nodes.
+
+Usage: ros2 launch vdsim_ros scene.launch.py [scene:=NAME_OR_FILE] [rviz:=true] ...
+"""
 
 from launch import LaunchDescription
 

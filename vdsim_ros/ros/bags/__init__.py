@@ -1,1 +1,1 @@
-"""Recording topics of other nodes, and playing a bag to ROS."""
+"""This package records other nodes' topics, plays a bag to ROS, and hands a replay over."""

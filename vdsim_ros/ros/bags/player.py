@@ -1,4 +1,4 @@
-"""Playing a bag's messages to ROS."""
+"""The player that publishes a bag's messages to ROS."""
 
 import logging
 import time
@@ -15,38 +15,49 @@ from vdsim_ros.runs import journal
 from vdsim_ros.topics.bag.reader import BagReader, topic_of
 
 _log = logging.getLogger(__name__)
-_DEPTH = 100
-_DISCOVERY = 1.0  # s in which no new listener appears, before the first message
-_LONGEST_DISCOVERY, _FAREWELL, _NAP = 5.0, 1.0, 0.05  # s
+_DEPTH = 100  # messages in each publisher's history
+_DISCOVERY = 1.0  # s in which no new subscriber appears, before the first message
+_LONGEST_DISCOVERY = 5.0  # s
+_DELIVERY_TIMEOUT = 1.0  # s for subscribers to acknowledge the last messages
+_POLL = 0.05  # s
 
 
 def _outputs(node: Node, bag: BagReader) -> dict[int, Output]:
-    """By connection. A latched one keeps many messages, as it may stand for many publishers."""
+    """Return a publisher for each playable connection, by the connection's id.
+
+    A latched publisher keeps many messages, because it may stand for many recorded publishers.
+    """
     outputs = {}
-    for each in bag.connections:
-        if each.msgcount and not each.topic.startswith(journal.NAMESPACE):
+    for connection in bag.connections:
+        if connection.msgcount and not connection.topic.startswith(journal.NAMESPACE):
             try:
-                outputs[each.id] = Output(node, replace(topic_of(each), depth=_DEPTH))
+                outputs[connection.id] = Output(node, replace(topic_of(connection), depth=_DEPTH))
             except (ImportError, AttributeError, ValueError):
-                _log.warning("%s is not played: %s is not installed", each.topic, each.msgtype)
+                _log.warning(
+                    "%s is not played: %s is not installed", connection.topic, connection.msgtype
+                )
     if not outputs:
         raise InputError(f"{bag.path}: holds no message that can be played")
     return outputs
 
 
-def _meet_listeners(outputs: dict[int, Output], stop: Stop) -> None:
+def _await_subscribers(outputs: dict[int, Output], stop: Stop) -> None:
+    """Wait until new subscribers have stopped appearing, so that they miss no message."""
     began = changed = now = time.monotonic()
-    while now - changed < _DISCOVERY and now - began < _LONGEST_DISCOVERY and not stop.wait(_NAP):
+    while now - changed < _DISCOVERY and now - began < _LONGEST_DISCOVERY and not stop.wait(_POLL):
         now = time.monotonic()
-        changed = now if sum(each.count_listeners() for each in outputs.values()) else changed
+        # sum() updates the count of every output, where any() would stop at the first.
+        if sum(output.count_listeners() for output in outputs.values()):
+            changed = now
 
 
 def _play_once(bag: BagReader, outputs: dict[int, Output], playback: Playback, stop: Stop) -> None:
-    began, factor = time.monotonic(), playback.realtime_factor
-    for connection, when, data in bag.messages(c for c in bag.connections if c.id in outputs):
-        seconds = (when - bag.start) / 1e9
+    began = time.monotonic()
+    factor = playback.realtime_factor
+    for connection, timestamp, data in bag.messages(c for c in bag.connections if c.id in outputs):
+        seconds = (timestamp - bag.start) / 1e9
         while factor and (left := began + seconds / factor - time.monotonic()) > 0:
-            if stop.wait(min(left, _NAP)):
+            if stop.wait(min(left, _POLL)):
                 break
         if stop.asked or (playback.until is not None and seconds > playback.until):
             return
@@ -54,17 +65,18 @@ def _play_once(bag: BagReader, outputs: dict[int, Output], playback: Playback, s
 
 
 def play_bag(bag: BagReader, playback: Playback, stop: Stop) -> None:
+    """Publish a bag's topics, except the journal's, until it ends or a signal comes."""
     node = Node("player", namespace=rooted("/"))
     try:
         outputs = _outputs(node, bag)
-        _meet_listeners(outputs, stop)
+        _await_subscribers(outputs, stop)
         _log.info(
             "playing %s: %d topics, %g s", bag.path, len(outputs), (bag.end - bag.start) / 1e9
         )
         _play_once(bag, outputs, playback, stop)
-        while playback.loop and not stop.wait(_NAP):
+        while playback.loop and not stop.wait(_POLL):
             _play_once(bag, outputs, playback, stop)
-        deadline = time.monotonic() + _FAREWELL
+        deadline = time.monotonic() + _DELIVERY_TIMEOUT
         for output in outputs.values():
             output.count_listeners()
             output.deliver(deadline)

@@ -1,4 +1,4 @@
-"""Hearing other nodes for the bag: the vehicles' commands, and what `--record-topic` names."""
+"""The recorder of other nodes' topics: the vehicles' commands, and those of `--record-topic`."""
 
 import logging
 import math
@@ -46,16 +46,28 @@ def _register(name: str) -> None:
 
 
 def _first_child(data: bytes) -> str:
-    """Of a TFMessage. To decode all of a fleet's at each tick would take longer than the tick."""
-    length = struct.Struct("<I" if data[1] else ">I")
-    if not length.unpack_from(data, 4)[0]:
+    """Return the child frame of a serialised TFMessage's first transform, or "" if it has none.
+
+    This reads the CDR directly, because decoding a whole fleet's would take longer than a tick.
+    """
+    # The layout is a 4-byte CDR header, the number of transforms, an 8-byte stamp and two strings.
+    # A string is its length, its text with a final NUL, and padding to a multiple of 4 bytes.
+    uint32 = struct.Struct("<I" if data[1] else ">I")
+    (transforms,) = uint32.unpack_from(data, 4)
+    if not transforms:
         return ""
-    child = 20 + math.ceil(length.unpack_from(data, 16)[0] / 4) * 4
-    return data[child + 4 :][: length.unpack_from(data, child)[0] - 1].decode(errors="replace")
+    (parent_length,) = uint32.unpack_from(data, 16)
+    child_offset = 20 + math.ceil(parent_length / 4) * 4
+    (child_length,) = uint32.unpack_from(data, child_offset)
+    return data[child_offset + 4 :][: child_length - 1].decode(errors="replace")
 
 
 class TopicRecorder:
-    """The simulation's own messages are in the bag already, and are left out here."""
+    """A node that subscribes to other nodes' topics, and adds their messages to the run's bag.
+
+    It takes the vehicles' commands, and each topic that one of the regular expressions `patterns`
+    matches. The simulation's own messages are in the bag already, and are left out here.
+    """
 
     def __init__(self, world: World, recorder: Recorder, patterns: Sequence[str]) -> None:
         self._world, self._recorder = world, recorder
@@ -63,20 +75,23 @@ class TopicRecorder:
         self._unmatched = set(self._patterns)
         self._node = Node("_recorder", namespace=rooted(WORLD), start_parameter_services=False)
         self._inputs: dict[str, Input | None] = {}
-        self._own_frames = {""}  # of the empty message that a process with no static frame sends
-        self._searched, self._acted = -math.inf, -1
+        # "" stands for the empty message that a process with no static frame sends.
+        self._own_frames = {""}
+        self._searched = -math.inf  # the wall time of the last search for topics
+        self._acted = -1  # the latest tick at which an action made us take messages
         for car in world.cars.values():
             self._admit(RosNames(car.spec))
         world.listeners.append(self._note)
 
     def _admit(self, wiring: RosNames) -> None:
+        """Note which TF frames are a vehicle's, and subscribe to its commands."""
         transforms = [*static_transforms(wiring), *moving_transforms(wiring, Slots())]
         self._own_frames |= {each["child_frame_id"] for each in transforms}
         for topic in wiring.commands():
             if topic.name not in self._inputs:
-                self._listen(topic, self._world.scene.lockstep is not None)
+                self._subscribe(topic, self._world.scene.lockstep is not None)
 
-    def _listen(self, topic: Topic, reliable: bool) -> None:
+    def _subscribe(self, topic: Topic, reliable: bool) -> None:
         try:
             _register(topic.type)
             source = Input(self._node, replace(topic, depth=_DEPTH), reliable, queued=True)
@@ -86,7 +101,7 @@ class TopicRecorder:
         self._inputs[topic.name] = source
 
     def _note(self, action: Action) -> None:
-        """A command's message goes into the bag at the tick where it acts."""
+        """Follow the world's actions, so that a command is recorded at the tick where it acts."""
         if action.kind == "spawn":
             self._admit(RosNames(self._world.cars[action.vehicle].spec))
         elif self._acted != self._world.total_ticks:
@@ -94,6 +109,7 @@ class TopicRecorder:
             self._take()
 
     def _search(self) -> None:
+        """Subscribe to new topics that match a pattern, with the QoS that all publishers offer."""
         for full_name, types in self._node.get_topic_names_and_types():
             if (name := unrooted(full_name)) is None:
                 continue
@@ -106,9 +122,10 @@ class TopicRecorder:
                 qos: list[Any] = [each.qos_profile for each in offers]
                 latched = all(each.durability == DurabilityPolicy.TRANSIENT_LOCAL for each in qos)
                 reliable = all(each.reliability == ReliabilityPolicy.RELIABLE for each in qos)
-                self._listen(Topic(name, offers[0].topic_type, latched=latched), reliable)
+                self._subscribe(Topic(name, offers[0].topic_type, latched=latched), reliable)
 
     def _take(self) -> None:
+        """Add the waiting messages to the bag, except the simulation's own transforms."""
         for source in filter(None, self._inputs.values()):
             shared = source.topic.type == TF.type and source.topic.name in self._recorder.own
             for _ in range(_DEPTH):
@@ -118,6 +135,7 @@ class TopicRecorder:
                     self._recorder.add(source.topic, data)
 
     def poll(self) -> None:
+        """Look for new topics if that is due, and record the waiting messages."""
         if self._patterns and time.monotonic() - self._searched > _SEARCH_PERIOD:
             self._search()
             self._searched = time.monotonic()
@@ -125,6 +143,7 @@ class TopicRecorder:
         self._recorder.keep_up()
 
     def close(self) -> None:
+        """Record the last messages, and warn of each pattern that has matched no topic."""
         self._world.listeners.remove(self._note)
         self._take()
         self._node.destroy_node()

@@ -1,1 +1,1 @@
-"""Starting Nav2 beside the scene `nav2`, and sending it a goal."""
+"""This package starts Nav2 beside the scene `nav2`, and sends it a goal."""

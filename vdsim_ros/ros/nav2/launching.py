@@ -1,4 +1,4 @@
-"""What nav2.launch.py does: start the scene `nav2`, Nav2's servers, and a program with the goal.
+"""The body of nav2.launch.py, which starts the scene `nav2`, Nav2's servers and the goal's sender.
 
 `ros2 launch` imports this with its own Python, which may lack our libraries: import none here.
 """
@@ -26,13 +26,14 @@ _SERVERS = {
     "behavior_server": "nav2_behaviors",
     "bt_navigator": "nav2_bt_navigator",
 }
-"""Each node and its package, in the order in which they are activated."""
+"""This maps each node to its package, in the order in which the nodes are activated."""
 _MANAGER = "nav2_lifecycle_manager"
 
 
 def _nav2_nodes(params_file: str) -> list[Node]:
+    """Return Nav2's servers and their lifecycle manager. The launch ends if any of them does."""
     config = get_package_share_path("vdsim_ros") / "config"
-    own = {
+    node_parameters = {
         "map_server": {"yaml_filename": str(config / "maps" / "office.yaml")},
         "bt_navigator": {"default_nav_to_pose_bt_xml": str(config / "nav2" / "navigate.xml")},
         # A busy machine misses heartbeats, so a server's end is noticed by the launch instead.
@@ -43,7 +44,7 @@ def _nav2_nodes(params_file: str) -> list[Node]:
         Node(
             package=package,
             executable=name,
-            parameters=[{"use_sim_time": True, **own.get(name, {})}, params],
+            parameters=[{"use_sim_time": True, **node_parameters.get(name, {})}, params],
             additional_env=local_environment(),
             output="screen",
             on_exit=lambda event, context: None if context.is_shutdown else Shutdown(),
@@ -53,6 +54,7 @@ def _nav2_nodes(params_file: str) -> list[Node]:
 
 
 def _start(context: LaunchContext, values: Mapping[str, str]) -> list[Node]:
+    """Return the scene's nodes and Nav2's. With a goal, its sender is the scene's `command`."""
     goal = parse_goal(values["goal"])
     if {*_SERVERS.values(), _MANAGER} - get_packages_with_prefixes().keys():
         raise SimulationError(f"Nav2 is missing; {remedy(['navigation2'])}")
@@ -60,13 +62,16 @@ def _start(context: LaunchContext, values: Mapping[str, str]) -> list[Node]:
     scene["scene"] = "nav2"
     if goal:
         sender = [sys.executable, "-m", "vdsim_ros.ros.nav2.goal", *map(str, goal)]
-        scene["command"], scene["set"] = shlex.join(sender), f"on_collision=end {scene['set']}"
+        scene["command"] = shlex.join(sender)
+        scene["set"] = f"on_collision=end {scene['set']}"
     processes = planned(context, scene)
-    if processes[-1]["package"] == RVIZ:  # Nav2 supplies the frame `map` and the topic /map
+    if processes[-1]["package"] == RVIZ:
+        # Nav2 supplies the frame `map` and the topic /map, so rviz is set up as if we did.
         localized = scene | {"set": f"{scene['set']} ros.localization=exact"}
         processes[-1] = planned(context, localized)[-1]
     return [*nodes_for(context, processes), *_nav2_nodes(values["params_file"])]
 
 
 def describe_nav2() -> LaunchDescription:
+    """Return the launch description of nav2.launch.py."""
     return describe(NAV2_ARGUMENTS, _start)

@@ -1,1 +1,1 @@
-"""What happens before a node runs: finding ROS, and planning and starting the processes."""
+"""This package finds ROS, and plans and starts a scene's processes, before any node runs."""

@@ -1,4 +1,4 @@
-"""Whether DDS stays on this machine.
+"""The environment variables that keep DDS traffic on the local machine.
 
 `ros2 launch` imports this with its own Python, which may lack our libraries: import none here.
 """
@@ -11,33 +11,36 @@ _RANGE, _ONLY, _PEERS = "ROS_AUTOMATIC_DISCOVERY_RANGE", "ROS_LOCALHOST_ONLY", "
 
 
 def local_setting() -> tuple[str, str]:
-    """Give the environment variable, and its value, that keep this distribution's DDS local."""
+    """Return the environment variable, and its value, that keep this distribution's DDS local."""
     return (_ONLY, "1") if os.environ.get("ROS_DISTRO") == "humble" else (_RANGE, "LOCALHOST")
 
 
 def local_environment() -> dict[str, str]:
-    """Give that setting for our processes, or else the one that the shell has.
+    """Return the variable to set for our processes: the shell's value, or else the local one.
 
-    Sourcing a ROS installation makes one, which cannot be told from the user's own choice.
+    Sourcing a ROS installation sets a value, which cannot be told from the user's own choice.
     """
     name, value = local_setting()
     return {name: os.environ.get(name) or value}
 
 
 def keep_dds_local() -> None:
+    """Apply `local_environment` to this process and to those that it starts."""
     os.environ.update(local_environment())
 
 
 def why_dds_leaves() -> str | None:
-    """Give a line for the user if the environment lets DDS reach other machines."""
+    """Return a message for the user if the environment lets DDS reach other machines."""
     name, value = local_setting()
     setting = local_environment()[name]
-    if os.environ.get(_ONLY) == "1":  # later distributions still obey it before the others
+    if os.environ.get(_ONLY) == "1":  # in later distributions it still overrides the others
         return None
     if setting not in (value, "OFF"):
-        cause, remedy = f"{name} is {setting}", f"export {name}={value}"
+        cause = f"{name} is {setting}"
+        remedy = f"export {name}={value}"
     elif name == _RANGE and setting == value and os.environ.get(_PEERS):
-        cause, remedy = f"{_PEERS} is set", f"unset {_PEERS}"
+        cause = f"{_PEERS} is set"
+        remedy = f"unset {_PEERS}"
     else:
         return None
     return (
@@ -47,5 +50,6 @@ def why_dds_leaves() -> str | None:
 
 
 def report_reach() -> None:
+    """Log a message if DDS can reach other machines."""
     if line := why_dds_leaves():
         _log.info("%s", line)

@@ -1,4 +1,4 @@
-"""What to tell a user whose machine lacks a ROS package or a display.
+"""The advice for a user whose machine lacks a ROS package or a display.
 
 `ros2 launch` imports this with its own Python, which may lack our libraries: import none here.
 """
@@ -11,14 +11,14 @@ RVIZ = "rviz2"
 
 
 def remedy(names: Sequence[str]) -> str:
-    """Say how a ROS installation gets these packages."""
+    """Return advice on how to add these packages to a ROS installation."""
     distro = os.environ.get("ROS_DISTRO") or "<distro>"
     packages = " ".join(f"ros-{distro}-{name.replace('_', '-')}" for name in names)
     return f"install {packages}, or source a workspace that has {'them' if names[1:] else 'it'}"
 
 
 def why_no_rviz() -> str | None:
-    """Give a line for the user if rviz cannot be started. The simulation goes on without it."""
+    """Return a message for the user if rviz cannot start. The simulation runs without it."""
     if shutil.which(RVIZ) is None:
         return f"{RVIZ} is missing, so this runs without it; {remedy([RVIZ])}"
     if not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY"))):

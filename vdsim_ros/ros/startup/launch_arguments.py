@@ -10,6 +10,7 @@ from difflib import get_close_matches
 from vdsim_ros.errors import InputError
 
 Arguments = Mapping[str, tuple[str | None, str]]
+"""Each argument's name maps to its default, or None if it is required, and its description."""
 
 LAUNCH_ARGUMENTS: Arguments = {
     "scene": ("two_vehicle_race", "A scene file, or the name of a built-in scene."),
@@ -34,7 +35,7 @@ LAUNCH_ARGUMENTS: Arguments = {
     "set": ("", "KEY=VALUE changes to the scene, separated by spaces."),
     "namespace": ("", "Put every node, topic and service under it, as PushRosNamespace does."),
 }
-"""Each one's default and meaning."""
+"""These are the arguments of scene.launch.py."""
 
 REPLAY_ARGUMENTS: Arguments = {
     "bag": (None, "A bag, or a run folder with one."),
@@ -54,12 +55,15 @@ NAV2_ARGUMENTS: Arguments = {
     },
 }
 
-_INHERITED = ("scene", "bag")
-_MISSPELT = 0.8  # how alike two names must be
+_INHERITED = (
+    "scene",
+    "bag",
+)  # these are taken from an including file even if it does not pass them
+_MISSPELT = 0.8  # how alike two names must be for one to count as a misspelling of the other
 
 
 def parse_goal(text: str) -> list[float]:
-    """Give x, y and yaw, or nothing for `none`."""
+    """Return x and y in metres and yaw in radians, or an empty list for `none`."""
     if text.lower() == "none":
         return []
     try:
@@ -74,12 +78,14 @@ def parse_goal(text: str) -> list[float]:
 def choose_values(
     arguments: Arguments, known: Mapping[str, str], passed: Sequence[str]
 ) -> tuple[dict[str, str], list[str]]:
-    """Give each argument's value, and a line for the user on each value that is not used.
+    """Return each argument's value, and a warning for each given value that is not used.
 
     `known` has every launch configuration, and `passed` the names of those that were given to our
-    file. The rest belong to the files that include it, but for the one that says what to run.
+    file. The others belong to the files that include ours, and are ignored except for `scene` and
+    `bag`. A misspelt name raises an `InputError`.
     """
-    values, lines = {}, []
+    values = {}
+    warnings = []
     for name in passed:
         if name in arguments or name.startswith("launch-prefix"):  # that is launch's own
             continue
@@ -87,13 +93,13 @@ def choose_values(
         close = get_close_matches(name.lower(), arguments, 1, _MISSPELT)
         if close and close[0] not in name.split("_"):  # such as `use_namespace`, of another file
             raise InputError(f"{given}: unknown launch argument; did you mean {close[0]!r}?")
-        lines.append(f"{given} has no effect; the launch arguments are {', '.join(arguments)}")
+        warnings.append(f"{given} has no effect; the launch arguments are {', '.join(arguments)}")
     for name, (default, _) in arguments.items():
         value = known.get(name, default or "")
         values[name] = value if name in passed or name in _INHERITED else default or ""
         if values[name] != value and name != "namespace":  # a parent pushes its own
-            lines.append(
+            warnings.append(
                 f"{name}:={value} was not passed to the include of vdsim_ros, so it is not used; "
                 "to use it, add it to that include's arguments"
             )
-    return values, lines
+    return values, warnings

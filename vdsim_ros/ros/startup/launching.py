@@ -1,4 +1,4 @@
-"""What the launch files do: ask `vdsim plan` for the processes, and start them.
+"""The body of the launch files, which ask `vdsim plan` for the processes and start them.
 
 `ros2 launch` imports this with its own Python, which may lack our libraries: import none here.
 """
@@ -29,8 +29,10 @@ from vdsim_ros.ros.startup.installing import RVIZ, why_no_rviz
 from vdsim_ros.ros.startup.launch_arguments import Arguments, choose_values
 
 Starter = Callable[[LaunchContext, Mapping[str, str]], list[Node]]
+"""A starter returns the nodes to launch for the values of a launch file's arguments."""
 
-_RUNNING = "vdsim_ros_scenes"
+# The launch context keeps each essential node's exit status under this key, or None while it runs.
+_STATUSES = "vdsim_ros_scenes"
 
 
 def _includer() -> IncludeLaunchDescription | None:
@@ -43,12 +45,12 @@ def _includer() -> IncludeLaunchDescription | None:
     return next((each for each in callers if isinstance(each, IncludeLaunchDescription)), None)
 
 
-def _end_with(event: ProcessExited, context: LaunchContext) -> Shutdown | None:
+def _on_scene_exit(event: ProcessExited, context: LaunchContext) -> Shutdown | None:
     """End the launch with the last of its scenes.
 
     Launch exits 0 whatever a child did, unless something raises. That holds after Ctrl-C too.
     """
-    statuses = getattr(context.locals, _RUNNING)
+    statuses = getattr(context.locals, _STATUSES)
     statuses[event.action] = event.returncode
     if None in statuses.values():
         return None
@@ -58,11 +60,11 @@ def _end_with(event: ProcessExited, context: LaunchContext) -> Shutdown | None:
 
 
 def planned(context: LaunchContext, values: Mapping[str, str]) -> list[dict[str, Any]]:
-    """Give the processes that the launch arguments of a scene or of a bag ask for."""
+    """Return the processes for a scene's or a bag's launch arguments, as `plan.Process` dicts."""
     vdsim = ExecutableInPackage("vdsim", "vdsim_ros").perform(context)
     pushed = context.launch_configurations.get("ros_namespace", "/")
-    own = values["namespace"]  # a parent often pushes a namespace and passes the same one too
-    namespace = pushed if f"/{pushed}".endswith(f"/{own}") else posixpath.join(pushed, own)
+    passed = values["namespace"]  # a parent often pushes a namespace and passes the same one too
+    namespace = pushed if f"/{pushed}".endswith(f"/{passed}") else posixpath.join(pushed, passed)
     given = json.dumps({**values, "namespace": namespace})
     plan = subprocess.run([vdsim, "plan", given], capture_output=True, text=True)
     if plan.returncode:
@@ -71,15 +73,17 @@ def planned(context: LaunchContext, values: Mapping[str, str]) -> list[dict[str,
 
 
 def start_plan(context: LaunchContext, values: Mapping[str, str]) -> list[Node]:
+    """Plan the processes for these launch arguments, and return their nodes."""
     return nodes_for(context, planned(context, values))
 
 
 def nodes_for(context: LaunchContext, processes: list[dict[str, Any]]) -> list[Node]:
+    """Return a launch action for each planned process, except an rviz that cannot start."""
     log = get_logger("vdsim_ros")
-    if reach := why_dds_leaves():
-        log.info(reach)
-    statuses = context.get_locals_as_dict().get(_RUNNING, {})
-    context.extend_globals({_RUNNING: statuses})
+    if notice := why_dds_leaves():
+        log.info(notice)
+    statuses = context.get_locals_as_dict().get(_STATUSES, {})
+    context.extend_globals({_STATUSES: statuses})
     nodes = []
     for process in processes:
         if problem := process["package"] == RVIZ and why_no_rviz():
@@ -91,7 +95,7 @@ def nodes_for(context: LaunchContext, processes: list[dict[str, Any]]) -> list[N
             arguments=process["arguments"],
             output="screen",
             additional_env=local_environment(),
-            on_exit=_end_with if process["essential"] else None,
+            on_exit=_on_scene_exit if process["essential"] else None,
         )
         nodes.append(node)
         statuses |= {node: None} if process["essential"] else {}
@@ -99,7 +103,10 @@ def nodes_for(context: LaunchContext, processes: list[dict[str, Any]]) -> list[N
 
 
 def describe(arguments: Arguments, start: Starter = start_plan) -> LaunchDescription:
-    """The group keeps our defaults from the launch file that includes ours."""
+    """Return the description of a launch file that declares `arguments` and calls `start`.
+
+    Its actions are in a group, so that our defaults do not leak into a file that includes ours.
+    """
     includer = _includer()
     names = [name for name, _ in includer.launch_arguments] if includer else list(arguments)
 

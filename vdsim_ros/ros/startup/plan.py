@@ -1,4 +1,7 @@
-"""Which processes a scene needs. The launch file and `vdsim up` both start this plan."""
+"""The plan of the processes that a scene or a bag needs.
+
+The launch files and `vdsim up` both start this plan.
+"""
 
 import hashlib
 import json
@@ -41,15 +44,15 @@ class Request:
     lockstep: bool | None = None
     command: Sequence[str] = ()
     bag: str | None = None
-    """The storage to record one in."""
+    """If this names a storage, sqlite3 or mcap, a bag is recorded in it."""
     record_topics: Sequence[str] = ()
     replay: str = ""
-    """A bag to simulate again first, with `until` and `tolerance`."""
+    """This bag is simulated again first, with `until` and `tolerance`."""
     until: float | None = None
     tolerance: float = 0.0
     web_port: int | None = None
     namespace: str = ""
-    """Under which every node, topic and service of the scene goes, such as `/left`."""
+    """Every node, topic and service of the scene goes under this namespace, such as `/left`."""
 
     @property
     def arguments(self) -> tuple[str, str]:
@@ -58,14 +61,16 @@ class Request:
 
     @property
     def options(self) -> Options:
+        """The flags that change the scene as it is loaded."""
         settings = parse_settings(self.settings)
         return Options(self.duration, self.level, self.lugre, settings, self.lockstep)
 
     def ends_normally(self, scene: Scene, stop: Stop) -> bool:
-        """Whether the signal that has come is the normal end of this run.
+        """Tell whether the signal that was received is the normal end of this run.
 
-        With no duration and no expectations, Ctrl-C is. Another signal is too, unless a command
-        had yet to give its result, or whoever started the run has been killed.
+        Ctrl-C is the normal end of a run with no duration and no expectations. So is any other
+        signal, unless the user's command had yet to give its result, or the parent process has been
+        killed.
         """
         if scene.clock.duration is not None or scene.expect:
             return False
@@ -86,21 +91,23 @@ class Playback:
 
 @dataclass(frozen=True)
 class Process:
+    """One process to start, as an executable of a ROS package."""
+
     package: str
     executable: str
     arguments: tuple[str, ...]
     essential: bool
-    """Its end, and its exit status, are those of the whole launch."""
+    """The launch ends when an essential process does, and takes its exit status."""
 
 
 def from_launch_arguments(arguments: Mapping[str, str]) -> Request | Playback:
-    """Of either launch file."""
+    """Parse the arguments of scene.launch.py to a request, or replay.launch.py's to a playback."""
 
     def switch(name: str) -> bool:
-        words = {"true": True, "1": True, "false": False, "0": False}
-        if arguments[name].lower() not in words:
+        meanings = {"true": True, "1": True, "false": False, "0": False}
+        if arguments[name].lower() not in meanings:
             raise InputError(f"{name}:={arguments[name]}: expected true or false")
-        return words[arguments[name].lower()]
+        return meanings[arguments[name].lower()]
 
     def number(name: str) -> float:
         try:
@@ -116,10 +123,8 @@ def from_launch_arguments(arguments: Mapping[str, str]) -> Request | Playback:
 
     namespace = checked(arguments.get("namespace", ""))
     if "bag" in arguments:
-        bag, until = (
-            os.path.expanduser(arguments["bag"]),
-            number("until") if arguments["until"] else None,
-        )
+        bag = os.path.expanduser(arguments["bag"])
+        until = number("until") if arguments["until"] else None
         factor = number("realtime_factor")
         return Playback(bag, factor, until, switch("loop"), switch("rviz"), namespace)
     topics = arguments["record_topic"].split()
@@ -147,7 +152,7 @@ def _check_amount(name: str, value: float | None) -> None:
 
 
 def _rviz(config: Path, sim_time: bool, namespace: str, *topics: Topic) -> Process:
-    """In a namespace, TF, the clock and these topics are remapped into it."""
+    """Return rviz's process. In a namespace, TF, the clock and `topics` are remapped into it."""
     rules = [f"{each.name}:={namespace}{each.name}" for each in (TF, TF_STATIC, CLOCK, *topics)]
     remaps = [word for rule in (f"__ns:={namespace}", *rules) for word in ("-r", rule) if namespace]
     settings = "-p", f"use_sim_time:={str(sim_time).lower()}", *remaps
@@ -155,7 +160,10 @@ def _rviz(config: Path, sim_time: bool, namespace: str, *topics: Topic) -> Proce
 
 
 def _rviz_file(scene: Scene, namespace: str) -> Path:
-    """It is named after its content, so what a user saves in rviz holds until the scene changes."""
+    """Write the scene's rviz configuration to the cache, and return its path.
+
+    The file is named after its content, so what a user saves in rviz holds until the scene changes.
+    """
     from vdsim_ros.topics.rviz.config import rviz_config
 
     text = rviz_config(scene, namespace).encode()
@@ -167,20 +175,20 @@ def _rviz_file(scene: Scene, namespace: str) -> Path:
 
 
 def plan_playback(playback: Playback) -> list[Process]:
-    """Refuses a bad bag before anything starts."""
+    """Return the processes that play a bag. A bad bag is refused before anything starts."""
     from vdsim_ros.topics.bag.reader import BagReader
 
     _check_amount("realtime factor", playback.realtime_factor)
     _check_amount("until", playback.until)
     with BagReader(Path(playback.bag)) as bag:
         player = Process(PACKAGE, "vdsim", ("play", json.dumps(asdict(playback))), essential=True)
-        config, shown = share_folder() / "rviz" / "vdsim.rviz", (MARKERS, OCCUPANCY)
-        viewer = _rviz(config, bool(bag.on(CLOCK)), playback.namespace, *shown)
+        config = share_folder() / "rviz" / "vdsim.rviz"
+        viewer = _rviz(config, bool(bag.on(CLOCK)), playback.namespace, MARKERS, OCCUPANCY)
         return [player, viewer] if playback.rviz else [player]
 
 
 def plan(request: Request) -> list[Process]:
-    """Refuses a bad scene before anything starts."""
+    """Return the world's process, its workers and any rviz. A bad scene is refused first."""
     _check_amount("realtime factor", request.realtime_factor)
     for pattern in request.record_topics:
         try:
@@ -194,9 +202,11 @@ def plan(request: Request) -> list[Process]:
     if request.command and not shutil.which(request.command[0]):
         raise InputError(f"{request.command[0]}: no such program, or it is not executable")
     arguments = request.arguments
-    others = dict.fromkeys(spec.rig.process for spec in scene.fleet if spec.rig.process)
+    workers = dict.fromkeys(spec.rig.process for spec in scene.fleet if spec.rig.process)
     processes = [Process(PACKAGE, "vdsim", arguments, essential=True)]
-    processes += [Process(PACKAGE, "vdsim", (*arguments, name), essential=False) for name in others]
+    processes += [
+        Process(PACKAGE, "vdsim", (*arguments, name), essential=False) for name in workers
+    ]
     if request.rviz:
         config = _rviz_file(scene, request.namespace)
         processes.append(_rviz(config, not scene.wall_clock, request.namespace))

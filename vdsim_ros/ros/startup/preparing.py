@@ -1,4 +1,4 @@
-"""Doing ahead of time, on all cores, what would otherwise happen at first use."""
+"""The compiling of the kernel and the message packages in parallel, ahead of their first use."""
 
 import importlib
 import multiprocessing
@@ -13,11 +13,11 @@ from vdsim_ros.ros.startup.ros_setup import prepare_ros
 from vdsim_ros.ros.startup.stand_in.prefix import on_wheels
 from vdsim_ros.topics.processes import end_with_parent
 
-_MESSAGES = ("", "message packages")
+_MESSAGES = ("", "message packages")  # the one job that is not an entry point's module and name
 
 
 def _entries() -> list[tuple[str, str]]:
-    """The module and name of each entry point; the slowest to compile is first."""
+    """Return the module and name of each kernel entry point, with the slowest to compile first."""
     found = {
         id(value): (module.name, name)
         for module in pkgutil.walk_packages(physics.__path__, f"{physics.__name__}.")
@@ -28,15 +28,17 @@ def _entries() -> list[tuple[str, str]]:
 
 
 def _prepare(job: tuple[str, str]) -> str:
+    """Do one job, and return its name in words."""
+    module, name = job
     if job == _MESSAGES:
         prepare_ros()
     else:
-        getattr(importlib.import_module(job[0]), job[1]).load()
-    return job[1].lower().replace("_", " ")
+        getattr(importlib.import_module(module), name).load()
+    return name.lower().replace("_", " ")
 
 
 def prepare_all() -> Iterator[str]:
-    """Names each thing when it is ready."""
+    """Compile everything, and yield the name of each part when it is ready."""
     jobs = _entries()
     if on_wheels():
         jobs.insert(2, _MESSAGES)

@@ -19,7 +19,7 @@ def _output(request: Request) -> Path | None:
 
 
 def open_replay(request: Request, stack: ExitStack) -> "Replay":
-    """The stack closes its bag."""
+    """Open the replay that the request asks for. Closing `stack` closes the replay's bag."""
     from vdsim_ros.analysis.bags.replay import Replay, open_recording
     from vdsim_ros.topics.bag.reader import BagReader
 
@@ -29,11 +29,11 @@ def open_replay(request: Request, stack: ExitStack) -> "Replay":
 
 
 def note_interrupt(run: Run, request: Request, stop: Stop) -> None:
-    """Tell a live run that a signal has ended it."""
+    """Mark a live run as ended by the signal that `stop` has received."""
     run.interrupt(stop.name, request.ends_normally(run.world.scene, stop))
 
 
 def begin_run(world: World, request: Request) -> Run:
-    """A bag needs a folder."""
+    """Return the request's run, in a new folder if it records a bag and names no folder."""
     output = _output(request) or (new_folder(world.scene) if request.bag else None)
     return Run(world, output, request.overwrite, request.bag)

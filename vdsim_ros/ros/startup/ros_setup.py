@@ -1,4 +1,4 @@
-"""Making sure that ROS and our message packages can be imported. Call before importing a node."""
+"""The setup that makes ROS and our message packages importable, before any node is imported."""
 
 import importlib
 import logging
@@ -28,45 +28,50 @@ OPTIONAL = {
     "simulation_interfaces": "the services that pause, step, reset and spawn are not offered",
     "tier4_vehicle_msgs": "`vehicle/status/actuation_status` is not published",
 }
-"""The message packages that a scene can run without, and what it then lacks."""
+"""A scene can run without these message packages, and then lacks what is stated here."""
 
 
 def can_have(package: str) -> bool:
-    """Whether it is installed, or a stand-in can be built for it."""
+    """Tell whether a message package is installed, or a stand-in can be built for it."""
     return bool(find_spec(package)) or on_wheels()
 
 
 def require(package: str, purpose: str) -> None:
+    """Raise an error that names the `purpose` if a message package is not available."""
     if not can_have(package):
         raise SimulationError(f"{purpose} needs {package}; {remedy([package])}")
 
 
 def report_missing(packages: Iterable[str]) -> None:
-    """Give one line for each optional package among these that the scene has to do without."""
+    """Log a warning for each of these packages that is optional and not available."""
     for name in sorted(OPTIONAL.keys() & set(packages)):
         if not can_have(name):
             _log.warning("%s is missing, so %s; %s", name, OPTIONAL[name], remedy([name]))
 
 
 def prepare_ros(packages: Iterable[str] | None = None) -> None:
-    """On the ROS wheels, build a stand-in for each message package that is missing."""
+    """Make ROS ready to import. On the ROS wheels, build each missing message package."""
     with preparing_ros(packages):
         pass
 
 
 @contextmanager
 def preparing_ros(packages: Iterable[str] | None = None) -> Iterator[None]:
-    """The same while the block does other slow work. What cannot be built is refused before it."""
+    """Do what `prepare_ros` does, in the background while the block does other slow work.
+
+    A package that cannot be built is refused before the block starts.
+    """
     keep_dds_local()
     if find_spec("rclpy") is None:
         raise SimulationError(
             'this needs ROS 2: source an installation, or run `pip install ".[ros]"` in the '
             "vdsim_ros folder. `vdsim run` works without it"
         )
-    _let_ros_log()
+    _ensure_log_folder()
     names = list(packages or sorted(path.name for path in INTERFACES.iterdir()))
     names = [name for name in names if name not in OPTIONAL or can_have(name)]
-    prefix, cancelled = Prefix.choose(), threading.Event()
+    prefix = Prefix.choose()
+    cancelled = threading.Event()
     if missing := [name for name in names if not (can_have(name) and prefix.provides(name))]:
         building.check_can_build(missing)
         _log.info("building the message packages %s; this happens once", ", ".join(missing))
@@ -74,16 +79,16 @@ def preparing_ros(packages: Iterable[str] | None = None) -> Iterator[None]:
         try:
             builds = [pool.submit(building.build, name, prefix, cancelled) for name in missing]
             yield
-            for each in builds:
-                each.result()
+            for build in builds:
+                build.result()
         finally:
             cancelled.set()
     prefix.activate(names)
     importlib.invalidate_caches()
 
 
-def _let_ros_log() -> None:
-    """ROS refuses to start if it cannot make its log folder."""
+def _ensure_log_folder() -> None:
+    """Move ROS's log folder to our cache if it is not writable, since ROS would not start."""
     home = Path(os.path.expanduser(os.environ.get("ROS_HOME") or user_folder() / ".ros"))
     if not os.environ.get("ROS_LOG_DIR") and not can_write(home / "log"):
         os.environ["ROS_LOG_DIR"] = str(cache_folder("ros-log"))

@@ -11,13 +11,13 @@ from vdsim_ros.errors import InputError
 from vdsim_ros.runs.checks import Outcome
 from vdsim_ros.topics.processes import end_with_parent
 
-_PATIENCE = 3.0  # s for it to end after each signal
+_GRACE = 3.0  # s for the command to end after each signal
 # This script's input closes when we are killed outright. It then ends the process group `$0`.
-_GUARD = f'read -r _; kill -s TERM -- "-$0" && sleep {_PATIENCE:g} && kill -s KILL -- "-$0"'
+_GUARD = f'read -r _; kill -s TERM -- "-$0" && sleep {_GRACE:g} && kill -s KILL -- "-$0"'
 
 
 class UserProcess:
-    """It has a process group of its own, so that whatever it starts ends with it."""
+    """The running command, in a process group of its own so that its children end with it."""
 
     def __init__(self, command: Sequence[str]) -> None:
         self._text = shlex.join(command)
@@ -37,22 +37,30 @@ class UserProcess:
 
     @property
     def status(self) -> int | None:
+        """The command's exit status, or None while it runs."""
         return self._child.poll()
 
     def end(self, seconds: float, cut_short: bool = False) -> Outcome:
-        """How it answers being stopped does not count. A run that was `cut_short` cannot tell."""
+        """Stop the command at the simulated time `seconds`, and return whether it succeeded.
+
+        Its exit status counts only if it had exited by itself. A command that was still running
+        passes, unless the run was `cut_short`.
+        """
         status = self.status
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGKILL):
             with suppress(ProcessLookupError, subprocess.TimeoutExpired):
                 os.killpg(self._child.pid, number)
                 os.killpg(self._child.pid, signal.SIGCONT)
-                self._child.wait(_PATIENCE)
+                self._child.wait(_GRACE)
         self._guard.kill()
         self._guard.communicate()
         if status is not None:
-            passed, ending = status == 0, f"exited with status {status} by t = {seconds:g} s"
+            passed = status == 0
+            ending = f"exited with status {status} by t = {seconds:g} s"
         elif cut_short:
-            passed, ending = False, f"was still running when the run broke off at t = {seconds:g} s"
+            passed = False
+            ending = f"was still running when the run broke off at t = {seconds:g} s"
         else:
-            passed, ending = True, "ran to the end"
+            passed = True
+            ending = "ran to the end"
         return Outcome("the command succeeds", "", passed, f"`{self._text}` {ending}")

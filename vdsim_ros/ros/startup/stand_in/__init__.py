@@ -1,1 +1,1 @@
-"""Wire-compatible message packages, for the ROS wheels that lack them."""
+"""This package builds stand-ins: wire-compatible message packages that the ROS wheels lack."""

@@ -1,4 +1,4 @@
-"""Building one stand-in from its field lists, with CMake and ROS's own generators."""
+"""The build of a stand-in message package from its field lists, by CMake and ROS's generators."""
 
 import fcntl
 import os
@@ -31,31 +31,32 @@ def _search_path() -> str:
 
 
 def check_can_build(names: Sequence[str]) -> None:
+    """Raise an error that says what to install, if these missing packages cannot be built."""
     listed = ", ".join(names)
     if not on_wheels():
         verb = "are" if names[1:] else "is"
         raise SimulationError(f"{listed} {verb} missing: run `rosdep install`, or {remedy(names)}")
 
-    def found(program: str) -> bool:
+    def on_path(program: str) -> bool:
         return bool(shutil.which(program, path=_search_path()))
 
-    has = {
-        "g++": os.environ.get("CXX") or any(map(found, ("c++", "g++", "clang++"))),
+    prerequisites = {
+        "g++": os.environ.get("CXX") or any(map(on_path, ("c++", "g++", "clang++"))),
         "the Python headers (python3-dev)": Path(
             sysconfig.get_path("include"), "Python.h"
         ).exists(),
         "CMake and ROS's generators (the `[ros]` or `[kilted]` extra of vdsim_ros)": (
-            found("cmake") and found("ninja") and find_spec("rosidl_generator_py")
+            on_path("cmake") and on_path("ninja") and find_spec("rosidl_generator_py")
         ),
     }
-    if missing := [what for what, present in has.items() if not present]:
+    if missing := [what for what, present in prerequisites.items() if not present]:
         raise SimulationError(
             f"building {listed} needs {' and '.join(missing)}. `vdsim run` works without ROS"
         )
 
 
 def build(name: str, prefix: Prefix, cancelled: Event) -> None:
-    """Unless another process has done it meanwhile."""
+    """Build and install a package under a lock, unless another process has done so meanwhile."""
     unfinished = prefix.note(name, "unfinished")
     with file_errors(prefix.path, SimulationError):
         unfinished.parent.mkdir(parents=True, exist_ok=True)
@@ -68,6 +69,7 @@ def build(name: str, prefix: Prefix, cancelled: Event) -> None:
 
 
 def _acquire(lock: IO[str], cancelled: Event) -> None:
+    """Wait for an exclusive lock on the file, unless the build is cancelled first."""
     while not cancelled.wait(_POLL):
         try:
             return fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -85,7 +87,8 @@ def _install(name: str, prefix: Prefix, cancelled: Event) -> None:
     log_path = prefix.note(name, "log")
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as work, log_path.open("a") as log:
         env.setdefault("HOME", work)  # setuptools wants one
-        source, build = Path(work, name), f"{work}/build"
+        source = Path(work, name)
+        build = f"{work}/build"
         for definition in (INTERFACES / name).glob("*/*"):
             (source / definition.parent.name).mkdir(parents=True, exist_ok=True)
             shutil.copyfile(definition, source / definition.parent.name / definition.name)
@@ -105,7 +108,7 @@ def _install(name: str, prefix: Prefix, cancelled: Event) -> None:
 
 
 def _succeeds(command: list[str], env: dict[str, str], output: int, cancelled: Event) -> bool:
-    """If we are cancelled, the compilers are too."""
+    """Run a command and tell whether it succeeded. Cancelling also ends the compilers it runs."""
     child = subprocess.Popen(command, env=env, stdout=output, stderr=output, start_new_session=True)
     while child.poll() is None:
         if cancelled.wait(_POLL):

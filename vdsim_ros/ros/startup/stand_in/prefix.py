@@ -1,4 +1,4 @@
-"""Where stand-ins are installed, and how a process finds them there."""
+"""The install prefix of the stand-in message packages, and how a process finds them there."""
 
 import ctypes
 import hashlib
@@ -18,36 +18,46 @@ from vdsim_ros.topics.graph import INTERFACES
 
 
 def on_wheels() -> bool:
+    """Tell whether ROS comes from pip wheels, and not from a ROS installation."""
     return find_spec("ros_wheels_bootstrapper") is not None
 
 
 @dataclass(frozen=True)
 class Prefix:
+    """An install prefix, with `lib/` and `share/` below its `path`."""
+
     path: Path
 
     @classmethod
     def choose(cls) -> "Prefix":
-        """The Python environment, where users' nodes find them too; if read-only, the cache."""
-        own = cls(Path(sys.prefix))
-        if not on_wheels() or all(os.access(each, os.W_OK) for each in (own.path, own.site)):
-            return own
+        """Return the Python environment, or a folder in the cache if that is read-only.
+
+        The environment is preferred because users' nodes find the stand-ins there too.
+        """
+        environment = cls(Path(sys.prefix))
+        if not on_wheels() or all(
+            os.access(folder, os.W_OK) for folder in (environment.path, environment.site)
+        ):
+            return environment
         made_for = f"{sys.prefix} {sys.version} {metadata.version('ros-rclpy')} {__version__}"
         return cls(cache_folder(f"messages-{hashlib.sha256(made_for.encode()).hexdigest()[:16]}"))
 
     @property
     def site(self) -> Path:
+        """The prefix's `site-packages` folder."""
         return Path(sysconfig.get_path("purelib", vars={"base": str(self.path)}))
 
     def note(self, package: str, kind: str) -> Path:
-        """A package's `lock`, its `log`, or the mark that it is `unfinished`."""
+        """Return the path of a package's `lock`, its `log`, or the mark that it is `unfinished`."""
         return self.path / "var" / "vdsim_ros" / f"{package}.{kind}"
 
     def holds(self, package: str) -> bool:
-        # In this order, since the mark is there from before the first file until after the last.
+        """Tell whether the package is installed here, complete and up to date."""
+        # The order matters: `unfinished` exists from before the first file until after the last.
         return (self.site / package).is_dir() and not self._needs_building(package)
 
     def _needs_building(self, package: str) -> bool:
-        """Whether a stand-in here is unfinished, or is from a release that had fewer messages."""
+        """Tell whether a stand-in here is unfinished, or from a release with fewer messages."""
         installed = self.path / "share" / package
         outdated = self.note(package, "log").exists() and not all(
             (installed / each.parent.name / each.name).exists()
@@ -56,13 +66,13 @@ class Prefix:
         return outdated or self.note(package, "unfinished").exists()
 
     def provides(self, package: str) -> bool:
-        """Whether it can be imported, from here or elsewhere, once this is activated."""
+        """Tell whether a package can be imported, from here or elsewhere, after `activate`."""
         importlib.invalidate_caches()
         found = find_spec(package) or (self.site / package).is_dir()
         return bool(found) and not self._needs_building(package)
 
     def activate(self, packages: Iterable[str]) -> None:
-        """For this process and its children."""
+        """Make these packages importable from this prefix, in this process and its children."""
         if self.path == Path(sys.prefix):
             return
         if str(self.site) not in sys.path:
@@ -76,5 +86,6 @@ class Prefix:
 
 
 def _append(variable: str, folder: Path) -> None:
+    """Add a folder to a search path in the environment, unless it is there already."""
     folders = [*filter(None, os.environ.get(variable, "").split(os.pathsep)), str(folder)]
     os.environ[variable] = os.pathsep.join(dict.fromkeys(folders))
