@@ -49,7 +49,7 @@ class Values:
 
 
 class Slots:
-    """A maker of placeholders for a vehicle's `Values`, which start at `first` in the array."""
+    """A maker of placeholders for a vehicle's values, which start at `first` in the array."""
 
     def __init__(self, first: int = 0) -> None:
         self._first = first
