@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 
+from vdsim_ros.message_fields import diagonal, xyz
 from vdsim_ros.topics.bag.reader import BagReader
-from vdsim_ros.topics.encoding import diagonal, encode, odometry, typestore, xyz
+from vdsim_ros.topics.encoding import encode, odometry, typestore
 
 STRING, ODOMETRY = "std_msgs/msg/String", "nav_msgs/msg/Odometry"
 

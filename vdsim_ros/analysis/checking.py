@@ -34,7 +34,7 @@ from vdsim_ros.spec.core.source import Source
 from vdsim_ros.spec.scene.driver import Driver
 from vdsim_ros.spec.scene.keys import Scene, SceneFile
 from vdsim_ros.spec.scene.obstacles import MapFile, ObstaclesSpec, load_map
-from vdsim_ros.spec.scene.plausibility import chassis_doubts, tire_doubts, vehicle_doubts
+from vdsim_ros.spec.scene.plausibility import chassis_warnings, plausibility_warnings, tire_warnings
 from vdsim_ros.spec.scene.resolve import load_scene
 from vdsim_ros.spec.scene.terrain import Flat, Inclined, Service
 from vdsim_ros.spec.vehicle.kinematics import WITH_HARDPOINTS, Kinematics
@@ -93,7 +93,7 @@ def _doubts_of(scene: Scene, cars: dict[str, Car], any_level: bool = False) -> l
         check_for(each, cars[each.vehicle].signals)
     return [
         [
-            *vehicle_doubts(car.spec.parts, car.spec.driver),
+            *plausibility_warnings(car.spec.parts, car.spec.driver),
             *_start_doubts(car),
             *(
                 disagreements(car.spec.parts)
@@ -121,10 +121,10 @@ def _check_part(part: Part, path: Path) -> Checked:
     if isinstance(values, Kinematics):
         Linkage(values, f"the corner in {path}")
     if isinstance(values, Chassis):
-        doubts += chassis_doubts(values)
+        doubts += chassis_warnings(values)
     if isinstance(values, TireKeys):
         packed_tire(values)  # as a vehicle does, which tries an FMU
-        doubts += tire_doubts(values)
+        doubts += tire_warnings(values)
         notes += tir.notes if (tir := values.tir()) else []
     return part.type, [*notes, *(f"{path}: {doubt}" for doubt in doubts)]
 

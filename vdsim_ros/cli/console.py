@@ -74,7 +74,7 @@ def _named_streams() -> Iterator[None]:
 
 
 @contextmanager
-def speaking() -> Iterator[None]:
+def console_reporting() -> Iterator[None]:
     """Print the package's log, and turn its errors into a message and an exit status."""
     logger, handler = logging.getLogger("vdsim_ros"), _Handler()
     logger.addHandler(handler)

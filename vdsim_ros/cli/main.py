@@ -29,7 +29,7 @@ from vdsim_ros.cli import (
     validate,
     web,
 )
-from vdsim_ros.cli.console import speaking
+from vdsim_ros.cli.console import console_reporting
 from vdsim_ros.cli.interrupts import interruptible
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -72,5 +72,5 @@ def main(arguments: Sequence[str] | None = None) -> None:
     words = list(sys.argv[1:] if arguments is None else arguments)
     ros_end = [*words, "--"].index("--")
     ros_start = [*words[:ros_end], "--ros-args"].index("--ros-args")
-    with interruptible() if arguments is None else nullcontext(), speaking():
+    with interruptible() if arguments is None else nullcontext(), console_reporting():
         app([*words[:ros_start], *words[ros_end:]], prog_name="vdsim", obj=words[ros_start:ros_end])

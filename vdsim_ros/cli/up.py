@@ -7,7 +7,7 @@ import typer
 
 from vdsim_ros.cli import flags
 from vdsim_ros.cli.outputs import running_into
-from vdsim_ros.cli.web import need_extra
+from vdsim_ros.cli.web import require_web_extra
 
 if TYPE_CHECKING:
     from vdsim_ros.ros.startup.plan import Request
@@ -39,7 +39,7 @@ def up(
         from vdsim_ros.ros.startup.supervisor import supervise
 
         if web:
-            need_extra()
+            require_web_extra()
         request = request_from_flags(
             context, scene=scene, settings=settings or (), web_port=port if web else None
         )

@@ -2,7 +2,7 @@
 
 import sys
 
-from vdsim_ros.cli.console import speaking
+from vdsim_ros.cli.console import console_reporting
 from vdsim_ros.cli.interrupts import interruptible
 from vdsim_ros.errors import InputError
 from vdsim_ros.ros.startup.discovery import report_reach
@@ -20,7 +20,7 @@ def main() -> None:
     if arguments[:1] in (["-h"], ["--help"]):
         print(_USAGE)
         return
-    with interruptible(), speaking():
+    with interruptible(), console_reporting():
         if arguments[:1] not in ([], ["--ros-args"]):
             raise InputError(f"unexpected argument {arguments[0]!r}\n{_USAGE}")
         stop = Stop()

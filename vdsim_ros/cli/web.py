@@ -9,7 +9,7 @@ from vdsim_ros.cli import flags
 from vdsim_ros.errors import SimulationError
 
 
-def need_extra() -> None:
+def require_web_extra() -> None:
     """Fail with the command that installs the `web` extra, if that is missing."""
     if not all(map(find_spec, ("fastapi_offline", "nicegui"))):
         raise SimulationError(
@@ -29,7 +29,7 @@ def web(
     ] = None,
 ) -> None:
     """Serve the workbench and the REST API: build vehicles and scenes, and watch them drive."""
-    need_extra()
+    require_web_extra()
     from vdsim_ros.web.server import serve
 
     serve(scene, host, port, allow_host or ())

@@ -52,7 +52,7 @@ class LapOptions(Record):
     ideal_brakes: int  # flag: the whole vehicle's grip brakes, whatever the balance and torque
 
 
-class Point(NamedTuple):
+class RoadPoint(NamedTuple):
     """One point of a road, in the axes of its surface."""
 
     bend: float  # 1/m, the curvature within the surface, positive to the left
@@ -73,16 +73,16 @@ class Effort(NamedTuple):
 
 
 @inline
-def _point(road: Doubles, index: int) -> Point:
+def _point(road: Doubles, index: int) -> RoadPoint:
     bend, grade, bank = road[index, BEND], road[index, GRADE], road[index, BANK]
     cos_grade, cos_bank = 1.0 / sqrt(1.0 + grade * grade), 1.0 / sqrt(1.0 + bank * bank)
     side, normal = GRAVITY * bank * cos_bank * cos_grade, GRAVITY * cos_bank * cos_grade
     dip = road[index, DIP] - bend * bank * cos_bank
-    return Point(bend * cos_bank, grade * cos_grade, side, normal, dip, road[index, MU])
+    return RoadPoint(bend * cos_bank, grade * cos_grade, side, normal, dip, road[index, MU])
 
 
 @inline
-def _loads(vehicle: VehicleParams, point: Point, speed_squared: float, forward: float) -> Lanes:
+def _loads(vehicle: VehicleParams, point: RoadPoint, speed_squared: float, forward: float) -> Lanes:
     """Return the wheel loads in N, while the tires together push with the force `forward`."""
     chassis = vehicle.chassis
     weight = chassis.mass * (point.normal + point.dip * speed_squared)
@@ -104,7 +104,7 @@ def _top_speed(vehicle: VehicleParams) -> float:
 
 
 @inline
-def _cornering_limit(vehicle: VehicleParams, point: Point, speed_squared: float) -> float:
+def _cornering_limit(vehicle: VehicleParams, point: RoadPoint, speed_squared: float) -> float:
     """Return the squared speed at which the first axle slides or the vehicle tips.
 
     The tires' friction is taken at the loads of `speed_squared`, so the caller iterates.
@@ -123,7 +123,7 @@ def _cornering_limit(vehicle: VehicleParams, point: Point, speed_squared: float)
 @routine
 def _grip_limit(
     vehicle: VehicleParams,
-    point: Point,
+    point: RoadPoint,
     speed_squared: float,
     direction: float,
     force_guess: float,
@@ -181,7 +181,7 @@ def _best_gear(vehicle: VehicleParams, speed: float) -> tuple[float, int]:
 def _effort(
     vehicle: VehicleParams,
     options: LapOptions,
-    point: Point,
+    point: RoadPoint,
     speed_squared: float,
     direction: float,
     force_guess: float,

@@ -157,7 +157,7 @@ class SurfaceTracking(Record):
     loop_angle: float  # rad, how far round a loop it is: 0 at the entry and 2π at the exit
 
 
-class Touch(Record):
+class BodyContactState(Record):
     """The contact of four points of the body with the ground. Each lane is a point."""
 
     depth: Lanes  # m below the surface
@@ -249,9 +249,9 @@ class VehicleState(Record):
     tires: TireState
     surface_tracking: SurfaceTracking
     nearby_ground: NearbyGround
-    roof: Touch  # the roof's corners
-    waist: Touch  # the body's corners at half height
-    hubs: Touch  # the hubs' outer faces
+    roof: BodyContactState  # the roof's corners
+    waist: BodyContactState  # the body's corners at half height
+    hubs: BodyContactState  # the hubs' outer faces
     command: Command
     gearbox: GearboxState
     driver: DriverState

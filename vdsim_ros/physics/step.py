@@ -29,7 +29,7 @@ from vdsim_ros.physics.params import (
     VehicleParams,
 )
 from vdsim_ros.physics.round_wheel.ring import RING, any_ring_in_wall, put_rings_away
-from vdsim_ros.physics.state import HIT_STEP, Leg, Outputs, Trend, VehicleState
+from vdsim_ros.physics.state import HIT_STEP, Trend, VehicleState
 from vdsim_ros.physics.tire.effects import observe_effects
 
 SHARP_GROUND_ROUTINES = RING, HULL

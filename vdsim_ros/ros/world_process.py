@@ -17,7 +17,7 @@ from vdsim_ros.ros.services.entities import Entities
 from vdsim_ros.ros.services.world_inputs import offer_initial_poses, offer_mu_scale
 from vdsim_ros.ros.startup.plan import Request
 from vdsim_ros.ros.startup.requested import note_interrupt
-from vdsim_ros.ros.startup.ros_setup import can_have
+from vdsim_ros.ros.startup.ros_setup import is_available
 from vdsim_ros.ros.startup.user_process import UserProcess
 from vdsim_ros.ros.stop import Stop
 from vdsim_ros.runs.run import Run
@@ -51,7 +51,7 @@ def run_fleet(run: Run, request: Request, show: Callable[[], None], stop: Stop) 
         stepper = Node("_stepper", namespace=rooted(WORLD))  # this has the service step_simulation
         stack.callback(stepper.destroy_node)
         offer_initial_poses(node, entities)
-        if can_have("simulation_interfaces"):
+        if is_available("simulation_interfaces"):
             from vdsim_ros.ros.services.simulation_services import SimulationServices
 
             SimulationServices(node, stepper, loop, entities)
@@ -103,7 +103,7 @@ def _run_loop(
         show()
 
     def go_on() -> bool:
-        log.keep_up()
+        log.flush_if_due()
         if topic_recorder:
             topic_recorder.poll()
         status = user_process.status if user_process else None

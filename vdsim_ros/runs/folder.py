@@ -108,7 +108,7 @@ class RunFolder:
         names = [*(spec.name for spec in self._scene.fleet), *filter(self._logs.get, self._logs)]
         write_no_verdict(self.path, self._summary({"vehicles": names}), status, error)
 
-    def give_up(self, error: str) -> None:
+    def mark_failed(self, error: str) -> None:
         """Mark the run as failed with this error, as far as anything can still be written."""
         with suppress(OSError):
             self._write_no_verdict(FAILED, error)

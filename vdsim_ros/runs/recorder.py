@@ -3,9 +3,8 @@
 import hashlib
 import math
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,8 +12,10 @@ import numpy as np
 
 from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.runs import journal
-from vdsim_ros.sim.actions import Action
+from vdsim_ros.sim.actions import Action, Delete, Spawn
+from vdsim_ros.sim.objects import ObjectTable
 from vdsim_ros.sim.simulation import whole_ticks
+from vdsim_ros.sim.tick import TickIO
 from vdsim_ros.sim.vehicle.car import Car
 from vdsim_ros.sim.vehicle.signals import WITH_TRACK
 from vdsim_ros.sim.world import World
@@ -39,7 +40,7 @@ class _RecordedVehicle(NamedTuple):
     signals_template: Template
 
 
-class Recorder:
+class Recorder(TickIO):
     """The writer of a world's messages and actions to a bag in a new folder.
 
     The bag's time follows `World.total_ticks`, so it keeps rising through resets.
@@ -52,13 +53,15 @@ class Recorder:
         export_scene(scene, folder / journal.SCENE_FILE)
         scene_text = (folder / journal.SCENE_FILE).read_text(encoding="utf-8")
         self._bag = BagWriter(folder, storage)
-        self.own: dict[str, int] = {}
+        self.own_topics: dict[str, int] = {}
         """This maps each topic that the simulation publishes to its number in the bag."""
         self._vehicles: dict[str, _RecordedVehicle] = {}
         self.fleet = FleetMessages([])
         self._clock = ClockMessage()
         self._actions = 0  # the number recorded so far
         self._observed = -1  # the latest tick whose signals have been recorded
+        self._stamp: int | None = None  # as `observe` was last given these two
+        self._published = True
         self._add_topics(graph.TF, graph.TF_STATIC, graph.MARKERS, journal.RUN, journal.ACTIONS)
         if not scene.wall_clock:
             self._add_topics(graph.CLOCK)
@@ -79,10 +82,10 @@ class Recorder:
         return journal.nanoseconds(self._world.total_ticks, self._world.scene.clock.rate)
 
     def _add_topics(self, *topics: Topic) -> None:
-        self.own |= {topic.name: self._bag.number(topic) for topic in topics}
+        self.own_topics |= {topic.name: self._bag.number(topic) for topic in topics}
 
     def _write(self, topic: Topic, data: bytes) -> None:
-        self._bag.write(self.own[topic.name], self._now, data)
+        self._bag.write(self.own_topics[topic.name], self._now, data)
 
     def add(self, topic: Topic, data: bytes) -> None:
         """Record another node's message at the present tick."""
@@ -106,37 +109,48 @@ class Recorder:
 
     def _note(self, action: Action) -> None:
         tick = self._world.total_ticks
-        if action.kind == "spawn":
+        if isinstance(action, Spawn):
             car = self._world.cars[action.vehicle]
             self._admit(car)
-            action = action._replace(values=entry_of(car.spec, self._copy))
-        elif action.kind == "delete":
+            action = Spawn(car.name, entry_of(car.spec, self._copy))
+        elif isinstance(action, Delete):
             del self._vehicles[action.vehicle]
         place = {"number": self._actions, "tick": tick, "early": tick != self._observed}
         self._write(journal.ACTIONS, journal.json_message(place | action._asdict()))
         self._actions += 1
 
     def observe(self, stamp: int | None = None, published: bool = True) -> None:
-        """Record the present tick. Call this at the start and after each tick.
+        """Record the present state. Call this at the start, and after each tick with other I/O.
 
         `stamp` is the headers' time in nanoseconds, and is the simulation's time by default. If the
         tick is not `published`, only the journal's signals are recorded.
         """
-        world, now, write = self._world, self._now, self._bag.write
-        stamp = journal.nanoseconds(world.ticks, world.scene.clock.rate) if stamp is None else stamp
+        self._stamp, self._published = stamp, published
+        self._world.report(self)
+
+    def _header_stamp(self) -> int:
+        if self._stamp is None:
+            return journal.nanoseconds(self._world.ticks, self._world.scene.clock.rate)
+        return self._stamp
+
+    def measure_sensors(self, objects: Callable[[], ObjectTable]) -> None:
+        world, stamp = self._world, self._header_stamp()
+        for car in world.active:
+            self._vehicles[car.name].messages.measure(world.ticks, stamp, objects, self.own_topics)
+
+    def publish_outputs(self) -> None:
+        world, now, stamp, write = self._world, self._now, self._header_stamp(), self._bag.write
         self._observed = world.total_ticks
-        traffic = cache(world.objects)
-        if published:
+        if self._published:
             self._write_fleet(stamp)
         for car in world.active:
             messages, signals_topic, signals_template = self._vehicles[car.name]
             write(signals_topic, now, signals_template.fill(car.row(), stamp))
-            messages.measure(world.ticks, stamp, traffic, self.own)
-            for name, data in messages.due(stamp, self.own) if published else ():
-                write(self.own[name], now, data)
-        if published and not world.scene.wall_clock:
+            for name, data in messages.due(stamp, self.own_topics) if self._published else ():
+                write(self.own_topics[name], now, data)
+        if self._published and not world.scene.wall_clock:
             self._write(graph.CLOCK, self._clock.at(stamp))
-        self.keep_up()
+        self.flush_if_due()
 
     def _write_fleet(self, stamp: int) -> None:
         """Record /tf, and the latched messages and markers if the set of vehicles has changed.
@@ -156,9 +170,9 @@ class Recorder:
         if self.fleet.has_tf:
             self._write(graph.TF, self.fleet.tf(stamp))
 
-    def keep_up(self) -> None:
+    def flush_if_due(self) -> None:
         """Flush the bag if that is due. Call this regularly while the world is not ticking."""
-        self._bag.keep_up()
+        self._bag.flush_if_due()
 
     def record(self, seconds: float) -> Iterator[dict[str, Doubles]]:
         """Step the world and yield rows as `Simulation.record` does, recording every tick."""
@@ -166,8 +180,8 @@ class Recorder:
         last = world.ticks + whole_ticks(seconds * world.scene.clock.rate)
         piece = min(_TICKS_PER_PIECE, math.ceil(world.scene.clock.rate))
         rows: dict[str, list[Doubles]] = {}
+        self.observe()
         while True:
-            self.observe()
             for car in world.active:
                 rows.setdefault(car.name, []).append(car.row().copy())
             done = world.ticks >= last or world.ended
@@ -176,7 +190,7 @@ class Recorder:
                 rows = {}
             if done:
                 return
-            world.tick()
+            world.tick(self)
 
     def close(self) -> None:
         """Record the journal's last action, and complete the bag."""

@@ -17,10 +17,10 @@ from vdsim_ros.runs.folder import RunFolder
 from vdsim_ros.runs.junit import RUNS_TO_ITS_END, junit
 from vdsim_ros.runs.report import MOST_CHARTED, Account, report, worth_charting
 from vdsim_ros.runs.result_files import FAILED, FINISHED, INTERRUPTED
-from vdsim_ros.runs.summary import Summary
+from vdsim_ros.runs.summary import VehicleSummary
 from vdsim_ros.runs.trace import ChartTrace
 from vdsim_ros.runs.verdict import Judge
-from vdsim_ros.sim.actions import Action
+from vdsim_ros.sim.actions import Action, Spawn
 from vdsim_ros.sim.simulation import whole_ticks
 from vdsim_ros.sim.vehicle.car import Car
 from vdsim_ros.sim.world import World
@@ -71,7 +71,7 @@ class Run:
         self.outcomes: list[Outcome] = []
         self.columns: dict[str, tuple[str, ...]] = {}
         """Each log has the signals of the first vehicle of its name, even after a respawn."""
-        self._summaries: dict[str, Summary] = {}
+        self._summaries: dict[str, VehicleSummary] = {}
         self._vehicle_hashes = {name: _vehicle_hash(car.spec) for name, car in world.cars.items()}
         charted = worth_charting(world.cars, world.scene, MOST_CHARTED if output else 0)
         self._traces = {name: ChartTrace(world.cars[name].signals) for name in charted}
@@ -80,7 +80,7 @@ class Run:
             self._open(bag)
         except SimulationError as failure:
             if self.folder:
-                self.folder.give_up(str(failure))
+                self.folder.mark_failed(str(failure))
             raise
 
     def _open(self, bag: str | None) -> None:
@@ -97,7 +97,7 @@ class Run:
     def _begin_vehicle(self, name: str) -> None:
         car = self.world.cars[name]
         self.columns[name] = car.signals
-        self._summaries[name] = Summary(car.spec, car.signals, self.world.scene.clock.rate)
+        self._summaries[name] = VehicleSummary(car.spec, car.signals, self.world.scene.clock.rate)
         if self.folder:
             self.folder.begin_log(name, car.signals)
             if len(self._traces) < MOST_CHARTED:
@@ -105,7 +105,7 @@ class Run:
 
     def _note(self, action: Action) -> None:
         """Begin the log of a new vehicle, or report how a respawned vehicle has changed."""
-        if action.kind != "spawn":
+        if not isinstance(action, Spawn):
             return
         name, spec = action.vehicle, self.world.cars[action.vehicle].spec
         if name not in self._summaries:
@@ -214,4 +214,4 @@ class Run:
             )
         except SimulationError as failure:
             self.error = self.error or str(failure)
-            self.folder.give_up(self.error)
+            self.folder.mark_failed(self.error)

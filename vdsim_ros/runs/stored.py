@@ -20,7 +20,7 @@ from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.runs.checks import Outcome
 from vdsim_ros.runs.folder import FORMAT_VERSION
 from vdsim_ros.runs.report import FIGURES, MOST_CHARTED, Account, worth_charting
-from vdsim_ros.runs.summary import Summary
+from vdsim_ros.runs.summary import VehicleSummary
 from vdsim_ros.runs.trace import NEEDED, ChartTrace
 from vdsim_ros.sim.environment.environment import Environment
 from vdsim_ros.sim.vehicle.signals import SIGNALS, WITH_TRACK
@@ -103,7 +103,9 @@ def _digest_log(
 
     def gather(blocks: Iterator[Doubles]) -> tuple[ChartTrace, dict[str, Any]]:
         trace = ChartTrace(names)
-        summary = Summary(spec, names, environment.clock.rate) if spec and environment else None
+        summary = (
+            VehicleSummary(spec, names, environment.clock.rate) if spec and environment else None
+        )
         for rows in blocks:
             if not np.isfinite(rows).all():
                 raise ValueError("it holds a value that is not finite")

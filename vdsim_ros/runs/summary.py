@@ -25,7 +25,7 @@ def _grounded(column: dict[str, Doubles]) -> NDArray[np.bool_]:
     return np.asarray(on_wheels | (overturned & supported))
 
 
-class Summary:
+class VehicleSummary:
     """The running totals and peaks of one vehicle, whose rows come at `rate` Hz.
 
     A summary outlives a deleted vehicle, so it keeps none of the vehicle's parts.

@@ -34,9 +34,9 @@ class TickLog:
             for name in judge.checks:
                 self._flush(name)
             self.decided = judge.decided
-        self.keep_up()
+        self.flush_if_due()
 
-    def keep_up(self) -> None:
+    def flush_if_due(self) -> None:
         """Pass on the oldest rows if that is due. Call this also while the world is paused."""
         if not self._rows:
             return

@@ -8,7 +8,7 @@ import numpy as np
 from vdsim_ros.errors import InputError
 from vdsim_ros.physics.fleet_step import DONE, ROSTER, UNREMARKABLE, Roster, roster_row
 from vdsim_ros.physics.jit.records import Doubles
-from vdsim_ros.physics.state import Leg
+from vdsim_ros.physics.output_records import Leg
 from vdsim_ros.sim.vehicle.car import Car
 
 MOST_THREADS = 1024

@@ -11,7 +11,7 @@ import numpy as np
 
 from vdsim_ros.errors import InputError
 from vdsim_ros.physics.jit.records import Doubles
-from vdsim_ros.physics.state import Signals
+from vdsim_ros.physics.output_records import Signals
 from vdsim_ros.sim.actions import (
     Delete,
     GiveCommand,

@@ -11,7 +11,7 @@ import numpy as np
 
 from vdsim_ros.errors import InputError, unknown
 from vdsim_ros.physics.jit.records import Doubles
-from vdsim_ros.physics.state import Leg
+from vdsim_ros.physics.output_records import Leg
 from vdsim_ros.sim.actions import Action, Spawn, typed
 from vdsim_ros.sim.collisions import Collisions, Found, Hit, Hits
 from vdsim_ros.sim.environment.environment import Environment

@@ -16,7 +16,7 @@ from vdsim_ros.spec.scene.driver import AUTO, Driver
 from vdsim_ros.spec.scene.expect import ExpectEntry
 from vdsim_ros.spec.scene.keys import SceneFile
 from vdsim_ros.spec.scene.terrain import TERRAIN_TYPES
-from vdsim_ros.spec.vehicle.levels import LADDER
+from vdsim_ros.spec.vehicle.levels import LEVEL_NAMES
 from vdsim_ros.spec.vehicle.parts import PART_TYPES, SLOTS, part_type
 
 Schema = dict[str, Any]
@@ -154,7 +154,7 @@ def _add_other_forms(definitions: Schema) -> None:
         fields = definitions[model]["properties"]
         fields[name] = _taking(fields[name], *_forms(fields[name]) * also, *forms)
 
-    levels = {"enum": [*LADDER, *(f"Ld{number}" for number in range(len(LADDER)))]}
+    levels = {"enum": [*LEVEL_NAMES, *(f"Ld{number}" for number in range(len(LEVEL_NAMES)))]}
     for model in ("FleetEntry", "BlueprintFile"):
         form(model, "level", levels)
         form(model, "parts", _ref("Slots"))

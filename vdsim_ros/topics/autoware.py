@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 
+from vdsim_ros.message_fields import xyz
 from vdsim_ros.physics.jit.records import Doubles
-from vdsim_ros.physics.state import Outputs
+from vdsim_ros.physics.output_records import Outputs
 from vdsim_ros.sim.vehicle.car import Car
 from vdsim_ros.sim.vehicle.motion import acceleration_at, base_offset
 from vdsim_ros.topics import graph
-from vdsim_ros.topics.encoding import Encoder, Message, Template, encode, odometry, time_of, xyz
+from vdsim_ros.topics.encoding import Encoder, Message, Template, encode, odometry, time_of
 from vdsim_ros.topics.graph import MAP, Topic
 from vdsim_ros.topics.profiles.autoware import (
     AUTONOMOUS,
@@ -28,7 +29,7 @@ from vdsim_ros.topics.wiring import RosNames
 def autoware_streams(car: Car, wiring: RosNames) -> dict[Topic, Encoder]:
     """Return an encoder for each Autoware topic that the vehicle publishes at every tick.
 
-    The encoders take the array that `slots.Values` returns.
+    The encoders take the array that `slots.VehicleValues` returns.
     """
     command = car.command
 

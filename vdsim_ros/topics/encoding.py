@@ -12,9 +12,10 @@ import numpy as np
 from rosbags.interfaces import Nodetype
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
-from transforms3d.euler import euler2quat
 
+from vdsim_ros.message_fields import xyz
 from vdsim_ros.physics.jit.records import Doubles
+from vdsim_ros.rotations import quaternion_from_euler
 from vdsim_ros.topics.graph import INTERFACES
 
 Message = Mapping[str, Any]
@@ -44,11 +45,6 @@ def time_of(stamp: int) -> Message:
     return {"sec": stamp // 10**9, "nanosec": stamp % 10**9}
 
 
-def diagonal(*deviations: float) -> Doubles:
-    """Return the flattened covariance matrix of independent errors with these deviations."""
-    return np.diag(np.square(deviations, dtype=float)).ravel()
-
-
 def odometry(
     parent: str, child: str, pose: Message, twist: Message, pose_covariance: Any = None, **more: Any
 ) -> Message:
@@ -63,15 +59,9 @@ def odometry(
     return {"header": header(parent), "child_frame_id": child, **motion}
 
 
-def xyz(*values: float) -> Message:
-    """Return a point or a vector, or a quaternion if there are four values."""
-    return dict(zip("xyzw", values, strict=False))
-
-
 def orientation_of(roll: float, pitch: float, yaw: float) -> Message:
     """Return the quaternion for rotations about the fixed x, y and z axes in turn, in radians."""
-    w, x, y, z = euler2quat(roll, pitch, yaw).tolist()
-    return xyz(x, y, z, w)
+    return xyz(*quaternion_from_euler(roll, pitch, yaw).tolist())
 
 
 def heading(yaw: float) -> Message:

@@ -10,7 +10,7 @@ from vdsim_ros.sim.vehicle.car import Car
 from vdsim_ros.topics import markers
 from vdsim_ros.topics.encoding import STAMP, Template, encode
 from vdsim_ros.topics.graph import CLOCK, MARKERS, TF, TF_STATIC
-from vdsim_ros.topics.slots import Slots, Values
+from vdsim_ros.topics.slots import Slots, VehicleValues
 from vdsim_ros.topics.transforms import moving_transforms, static_transforms
 from vdsim_ros.topics.wiring import RosNames
 
@@ -38,7 +38,7 @@ class FleetMessages:
     def __init__(self, cars: Sequence[Car]) -> None:
         self.cars = cars
         self._included = [(car, wiring) for car in cars if (wiring := RosNames(car.spec)).shares_tf]
-        self._values = [Values(car) for car, _ in self._included]
+        self._values = [VehicleValues(car) for car, _ in self._included]
         self.has_tf = any(wiring.keys.odom_tf or wiring.described for _, wiring in self._included)
 
     @cached_property

@@ -4,11 +4,12 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+from vdsim_ros.message_fields import xyz
 from vdsim_ros.physics.constants import WHEELS
 from vdsim_ros.sim.vehicle.car import Car
-from vdsim_ros.topics.encoding import Message, orientation_of, xyz
+from vdsim_ros.topics.encoding import Message, orientation_of
 from vdsim_ros.topics.slots import Slots
-from vdsim_ros.topics.urdf import paint_of, shapes
+from vdsim_ros.topics.urdf import shapes, vehicle_color
 from vdsim_ros.topics.wiring import RosNames
 
 # These are the types and an action of visualization_msgs/Marker.
@@ -53,7 +54,10 @@ def body(car: Car) -> list[Message]:
     text_height = 0.3 * chassis.wheelbase
     above = {"position": xyz(chassis.wheelbase / 2, 0, chassis.height + 1.5 * text_height)}
     label = {"pose": above, "scale": {"z": text_height}, "text": car.name}
-    return [*markers, marker(f"{car.name}/name", 0, _TEXT, wiring.base, paint_of(car), **label)]
+    return [
+        *markers,
+        marker(f"{car.name}/name", 0, _TEXT, wiring.base, vehicle_color(car), **label),
+    ]
 
 
 def metres_per_newton(car: Car) -> float:

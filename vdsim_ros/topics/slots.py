@@ -1,22 +1,31 @@
 """The array that a vehicle's message templates are filled from, and placeholders into it."""
 
 import numpy as np
-from transforms3d.quaternions import quat2mat
 
+from vdsim_ros.message_fields import xyz
 from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.physics.numerics.vectors import cross
-from vdsim_ros.physics.state import Outputs
-from vdsim_ros.sim.sensors.dead_reckoning import reckoned, reckoning_variances
+from vdsim_ros.physics.output_records import Outputs
+from vdsim_ros.sim.sensors.dead_reckoning import (
+    RECKONED_SIZE,
+    VARIANCES_SIZE,
+    odometry_fields,
+    reckoned,
+    reckoning_variances,
+)
 from vdsim_ros.sim.vehicle.car import Car
-from vdsim_ros.sim.vehicle.motion import base_offset
+from vdsim_ros.sim.vehicle.motion import (
+    ANGULAR_VELOCITY,
+    POSITION,
+    VELOCITY,
+    base_offset,
+    body_to_map,
+)
 from vdsim_ros.sim.vehicle.signals import offset_of
-from vdsim_ros.topics.encoding import Message, slot, xyz
-
-_RECKONED = 7  # the number of values that `reckoned` gives
-_NOT_MEASURED = 1e6  # the variance of height, roll and pitch
+from vdsim_ros.topics.encoding import Message, slot
 
 
-class Values:
+class VehicleValues:
     """A callable that returns the array from which a vehicle's templates are filled.
 
     The array holds the car's outputs, moved from `base_link` to the configured base frame. If
@@ -36,14 +45,8 @@ class Values:
         x, y, _ = offset
         reckoning = [reckoned(car, x, y), reckoning_variances(car, x, y)] if self._drifts else []
         values = np.concatenate([car.outputs, *reckoning])
-        body, frames = Outputs(values).body, Outputs(values).frames
-        qx, qy, qz, qw = frames.orientation.tolist()
-        offset_in_map = quat2mat((qw, qx, qy, qz)) @ offset
-        velocity_from_rotation = cross(
-            (body.roll_rate, body.pitch_rate, body.yaw_rate), tuple(offset)
-        )
-        values[offset_of("body.x") :][:3] += offset_in_map
-        values[offset_of("body.vx") :][:3] += velocity_from_rotation
+        values[POSITION] += body_to_map(car) @ offset
+        values[VELOCITY] += cross(tuple(values[ANGULAR_VELOCITY]), tuple(offset))
         for positions in ("frames.hub", "frames.point"):  # each is x, y and z of four wheels
             values[offset_of(positions) :][:12] -= np.repeat(offset, 4)
         return values
@@ -80,21 +83,22 @@ class Slots:
         return reckoned_covariances(self._first + Outputs.SIZE) if drifting else {}
 
 
-def reckoned_covariances(first: int) -> Message:
-    """Return the covariance keywords of `encoding.odometry`, with placeholders.
+def _reckoned_fields(first: int) -> Message:
+    """Return odometry's fields, for `reckoned` and its variances from the index `first` on."""
+    count = RECKONED_SIZE + VARIANCES_SIZE
+    return odometry_fields(np.array([slot(first + index) for index in range(count)]))
 
-    The array has the values of `reckoned` from the index `first`, and then `reckoning_variances`.
-    """
-    position, yaw, vx, vy, yaw_rate = (slot(first + _RECKONED + index) for index in range(5))
-    unknown = [_NOT_MEASURED] * 3
+
+def reckoned_covariances(first: int) -> Message:
+    """Return the covariance keywords of `encoding.odometry`, with placeholders."""
+    fields = _reckoned_fields(first)
     return {
-        "pose_covariance": np.diag([position, position, *unknown, yaw]).ravel(),
-        "covariance": np.diag([vx, vy, *unknown, yaw_rate]).ravel(),
+        "pose_covariance": fields["pose"]["covariance"],
+        "covariance": fields["twist"]["covariance"],
     }
 
 
 def reckoned_motion(first: int) -> tuple[Message, Message]:
     """Return placeholders for the pose and the twist that `reckoned` puts at index `first`."""
-    x, y, qz, qw, vx, vy, yaw_rate = (slot(first + index) for index in range(_RECKONED))
-    pose = {"position": xyz(x, y), "orientation": xyz(0, 0, qz, qw)}
-    return pose, {"linear": xyz(vx, vy), "angular": {"z": yaw_rate}}
+    fields = _reckoned_fields(first)
+    return fields["pose"]["pose"], fields["twist"]["twist"]

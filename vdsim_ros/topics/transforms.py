@@ -1,7 +1,8 @@
 """The transforms of a vehicle's TF tree, as parts of message templates."""
 
+from vdsim_ros.message_fields import xyz
 from vdsim_ros.physics.constants import WHEELS
-from vdsim_ros.topics.encoding import Message, header, orientation_of, xyz
+from vdsim_ros.topics.encoding import Message, header, orientation_of
 from vdsim_ros.topics.graph import MAP, STEERED
 from vdsim_ros.topics.slots import Slots
 from vdsim_ros.topics.wiring import RosNames

@@ -35,7 +35,7 @@ def color_of(name: str, turns: int = 0) -> Triple:
     return colorsys.hsv_to_rgb(hue % 360 / 360, 0.75, 0.9)
 
 
-def paint_of(car: Car) -> Triple:
+def vehicle_color(car: Car) -> Triple:
     """Return a vehicle's colour. The first vehicles of a fleet are far apart in hue."""
     names = [spec.name for spec in car.environment.scene.fleet[:_MOST_HUES]]
     return color_of(names[0], names.index(car.name)) if car.name in names else color_of(car.name)
@@ -56,7 +56,7 @@ def shapes(car: Car) -> list[VisualShape]:
     roof = (1.02 * cabin[0], 1.02 * cabin[1], 0.06 * chassis.height)
     base = car.spec.rig.ros.frames.base
     x, y, z = -base_offset(car)
-    paint = paint_of(car)
+    paint = vehicle_color(car)
     visuals = [
         VisualShape(base, hull, (x + middle, y, z + (waist + sill) / 2), paint),
         VisualShape(base, cabin, (x + 0.7 * middle, y, z + (chassis.height + waist) / 2), _GLASS),

@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 
+from vdsim_ros.message_fields import xyz
 from vdsim_ros.physics.constants import WHEELS
 from vdsim_ros.sim.objects import ObjectTable, Traffic
 from vdsim_ros.sim.sensors.model import SensorModel
@@ -24,11 +25,10 @@ from vdsim_ros.topics.encoding import (
     heading,
     odometry,
     slot,
-    xyz,
 )
 from vdsim_ros.topics.graph import MAP, Topic
 from vdsim_ros.topics.sensors import sensor_encoder
-from vdsim_ros.topics.slots import Slots, Values
+from vdsim_ros.topics.slots import Slots, VehicleValues
 from vdsim_ros.topics.transforms import moving_transforms, static_transforms
 from vdsim_ros.topics.urdf import urdf
 from vdsim_ros.topics.wiring import RosNames
@@ -149,7 +149,7 @@ class VehicleMessages:
     def __init__(self, car: Car) -> None:
         self.car = car
         self.wiring = wiring = RosNames(car.spec)
-        self._values = Values(car)
+        self._values = VehicleValues(car)
         self.latched = {wiring.topic(topic): data for topic, data in _latched(car, wiring).items()}
         """The messages that are sent once, by their topics."""
         streams = {wiring.topic(topic): each for topic, each in _streams(car, wiring).items()}

@@ -11,7 +11,7 @@ from vdsim_ros.spec.scene.keys import VERSION
 from vdsim_ros.spec.vehicle.kinematics import KINEMATICS
 from vdsim_ros.web import library, store
 from vdsim_ros.web.live import status
-from vdsim_ros.web.session import Opened, WorkbenchSession, resolve
+from vdsim_ros.web.session import OpenScene, WorkbenchSession, resolve
 
 Json = dict[str, Any]
 Rows = list[dict[str, str]]
@@ -133,7 +133,7 @@ def sweep_a_suspension(
     return library.kc_sweeps(id, vehicle, axle)
 
 
-def _saved(opened: Opened) -> Json:
+def _saved(opened: OpenScene) -> Json:
     name, revision = opened.draft.name, opened.draft.revision
     path = str(store.scene_path(name))
     return {"name": name, "revision": revision, "file": path, "warnings": opened.warnings}

@@ -70,7 +70,7 @@ def _sheets(
     yield from (_sheet("glass", each.points, each.faces, _WALL_COLOR) for each in overhead)
     for left, right in (lines for lines in edges if len(lines) == 2):
         across = np.linspace(left, right, _ROAD_STRIPS + 1, axis=1)
-        road = geometry.draped(environment.terrain, across[..., 0], across[..., 1])
+        road = geometry.points_on_ground(environment.terrain, across[..., 0], across[..., 1])
         yield _sheet("road", road, geometry.quads(road.shape), _ROAD_COLOR)
     for kind, corners in geometry.cone_corners(environment):
         yield _sheet("cones", corners, np.arange(len(corners)), geometry.CONE_COLORS[kind])

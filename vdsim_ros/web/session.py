@@ -28,7 +28,7 @@ def resolve(document: Document) -> Scene:
 
 
 @dataclass(frozen=True)
-class Opened:
+class OpenScene:
     """An open scene: its document, the player of its simulation, and its warnings."""
 
     draft: Draft
@@ -36,12 +36,12 @@ class Opened:
     warnings: list[str]
 
 
-def _build(draft: Draft) -> Opened:
+def _build(draft: Draft) -> OpenScene:
     check_name(draft.name)
     scene = resolve(draft.document)
     simulation = Simulation(replace(scene, notes=()))  # the page shows them, not the terminal
     warnings = vehicle_warnings(scene, simulation.cars)
-    return Opened(draft, Player(simulation), [each.removeprefix("scene: ") for each in warnings])
+    return OpenScene(draft, Player(simulation), [each.removeprefix("scene: ") for each in warnings])
 
 
 class WorkbenchSession:
@@ -54,7 +54,7 @@ class WorkbenchSession:
         self._lock = threading.RLock()
         self.now = _build(draft)
 
-    def _switch_to(self, opened: Opened) -> Opened:
+    def _switch_to(self, opened: OpenScene) -> OpenScene:
         """Make `opened` the open scene. A new player keeps the pace of the one it replaces."""
         earlier, self.now = self.now.player, opened
         if earlier is not opened.player:
@@ -62,17 +62,17 @@ class WorkbenchSession:
             opened.player.factor = earlier.factor
         return opened
 
-    def open(self, draft: Draft) -> Opened:
+    def open(self, draft: Draft) -> OpenScene:
         """Build a draft's simulation, and make it the open scene."""
         with self._lock:
             return self._switch_to(_build(draft))
 
-    def change(self, document: Document) -> Opened:
+    def change(self, document: Document) -> OpenScene:
         """Replace the open scene's document, without saving it."""
         with self._lock:
             return self.open(replace(self.now.draft, document=document))
 
-    def refresh(self) -> Opened:
+    def refresh(self) -> OpenScene:
         """Rebuild the open scene if a change in the catalog has changed its vehicles."""
         with self._lock:
             draft, fleet = self.now.draft, self.now.player.simulation.scene.fleet
@@ -80,7 +80,7 @@ class WorkbenchSession:
 
     def save(
         self, name: str, document: Document | None = None, revision: str | None = None
-    ) -> Opened:
+    ) -> OpenScene:
         """Save `document`, or the open scene. A file is replaced only if it is at `revision`."""
         with self._lock:
             opened = self.refresh() if document in (None, self.now.draft.document) else None

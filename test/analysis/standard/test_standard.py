@@ -19,7 +19,7 @@ from vdsim_ros.analysis.standard.lane_change import Course
 from vdsim_ros.analysis.standard.proving_ground import ProvingGround, conditions_for
 from vdsim_ros.analysis.standard.suite import TESTS, Suite
 from vdsim_ros.spec.scene.options import Options
-from vdsim_ros.spec.vehicle.levels import LADDER
+from vdsim_ros.spec.vehicle.levels import LEVEL_NAMES
 
 RANGES = yaml.safe_load(Path(__file__).with_name("typical_ranges.yaml").read_text())
 # docs/study/handling.md explains these findings. Remove one that comes into its range.
@@ -160,7 +160,7 @@ def test_the_table_the_json_and_the_report_say_the_same(vdsim):
     words = ("validate", mine, "--test", "step", "--speed", 20, "-o", "out")
     outcome = vdsim(*words, "--set", "chassis.mass=1600")
     stored = json.loads(Path("out/validation.json").read_text())
-    gains = [f"{stored['levels'][level]['yaw_gain']:.2f}" for level in LADDER]
+    gains = [f"{stored['levels'][level]['yaw_gain']:.2f}" for level in LEVEL_NAMES]
     page = Parsed("out/validation.html")
     assert (outcome.status, stored["version"], stored["conditions"]["speed"]) == (0, 1, 20)
     assert gains[0] == f"{20 / 2.7:.2f}" and gains == page.rows[1][2:]

@@ -8,7 +8,7 @@ import pytest
 from nav_msgs.msg import Odometry
 
 from support.commands import write
-from vdsim_ros.ros.startup.discovery import local_environment, why_dds_leaves
+from vdsim_ros.ros.startup.discovery import dds_reach_notice, local_environment
 from vdsim_ros.ros.startup.installing import why_no_rviz
 from vdsim_ros.ros.startup.stand_in.prefix import Prefix
 
@@ -75,7 +75,7 @@ def test_rviz_needs_its_program_and_a_display(monkeypatch):
 def test_dds_stays_local_or_the_user_is_told_how(monkeypatch, shell, setting, remedy):
     monkeypatch.setattr(os, "environ", shell)
     assert local_environment() == setting
-    assert remedy in why_dds_leaves() if remedy else why_dds_leaves() is None
+    assert remedy in dds_reach_notice() if remedy else dds_reach_notice() is None
 
 
 def test_a_stand_in_from_a_release_with_fewer_messages_is_built_again(tmp_path):

@@ -15,7 +15,7 @@ from vdsim_ros.analysis.kc.subject import part_of_table
 from vdsim_ros.analysis.kc.sweeps import curves
 from vdsim_ros.errors import InputError
 from vdsim_ros.sim.linkage.corner import AXLES, Linkage, corner_of
-from vdsim_ros.spec.vehicle.layouts import On
+from vdsim_ros.spec.vehicle.layouts import BodyPoint
 
 SETS = (
     "dw_fsae_adams",
@@ -142,7 +142,7 @@ def test_a_shipped_corner_keeps_its_links_whole_and_steer_its_meaning(blueprint,
 
     points = corner.linkage.points
     for inner, outer in corner.linkage.layout.rods:
-        if outer == On("upright", outer.point) and inner.body != "rocker":
+        if outer == BodyPoint("upright", outer.point) and inner.body != "rocker":
             start = points[inner.point] + np.outer(corner.rack(steer), [0, inner.body == "rack", 0])
             lengths = np.linalg.norm(
                 poses.hub + poses.rotation @ points[outer.point] - start, axis=2

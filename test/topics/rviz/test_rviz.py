@@ -21,7 +21,7 @@ from vdsim_ros.topics.encoding import typestore
 from vdsim_ros.topics.fleet import FleetMessages
 from vdsim_ros.topics.rviz.config import MOST_DETAILED, MOST_LISTED, rviz_config
 from vdsim_ros.topics.rviz.scenery import occupancy_grid, scenery
-from vdsim_ros.topics.urdf import paint_of
+from vdsim_ros.topics.urdf import vehicle_color
 from vdsim_ros.topics.vehicle import VehicleMessages
 
 SHIPPED = sorted(path.stem for path in (ROOT / "config/scenes").glob("*.yaml"))
@@ -323,5 +323,5 @@ def test_the_configuration_for_any_scene_shows_the_shipped_circuits_whole(name):
 
 @pytest.mark.parametrize("name", SHIPPED)
 def test_the_vehicles_of_a_scene_differ_in_colour(name):
-    for first, second in combinations(map(paint_of, opened(name)[0].active), 2):
+    for first, second in combinations(map(vehicle_color, opened(name)[0].active), 2):
         assert math.dist(first, second) > 0.4

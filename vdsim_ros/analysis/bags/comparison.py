@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from vdsim_ros.analysis.bags.recording import State
 from vdsim_ros.errors import InputError
 from vdsim_ros.sim.world import World
-from vdsim_ros.topics.slots import Values
+from vdsim_ros.topics.slots import VehicleValues
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class ReplayComparison:
             state = state._replace(signals=car.signals)
         theirs, ours = _shared(state.signals, car.signals)
         recorded = state.values[theirs]
-        replayed = (Values(car)() if state.at_base else car.outputs)[ours]
+        replayed = (VehicleValues(car)() if state.at_base else car.outputs)[ours]
         self.count += 1
         if recorded.tobytes() == replayed.tobytes():
             if car.name in self.apart:

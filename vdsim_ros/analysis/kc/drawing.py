@@ -7,7 +7,7 @@ import numpy as np
 from vdsim_ros.analysis.kc.geometry import UP
 from vdsim_ros.sim.linkage.corner import Linkage
 from vdsim_ros.sim.linkage.mechanism import Array, unit
-from vdsim_ros.spec.vehicle.layouts import CENTRE, CHASSIS, RACK, UPRIGHT, On
+from vdsim_ros.spec.vehicle.layouts import CENTRE, CHASSIS, RACK, UPRIGHT, BodyPoint
 
 
 def outline(
@@ -16,20 +16,22 @@ def outline(
     """Rows of [x, y, z] to join, by what they show; in metres from the wheel centre at design."""
     layout, positions = linkage.layout, linkage.solve(travel, rack)
 
-    def line(*points: On) -> Array:
+    def line(*points: BodyPoint) -> Array:
         return np.concatenate([positions.of(point) for point in points])
 
     lines: dict[str, list[Array]] = {"arms and links": [], "upright": []}
     for body, names in layout.bodies.items():
-        points = [On(body, name) for name in dict.fromkeys(names)]
+        points = [BodyPoint(body, name) for name in dict.fromkeys(names)]
         if body == UPRIGHT:
-            lines["upright"] += [line(On(body, CENTRE), point) for point in points]
+            lines["upright"] += [line(BodyPoint(body, CENTRE), point) for point in points]
         elif body not in (CHASSIS, RACK):
             lines["arms and links"] += [line(*pair) for pair in combinations(points, 2)]
     for rod in layout.rods:
         kind = "tie rod" if rod.inner.body == RACK else "arms and links"
         lines.setdefault(kind, []).append(line(*rod))
-    struts = [(On(CHASSIS, top), On(UPRIGHT, bottom)) for top, bottom in layout.struts]
+    struts = [
+        (BodyPoint(CHASSIS, top), BodyPoint(UPRIGHT, bottom)) for top, bottom in layout.struts
+    ]
     lines["spring or strut"] = [line(*ends) for ends in {*struts, layout.spring} if ends]
     if radius:
         axle = positions.rotation[0] @ linkage.axle

@@ -6,7 +6,7 @@ import numpy as np
 
 from vdsim_ros.sim.linkage.corner import Axle, Linkage
 from vdsim_ros.sim.linkage.mechanism import RACK_MOVEMENT, TRAVEL, Array, JointPositions, unit
-from vdsim_ros.spec.vehicle.layouts import UPRIGHT, On
+from vdsim_ros.spec.vehicle.layouts import UPRIGHT, BodyPoint
 from vdsim_ros.spec.vehicle.parts import Parts
 
 UP = np.array([0.0, 0.0, 1.0])
@@ -79,7 +79,7 @@ def anti_pitch(
 
 def steering_axis(linkage: Linkage, positions: JointPositions) -> tuple[Array, Array]:
     """A point and the upward direction. With two ball joints it is the line through them."""
-    joints = [positions.of(On(UPRIGHT, name)) for name in linkage.layout.lower_joints]
+    joints = [positions.of(BodyPoint(UPRIGHT, name)) for name in linkage.layout.lower_joints]
     lower = np.mean(joints, axis=0)
     velocity = positions.velocity(lower)
     mix = np.ones((len(lower), 2, 1))

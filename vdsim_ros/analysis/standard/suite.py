@@ -27,7 +27,7 @@ from vdsim_ros.spec.scene.keys import Scene
 from vdsim_ros.spec.scene.options import Options
 from vdsim_ros.spec.scene.resolve import load_scene
 from vdsim_ros.spec.scene.terrain import Flat
-from vdsim_ros.spec.vehicle.levels import LADDER, level_named
+from vdsim_ros.spec.vehicle.levels import LEVEL_NAMES, level_named
 from vdsim_ros.spec.vehicle.parts import SLOTS
 
 FORMAT_VERSION = 1
@@ -106,7 +106,9 @@ class Suite:
         if wrong := [name for name in tests if name not in TESTS]:
             raise InputError(f"--test: {unknown('test', wrong[0], TESTS)}")
         try:
-            self.levels = sorted(set(map(level_named, levels or LADDER)), key=LADDER.index)
+            self.levels = sorted(
+                set(map(level_named, levels or LEVEL_NAMES)), key=LEVEL_NAMES.index
+            )
         except ValueError as error:
             raise InputError(f"--level: {error}") from None
         self.tests = [name for name in TESTS if name in tests or not tests]

@@ -36,7 +36,7 @@ from vdsim_ros.physics.tire.contact_force import (
     advance_tires,
     contact_force,
     grip_in_step,
-    preload,
+    preload_tires,
 )
 from vdsim_ros.physics.tire.steady_curve import Grip
 
@@ -203,7 +203,7 @@ def place(vehicle: VehicleParams, state: VehicleState, around: Surroundings) -> 
         if now.vx != 0.0:
             outside = chassis.mass * body_acceleration(chassis, now, feet.stance)[0]
             fx = roll_rigidly(vehicle, torques, copysign(1.0, now.vx), feet.grip.peak_x, outside)[1]
-        fx, fy = preload(tire, feet.grip, now, feet.vx, fx, fy)
+        fx, fy = preload_tires(tire, feet.grip, now, feet.vx, fx, fy)
         force_x, force_y, _m = _resultant(chassis, feet.headings, fx, fy, 0.0 * fx)
         last_evaluation.force_x.value, last_evaluation.force_y.value = force_x, force_y
         leave_feel(state, feet, fy, force_x, force_y)

@@ -4,7 +4,7 @@ The handling of a command's limits on steering rate, acceleration and jerk is ou
 """
 
 from vdsim_ros.physics.constants import GRAVITY, TINY
-from vdsim_ros.physics.driver.speed_control import aim_for
+from vdsim_ros.physics.driver.speed_control import wanted_acceleration
 from vdsim_ros.physics.jit.lanes import clip, copysign, inline, minimum, sqrt
 from vdsim_ros.physics.params import SPEED_COMMAND, VehicleParams
 from vdsim_ros.physics.state import TIMED_OUT, VehicleState
@@ -28,7 +28,7 @@ def apply_command(vehicle: VehicleParams, state: VehicleState) -> tuple[float, b
     most_turn = command.steer_rate * period if command.steer_rate > 0.0 else _NO_LIMIT
     command.steer = clip(command.steer_goal, command.steer - most_turn, command.steer + most_turn)
     if command.mode == SPEED_COMMAND:
-        wanted = _limited(state, aim_for(vehicle, state, command.speed, 0.0), period)
+        wanted = _limited(state, wanted_acceleration(vehicle, state, command.speed, 0.0), period)
         return wanted, command.speed == 0.0
     command.direction, state.driver.last_wanted = command.selector, 0.0
     direction = command.selector if command.selector != 0.0 else copysign(1.0, state.now.vx)

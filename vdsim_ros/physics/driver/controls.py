@@ -7,7 +7,7 @@ from vdsim_ros.physics.chassis.actuators import actuate, preset
 from vdsim_ros.physics.chassis.gearbox import choose_gear
 from vdsim_ros.physics.driver.commands import apply_command
 from vdsim_ros.physics.driver.path_control import planned_speed, steer_along
-from vdsim_ros.physics.driver.speed_control import aim_for, set_pedals
+from vdsim_ros.physics.driver.speed_control import set_pedals, wanted_acceleration
 from vdsim_ros.physics.jit.lanes import Lanes, clip, inline, pack, routine
 from vdsim_ros.physics.numerics.elementary import flush
 from vdsim_ros.physics.params import (
@@ -69,7 +69,7 @@ def run_controllers(vehicle: VehicleParams, state: VehicleState, track: TrackPar
             target, slope = scripted_speed(vehicle, state, time)
         else:
             target, slope = planned_speed(vehicle, state, track)
-        wanted, stopping = aim_for(vehicle, state, target, slope), target == 0.0
+        wanted, stopping = wanted_acceleration(vehicle, state, target, slope), target == 0.0
     choose_gear(vehicle, state, time)
     if driver.speed_mode != PEDALS or state.command.mode != PEDALS:
         set_pedals(vehicle, state, wanted, stopping)

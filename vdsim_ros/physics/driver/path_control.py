@@ -1,6 +1,6 @@
 """The path controller, which steers along a track, and the look-up of the planned speed."""
 
-from vdsim_ros.physics.driver.track_position import CURVATURE, between, place_on, track_value
+from vdsim_ros.physics.driver.track_position import CURVATURE, interpolate, position_at, track_value
 from vdsim_ros.physics.jit.lanes import Real, clip, inline, maximum, minimum, routine, sqrt
 from vdsim_ros.physics.jit.records import rows
 from vdsim_ros.physics.numerics.elementary import atan
@@ -35,7 +35,7 @@ def steer_along(vehicle: VehicleParams, state: VehicleState, track: TrackParams)
     driver, now, wheelbase = vehicle.driver, state.now, vehicle.chassis.wheelbase
     speed = maximum(abs(now.vx), 0.5)
     direction = 1.0 if state.command.direction >= 0.0 else -1.0
-    ahead = place_on(track, state.track.station + now.vx * driver.steer_lag)
+    ahead = position_at(track, state.track.station + now.vx * driver.steer_lag)
     curvature_ahead = lane_curvature(track_value(track, ahead, CURVATURE), driver.lane_offset)
 
     return_time = _RETURN_TIME * sqrt(wheelbase) + 2.0 * driver.steer_lag
@@ -70,7 +70,7 @@ def planned_speed(
     station = state.track.station + speed * driver.pedal_lag
     if not track.closed and station >= track.length - 0.01:
         return 0.0, 0.0
-    place = place_on(track, station)
-    target = sqrt(mu * between(profile, place.point, 1, place.fraction))
+    place = position_at(track, station)
+    target = sqrt(mu * interpolate(profile, place.point, 1, place.fraction))
     slope = 0.5 * mu * (profile[place.point + 1] - profile[place.point]) / track.spacing
     return target, slope * clip(speed / maximum(target, 0.1), 0.0, 1.0)

@@ -41,7 +41,9 @@ _LEAST_RESERVE_SQUARED = 0.09  # 30 % of a tire's peak force is always available
 
 
 @inline
-def aim_for(vehicle: VehicleParams, state: VehicleState, target: float, slope: float) -> float:
+def wanted_acceleration(
+    vehicle: VehicleParams, state: VehicleState, target: float, slope: float
+) -> float:
     """Set the direction, and return the acceleration in m/s² that leads to the speed `target`.
 
     `slope` is the target's rate of change. Nothing integrates, so nothing overshoots. The direction

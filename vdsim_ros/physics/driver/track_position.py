@@ -23,7 +23,7 @@ class TrackPosition(NamedTuple):
 
 
 @inline
-def place_on(track: TrackParams, station: float) -> TrackPosition:
+def position_at(track: TrackParams, station: float) -> TrackPosition:
     """Return the position of a station, wrapped on a closed track and clamped on an open one."""
     if track.closed:
         station = station - track.length * floor(station / track.length)
@@ -32,7 +32,7 @@ def place_on(track: TrackParams, station: float) -> TrackPosition:
 
 
 @inline
-def between(values: Doubles, first: int, stride: int, fraction: float) -> float:
+def interpolate(values: Doubles, first: int, stride: int, fraction: float) -> float:
     """Interpolate linearly between the value at `first` and the one `stride` further on."""
     result: float = values[first] + fraction * (values[first + stride] - values[first])
     return result
@@ -41,7 +41,9 @@ def between(values: Doubles, first: int, stride: int, fraction: float) -> float:
 @inline
 def track_value(track: TrackParams, place: TrackPosition, column: int) -> float:
     """Return one column of the track's points, interpolated at a position."""
-    return between(rows(track.points), place.point * _COLUMNS + column, _COLUMNS, place.fraction)
+    return interpolate(
+        rows(track.points), place.point * _COLUMNS + column, _COLUMNS, place.fraction
+    )
 
 
 @routine
@@ -55,7 +57,7 @@ def _project(track: TrackParams, station: float, x: float, y: float) -> tuple[fl
     for _ in range(8):
         if not track.closed:
             station = clip(station, 0.0, track.length)
-        place = place_on(track, station)
+        place = position_at(track, station)
         heading = track_value(track, place, HEADING)
         curvature = track_value(track, place, CURVATURE)
         c, s = cos_sin(heading)
@@ -80,7 +82,7 @@ def locate(track: TrackParams, state: VehicleState) -> None:
 @inline
 def _outside(track: TrackParams, station: float, offset: float, half_width: float) -> bool:
     """Tell whether an axle with this centre and half width reaches beyond an edge of the track."""
-    place = place_on(track, station)
+    place = position_at(track, station)
     left, right = track_value(track, place, LEFT), track_value(track, place, RIGHT)
     return offset + half_width > left or half_width - offset > right
 

@@ -106,7 +106,7 @@ class Record:
         overload(cls)(lambda: lambda: _on_stack(target))
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name not in self.FIELDS and name not in Record.__slots__:
+        if not hasattr(type(self), name):  # a misspelt field must not pass unnoticed
             raise AttributeError(f"{type(self).__name__} has no field {name!r}")
         super().__setattr__(name, value)
 

@@ -14,7 +14,7 @@ _SLACK = 1e-10  # a half-space that is missed by less than this counts as met
 _PARALLEL = 1e-14  # the squared sine of the angle below which two planes have no intersection
 
 
-class Shortest(NamedTuple):
+class ShortestVector(NamedTuple):
     """The shortest vector, which is the sum of up to three normals, each times its weight."""
 
     vector: Vector
@@ -35,7 +35,7 @@ def _shortfall(spaces: Doubles, stride: int, index: int, vector: Vector) -> floa
 
 
 @inline
-def shortest_within(spaces: Doubles, stride: int, count: int) -> Shortest:
+def shortest_within(spaces: Doubles, stride: int, count: int) -> ShortestVector:
     """Return the shortest v with n·v ≥ d for each of `count` half-spaces.
 
     `spaces` has the rows n.x, n.y, n.z and d, which start `stride` numbers apart. The search is
@@ -74,4 +74,4 @@ def shortest_within(spaces: Doubles, stride: int, count: int) -> Shortest:
                         dot(vector, cross(third, first)) * per_volume,
                         dot(vector, line) * per_volume,
                     )
-    return Shortest(vector, supports, weights)
+    return ShortestVector(vector, supports, weights)

@@ -27,7 +27,7 @@ from vdsim_ros.physics.jit.lanes import (
 )
 from vdsim_ros.physics.jit.linking import SeparateRoutine
 from vdsim_ros.physics.jit.records import Doubles, Record, doubles, load, store
-from vdsim_ros.physics.numerics.half_spaces import Shortest, shortest_within
+from vdsim_ros.physics.numerics.half_spaces import ShortestVector, shortest_within
 from vdsim_ros.physics.numerics.vectors import Vector, cross, dot, minus, plus, scaled, unit
 from vdsim_ros.physics.params import RingParams, Surroundings
 from vdsim_ros.physics.round_wheel.facets import search_ground
@@ -270,7 +270,12 @@ def any_ring_in_wall(rings: Rings, shape: RingParams) -> bool:
 
 @inline
 def _keep_supports(
-    ring: RingState, wheel: RoundWheel, probe: Probe, search: Search, rest: Shortest, onward: Vector
+    ring: RingState,
+    wheel: RoundWheel,
+    probe: Probe,
+    search: Search,
+    rest: ShortestVector,
+    onward: Vector,
 ) -> bool:
     """Remember the points that carry the ring and their moment, and tell if one blocks it."""
     kept, moment, count, blocked = doubles(ring, _X), (0.0, 0.0, 0.0), 0, False

@@ -18,6 +18,7 @@ from vdsim_ros.physics.jit.cache import EntryPoint
 from vdsim_ros.physics.jit.lanes import inline, routine
 from vdsim_ros.physics.jit.records import Doubles, rows
 from vdsim_ros.physics.numerics.elementary import hypot
+from vdsim_ros.physics.output_records import Leg, LegPose
 from vdsim_ros.physics.sensing.objects import HALF_LENGTH, HALF_WIDTH, HEIGHT, MIDDLE
 from vdsim_ros.physics.sensing.overlap import next_overlap, on_map, outline, overlap
 from vdsim_ros.physics.sensing.shapes import (

@@ -166,7 +166,7 @@ def within_ellipse(grip: Grip, fx: Lanes, fy: Lanes, size: Real) -> tuple[Lanes,
 
 
 @routine
-def preload(
+def preload_tires(
     tire: TireParams, grip: Grip, now: Motion, hub_speed: Lanes, fx: Lanes, fy: Lanes
 ) -> tuple[Lanes, Lanes]:
     """Set a new vehicle's state so that its tires carry these forces, and return what they can.

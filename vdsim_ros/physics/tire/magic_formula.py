@@ -32,7 +32,7 @@ from vdsim_ros.physics.numerics.elementary import atan, cos_sin, exp, hypot, sin
 from vdsim_ros.physics.tire_params import MagicParams
 
 
-class Working(NamedTuple):
+class OperatingPoint(NamedTuple):
     """The load and the road at which the formula is evaluated."""
 
     fz: Lanes  # N, the load, limited to the file's range
@@ -53,9 +53,11 @@ class MagicCurve(NamedTuple):
 
 
 @inline
-def _operating_point(tire: MagicParams, load: Real, mu: Real, rolling: Real) -> Working:
+def _operating_point(tire: MagicParams, load: Real, mu: Real, rolling: Real) -> OperatingPoint:
     fz = clip(load, 1e-6, tire.most_load)
-    return Working(fz, fz * tire.inverse_nominal_load - 1.0, maximum(mu + 0.0 * fz, 1e-6), rolling)
+    return OperatingPoint(
+        fz, fz * tire.inverse_nominal_load - 1.0, maximum(mu + 0.0 * fz, 1e-6), rolling
+    )
 
 
 @inline
@@ -88,7 +90,9 @@ def _sine_curve(curve: MagicCurve, slip: Lanes) -> Real:
 
 
 @inline
-def _longitudinal(tire: MagicParams, point: Working, kappa: Real, camber: Real) -> MagicCurve:
+def _longitudinal(
+    tire: MagicParams, point: OperatingPoint, kappa: Real, camber: Real
+) -> MagicCurve:
     """Return the factors of the longitudinal force in pure slip (4.E10 to 4.E18)."""
     p, dfz, dpi = tire.of, point.dfz, tire.pressure_change
     gamma, mu_scale = camber * p.LGAX, p.LMUX * point.mu
@@ -103,7 +107,7 @@ def _longitudinal(tire: MagicParams, point: Working, kappa: Real, camber: Real) 
 
 
 @inline
-def _lateral(tire: MagicParams, point: Working, alpha: Real, camber: Real) -> MagicCurve:
+def _lateral(tire: MagicParams, point: OperatingPoint, alpha: Real, camber: Real) -> MagicCurve:
     """Return the factors of the lateral force in pure slip (4.E20 to 4.E30)."""
     p, dfz, dpi = tire.of, point.dfz, tire.pressure_change
     gamma, mu_scale = camber * p.LGAY, p.LMUY * point.mu
@@ -165,7 +169,7 @@ def _equivalent_angle(angle: Lanes, kappa_angle: Lanes) -> Real:
 
 @inline
 def _trail(
-    tire: MagicParams, point: Working, alpha: Lanes, gamma: Lanes, kappa_angle: Lanes
+    tire: MagicParams, point: OperatingPoint, alpha: Lanes, gamma: Lanes, kappa_angle: Lanes
 ) -> Real:
     """Return the pneumatic trail in m, without its factor cos(alpha) (4.E73).
 
@@ -184,7 +188,7 @@ def _trail(
 
 @inline
 def _residual_torque(
-    tire: MagicParams, point: Working, y: MagicCurve, gamma: Lanes, kappa_angle: Lanes
+    tire: MagicParams, point: OperatingPoint, y: MagicCurve, gamma: Lanes, kappa_angle: Lanes
 ) -> Real:
     """Return the residual torque in N·m, without its factor cos(alpha) (4.E45, 4.E47, 4.E75)."""
     p, dfz, mu_scale = tire.of, point.dfz, tire.of.LMUY * point.mu

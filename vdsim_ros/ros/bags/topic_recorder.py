@@ -16,7 +16,7 @@ from rosbags.typesys import get_types_from_msg
 from vdsim_ros.ros.middleware import Input, interface
 from vdsim_ros.ros.namespace import rooted, unrooted
 from vdsim_ros.runs.recorder import Recorder
-from vdsim_ros.sim.actions import Action
+from vdsim_ros.sim.actions import Action, Spawn
 from vdsim_ros.sim.world import World
 from vdsim_ros.topics.encoding import typestore
 from vdsim_ros.topics.graph import TF, WORLD, Topic
@@ -102,7 +102,7 @@ class TopicRecorder:
 
     def _note(self, action: Action) -> None:
         """Follow the world's actions, so that a command is recorded at the tick where it acts."""
-        if action.kind == "spawn":
+        if isinstance(action, Spawn):
             self._admit(RosNames(self._world.cars[action.vehicle].spec))
         elif self._acted != self._world.total_ticks:
             self._acted = self._world.total_ticks
@@ -115,7 +115,7 @@ class TopicRecorder:
                 continue
             matches = {each for each in self._patterns if each.search(name)}
             self._unmatched -= matches
-            ours = name in self._recorder.own and types != [TF.type]
+            ours = name in self._recorder.own_topics and types != [TF.type]
             if not matches or ours or name in self._inputs or "/_" in name:
                 continue
             if offers := self._node.get_publishers_info_by_topic(full_name):
@@ -127,7 +127,7 @@ class TopicRecorder:
     def _take(self) -> None:
         """Add the waiting messages to the bag, except the simulation's own transforms."""
         for source in filter(None, self._inputs.values()):
-            shared = source.topic.type == TF.type and source.topic.name in self._recorder.own
+            shared = source.topic.type == TF.type and source.topic.name in self._recorder.own_topics
             for _ in range(_DEPTH):
                 if (data := source.take(raw=True)) is None:
                     break
@@ -140,7 +140,7 @@ class TopicRecorder:
             self._search()
             self._searched = time.monotonic()
         self._take()
-        self._recorder.keep_up()
+        self._recorder.flush_if_due()
 
     def close(self) -> None:
         """Record the last messages, and warn of each pattern that has matched no topic."""

@@ -14,7 +14,7 @@ from launch_ros.actions import Node
 
 from vdsim_ros.errors import SimulationError
 from vdsim_ros.ros.startup.discovery import local_environment
-from vdsim_ros.ros.startup.installing import RVIZ, remedy
+from vdsim_ros.ros.startup.installing import RVIZ, install_advice
 from vdsim_ros.ros.startup.launch_arguments import LAUNCH_ARGUMENTS, NAV2_ARGUMENTS, parse_goal
 from vdsim_ros.ros.startup.launching import describe, nodes_for, planned
 
@@ -57,7 +57,7 @@ def _start(context: LaunchContext, values: Mapping[str, str]) -> list[Node]:
     """Return the scene's nodes and Nav2's. With a goal, its sender is the scene's `command`."""
     goal = parse_goal(values["goal"])
     if {*_SERVERS.values(), _MANAGER} - get_packages_with_prefixes().keys():
-        raise SimulationError(f"Nav2 is missing; {remedy(['navigation2'])}")
+        raise SimulationError(f"Nav2 is missing; {install_advice(['navigation2'])}")
     scene = {name: values.get(name, default) for name, (default, _) in LAUNCH_ARGUMENTS.items()}
     scene["scene"] = "nav2"
     if goal:

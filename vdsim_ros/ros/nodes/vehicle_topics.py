@@ -8,7 +8,7 @@ from rclpy.node import Node
 from vdsim_ros.ros.lockstep.command_subscriptions import CommandSubscriptions
 from vdsim_ros.ros.middleware import Output
 from vdsim_ros.ros.namespace import rooted
-from vdsim_ros.ros.startup.ros_setup import can_have
+from vdsim_ros.ros.startup.ros_setup import is_available
 from vdsim_ros.sim.vehicle.car import Car
 from vdsim_ros.topics import graph
 from vdsim_ros.topics.fleet import FleetMessages
@@ -36,7 +36,7 @@ class VehicleTopics:
         self.outputs = {
             topic.name: Output(node, topic)
             for topic in self.messages.streamed
-            if can_have(topic.package)
+            if is_available(topic.package)
         }
         self._latched = [
             (Output(node, topic), data) for topic, data in self.messages.latched.items()

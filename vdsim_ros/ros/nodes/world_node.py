@@ -13,7 +13,7 @@ from std_srvs.srv import Trigger
 from vdsim_ros.ros.middleware import Output
 from vdsim_ros.ros.namespace import rooted
 from vdsim_ros.ros.nodes.vehicle_topics import REDRAW_PERIOD, RESET_DELAY
-from vdsim_ros.ros.startup.ros_setup import can_have
+from vdsim_ros.ros.startup.ros_setup import is_available
 from vdsim_ros.sim.environment.environment import Environment
 from vdsim_ros.sim.vehicle.car import Car
 from vdsim_ros.topics import graph, terrain_map
@@ -36,7 +36,7 @@ class WorldNode(Node):
         self._markers = Output(self, graph.MARKERS)
         self._stamp = 0
         self._drawn_at, self._reset_at = -math.inf, math.inf  # in monotonic wall time
-        if can_have("grid_map_msgs"):
+        if is_available("grid_map_msgs"):
             from grid_map_msgs.srv import GetGridMap
 
             self.create_service(GetGridMap, rooted(graph.GET_MAP), self._get_map)

@@ -29,7 +29,7 @@ def keep_dds_local() -> None:
     os.environ.update(local_environment())
 
 
-def why_dds_leaves() -> str | None:
+def dds_reach_notice() -> str | None:
     """Return a message for the user if the environment lets DDS reach other machines."""
     name, value = local_setting()
     setting = local_environment()[name]
@@ -51,5 +51,5 @@ def why_dds_leaves() -> str | None:
 
 def report_reach() -> None:
     """Log a message if DDS can reach other machines."""
-    if line := why_dds_leaves():
+    if line := dds_reach_notice():
         _log.info("%s", line)

@@ -24,7 +24,7 @@ from launch.utilities import normalize_to_list_of_substitutions, perform_substit
 from launch_ros.actions import Node
 from launch_ros.substitutions import ExecutableInPackage
 
-from vdsim_ros.ros.startup.discovery import local_environment, why_dds_leaves
+from vdsim_ros.ros.startup.discovery import dds_reach_notice, local_environment
 from vdsim_ros.ros.startup.installing import RVIZ, why_no_rviz
 from vdsim_ros.ros.startup.launch_arguments import Arguments, choose_values
 
@@ -80,7 +80,7 @@ def start_plan(context: LaunchContext, values: Mapping[str, str]) -> list[Node]:
 def nodes_for(context: LaunchContext, processes: list[dict[str, Any]]) -> list[Node]:
     """Return a launch action for each planned process, except an rviz that cannot start."""
     log = get_logger("vdsim_ros")
-    if notice := why_dds_leaves():
+    if notice := dds_reach_notice():
         log.info(notice)
     statuses = context.get_locals_as_dict().get(_STATUSES, {})
     context.extend_globals({_STATUSES: statuses})

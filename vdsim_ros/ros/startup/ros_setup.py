@@ -14,7 +14,7 @@ from vdsim_ros.errors import SimulationError
 from vdsim_ros.folders import cache_folder, can_write, user_folder
 from vdsim_ros.machine import cores
 from vdsim_ros.ros.startup.discovery import keep_dds_local
-from vdsim_ros.ros.startup.installing import remedy
+from vdsim_ros.ros.startup.installing import install_advice
 from vdsim_ros.ros.startup.stand_in import building
 from vdsim_ros.ros.startup.stand_in.prefix import Prefix, on_wheels
 from vdsim_ros.topics.graph import GET_MAP, INTERFACES
@@ -31,22 +31,22 @@ OPTIONAL = {
 """A scene can run without these message packages, and then lacks what is stated here."""
 
 
-def can_have(package: str) -> bool:
+def is_available(package: str) -> bool:
     """Tell whether a message package is installed, or a stand-in can be built for it."""
     return bool(find_spec(package)) or on_wheels()
 
 
 def require(package: str, purpose: str) -> None:
     """Raise an error that names the `purpose` if a message package is not available."""
-    if not can_have(package):
-        raise SimulationError(f"{purpose} needs {package}; {remedy([package])}")
+    if not is_available(package):
+        raise SimulationError(f"{purpose} needs {package}; {install_advice([package])}")
 
 
 def report_missing(packages: Iterable[str]) -> None:
     """Log a warning for each of these packages that is optional and not available."""
     for name in sorted(OPTIONAL.keys() & set(packages)):
-        if not can_have(name):
-            _log.warning("%s is missing, so %s; %s", name, OPTIONAL[name], remedy([name]))
+        if not is_available(name):
+            _log.warning("%s is missing, so %s; %s", name, OPTIONAL[name], install_advice([name]))
 
 
 def prepare_ros(packages: Iterable[str] | None = None) -> None:
@@ -69,10 +69,10 @@ def preparing_ros(packages: Iterable[str] | None = None) -> Iterator[None]:
         )
     _ensure_log_folder()
     names = list(packages or sorted(path.name for path in INTERFACES.iterdir()))
-    names = [name for name in names if name not in OPTIONAL or can_have(name)]
+    names = [name for name in names if name not in OPTIONAL or is_available(name)]
     prefix = Prefix.choose()
     cancelled = threading.Event()
-    if missing := [name for name in names if not (can_have(name) and prefix.provides(name))]:
+    if missing := [name for name in names if not (is_available(name) and prefix.provides(name))]:
         building.check_can_build(missing)
         _log.info("building the message packages %s; this happens once", ", ".join(missing))
     with ThreadPoolExecutor(min(cores(), 4)) as pool:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from vdsim_ros.spec.vehicle.layouts import CENTRE, CHASSIS, RACK, UPRIGHT, Layout, On
+from vdsim_ros.spec.vehicle.layouts import CENTRE, CHASSIS, RACK, UPRIGHT, BodyPoint, Layout
 
 Array = NDArray[np.float64]
 TRAVEL, RACK_MOVEMENT = 0, 1  # the last index of a rate
@@ -79,7 +79,7 @@ class JointPositions:
         self.rates = np.zeros((count, len(mechanism.scales) + 1, 2))
         """Of each coordinate; the rack's own comes last."""
 
-    def of(self, on: On) -> Array:
+    def of(self, on: BodyPoint) -> Array:
         return self._bodies[on.body].place(self._points[on.point])
 
     def velocity(self, at: Array, body: str = UPRIGHT) -> Array:
@@ -88,7 +88,7 @@ class JointPositions:
 
     @property
     def hub(self) -> Array:
-        return self.of(On(UPRIGHT, CENTRE))
+        return self.of(BodyPoint(UPRIGHT, CENTRE))
 
     @property
     def rotation(self) -> Array:
@@ -105,11 +105,11 @@ class JointPositions:
         stretch, jacobian = self._stretch(*self._layout.spring)
         return -stretch, -_along(jacobian, self.rates)[:, TRAVEL]
 
-    def _located(self, on: On) -> tuple[Array, Array]:
+    def _located(self, on: BodyPoint) -> tuple[Array, Array]:
         at = self.of(on)
         return at, self._bodies[on.body].jacobian(at)
 
-    def _stretch(self, first: On, second: On) -> tuple[Array, Array]:
+    def _stretch(self, first: BodyPoint, second: BodyPoint) -> tuple[Array, Array]:
         (a, of_a), (b, of_b) = self._located(first), self._located(second)
         design = np.linalg.norm(self._points[first.point] - self._points[second.point])
         return np.linalg.norm(a - b, axis=-1) - design, _along(unit(a - b), of_a - of_b)
@@ -118,16 +118,18 @@ class JointPositions:
         """Their errors in metres, and their Jacobian. The travel's own comes last."""
         rows = [self._stretch(*rod) for rod in self._layout.rods]
         for body, point in self._layout.balls:
-            (a, of_a), (b, of_b) = (self._located(On(each, point)) for each in (body, UPRIGHT))
+            (a, of_a), (b, of_b) = (
+                self._located(BodyPoint(each, point)) for each in (body, UPRIGHT)
+            )
             rows += [((a - b)[:, axis], (of_a - of_b)[:, axis]) for axis in range(3)]
         for top, bottom in self._layout.struts:
             line = self._points[top] - self._points[bottom]
-            gap = self._points[top] - self.of(On(UPRIGHT, bottom))
+            gap = self._points[top] - self.of(BodyPoint(UPRIGHT, bottom))
             jacobian = -self._bodies[UPRIGHT].jacobian(self._points[top])
             for across in np.linalg.svd(line[None])[2][1:]:
                 normal = self.rotation @ across
                 rows.append(((normal * gap).sum(-1), _along(normal, jacobian)))
-        hub, jacobian = self._located(On(UPRIGHT, CENTRE))
+        hub, jacobian = self._located(BodyPoint(UPRIGHT, CENTRE))
         rows.append((hub[:, 2] - travel, jacobian[:, 2]))
         return np.stack([row[0] for row in rows], 1), np.stack([row[1] for row in rows], 1)
 

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from vdsim_ros.message_fields import xyz
 from vdsim_ros.rotations import quaternion_from_euler
-from vdsim_ros.sim.sensors.fields import xyz
 
 if TYPE_CHECKING:
     from vdsim_ros.physics.jit.records import Doubles

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from vdsim_ros.message_fields import diagonal
 from vdsim_ros.sim.environment.geodesy import to_geodetic
-from vdsim_ros.sim.sensors.fields import diagonal
 from vdsim_ros.spec.core.keys import RosName, key
 from vdsim_ros.spec.scene.sensors import Sensor
 

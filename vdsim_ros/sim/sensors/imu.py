@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from vdsim_ros.message_fields import diagonal, xyz
 from vdsim_ros.physics.constants import GRAVITY
 from vdsim_ros.rotations import quaternion_from_euler, quaternion_product
-from vdsim_ros.sim.sensors.fields import diagonal, xyz
 from vdsim_ros.spec.core.keys import RosName, key
 from vdsim_ros.spec.scene.sensors import Sensor
 

@@ -40,7 +40,7 @@ from vdsim_ros.sim.vehicle.packing.shapes import pack_shapes
 from vdsim_ros.sim.vehicle.packing.spatial import pack_spatial
 from vdsim_ros.sim.vehicle.packing.timing import pack_timing
 from vdsim_ros.sim.vehicle.packing.tires import effect_signals
-from vdsim_ros.sim.vehicle.per_wheel import of_parts
+from vdsim_ros.sim.vehicle.per_wheel import key_per_wheel
 from vdsim_ros.sim.vehicle.signals import SIGNALS, WITH_TRACK
 from vdsim_ros.spec.scene.keys import Start, VehicleSpec
 from vdsim_ros.spec.scene.sensors import Sensor
@@ -144,7 +144,7 @@ class Car:
         self._use_memory(_blank_memory(self.params, environment.obstacles.cone_count))
         tires, effects = self.state.tires, self.params.tire.effects
         axles = spec.parts.tire_front, spec.parts.tire_rear
-        tires.tread = tires.carcass = of_parts(axles, "temperature.initial", effects.ambient)
+        tires.tread = tires.carcass = key_per_wheel(axles, "temperature.initial", effects.ambient)
         tires.grip = thermal_grip(effects, tires.tread) if self.effects else np.ones(4)
         self._blank = self.memory.copy()
         self.start = self._set_start(spec.start, spec.start_speed)

@@ -11,7 +11,7 @@ from vdsim_ros.physics.output_records import Leg, LegPose
 from vdsim_ros.physics.params import VehicleParams
 from vdsim_ros.physics.state import VehicleState
 from vdsim_ros.physics.tire.contact_force import LEGACY_BLEND_SPEED
-from vdsim_ros.sim.vehicle.fmu_tire import FmuWheel, wiring_of
+from vdsim_ros.sim.vehicle.fmu_tire import FmuWheel, fmu_variables_of
 from vdsim_ros.sim.vehicle.per_wheel import SIDE
 from vdsim_ros.spec.scene.keys import VehicleSpec
 
@@ -29,7 +29,9 @@ class FmuStepper:
         self._body, self._name, self._timing = body, spec.name, params.timing
         tires = [spec.parts.tire_front] * 2 + [spec.parts.tire_rear] * 2
         self._wirings = {
-            wheel: wiring_of(tire) for wheel, tire in enumerate(tires) if tire.backend == "fmu"
+            wheel: fmu_variables_of(tire)
+            for wheel, tire in enumerate(tires)
+            if tire.backend == "fmu"
         }
         self._wheels: dict[int, FmuWheel] = {}
         # In this copy of the record, the FMUs set the forces of their wheels.

@@ -74,7 +74,7 @@ class FmuVariables:
         return scalings
 
 
-def wiring_of(tire: TireKeys) -> FmuVariables:
+def fmu_variables_of(tire: TireKeys) -> FmuVariables:
     """Open a tire's FMU, and return the mapping of its variables."""
     return FmuVariables(open_fmu(Path(str(tire.fmu_path))), tire.fmu_variables, tire.fmu_parameters)
 

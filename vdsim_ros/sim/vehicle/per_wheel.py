@@ -15,7 +15,9 @@ def per_axle(front: float, rear: float) -> Lanes:
     return np.array([front, front, rear, rear], dtype=float)
 
 
-def of_parts(pair: tuple[object, object], key: str, default: Lanes | float = math.nan) -> Lanes:
+def key_per_wheel(
+    pair: tuple[object, object], key: str, default: Lanes | float = math.nan
+) -> Lanes:
     """Return each wheel's value of a dotted key of the axles' parts, or `default` for None."""
     values = per_axle(
         *(math.nan if (value := attrgetter(key)(part)) is None else value for part in pair)

@@ -8,7 +8,7 @@ from vdsim_ros.spec.vehicle.parts import Chassis, Parts
 from vdsim_ros.spec.vehicle.tire import TireKeys
 
 
-def chassis_doubts(chassis: Chassis) -> Iterator[str]:
+def chassis_warnings(chassis: Chassis) -> Iterator[str]:
     """Yield a warning for each implausible inertia or dimension of a chassis."""
     usual_inertia = chassis.mass * chassis.cg_to_front_axle * chassis.cg_to_rear_axle
     if not 0.3 < chassis.inertia_yaw / usual_inertia < 3:
@@ -25,7 +25,7 @@ def chassis_doubts(chassis: Chassis) -> Iterator[str]:
         yield "wheelbase is longer than the body (length)"
 
 
-def tire_doubts(tire: TireKeys) -> Iterator[str]:
+def tire_warnings(tire: TireKeys) -> Iterator[str]:
     """Yield a warning for each implausible coefficient of a tire."""
     if tire.rolling_resistance > 0.1:
         yield f"rolling_resistance is {tire.rolling_resistance:g}; on a road it is near 0.01"
@@ -36,10 +36,10 @@ def tire_doubts(tire: TireKeys) -> Iterator[str]:
             yield f"D is {curve.D:g}; it is a friction coefficient, near 1"
 
 
-def vehicle_doubts(parts: Parts, driver: Driver | None = None) -> Iterator[str]:
+def plausibility_warnings(parts: Parts, driver: Driver | None = None) -> Iterator[str]:
     """Yield the warnings about a vehicle's parts, alone and together, and about its driver."""
     chassis, drivetrain = parts.chassis, parts.drivetrain
-    yield from chassis_doubts(chassis)
+    yield from chassis_warnings(chassis)
     radius = (parts.tire_front if drivetrain.layout == "fwd" else parts.tire_rear).radius
     gearing = drivetrain.gear_ratios[0] * drivetrain.final_drive_ratio / radius
     reflected_mass = drivetrain.engine_rotational_inertia * gearing**2
@@ -56,7 +56,7 @@ def vehicle_doubts(parts: Parts, driver: Driver | None = None) -> Iterator[str]:
 
     tires = {"tire_front": parts.tire_front, "tire_rear": parts.tire_rear}
     for (slot, tire), axle_load in zip(tires.items(), chassis.axle_loads, strict=True):
-        yield from (f"{slot}: {warning}" for warning in tire_doubts(tire))
+        yield from (f"{slot}: {warning}" for warning in tire_warnings(tire))
         load = axle_load / 2
         if tire.backend == "mf96" and not 1 / 3 < load / (tire.nominal_load or load) < 3:
             yield f"{slot} carries {load:.4g} N, far from its nominal_load of {tire.nominal_load:g}"

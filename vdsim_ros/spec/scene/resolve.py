@@ -20,7 +20,7 @@ from vdsim_ros.spec.scene.stack import Rig
 from vdsim_ros.spec.scene.terrain import Loop, SurfaceKeys, load_terrain
 from vdsim_ros.spec.vehicle.gym import gym_reads, why_not_gym
 from vdsim_ros.spec.vehicle.kinematics import WITH_HARDPOINTS
-from vdsim_ros.spec.vehicle.levels import LADDER
+from vdsim_ros.spec.vehicle.levels import LEVEL_NAMES
 from vdsim_ros.spec.vehicle.parts import SLOTS, part_type
 
 SceneLike: TypeAlias = str | Path | Mapping[str, Any] | Source
@@ -184,7 +184,7 @@ def _why_idle(vehicle: VehicleSpec, slot: str, name: str) -> str | None:
     since, when = note(field).since, note(field).when
     if since is None:
         return "at any level"
-    if LADDER.index(vehicle.level) < LADDER.index(since):
+    if LEVEL_NAMES.index(vehicle.level) < LEVEL_NAMES.index(since):
         return f"at level {vehicle.level}"
     if vehicle.as_gym and not gym_reads(part_type(slot), name):
         return "in the F1TENTH gym's equations"

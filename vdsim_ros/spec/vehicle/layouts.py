@@ -11,7 +11,7 @@ CENTRE, SPIN_AXIS = "wheel_centre", "spin_axis_inboard"
 ROD_KINDS = ("pushrod", "pullrod")
 
 
-class On(NamedTuple):
+class BodyPoint(NamedTuple):
     """A hardpoint that moves with a body."""
 
     body: str
@@ -39,8 +39,8 @@ class Ball(NamedTuple):
 class Rod(NamedTuple):
     """A rigid link, whose two points keep their distance."""
 
-    inner: On
-    outer: On
+    inner: BodyPoint
+    outer: BodyPoint
 
 
 class Strut(NamedTuple):
@@ -58,7 +58,7 @@ class Layout:
     balls: tuple[Ball, ...] = ()
     rods: tuple[Rod, ...] = ()
     struts: tuple[Strut, ...] = ()
-    spring: tuple[On, On] | None = None
+    spring: tuple[BodyPoint, BodyPoint] | None = None
     """The spring's two ends. Without them the spring moves as the wheel centre does."""
     lower_joints: tuple[str, ...] = ()
     """The steering axis is the one that the upright turns about while these keep their height."""
@@ -74,12 +74,14 @@ class Layout:
     @property
     def bodies(self) -> dict[str, list[str]]:
         """Return the names of the points on each body."""
-        points = [On(UPRIGHT, CENTRE), On(UPRIGHT, SPIN_AXIS), *(self.spring or ())]
-        points += [On(body, end) for body, *ends in self.hinges for end in ends]
-        points += [On(each, point) for body, point in self.balls for each in (body, UPRIGHT)]
+        points = [BodyPoint(UPRIGHT, CENTRE), BodyPoint(UPRIGHT, SPIN_AXIS), *(self.spring or ())]
+        points += [BodyPoint(body, end) for body, *ends in self.hinges for end in ends]
+        points += [BodyPoint(each, point) for body, point in self.balls for each in (body, UPRIGHT)]
         points += [end for rod in self.rods for end in rod]
         points += [
-            On(*end) for ends in self.struts for end in zip((CHASSIS, UPRIGHT), ends, strict=True)
+            BodyPoint(*end)
+            for ends in self.struts
+            for end in zip((CHASSIS, UPRIGHT), ends, strict=True)
         ]
         return {body: [point for owner, point in points if owner == body] for body, _ in points}
 
@@ -106,7 +108,7 @@ def _wishbone(level: str) -> Hinge:
 
 
 def _link(name: str, inner: str = CHASSIS) -> Rod:
-    return Rod(On(inner, f"{name}_inner"), On(UPRIGHT, f"{name}_outer"))
+    return Rod(BodyPoint(inner, f"{name}_inner"), BodyPoint(UPRIGHT, f"{name}_outer"))
 
 
 _TIE_ROD = _link("tierod", RACK)
@@ -127,7 +129,7 @@ LAYOUTS = {
         balls=(Ball(LOWER_ARM, "lower_outer"),),
         rods=(_TIE_ROD,),
         struts=(Strut("strut_top", "strut_bottom"),),
-        spring=(On(CHASSIS, "strut_top"), On(UPRIGHT, "strut_bottom")),
+        spring=(BodyPoint(CHASSIS, "strut_top"), BodyPoint(UPRIGHT, "strut_bottom")),
         lower_joints=("lower_outer",),
         upper_joints=("strut_top",),
         ahead=(_LOWER[1:],),
@@ -160,10 +162,13 @@ def with_spring(layout: Layout, points: Collection[str], mount: str | None = Non
     usual = UPPER_ARM if kind == "pullrod" else LOWER_ARM
     mount = mount or (usual if usual in layout.bodies else UPRIGHT)
     if has_rocker:
-        rod = Rod(On(ROCKER, f"{kind}_inner"), On(mount, f"{kind}_outer"))
+        rod = Rod(BodyPoint(ROCKER, f"{kind}_inner"), BodyPoint(mount, f"{kind}_outer"))
         rocker = Hinge(ROCKER, "rocker_pivot", "rocker_axis")
         layout = replace(layout, hinges=(*layout.hinges, rocker), rods=(*layout.rods, rod))
-    ends = On(CHASSIS, "spring_inner"), On(ROCKER if has_rocker else mount, "spring_outer")
+    ends = (
+        BodyPoint(CHASSIS, "spring_inner"),
+        BodyPoint(ROCKER if has_rocker else mount, "spring_outer"),
+    )
     return replace(layout, spring=ends)
 
 

@@ -69,7 +69,7 @@ class BagWriter:
         self._batch.messages.append((number, when, data))
         self._size += len(data)
 
-    def keep_up(self) -> None:
+    def flush_if_due(self) -> None:
         """Send the queued messages to the writing process, if they are large or old enough.
 
         Call this often, at points where the bag may end. An empty batch is sent too, because that

@@ -133,19 +133,16 @@ class _Configuration:
             yield _display("Map", "Occupancy map", not user_publishes_it, settings)
 
     def _sensors(self, wiring: RosNames, enabled: bool) -> Iterator[Settings]:
-        """Yield the displays of a vehicle's sensors. rviz has none for an IMU or a GNSS fix."""
+        """Yield a display for each of a vehicle's sensors whose message type has a style here."""
         wheelbase = wiring.spec.parts.chassis.wheelbase
-        kinds = {
-            "lidar": ("LaserScan", _point_style("Points", 4, "255; 60; 60")),
-            "cones": (
-                "PointCloud2",
-                _point_style("Spheres", 0.6, "255; 255; 255") | {"Alpha": 0.4},
-            ),
-            "wheel_odometry": ("Odometry", _arrow_style(wheelbase / 2, "80; 220; 255", keep=100)),
+        styles = {  # each of these displays has the name of its message type
+            "LaserScan": _point_style("Points", 4, "255; 60; 60"),
+            "PointCloud2": _point_style("Spheres", 0.6, "255; 255; 255") | {"Alpha": 0.4},
+            "Odometry": _arrow_style(wheelbase / 2, "80; 220; 255", keep=100),
         }
         for sensor in wiring.spec.sensors:
-            if sensor.type in kinds:
-                kind, style = kinds[sensor.type]
+            kind = sensor.MESSAGE_TYPE.rpartition("/")[2]
+            if style := styles.get(kind):
                 topic = self._subscription(wiring.sensor_topic(sensor))
                 has_frame = kind != "Odometry" or wiring.keys.odom_tf
                 yield _display(kind, sensor.topic, enabled and has_frame, {"Topic": topic, **style})

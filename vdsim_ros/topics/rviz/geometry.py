@@ -84,7 +84,7 @@ def quads(shape: tuple[int, ...]) -> NDArray[np.int64]:
     return np.stack([a, b, c, a, c, d], axis=-1).reshape(-1, 3)
 
 
-def tinted(
+def colored_surface(
     points: Doubles, faces: NDArray[np.int64], slippery: Doubles | float = 0.0
 ) -> TriangleSurface:
     """Return the triangles coloured by height, and blue where `slippery` nears 1.
@@ -107,27 +107,27 @@ def ground(
     """
     spec, mesh = terrain.spec, terrain.mesh
     if mesh and len(mesh.faces) <= 3.125 * most_cells**2:  # a larger mesh is sampled
-        return [tinted(mesh.vertices, mesh.faces)]
+        return [colored_surface(mesh.vertices, mesh.faces)]
     x, y = _grid_lines(terrain, cars, most_cells, margin)
     z, friction = terrain.sample(x, y)
     slippery = np.clip(1 - np.nan_to_num(friction) / max(spec.mu, 1e-9), 0, 1).ravel()
     slippery *= bool(terrain.extent)  # a plane's cells are too large; patches have outlines
-    surfaces = [tinted(np.dstack([x, y, z]).reshape(-1, 3), quads(z.shape), slippery)]
+    surfaces = [colored_surface(np.dstack([x, y, z]).reshape(-1, 3), quads(z.shape), slippery)]
     if isinstance(spec, Loop):
-        loop = loop_sheet(spec)
+        loop = loop_surface(spec)
         surfaces.append(loop._replace(faces=np.vstack([loop.faces, loop.faces[:, ::-1]])))
     return surfaces
 
 
-def loop_sheet(spec: Loop) -> TriangleSurface:
+def loop_surface(spec: Loop) -> TriangleSurface:
     """Return the road of a vertical loop, with triangles that face one way only."""
     side, angle = np.meshgrid([-0.5, 0.5], np.linspace(0, math.tau, 97))
     x, z = spec.start + spec.radius * np.sin(angle), spec.radius * (1 - np.cos(angle))
     y = spec.offset * angle / math.tau + spec.width * side
-    return tinted(np.dstack([x, y, z + 0.02]).reshape(-1, 3), quads(z.shape))
+    return colored_surface(np.dstack([x, y, z + 0.02]).reshape(-1, 3), quads(z.shape))
 
 
-def draped(terrain: Terrain, x: Doubles, y: Doubles) -> Doubles:
+def points_on_ground(terrain: Terrain, x: Doubles, y: Doubles) -> Doubles:
     """Return points on the ground, 5 cm above it if it has an extent. Over a hole, z is NaN."""
     return np.stack([x, y, terrain.sample(x, y)[0] + (0.05 if terrain.extent else 0.0)], axis=-1)
 
@@ -137,7 +137,7 @@ def track_lines(terrain: Terrain, track: Track) -> Iterator[Doubles]:
     picked = np.linspace(0, len(track.x) - 1, min(len(track.x), _MOST_LINE_POINTS)).astype(int)
     for offset in (track.left, -track.right) if track.has_edges else (0.0,):
         x, y = track.beside(offset)
-        yield draped(terrain, x[picked], y[picked])
+        yield points_on_ground(terrain, x[picked], y[picked])
 
 
 def patch_outlines(terrain: Terrain) -> Iterator[Doubles]:
@@ -148,7 +148,7 @@ def patch_outlines(terrain: Terrain) -> Iterator[Doubles]:
             0, len(corners) - 1, max(100 // len(corners), 1) * len(patch.polygon) + 1
         )
         x, y = (np.interp(along, np.arange(len(corners)), axis) for axis in corners.T)
-        yield draped(terrain, x, y)
+        yield points_on_ground(terrain, x, y)
 
 
 def box_center(terrain: Terrain, box: Box) -> Triple:

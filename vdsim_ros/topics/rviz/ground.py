@@ -25,7 +25,7 @@ from vdsim_ros.topics.rviz.triangulation import (
     Faces,
     inside,
     on_ground,
-    telling_places,
+    significant_samples,
     triangulate,
 )
 
@@ -193,7 +193,7 @@ class _Ground:
             samples = _lattice(x, y).ravel()
         x, y = (np.linspace(axis.min(), axis.max(), 13) for axis in (samples.real, samples.imag))
         first = np.r_[exact, _lattice(x, y).ravel()]
-        return telling_places(samples, first, self.heights, _MOST_ADDED, self.length / 300)
+        return significant_samples(samples, first, self.heights, _MOST_ADDED, self.length / 300)
 
     def _squares(self, landmarks: Doubles) -> list[Places]:
         """Return the lines between the squares around the landmarks, and those across a ramp."""
@@ -244,7 +244,7 @@ class _Ground:
         points = self.points[self.faces]
         middles = self.places[self.faces].mean(axis=1)
         stretch = [1, 1, _KERB_STRETCH if self.terrain.grid else 1]
-        colors = geometry.tinted(self.points * stretch, self.faces).colors[self.faces]
+        colors = geometry.colored_surface(self.points * stretch, self.faces).colors[self.faces]
         if self.square:
             squares = middles.real // self.square + middles.imag // self.square
             colors *= 1 + 0.14 * (squares[:, None, None] % 2)
@@ -283,9 +283,9 @@ def ground_triangles(environment: Environment, cars: Sequence[Car]) -> list[Tria
     external = any(car.spec.rig.ros.localization == "external" for car in cars)
     under_map = external or environment.obstacles.spec.map is not None
     if terrain.mesh and is_drawn_whole(terrain):
-        surface = geometry.tinted(terrain.mesh.vertices, terrain.mesh.faces)
+        surface = geometry.colored_surface(terrain.mesh.vertices, terrain.mesh.faces)
         return [_lit_triangles(surface, surface.colors, _OVER_A_MAP if under_map else 1)]
     groups = list(_Ground(environment, cars).triangles(under_map))
     if isinstance(terrain.spec, Loop):  # translucent, so that the vehicle shows from outside it
-        groups.append(_lit_triangles(geometry.loop_sheet(terrain.spec), _STEEL, 0.55))
+        groups.append(_lit_triangles(geometry.loop_surface(terrain.spec), _STEEL, 0.55))
     return [group for group in groups if len(group.points)]

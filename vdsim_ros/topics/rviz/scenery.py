@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from vdsim_ros.message_fields import xyz
 from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.sim.environment.environment import Environment
 from vdsim_ros.sim.environment.terrain import Terrain
 from vdsim_ros.sim.vehicle.car import Car
-from vdsim_ros.topics.encoding import Message, encode, heading, xyz
+from vdsim_ros.topics.encoding import Message, encode, heading
 from vdsim_ros.topics.graph import MAP, MARKERS, OCCUPANCY
 from vdsim_ros.topics.markers import CUBE, LINE_STRIP, TRIANGLES, marker
 from vdsim_ros.topics.rviz import geometry

@@ -135,7 +135,7 @@ def _locate(mesh: Delaunay, corners: Places, places: Places) -> tuple[Faces, NDA
     return face, weights
 
 
-def telling_places(
+def significant_samples(
     samples: Places, first: Places, heights: Heights, most: int, fit: float
 ) -> Places:
     """Return `first`, and up to `most` of the samples that best give the ground's shape.

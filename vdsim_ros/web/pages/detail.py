@@ -9,16 +9,16 @@ from nicegui import ui
 
 from vdsim_ros.errors import VdsimError
 from vdsim_ros.spec.core.keys import Model
-from vdsim_ros.spec.vehicle.levels import LADDER
+from vdsim_ros.spec.vehicle.levels import LEVEL_NAMES
 from vdsim_ros.spec.vehicle.parts import Parts, part_type
 from vdsim_ros.web import library
 from vdsim_ros.web.pages.forms import FIELD, Form, choice, put
-from vdsim_ros.web.pages.frame import UNSAVED, ask_name, box, button, telling
+from vdsim_ros.web.pages.frame import UNSAVED, ask_name, box, button, notifying_errors
 from vdsim_ros.web.pages.overrides import overrides_form
 from vdsim_ros.web.pages.panels import panel_for
 
 
-class Detail:
+class EntryEditor:
     """The editor of one catalog entry. Changes show in the charts at once; Save writes them.
 
     `choose` opens another entry by its id.
@@ -70,7 +70,7 @@ class Detail:
     def _fill_slots(self) -> None:
         parts = library.search_parts()
         lock = "readonly" * self._locked
-        levels = {each: each for each in LADDER}
+        levels = {each: each for each in LEVEL_NAMES}
         choice("level", levels, self._about["level"], partial(self._change, "level")).props(lock)
         for slot in Parts.model_fields:
             ids = {row["id"]: row["id"] for row in parts if row["type"] == part_type(slot)}
@@ -114,7 +114,7 @@ class Detail:
                 self._form.reveal(re.findall(r"(?m)^([\w.]+): ", self._problem.text))
 
     def _save(self) -> None:
-        with telling():
+        with notifying_errors():
             self._about["revision"] = library.edit(self._id, self._changes, self._about["revision"])
             self._state.text = "saved"
 

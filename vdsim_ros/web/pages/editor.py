@@ -15,7 +15,7 @@ from vdsim_ros.spec.catalog.index import BLUEPRINT
 from vdsim_ros.spec.scene.driver import AUTO, Driver
 from vdsim_ros.spec.scene.keys import SceneFile, Start
 from vdsim_ros.spec.scene.terrain import TERRAIN_TYPES, SurfaceKeys
-from vdsim_ros.spec.vehicle.levels import LADDER
+from vdsim_ros.spec.vehicle.levels import LEVEL_NAMES
 from vdsim_ros.spec.vehicle.parts import SLOTS, part_type
 from vdsim_ros.web import library, store
 from vdsim_ros.web.pages.forms import FIELD, Form, choice, put
@@ -189,7 +189,7 @@ class SceneEditor:
             )
             name.props(f"{FIELD} debounce=350")
             pick("blueprint", self._ids[BLUEPRINT])
-            pick("level", {None: "the blueprint's"} | {each: each for each in LADDER})
+            pick("level", {None: "the blueprint's"} | {each: each for each in LEVEL_NAMES})
             drivers = {None: "keyboard", _IN_PLACE: _IN_PLACE} | self._ids["maneuver"]
             choice("driver", drivers, _IN_PLACE if isinstance(driver, dict) else driver, set_driver)
             pick("track", {None: "none"} | self._ids["track"] | store.files_of("track"))

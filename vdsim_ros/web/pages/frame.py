@@ -55,7 +55,7 @@ def upload_button(
     async def arrived(event: events.UploadEventArguments) -> None:
         content = await event.file.read()
         picker.reset()
-        with telling():
+        with notifying_errors():
             await take(event.file.name, content)
 
     accepted = ",".join(suffixes)
@@ -63,7 +63,7 @@ def upload_button(
         auto_upload=True,
         max_file_size=UPLOAD_LIMIT,
         on_upload=arrived,
-        on_rejected=lambda: tell(f"expected one of {accepted}, and not {TOO_LARGE}"),
+        on_rejected=lambda: notify_error(f"expected one of {accepted}, and not {TOO_LARGE}"),
     )
     picker.props(f'accept="{accepted}"').style("display: none")
     # A browser opens its file dialog only within the click itself.
@@ -71,18 +71,18 @@ def upload_button(
     button(text, "upload", lambda: None).on("click", js_handler=click)
 
 
-def tell(problem: object) -> None:
+def notify_error(problem: object) -> None:
     """Show an error as a notification."""
     ui.notify(str(problem), type="negative", multi_line=True, timeout=10_000, text_color="dark")
 
 
 @contextmanager
-def telling() -> Iterator[None]:
+def notifying_errors() -> Iterator[None]:
     """Show any `VdsimError` from this block as a notification, instead of raising it."""
     try:
         yield
     except VdsimError as error:
-        tell(error)
+        notify_error(error)
 
 
 def ask_name(title: str, label: str, value: str, take: Callable[[str], Awaitable[None]]) -> None:

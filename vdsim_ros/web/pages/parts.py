@@ -10,7 +10,7 @@ from vdsim_ros.errors import VdsimError
 from vdsim_ros.spec.catalog.index import BLUEPRINT, OWN_PACK, SHIPPED, YAML_SUFFIXES
 from vdsim_ros.spec.vehicle.parts import PART_TYPES
 from vdsim_ros.web import library
-from vdsim_ros.web.pages.detail import Detail
+from vdsim_ros.web.pages.detail import EntryEditor
 from vdsim_ros.web.pages.forms import FIELD, choice
 from vdsim_ros.web.pages.frame import box, frame, may_discard, upload_button
 
@@ -24,7 +24,7 @@ class PartsPage:
     def __init__(self, identifier: str) -> None:
         self._chosen = identifier
         self._kind: str | None = None
-        self._detail: Detail | None = None
+        self._detail: EntryEditor | None = None
         with frame("Parts"):
             upload_button("Upload YAML or .tir", (*YAML_SUFFIXES, ".tir"), self._upload)
         with box("workspace"):
@@ -75,7 +75,7 @@ class PartsPage:
             self._list()
         with self._main.clear():
             try:
-                self._detail = Detail(identifier, self._choose)
+                self._detail = EntryEditor(identifier, self._choose)
             except VdsimError as error:
                 ui.label(str(error)).classes("problem")
             ui.navigate.history.replace(f"/parts?id={quote(identifier)}")

@@ -23,11 +23,11 @@ from vdsim_ros.web.pages.frame import (
     button,
     frame,
     may_discard,
-    telling,
+    notifying_errors,
     upload_button,
 )
 from vdsim_ros.web.pages.view import LiveView
-from vdsim_ros.web.session import Opened, WorkbenchSession
+from vdsim_ros.web.session import OpenScene, WorkbenchSession
 
 _NEW = {"duration": 120, "fleet": [{"name": "ego", "blueprint": "sedan", "level": "L3"}]}
 
@@ -59,7 +59,7 @@ class ScenePage:
         ui.timer(0, self._refresh, once=True)
         ui.timer(0.5, self._follow)
 
-    def _show(self, opened: Opened) -> None:
+    def _show(self, opened: OpenScene) -> None:
         self._opened, self._document = opened, deepcopy(opened.draft.document)
         self._problem.text = ""
         with self._editor.clear():
@@ -89,7 +89,7 @@ class ScenePage:
         if not self._lock.locked() and self._session.now is not self._opened:
             self._show(self._session.now)
 
-    async def _work(self, action: Callable[[], Opened]) -> Opened:
+    async def _work(self, action: Callable[[], OpenScene]) -> OpenScene:
         """Run an action off the event loop, since a level's first use compiles its kernel."""
         async with self._lock:
             self._busy.visible = True
@@ -99,7 +99,7 @@ class ScenePage:
                 self._busy.visible = False
             return self._opened
 
-    async def _attempt(self, action: Callable[[], Opened]) -> None:
+    async def _attempt(self, action: Callable[[], OpenScene]) -> None:
         """Run an action, and show its error beside the forms."""
         try:
             await self._work(action)
@@ -122,7 +122,7 @@ class ScenePage:
     async def _open(self, draft: Callable[[], store.Draft]) -> None:
         edited = self._state.text == UNSAVED and self._document != _NEW
         if await may_discard(edited, self._opened.draft.name):
-            with telling():
+            with notifying_errors():
                 return self._show(await self._work(lambda: self._session.open(draft())))
         self._show_name()
 
@@ -148,5 +148,5 @@ class ScenePage:
     async def _save(self) -> None:
         if self._opened.draft.revision is None:
             return self._save_as()
-        with telling():
+        with notifying_errors():
             await self._save_under(self._opened.draft.name)

@@ -20,7 +20,7 @@ from vdsim_ros.physics.jit.lanes import (
 )
 from vdsim_ros.physics.numerics.vectors import Vector, apply, dot, minus, plus, scaled, transposed
 from vdsim_ros.physics.params import Surroundings, VehicleParams
-from vdsim_ros.physics.state import HIT_STEP, Touch, VehicleState
+from vdsim_ros.physics.state import HIT_STEP, BodyContactState, VehicleState
 
 BODY_FRICTION = 0.5  # times the road's mu
 UPRIGHT = 0.87  # the cosine of the tilt up to which sharp ground is judged by the hull's boxes
@@ -69,7 +69,7 @@ def _touch(
     state: VehicleState,
     around: Surroundings,
     corners: Corners,
-    memory: Touch,
+    memory: BodyContactState,
     points: Vector,
     keep: bool,
 ) -> Wrench:

@@ -44,7 +44,7 @@ from vdsim_ros.physics.numerics.vectors import (
 from vdsim_ros.physics.params import LOOP, Surroundings, VehicleParams
 from vdsim_ros.physics.round_wheel.ring import rings_in_use
 from vdsim_ros.physics.state import Motion, VehicleState
-from vdsim_ros.physics.tire.contact_force import grip_in_step, preload
+from vdsim_ros.physics.tire.contact_force import grip_in_step, preload_tires
 
 _ITERATIONS, _MOMENTUM, _HOLD_GAIN = 20_000, 0.98, 0.05
 # On the flank of an edge the holding forces also lift the wheel, which would feed an oscillation.
@@ -125,7 +125,7 @@ def _load_tires(
     if now.vx != 0.0:
         outside = chassis.mass * gravity_in(corners.to_map)[0] + air_wrench(chassis, now).force[0]
         fx = roll_rigidly(vehicle, torques, copysign(1.0, now.vx), grip.peak_x, outside)[1]
-    fx, fy = preload(tire, grip, now, corners.vx, fx, fy)
+    fx, fy = preload_tires(tire, grip, now, corners.vx, fx, fy)
     last_evaluation.hub_speed, last_evaluation.gravity_x = corners.vx, gravity_in(corners.to_map)[0]
     (
         last_evaluation.peak_x,

@@ -18,7 +18,7 @@ from typing import IO
 from vdsim_ros.errors import SimulationError
 from vdsim_ros.folders import file_errors
 from vdsim_ros.machine import cores
-from vdsim_ros.ros.startup.installing import remedy
+from vdsim_ros.ros.startup.installing import install_advice
 from vdsim_ros.ros.startup.stand_in.prefix import Prefix, on_wheels
 from vdsim_ros.topics.graph import INTERFACES
 
@@ -35,7 +35,9 @@ def check_can_build(names: Sequence[str]) -> None:
     listed = ", ".join(names)
     if not on_wheels():
         verb = "are" if names[1:] else "is"
-        raise SimulationError(f"{listed} {verb} missing: run `rosdep install`, or {remedy(names)}")
+        raise SimulationError(
+            f"{listed} {verb} missing: run `rosdep install`, or {install_advice(names)}"
+        )
 
     def on_path(program: str) -> bool:
         return bool(shutil.which(program, path=_search_path()))

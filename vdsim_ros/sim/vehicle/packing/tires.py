@@ -14,7 +14,7 @@ from vdsim_ros.physics.output_records import EffectSignals
 from vdsim_ros.physics.tire.steady_curve import friction_scale, tire_grip
 from vdsim_ros.physics.tire_params import CurveParams, MagicCoefficients, MagicParams, TireParams
 from vdsim_ros.sim.vehicle.fmu_tire import stand_in
-from vdsim_ros.sim.vehicle.per_wheel import SIDE, of_parts, per_axle
+from vdsim_ros.sim.vehicle.per_wheel import SIDE, key_per_wheel, per_axle
 from vdsim_ros.spec.vehicle.tire import Curve, TireKeys
 
 Tires = tuple[TireKeys, TireKeys]
@@ -56,13 +56,15 @@ def pack_tires(record: TireParams, tires: Tires, load: Lanes) -> None:
     """Fill in the record of the four tires. `load` is each wheel's static load in N."""
     tires = stand_in(tires[0], float(load[0])), stand_in(tires[1], float(load[2]))
     for name in _PLAIN_KEYS:
-        setattr(record, name, of_parts(tires, name))
+        setattr(record, name, key_per_wheel(tires, name))
     record.vertical_stiffness = per_axle(*map(vertical_stiffness, tires))
     pressure_change = per_axle(*(_pressures(tire)[1] for tire in tires))
-    rolling_factor = (1 + pressure_change) ** of_parts(tires, "inflation.rolling")
+    rolling_factor = (1 + pressure_change) ** key_per_wheel(tires, "inflation.rolling")
     record.rolling_resistance = record.rolling_resistance * rolling_factor
     record.rolling_resistance_speed = record.rolling_resistance_speed * rolling_factor
-    cornering_factor = np.maximum(1 + of_parts(tires, "inflation.cornering") * pressure_change, 0.1)
+    cornering_factor = np.maximum(
+        1 + key_per_wheel(tires, "inflation.cornering") * pressure_change, 0.1
+    )
     _pack_built_in_curves(record, tires, load, cornering_factor)
     _pack_files(record, tires, pressure_change, cornering_factor)
     _pack_contact(record, tires, load)
@@ -71,7 +73,7 @@ def pack_tires(record: TireParams, tires: Tires, load: Lanes) -> None:
 
 def _pack_built_in_curves(record: TireParams, tires: Tires, load: Lanes, cornering: Lanes) -> None:
     """Fill in the `mf96` and `linear` curves. `cornering` scales the cornering stiffness."""
-    record.inverse_nominal_load = 1 / of_parts(tires, "nominal_load", load)
+    record.inverse_nominal_load = 1 / key_per_wheel(tires, "nominal_load", load)
     scaled_load = load * friction_scale(load, record)
     record.linear, mf96 = _has_backend(tires, "linear"), _has_backend(tires, "mf96")
     _pack_curve(record.longitudinal, tires, "longitudinal", "slip_stiffness", scaled_load)
@@ -81,7 +83,7 @@ def _pack_built_in_curves(record: TireParams, tires: Tires, load: Lanes, corneri
     record.load_sensitivity = mf96 * record.load_sensitivity
     record.pneumatic_trail = mf96 * record.pneumatic_trail
     slope = np.where(mf96, record.lateral.stiffness_per_load, 1.0)
-    record.camber_slip = mf96 * of_parts(tires, "camber_stiffness") / slope
+    record.camber_slip = mf96 * key_per_wheel(tires, "camber_stiffness") / slope
 
 
 def _pack_curve(
@@ -89,12 +91,12 @@ def _pack_curve(
 ) -> None:
     """Fill in one direction, from an `mf96` tire's key `curve` or a `linear` one's `slope`."""
     front, rear = (getattr(tire, curve) or Curve(B=1, C=1, D=1) for tire in tires)
-    b, c, d, e = (of_parts((front, rear), name) for name in "BCDE")
+    b, c, d, e = (key_per_wheel((front, rear), name) for name in "BCDE")
     linear = _has_backend(tires, "linear") > 0
     record.C, record.inverse_C, record.E = c, 1 / c, e
-    record.friction = np.where(linear, of_parts(tires, "friction"), d)
+    record.friction = np.where(linear, key_per_wheel(tires, "friction"), d)
     record.stiffness_per_load = np.where(linear, 0.0, b * c * d)
-    record.stiffness = np.where(linear, of_parts(tires, slope, b * c * d * scaled_load), 0.0)
+    record.stiffness = np.where(linear, key_per_wheel(tires, slope, b * c * d * scaled_load), 0.0)
 
 
 def _pack_files(record: TireParams, tires: Tires, pressure_change: Lanes, cornering: Lanes) -> None:
@@ -114,14 +116,14 @@ def _pack_formula(record: MagicParams, files: tuple[Tir, Tir]) -> None:
     p = {name: per_axle(front[name], rear[name]) for name in front}
     for name in MagicCoefficients.FIELDS:
         setattr(record.of, name, p[name])
-    record.nominal_load = of_parts(files, "nominal_load")
+    record.nominal_load = key_per_wheel(files, "nominal_load")
     record.inverse_nominal_load, record.radius = 1 / record.nominal_load, p["UNLOADED_RADIUS"]
     usual_load = _USUAL_MOST_LOAD * record.nominal_load
     record.most_load = np.where(p["FZMAX"] > p["FNOMIN"], p["FZMAX"], usual_load)
     camber = np.maximum(np.abs(p["CAMMIN"]), np.abs(p["CAMMAX"]))
     record.most_camber = np.where(camber > 0, np.minimum(camber, 1.0), _USUAL_CAMBER)
-    record.side = SIDE * (1 - 2 * of_parts(files, "right_side"))
-    record.modern, record.ellipse = of_parts(files, "modern"), of_parts(files, "ellipse")
+    record.side = SIDE * (1 - 2 * key_per_wheel(files, "right_side"))
+    record.modern, record.ellipse = key_per_wheel(files, "modern"), key_per_wheel(files, "ellipse")
 
 
 def _belt_length(tire: TireKeys, direction: str) -> float:
@@ -138,7 +140,7 @@ def _pack_contact(record: TireParams, tires: Tires, load: Lanes) -> None:
 
     Default bristles bend in proportion to the tire's size, or a model car's would be far too soft.
     """
-    key = partial(of_parts, tires)
+    key = partial(key_per_wheel, tires)
     load_ratio = load / _REFERENCE_LOAD
     grip = tire_grip(record, load, 1.0)
     record.lugre = lugre = key("lugre.enabled")
@@ -161,7 +163,7 @@ def _pack_contact(record: TireParams, tires: Tires, load: Lanes) -> None:
 
 def _pack_effects(record: TireParams, tires: Tires, load: Lanes) -> None:
     """Fill in the extended effects. The gains of an effect that is off become zero."""
-    key = partial(of_parts, tires)
+    key = partial(key_per_wheel, tires)
     effects, radius = record.effects, record.radius
     turning, warming, rolling = (
         key(f"{name}.enabled") for name in ("turn_slip", "temperature", "rolling_radius")
