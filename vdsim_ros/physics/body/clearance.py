@@ -1,8 +1,10 @@
-"""Whether ground has entered the body of an upright vehicle.
+"""The test of whether the ground has entered the body of an upright vehicle.
 
-The body is two boxes up to the roof. One has the whole length, down to the bumpers. The other lies
-between the axle that leads and the front of its wheels, down to the hubs, so that it meets any step
-that reaches them. Nothing lower counts, since a vehicle has no key for its ground clearance.
+The body, or hull, is two boxes that reach up to the roof. One has the vehicle's whole length and
+reaches down to the bumpers. The other lies between the leading axle and the front of its wheels and
+reaches down to the hubs, so that it meets any step as high as they are. Nothing lower counts, since
+a vehicle has no key for its ground clearance. This model is our own; the overlap tests use the
+textbook separating axis theorem.
 """
 
 import math
@@ -52,29 +54,36 @@ _MOST_HALVINGS = 64
 
 
 class _Box(NamedTuple):
+    """A box at any attitude. `half` holds its half length, half width and half height in m."""
+
     center: Vector  # in the map
     to_map: Matrix
     half: Vector
 
 
-class _Patches(Record, spare=4 * _MOST_HALVINGS):
-    """Room for a stack of rectangles, each as its least and greatest x, then y."""
+class _RectangleStack(Record, spare=4 * _MOST_HALVINGS):
+    """Scratch space for a stack of rectangles, each as its least and greatest x, then y."""
 
 
 class Posture(NamedTuple):
+    """The pose of the hull, and which part of the hull is to be tested."""
+
     origin: Vector  # `base_link` in the map
     to_map: Matrix
-    hub_height: float  # in the body, of the highest
+    hub_height: float  # m; the height of the highest hub in body axes
     forward: bool  # the front axle leads
-    whole: bool  # otherwise only the overhang that leads counts
+    whole: bool  # test the whole length; otherwise only the leading overhang
 
 
 def _ground_in_hull(vehicle: VehicleParams, around: Surroundings, posture: Posture) -> bool:
+    """Tell whether the ground enters either box of the hull."""
     hull, radius, wheelbase = vehicle.hull, vehicle.tire.radius, vehicle.chassis.wheelbase
     origin, to_map, hubs = posture.origin, posture.to_map, posture.hub_height
-    if around.terrain.roughness.cells > 0:  # it lifts the ground under the body as a whole
+    if around.terrain.roughness.cells > 0:  # roughness lifts the ground under the body as a whole
         x, y, _ = plus(origin, apply(to_map, (broadcast(0.5 * wheelbase), 0.0, 0.0)))
-        origin = minus(origin, (0.0, 0.0, roughness_at(around.terrain, around.cells, x, y)[0][0]))
+        bump = roughness_at(around.terrain, around.cells, x, y)[0][0]
+        origin = minus(origin, (0.0, 0.0, bump))
+    # These are the least and the greatest x of each box, in body axes.
     wheels = (wheelbase, wheelbase + radius[0]) if posture.forward else (-radius[2], 0.0)
     body = (wheelbase, hull.nose) if posture.forward else (hull.tail, 0.0)
     body = (hull.tail, hull.nose) if posture.whole else body
@@ -93,6 +102,7 @@ def _ground_in_hull(vehicle: VehicleParams, around: Surroundings, posture: Postu
 
 @inline
 def _mesh_in_box(around: Surroundings, box: _Box) -> bool:
+    """Tell whether a triangle of the mesh, or of the skirt around the mesh, meets the box."""
     mesh, skirt = around.terrain.mesh, around.terrain.skirt
     stored = _Box(in_mesh(mesh, box.center, 0.5 * SKIRT), box.to_map, box.half)
     if _triangles_in_box(mesh, around.cells, stored):
@@ -102,20 +112,25 @@ def _mesh_in_box(around: Surroundings, box: _Box) -> bool:
 
 
 @inline
-def _lengths(vector: Vector) -> Vector:
+def _absolute(vector: Vector) -> Vector:
     return abs(vector[0]), abs(vector[1]), abs(vector[2])
 
 
 @inline
 def _boxes_met(box: _Box, low: Vector, high: Vector) -> int:
-    """Look for a gap along the axes of the map and along those of the box."""
-    half, middle = scaled(minus(high, low), 0.5), minus(scaled(plus(low, high), 0.5), box.center)
-    met, to_box = 15, transposed(box.to_map)
+    """Return a bit for each of four map-aligned boxes that may overlap `box`.
+
+    Only the axes of the map and those of `box` are tried as separating axes.
+    """
+    half = scaled(minus(high, low), 0.5)
+    middle = minus(scaled(plus(low, high), 0.5), box.center)
+    to_box = transposed(box.to_map)
+    met = 0b1111
     for axis in range(3):
         met &= lane_bits(
-            abs(middle[axis]) <= half[axis] + dot(_lengths(box.to_map[axis]), box.half)
+            abs(middle[axis]) <= half[axis] + dot(_absolute(box.to_map[axis]), box.half)
         )
-        reach = box.half[axis] + dot(_lengths(to_box[axis]), half)
+        reach = box.half[axis] + dot(_absolute(to_box[axis]), half)
         met &= lane_bits(abs(dot(to_box[axis], middle)) <= reach)
     return met
 
@@ -124,10 +139,10 @@ def _boxes_met(box: _Box, low: Vector, high: Vector) -> int:
 def _triangles_in_box(mesh: MeshParams, cells: Floats, box: _Box) -> bool:
     walk, to_box = AT_ROOT, transposed(box.to_map)
     while True:
-        at, walk = next_leaf(mesh, cells, _boxes_met, box, walk)
-        if at < 0:
+        leaf, walk = next_leaf(mesh, cells, _boxes_met, box, walk)
+        if leaf < 0:
             return False
-        a, b, c = leaf_corners(cells, at, box.center)
+        a, b, c = leaf_corners(cells, leaf, box.center)
         if any_lane(overlap_box(apply(to_box, a), apply(to_box, b), apply(to_box, c), box.half)):
             return True
 
@@ -140,8 +155,13 @@ def _middle_and_half(values: Lanes) -> tuple[float, float]:
 
 @inline
 def _heights_in_box(around: Surroundings, box: _Box, radius: float) -> bool:
-    """Halve the underside wherever ground may be above it, and compare at the pieces' corners."""
-    terrain, stack, count = around.terrain, doubles(_Patches(), 0), 1
+    """Tell whether a terrain other than a mesh rises above the underside of the box.
+
+    The underside is halved again and again wherever the ground may be above it. The heights are
+    compared at the corners of the smallest pieces, whose size depends on the wheel `radius`.
+    """
+    terrain = around.terrain
+    stack, count = doubles(_RectangleStack(), 0), 1
     cell = terrain.resolution if terrain.kind == GRID else 0.0
     finest = clip(cell, 0.125 * radius, 0.5 * radius)
     store(stack, 0, pack(-box.half[0], box.half[0], -box.half[1], box.half[1]))
@@ -157,7 +177,8 @@ def _heights_in_box(around: Surroundings, box: _Box, radius: float) -> bool:
         x, y, z = plus(box.center, apply(box.to_map, corners))
         (east, half_x), (north, half_y) = _middle_and_half(x), _middle_and_half(y)
         relief = relief_within(terrain, around.cells, east, north, half_x, half_y)
-        if not relief.top + (OVERSHOOT * relief.slope * cell if cell else 0.0) >= least(z):
+        spline_overshoot = OVERSHOOT * relief.slope * cell if cell else 0.0
+        if not relief.top + spline_overshoot >= least(z):
             continue
         if max(front - rear, left - right) <= finest or count + 2 > _MOST_HALVINGS:
             if any_lane(heights_at(terrain, around.cells, x, y) > z):
@@ -174,6 +195,7 @@ def _heights_in_box(around: Surroundings, box: _Box, radius: float) -> bool:
 
 
 HULL = SeparateRoutine(_ground_in_hull, "the body's clearance")
+"""The hull's test, which is compiled apart from the bodies and only when a scene needs it."""
 _call_hull = HULL.call
 
 
@@ -185,8 +207,13 @@ def meet_hull(
     pose: tuple[Vector, Matrix],
     hub_height: float,
 ) -> None:
-    """Halt if ground meets the leading end; elsewhere it only scrapes. `HULL` must be loaded."""
-    (origin, to_map), forward = pose, state.now.vx >= 0.0
+    """Record a collision if the ground has entered the hull, and halt if at the leading end.
+
+    `pose` is the position of `base_link` in the map and its rotation matrix, and `hub_height` is
+    the height of the highest hub in body axes. `HULL` must be loaded.
+    """
+    origin, to_map = pose
+    forward = state.now.vx >= 0.0
     if _call_hull((vehicle, around, Posture(origin, to_map, hub_height, forward, True))):
         note_strike(state)
         if _call_hull((vehicle, around, Posture(origin, to_map, hub_height, forward, False))):

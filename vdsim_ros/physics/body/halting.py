@@ -1,4 +1,4 @@
-"""Stopping a vehicle for good, where going on would be no model of anything."""
+"""Halting a vehicle for good, in a situation that its dynamics level cannot model."""
 
 from vdsim_ros.physics.jit.lanes import broadcast, inline
 from vdsim_ros.physics.state import HIT_STEP, Motion, VehicleState
@@ -6,7 +6,10 @@ from vdsim_ros.physics.state import HIT_STEP, Motion, VehicleState
 
 @inline
 def halt(state: VehicleState, reason: int) -> None:
-    """The step that is under way is the last. `reason` is a bit of `VehicleState.notices`."""
+    """Make the step that is under way the vehicle's last. Only the first reason is kept.
+
+    `reason` is a bit of `VehicleState.notices`.
+    """
     if not state.halted:
         state.halted = reason
         state.notices |= reason
@@ -22,5 +25,6 @@ def note_strike(state: VehicleState) -> None:
 
 @inline
 def stand_still(now: Motion) -> None:
+    """Set every velocity of the body and the wheels to zero."""
     now.vx = now.vy = now.vz = now.roll_rate = now.pitch_rate = now.yaw_rate = 0.0
     now.spin = now.travel_rate = broadcast(0.0)

@@ -1,13 +1,21 @@
 """The kinematic body of level K: a bicycle whose wheels do not slip.
 
-Speed is its one degree of freedom. Friction limits the force along the road, not the cornering.
+Speed is the one degree of freedom. The yaw rate is that of the textbook kinematic bicycle about the
+rear axle, `vx·tan(steer)/wheelbase`. The force balance that sets the speed is our own: friction
+limits the force along the road, but not the cornering.
 """
 
 from typing import NamedTuple
 
 from vdsim_ros.physics.body import planar
 from vdsim_ros.physics.body.outputs import observe_stance
-from vdsim_ros.physics.body.planar import Footing, footing, hub_velocity, leave_feel
+from vdsim_ros.physics.body.planar import (
+    SPAWN_ITERATIONS,
+    Footing,
+    footing,
+    hub_velocity,
+    leave_feel,
+)
 from vdsim_ros.physics.body.stance import body_acceleration, move_pose
 from vdsim_ros.physics.chassis.drivetrain import roll_rigidly, wheel_torques
 from vdsim_ros.physics.chassis.steering import to_wheels, wheel_headings
@@ -29,9 +37,9 @@ from vdsim_ros.physics.time_tables import scripted_speed, vehicle_time
 
 
 class Balance(NamedTuple):
-    """The acceleration along the path, and the tire forces (body axes) that this motion takes."""
+    """The accelerations of the body, and the tire forces in body axes that this motion takes."""
 
-    acceleration: float
+    acceleration: float  # m/s²; the rate of change of the speed
     cg_ax: float
     cg_ay: float
     yaw_acceleration: float
@@ -43,13 +51,14 @@ class Balance(NamedTuple):
 def advance_stage(
     vehicle: VehicleParams, state: VehicleState, around: Surroundings, span: float
 ) -> None:
+    """Evaluate the forces at `state.now`, and set it to `state.start` moved on by `span`."""
     start, now = state.start, state.now
-    feet = footing(vehicle, state, around, True)
-    balance = _balance(vehicle, state, feet, start.vx, span)
-    leave_feel(state, feet, balance.fy, total(balance.fx), total(balance.fy))
-    move_pose(feet.stance, start, now, span)
+    conditions = footing(vehicle, state, around, True)
+    balance = _balance(vehicle, state, conditions, start.vx, span)
+    leave_feel(state, conditions, balance.fy, total(balance.fx), total(balance.fy))
+    move_pose(conditions.stance, start, now, span)
     speed = start.vx + span * balance.acceleration
-    now.vx = speed if abs(speed) > 1e-12 else 0.0  # a stop leaves only rounding
+    now.vx = speed if abs(speed) > 1e-12 else 0.0  # after a stop only a rounding error is left
 
 
 skip_stage, check_hull = planar.skip_stage, planar.check_hull
@@ -57,7 +66,10 @@ skip_stage, check_hull = planar.skip_stage, planar.check_hull
 
 @routine
 def constrain(vehicle: VehicleParams, state: VehicleState) -> None:
-    """The speed and the steering dictate the yaw rate and the spins."""
+    """Set the yaw rate and the wheel spins, which follow from the speed and the steering.
+
+    A driver's speed table sets the speed itself.
+    """
     now = state.now
     if vehicle.driver.speed_mode == SPEED_TABLE:
         now.vx = scripted_speed(vehicle, state, vehicle_time(vehicle, state))[0]
@@ -69,58 +81,68 @@ def constrain(vehicle: VehicleParams, state: VehicleState) -> None:
 
 @inline
 def catch_up(state: VehicleState) -> None:
-    """Nothing: yaw is integrated."""
+    """Do nothing, since this body integrates its yaw directly."""
 
 
 @routine
 def _balance(
-    vehicle: VehicleParams, state: VehicleState, feet: Footing, speed: float, span: float
+    vehicle: VehicleParams, state: VehicleState, conditions: Footing, speed: float, span: float
 ) -> Balance:
-    """Brakes stick: if they can stop `speed` within `span`, that is all they do."""
+    """Return the accelerations, and the tire forces that the Newton-Euler equations need for them.
+
+    The brakes stick: if they can take `speed` to zero within `span` seconds, they do only that.
+    """
     chassis, now = vehicle.chassis, state.now
-    free_x, free_y = body_acceleration(chassis, now, feet.stance)
+    free_ax, free_ay = body_acceleration(chassis, now, conditions.stance)
     c, s = cos_sin(state.controls.value[STEER])
-    outside = chassis.mass * free_x
-    if feet.stance.yaw_moment != 0.0:  # in a turn, what would turn the car also drives it
-        about_rear_axle = feet.stance.yaw_moment + chassis.mass * free_y * chassis.cg_x
-        outside += about_rear_axle * s / (c * chassis.wheelbase)
-    torques = wheel_torques(vehicle, state, feet.load, feet.vx)
-    lowest, low = roll_rigidly(vehicle, torques, 1.0, feet.grip.peak_x, outside)
-    highest, high = roll_rigidly(vehicle, torques, -1.0, feet.grip.peak_x, outside)
+    external_force = chassis.mass * free_ax
+    if conditions.stance.yaw_moment != 0.0:  # when steered, a yaw moment also pushes along the path
+        about_rear_axle = conditions.stance.yaw_moment + chassis.mass * free_ay * chassis.cg_x
+        external_force += about_rear_axle * s / (c * chassis.wheelbase)
+    torques = wheel_torques(vehicle, state, conditions.load, conditions.vx)
+    # The brakes can give any acceleration between those of resisting forward and backward motion.
+    peak = conditions.grip.peak_x
+    lowest, lowest_fx = roll_rigidly(vehicle, torques, 1.0, peak, external_force)
+    highest, highest_fx = roll_rigidly(vehicle, torques, -1.0, peak, external_force)
     acceleration = clip(-speed / span, lowest, highest)
-    fx = low + (high - low) * ((acceleration - lowest) / maximum(highest - lowest, TINY))
+    share = (acceleration - lowest) / maximum(highest - lowest, TINY)
+    fx = lowest_fx + (highest_fx - lowest_fx) * share
     if vehicle.driver.speed_mode == SPEED_TABLE:
         acceleration = scripted_speed(vehicle, state, vehicle_time(vehicle, state))[1]
-        missing = chassis.mass * acceleration - outside - total(fx)
-        fx = fx + feet.load * (missing / maximum(total(feet.load), TINY))
+        missing_force = chassis.mass * acceleration - external_force - total(fx)
+        fx = fx + conditions.load * (missing_force / maximum(total(conditions.load), TINY))
 
     steer_rate = state.controls.change[STEER] * 2.0 / vehicle.timing.step
-    turning = (acceleration * s / c + now.vx * steer_rate / (c * c)) / chassis.wheelbase
+    yaw_acceleration = (acceleration * s / c + now.vx * steer_rate / (c * c)) / chassis.wheelbase
     cg_ax = acceleration - now.yaw_rate * now.yaw_rate * chassis.cg_x
-    cg_ay = now.vx * now.yaw_rate + turning * chassis.cg_x
-    side = chassis.mass * (cg_ay - free_y)
-    front = (side * chassis.cg_x + chassis.inertia_yaw * turning) / chassis.wheelbase
-    fy = pack(front, front, side - front, side - front) * feet.load
-    return Balance(acceleration, cg_ax, cg_ay, turning, fx, fy / maximum(axle_sum(feet.load), TINY))
+    cg_ay = now.vx * now.yaw_rate + yaw_acceleration * chassis.cg_x
+    total_fy = chassis.mass * (cg_ay - free_ay)
+    front_moment = total_fy * chassis.cg_x + chassis.inertia_yaw * yaw_acceleration
+    front_fy = front_moment / chassis.wheelbase
+    axle_fy = pack(front_fy, front_fy, total_fy - front_fy, total_fy - front_fy)
+    fy = axle_fy * conditions.load / maximum(axle_sum(conditions.load), TINY)
+    return Balance(acceleration, cg_ax, cg_ay, yaw_acceleration, fx, fy)
 
 
 @routine
 def place(vehicle: VehicleParams, state: VehicleState, around: Surroundings) -> None:
+    """Find the wheel loads and tire forces of a new vehicle."""
     constrain(vehicle, state)
-    for _ in range(30):  # loads and forces depend on each other
-        feet = footing(vehicle, state, around, True)
-        balance = _balance(vehicle, state, feet, state.now.vx, vehicle.timing.step)
+    for _ in range(SPAWN_ITERATIONS):  # loads and forces depend on each other
+        conditions = footing(vehicle, state, around, True)
+        balance = _balance(vehicle, state, conditions, state.now.vx, vehicle.timing.step)
         force_x, force_y = total(balance.fx), total(balance.fy)
         state.last_evaluation.force_x.value, state.last_evaluation.force_y.value = force_x, force_y
-        leave_feel(state, feet, balance.fy, force_x, force_y)
+        leave_feel(state, conditions, balance.fy, force_x, force_y)
 
 
 @routine
 def observe(vehicle: VehicleParams, state: VehicleState, around: Surroundings) -> None:
+    """Fill the body's and the wheels' outputs, and change nothing else."""
     out, wheels = state.outputs.body, state.outputs.wheels
-    feet = footing(vehicle, state, around, False)
-    balance = _balance(vehicle, state, feet, state.now.vx, vehicle.timing.step)
-    observe_stance(vehicle, state, feet.stance, feet.headings, feet.load)
+    conditions = footing(vehicle, state, around, False)
+    balance = _balance(vehicle, state, conditions, state.now.vx, vehicle.timing.step)
+    observe_stance(vehicle, state, conditions.stance, conditions.headings, conditions.load)
     out.cg_ax, out.cg_ay = balance.cg_ax, balance.cg_ay
     state.outputs.frames.angular_acceleration = pack(0.0, 0.0, balance.yaw_acceleration, 0.0)
-    wheels.fx, wheels.fy = to_wheels(feet.headings, balance.fx, balance.fy)
+    wheels.fx, wheels.fy = to_wheels(conditions.headings, balance.fx, balance.fy)

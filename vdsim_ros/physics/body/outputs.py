@@ -1,4 +1,4 @@
-"""The signals and frames that every body reports in the same way."""
+"""The output signals and frames that several bodies report in the same way."""
 
 from vdsim_ros.physics.body.stance import Stance, normal_acceleration, to_map
 from vdsim_ros.physics.chassis.drivetrain import shaft_speed
@@ -19,14 +19,15 @@ from vdsim_ros.physics.state import (
 )
 
 STEEPEST_GRADE = 0.5
-"""Beyond this slope, a body without suspension is no longer a fair model."""
+"""The slope, as rise over run, beyond which a body without suspension is no longer a fair model."""
+_LEAST_SIDESLIP_SPEED = 0.01  # m/s; it keeps the sideslip angle defined at rest
 
 
 @routine
 def observe_stance(
     vehicle: VehicleParams, state: VehicleState, stance: Stance, headings: Headings, load: Lanes
 ) -> None:
-    """Pose, twist and wheel geometry of a body that follows the ground."""
+    """Fill the outputs of pose, twist and wheel geometry for a body without suspension."""
     chassis, now, out, wheels = vehicle.chassis, state.now, state.outputs.body, state.outputs.wheels
     out.x, out.y, out.z, out.yaw = now.x, now.y, stance.height, now.yaw
     out.roll = angle_of(stance.cos_roll, stance.sin_roll)
@@ -40,8 +41,10 @@ def observe_stance(
     out.cg_vz = out.vz - out.pitch_rate * chassis.cg_x
     out.cg_az = normal_acceleration(chassis, now, stance)
 
-    wheels.fz, wheels.contact = load, where(load > 0.0, 1.0, 0.0)
-    wheels.steer, wheels.camber = angle_of(headings.cos, headings.sin), vehicle.steering.camber
+    wheels.fz = load
+    wheels.contact = where(load > 0.0, 1.0, 0.0)
+    wheels.steer = angle_of(headings.cos, headings.sin)
+    wheels.camber = vehicle.steering.camber
     wheels.mu = stance.ground.mu * state.driver.mu
 
     frames = state.outputs.frames
@@ -55,8 +58,9 @@ def observe_stance(
 
 @inline
 def note_limits(state: VehicleState, stance: Stance) -> None:
-    """Remember, for one warning, that the vehicle has been where this body is out of its depth."""
-    if stance.cos_pitch * stance.cos_roll < (1.0 + STEEPEST_GRADE**2) ** -0.5:
+    """Note, for one warning each, a slope that is too steep and two or more wheels over a hole."""
+    cos_tilt = stance.cos_pitch * stance.cos_roll
+    if cos_tilt < (1.0 + STEEPEST_GRADE**2) ** -0.5:
         state.notices |= TOO_STEEP
     if total(stance.ground.valid) < 3.0:
         state.notices |= NO_GROUND
@@ -64,15 +68,15 @@ def note_limits(state: VehicleState, stance: Stance) -> None:
 
 @routine
 def observe_shared(vehicle: VehicleParams, state: VehicleState) -> None:
-    """What follows from the body's own signals, the controls and the drivetrain."""
+    """Fill the outputs that follow from the body's own signals, the controls and the drivetrain."""
     out, drivetrain, controls = state.outputs.body, vehicle.drivetrain, state.controls.value
     out.t = (state.ticks + state.epoch) / vehicle.timing.rate
     out.speed = sqrt(out.vx * out.vx + out.vy * out.vy + out.vz * out.vz)
-    out.sideslip = atan(out.cg_vy / maximum(abs(out.cg_vx), 0.01))
+    out.sideslip = atan(out.cg_vy / maximum(abs(out.cg_vx), _LEAST_SIDESLIP_SPEED))
     out.steer, out.throttle, out.brake = controls[STEER], controls[THROTTLE], controls[BRAKE]
     out.gear = state.gearbox.gear
-    crank = shaft_speed(drivetrain, state.now.spin) * state.gearbox.ratio
-    out.engine_speed = maximum(crank, drivetrain.idle_speed)
+    crank_speed = shaft_speed(drivetrain, state.now.spin) * state.gearbox.ratio
+    out.engine_speed = maximum(crank_speed, drivetrain.idle_speed)
     state.outputs.wheels.omega = state.now.spin
     out.collision = 1.0 if state.struck or state.halted == CRASHED else 0.0
     if state.halted:
@@ -82,6 +86,7 @@ def observe_shared(vehicle: VehicleParams, state: VehicleState) -> None:
 
 @routine
 def observe_frames(state: VehicleState) -> None:
+    """Fill each wheel's spin angle, and the rotations of its knuckle and wheel frames."""
     steer, frames = state.outputs.wheels.steer, state.outputs.frames
     frames.spin_angle = state.spin_angle
     _set_rotations(frames.knuckle, 0.0 * steer, steer)

@@ -1,4 +1,10 @@
-"""The planar body of L1 and L2: x, y, yaw and the wheels' spins, on tires that slip."""
+"""The planar body of levels L1 and L2: x, y, yaw and the wheel spins, on tires that slip.
+
+These are the textbook Newton-Euler equations of a rigid body in a plane, in body axes: the
+two-track model, or at L1, where the tires act on the centre line, the single-track model.
+`stance.py` adds the ground's slope and the wheel loads. The way in which a vehicle is spawned is
+our own.
+"""
 
 from typing import NamedTuple
 
@@ -40,15 +46,18 @@ from vdsim_ros.physics.tire.contact_force import (
 )
 from vdsim_ros.physics.tire.steady_curve import Grip
 
+SPAWN_ITERATIONS = 30
+"""The rounds in which a new vehicle's wheel loads and tire forces are found from each other."""
+
 
 class Footing(NamedTuple):
-    """Everything about the wheels that comes before their forces."""
+    """The conditions at the four wheels, from which the tire forces are computed."""
 
     stance: Stance
     headings: Headings
-    load: Lanes
+    load: Lanes  # N
     grip: Grip
-    vx: Lanes  # of each hub, in its contact frame
+    vx: Lanes  # m/s; the velocity of each hub, in its contact frame
     vy: Lanes
 
 
@@ -56,21 +65,23 @@ class Footing(NamedTuple):
 def advance_stage(
     vehicle: VehicleParams, state: VehicleState, around: Surroundings, span: float
 ) -> None:
+    """Evaluate the forces at `state.now`, and set it to `state.start` moved on by `span`."""
     chassis, start, now = vehicle.chassis, state.start, state.now
-    feet = find_footing(vehicle, state, around, span < vehicle.timing.step, True)
-    contact = _contact(vehicle, state, feet)
-    torques = wheel_torques(vehicle, state, feet.load, feet.vx)
-    spin, fx = spin_wheels(vehicle, state, torques, contact, feet.vx, span)
-    advance_tires(vehicle, state, feet.grip, contact, (feet.vx, feet.vy), span)
+    first_stage = span < vehicle.timing.step
+    conditions = find_footing(vehicle, state, around, first_stage, True)
+    contact = _contact(vehicle, state, conditions)
+    torques = wheel_torques(vehicle, state, conditions.load, conditions.vx)
+    spin, fx = spin_wheels(vehicle, state, torques, contact, conditions.vx, span)
+    advance_tires(vehicle, state, conditions.grip, contact, (conditions.vx, conditions.vy), span)
     now.spin = spin
-    force_x, force_y, moment = _resultant(chassis, feet.headings, fx, contact.fy, contact.mz)
-    leave_feel(state, feet, contact.fy, force_x, force_y)
-    _accelerate(chassis, start, now, feet.stance, force_x, force_y, moment, span)
+    force_x, force_y, moment = _resultant(chassis, conditions.headings, fx, contact.fy, contact.mz)
+    leave_feel(state, conditions, contact.fy, force_x, force_y)
+    _accelerate(chassis, start, now, conditions.stance, force_x, force_y, moment, span)
 
 
 @inline
 def skip_stage(vehicle: VehicleParams, state: VehicleState) -> None:
-    """Load transfer goes on as it was predicted."""
+    """Advance the prediction of load transfer by half a step, without an evaluation."""
     last_evaluation = state.last_evaluation
     follow(last_evaluation.force_x, last_evaluation.force_x.value)
     follow(last_evaluation.force_y, last_evaluation.force_y.value)
@@ -78,16 +89,17 @@ def skip_stage(vehicle: VehicleParams, state: VehicleState) -> None:
 
 @inline
 def constrain(vehicle: VehicleParams, state: VehicleState) -> None:
-    """Nothing: each variable here is free."""
+    """Do nothing, since every variable of this body is free."""
 
 
 @inline
 def catch_up(state: VehicleState) -> None:
-    """Nothing: yaw is integrated."""
+    """Do nothing, since this body integrates its yaw directly."""
 
 
 @routine
 def check_hull(vehicle: VehicleParams, state: VehicleState, around: Surroundings) -> None:
+    """Record a collision, and halt if need be, where sharp ground has entered the body."""
     chassis = vehicle.chassis
     meet_hull(vehicle, state, around, last_pose(chassis, state), greatest(chassis.hub_z))
 
@@ -96,6 +108,11 @@ def check_hull(vehicle: VehicleParams, state: VehicleState, around: Surroundings
 def find_footing(
     vehicle: VehicleParams, state: VehicleState, around: Surroundings, first_stage: bool, keep: bool
 ) -> Footing:
+    """Return the stance, and each wheel's heading, load, grip and velocity at `state.now`.
+
+    `first_stage` is true in the evaluation that finds a step's midpoint. Without `keep`, the query
+    of the ground changes no state.
+    """
     chassis, now, last_evaluation = vehicle.chassis, state.now, state.last_evaluation
     stance = stand(vehicle, state, around, keep)
     headings = wheel_headings(vehicle.steering, state.controls.value[STEER])
@@ -109,6 +126,7 @@ def find_footing(
 
 @inline
 def hub_velocity(chassis: ChassisParams, now: Motion, headings: Headings) -> tuple[Lanes, Lanes]:
+    """Return each hub's forward and leftward velocity in m/s, in its wheel's contact frame."""
     forward = now.vx - now.yaw_rate * chassis.force_y
     return to_wheels(headings, forward, now.vy + now.yaw_rate * chassis.wheel_x)
 
@@ -117,20 +135,22 @@ def hub_velocity(chassis: ChassisParams, now: Motion, headings: Headings) -> tup
 def footing(
     vehicle: VehicleParams, state: VehicleState, around: Surroundings, keep: bool
 ) -> Footing:
-    """`find_footing` for callers outside the step."""
+    """Call `find_footing` from outside the planar step, through one compiled copy."""
     return find_footing(vehicle, state, around, False, keep)
 
 
 @inline
-def _contact(vehicle: VehicleParams, state: VehicleState, feet: Footing) -> Contact:
-    return contact_force(vehicle, state, feet.grip, feet.vx, feet.vy, vehicle.steering.camber)
+def _contact(vehicle: VehicleParams, state: VehicleState, conditions: Footing) -> Contact:
+    return contact_force(
+        vehicle, state, conditions.grip, conditions.vx, conditions.vy, vehicle.steering.camber
+    )
 
 
 @inline
 def _resultant(
     chassis: ChassisParams, headings: Headings, fx: Lanes, fy: Lanes, mz: Lanes
 ) -> tuple[float, float, float]:
-    """The tires' total force in body axes, and their yaw moment about the CG."""
+    """Return the tires' total force in body axes, and their yaw moment about the CG."""
     x, y = to_body(headings, fx, fy)
     moment = (chassis.wheel_x - chassis.cg_x) * y - chassis.force_y * x + mz
     return total(x), total(y), total(moment)
@@ -140,6 +160,7 @@ def _resultant(
 def _cg_acceleration(
     chassis: ChassisParams, now: Motion, stance: Stance, force_x: float, force_y: float
 ) -> tuple[float, float]:
+    """Return the CG's acceleration in body axes, from gravity, drag and the tires' total force."""
     ax, ay = body_acceleration(chassis, now, stance)
     per_mass = 1.0 / chassis.mass
     return ax + force_x * per_mass, ay + force_y * per_mass
@@ -156,8 +177,10 @@ def _accelerate(
     moment: float,
     span: float,
 ) -> None:
+    """Set `now` to `start` moved on by `span`, under the tires' total force and yaw moment."""
     ax, ay = _cg_acceleration(chassis, now, stance, force_x, force_y)
     yaw_acceleration = (moment + stance.yaw_moment) * (1.0 / chassis.inertia_yaw)
+    # Turn the CG's acceleration into the rates of `base_link`'s velocity in the rotating body axes.
     ax += now.yaw_rate * side_speed(chassis, now)
     ay -= now.yaw_rate * now.vx + yaw_acceleration * chassis.cg_x
     move_pose(stance, start, now, span)
@@ -170,76 +193,87 @@ def _accelerate(
 def leave_feel(
     state: VehicleState, feet: Footing, fy: Lanes, force_x: float, force_y: float
 ) -> None:
+    """Store in `state.last_evaluation` what the next evaluation and the driver need.
+
+    `fy` is each tire's side force, and `force_x` and `force_y` are the tires' total force in body
+    axes. Ground that is beyond the limits of this body is noted too.
+    """
     last_evaluation = state.last_evaluation
     follow(last_evaluation.force_x, force_x)
     follow(last_evaluation.force_y, force_y)
-    last_evaluation.hub_speed, last_evaluation.gravity_x = feet.vx, feet.stance.grade_pull
-    last_evaluation.grade_pull = last_evaluation.gravity_x
-    last_evaluation.peak_x, last_evaluation.side_usage = (
-        feet.grip.peak_x,
-        fy * (1.0 / feet.grip.peak_y),
-    )
-    last_evaluation.friction_scale, last_evaluation.obstruction = (
-        feet.grip.scale,
-        feet.stance.obstruction,
-    )
-    last_evaluation.ground = feet.stance.ground.height
-    note_limits(state, feet.stance)
+    stance, grip = feet.stance, feet.grip
+    last_evaluation.hub_speed = feet.vx
+    last_evaluation.gravity_x = last_evaluation.grade_pull = stance.grade_pull
+    last_evaluation.peak_x = grip.peak_x
+    last_evaluation.side_usage = fy * (1.0 / grip.peak_y)
+    last_evaluation.friction_scale = grip.scale
+    last_evaluation.obstruction = stance.obstruction
+    last_evaluation.ground = stance.ground.height
+    note_limits(state, stance)
 
 
 @routine
 def place(vehicle: VehicleParams, state: VehicleState, around: Surroundings) -> None:
     """Spawn with the tires already carrying their forces, so that nothing settles afterwards."""
-    chassis, tire, now, last_evaluation = (
-        vehicle.chassis,
-        vehicle.tire,
-        state.now,
-        state.last_evaluation,
-    )
-    for _ in range(30):  # loads and forces depend on each other
-        feet = footing(vehicle, state, around, True)
-        torques = wheel_torques(vehicle, state, feet.load, feet.vx)
-        fx, fy = _holding_forces(chassis, feet, torques.friction / tire.radius)
+    chassis, tire = vehicle.chassis, vehicle.tire
+    now, last_evaluation = state.now, state.last_evaluation
+    for _ in range(SPAWN_ITERATIONS):  # loads and forces depend on each other
+        conditions = footing(vehicle, state, around, True)
+        torques = wheel_torques(vehicle, state, conditions.load, conditions.vx)
+        fx, fy = _holding_forces(chassis, conditions, torques.friction / tire.radius)
         if now.vx != 0.0:
-            outside = chassis.mass * body_acceleration(chassis, now, feet.stance)[0]
-            fx = roll_rigidly(vehicle, torques, copysign(1.0, now.vx), feet.grip.peak_x, outside)[1]
-        fx, fy = preload(tire, feet.grip, now, feet.vx, fx, fy)
-        force_x, force_y, _m = _resultant(chassis, feet.headings, fx, fy, 0.0 * fx)
+            external_force = chassis.mass * body_acceleration(chassis, now, conditions.stance)[0]
+            direction = copysign(1.0, now.vx)
+            fx = roll_rigidly(vehicle, torques, direction, conditions.grip.peak_x, external_force)[
+                1
+            ]
+        fx, fy = preload(tire, conditions.grip, now, conditions.vx, fx, fy)
+        force_x, force_y, _moment = _resultant(chassis, conditions.headings, fx, fy, 0.0 * fx)
         last_evaluation.force_x.value, last_evaluation.force_y.value = force_x, force_y
-        leave_feel(state, feet, fy, force_x, force_y)
+        leave_feel(state, conditions, fy, force_x, force_y)
 
 
 @inline
-def _holding_forces(chassis: ChassisParams, feet: Footing, brakes: Lanes) -> tuple[Lanes, Lanes]:
-    """Against gravity, in proportion to the loads, less any yaw moment that this would leave."""
-    share = -chassis.mass * feet.load / maximum(total(feet.load), TINY)
-    x, y = share * feet.stance.gravity[0], share * feet.stance.gravity[1]
+def _holding_forces(
+    chassis: ChassisParams, conditions: Footing, brakes: Lanes
+) -> tuple[Lanes, Lanes]:
+    """Return the tire forces, in the contact frames, that hold the vehicle against gravity.
+
+    They are in proportion to the loads, with a couple between the axles that cancels their yaw
+    moment. `brakes` is the greatest force that each wheel's brake can hold.
+    """
+    force_per_gravity = -chassis.mass * conditions.load / maximum(total(conditions.load), TINY)
+    x, y = (
+        force_per_gravity * conditions.stance.gravity[0],
+        force_per_gravity * conditions.stance.gravity[1],
+    )
     moment = total((chassis.wheel_x - chassis.cg_x) * y - chassis.force_y * x)
     couple = pack(-0.5, -0.5, 0.5, 0.5) * (moment / chassis.wheelbase)
-    fx, fy = to_wheels(feet.headings, x, y + couple)
-    return _spread(fx, brakes), fy
+    fx, fy = to_wheels(conditions.headings, x, y + couple)
+    return _share_among_brakes(fx, brakes), fy
 
 
 @inline
-def _spread(wanted: Lanes, limit: Lanes) -> Lanes:
-    """Forces within `limit`; what one brake cannot hold goes to those that have some to spare."""
+def _share_among_brakes(wanted: Lanes, limit: Lanes) -> Lanes:
+    """Return forces within `limit`, passing what one brake cannot hold to those with a reserve."""
     force: Lanes = clip(wanted, -limit, limit)
-    spare = limit - abs(force)
-    more: float = clip(total(wanted - force) / maximum(total(spare), TINY), -1.0, 1.0)
-    return force + spare * more
+    reserve = limit - abs(force)
+    used_share: float = clip(total(wanted - force) / maximum(total(reserve), TINY), -1.0, 1.0)
+    return force + reserve * used_share
 
 
 @routine
 def observe(vehicle: VehicleParams, state: VehicleState, around: Surroundings) -> None:
+    """Fill the body's and the wheels' outputs, and change nothing else."""
     chassis, now, out, wheels = vehicle.chassis, state.now, state.outputs.body, state.outputs.wheels
-    feet = footing(vehicle, state, around, False)
-    contact = _contact(vehicle, state, feet)
-    observe_stance(vehicle, state, feet.stance, feet.headings, feet.load)
+    conditions = footing(vehicle, state, around, False)
+    contact = _contact(vehicle, state, conditions)
+    observe_stance(vehicle, state, conditions.stance, conditions.headings, conditions.load)
     force_x, force_y, moment = _resultant(
-        chassis, feet.headings, contact.fx, contact.fy, contact.mz
+        chassis, conditions.headings, contact.fx, contact.fy, contact.mz
     )
-    yaw_acceleration = (moment + feet.stance.yaw_moment) / chassis.inertia_yaw
+    yaw_acceleration = (moment + conditions.stance.yaw_moment) / chassis.inertia_yaw
     state.outputs.frames.angular_acceleration = pack(0.0, 0.0, yaw_acceleration, 0.0)
-    out.cg_ax, out.cg_ay = _cg_acceleration(chassis, now, feet.stance, force_x, force_y)
+    out.cg_ax, out.cg_ay = _cg_acceleration(chassis, now, conditions.stance, force_x, force_y)
     wheels.fx, wheels.fy, wheels.mz = contact.fx, contact.fy, contact.mz
     wheels.kappa, wheels.alpha = contact.kappa, contact.alpha

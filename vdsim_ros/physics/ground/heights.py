@@ -1,4 +1,9 @@
-"""The ground under four points at once."""
+"""The height, slope and friction of any terrain under four points at once.
+
+Positions are in metres in the map. Heightmaps and roughness are interpolated by the textbook
+bicubic Catmull-Rom spline. Meshes are in `mesh.py`, and terrain that is given by a formula in
+`profiles.py`.
+"""
 
 import math
 from typing import NamedTuple
@@ -24,12 +29,15 @@ from vdsim_ros.physics.jit.records import Floats, load, rows
 from vdsim_ros.physics.params import CURVED, GRID, MESH, PLANE, RAMP, TerrainParams
 
 BORDER = 3
-"""Copies of the edge cells around a height grid, so that no lookup leaves it."""
-PATCH_COLUMNS, EDGE_COLUMNS = 7, 4
-_TURN_COS, _TURN_SIN = math.cos(0.5536), math.sin(0.5536)  # the tangent is the golden ratio
+"""The number of extra cells on each side of a height grid, so that no lookup leaves the array."""
+PATCH_COLUMNS, EDGE_COLUMNS = 7, 4  # the widths of `TerrainParams.patches` and `edges`
+# The square of roughness is turned by the angle whose tangent is 1 over the golden ratio.
+_TURN_COS, _TURN_SIN = math.cos(0.5536), math.sin(0.5536)
 
 
 class Ground(NamedTuple):
+    """The ground under four points."""
+
     height: Lanes
     slope_x: Lanes  # the normal is along (-slope_x, -slope_y, 1)
     slope_y: Lanes
@@ -41,7 +49,11 @@ class Ground(NamedTuple):
 def ground_at(
     terrain: TerrainParams, cells: Floats, x: Lanes, y: Lanes, near: Lanes, headroom: float
 ) -> Ground:
-    """Of a mesh's storeys, the highest that is at most `headroom` above the height `near`."""
+    """Return the ground under four points, with its roughness.
+
+    Where a mesh has several storeys, the highest counts that is at most `headroom` above the height
+    `near`.
+    """
     mu = surface_friction(terrain, x, y)
     if terrain.kind != PLANE or terrain.roughness.cells > 0:
         return _shaped_ground(terrain, cells, x, y, near, headroom, mu)
@@ -51,6 +63,7 @@ def ground_at(
 
 @inline
 def surface_friction(terrain: TerrainParams, x: Lanes, y: Lanes) -> Lanes:
+    """Return the terrain's mu times that of its patches, without a heightmap's friction grid."""
     mu = broadcast(terrain.mu)
     return mu * _patch_friction(terrain, x, y) if terrain.patches.count > 0 else mu
 
@@ -65,6 +78,7 @@ def _shaped_ground(
     headroom: float,
     mu: Lanes,
 ) -> Ground:
+    """Return the ground of any terrain but a smooth plane."""
     if terrain.kind == MESH:
         height, slope_x, slope_y, valid = _mesh_heights(terrain, cells, x, y, near, headroom)
     else:
@@ -77,7 +91,7 @@ def _shaped_ground(
 
 @routine
 def heights_at(terrain: TerrainParams, cells: Floats, x: Lanes, y: Lanes) -> Lanes:
-    """Return the heights of any terrain but a mesh without its roughness, and NaN over a hole."""
+    """Return the heights without roughness, and NaN over a hole. The terrain must not be a mesh."""
     ground = _height_field(terrain, cells, x, y, broadcast(1.0))
     heights: Lanes = where(ground.valid > 0.0, ground.height, math.nan)
     return heights
@@ -85,6 +99,7 @@ def heights_at(terrain: TerrainParams, cells: Floats, x: Lanes, y: Lanes) -> Lan
 
 @inline
 def _height_field(terrain: TerrainParams, cells: Floats, x: Lanes, y: Lanes, mu: Lanes) -> Ground:
+    """Return the ground, without roughness, of any terrain but a mesh."""
     valid = broadcast(1.0)
     if terrain.kind == GRID:
         per_metre = 1.0 / terrain.resolution
@@ -108,6 +123,7 @@ def _height_field(terrain: TerrainParams, cells: Floats, x: Lanes, y: Lanes, mu:
 
 @inline
 def _in_grid(terrain: TerrainParams, x: Lanes, y: Lanes) -> tuple[Lanes, Lanes]:
+    """Return the fractional column and row of each point in the heightmap."""
     per_metre = 1.0 / terrain.resolution
     return (x - terrain.first_x) * per_metre, (y - terrain.first_y) * per_metre
 
@@ -127,11 +143,11 @@ def friction_at(terrain: TerrainParams, cells: Floats, x: Lanes, y: Lanes) -> La
 def _mesh_height(
     terrain: TerrainParams, cells: Floats, x: float, y: float, near: float, headroom: float
 ) -> Lanes:
-    """Height, slopes and whether there is any."""
-    far, normal = cast(terrain.mesh, cells, (x, y, near + headroom), (0.0, 0.0, -1.0), MISS)
-    steepness = -1.0 / maximum(normal[2], 0.01)
-    height, found = (near + headroom - far, 1.0) if far < MISS else (near, 0.0)
-    return pack(height, normal[0] * steepness, normal[1] * steepness, found)
+    """Return the height, its two slopes and 1 under one point. Over a hole the last is 0."""
+    distance, normal = cast(terrain.mesh, cells, (x, y, near + headroom), (0.0, 0.0, -1.0), MISS)
+    slope_factor = -1.0 / maximum(normal[2], 0.01)
+    height, found = (near + headroom - distance, 1.0) if distance < MISS else (near, 0.0)
+    return pack(height, normal[0] * slope_factor, normal[1] * slope_factor, found)
 
 
 @inline
@@ -150,7 +166,11 @@ def _mesh_heights(
 def roughness_at(
     terrain: TerrainParams, cells: Floats, x: Lanes, y: Lanes
 ) -> tuple[Lanes, Lanes, Lanes]:
-    """Its square is turned against the axes, so that a straight road along one never repeats."""
+    """Return the height that roughness adds at each point, and its slopes along x and y.
+
+    The roughness is a square of heights that repeats. The square is turned against the map's axes,
+    so that a straight road along one of them never repeats.
+    """
     rough = terrain.roughness
     c, s = _TURN_COS / rough.resolution, _TURN_SIN / rough.resolution
     column, row = c * x + s * y, c * y - s * x
@@ -164,7 +184,7 @@ def roughness_at(
 def _spline(
     cells: Floats, start: int, columns: int, column: Lanes, row: Lanes
 ) -> tuple[Lanes, Lanes, Lanes]:
-    """Height, and its rise per column and per row."""
+    """Return the height at four points of a grid, and its rise per column and per row."""
     stride = columns + 2 * BORDER
     height, per_column, per_row, _ = by_wheel(
         _bicubic(cells, start, stride, column[0], row[0]),
@@ -177,7 +197,10 @@ def _spline(
 
 @inline
 def _bicubic(cells: Floats, start: int, stride: int, column: float, row: float) -> Lanes:
-    """Here the lanes hold four neighbouring cells."""
+    """Return the height at one point of a grid, and its rise per column and per row.
+
+    While they are computed, the lanes hold four neighbouring cells of a row.
+    """
     across, across_slope = catmull_rom(column - floor(column))
     along, along_slope = catmull_rom(row - floor(row))
     first = start + (int(floor(row)) + BORDER - 1) * stride + int(floor(column)) + BORDER - 1
@@ -190,7 +213,11 @@ def _bicubic(cells: Floats, start: int, stride: int, column: float, row: float) 
 
 @inline
 def catmull_rom(t: float) -> tuple[Lanes, Lanes]:
-    """Weights of a spline that meets every sample with a continuous slope, and their rates."""
+    """Return the Catmull-Rom weights of four samples in a row, and their derivatives by `t`.
+
+    `t` runs from 0 at the second sample to 1 at the third. The spline meets every sample, and its
+    slope is continuous.
+    """
     cubic, square = pack(-0.5, 1.5, -1.5, 0.5), pack(1.0, -2.5, 2.0, -0.5)
     linear, constant = pack(-0.5, 0.0, 0.5, 0.0), pack(0.0, 1.0, 0.0, 0.0)
     return (
@@ -201,27 +228,32 @@ def catmull_rom(t: float) -> tuple[Lanes, Lanes]:
 
 @inline
 def _cell_friction(terrain: TerrainParams, cells: Floats, column: Lanes, row: Lanes) -> Lanes:
+    """Return the friction factor of the cell that is nearest to each point, or NaN in a hole."""
     column = nearest(clip(column, 0.0, terrain.columns - 1))
     row = nearest(clip(row, 0.0, terrain.rows - 1))
-    at = terrain.friction_start + row * terrain.columns + column
-    return pack(cells[int(at[0])], cells[int(at[1])], cells[int(at[2])], cells[int(at[3])])
+    cell = terrain.friction_start + row * terrain.columns + column
+    return pack(cells[int(cell[0])], cells[int(cell[1])], cells[int(cell[2])], cells[int(cell[3])])
 
 
 @routine
 def _patch_friction(terrain: TerrainParams, x: Lanes, y: Lanes) -> Lanes:
-    """The mu of the last patch that holds each point, or 1."""
+    """Return the mu of the last patch that holds each point, or 1 outside all patches.
+
+    A point is inside a polygon by the textbook even-odd rule.
+    """
     patches, edges = rows(terrain.patches), rows(terrain.edges)
     mu = broadcast(1.0)
     for patch in range(terrain.patches.count):
-        at = patch * PATCH_COLUMNS
-        box = load(patches, at + 1)
+        row_start = patch * PATCH_COLUMNS
+        box = load(patches, row_start + 1)
         if not any_lane((x >= box[0]) & (y >= box[1]) & (x <= box[2]) & (y <= box[3])):
             continue
-        inside = x < x
-        first = int(patches[at + 5])
-        for index in range(first, first + int(patches[at + 6])):
+        inside = x < x  # false in every lane
+        first, edge_count = int(patches[row_start + 5]), int(patches[row_start + 6])
+        for index in range(first, first + edge_count):
             edge = load(edges, index * EDGE_COLUMNS)
             spans = (y < edge[1]) ^ (y < edge[2])
-            inside = inside ^ (spans & (x < edge[0] + (y - edge[1]) * edge[3]))
-        mu = where(inside, patches[at], mu)
+            crossing_x = edge[0] + (y - edge[1]) * edge[3]
+            inside = inside ^ (spans & (x < crossing_x))
+        mu = where(inside, patches[row_start], mu)
     return mu

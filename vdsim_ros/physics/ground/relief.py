@@ -1,7 +1,8 @@
-"""Bounds on the ground within a rectangle: how sharply it bends, how high and how steep it is.
+"""The relief of the ground: bounds on its curvature, height and slope within a rectangle.
 
-They tell where the tangent plane is good enough for a wheel, and narrow the search where it is not.
-`sim/environment/relief.py` works out the tiles of heightmaps and meshes. Roughness is left out.
+The bounds tell where the tangent plane is good enough for a wheel, and narrow the search for
+contact where it is not. They leave roughness out. `sim/environment/relief.py` works them out ahead
+for tiles of heightmaps and meshes. This scheme is our own.
 """
 
 import math
@@ -28,14 +29,16 @@ from vdsim_ros.physics.numerics.elementary import hypot
 from vdsim_ros.physics.params import CURVED, RAMP, CurvedParams, RampParams, TerrainParams
 
 EDGE_BEND = 1e6
-"""The bend of a vertical drop or of the rim of a hole, in 1/m."""
+"""The curvature that stands for a vertical drop or the rim of a hole, in 1/m."""
 _MOST_TILES = 3.0  # a rectangle is looked up at the level where it is at most this many wide
 
 
 class Relief(NamedTuple):
-    bend: Real  # 1/m
-    top: Real
-    slope: Real  # of a heightmap, that between neighbouring cells
+    """Upper bounds on the ground within a rectangle. One that is not known may be infinite."""
+
+    bend: Real  # the curvature, in 1/m
+    top: Real  # the height, in m
+    slope: Real  # rise over run; on a heightmap, between neighbouring cells
     holes: Real  # 1 if there are any, otherwise 0
 
 
@@ -43,21 +46,26 @@ class Relief(NamedTuple):
 def relief_within(
     terrain: TerrainParams, cells: Floats, x: float, y: float, half_x: float, half_y: float
 ) -> Relief:
-    """Return bounds that hold in a rectangle. Of a mesh, only the bend and holes are known."""
+    """Return bounds that hold within `half_x` and `half_y` of a point of the map.
+
+    For a mesh, only the bend and the holes are known.
+    """
     if terrain.relief.levels.count > 0:
-        return _of_tiles(terrain, cells, x, y, half_x, half_y)
+        return _tile_relief(terrain, cells, x, y, half_x, half_y)
     if terrain.kind == RAMP:
-        return _of_ramp(terrain.ramp, x - half_x, x + half_x)
+        return _ramp_relief(terrain.ramp, x - half_x, x + half_x)
     if terrain.kind == CURVED:
-        return _of_bank(terrain.curved, x, y, hypot(half_x, half_y))
+        return _bank_relief(terrain.curved, x, y, hypot(half_x, half_y))
     return Relief(terrain.relief.bend, math.inf, math.inf, 0.0)
 
 
 @routine
-def _of_tiles(
+def _tile_relief(
     terrain: TerrainParams, cells: Floats, x: float, y: float, half_x: float, half_y: float
 ) -> Relief:
+    """Return the greatest bounds of the tiles that a rectangle covers."""
     relief, levels = terrain.relief, rows(terrain.relief.levels)
+    # The lanes hold the rectangle's least and greatest x, then y.
     half = pack(-half_x, half_x, -half_y, half_y) + pack(-1.0, 1.0, -1.0, 1.0) * relief.margin
     x, y = x - relief.first_x, y - relief.first_y
     last = pack(levels[1], levels[1], levels[2], levels[2]) - 1.0
@@ -65,7 +73,8 @@ def _of_tiles(
     width, level = maximum(sides[1] - sides[0], sides[3] - sides[2]), 0
     while width > _MOST_TILES:
         width, level = 0.5 * width, level + 1
-    first, columns = relief.start + 4 * int(levels[3 * level]), int(levels[3 * level + 1])
+    first = relief.start + 4 * int(levels[3 * level])
+    columns = int(levels[3 * level + 1])
     bounds = broadcast(-math.inf)
     for row in range(int(sides[2]) >> level, (int(sides[3]) >> level) + 1):
         for column in range(int(sides[0]) >> level, (int(sides[1]) >> level) + 1):
@@ -74,7 +83,8 @@ def _of_tiles(
 
 
 @routine
-def _of_ramp(ramp: RampParams, low: float, high: float) -> Relief:
+def _ramp_relief(ramp: RampParams, low: float, high: float) -> Relief:
+    """Return a ramp's bounds from x = `low` to x = `high`."""
     crest, drop = ramp.start + ramp.length, ramp.start + ramp.length + ramp.lip
     rounding, bend = rounding_of(ramp.length), 0.0
     if ramp.linear:
@@ -84,12 +94,14 @@ def _of_ramp(ramp: RampParams, low: float, high: float) -> Relief:
         bend = ramp.bend
     if low <= drop <= high and ramp.height != 0.0:
         bend = EDGE_BEND
+    # The ramp is highest at an end of the range, or just before its drop.
     places = pack(low, high, clip(drop - 1e-9, low, high), high)
     return Relief(bend, greatest(ramp_heights(ramp, places)[0]), math.inf, 0.0)
 
 
 @routine
-def _of_bank(curved: CurvedParams, x: float, y: float, reach: float) -> Relief:
+def _bank_relief(curved: CurvedParams, x: float, y: float, reach: float) -> Relief:
+    """Return a banked oval's bounds within `reach` of a point."""
     dx, dy = from_centers(curved, x, y)
     distance, slope, rounding = hypot(dx, dy), abs(curved.bank), rounding_of(curved.width)
     from_edge = abs(abs(distance - curved.radius) - 0.5 * curved.width)

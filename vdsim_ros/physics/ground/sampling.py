@@ -1,4 +1,4 @@
-"""The ground at any number of points, for Python to ask."""
+"""The entry point through which Python samples the ground at any number of points."""
 
 import math
 
@@ -12,13 +12,17 @@ from vdsim_ros.physics.params import TerrainParams
 
 
 def _sample_ground(terrain: Doubles, cells: Floats, x: Doubles, y: Doubles, below: float) -> None:
-    """Replace `x` by the height and `y` by the friction, NaN over holes; four at a time."""
-    for at in range(0, len(x), 4):
-        east, north, top = load(x, at), load(y, at), broadcast(below)
+    """Overwrite `x` with the heights and `y` with the friction, both NaN over holes.
+
+    The arrays' length must be a multiple of four. On a mesh, the highest storey under the height
+    `below` counts.
+    """
+    for first in range(0, len(x), 4):
+        east, north, top = load(x, first), load(y, first), broadcast(below)
         ground = ground_at(TerrainParams(terrain), pointer(cells), east, north, top, 0.0)
         hole = where(ground.valid > 0.0, 0.0, math.nan)
-        store(x, at, ground.height + hole)
-        store(y, at, ground.mu + hole)
+        store(x, first, ground.height + hole)
+        store(y, first, ground.mu + hole)
 
 
 _ARRAY, _CELLS = types.float64[::1], types.float32[::1]

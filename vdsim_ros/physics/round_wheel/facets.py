@@ -1,4 +1,9 @@
-"""Any terrain as triangles near a wheel's ring. Roughness is left out, except on a loop."""
+"""The search of any terrain for the points that are near a wheel's ring.
+
+Every kind of terrain is cut into triangles, which `ring_search.py` tests. Roughness is left out,
+except on a loop. This scheme is our own. Stretched distances are those in the space where the ring,
+an ellipsoid, is a sphere.
+"""
 
 import math
 
@@ -46,7 +51,11 @@ _LEAST_SEGMENTS = 32.0  # of a ramp's rise, however short it is
 def search_ground(
     around: Surroundings, search: Search, probe: Probe, relief: Relief, last_angle: float
 ) -> None:
-    """Add the points within the probe's reach. `last_angle` is the vehicle's way round a loop."""
+    """Add to `search` the points of the ground that are within the probe's reach.
+
+    `relief` bounds the ground around the ring, and `last_angle` is the vehicle's angle round a
+    loop.
+    """
     terrain = around.terrain
     search.waiting = 0
     if terrain.kind == MESH:
@@ -66,20 +75,24 @@ def search_ground(
 
 @inline
 def _boxes_near(region: tuple[Probe, Vector], low: Vector, high: Vector) -> int:
-    """Bound the stretched distance² by the plain one and the least distance along the axle."""
+    """Return a bit for each of four boxes that may be within the probe's reach.
+
+    The stretched distance² is bounded from below by the plain one and the least distance along the
+    axle.
+    """
     probe, center = region
     middle = minus(scaled(plus(low, high), 0.5), center)
     padding = 0.8 * PADDING  # the rest covers the rounding of the stored floats
     x, y, z = minus(scaled(minus(high, low), 0.5), (padding, padding, padding))
-    apart = (
+    gap = (
         maximum(abs(middle[0]) - x, 0.0),
         maximum(abs(middle[1]) - y, 0.0),
         maximum(abs(middle[2]) - z, 0.0),
     )
     axle = probe.axle
     width = abs(axle[0]) * x + abs(axle[1]) * y + abs(axle[2]) * z
-    beside = maximum(abs(dot(axle, middle)) - width, 0.0)
-    squared = dot(apart, apart) + (probe.stretch**2 - 1.0) * beside * beside
+    axial_gap = maximum(abs(dot(axle, middle)) - width, 0.0)
+    squared = dot(gap, gap) + (probe.stretch**2 - 1.0) * axial_gap * axial_gap
     return lane_bits(squared < probe.reach * probe.reach)
 
 
@@ -87,28 +100,31 @@ def _boxes_near(region: tuple[Probe, Vector], low: Vector, high: Vector) -> int:
 def _search_mesh(
     mesh: MeshParams, cells: Floats, search: Search, probe: Probe, center: Vector
 ) -> None:
+    """Search a mesh's triangles. `center` is the ring's centre in the mesh's stored coordinates."""
     walk = AT_ROOT
     while True:
-        at, walk = next_leaf(mesh, cells, _boxes_near, (probe, center), walk)
-        if at < 0:
+        leaf, walk = next_leaf(mesh, cells, _boxes_near, (probe, center), walk)
+        if leaf < 0:
             return
-        a, b, c = leaf_corners(cells, at, center)
-        try_triangles(search, probe, a, b, c, 15)
+        a, b, c = leaf_corners(cells, leaf, center)
+        try_triangles(search, probe, a, b, c, 0b1111)
 
 
 @routine
 def _add_strip(
     search: Search, probe: Probe, start: tuple[float, float], end: tuple[float, float]
 ) -> None:
-    """Add the ground between two points in x and z that is the same at every y."""
+    """Add the strip of ground between two points (x, z), which is the same at every y."""
     x, _, z = probe.center
-    x0, z0, x1, z1, half = start[0] - x, start[1] - z, end[0] - x, end[1] - z, 2.0 * probe.reach
+    x0, z0 = start[0] - x, start[1] - z
+    x1, z1 = end[0] - x, end[1] - z
+    half = 2.0 * probe.reach
     add_quad(search, probe, (x0, -half, z0), (x1, -half, z1), (x1, half, z1), (x0, half, z0))
 
 
 @routine
 def _search_ramp(ramp: RampParams, search: Search, probe: Probe) -> None:
-    """Follow the profile: the floor, the segments of the rise, the lip, the drop and the floor."""
+    """Search along a ramp: the floor, the segments of the rise, the lip, the drop, the floor."""
     rounding = rounding_of(ramp.length) if ramp.linear else 0.0
     foot, rise = ramp.start - rounding, ramp.length + 2.0 * rounding
     drop = ramp.start + ramp.length + ramp.lip
@@ -116,44 +132,50 @@ def _search_ramp(ramp: RampParams, search: Search, probe: Probe) -> None:
     low, high = probe.center[0] - probe.reach, probe.center[0] + probe.reach
     first = clip(floor((low - foot) * segments / rise), 0.0, segments)
     last = clip(floor((high - foot) * segments / rise) + 1.0, 0.0, segments)
-    before = minimum(low, foot), 0.0
+    previous = minimum(low, foot), 0.0
     for knot in range(int(first), int(last) + 1):
         x = minimum(foot + knot * rise / segments, drop)
         point = x, ramp_heights(ramp, broadcast(minimum(x, drop - 1e-9)))[0][0]
         if knot > first or low < foot:
-            _add_strip(search, probe, before, point)
-        before = point
+            _add_strip(search, probe, previous, point)
+        previous = point
     if last == segments:
-        _add_strip(search, probe, before, (drop, before[1]))
+        _add_strip(search, probe, previous, (drop, previous[1]))
     if high > drop:
-        _add_strip(search, probe, (drop, before[1]), (drop, 0.0))
+        _add_strip(search, probe, (drop, previous[1]), (drop, 0.0))
         _add_strip(search, probe, (drop, 0.0), (high, 0.0))
 
 
 @routine
-def _add_lanes(search: Search, probe: Probe, corners: Vector) -> None:
-    seen = minus(corners, probe.center)
-    add_quad(search, probe, in_lane(seen, 0), in_lane(seen, 1), in_lane(seen, 2), in_lane(seen, 3))
+def _add_map_quad(search: Search, probe: Probe, corners: Vector) -> None:
+    """Add the quadrilateral whose four corners, in the map, are the lanes of `corners`."""
+    local = minus(corners, probe.center)
+    add_quad(
+        search, probe, in_lane(local, 0), in_lane(local, 1), in_lane(local, 2), in_lane(local, 3)
+    )
 
 
 @routine
 def _search_loop(around: Surroundings, search: Search, probe: Probe, last_angle: float) -> None:
-    """Add the floor under the ring, and the part of the band that the vehicle has come to."""
-    terrain, loop, rough = around.terrain, around.terrain.loop, around.terrain.roughness.cells > 0
+    """Search the floor under the ring, and the part of the loop's band that the vehicle is at."""
+    terrain, loop = around.terrain, around.terrain.loop
+    rough = terrain.roughness.cells > 0
+    # The lanes are the four corners of a quadrilateral.
     onward, leftward = pack(0.0, 1.0, 1.0, 0.0), pack(-0.5, -0.5, 0.5, 0.5)
     x = probe.center[0] + 2.0 * probe.reach * (onward - 0.5)
     y = probe.center[1] + 2.0 * probe.reach * leftward
     z = roughness_at(terrain, around.cells, x, y)[0] if rough else broadcast(0.0)
-    _add_lanes(search, probe, (x, y, z))
+    _add_map_quad(search, probe, (x, y, z))
 
     segments = floor(math.tau * loop.radius * FINENESS / probe.radius) + 1.0
     here = loop_angle(loop, last_angle, probe.center[0], probe.center[2]) * segments / math.tau
-    spread = 1.5 * FINENESS
+    spread = 1.5 * FINENESS  # segments to each side, which is about 1.5 wheel radii
     for segment in range(int(maximum(here - spread, 0.0)), int(minimum(here + spread, segments))):
         angle = (segment + onward) * (math.tau / segments)
-        y, radius = loop.offset / math.tau * angle + loop.width * leftward, broadcast(loop.radius)
+        y = loop.offset / math.tau * angle + loop.width * leftward
+        radius = broadcast(loop.radius)
         if rough:
             along = loop.start + angle * loop.radius
             radius = radius - roughness_at(terrain, around.cells, along, y)[0]
         cosine, sine = cos_sin(angle)
-        _add_lanes(search, probe, (loop.start + radius * sine, y, loop.radius - radius * cosine))
+        _add_map_quad(search, probe, (loop.start + radius * sine, y, loop.radius - radius * cosine))

@@ -1,7 +1,9 @@
-"""The triangles of a heightmap or a bank near a wheel's ring.
+"""The search of a heightmap or a banked oval for the points that are near a wheel's ring.
 
-They join heights on a square lattice that is fixed in the map, so that every search meets the same
-ground. A fine heightmap is its own lattice. The cells of a coarser one are divided.
+The ground is cut into triangles that join heights on a square lattice. The lattice is fixed in the
+map, so that every search meets the same ground. A fine heightmap is its own lattice, and the cells
+of a coarser one are divided. This method is our own. Stretched space is the space in which the
+ring, an ellipsoid, is a sphere.
 """
 
 import math
@@ -36,24 +38,24 @@ FINENESS = 15.0
 OVERSHOOT = 0.35
 """A heightmap's spline passes its highest cell by at most this share of the step between two."""
 _STEEPENING = 2.0  # the same spline's slope is at most this many times that between two cells
-_DATUM_SPACING = 4.0  # m
+_DATUM_SPACING = 4.0  # m between the heights from which a block may count
 _BLOCK = 47  # cells along a side, so that a row's bits fit an integer
 _STRIDE = _BLOCK + 5  # the last cell's points are read four at a time
 
 
 class _Heights(Record, spare=(_BLOCK + 5) * _STRIDE // 2):
-    """Room for a block's heights as floats, with the rows that a spline needs beyond it."""
+    """Scratch space for a block's heights as floats, with the extra rows that a spline needs."""
 
 
 class _Block(NamedTuple):
-    """Some cells of the lattice. Positions are relative to the ring's centre."""
+    """A rectangle of cells of the lattice. Positions are relative to the ring's centre."""
 
     heights: Floats
-    first: int
-    stride: int
-    columns: int  # of cells
+    first: int  # the index of the first point in `heights`
+    stride: int  # from one row of `heights` to the next
+    columns: int  # the number of cells in a row, which is one less than that of points
     rows: int
-    x: float  # of the first point
+    x: float  # the position of the first point
     y: float
     z: float  # to be added to the heights
     spacing: float
@@ -63,19 +65,20 @@ class _Block(NamedTuple):
 def _extent(probe: Probe, top: float, slope: float) -> Lanes:
     """Return the least and greatest x, then y, at which the ring can touch, from its centre.
 
-    It touches no higher than the ground's top, and with no steeper part than the ground's slope.
-    Both limits are caps around the lowest point of the sphere that the ring is in stretched space.
+    The ring touches no higher than the ground's `top`, and with no part steeper than the ground's
+    `slope`. Both limits are caps around the lowest point of the sphere that the ring is in
+    stretched space.
     """
     axle, squeeze = probe.axle, 1.0 / probe.stretch
     up = along_axle(axle, squeeze, (0.0, 0.0, 1.0))
     per_height = 1.0 / sqrt(dot(up, up))
     cosine = clip((probe.center[2] - top) * per_height / probe.reach, 0.0, 1.0)
     sine = minimum(sqrt(1.0 - cosine * cosine), slope * per_height)
-    ways = pack(-1.0, 1.0, 0.0, 0.0), pack(0.0, 0.0, -1.0, 1.0), broadcast(0.0)
-    ways = along_axle(axle, squeeze, ways)
-    lowest = -dot(ways, up) * per_height
-    around = sqrt(maximum(dot(ways, ways) - lowest * lowest, 0.0))
-    farthest = maximum(lowest, lowest * cosine) + around * sine
+    directions = pack(-1.0, 1.0, 0.0, 0.0), pack(0.0, 0.0, -1.0, 1.0), broadcast(0.0)
+    directions = along_axle(axle, squeeze, directions)
+    lowest = -dot(directions, up) * per_height
+    sideways = sqrt(maximum(dot(directions, directions) - lowest * lowest, 0.0))
+    farthest = maximum(lowest, lowest * cosine) + sideways * sine
     extent: Lanes = farthest * probe.reach * pack(-1.0, 1.0, -1.0, 1.0)
     return extent
 
@@ -84,25 +87,30 @@ def _extent(probe: Probe, top: float, slope: float) -> Lanes:
 def search_lattice(
     terrain: TerrainParams, cells: Floats, search: Search, probe: Probe, relief: Relief
 ) -> None:
-    spacing, first_x, first_y, own = probe.radius * (1.0 / FINENESS), 0.0, 0.0, False
+    """Add to `search` the points of the lattice's triangles that are within the probe's reach."""
+    spacing = probe.radius * (1.0 / FINENESS)
+    first_x, first_y = 0.0, 0.0
+    undivided = False  # the heightmap's cells are the lattice's
     top, slope = relief.top, relief.slope
     if terrain.kind == GRID:
-        parts = -floor(-terrain.resolution / spacing)
-        spacing, first_x, first_y = terrain.resolution / parts, terrain.first_x, terrain.first_y
-        own = parts == 1.0
-        if not own:
+        parts = -floor(-terrain.resolution / spacing)  # rounded up
+        spacing = terrain.resolution / parts
+        first_x, first_y = terrain.first_x, terrain.first_y
+        undivided = parts == 1.0
+        if not undivided:
             top, slope = top + OVERSHOOT * slope * terrain.resolution, _STEEPENING * slope
     x, y, z = probe.center
     if z - top > probe.reach:
         return
-    if own and not relief.holes and has_only_summits(terrain, probe, top):
+    if undivided and not relief.holes and has_only_summits(terrain, probe, top):
         search_summits(terrain, cells, search, probe, top)
         return
     extent = _extent(probe, top, math.inf if relief.holes else slope)
     x, y = x - first_x, y - first_y
     sides = floor((pack(x, x, y, y) + extent) * (1.0 / spacing))
     west, east, south, north = int(sides[0]), int(sides[1]) + 1, int(sides[2]), int(sides[3]) + 1
-    stored = own and not relief.holes and west >= 0 and south >= 0
+    # Where it can, a block reads the heightmap's own cells. Otherwise it is filled first.
+    stored = undivided and not relief.holes and west >= 0 and south >= 0
     stored = stored and east < terrain.columns and north < terrain.rows
     sampled = pointer(doubles(_Heights(), 0))
     for row in range(south, north, _BLOCK):
@@ -125,33 +133,35 @@ def search_lattice(
 
 @inline
 def _datum(probe: Probe) -> float:
-    """Return the height from which a block counts, so that floats round it the same each time."""
+    """Return the height from which a block counts, so that floats round the same each time."""
     datum: float = _DATUM_SPACING * nearest(probe.center[2] * (1.0 / _DATUM_SPACING))
     return datum
 
 
 @routine
 def _sample(terrain: TerrainParams, cells: Floats, probe: Probe, block: _Block) -> None:
-    """Fill a block with heights, one query for each four."""
-    (x, y, _), datum = probe.center, _datum(probe)
+    """Fill a block with heights from the general ground query, four at a time."""
+    x, y, _ = probe.center
+    datum = _datum(probe)
     for row in range(block.rows + 1):
         north = broadcast(y + block.y + row * block.spacing)
         for column in range(0, block.columns + 5, 4):
-            heights = heights_at(terrain, cells, x + _eastings(block, column), north)
+            heights = heights_at(terrain, cells, x + _row_x(block, column), north)
             store(block.heights, row * _STRIDE + column, heights - datum)
 
 
 @inline
 def _knot(place: float, cells: int) -> tuple[int, Lanes]:
-    """Return the first of the four cells that the spline takes at a place, and their weights."""
+    """Return the first of the four cells that the spline uses at a place, and their weights."""
     place = clip(place, -1.0, cells)
     return int(floor(place)) + BORDER - 1, catmull_rom(place - floor(place))[0]
 
 
 @routine
 def _interpolate(terrain: TerrainParams, cells: Floats, probe: Probe, block: _Block) -> None:
-    """Do as `_sample` for a heightmap without holes, along its rows first and then across them."""
-    (x, y, _), datum = probe.center, _datum(probe)
+    """Fill a block from a heightmap without holes: along its rows first, and then across them."""
+    x, y, _ = probe.center
+    datum = _datum(probe)
     per_metre, stride = 1.0 / terrain.resolution, terrain.columns + 2 * BORDER
     west, south = x + block.x - terrain.first_x, y + block.y - terrain.first_y
     lowest = _knot(south * per_metre, terrain.rows)[0]
@@ -165,28 +175,29 @@ def _interpolate(terrain: TerrainParams, cells: Floats, probe: Probe, block: _Bl
     for row in range(block.rows + 1):
         first, weights = _knot((south + row * block.spacing) * per_metre, terrain.rows)
         for column in range(0, block.columns + 5, 4):
-            at, heights = (first - lowest) * _STRIDE + column, broadcast(0.0)
-            for near in range(4):
-                heights = heights + load(along_rows, at + near * _STRIDE) * weights[near]
+            first_point, heights = (first - lowest) * _STRIDE + column, broadcast(0.0)
+            for knot in range(4):
+                heights = heights + load(along_rows, first_point + knot * _STRIDE) * weights[knot]
             store(block.heights, row * _STRIDE + column, heights)
 
 
 @inline
-def _eastings(block: _Block, column: int) -> Lanes:
+def _row_x(block: _Block, column: int) -> Lanes:
+    """Return the x of four points of a row, from `column` on."""
     return block.x + (pack(0.0, 1.0, 2.0, 3.0) + column) * block.spacing
 
 
 @inline
 def _points(probe: Probe, block: _Block, row: int, column: int) -> tuple[Lanes, Lanes, Lanes]:
-    """Return of four points the height, the place along the axle and the stretched distance²."""
-    x, y = _eastings(block, column), block.y + row * block.spacing
+    """Return the height, the place along the axle and the stretched distance² of four points."""
+    x, y = _row_x(block, column), block.y + row * block.spacing
     z = load(block.heights, block.first + row * block.stride + column) + block.z
     along = dot(probe.axle, (x, y, z))
     return z, along, (x * x + y * y + z * z) + (probe.stretch**2 - 1.0) * along * along
 
 
 @inline
-def _spread(a: Lanes, b: Lanes, c: Lanes, d: Lanes) -> Lanes:
+def _range_of(a: Lanes, b: Lanes, c: Lanes, d: Lanes) -> Lanes:
     spread: Lanes = maximum(maximum(a, b), maximum(c, d)) - minimum(minimum(a, b), minimum(c, d))
     return spread
 
@@ -195,8 +206,8 @@ def _spread(a: Lanes, b: Lanes, c: Lanes, d: Lanes) -> Lanes:
 def _corner_limit(probe: Probe, spacing: float, height: Lanes, width: Lanes) -> Lanes:
     """Return the distance² within which a cell must have a corner to come within reach.
 
-    `height` and `width` are its size upward and along the axle. No point of a triangle is nearer,
-    in distance², than its nearest corner less a third of its longest side's square.
+    `height` and `width` are the cell's size upward and along the axle. No point of a triangle is
+    nearer, in distance², than its nearest corner less a third of its longest side's square.
     """
     side = 2.0 * spacing * spacing + height * height + (probe.stretch**2 - 1.0) * width * width
     return probe.reach * probe.reach + side * (1.0 / 3.0)
@@ -204,15 +215,18 @@ def _corner_limit(probe: Probe, spacing: float, height: Lanes, width: Lanes) -> 
 
 @inline
 def _search_block(search: Search, probe: Probe, block: _Block, slope: float) -> None:
-    """Sift the points by the steepest cell that there can be, then each cell by its own size."""
-    axle, height = probe.axle, broadcast(math.sqrt(2.0) * slope * block.spacing)
+    """Search a block's cells that have a corner near enough for the steepest possible cell."""
+    axle = probe.axle
+    height = broadcast(math.sqrt(2.0) * slope * block.spacing)
     width = (abs(axle[0]) + abs(axle[1])) * block.spacing + abs(axle[2]) * height
-    limit, before = _corner_limit(probe, block.spacing, height, width), 0
+    limit = _corner_limit(probe, block.spacing, height, width)
+    near_in_last_row = 0  # as `near`, a bit for each point of a row that is within the limit
     for row in range(block.rows + 1):
         near = 0
         for column in range(0, block.columns + 1, 4):
             near |= lane_bits(_points(probe, block, row, column)[2] < limit) << column
-        corners, before = (near | before) if row else 0, near
+        corners = (near | near_in_last_row) if row else 0
+        near_in_last_row = near
         cells = (corners | corners >> 1) & ((1 << block.columns) - 1)
         while cells:
             column = lowest_bit(cells)
@@ -224,9 +238,10 @@ def _search_block(search: Search, probe: Probe, block: _Block, slope: float) -> 
 def _search_cells(
     search: Search, probe: Probe, block: _Block, row: int, column: int, wanted: int
 ) -> None:
+    """Search four cells of a row: those with a bit in `wanted` that are near for their own size."""
     a, b = _points(probe, block, row, column), _points(probe, block, row, column + 1)
     d, c = _points(probe, block, row + 1, column), _points(probe, block, row + 1, column + 1)
-    height, width = _spread(a[0], b[0], c[0], d[0]), _spread(a[1], b[1], c[1], d[1])
+    height, width = _range_of(a[0], b[0], c[0], d[0]), _range_of(a[1], b[1], c[1], d[1])
     closest = minimum(minimum(a[2], b[2]), minimum(c[2], d[2]))
     whole = (a[2] + b[2]) + (c[2] + d[2]) > 0.0  # a corner in a hole is NaN
     wanted &= lane_bits(whole & (closest < _corner_limit(probe, block.spacing, height, width)))

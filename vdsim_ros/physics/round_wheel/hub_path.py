@@ -1,7 +1,8 @@
 """The path of a round wheel's hub over sharp ground, for the bodies that have no suspension.
 
-Each wheel carries its share of the weight on a ring. The height that it reports includes the energy
-in the ring's sideways shift, so the slope that it reports is continuous and is that height's own.
+Each wheel carries a constant load on the ring of `ring.py`. The height that is reported for the
+wheel includes the energy in the ring's sideways shift, divided by the load. The reported slope is
+therefore continuous, and is the gradient of the reported height. This model is our own.
 """
 
 from typing import NamedTuple
@@ -40,7 +41,9 @@ _UP = (0.0, 0.0, 1.0)
 
 
 class HubPath(NamedTuple):
-    ground: Ground  # as a point would have to find it, for the hub to be where it is
+    """The ground that the four hubs follow, as a body without suspension is to see it."""
+
+    ground: Ground  # the ground on which a point contact would put the hub where the ring does
     twist: Lanes  # the ground's moment about the vertical through each hub, per newton of load
     in_use: bool  # some wheel is on sharp ground
     blocked: bool  # a wheel is moving against ground that reaches its hub
@@ -48,7 +51,7 @@ class HubPath(NamedTuple):
 
 @inline
 def _stand_off(wheel: RoundWheel, slope_x: float, slope_y: float) -> float:
-    """Return how far above a plane of this slope the hub's path runs."""
+    """Return how far above a plane of this slope the hub's path runs, in m."""
     x, y = clip(slope_x, -1.0, 1.0), clip(slope_y, -1.0, 1.0)
     across, along = wheel.axle[0] * x + wheel.axle[1] * y, wheel.axle[1] * x - wheel.axle[0] * y
     rigid = sqrt(wheel.radius**2 * (1.0 + along * along) + (wheel.half_width * across) ** 2)
@@ -58,10 +61,12 @@ def _stand_off(wheel: RoundWheel, slope_x: float, slope_y: float) -> float:
 
 @inline
 def _path_of(ring: RingState, wheel: RoundWheel) -> Lanes:
-    """Return the height, its two slopes and the twist."""
-    x, y, per_sag = ring.shift[0], ring.shift[1], 1.0 / wheel.sag
-    highest = greatest(where(pack(0.0, 1.0, 2.0, 3.0) < ring.points, ring.z, -1e30))
-    height = minimum(ring.center[2] + 0.5 * (x * x + y * y) * per_sag, highest + wheel.radius)
+    """Return, as four lanes, the reported height under a ring, its two slopes and the twist."""
+    x, y = ring.shift[0], ring.shift[1]
+    per_sag = 1.0 / wheel.sag
+    highest_support = greatest(where(pack(0.0, 1.0, 2.0, 3.0) < ring.points, ring.z, -1e30))
+    energy_per_load = 0.5 * (x * x + y * y) * per_sag
+    height = minimum(ring.center[2] + energy_per_load, highest_support + wheel.radius)
     return pack(height - ring.stand_off, -x * per_sag, -y * per_sag, ring.moment[2] * per_sag)
 
 
@@ -74,7 +79,10 @@ def _point_ground(
     y: Lanes,
     on_rings: bool,
 ) -> Ground:
-    """Return the ground under the hubs, of which only the friction matters if all are on rings."""
+    """Return the ground straight under the hubs.
+
+    If all the wheels are on rings and no hole is near, only the friction is looked up.
+    """
     terrain, last, zero = around.terrain, state.last_evaluation.ground, broadcast(0.0)
     if on_rings and not state.nearby_ground.holes:
         return Ground(last, zero, zero, friction_at(terrain, around.cells, x, y), zero + 1.0)
@@ -90,36 +98,44 @@ def follow_hubs(
     axle: Vector,
     keep: bool,
 ) -> HubPath:
-    """Find the ground under each wheel: by its ring near sharp ground, unless it is over a hole."""
-    shape, rings, (x, y) = vehicle.ring, rings_to_move(state, Rings(), keep), hub
+    """Return the ground under each wheel, found by its ring where the ground is sharp.
+
+    A wheel over a hole has no ring. `hub` is the hubs' x and y, and `axle` their spin axes, both in
+    the map. Without `keep`, no state changes.
+    """
+    shape = vehicle.ring
+    rings = rings_to_move(state, Rings(), keep)
+    x, y = hub
     reliefs = reliefs_around(around, rings, shape, x, y, axle)
     sharp = reliefs.bend > shape.sharp_bend
-    ground = _point_ground(
-        vehicle, state, around, x, y, lane_bits(sharp & (rings_in_use(rings) > 0.0)) == 15
-    )
+    all_on_rings = lane_bits(sharp & (rings_in_use(rings) > 0.0)) == 0b1111
+    ground = _point_ground(vehicle, state, around, x, y, all_on_rings)
     bump = rise_x = rise_y = broadcast(0.0)
-    if around.terrain.roughness.cells > 0:  # it lifts the ring as a whole
+    if around.terrain.roughness.cells > 0:  # roughness lifts the ring as a whole
         bump, rise_x, rise_y = roughness_at(around.terrain, around.cells, x, y)
     height = slope_x = slope_y = twist = broadcast(0.0)
-    wanted, blocked = lane_bits(sharp & (ground.valid > 0.0)), False
-    for at in range(4):
-        ring, radius = ring_of(rings, at), shape.radius[at]
-        if not wanted >> at & 1:
+    needs_ring = lane_bits(sharp & (ground.valid > 0.0))
+    blocked = False
+    for lane in range(4):
+        ring, radius = ring_of(rings, lane), shape.radius[lane]
+        if not needs_ring >> lane & 1:
             ring.in_use = 0
             continue
-        center, lift = (x[at], y[at], ground.height[at] - bump[at] + radius), (0.0, 0.0, SOFTNESS)
+        center = x[lane], y[lane], ground.height[lane] - bump[lane] + radius
+        lift = 0.0, 0.0, SOFTNESS
         wheel = RoundWheel(
-            center, in_lane(axle, at), _UP, radius, shape.half_width[at], lift, shape.sag[at]
+            center, in_lane(axle, lane), _UP, radius, shape.half_width[lane], lift, shape.sag[lane]
         )
         if not ring.in_use:
             start_ring(ring, center)
-            east, north = ground.slope_x[at], ground.slope_y[at]
+            plane_x, plane_y = ground.slope_x[lane], ground.slope_y[lane]
             if not state.placed:  # a wheel may start on an edge, whose own slope says nothing
-                east, north = _plane_through(x, y, ground.height)
-            ring.stand_off = _stand_off(wheel, east - rise_x[at], north - rise_y[at])
-        blocked |= rest_ring(around, ring, wheel, relief_of(reliefs, at), 0.0)
-        ring.in_use = ring.points > 0  # or it has gone over a drop that is too deep to follow
-        path, here = _path_of(ring, wheel), abs(pack(0.0, 1.0, 2.0, 3.0) - at) < 0.5
+                plane_x, plane_y = _plane_through(x, y, ground.height)
+            ring.stand_off = _stand_off(wheel, plane_x - rise_x[lane], plane_y - rise_y[lane])
+        blocked |= rest_ring(around, ring, wheel, relief_of(reliefs, lane), 0.0)
+        ring.in_use = ring.points > 0  # it has none over a drop that is too deep to follow
+        path = _path_of(ring, wheel)
+        here = abs(pack(0.0, 1.0, 2.0, 3.0) - lane) < 0.5  # true in this wheel's lane only
         height, twist = where(here, path[0], height), where(here, path[3], twist)
         slope_x, slope_y = where(here, path[1], slope_x), where(here, path[2], slope_y)
     on_ring = rings_in_use(rings) > 0.0

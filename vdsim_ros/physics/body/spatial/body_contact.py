@@ -1,6 +1,9 @@
-"""The body itself against the ground: its roof corners, its corners at half height and the hubs.
+"""Contact between the ground and the shell of the spatial body, as in a rollover.
 
-Nothing underneath touches, or a nose would dig into a loop.
+The shell is twelve points: the roof's corners, the body's corners at half height, and the hubs'
+outer faces. It has no points underneath, or a nose would dig into a loop. Each point has a textbook
+penalty contact with Coulomb friction. The choice of points and the limit on their depth are our
+own.
 """
 
 from vdsim_ros.physics.body.halting import halt
@@ -22,14 +25,15 @@ from vdsim_ros.physics.numerics.vectors import Vector, apply, dot, minus, plus, 
 from vdsim_ros.physics.params import Surroundings, VehicleParams
 from vdsim_ros.physics.state import HIT_STEP, Touch, VehicleState
 
-BODY_FRICTION = 0.5  # times the road's mu
-UPRIGHT = 0.87  # the cosine of the tilt up to which sharp ground is judged by the hull's boxes
-_EMERGING = 0.2  # m/s at which a point comes out of ground that it was found in
+BODY_FRICTION = 0.5  # the shell's friction, as a share of the road's mu
+UPRIGHT = 0.87  # the cosine of the tilt up to which `body/clearance.py` judges sharp ground
+_DEPTH_CATCH_UP = 0.2  # m/s by which a point's depth may grow faster than its own motion explains
 _DEEPEST = 0.05  # of the body's height; a point that is found deeper has run into a step
 
 
 @inline
-def _points(vehicle: VehicleParams, corners: Corners) -> tuple[Vector, Vector, Vector]:
+def _shell_points(vehicle: VehicleParams, corners: Corners) -> tuple[Vector, Vector, Vector]:
+    """Return the shell's points in `base_link`: on the roof, at half height and on the hubs."""
     shell = vehicle.shell
     roof = broadcast(vehicle.chassis.height)
     hubs = plus(corners.hub, scaled(corners.axle, shell.hub_face))
@@ -38,8 +42,11 @@ def _points(vehicle: VehicleParams, corners: Corners) -> tuple[Vector, Vector, V
 
 @inline
 def may_touch(vehicle: VehicleParams, corners: Corners) -> bool:
-    """Judged by the plane under the nearest wheel, which costs no query of the ground."""
-    roof, waist, hubs = _points(vehicle, corners)
+    """Tell whether the shell is near enough to the ground that its contact must be computed.
+
+    Each corner is judged by the ground's plane under its wheel, which costs no query of the ground.
+    """
+    roof, waist, hubs = _shell_points(vehicle, corners)
     normal, margin = corners.normal, 0.15 * vehicle.chassis.height
     lowest = minimum(minimum(dot(normal, roof), dot(normal, waist)) - margin, dot(normal, hubs))
     clearance = lowest - dot(normal, corners.hub) + corners.distance
@@ -47,7 +54,7 @@ def may_touch(vehicle: VehicleParams, corners: Corners) -> bool:
     if any_lane(corners.on_ring > 0.0):  # a ring's normal says little of the ground around it
         if corners.to_map[2][2] < UPRIGHT:
             return True
-        if not vehicle.shell.bears:  # any touch halts it, which the hull's boxes see to
+        if not vehicle.shell.bears:  # any contact halts the vehicle, and `clearance.py` finds it
             close = close & (corners.on_ring < 1.0)
     return any_lane(close)
 
@@ -56,15 +63,21 @@ def may_touch(vehicle: VehicleParams, corners: Corners) -> bool:
 def shell_wrench(
     vehicle: VehicleParams, state: VehicleState, around: Surroundings, corners: Corners, keep: bool
 ) -> Wrench:
-    """With `keep`, the points' memory moves on by half a step."""
-    roof, waist, hubs = _points(vehicle, corners)
-    wrench = _touch(vehicle, state, around, corners, state.roof, roof, keep)
-    wrench = joined(wrench, _touch(vehicle, state, around, corners, state.waist, waist, keep))
-    return joined(wrench, _touch(vehicle, state, around, corners, state.hubs, hubs, keep))
+    """Return the ground's force and moment on the shell, in body axes.
+
+    With `keep`, each point's stored depth and friction advance by half a step, and a point that has
+    run into a step halts the vehicle.
+    """
+    roof, waist, hubs = _shell_points(vehicle, corners)
+    wrench = _contact_wrench(vehicle, state, around, corners, state.roof, roof, keep)
+    wrench = joined(
+        wrench, _contact_wrench(vehicle, state, around, corners, state.waist, waist, keep)
+    )
+    return joined(wrench, _contact_wrench(vehicle, state, around, corners, state.hubs, hubs, keep))
 
 
 @routine
-def _touch(
+def _contact_wrench(
     vehicle: VehicleParams,
     state: VehicleState,
     around: Surroundings,
@@ -73,14 +86,21 @@ def _touch(
     points: Vector,
     keep: bool,
 ) -> Wrench:
-    """A spring and damper along the normal; along the surface the same, up to the friction."""
+    """Return the ground's force and moment on four points of the shell.
+
+    A spring and a damper act along the normal. The same act along the surface, up to the friction
+    limit.
+    """
     shell, span = vehicle.shell, 0.5 * vehicle.timing.step
-    at = in_map(state.now, corners.to_map, points)
-    surface = surface_near(around, state.surface_tracking, at, at, 0.5 * vehicle.chassis.height)
-    velocity, normal = apply(corners.to_map, velocity_at(state.now, points)), surface.normal
+    position = in_map(state.now, corners.to_map, points)
+    surface = surface_near(
+        around, state.surface_tracking, position, position, 0.5 * vehicle.chassis.height
+    )
+    normal = surface.normal
+    velocity = apply(corners.to_map, velocity_at(state.now, points))
     sinking = -dot(velocity, normal)
     # A point gets no deeper than its own motion takes it, so that a step creates no energy.
-    depth = minimum(-surface.distance, memory.depth + span * (sinking + _EMERGING))
+    depth = minimum(-surface.distance, memory.depth + span * (sinking + _DEPTH_CATCH_UP))
     depth = maximum(depth, 0.0) * surface.valid
     unexplained = (-surface.distance - depth) * surface.valid
     if keep and any_lane(unexplained > _DEEPEST * vehicle.chassis.height):
@@ -88,14 +108,20 @@ def _touch(
     load = where(depth > 0.0, maximum(shell.stiffness * depth + shell.damping * sinking, 0.0), 0.0)
 
     sliding = plus(velocity, scaled(normal, sinking))
-    held = minus((memory.x, memory.y, memory.z), scaled(sliding, shell.stiffness * span))
-    held = minus(held, scaled(normal, dot(held, normal)))
+    spring_force = minus((memory.x, memory.y, memory.z), scaled(sliding, shell.stiffness * span))
+    spring_force = minus(spring_force, scaled(normal, dot(spring_force, normal)))
     limit = BODY_FRICTION * surface.mu * state.driver.mu * load
-    held = scaled(held, minimum(limit / sqrt(dot(held, held) + TINY), 1.0))
-    friction = minus(held, scaled(sliding, shell.damping))
+    spring_force = scaled(
+        spring_force, minimum(limit / sqrt(dot(spring_force, spring_force) + TINY), 1.0)
+    )
+    friction = minus(spring_force, scaled(sliding, shell.damping))
     friction = scaled(friction, minimum(limit / sqrt(dot(friction, friction) + TINY), 1.0))
     if keep:
-        memory.depth, memory.x, memory.y, memory.z = depth, held[0], held[1], held[2]
-    return wrench_of(
-        points, apply(transposed(corners.to_map), plus(friction, scaled(normal, load)))
-    )
+        memory.depth, memory.x, memory.y, memory.z = (
+            depth,
+            spring_force[0],
+            spring_force[1],
+            spring_force[2],
+        )
+    force_in_map = plus(friction, scaled(normal, load))
+    return wrench_of(points, apply(transposed(corners.to_map), force_in_map))

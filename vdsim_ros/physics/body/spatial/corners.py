@@ -1,4 +1,9 @@
-"""Where each wheel of the spatial body is, how it meets the ground, and what load it carries."""
+"""Where each wheel of the spatial body is, how it meets the ground, and what load it carries.
+
+On smooth ground a wheel is a thin disc on the ground's tangent plane, and its load comes from the
+textbook linear spring and damper. On sharp ground, such as a kerb, it is the ring of
+`physics/round_wheel/`. That ring, and the fading of tire force at great camber, are our own.
+"""
 
 from typing import NamedTuple
 
@@ -36,26 +41,29 @@ _COS_60, _COS_80 = 0.5, 0.17364817766693041  # a tire's force fades out between 
 
 
 class Corners(NamedTuple):
-    """Vectors are in body axes, and positions in `base_link`."""
+    """The geometry and the velocities of the four wheels at one instant.
 
-    to_map: Matrix
+    Vectors are in body axes, and positions in `base_link`.
+    """
+
+    to_map: Matrix  # the rotation from body axes into the map's
     linkage: WheelPath
     hub: Vector
     path: Vector  # the hub's motion per travel
-    axle: Vector
-    point: Vector  # of contact: in the wheel's plane, toward the surface
+    axle: Vector  # the unit vector along the spin axis, to the left
+    point: Vector  # the contact point: in the wheel's plane, from the hub toward the surface
     forward: Vector  # with `left` and `normal`, the contact frame
     left: Vector
     normal: Vector
-    distance: Lanes  # of the hub from the surface
-    deflection: Lanes  # negative in the air
+    distance: Lanes  # m from the hub to the surface
+    deflection: Lanes  # m; negative in the air
     bearing: Lanes  # the share of its load that a tire at this camber carries
     camber: Lanes
-    vx: Lanes  # of the upright at the contact point, in the contact frame
+    vx: Lanes  # m/s; the upright's velocity at the contact point, in the contact frame
     vy: Lanes
-    sinking: Lanes
+    sinking: Lanes  # m/s toward the surface
     mu: Lanes
-    valid: Lanes
+    valid: Lanes  # 0 over a hole, otherwise 1
     on_ring: Lanes  # 1 on sharp ground, otherwise 0
     twist: Lanes  # the moment about the normal per newton of load
     blocked: bool  # a wheel is moving against ground that reaches its hub
@@ -63,22 +71,25 @@ class Corners(NamedTuple):
 
 @inline
 def linear_velocity(now: Motion) -> Vector:
+    """Return the velocity of `base_link` in body axes."""
     return now.vx, now.vy, now.vz
 
 
 @inline
 def angular_velocity(now: Motion) -> Vector:
+    """Return the body's angular velocity in body axes."""
     return now.roll_rate, now.pitch_rate, now.yaw_rate
 
 
 @inline
 def velocity_at(now: Motion, point: Vector) -> Vector:
-    """Of a point that is fixed to the body."""
+    """Return the velocity, in body axes, of a point that is fixed in `base_link`."""
     return plus(linear_velocity(now), cross(angular_velocity(now), point))
 
 
 @inline
 def in_map(now: Motion, to_map: Matrix, point: Vector) -> Vector:
+    """Return the position in the map of a point that is given in `base_link`."""
     return plus((now.x, now.y, now.z), apply(to_map, point))
 
 
@@ -86,42 +97,50 @@ def in_map(now: Motion, to_map: Matrix, point: Vector) -> Vector:
 def find_corners(
     vehicle: VehicleParams, state: VehicleState, around: Surroundings, keep: bool
 ) -> Corners:
-    """Smooth ground is its tangent plane. With `keep`, the rings that meet sharp ground move on."""
+    """Return each wheel's position, contact frame, deflection and velocity at `state.now`.
+
+    With `keep`, the rings of wheels on sharp ground keep their new places.
+    """
     now, radius = state.now, vehicle.tire.radius
     to_map = rotation_matrix(now.qx, now.qy, now.qz, now.qw)
     to_body = transposed(to_map)
     linkage = wheel_path(vehicle, state)
     hub, path, axle = linkage.hub, linkage.rate, linkage.axle
 
-    center, zero = in_map(now, to_map, hub), broadcast(0.0)
+    hub_in_map = in_map(now, to_map, hub)
+    zero = broadcast(0.0)
     rings = RingContact(zero, (zero, zero, zero), zero, (zero, zero, zero), zero, zero, False)
     if state.nearby_ground.near:
-        rings = press_rings(vehicle, state, around, center, apply(to_map, axle), to_body[2], keep)
+        rings = press_rings(
+            vehicle, state, around, hub_in_map, apply(to_map, axle), to_body[2], keep
+        )
     on_ring = rings.in_use > 0.0
     surface = NearestSurface(zero, rings.normal, rings.mu, rings.in_use, zero)
     if any_lane(rings.in_use < 1.0):
-        probe = expected_contact(around, center, to_body[2], radius, vehicle.chassis.height)
+        probe = expected_contact(around, hub_in_map, to_body[2], radius, vehicle.chassis.height)
         surface = surface_near(
-            around, state.surface_tracking, center, probe, vehicle.chassis.height
+            around, state.surface_tracking, hub_in_map, probe, vehicle.chassis.height
         )
     normal, distance, mu, valid = surface.normal, surface.distance, surface.mu, surface.valid
     if any_lane(on_ring):
         normal = chosen(on_ring, rings.normal, normal)
 
     normal = apply(to_body, normal)
-    lean = dot(axle, normal)
-    upright = sqrt(maximum(1.0 - lean * lean, 1e-4))
-    forward = scaled(cross(axle, normal), 1.0 / upright)
+    sin_camber = dot(axle, normal)
+    cos_camber = sqrt(maximum(1.0 - sin_camber * sin_camber, 1e-4))
+    forward = scaled(cross(axle, normal), 1.0 / cos_camber)
     left = cross(normal, forward)
-    reach = clip(distance * (1.0 / upright), 0.0, radius)
-    point = minus(hub, scaled(cross(forward, axle), reach))
-    deflection = where(valid > 0.0, radius * upright - distance, -radius)
-    bearing = clip((upright - _COS_80) * (1.0 / (_COS_60 - _COS_80)), 0.0, 1.0)
+    hub_to_contact = clip(distance * (1.0 / cos_camber), 0.0, radius)
+    point = minus(hub, scaled(cross(forward, axle), hub_to_contact))
+    deflection = where(valid > 0.0, radius * cos_camber - distance, -radius)
+    load_share = clip((cos_camber - _COS_80) * (1.0 / (_COS_60 - _COS_80)), 0.0, 1.0)
     if any_lane(on_ring):  # a ring pushes back from any side, and only its grip fades
         point = chosen(on_ring, plus(hub, apply(to_body, rings.arm)), point)
         deflection = where(on_ring, rings.deflection, deflection)
-        distance, valid = where(on_ring, radius - deflection, distance), where(on_ring, 1.0, valid)
-        mu, bearing = where(on_ring, rings.mu * bearing, mu), where(on_ring, 1.0, bearing)
+        distance = where(on_ring, radius - deflection, distance)
+        valid = where(on_ring, 1.0, valid)
+        mu = where(on_ring, rings.mu * load_share, mu)
+        load_share = where(on_ring, 1.0, load_share)
 
     velocity = plus(velocity_at(now, point), scaled(path, now.travel_rate))
     if has_linkage(vehicle):
@@ -138,8 +157,8 @@ def find_corners(
         normal,
         distance,
         deflection,
-        bearing,
-        angle_of(upright, lean),
+        load_share,
+        angle_of(cos_camber, sin_camber),
         dot(velocity, forward),
         dot(velocity, left),
         -dot(velocity, normal),
@@ -153,6 +172,7 @@ def find_corners(
 
 @inline
 def tire_loads(vehicle: VehicleParams, corners: Corners, sinking: Lanes) -> Lanes:
+    """Return each tire's normal load in N. `sinking` is the rate of its deflection in m/s."""
     tire, deflection = vehicle.tire, corners.deflection
     load = maximum(tire.vertical_stiffness * deflection + tire.vertical_damping * sinking, 0.0)
     result: Lanes = where(deflection > 0.0, load * corners.bearing, 0.0)

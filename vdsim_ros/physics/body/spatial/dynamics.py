@@ -1,6 +1,9 @@
-"""The spatial body of L3 to L5: a free rigid body, four wheel travels and four spins.
+"""The spatial body of levels L3 to L5: a free rigid body, four wheel travels and four spins.
 
-The levels differ in the wheels' paths, and when more than tires meet the ground: only L5 goes on.
+The levels differ in the wheels' paths, and in what follows when the body itself meets the ground:
+L3 and L4 halt, and L5 goes on. This module orders one evaluation of the forces and advances the
+state, by textbook rigid-body and quaternion kinematics. `corners.py` finds the wheels' contacts,
+`forces.py` gathers the forces, and `inertia.py` holds the equations of motion.
 """
 
 from vdsim_ros.physics.body.clearance import meet_hull
@@ -54,33 +57,35 @@ from vdsim_ros.physics.state import FELL, HIT_STEP, TIPPED, Motion, VehicleState
 from vdsim_ros.physics.tire.contact_force import Contact, advance_tires, contact_force, grip_in_step
 from vdsim_ros.physics.tire.steady_curve import Grip
 
-_OVERTURNED = 0.17  # the cosine of the tilt at which looking straight down is no use
+_OVERTURNED = 0.17  # the cosine of the tilt (80°) beyond which a downward ground query is no use
 
 
 @inline
 def advance_stage(
     vehicle: VehicleParams, state: VehicleState, around: Surroundings, span: float
 ) -> None:
+    """Evaluate the forces at `state.now`, and set it to `state.start` moved on by `span`."""
     _evaluate(vehicle, state, around, span, False)
 
 
 @routine
 def observe(vehicle: VehicleParams, state: VehicleState, around: Surroundings) -> None:
+    """Fill the body's and the wheels' outputs, without moving the vehicle."""
     copy_motion(state.now, state.start)
     _evaluate(vehicle, state, around, 0.5 * vehicle.timing.step, True)
 
 
 @routine
 def _evaluate(
-    vehicle: VehicleParams, state: VehicleState, around: Surroundings, span: float, looking: bool
+    vehicle: VehicleParams, state: VehicleState, around: Surroundings, span: float, observing: bool
 ) -> None:
-    """The forces at `state.now`; then either the outputs, or the motion that they make."""
-    if state.halted and not looking:
+    """Compute the forces at `state.now`, then fill the outputs if `observing`, or else move."""
+    if state.halted and not observing:
         return
     start, now = state.start, state.now
-    corners = find_corners(vehicle, state, around, not looking)
+    corners = find_corners(vehicle, state, around, not observing)
     load = tire_loads(vehicle, corners, corners.sinking)
-    first_stage = span < vehicle.timing.step and not looking
+    first_stage = span < vehicle.timing.step and not observing
     grip = grip_in_step(vehicle, state, load, corners.mu, first_stage)
     mobility = kept_mobility(state) if first_stage else mobility_at(vehicle, corners)
     if span == vehicle.timing.step:
@@ -91,17 +96,19 @@ def _evaluate(
     shell = NO_WRENCH
     body_low = may_touch(vehicle, corners)
     if body_low:
-        shell = shell_wrench(vehicle, state, around, corners, not looking)
-    fx, mz = contact.fx if looking else fx, contact.mz + load * corners.twist
+        shell = shell_wrench(vehicle, state, around, corners, not observing)
+    fx = contact.fx if observing else fx
+    mz = contact.mz + load * corners.twist
     force = tire_force(corners, fx, contact.fy, load)
     spin_up = (spin - start.spin) * (1.0 / span)
     motion = respond(vehicle, state, around, corners, mobility, force, mz, torques, spin_up, shell)
-    if looking:
+    if observing:
         observe_body(vehicle, state, corners, motion)
         observe_wheels(state, corners, contact, fx, load)
         return
-    _leave_feel(vehicle, state, around, corners, grip, contact, load)
-    state.last_evaluation.knocked = touching = dot(shell.force, shell.force) > 0.0
+    _record_evaluation(vehicle, state, around, corners, grip, contact, load)
+    touching = dot(shell.force, shell.force) > 0.0
+    state.last_evaluation.knocked = touching
     state.last_evaluation.body_low = body_low
     _check_limits(vehicle, state, around, corners, touching)
     if not state.halted:
@@ -113,14 +120,16 @@ def _evaluate(
 def _move(
     start: Motion, now: Motion, corners: Corners, motion: Accelerations, spin: Lanes, span: float
 ) -> None:
+    """Set `now` to `start` moved on by `span`, at the present velocities and accelerations."""
     velocity, omega = linear_velocity(now), angular_velocity(now)
     east, north, up = apply(corners.to_map, velocity)
     now.x, now.y, now.z = start.x + span * east, start.y + span * north, start.z + span * up
 
-    axis, half = (now.qx, now.qy, now.qz), 0.5 * span
-    turn = minus(scaled(omega, now.qw), cross(omega, axis))
-    x, y, z = plus((start.qx, start.qy, start.qz), scaled(turn, half))
-    _set_attitude(now, x, y, z, start.qw - half * dot(axis, omega))
+    # The quaternion's rate is half of its product with the angular velocity.
+    vector_part, half_span = (now.qx, now.qy, now.qz), 0.5 * span
+    twice_rate = minus(scaled(omega, now.qw), cross(omega, vector_part))
+    x, y, z = plus((start.qx, start.qy, start.qz), scaled(twice_rate, half_span))
+    _set_attitude(now, x, y, z, start.qw - half_span * dot(vector_part, omega))
 
     ax, ay, az = minus(motion.linear, cross(omega, velocity))
     now.vx, now.vy, now.vz = start.vx + span * ax, start.vy + span * ay, start.vz + span * az
@@ -129,18 +138,19 @@ def _move(
     now.yaw_rate = start.yaw_rate + span * motion.angular[2]
     now.travel = start.travel + span * now.travel_rate
     now.travel_rate = start.travel_rate + span * motion.travel
-    now.spin, now.yaw = spin, start.yaw
+    now.spin = spin
+    now.yaw = start.yaw  # it is set from the quaternion after each control period
 
 
 @inline
 def _set_attitude(now: Motion, x: float, y: float, z: float, w: float) -> None:
-    """The quaternion is so nearly of unit length that a step of Newton's method makes it so."""
+    """Store a quaternion that is nearly of unit length, normalised by one Newton step."""
     scale = 1.5 - 0.5 * ((x * x + y * y) + (z * z + w * w))
     now.qx, now.qy, now.qz, now.qw = x * scale, y * scale, z * scale, w * scale
 
 
 @inline
-def _leave_feel(
+def _record_evaluation(
     vehicle: VehicleParams,
     state: VehicleState,
     around: Surroundings,
@@ -149,33 +159,30 @@ def _leave_feel(
     contact: Contact,
     load: Lanes,
 ) -> None:
-    last_evaluation, tracking, terrain = (
-        state.last_evaluation,
-        state.surface_tracking,
-        around.terrain,
-    )
+    """Store what the next evaluation and the driver need, and which surface the vehicle is on."""
+    last_evaluation, tracking = state.last_evaluation, state.surface_tracking
+    terrain = around.terrain
     gravity = gravity_in(corners.to_map)
-    last_evaluation.hub_speed, last_evaluation.gravity_x = corners.vx, gravity[0]
-    last_evaluation.grade_pull = gravity[0] - 0.25 * total(
-        corners.normal[0] * dot(corners.normal, gravity)
-    )
-    last_evaluation.peak_x, last_evaluation.side_usage = (
-        grip.peak_x,
-        contact.fy * (1.0 / grip.peak_y),
-    )
-    last_evaluation.friction_scale, last_evaluation.sunk, last_evaluation.obstruction = (
-        grip.scale,
-        corners.deflection,
-        0.0,
-    )
+    # The part of gravity along the road's normal has an x in the axes of a pitched body.
+    normal_gravity_x = 0.25 * total(corners.normal[0] * dot(corners.normal, gravity))
+    last_evaluation.hub_speed = corners.vx
+    last_evaluation.gravity_x = gravity[0]
+    last_evaluation.grade_pull = gravity[0] - normal_gravity_x
+    last_evaluation.peak_x = grip.peak_x
+    last_evaluation.side_usage = contact.fy * (1.0 / grip.peak_y)
+    last_evaluation.friction_scale = grip.scale
+    last_evaluation.sunk = corners.deflection
+    last_evaluation.obstruction = 0.0
     if any_lane(corners.on_ring > 0.0):
         last_evaluation.sunk = corners.deflection * abs(corners.normal[2])
         last_evaluation.obstruction = total(load * corners.normal[0])
     if terrain.kind == LOOP:
         follow_loop(terrain.loop, tracking, state.now.x, state.now.z)
     elif terrain.kind == MESH and vehicle.shell.bears:
+        # Keep the mean normal under the wheels that are near the mesh. On a kerb, the body's z
+        # stands for the normal.
         near = corners.deflection > -0.9 * vehicle.tire.radius
-        normal = chosen(corners.on_ring > 0.0, (0.0, 0.0, 1.0), corners.normal)  # not a kerb's
+        normal = chosen(corners.on_ring > 0.0, (0.0, 0.0, 1.0), corners.normal)
         up = unit(apply(corners.to_map, summed(scaled(normal, where(near, 1.0, 0.0)))))
         tracking.up_x, tracking.up_y, tracking.up_z = up if any_lane(near) else (0.0, 0.0, 1.0)
 
@@ -188,6 +195,7 @@ def _check_limits(
     corners: Corners,
     touching: bool,
 ) -> None:
+    """Record a collision of the body, and halt a vehicle that is blocked, tipped or fallen."""
     if touching:
         note_strike(state)
     if corners.blocked or any_lane(corners.deflection > vehicle.tire.radius):
@@ -200,26 +208,31 @@ def _check_limits(
 
 @inline
 def skip_stage(vehicle: VehicleParams, state: VehicleState) -> None:
+    """Normalise the quaternion, which has been extrapolated by half a step."""
     now = state.now
     _set_attitude(now, now.qx, now.qy, now.qz, now.qw)
 
 
 @inline
 def constrain(vehicle: VehicleParams, state: VehicleState) -> None:
-    """Nothing: each variable here is free."""
+    """Do nothing, since every variable of this body is free."""
 
 
 @inline
 def catch_up(state: VehicleState) -> None:
-    """Yaw follows the quaternion, without wrapping."""
+    """Set the yaw from the quaternion. The yaw is continuous, and does not wrap at ±π."""
     now = state.now
+    # These are half of the map's x and y of the body's x axis.
     east, north = 0.5 - now.qy * now.qy - now.qz * now.qz, now.qx * now.qy + now.qz * now.qw
     now.yaw += wrap_angle(atan2(north, east) - now.yaw)
 
 
 @routine
 def check_hull(vehicle: VehicleParams, state: VehicleState, around: Surroundings) -> None:
-    """A body that is tipping, or that bears on the ground close to it, is left to its corners."""
+    """Record a collision, and halt if need be, where sharp ground has entered the body.
+
+    A body that is tipping, or an L5 body that is close to the ground, is left to `body_contact.py`.
+    """
     now, origin = state.now, (state.now.x, state.now.y, state.now.z)
     to_map = rotation_matrix(now.qx, now.qy, now.qz, now.qw)
     if to_map[2][2] < UPRIGHT or (vehicle.shell.bears and state.last_evaluation.body_low):
@@ -231,4 +244,5 @@ def check_hull(vehicle: VehicleParams, state: VehicleState, around: Surroundings
 
 @inline
 def place(vehicle: VehicleParams, state: VehicleState, around: Surroundings) -> None:
+    """Put a new vehicle in equilibrium."""
     settle(vehicle, state, around)

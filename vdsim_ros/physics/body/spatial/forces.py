@@ -1,4 +1,8 @@
-"""All that acts on the spatial body from outside, gathered for its equations of motion."""
+"""The external forces on the spatial body, gathered for its equations of motion.
+
+Drag and downforce grow with the square of the speed, and each spinning wheel is a gyroscope, as in
+textbook mechanics. The treatment of the engine's inertia is our own approximation.
+"""
 
 from vdsim_ros.physics.body.spatial.corners import Corners, angular_velocity, velocity_at
 from vdsim_ros.physics.body.spatial.guide_rail import rail_forces
@@ -20,19 +24,22 @@ NO_WRENCH = Wrench((0.0, 0.0, 0.0), (0.0, 0.0, 0.0))
 
 @inline
 def air_wrench(chassis: ChassisParams, now: Motion) -> Wrench:
-    """Drag at the CG, and downforce on the body above each axle."""
+    """Return the wrench of drag at the CG, and of downforce on the body above each axle."""
     center = chassis.cg_x, 0.0, chassis.cg_z
     velocity = velocity_at(now, center)
     drag = scaled(velocity, -chassis.drag * sqrt(dot(velocity, velocity)))
-    down = now.vx * now.vx * chassis.downforce
-    pressing = Wrench((0.0, 0.0, -total(down)), (0.0, total(down * chassis.wheel_x), 0.0))
-    return joined(Wrench(drag, cross(center, drag)), pressing)
+    downforce = now.vx * now.vx * chassis.downforce
+    downforce_wrench = Wrench(
+        (0.0, 0.0, -total(downforce)), (0.0, total(downforce * chassis.wheel_x), 0.0)
+    )
+    return joined(Wrench(drag, cross(center, drag)), downforce_wrench)
 
 
 @inline
 def tire_force(corners: Corners, fx: Lanes, fy: Lanes, load: Lanes) -> Vector:
-    along = plus(scaled(corners.forward, fx), scaled(corners.left, fy))
-    return plus(along, scaled(corners.normal, load))
+    """Return each tire's force in body axes, from its components in the contact frame."""
+    tangential = plus(scaled(corners.forward, fx), scaled(corners.left, fy))
+    return plus(tangential, scaled(corners.normal, load))
 
 
 @inline
@@ -48,7 +55,12 @@ def respond(
     spin_up: Lanes,
     shell: Wrench,
 ) -> Accelerations:
-    """Drive and brake torques are internal: the body feels the change in the wheels' momentum."""
+    """Return the accelerations under the tires' `force` and `mz`, the air and the `shell`.
+
+    `spin_up` is each wheel's angular acceleration about its axle, in rad/s². Drive and brake
+    torques are internal to the vehicle, so the body gets the reaction to the change in the wheels'
+    angular momentum.
+    """
     now, inertia = state.now, vehicle.tire.spin_inertia
     if around.terrain.loop.rail_guide:
         force = plus(force, rail_forces(vehicle, state, around.terrain.loop, corners))
@@ -57,8 +69,8 @@ def respond(
     torque = minus(scaled(corners.normal, mz), reaction)
     body = joined(air_wrench(vehicle.chassis, now), shell)
     # Through a differential, the engine resists only a change in the axle's mean spin. On smooth
-    # ground each wheel's own is close enough. Against an edge, where travel turns the wheels, it
-    # would feed their hopping in turn.
+    # ground each wheel's own spin is close enough to that mean. Against an edge, where travel
+    # turns the wheels, using each wheel's own would excite the two wheels to hop alternately.
     if any_lane(corners.on_ring > 0.0) and not vehicle.drivetrain.independent:
         spin_up = 0.5 * axle_sum(spin_up)
     shaft = shaft_torque(torques, now.spin, spin_up)

@@ -1,7 +1,9 @@
 """The spatial body's equations of motion: a rigid body and four point masses that slide on it.
 
-Each travel's own equation gives its acceleration in terms of the body's. Putting those back
-leaves six equations, written about `base_link` in body axes.
+The body follows the textbook Newton-Euler equations, and each unsprung mass has one more equation
+along its path, by the principle of virtual work. Each such equation gives a travel's acceleration
+in terms of the body's. Substituting those leaves six equations, written about `base_link` in body
+axes. This reduction is our own.
 """
 
 from typing import NamedTuple
@@ -30,132 +32,147 @@ from vdsim_ros.physics.state import Motion, VehicleState
 
 
 class Wrench(NamedTuple):
-    """A force, and a moment about `base_link`."""
+    """A force in N and a moment about `base_link` in N·m, both in body axes."""
 
     force: Vector
     moment: Vector
 
 
 class Mobility(NamedTuple):
-    """The inverse of the mass matrix, in factors."""
+    """The inverse of the 6 by 6 mass matrix [[A, B], [Bᵀ, D]], as the factors of its blocks."""
 
-    linear: Matrix
-    coupling: Matrix
-    angular: Matrix
+    linear: Matrix  # A⁻¹
+    coupling: Matrix  # (A⁻¹·B)ᵀ
+    angular: Matrix  # (D - Bᵀ·A⁻¹·B)⁻¹
 
 
 MOBILITY_SIZE = 27
+"""The number of doubles in which a `Mobility` is stored."""
 
 
 class Accelerations(NamedTuple):
-    linear: Vector  # of `base_link`
-    angular: Vector
-    travel: Lanes
-    center: Vector  # of the whole vehicle's CG
+    """The accelerations of the body and the wheel travels. Vectors are in body axes."""
+
+    linear: Vector  # m/s², of `base_link`
+    angular: Vector  # rad/s²
+    travel: Lanes  # m/s²
+    center: Vector  # m/s², of the whole vehicle's CG
 
 
 @inline
 def wrench_of(point: Vector, force: Vector) -> Wrench:
-    """Of four forces at four points."""
+    """Return the total wrench of four forces at four points."""
     return Wrench(summed(force), summed(cross(point, force)))
 
 
 @inline
 def joined(a: Wrench, b: Wrench) -> Wrench:
+    """Return the sum of two wrenches."""
     return Wrench(plus(a.force, b.force), plus(a.moment, b.moment))
 
 
 @inline
 def gravity_in(to_map: Matrix) -> Vector:
+    """Return the acceleration of gravity in the axes of a body with this rotation."""
     return scaled(to_map[2], -GRAVITY)
 
 
 @inline
 def first_moment(vehicle: VehicleParams, hub: Vector) -> Vector:
-    """The whole vehicle's mass times the position of its CG."""
+    """Return the whole vehicle's mass times the position of its CG in `base_link`."""
     sprung = vehicle.sprung.moment_x, 0.0, vehicle.sprung.moment_z
     return plus(sprung, summed(scaled(hub, vehicle.suspension.unsprung_mass)))
 
 
 @inline
 def _mass_matrix(
-    vehicle: VehicleParams, hub: Vector, path: Vector, lever: Vector, sliding: Lanes
+    vehicle: VehicleParams, hub: Vector, path: Vector, lever: Vector, path_mass: Lanes
 ) -> tuple[Matrix, Matrix, Matrix]:
-    """Its blocks: force per acceleration, force per angular acceleration, moment per the latter."""
+    """Return the blocks A, B and D of the mass matrix, with the travels eliminated.
+
+    A is the force per linear acceleration, B the force per angular acceleration, and D the moment
+    per angular acceleration. `lever` is `hub` crossed with `path`, and `path_mass` is each unsprung
+    mass over its path's squared length. A wheel is free along its path, so that part of its inertia
+    is subtracted.
+    """
     mass, sprung = vehicle.chassis.mass, vehicle.sprung
-    p, q, r = (
-        scaled(path, sliding),
-        scaled(lever, sliding),
-        scaled(hub, vehicle.suspension.unsprung_mass),
+    m_path = scaled(path, path_mass)
+    m_lever = scaled(lever, path_mass)
+    m_hub = scaled(hub, vehicle.suspension.unsprung_mass)
+    xy, xz, yz = (
+        -total(m_path[0] * path[1]),
+        -total(m_path[0] * path[2]),
+        -total(m_path[1] * path[2]),
     )
-    xy, xz, yz = -total(p[0] * path[1]), -total(p[0] * path[2]), -total(p[1] * path[2])
     linear = (
-        (mass - total(p[0] * path[0]), xy, xz),
-        (xy, mass - total(p[1] * path[1]), yz),
-        (xz, yz, mass - total(p[2] * path[2])),
+        (mass - total(m_path[0] * path[0]), xy, xz),
+        (xy, mass - total(m_path[1] * path[1]), yz),
+        (xz, yz, mass - total(m_path[2] * path[2])),
     )
     x, y, z = first_moment(vehicle, hub)
     coupling = (
-        minus((0.0, z, -y), summed(scaled(lever, p[0]))),
-        minus((-z, 0.0, x), summed(scaled(lever, p[1]))),
-        minus((y, -x, 0.0), summed(scaled(lever, p[2]))),
+        minus((0.0, z, -y), summed(scaled(lever, m_path[0]))),
+        minus((-z, 0.0, x), summed(scaled(lever, m_path[1]))),
+        minus((y, -x, 0.0), summed(scaled(lever, m_path[2]))),
     )
-    xx, yy, zz = r[0] * hub[0], r[1] * hub[1], r[2] * hub[2]
-    xy = -total(r[0] * hub[1] + q[0] * lever[1])
-    xz = sprung.xz - total(r[0] * hub[2] + q[0] * lever[2])
-    yz = -total(r[1] * hub[2] + q[1] * lever[2])
+    xx, yy, zz = m_hub[0] * hub[0], m_hub[1] * hub[1], m_hub[2] * hub[2]
+    xy = -total(m_hub[0] * hub[1] + m_lever[0] * lever[1])
+    xz = sprung.xz - total(m_hub[0] * hub[2] + m_lever[0] * lever[2])
+    yz = -total(m_hub[1] * hub[2] + m_lever[1] * lever[2])
     angular = (
-        (sprung.xx + total(yy + zz - q[0] * lever[0]), xy, xz),
-        (xy, sprung.yy + total(xx + zz - q[1] * lever[1]), yz),
-        (xz, yz, sprung.zz + total(xx + yy - q[2] * lever[2])),
+        (sprung.xx + total(yy + zz - m_lever[0] * lever[0]), xy, xz),
+        (xy, sprung.yy + total(xx + zz - m_lever[1] * lever[1]), yz),
+        (xz, yz, sprung.zz + total(xx + yy - m_lever[2] * lever[2])),
     )
     return linear, coupling, angular
 
 
 @inline
 def mobility_at(vehicle: VehicleParams, corners: Corners) -> Mobility:
-    """By the Schur complement of the mass matrix's first block."""
+    """Return the mass matrix's inverse, by the Schur complement of the matrix's first block."""
     hub, path = corners.hub, corners.path
-    sliding = vehicle.suspension.unsprung_mass / dot(path, path)
-    linear, coupling, angular = _mass_matrix(vehicle, hub, path, cross(hub, path), sliding)
+    path_mass = vehicle.suspension.unsprung_mass / dot(path, path)
+    linear, coupling, angular = _mass_matrix(vehicle, hub, path, cross(hub, path), path_mass)
     inverse, columns = symmetric_inverse(linear), transposed(coupling)
     x, y, z = apply(inverse, columns[0]), apply(inverse, columns[1]), apply(inverse, columns[2])
-    reduced = (
+    schur_complement = (
         minus(angular[0], apply(columns, x)),
         minus(angular[1], apply(columns, y)),
         minus(angular[2], apply(columns, z)),
     )
-    return Mobility(inverse, (x, y, z), symmetric_inverse(reduced))
+    return Mobility(inverse, (x, y, z), symmetric_inverse(schur_complement))
 
 
 @inline
-def _put(values: Doubles, at: int, matrix: Matrix) -> None:
-    values[at], values[at + 1], values[at + 2] = matrix[0]
-    values[at + 3], values[at + 4], values[at + 5] = matrix[1]
-    values[at + 6], values[at + 7], values[at + 8] = matrix[2]
+def _store_matrix(values: Doubles, first: int, matrix: Matrix) -> None:
+    values[first], values[first + 1], values[first + 2] = matrix[0]
+    values[first + 3], values[first + 4], values[first + 5] = matrix[1]
+    values[first + 6], values[first + 7], values[first + 8] = matrix[2]
 
 
 @inline
-def _got(values: Doubles, at: int) -> Matrix:
+def _load_matrix(values: Doubles, first: int) -> Matrix:
     return (
-        (values[at], values[at + 1], values[at + 2]),
-        (values[at + 3], values[at + 4], values[at + 5]),
-        (values[at + 6], values[at + 7], values[at + 8]),
+        (values[first], values[first + 1], values[first + 2]),
+        (values[first + 3], values[first + 4], values[first + 5]),
+        (values[first + 6], values[first + 7], values[first + 8]),
     )
 
 
 @inline
 def keep_mobility(state: VehicleState, mobility: Mobility) -> None:
+    """Store a mobility in the state, so that the next step's first stage can reuse it."""
     values = rows(state.mobility)
-    _put(values, 0, mobility.linear)
-    _put(values, 9, mobility.coupling)
-    _put(values, 18, mobility.angular)
+    _store_matrix(values, 0, mobility.linear)
+    _store_matrix(values, 9, mobility.coupling)
+    _store_matrix(values, 18, mobility.angular)
 
 
 @inline
 def kept_mobility(state: VehicleState) -> Mobility:
+    """Return the mobility that was last stored in the state."""
     values = rows(state.mobility)
-    return Mobility(_got(values, 0), _got(values, 9), _got(values, 18))
+    return Mobility(_load_matrix(values, 0), _load_matrix(values, 9), _load_matrix(values, 18))
 
 
 @inline
@@ -169,37 +186,44 @@ def accelerations(
     shaft: Lanes,
     body: Wrench,
 ) -> Accelerations:
-    """`force` acts on each wheel at its contact point, with `torque`; `body` acts on the body.
+    """Solve the equations of motion.
 
-    A tire force reaches its travel along the wheel's path, so jacking and anti-dive need no terms
-    of their own. The drive shafts' torque reacts on the body, and the brakes' on the uprights.
+    `force` acts on each wheel at its contact point, together with `torque`. `shaft` is each drive
+    shaft's torque, and `body` acts on the body. A tire force reaches its travel along the wheel's
+    path, so jacking and anti-dive need no terms of their own. The drive shafts' torque reacts on
+    the body, and the brakes' on the uprights.
     """
     sprung, mass, omega = vehicle.sprung, vehicle.suspension.unsprung_mass, angular_velocity(now)
     hub, path = corners.hub, corners.path
-    lever, per_length = cross(hub, path), 1.0 / dot(path, path)
-    whirl = cross(omega, plus(cross(omega, hub), scaled(path, 2.0 * now.travel_rate)))
     linkage = corners.linkage
-    push = dot(force, path) - suspension_force(
-        vehicle.suspension, linkage, now.travel, now.travel_rate
-    )
-    if has_linkage(vehicle):
-        whirl = plus(whirl, scaled(linkage.bend, now.travel_rate * now.travel_rate))
-        on_upright = plus(cross(minus(corners.point, hub), force), scaled(corners.axle, shaft))
-        push = push + dot(linkage.turn, plus(on_upright, torque))
-    along = (push - mass * dot(path, whirl)) * per_length
-    taken = plus(scaled(whirl, mass), scaled(path, along))  # by each wheel's own motion
+    lever = cross(hub, path)
+    per_path_squared = 1.0 / dot(path, path)
 
+    # Each wheel's own equation. `bias` is the part of the hub's acceleration that comes from
+    # velocities alone: the centripetal and Coriolis terms, and the curvature of the path.
+    bias = cross(omega, plus(cross(omega, hub), scaled(path, 2.0 * now.travel_rate)))
+    suspension = suspension_force(vehicle.suspension, linkage, now.travel, now.travel_rate)
+    travel_force = dot(force, path) - suspension
+    if has_linkage(vehicle):
+        bias = plus(bias, scaled(linkage.bend, now.travel_rate * now.travel_rate))
+        on_upright = plus(cross(minus(corners.point, hub), force), scaled(corners.axle, shaft))
+        travel_force = travel_force + dot(linkage.turn, plus(on_upright, torque))
+    net_force = (travel_force - mass * dot(path, bias)) * per_path_squared
+    # This part of the force accelerates the wheel itself, and does not reach the body.
+    wheel_force = plus(scaled(bias, mass), scaled(path, net_force))
+
+    # The body's six equations.
     inertia = (sprung.xx, 0.0, sprung.xz), (0.0, sprung.yy, 0.0), (sprung.xz, 0.0, sprung.zz)
-    spin_force = cross(omega, cross(omega, (sprung.moment_x, 0.0, sprung.moment_z)))
-    moments = plus(minus(cross(corners.point, force), cross(hub, taken)), torque)
+    centripetal = cross(omega, cross(omega, (sprung.moment_x, 0.0, sprung.moment_z)))
+    moments = plus(minus(cross(corners.point, force), cross(hub, wheel_force)), torque)
     load = Wrench(
-        plus(summed(minus(force, taken)), minus(body.force, spin_force)),
+        plus(summed(minus(force, wheel_force)), minus(body.force, centripetal)),
         plus(summed(moments), minus(body.moment, cross(omega, apply(inertia, omega)))),
     )
     alpha = apply(mobility.angular, minus(load.moment, apply(mobility.coupling, load.force)))
-    # As in free fall: gravity comes after.
-    felt = minus(apply(mobility.linear, load.force), apply(transposed(mobility.coupling), alpha))
-    travel = along / mass - (dot(path, felt) + dot(lever, alpha)) * per_length
+    # Gravity accelerates all the masses alike, so it is left out here and added at the end.
+    linear = minus(apply(mobility.linear, load.force), apply(transposed(mobility.coupling), alpha))
+    travel = net_force / mass - (dot(path, linear) + dot(lever, alpha)) * per_path_squared
     gravity = gravity_in(corners.to_map)
     center = scaled(plus(summed(force), body.force), 1.0 / vehicle.chassis.mass)
-    return Accelerations(plus(felt, gravity), alpha, travel, plus(center, gravity))
+    return Accelerations(plus(linear, gravity), alpha, travel, plus(center, gravity))

@@ -1,4 +1,4 @@
-"""The signals and frames of the spatial body."""
+"""The output signals and frames of the spatial body."""
 
 from vdsim_ros.physics.body.spatial.corners import Corners, in_map, velocity_at
 from vdsim_ros.physics.body.spatial.inertia import Accelerations, first_moment
@@ -14,17 +14,22 @@ from vdsim_ros.physics.tire.contact_force import Contact
 def observe_body(
     vehicle: VehicleParams, state: VehicleState, corners: Corners, motion: Accelerations
 ) -> None:
+    """Fill the outputs of the pose, twist and acceleration of the body and of its CG."""
     now, out, per_mass = state.now, state.outputs.body, 1.0 / vehicle.chassis.mass
-    x, y, z = corners.to_map[2]
+    x, y, z = corners.to_map[2]  # the map's z axis in body axes
     out.x, out.y, out.z = now.x, now.y, now.z
     out.roll, out.pitch, out.yaw = atan2(y, z), atan2(-x, hypot(y, z)), now.yaw
     out.vx, out.vy, out.vz = now.vx, now.vy, now.vz
     out.roll_rate, out.pitch_rate, out.yaw_rate = now.roll_rate, now.pitch_rate, now.yaw_rate
 
-    center = scaled(first_moment(vehicle, corners.hub), per_mass)  # it moves with the wheels
-    sliding = summed(scaled(corners.path, vehicle.suspension.unsprung_mass * now.travel_rate))
+    center = scaled(first_moment(vehicle, corners.hub), per_mass)  # the CG moves with the wheels
+    wheel_momentum = summed(
+        scaled(corners.path, vehicle.suspension.unsprung_mass * now.travel_rate)
+    )
     out.cg_x, out.cg_y, out.cg_z = in_map(now, corners.to_map, center)
-    out.cg_vx, out.cg_vy, out.cg_vz = plus(velocity_at(now, center), scaled(sliding, per_mass))
+    out.cg_vx, out.cg_vy, out.cg_vz = plus(
+        velocity_at(now, center), scaled(wheel_momentum, per_mass)
+    )
     out.cg_ax, out.cg_ay, out.cg_az = motion.center
     roll, pitch, yaw = motion.angular
     state.outputs.frames.angular_acceleration = pack(roll, pitch, yaw, 0.0)
@@ -35,6 +40,7 @@ def observe_body(
 def observe_wheels(
     state: VehicleState, corners: Corners, contact: Contact, fx: Lanes, load: Lanes
 ) -> None:
+    """Fill the outputs of each wheel's forces, slips and geometry, and its contact frame."""
     wheels, frames = state.outputs.wheels, state.outputs.frames
     wheels.fx, wheels.fy, wheels.fz, wheels.mz = fx, contact.fy, load, contact.mz
     wheels.kappa, wheels.alpha, wheels.camber = contact.kappa, contact.alpha, corners.camber
@@ -45,25 +51,20 @@ def observe_wheels(
     _set_positions(frames.hub, corners.hub)
     _set_positions(frames.point, corners.point)
 
-    # Four multiples of the contact frame's quaternion, one for each component; take one
-    # that is far from zero.
-    f, s, n = corners.forward, corners.left, corners.normal
-    wx, wy, wz, xy, xz, yz = (
-        s[2] - n[1],
-        n[0] - f[2],
-        f[1] - s[0],
-        f[1] + s[0],
-        n[0] + f[2],
-        s[2] + n[1],
-    )
-    ww, xx = 1.0 + f[0] + s[1] + n[2], 1.0 + f[0] - s[1] - n[2]
-    yy, zz = 1.0 - f[0] + s[1] - n[2], 1.0 - f[0] - s[1] + n[2]
+    # This is the textbook conversion of a rotation matrix to a quaternion. `wx` is 4·w·x, and so
+    # on. That gives four multiples of the quaternion, and one that is far from zero is normalised.
+    forward, left, up = corners.forward, corners.left, corners.normal
+    wx, wy, wz = left[2] - up[1], up[0] - forward[2], forward[1] - left[0]
+    xy, xz, yz = forward[1] + left[0], up[0] + forward[2], left[2] + up[1]
+    ww, xx = 1.0 + forward[0] + left[1] + up[2], 1.0 + forward[0] - left[1] - up[2]
+    yy, zz = 1.0 - forward[0] + left[1] - up[2], 1.0 - forward[0] - left[1] + up[2]
     by_w, by_x, by_y = ww >= 0.9, xx >= 0.9, yy >= 0.9
     x = where(by_w, wx, where(by_x, xx, where(by_y, xy, xz)))
     y = where(by_w, wy, where(by_x, xy, where(by_y, yy, yz)))
     z = where(by_w, wz, where(by_x, xz, where(by_y, yz, zz)))
     w = where(by_w, ww, where(by_x, wx, where(by_y, wy, wz)))
-    scale, rotation = 1.0 / sqrt(x * x + y * y + z * z + w * w), frames.contact
+    scale = 1.0 / sqrt(x * x + y * y + z * z + w * w)
+    rotation = frames.contact
     rotation.x, rotation.y, rotation.z, rotation.w = x * scale, y * scale, z * scale, w * scale
 
 
