@@ -1,4 +1,4 @@
-"""A grid of heights, and its layout for the kernel."""
+"""A heightmap as a grid of heights: reading it from a file, and packing it for the kernel."""
 
 import math
 from dataclasses import dataclass
@@ -16,10 +16,15 @@ from vdsim_ros.physics.jit.records import Doubles, Floats
 from vdsim_ros.physics.params import GRID, TerrainParams
 from vdsim_ros.spec.scene.terrain import HeightmapFile
 
+_MOST_FRICTION = 10  # a cell's factor on mu is clipped to this
+
 
 @dataclass(frozen=True)
 class Window:
-    """Square cells around a centre. Arrays over it are indexed [y, x], both ascending."""
+    """A rectangle of square cells around a centre in the map. `resolution` is a cell's side in m.
+
+    Arrays over the cells are indexed [y, x], both ascending.
+    """
 
     center: tuple[float, float]
     resolution: float
@@ -28,17 +33,20 @@ class Window:
 
     @property
     def axes(self) -> tuple[Doubles, Doubles]:
-        """The x and the y of the cells' centres."""
+        """Return the x and the y of the cells' centres."""
         x, y = (np.arange(count) - (count - 1) / 2 for count in (self.columns, self.rows))
         return self.center[0] + self.resolution * x, self.center[1] + self.resolution * y
 
 
 @dataclass(frozen=True)
 class Grid:
+    """The height, and optionally the friction, of each cell of a window."""
+
     window: Window
     heights: Floats
-    """NaN over holes."""
+    """The heights are in metres, and NaN over holes."""
     friction: Floats | None = None
+    """Each cell's factor on the terrain's mu. A negative value or NaN counts as 1."""
 
 
 def _z_scale(spec: HeightmapFile, heightmap: Heightmap) -> float:
@@ -56,6 +64,7 @@ def _z_scale(spec: HeightmapFile, heightmap: Heightmap) -> float:
 
 
 def read_grid(spec: HeightmapFile) -> Grid:
+    """Read the heightmap file that a scene names, with the scene's scale, offset and centre."""
     heightmap = read_heightmap(Path(spec.file), spec.crs, spec.resolution, spec.z_scale or 1.0)
     if heightmap.in_degrees:
         raise InputError(
@@ -70,17 +79,24 @@ def read_grid(spec: HeightmapFile) -> Grid:
 
 
 def pack_grid(record: TerrainParams, grid: Grid) -> list[Floats]:
-    """The heights with their border, then each cell's friction if it differs or marks a hole."""
+    """Fill the grid's fields of `record`, and return the arrays for the kernel's `cells`.
+
+    The first array holds the heights with their border. If the grid has a friction of its own or
+    any holes, a second holds each cell's friction, with NaN for a hole.
+    """
     window, heights, friction = grid.window, grid.heights, grid.friction
     holes = ~(np.abs(heights) < HIGHEST)
     if holes.all():
         raise InputError("the terrain has no cell with a height")
     cells = [np.pad(filled(heights, holes), BORDER, mode="edge").ravel()]
     if friction is not None or holes.any():
-        known = 1 if friction is None else np.where(friction >= 0, np.minimum(friction, 10), 1)
+        known: Floats | int = 1
+        if friction is not None:
+            known = np.where(friction >= 0, np.minimum(friction, _MOST_FRICTION), 1)
         record.friction_start = cells[0].size
         cells.append(np.where(holes, np.nan, known).astype(np.float32).ravel())
-    record.kind, record.rows, record.columns = GRID, window.rows, window.columns
+    record.kind = GRID
+    record.rows, record.columns = window.rows, window.columns
     record.resolution = window.resolution
     record.first_x, record.first_y = (float(axis[0]) for axis in window.axes)
     return cells

@@ -1,4 +1,4 @@
-"""A mesh's spatial index, laid out as `physics/ground/mesh.py` reads it."""
+"""Building a mesh's bounding volume hierarchy, laid out as `physics/ground/mesh.py` reads it."""
 
 import math
 
@@ -12,13 +12,14 @@ from vdsim_ros.physics.params import MESH, MeshParams, TerrainParams
 from vdsim_ros.sim.environment.mesh_edges import Edges
 from vdsim_ros.sim.environment.relief import Tiles, mesh_relief
 
-_NOWHERE = 1e15  # m
+_NOWHERE = 1e15  # m; the position of the boxes of empty nodes, which no query meets
 
 
 def _sorted_into_leaves(centers: Floats) -> NDArray[np.intp]:
-    """Triangle numbers, halved again and again across the widest axis.
+    """Return the triangles' numbers in an order in which each four make a compact leaf.
 
-    Some repeat, to make their count a power of two.
+    The triangles are halved again and again, at the median of their centres along the widest axis.
+    Some numbers repeat, to make their count a power of two.
     """
     count = 2 ** max(math.ceil(math.log2(len(centers))), 4)
     order = np.arange(count) * len(centers) // count
@@ -29,12 +30,16 @@ def _sorted_into_leaves(centers: Floats) -> NDArray[np.intp]:
         widest = np.ptp(np.ascontiguousarray(sampled.transpose(2, 0, 1)), axis=0).argmax(axis=0)
         places = np.argpartition(groups[widest, np.arange(len(widest))], count // 2, axis=1)
         places = (places + count * np.arange(len(widest))[:, None]).ravel()
-        order, points, count = order[places], points.take(places, axis=1), count // 2
+        order, points = order[places], points.take(places, axis=1)
+        count //= 2
     return np.asarray(order, np.intp)
 
 
 def _nodes(leaves: Floats) -> Floats:
-    """From the root down. `leaves` is indexed by leaf, corner, axis and triangle."""
+    """Return each node's four boxes, from the root down.
+
+    `leaves` holds coordinates, indexed by leaf, corner, axis and triangle.
+    """
     flat = np.ascontiguousarray(leaves.transpose(1, 3, 0, 2)).reshape(12, -1, 3)
     low, high = flat.min(axis=0) - PADDING, flat.max(axis=0) + PADDING
     size = 4 ** math.ceil(math.log2(len(low)) / 2)
@@ -50,6 +55,7 @@ def _nodes(leaves: Floats) -> Floats:
 
 
 def _pack_index(record: MeshParams, corners: Floats) -> list[Floats]:
+    """Return the nodes and the leaves of the index of some triangles, and set `record.nodes`."""
     order = _sorted_into_leaves(corners[:, 0] + corners[:, 1] + corners[:, 2]).reshape(-1, 4)
     leaves = corners[order].transpose(0, 2, 3, 1)
     nodes = _nodes(leaves)
@@ -59,14 +65,20 @@ def _pack_index(record: MeshParams, corners: Floats) -> list[Floats]:
 
 
 def pack_mesh(record: TerrainParams, mesh: Mesh) -> tuple[list[Floats], Tiles]:
-    """Return the mesh's index, its turns and its skirt's index, and the tiles of its relief."""
+    """Fill the mesh's fields of `record`, and return its arrays and the tiles of its relief.
+
+    The arrays are for the kernel's `cells`. They hold the mesh's index, the turn of the normal
+    toward each edge, and the index of the skirt by which the border continues.
+    """
     low, high = mesh.vertices.min(axis=0), mesh.vertices.max(axis=0)
     center = (low + high) / 2 * [1, 1, 0]
     vertices = (mesh.vertices - center).astype(np.float32)
     edges = Edges(vertices, mesh.faces)
 
-    record.kind, packed = MESH, record.mesh
+    record.kind = MESH
+    packed = record.mesh
     packed.center_x, packed.center_y = center[:2]
+    # The extent is a little smaller than the mesh, so that a ray at its limit still hits.
     packed.half_x, packed.half_y = np.abs(vertices[:, :2]).max(axis=0) * (1 - 1e-6)
     cells = _pack_index(packed, vertices[mesh.faces])
     packed.turns_start = sum(map(len, cells))

@@ -1,4 +1,8 @@
-"""Random road roughness after ISO 8608, as a square of heights that repeats."""
+"""Random road roughness after ISO 8608, as a square of heights that repeats.
+
+The classes' spectra are known second-hand, from Project Chrono's `RandomSurfaceTerrain.cpp`; the
+standard itself was not read. The synthesis of a surface from them is our own.
+"""
 
 from functools import lru_cache
 
@@ -8,21 +12,23 @@ from vdsim_ros.physics.ground.heights import BORDER
 from vdsim_ros.physics.jit.records import Floats
 from vdsim_ros.physics.params import RoughnessParams
 
-_CELLS, _RESOLUTION = 1280, 0.08  # wavelengths from 102 m down to 0.16 m
-# m³, at this many cycles per metre; each class has four times more
-_CLASS_A, _REFERENCE = 16e-6, 0.1
+_CELLS, _RESOLUTION = 1280, 0.08  # these give wavelengths from 102 m down to 0.16 m
+_CLASS_A = 16e-6  # m³; G0 of class A. Each class has four times that of the one before.
+_REFERENCE = 0.1  # cycles per metre; n0, the spatial frequency at which G0 is given
 
 
 def pack_roughness(record: RoughnessParams, road_class: str, seed: int) -> Floats:
+    """Fill the size of the square in `record`, and return its heights for the kernel's `cells`."""
     record.cells, record.resolution = _CELLS, _RESOLUTION
     return _heights(road_class, seed)
 
 
 @lru_cache(maxsize=2)  # a sweep asks for the same one again and again
 def _heights(road_class: str, seed: int) -> Floats:
-    """A line in any direction has the one-sided spectrum G(n) = G0·(n/n0)⁻².
+    """Return the heights of a class's surface in metres, with a border that wraps round.
 
-    For that, the surface's own spectrum is G0·n0²/(4·k³). The phases are random.
+    A line in any direction has the one-sided spectrum G(n) = G0·(n/n0)⁻². For that, the surface's
+    own spectrum is G0·n0²/(4·k³), where k is the spatial frequency. The phases are random.
     """
     level = _CLASS_A * 4 ** "ABCDE".index(road_class)
     along, across = np.fft.rfftfreq(_CELLS, _RESOLUTION), np.fft.fftfreq(_CELLS, _RESOLUTION)
@@ -37,7 +43,7 @@ def _heights(road_class: str, seed: int) -> Floats:
 
 
 def _spline_gain(frequency: np.ndarray) -> np.ndarray:
-    """How much of a wave the kernel's Catmull-Rom spline keeps."""
+    """Return the share of a wave's amplitude that the kernel's Catmull-Rom spline keeps."""
     cycles = frequency * _RESOLUTION
     gain: np.ndarray = np.sinc(cycles) ** 3 * (3 * np.sinc(cycles) - 2 * np.cos(np.pi * cycles))
     return gain

@@ -1,4 +1,4 @@
-"""A terrain as the kernel reads it. Every vehicle in a process shares one."""
+"""A scene's terrain, packed as the kernel reads it. Every vehicle in a process shares one."""
 
 import math
 from functools import cached_property
@@ -27,10 +27,11 @@ from vdsim_ros.spec.scene.terrain import (
     SurfaceKeys,
 )
 
-_FALL = 100.0  # m below the lowest ground, where a vehicle that has left it is stopped
+_FALL = 100.0  # m below the lowest ground, where a vehicle that has fallen off is halted
 
 
 def _patch_tables(spec: SurfaceKeys) -> tuple[list[list[float]], list[list[float]]]:
+    """Return the rows of `TerrainParams.patches` and `edges` for the friction patches."""
     patches: list[list[float]] = []
     edges: list[list[float]] = []
     for patch in spec.patches:
@@ -47,16 +48,19 @@ def _patch_tables(spec: SurfaceKeys) -> tuple[list[list[float]], list[list[float
 
 
 def _copy_keys(record: Record, spec: SurfaceKeys) -> None:
+    """Copy each of the terrain's keys into the record's field of the same name, if there is one."""
     for name in record.FIELDS.keys() & type(spec).model_fields.keys():
         setattr(record, name, getattr(spec, name))
 
 
 def _pack_formula(record: TerrainParams, spec: SurfaceKeys) -> None:
+    """Fill the record for a terrain that a formula gives: an incline, a ramp, an oval or a loop."""
     if isinstance(spec, Inclined):
         record.grade, record.bank = spec.grade, spec.bank
     elif isinstance(spec, Ramp):
         _copy_keys(record.ramp, spec)
-        record.kind, record.ramp.linear = RAMP, spec.profile == "linear"
+        record.kind = RAMP
+        record.ramp.linear = spec.profile == "linear"
         slope = abs(spec.height) / spec.length
         if record.ramp.linear:
             record.ramp.bend = slope / (2 * rounding_of(spec.length))
@@ -65,15 +69,21 @@ def _pack_formula(record: TerrainParams, spec: SurfaceKeys) -> None:
         record.relief.bend = EDGE_BEND if spec.height else 0.0
     elif isinstance(spec, Curved):
         _copy_keys(record.curved, spec)
-        record.kind, record.curved.bank = CURVED, math.tan(spec.bank_angle)
+        record.kind = CURVED
+        record.curved.bank = math.tan(spec.bank_angle)
         record.relief.bend = abs(record.curved.bank) / rounding_of(spec.width)
     elif isinstance(spec, Loop):
         _copy_keys(record.loop, spec)
-        record.kind, record.relief.bend = LOOP, EDGE_BEND
+        record.kind = LOOP
+        record.relief.bend = EDGE_BEND
 
 
 class Terrain:
-    """`grid` gives the heights that came from a service instead of a file."""
+    """The ground of a scene: its heights, friction and roughness.
+
+    `params` and `cells` are the two arrays that the kernel reads. The argument `grid` gives the
+    heights that came from a service instead of a file.
+    """
 
     def __init__(self, spec: SurfaceKeys, grid: Grid | None = None) -> None:
         if grid is None and isinstance(spec, Service):
@@ -83,18 +93,24 @@ class Terrain:
             )
         if grid is None and isinstance(spec, HeightmapFile):
             grid = read_grid(spec)
-        self.spec, self.grid, self.mesh = spec, grid, mesh_of(spec)
-        record, cells = TerrainParams(), [np.zeros(0, np.float32)]
-        record.mu, record.abyss, self._top = spec.mu, -math.inf, 0.0
+        self.spec, self.grid = spec, grid
+        self.mesh = mesh_of(spec)
+        self._top = 0.0  # a height above every storey of a mesh
+        record = TerrainParams()
+        record.mu = spec.mu
+        record.abyss = -math.inf
         _pack_formula(record, spec)
+        cells = [np.zeros(0, np.float32)]
         tiles = Tiles(np.zeros(0, np.float32), [])
         if grid:
             cells = pack_grid(record, grid)
-            record.abyss, tiles = float(cells[0].min()) - _FALL, grid_relief(record, cells)
+            tiles = grid_relief(record, cells)
+            record.abyss = float(cells[0].min()) - _FALL
         if self.mesh:
             cells, tiles = pack_mesh(record, self.mesh)
             heights = self.mesh.vertices[:, 2]
-            record.abyss, self._top = float(heights.min()) - _FALL, float(heights.max()) + 1
+            record.abyss = float(heights.min()) - _FALL
+            self._top = float(heights.max()) + 1
         record.relief.start = sum(map(len, cells))
         cells.append(tiles.values)
         if spec.roughness:
@@ -108,7 +124,7 @@ class Terrain:
 
     @cached_property
     def extent(self) -> tuple[tuple[float, float], tuple[float, float]] | None:
-        """The least and the greatest x and y of what has a shape; None for a plane."""
+        """Return the least and greatest x and y of a heightmap, mesh or oval, or else None."""
         spec = self.spec
         if self.grid:
             x, y = self.grid.window.axes
@@ -124,12 +140,15 @@ class Terrain:
     def sample(
         self, x: ArrayLike, y: ArrayLike, below: float | None = None
     ) -> tuple[Doubles, Doubles]:
-        """Height and friction as a wheel finds them; both NaN over a hole.
+        """Return the height and the friction at points of the map, both NaN over a hole.
 
-        Of a mesh it gives the highest storey, or the highest under `below`; of a loop, the floor.
+        On a mesh the highest storey counts, or the highest under the height `below`. On a loop the
+        floor counts.
         """
         east, north = np.broadcast_arrays(np.asarray(x, dtype=float), np.asarray(y, dtype=float))
-        size, top = east.size, self._top if below is None else float(below)
-        heights, friction = (np.pad(each.ravel(), (0, -size % 4)) for each in (east, north))
+        size = east.size
+        top = self._top if below is None else float(below)
+        # The kernel takes four points at a time, and overwrites their x and y with the results.
+        heights, friction = (np.pad(values.ravel(), (0, -size % 4)) for values in (east, north))
         sampling.GROUND.load()(self.params, self.cells, heights, friction, top)
         return heights[:size].reshape(east.shape), friction[:size].reshape(east.shape)

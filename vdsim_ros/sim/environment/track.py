@@ -1,4 +1,7 @@
-"""A track's line as a smooth curve, sampled evenly for the kernel."""
+"""A track's line as a smooth curve, sampled evenly for the kernel.
+
+A station is a distance along the line from its start, in metres.
+"""
 
 import math
 from functools import cached_property
@@ -14,12 +17,18 @@ from vdsim_ros.physics.sensing.shapes import Shapes
 from vdsim_ros.sim.environment.obstacles import rectangles, shape_tables
 
 NO_TRACK = TrackParams().array
+"""The kernel's array for a vehicle that has no track."""
 _MOST_POINTS = 200_000
-_UNBOUNDED = 1e9
+_UNBOUNDED = 1e9  # m; the width to each side of a track without edges
+_ON_ROAD = 0.9  # a wall that is within this share of the road's width from the line is left out
+_SAME_WAY = 0.95  # the cosine of the angle within which two passes of the line run the same way
 
 
 def _sample(line: TrackLine) -> tuple[Doubles, float, Doubles]:
-    """Rows for `TrackParams.points` on a cubic spline through the line, its length and heights."""
+    """Return the rows of `TrackParams.points`, the line's length, and the height at each row.
+
+    The rows are evenly spaced along a cubic spline through the line's points.
+    """
     from scipy.interpolate import CubicSpline
 
     widths = np.full_like(line.points, _UNBOUNDED) if line.widths is None else line.widths
@@ -29,45 +38,59 @@ def _sample(line: TrackLine) -> tuple[Doubles, float, Doubles]:
     chord = np.r_[0.0, np.cumsum(steps)]
     spline = CubicSpline(chord, knots[:, :2], bc_type="periodic" if line.closed else "natural")
 
-    count = min(math.ceil(chord[-1] / min(1.0, float(np.median(steps)) / 2)), _MOST_POINTS)
+    # The spline's parameter is the chord length. Find its values at even steps of arc length.
+    spacing = min(1.0, float(np.median(steps)) / 2)
+    count = min(math.ceil(chord[-1] / spacing), _MOST_POINTS)
     fine = np.linspace(0.0, chord[-1], 8 * count + 1)
     arc = np.r_[0.0, np.cumsum(np.hypot(*np.diff(spline(fine), axis=0).T))]
-    at = np.interp(np.linspace(0.0, arc[-1], count + 1), arc, fine)
-    (dx, dy), (ddx, ddy) = spline(at, 1).T, spline(at, 2).T
+    parameters = np.interp(np.linspace(0.0, arc[-1], count + 1), arc, fine)
+    (dx, dy), (ddx, ddy) = spline(parameters, 1).T, spline(parameters, 2).T
     heading = np.unwrap(np.arctan2(dy, dx))
     curvature = (dx * ddy - dy * ddx) / np.maximum(np.hypot(dx, dy), 1e-6) ** 3
-    left, right = (np.interp(at, chord, knots[:, column]) for column in (2, 3))
-    rows = np.column_stack([spline(at), heading, curvature, left, right])
-    return rows, float(arc[-1]), _heights(line, chord, at)
+    left, right = (np.interp(parameters, chord, knots[:, column]) for column in (2, 3))
+    rows = np.column_stack([spline(parameters), heading, curvature, left, right])
+    return rows, float(arc[-1]), _heights(line, chord, parameters)
 
 
-def _heights(line: TrackLine, chord: Doubles, at: Doubles) -> Doubles:
-    """Smoothed over two of the file's steps, or else their rounding would be felt as crests."""
+def _heights(line: TrackLine, chord: Doubles, parameters: Doubles) -> Doubles:
+    """Return the line's heights at these chord lengths, or zeros if its file has none.
+
+    They are smoothed over two of the file's steps, or else their rounding would act as crests.
+    """
     if line.heights is None:
-        return np.zeros(len(at))
+        return np.zeros(len(parameters))
     from scipy.ndimage import gaussian_filter1d
 
-    heights = np.interp(at, chord, np.resize(line.heights, len(chord)))
-    width = 2 * float(np.median(np.diff(chord))) * len(at) / chord[-1]
-    level = np.linspace(heights[0], heights[-1], len(at))  # so that an open line keeps its slope
-    bumps = (heights - level)[:-1]
+    heights = np.interp(parameters, chord, np.resize(line.heights, len(chord)))
+    width = 2 * float(np.median(np.diff(chord))) * len(parameters) / chord[-1]
+    trend = np.linspace(
+        heights[0], heights[-1], len(parameters)
+    )  # so that an open line keeps its slope
+    bumps = (heights - trend)[:-1]
     smooth = gaussian_filter1d(
         np.r_[bumps, bumps if line.closed else -bumps[::-1]], width, mode="wrap"
     )
-    result: Doubles = level + smooth[: len(at)]
+    result: Doubles = trend + smooth[: len(parameters)]
     return result
 
 
 class Track:
-    """A closed track's last point repeats its first."""
+    """A track that is read from a file, as evenly spaced points along its line.
+
+    Each point has `x`, `y` and `z` in the map, a `heading` in rad, a `curvature` in 1/m, the road's
+    width to the `left` and to the `right`, and its station. A closed track's last point repeats its
+    first. `params` is the array that the kernel reads.
+    """
 
     def __init__(self, path: Path) -> None:
         line = read_track(path)
-        self.closed, self.has_edges = line.closed, line.widths is not None
+        self.closed = line.closed
+        self.has_edges = line.widths is not None
         self.of_cones = line.of_cones
         points, self.length, self.z = _sample(line)
         self.x, self.y, self.heading = points[:, X], points[:, Y], points[:, HEADING]
-        self.curvature, self.left, self.right = (points[:, at] for at in (CURVATURE, LEFT, RIGHT))
+        self.curvature = points[:, CURVATURE]
+        self.left, self.right = points[:, LEFT], points[:, RIGHT]
         self.stations = np.linspace(0.0, self.length, len(points))
         self.spacing = self.length / (len(points) - 1)
         record = TrackParams()
@@ -76,16 +99,21 @@ class Track:
 
     @cached_property
     def walls(self) -> Doubles:
-        """Its edges as `Shapes`, with gaps where one would stand on the road, as at a crossing."""
+        """Return the track's edges as a packed `Shapes` of thin walls.
+
+        There are gaps where a wall would stand on the road, as at a crossing.
+        """
         from scipy.spatial import KDTree
 
-        line, pieces = KDTree(np.column_stack([self.x, self.y])), []
+        line = KDTree(np.column_stack([self.x, self.y]))
+        pieces = []
         for offset in (self.left, -self.right):
             ends = np.column_stack(self.beside(offset))
-            (x, y), (dx, dy) = (ends[1:] + ends[:-1]).T / 2, np.diff(ends, axis=0).T
+            x, y = (ends[1:] + ends[:-1]).T / 2
+            dx, dy = np.diff(ends, axis=0).T
             near = line.query(np.column_stack([x, y]))[1]
             c, s = np.cos(self.heading[near]), np.sin(self.heading[near])
-            aside = (c * (y - self.y[near]) - s * (x - self.x[near])) / 0.9
+            aside = (c * (y - self.y[near]) - s * (x - self.x[near])) / _ON_ROAD
             clear = (aside >= self.left[near]) | (-aside >= self.right[near])
             length = np.hypot(dx, dy) * 1.001 + 1e-6  # so that no beam slips between two
             pieces.append(rectangles(x, y, np.arctan2(dy, dx), length, 0 * x + 1e-6)[clear])
@@ -93,15 +121,19 @@ class Track:
         return with_tables(record, shape_tables(record, np.vstack(pieces)))
 
     def beside(self, offset: Doubles | float) -> tuple[Doubles, Doubles]:
-        """The x and y of a line that runs `offset` to the left."""
+        """Return the x and y of a line that runs `offset` metres to the left of the track's."""
         return self.x - offset * np.sin(self.heading), self.y + offset * np.cos(self.heading)
 
     def pose_at(self, station: float, offset: float) -> tuple[float, float, float]:
+        """Return the x, y and yaw at a station, `offset` metres to the left of the line.
+
+        A closed track's stations wrap round, and an open track goes straight on beyond its ends.
+        """
         station = station % self.length if self.closed else station
         beyond = station - min(max(station, 0.0), self.length)
         x, y, yaw = (
-            float(np.interp(station, self.stations, each))
-            for each in (*self.beside(offset), self.heading)
+            float(np.interp(station, self.stations, values))
+            for values in (*self.beside(offset), self.heading)
         )
         return x + beyond * math.cos(yaw), y + beyond * math.sin(yaw), yaw
 
@@ -111,10 +143,13 @@ class Track:
         Where the line crosses itself, it is on the branch that runs the vehicle's way. Where the
         line runs over the same ground again, as on a skidpad, it is on the first pass.
         """
-        reach = (self.left + self.right) / 2 if self.has_edges else min(self.length / 100, 3.0)
+        heading_weight = (
+            (self.left + self.right) / 2 if self.has_edges else min(self.length / 100, 3.0)
+        )
         distances = np.hypot(self.x - x, self.y - y)
-        costs = distances + reach * (1 - np.cos(self.heading - yaw))
+        costs = distances + heading_weight * (1 - np.cos(self.heading - yaw))
         best = int(np.argmin(costs))
-        same = np.hypot(self.x - self.x[best], self.y - self.y[best]) <= self.spacing
-        first = int(np.argmax(same & (np.cos(self.heading - self.heading[best]) > 0.95)))
+        same_place = np.hypot(self.x - self.x[best], self.y - self.y[best]) <= self.spacing
+        same_way = np.cos(self.heading - self.heading[best]) > _SAME_WAY
+        first = int(np.argmax(same_place & same_way))
         return float(self.stations[first + np.argmin(distances[first : first + 3])])
