@@ -6,8 +6,10 @@ import subprocess
 import sys
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
+from vdsim_ros import Simulation
 from vdsim_ros.old_names import OLD_NAMES
 
 FIRST_IMPORTS = [
@@ -70,3 +72,32 @@ def test_the_package_itself_uses_no_old_path():
         f"print([m for m in {moved} if m in sys.modules and not sys.modules[m].__spec__.origin])"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[]\n"
+
+
+def test_collisions_can_still_be_found_in_logs_of_signals():
+    from vdsim_ros.sim.signals import SIGNALS
+
+    wall = {"box": {"x": 12, "y": 0, "length": 1, "width": 9}}
+    entry = {"name": "ego", "blueprint": "sedan", "start": {"speed": 10}, "on_collision": "stop"}
+    sim = Simulation({"fleet": [entry], "obstacles": [wall]})
+    logs, chassis = np.empty((1, 200, len(SIGNALS))), sim.car("ego").spec.parts.chassis
+    sim.team.advance(200, logs)
+    hits = sim.collisions.find(logs=logs)
+    touching = logs[0, :, SIGNALS.index("x")] + (chassis.wheelbase + chassis.length) / 2 >= 11.5
+    assert not touching[0] and touching[-1]
+    assert list(hits[0] > 0) == list(touching) == list(logs[0, :, SIGNALS.index("collision")])
+    assert sim.collisions.first_reaction(hits=hits) == touching.argmax()
+    ((car, hit),) = sim.collisions.settle(logs, hits)
+    assert (car.name, hit.what, sim.hits[0].t) == ("ego", "a box", (touching.argmax() + 1) / 200)
+
+
+def test_timing_can_still_be_packed_without_a_terrain():
+    from vdsim_ros.physics.params import VehicleParams
+    from vdsim_ros.sim.timing import pack_timing
+
+    sim = Simulation("single_vehicle", level="L3")
+    car = sim.car("ego")
+    again = VehicleParams(car.params.array.copy())
+    again.timing.step = 0.0
+    pack_timing(again, car.spec, sim.scene.clock, guided=False)
+    assert again.timing.step == car.params.timing.step

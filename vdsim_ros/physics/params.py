@@ -114,7 +114,9 @@ class ShellParams(Record):
     hub_face: Lanes  # m along the axle, from the hub to the wheel's outer face
     stiffness: float  # N/m, of each point
     damping: float  # N·s/m, of each point
-    bears: int  # flag: the vehicle may lie on them (L5); otherwise touching the ground halts it
+    supports_body: (
+        int  # flag: the vehicle may lie on them (L5); otherwise touching the ground halts it
+    )
 
 
 class RingParams(Record):
@@ -178,7 +180,7 @@ class DriverParams(Record):
     source: int  # SCRIPTED or TOPICS
     speed_mode: int  # PEDALS, SPEED_TABLE or SPEED_AUTO
     follows_track: int  # flag: the path controller steers
-    reckons: int  # flag: the odometer is in use, and so is kept up to date
+    uses_odometer: int  # flag: the odometer is in use, and so is kept up to date
     # The script: each of the next six tables has rows of time, value and slope.
     steer: Table  # rad
     throttle: Table  # 0 to 1
@@ -290,7 +292,7 @@ class TerrainParams(Record):
 
     kind: int
     level: int  # flag: z = 0 everywhere
-    abyss: float  # m; a vehicle below this height has fallen off the terrain
+    fall_height: float  # m; a vehicle below this height has fallen off the terrain
     mu: float  # the factor on the tires' friction
     grade: float  # a plane's rise per metre along x
     bank: float  # a plane's rise per metre along y

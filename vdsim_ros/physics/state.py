@@ -135,7 +135,7 @@ class LastEvaluation(Record):
     gravity_x: float  # m/s², gravity along the body's x
     grade_pull: float  # m/s², gravity along the road, against which a sprung body pitches
     obstruction: float  # N, forward; what sharp ground adds to the force of the grade
-    knocked: int  # flag: the body touches the ground
+    body_on_ground: int  # flag: the body touches the ground
     body_low: int  # flag: the body is so near the ground that its corners are tested
 
 

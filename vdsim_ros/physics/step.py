@@ -28,7 +28,7 @@ from vdsim_ros.physics.params import (
     TrackParams,
     VehicleParams,
 )
-from vdsim_ros.physics.round_wheel.ring import RING, any_ring_in_wall, put_rings_away
+from vdsim_ros.physics.round_wheel.ring import RING, any_ring_in_wall, deactivate_rings
 from vdsim_ros.physics.state import HIT_STEP, Trend, VehicleState
 from vdsim_ros.physics.tire.effects import observe_effects
 
@@ -67,7 +67,7 @@ def advance_legs(
         for column in range(_LEG_SIZE if len(trail) > 0 else 0):
             trail[leg, column] = doubles(state.outputs.leg, 0)[column]
         ends_tick, is_last = not state.periods, leg == legs - 1
-        if vehicle.driver.reckons and (ends_tick or any_lane(vehicle.tire.external > 0.0)):
+        if vehicle.driver.uses_odometer and (ends_tick or any_lane(vehicle.tire.external > 0.0)):
             update_odometer(vehicle, state)
         if len(log) == legs or (len(log) > 0 and ends_tick) or is_last:
             body.observe(vehicle, state, around)
@@ -103,7 +103,7 @@ def _drive_control_period(
         integrate_step(body, update_controls, vehicle, state, around)
         if state.halted:
             break
-    body.catch_up(state)
+    body.finish_period(state)
     if around.track.points.count > 0:
         locate(around.track, state)
     _flush_denormals(state)
@@ -112,7 +112,7 @@ def _drive_control_period(
         kind = around.terrain.kind
         may_hit_ground = kind == MESH or (state.nearby_ground.near != 0 and kind != LOOP)
         if not state.halted and may_hit_ground:
-            body.check_hull(vehicle, state, around)
+            body.check_ground_clearance(vehicle, state, around)
 
 
 @inline
@@ -154,7 +154,7 @@ def _survey_nearby_ground(
     nearby.holes = relief.holes > 0.0
     nearby.straddling = max(nearby.straddling - travel, 0.0) * nearby.near
     if not nearby.near:
-        put_rings_away(state)
+        deactivate_rings(state)
 
 
 @inline

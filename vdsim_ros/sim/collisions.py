@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vdsim_ros.physics.jit.records import Doubles
-from vdsim_ros.physics.output_records import Leg
+from vdsim_ros.physics.output_records import Leg, LegPose, Signals
 from vdsim_ros.physics.sensing.collisions import (
     AFRESH,
     CONES_HIT,
@@ -72,6 +72,16 @@ def _colliding(trails: Doubles, found: Found) -> NDArray[np.bool_]:
     return colliding
 
 
+def _standing_trails(logs: Doubles) -> Doubles:
+    """Return trails in which each leg begins and ends at the pose of one row of signals."""
+    trails = np.zeros((*logs.shape[:2], Leg.SIZE))
+    trails[..., _END_TIME], trails[..., _STRUCK] = logs[..., _TIME], logs[..., _COLLISION]
+    for end in ("start", "end"):
+        for name, (_, offset) in LegPose.FIELDS.items():
+            trails[..., Leg.FIELDS[end][1] + offset] = logs[..., offset_of(f"body.{name}")]
+    return trails
+
+
 class Collisions:
     """The collision search for a fixed list of vehicles. It adds what it finds to `hits`.
 
@@ -121,10 +131,10 @@ class Collisions:
         self._in_tick = np.zeros(len(self.cars), bool)
 
     def load(self) -> None:
-        """Compile now what `find` will need."""
-        self.find(np.zeros((len(self.cars), 0, Leg.SIZE)))
+        """Compile now what `search` will need."""
+        self.search(np.zeros((len(self.cars), 0, Leg.SIZE)))
 
-    def find(self, trails: Doubles) -> Found:
+    def search(self, trails: Doubles) -> Found:
         """Return what each vehicle hits on each leg of its trail, and count its cones."""
         found, obstacles = np.zeros((*trails.shape[:2], 3), np.int64), self._obstacles
         for index, car in self._among_obstacles:
@@ -139,7 +149,7 @@ class Collisions:
                 found[index, leg, WHAT] = found[index, leg, WHAT] or VEHICLE + index
         return found
 
-    def first_reaction(self, trails: Doubles, found: Found) -> int | None:
+    def first_stopping_leg(self, trails: Doubles, found: Found) -> int | None:
         """Return the first leg in which a hit stops a vehicle or the run."""
         legs = np.flatnonzero(self._reacting(trails, found).any(axis=0))
         return int(legs[0]) if len(legs) else None
@@ -184,6 +194,36 @@ class Collisions:
         logs[..., _TIME], logs[..., _COLLISION] = trails[..., _END_TIME], _colliding(trails, found)
         if self._obstacles.cone_count:
             logs[..., _CONES_HIT] = found[..., CONES_HIT]
+
+    def find(self, logs: Doubles) -> NDArray[np.int64]:
+        """Return what each vehicle overlaps at each row of its log, and mark the logs with that.
+
+        This and the next two methods serve programs that drive vehicles themselves and have only
+        their signals. They miss what lies between two rows, which `search` does not.
+        """
+        found = self.search(_standing_trails(logs))
+        logs[found[..., WHAT] > 0, _COLLISION] = 1.0
+        if self._obstacles.cone_count:
+            logs[..., _CONES_HIT] = found[..., CONES_HIT]
+        return found[..., WHAT]
+
+    def first_reaction(self, hits: NDArray[np.int64]) -> int | None:
+        """Return the first tick at which one of the hits from `find` stops a vehicle."""
+        return self.first_stopping_leg(
+            *self._as_searched(np.zeros((*hits.shape, Signals.SIZE)), hits)
+        )
+
+    def settle(self, logs: Doubles, hits: NDArray[np.int64]) -> list[tuple[Car, Hit]]:
+        """Note the hits that `find` returned for these logs, and return those to react to."""
+        reactions = self.note(*self._as_searched(logs, hits))
+        self.end_tick()
+        return reactions
+
+    def _as_searched(self, logs: Doubles, hits: NDArray[np.int64]) -> tuple[Doubles, Found]:
+        trails, found = _standing_trails(logs), np.zeros((*hits.shape, 3), np.int64)
+        trails[..., _HALTED] = [[car.state.halted] for car in self.cars]
+        found[..., WHAT] = hits
+        return trails, found
 
     def _reacting(self, trails: Doubles, found: Found) -> NDArray[np.bool_]:
         """Tell in which legs a hit stops each of the reactive vehicles, or ends the run."""

@@ -116,7 +116,9 @@ class World:
         if collisions.may_react:
             with _undoable(cars) as undo:
                 found = self._drive_and_search(legs, logs, trails)
-                stopping_leg = None if found is None else collisions.first_reaction(trails, found)
+                stopping_leg = (
+                    None if found is None else collisions.first_stopping_leg(trails, found)
+                )
                 if stopping_leg is not None:
                     undo()
                     self._stepper = None  # the old one remembers notices that are now undone
@@ -137,7 +139,7 @@ class World:
 
     def _drive_and_search(self, legs: int, logs: Doubles, trails: Doubles) -> Found | None:
         self.stepper.drive(legs, self.collisions.legs_per_tick, logs, trails)
-        return self.collisions.find(trails) if trails.size else None
+        return self.collisions.search(trails) if trails.size else None
 
     def finish(self, ticks: int = 1) -> list[str]:
         """Complete a leg that a program has driven itself, with `Car.drive` on each vehicle.
@@ -157,7 +159,7 @@ class World:
         """Search one leg for collisions, react to them, and name the vehicles that they stop."""
         if self.ended:  # the rest of this tick is driven, but no longer counts
             return []
-        found = self.collisions.find(trails)
+        found = self.collisions.search(trails)
         if self._watcher:
             width = self._widest
             self._watched_rows.append(np.array([[car.outputs[:width]] for car in self.active]))

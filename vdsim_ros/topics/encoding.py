@@ -59,7 +59,7 @@ def odometry(
     return {"header": header(parent), "child_frame_id": child, **motion}
 
 
-def orientation_of(roll: float, pitch: float, yaw: float) -> Message:
+def orientation_of(roll: float, pitch: float, yaw: float) -> dict[str, Any]:
     """Return the quaternion for rotations about the fixed x, y and z axes in turn, in radians."""
     return xyz(*quaternion_from_euler(roll, pitch, yaw).tolist())
 

@@ -78,9 +78,8 @@ def _sheets(
 
 def _boxes(environment: Environment) -> Iterator[list[float]]:
     """Yield rows of centre, yaw, size and colour. A map's walls are its runs of occupied cells."""
-    for box in environment.obstacles.spec.boxes:
-        center = geometry.box_center(environment.terrain, box)
-        yield [*center, box.yaw, box.length, box.width, box.height, *geometry.BOX_COLOR]
+    for center, yaw, size in geometry.drawn_boxes(environment):
+        yield [*center, yaw, *size, *geometry.BOX_COLOR]
     keys, cells = environment.obstacles.spec.map, environment.obstacles.walls
     if keys is not None and cells is not None:
         rows, edges = np.nonzero(np.diff(cells, axis=1, prepend=False, append=False))

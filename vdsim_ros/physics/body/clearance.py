@@ -10,7 +10,7 @@ textbook separating axis theorem.
 import math
 from typing import NamedTuple
 
-from vdsim_ros.physics.body.halting import halt, note_strike
+from vdsim_ros.physics.body.halting import halt, record_ground_collision
 from vdsim_ros.physics.ground.heights import heights_at, roughness_at
 from vdsim_ros.physics.ground.mesh import (
     AT_ROOT,
@@ -200,7 +200,7 @@ _call_hull = HULL.call
 
 
 @inline
-def meet_hull(
+def check_clearance(
     vehicle: VehicleParams,
     state: VehicleState,
     around: Surroundings,
@@ -215,6 +215,6 @@ def meet_hull(
     origin, to_map = pose
     forward = state.now.vx >= 0.0
     if _call_hull((vehicle, around, Posture(origin, to_map, hub_height, forward, True))):
-        note_strike(state)
+        record_ground_collision(state)
         if _call_hull((vehicle, around, Posture(origin, to_map, hub_height, forward, False))):
             halt(state, HIT_STEP)

@@ -36,11 +36,13 @@ from vdsim_ros.physics.params import SPEED_COMMAND, Surroundings, VehicleParams
 from vdsim_ros.physics.state import BRAKE, STEER, THROTTLE, Motion, VehicleState
 from vdsim_ros.physics.time_tables import vehicle_time
 
-skip_stage, catch_up = planar.skip_stage, planar.catch_up
+after_extrapolation, finish_period = planar.after_extrapolation, planar.finish_period
 
 
 @inline
-def check_hull(vehicle: VehicleParams, state: VehicleState, around: Surroundings) -> None:
+def check_ground_clearance(
+    vehicle: VehicleParams, state: VehicleState, around: Surroundings
+) -> None:
     """Do nothing, since the ground is level."""
 
 
@@ -53,13 +55,13 @@ def advance_stage(
     The body does not move here, but in `constrain`.
     """
     gym = state.gym
-    conditions = planar.footing(vehicle, state, around, True)
+    conditions = planar.wheel_conditions(vehicle, state, around, True)
     if greatest(abs(_pose_of(state.now) - gym.shown)) > TINY:  # the vehicle has been teleported
         _start_from_now(vehicle, state)
     gym.mu = conditions.stance.ground.mu * state.driver.mu
     rates = gym_model.rates(vehicle, gym.pose, gym.motion, _held_inputs(state))
     force_x = vehicle.chassis.mass * rates.motion[SPEED]
-    planar.leave_feel(state, conditions, rates.side_force, force_x, total(rates.side_force))
+    planar.record_evaluation(state, conditions, rates.side_force, force_x, total(rates.side_force))
 
 
 @inline
@@ -164,7 +166,7 @@ def observe(vehicle: VehicleParams, state: VehicleState, around: Surroundings) -
     """Fill the body's and the wheels' outputs from the gym's equations at the present time."""
     out, wheels = state.outputs.body, state.outputs.wheels
     pose, motion = _interpolated_state(vehicle, state)
-    conditions = planar.footing(vehicle, state, around, False)
+    conditions = planar.wheel_conditions(vehicle, state, around, False)
     inputs = _held_inputs(state)
     if state.halted:
         motion, inputs = 0.0 * motion, Inputs(0.0, 0.0, inputs.mu)

@@ -14,11 +14,11 @@ def halt(state: VehicleState, reason: int) -> None:
         state.halted = reason
         state.notices |= reason
         if reason == HIT_STEP:
-            note_strike(state)
+            record_ground_collision(state)
 
 
 @inline
-def note_strike(state: VehicleState) -> None:
+def record_ground_collision(state: VehicleState) -> None:
     """Record that the ground has met the body or blocked a wheel, which is a collision."""
     state.struck, state.outputs.leg.struck = 1, 1.0
 

@@ -27,16 +27,18 @@ class Body(Protocol):
     ) -> None:
         """Evaluate the forces at `state.now`, and set it to `state.start` moved on by `span` s."""
 
-    def skip_stage(self, vehicle: VehicleParams, state: VehicleState) -> None:
+    def after_extrapolation(self, vehicle: VehicleParams, state: VehicleState) -> None:
         """Update the body's own states after `state.now` was extrapolated by half a step."""
 
     def constrain(self, vehicle: VehicleParams, state: VehicleState) -> None:
         """Set the variables that follow from the integrated ones and from the controls."""
 
-    def catch_up(self, state: VehicleState) -> None:
+    def finish_period(self, state: VehicleState) -> None:
         """Set the variables that the driver and the outputs need, but that no step needs."""
 
-    def check_hull(self, vehicle: VehicleParams, state: VehicleState, around: Surroundings) -> None:
+    def check_ground_clearance(
+        self, vehicle: VehicleParams, state: VehicleState, around: Surroundings
+    ) -> None:
         """Note a collision, and halt if need be, where sharp ground has entered the body."""
 
     def place(self, vehicle: VehicleParams, state: VehicleState, around: Surroundings) -> None:
@@ -59,7 +61,7 @@ def integrate_step(
     for stage in range(_MIDPOINT, _END + 1):  # a loop, so that the body is compiled in only once
         if stage == _MIDPOINT and state.extrapolating:
             _extrapolate_midpoint(state)
-            body.skip_stage(vehicle, state)
+            body.after_extrapolation(vehicle, state)
         else:
             body.advance_stage(vehicle, state, around, 0.5 * stage * vehicle.timing.step)
         update_controls(vehicle, state)
@@ -93,5 +95,5 @@ def _integrate_spin_angles(vehicle: VehicleParams, state: VehicleState) -> None:
 def _choose_next_midpoint(vehicle: VehicleParams, state: VehicleState) -> None:
     """Decide whether the next step may extrapolate its midpoint."""
     last = state.last_evaluation
-    stiff = last.knocked != 0 or any_lane(abs(last.hub_speed) < _ROLLING_SPEED)
+    stiff = last.body_on_ground != 0 or any_lane(abs(last.hub_speed) < _ROLLING_SPEED)
     state.extrapolating = 0 if stiff else vehicle.timing.may_extrapolate

@@ -11,10 +11,10 @@ from vdsim_ros.physics.body import planar
 from vdsim_ros.physics.body.outputs import observe_stance
 from vdsim_ros.physics.body.planar import (
     SPAWN_ITERATIONS,
-    Footing,
-    footing,
+    WheelConditions,
     hub_velocity,
-    leave_feel,
+    record_evaluation,
+    wheel_conditions,
 )
 from vdsim_ros.physics.body.stance import body_acceleration, move_pose
 from vdsim_ros.physics.chassis.drivetrain import roll_rigidly, wheel_torques
@@ -53,15 +53,18 @@ def advance_stage(
 ) -> None:
     """Evaluate the forces at `state.now`, and set it to `state.start` moved on by `span`."""
     start, now = state.start, state.now
-    conditions = footing(vehicle, state, around, True)
+    conditions = wheel_conditions(vehicle, state, around, True)
     balance = _balance(vehicle, state, conditions, start.vx, span)
-    leave_feel(state, conditions, balance.fy, total(balance.fx), total(balance.fy))
+    record_evaluation(state, conditions, balance.fy, total(balance.fx), total(balance.fy))
     move_pose(conditions.stance, start, now, span)
     speed = start.vx + span * balance.acceleration
     now.vx = speed if abs(speed) > 1e-12 else 0.0  # after a stop only a rounding error is left
 
 
-skip_stage, check_hull = planar.skip_stage, planar.check_hull
+after_extrapolation, check_ground_clearance = (
+    planar.after_extrapolation,
+    planar.check_ground_clearance,
+)
 
 
 @routine
@@ -80,13 +83,17 @@ def constrain(vehicle: VehicleParams, state: VehicleState) -> None:
 
 
 @inline
-def catch_up(state: VehicleState) -> None:
+def finish_period(state: VehicleState) -> None:
     """Do nothing, since this body integrates its yaw directly."""
 
 
 @routine
 def _balance(
-    vehicle: VehicleParams, state: VehicleState, conditions: Footing, speed: float, span: float
+    vehicle: VehicleParams,
+    state: VehicleState,
+    conditions: WheelConditions,
+    speed: float,
+    span: float,
 ) -> Balance:
     """Return the accelerations, and the tire forces that the Newton-Euler equations need for them.
 
@@ -129,18 +136,18 @@ def place(vehicle: VehicleParams, state: VehicleState, around: Surroundings) -> 
     """Find the wheel loads and tire forces of a new vehicle."""
     constrain(vehicle, state)
     for _ in range(SPAWN_ITERATIONS):  # loads and forces depend on each other
-        conditions = footing(vehicle, state, around, True)
+        conditions = wheel_conditions(vehicle, state, around, True)
         balance = _balance(vehicle, state, conditions, state.now.vx, vehicle.timing.step)
         force_x, force_y = total(balance.fx), total(balance.fy)
         state.last_evaluation.force_x.value, state.last_evaluation.force_y.value = force_x, force_y
-        leave_feel(state, conditions, balance.fy, force_x, force_y)
+        record_evaluation(state, conditions, balance.fy, force_x, force_y)
 
 
 @routine
 def observe(vehicle: VehicleParams, state: VehicleState, around: Surroundings) -> None:
     """Fill the body's and the wheels' outputs, and change nothing else."""
     out, wheels = state.outputs.body, state.outputs.wheels
-    conditions = footing(vehicle, state, around, False)
+    conditions = wheel_conditions(vehicle, state, around, False)
     balance = _balance(vehicle, state, conditions, state.now.vx, vehicle.timing.step)
     observe_stance(vehicle, state, conditions.stance, conditions.headings, conditions.load)
     out.cg_ax, out.cg_ay = balance.cg_ax, balance.cg_ay

@@ -8,16 +8,16 @@ our own.
 
 from typing import NamedTuple
 
-from vdsim_ros.physics.body.clearance import meet_hull
+from vdsim_ros.physics.body.clearance import check_clearance
 from vdsim_ros.physics.body.outputs import note_limits, observe_stance
 from vdsim_ros.physics.body.stance import (
     Stance,
     body_acceleration,
-    follow,
+    find_stance,
     last_pose,
     move_pose,
     side_speed,
-    stand,
+    update_trend,
     wheel_loads,
 )
 from vdsim_ros.physics.chassis.drivetrain import roll_rigidly, wheel_torques
@@ -50,7 +50,7 @@ SPAWN_ITERATIONS = 30
 """The rounds in which a new vehicle's wheel loads and tire forces are found from each other."""
 
 
-class Footing(NamedTuple):
+class WheelConditions(NamedTuple):
     """The conditions at the four wheels, from which the tire forces are computed."""
 
     stance: Stance
@@ -68,23 +68,23 @@ def advance_stage(
     """Evaluate the forces at `state.now`, and set it to `state.start` moved on by `span`."""
     chassis, start, now = vehicle.chassis, state.start, state.now
     first_stage = span < vehicle.timing.step
-    conditions = find_footing(vehicle, state, around, first_stage, True)
+    conditions = find_wheel_conditions(vehicle, state, around, first_stage, True)
     contact = _contact(vehicle, state, conditions)
     torques = wheel_torques(vehicle, state, conditions.load, conditions.vx)
     spin, fx = spin_wheels(vehicle, state, torques, contact, conditions.vx, span)
     advance_tires(vehicle, state, conditions.grip, contact, (conditions.vx, conditions.vy), span)
     now.spin = spin
     force_x, force_y, moment = _resultant(chassis, conditions.headings, fx, contact.fy, contact.mz)
-    leave_feel(state, conditions, contact.fy, force_x, force_y)
+    record_evaluation(state, conditions, contact.fy, force_x, force_y)
     _accelerate(chassis, start, now, conditions.stance, force_x, force_y, moment, span)
 
 
 @inline
-def skip_stage(vehicle: VehicleParams, state: VehicleState) -> None:
+def after_extrapolation(vehicle: VehicleParams, state: VehicleState) -> None:
     """Advance the prediction of load transfer by half a step, without an evaluation."""
     last_evaluation = state.last_evaluation
-    follow(last_evaluation.force_x, last_evaluation.force_x.value)
-    follow(last_evaluation.force_y, last_evaluation.force_y.value)
+    update_trend(last_evaluation.force_x, last_evaluation.force_x.value)
+    update_trend(last_evaluation.force_y, last_evaluation.force_y.value)
 
 
 @inline
@@ -93,35 +93,37 @@ def constrain(vehicle: VehicleParams, state: VehicleState) -> None:
 
 
 @inline
-def catch_up(state: VehicleState) -> None:
+def finish_period(state: VehicleState) -> None:
     """Do nothing, since this body integrates its yaw directly."""
 
 
 @routine
-def check_hull(vehicle: VehicleParams, state: VehicleState, around: Surroundings) -> None:
+def check_ground_clearance(
+    vehicle: VehicleParams, state: VehicleState, around: Surroundings
+) -> None:
     """Record a collision, and halt if need be, where sharp ground has entered the body."""
     chassis = vehicle.chassis
-    meet_hull(vehicle, state, around, last_pose(chassis, state), greatest(chassis.hub_z))
+    check_clearance(vehicle, state, around, last_pose(chassis, state), greatest(chassis.hub_z))
 
 
 @inline
-def find_footing(
+def find_wheel_conditions(
     vehicle: VehicleParams, state: VehicleState, around: Surroundings, first_stage: bool, keep: bool
-) -> Footing:
+) -> WheelConditions:
     """Return the stance, and each wheel's heading, load, grip and velocity at `state.now`.
 
     `first_stage` is true in the evaluation that finds a step's midpoint. Without `keep`, the query
     of the ground changes no state.
     """
     chassis, now, last_evaluation = vehicle.chassis, state.now, state.last_evaluation
-    stance = stand(vehicle, state, around, keep)
+    stance = find_stance(vehicle, state, around, keep)
     headings = wheel_headings(vehicle.steering, state.controls.value[STEER])
     load = wheel_loads(
         chassis, now, stance, last_evaluation.force_x.value, last_evaluation.force_y.value
     )
     grip = grip_in_step(vehicle, state, load, stance.ground.mu * state.driver.mu, first_stage)
     vx, vy = hub_velocity(chassis, now, headings)
-    return Footing(stance, headings, load, grip, vx, vy)
+    return WheelConditions(stance, headings, load, grip, vx, vy)
 
 
 @inline
@@ -132,15 +134,15 @@ def hub_velocity(chassis: ChassisParams, now: Motion, headings: Headings) -> tup
 
 
 @routine
-def footing(
+def wheel_conditions(
     vehicle: VehicleParams, state: VehicleState, around: Surroundings, keep: bool
-) -> Footing:
-    """Call `find_footing` from outside the planar step, through one compiled copy."""
-    return find_footing(vehicle, state, around, False, keep)
+) -> WheelConditions:
+    """Call `find_wheel_conditions` from outside the planar step, through one compiled copy."""
+    return find_wheel_conditions(vehicle, state, around, False, keep)
 
 
 @inline
-def _contact(vehicle: VehicleParams, state: VehicleState, conditions: Footing) -> Contact:
+def _contact(vehicle: VehicleParams, state: VehicleState, conditions: WheelConditions) -> Contact:
     return contact_force(
         vehicle, state, conditions.grip, conditions.vx, conditions.vy, vehicle.steering.camber
     )
@@ -190,8 +192,8 @@ def _accelerate(
 
 
 @inline
-def leave_feel(
-    state: VehicleState, feet: Footing, fy: Lanes, force_x: float, force_y: float
+def record_evaluation(
+    state: VehicleState, feet: WheelConditions, fy: Lanes, force_x: float, force_y: float
 ) -> None:
     """Store in `state.last_evaluation` what the next evaluation and the driver need.
 
@@ -199,8 +201,8 @@ def leave_feel(
     axes. Ground that is beyond the limits of this body is noted too.
     """
     last_evaluation = state.last_evaluation
-    follow(last_evaluation.force_x, force_x)
-    follow(last_evaluation.force_y, force_y)
+    update_trend(last_evaluation.force_x, force_x)
+    update_trend(last_evaluation.force_y, force_y)
     stance, grip = feet.stance, feet.grip
     last_evaluation.hub_speed = feet.vx
     last_evaluation.gravity_x = last_evaluation.grade_pull = stance.grade_pull
@@ -218,24 +220,23 @@ def place(vehicle: VehicleParams, state: VehicleState, around: Surroundings) -> 
     chassis, tire = vehicle.chassis, vehicle.tire
     now, last_evaluation = state.now, state.last_evaluation
     for _ in range(SPAWN_ITERATIONS):  # loads and forces depend on each other
-        conditions = footing(vehicle, state, around, True)
+        conditions = wheel_conditions(vehicle, state, around, True)
         torques = wheel_torques(vehicle, state, conditions.load, conditions.vx)
         fx, fy = _holding_forces(chassis, conditions, torques.friction / tire.radius)
         if now.vx != 0.0:
             external_force = chassis.mass * body_acceleration(chassis, now, conditions.stance)[0]
             direction = copysign(1.0, now.vx)
-            fx = roll_rigidly(vehicle, torques, direction, conditions.grip.peak_x, external_force)[
-                1
-            ]
+            peak_x = conditions.grip.peak_x
+            fx = roll_rigidly(vehicle, torques, direction, peak_x, external_force)[1]
         fx, fy = preload_tires(tire, conditions.grip, now, conditions.vx, fx, fy)
         force_x, force_y, _moment = _resultant(chassis, conditions.headings, fx, fy, 0.0 * fx)
         last_evaluation.force_x.value, last_evaluation.force_y.value = force_x, force_y
-        leave_feel(state, conditions, fy, force_x, force_y)
+        record_evaluation(state, conditions, fy, force_x, force_y)
 
 
 @inline
 def _holding_forces(
-    chassis: ChassisParams, conditions: Footing, brakes: Lanes
+    chassis: ChassisParams, conditions: WheelConditions, brakes: Lanes
 ) -> tuple[Lanes, Lanes]:
     """Return the tire forces, in the contact frames, that hold the vehicle against gravity.
 
@@ -266,7 +267,7 @@ def _share_among_brakes(wanted: Lanes, limit: Lanes) -> Lanes:
 def observe(vehicle: VehicleParams, state: VehicleState, around: Surroundings) -> None:
     """Fill the body's and the wheels' outputs, and change nothing else."""
     chassis, now, out, wheels = vehicle.chassis, state.now, state.outputs.body, state.outputs.wheels
-    conditions = footing(vehicle, state, around, False)
+    conditions = wheel_conditions(vehicle, state, around, False)
     contact = _contact(vehicle, state, conditions)
     observe_stance(vehicle, state, conditions.stance, conditions.headings, conditions.load)
     force_x, force_y, moment = _resultant(

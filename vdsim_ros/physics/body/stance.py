@@ -73,7 +73,9 @@ def _fit_plane(chassis: ChassisParams, rise: Lanes) -> tuple[float, float, float
 
 
 @inline
-def stand(vehicle: VehicleParams, state: VehicleState, around: Surroundings, keep: bool) -> Stance:
+def find_stance(
+    vehicle: VehicleParams, state: VehicleState, around: Surroundings, keep: bool
+) -> Stance:
     """Return the stance at the present x, y and yaw.
 
     The ground is sampled where the wheels would be if the car were level, so nothing lags a step.
@@ -257,7 +259,7 @@ def _redistribute_load(load: Lanes, warp: Lanes, valid: Lanes) -> Lanes:
 
 
 @inline
-def follow(trend: Trend, value: float) -> None:
+def update_trend(trend: Trend, value: float) -> None:
     """Update a trend with a new value, so that it predicts the value half a step later.
 
     This is a textbook alpha-beta filter, which follows a ramp without lag; the gains are our own.

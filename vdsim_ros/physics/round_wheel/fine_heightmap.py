@@ -37,7 +37,7 @@ class _Distances(Record, spare=_ROW * _ROW):
 
 
 @inline
-def has_only_summits(terrain: TerrainParams, probe: Probe, top: float) -> bool:
+def suits_quick_search(terrain: TerrainParams, probe: Probe, top: float) -> bool:
     """Tell whether the quick search is valid here, on a heightmap whose cells are not divided.
 
     The ring must be nearly upright and clear of the map's border, and the ground's greatest height
@@ -53,7 +53,7 @@ def has_only_summits(terrain: TerrainParams, probe: Probe, top: float) -> bool:
 
 
 @inline
-def search_summits(
+def search_fine_heightmap(
     terrain: TerrainParams, cells: Floats, search: Search, probe: Probe, top: float
 ) -> None:
     """Add to `search` the points of contact around each grid point that is locally nearest.

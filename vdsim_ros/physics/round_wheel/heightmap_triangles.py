@@ -30,7 +30,7 @@ from vdsim_ros.physics.jit.lanes import (
 from vdsim_ros.physics.jit.records import Floats, Record, doubles, load, pointer, store
 from vdsim_ros.physics.numerics.vectors import dot
 from vdsim_ros.physics.params import GRID, TerrainParams
-from vdsim_ros.physics.round_wheel.fine_heightmap import has_only_summits, search_summits
+from vdsim_ros.physics.round_wheel.fine_heightmap import search_fine_heightmap, suits_quick_search
 from vdsim_ros.physics.round_wheel.ring_search import Probe, Search, add_quad, along_axle
 
 FINENESS = 15.0
@@ -102,8 +102,8 @@ def search_lattice(
     x, y, z = probe.center
     if z - top > probe.reach:
         return
-    if undivided and not relief.holes and has_only_summits(terrain, probe, top):
-        search_summits(terrain, cells, search, probe, top)
+    if undivided and not relief.holes and suits_quick_search(terrain, probe, top):
+        search_fine_heightmap(terrain, cells, search, probe, top)
         return
     extent = _extent(probe, top, math.inf if relief.holes else slope)
     x, y = x - first_x, y - first_y

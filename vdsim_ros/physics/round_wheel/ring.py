@@ -100,7 +100,7 @@ def rings_to_move(state: VehicleState, spare: Rings, keep: bool) -> Rings:
 
 
 @inline
-def put_rings_away(state: VehicleState) -> None:
+def deactivate_rings(state: VehicleState) -> None:
     """Mark all four rings as not in use."""
     for wheel in range(4):
         ring_of(state.rings, wheel).in_use = 0

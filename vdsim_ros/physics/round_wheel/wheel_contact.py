@@ -49,7 +49,7 @@ class RingContact(NamedTuple):
 
 
 @routine
-def press_rings(
+def find_ring_contacts(
     vehicle: VehicleParams,
     state: VehicleState,
     around: Surroundings,

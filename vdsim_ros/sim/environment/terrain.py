@@ -98,18 +98,18 @@ class Terrain:
         self._top = 0.0  # a height above every storey of a mesh
         record = TerrainParams()
         record.mu = spec.mu
-        record.abyss = -math.inf
+        record.fall_height = -math.inf
         _pack_formula(record, spec)
         cells = [np.zeros(0, np.float32)]
         tiles = Tiles(np.zeros(0, np.float32), [])
         if grid:
             cells = pack_grid(record, grid)
             tiles = grid_relief(record, cells)
-            record.abyss = float(cells[0].min()) - _FALL
+            record.fall_height = float(cells[0].min()) - _FALL
         if self.mesh:
             cells, tiles = pack_mesh(record, self.mesh)
             heights = self.mesh.vertices[:, 2]
-            record.abyss = float(heights.min()) - _FALL
+            record.fall_height = float(heights.min()) - _FALL
             self._top = float(heights.max()) + 1
         record.relief.start = sum(map(len, cells))
         cells.append(tiles.values)

@@ -11,8 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vdsim_ros.physics.jit.records import Doubles
+from vdsim_ros.physics.sensing.objects import CLASS, HALF_LENGTH, HALF_WIDTH, HEIGHT, YAW, X, Y
 from vdsim_ros.sim.environment.environment import Environment
-from vdsim_ros.sim.environment.obstacles import CONE_RADII
+from vdsim_ros.sim.environment.obstacles import CONE_HEIGHT_PER_RADIUS, CONE_RADII
 from vdsim_ros.sim.environment.terrain import Terrain
 from vdsim_ros.sim.environment.track import Track
 from vdsim_ros.sim.vehicle.car import Car
@@ -153,7 +154,18 @@ def patch_outlines(terrain: Terrain) -> Iterator[Doubles]:
 
 def box_center(terrain: Terrain, box: Box) -> Triple:
     """Return the centre of a box obstacle that stands on the ground."""
-    return box.x, box.y, float(np.nan_to_num(terrain.sample(box.x, box.y)[0])) + box.height / 2
+    return _standing_center(terrain, box.x, box.y, box.height)
+
+
+def _standing_center(terrain: Terrain, x: float, y: float, height: float) -> Triple:
+    return x, y, float(np.nan_to_num(terrain.sample(x, y)[0])) + height / 2
+
+
+def drawn_boxes(environment: Environment) -> Iterator[tuple[Triple, float, Triple]]:
+    """Yield the centre, the yaw and the size of each box in the object table."""
+    for row in environment.obstacles.box_rows.tolist():
+        center = _standing_center(environment.terrain, row[X], row[Y], row[HEIGHT])
+        yield center, row[YAW], (2 * row[HALF_LENGTH], 2 * row[HALF_WIDTH], row[HEIGHT])
 
 
 def cone_corners(environment: Environment) -> Iterator[tuple[int, Doubles]]:
@@ -161,10 +173,11 @@ def cone_corners(environment: Environment) -> Iterator[tuple[int, Doubles]]:
 
     Every three points in a row are one triangle.
     """
-    cones = environment.obstacles.cones
+    cones = environment.obstacles.cone_rows
     corners = [(1, 1, 0), (-1, 1, 0), (-1, -1, 0), (1, -1, 0)]
-    pyramid = np.array([[corners[side - 1], corners[side], (0, 0, 3)] for side in range(4)])
+    apex = 0, 0, CONE_HEIGHT_PER_RADIUS
+    pyramid = np.array([[corners[side - 1], corners[side], apex] for side in range(4)])
     for kind, radius in enumerate(CONE_RADII):
-        if cones and len(bases := cones.points[cones.classes == kind]):
+        if len(bases := cones[cones[:, CLASS] == kind][:, [X, Y]]):
             bases = np.column_stack([bases, np.nan_to_num(environment.terrain.sample(*bases.T)[0])])
             yield kind, (bases[:, None, None] + radius * pyramid).reshape(-1, 3)

@@ -47,11 +47,12 @@ def _lines(terrain: Terrain, cars: Sequence[Car], wheelbase: float) -> Iterator[
 
 
 def _boxes(environment: Environment) -> Iterator[Message]:
-    for number, box in enumerate(environment.obstacles.spec.boxes):
-        center = xyz(*geometry.box_center(environment.terrain, box))
-        pose = {"position": center, "orientation": heading(box.yaw)}
-        size = xyz(box.length, box.width, box.height)
-        yield marker("obstacles", number, CUBE, MAP, geometry.BOX_COLOR, pose=pose, scale=size)
+    for number, (center, yaw, size) in enumerate(geometry.drawn_boxes(environment)):
+        fields = {
+            "pose": {"position": xyz(*center), "orientation": heading(yaw)},
+            "scale": xyz(*size),
+        }
+        yield marker("obstacles", number, CUBE, MAP, geometry.BOX_COLOR, **fields)
 
 
 def _cones(environment: Environment) -> Iterator[Message]:

@@ -8,7 +8,7 @@ own.
 
 from vdsim_ros.physics.body.halting import halt
 from vdsim_ros.physics.body.spatial.corners import Corners, in_map, velocity_at
-from vdsim_ros.physics.body.spatial.inertia import Wrench, joined, wrench_of
+from vdsim_ros.physics.body.spatial.inertia import Wrench, add_wrenches, wrench_of
 from vdsim_ros.physics.constants import TINY
 from vdsim_ros.physics.ground.surface import surface_near
 from vdsim_ros.physics.jit.lanes import (
@@ -54,7 +54,9 @@ def may_touch(vehicle: VehicleParams, corners: Corners) -> bool:
     if any_lane(corners.on_ring > 0.0):  # a ring's normal says little of the ground around it
         if corners.to_map[2][2] < UPRIGHT:
             return True
-        if not vehicle.shell.bears:  # any contact halts the vehicle, and `clearance.py` finds it
+        if (
+            not vehicle.shell.supports_body
+        ):  # any contact halts the vehicle, and `clearance.py` finds it
             close = close & (corners.on_ring < 1.0)
     return any_lane(close)
 
@@ -70,10 +72,12 @@ def shell_wrench(
     """
     roof, waist, hubs = _shell_points(vehicle, corners)
     wrench = _contact_wrench(vehicle, state, around, corners, state.roof, roof, keep)
-    wrench = joined(
+    wrench = add_wrenches(
         wrench, _contact_wrench(vehicle, state, around, corners, state.waist, waist, keep)
     )
-    return joined(wrench, _contact_wrench(vehicle, state, around, corners, state.hubs, hubs, keep))
+    return add_wrenches(
+        wrench, _contact_wrench(vehicle, state, around, corners, state.hubs, hubs, keep)
+    )
 
 
 @routine

@@ -34,7 +34,7 @@ from vdsim_ros.physics.numerics.vectors import (
     transposed,
 )
 from vdsim_ros.physics.params import Surroundings, VehicleParams
-from vdsim_ros.physics.round_wheel.wheel_contact import RingContact, press_rings
+from vdsim_ros.physics.round_wheel.wheel_contact import RingContact, find_ring_contacts
 from vdsim_ros.physics.state import Motion, VehicleState
 
 _COS_60, _COS_80 = 0.5, 0.17364817766693041  # a tire's force fades out between these cambers
@@ -111,7 +111,7 @@ def find_corners(
     zero = broadcast(0.0)
     rings = RingContact(zero, (zero, zero, zero), zero, (zero, zero, zero), zero, zero, False)
     if state.nearby_ground.near:
-        rings = press_rings(
+        rings = find_ring_contacts(
             vehicle, state, around, hub_in_map, apply(to_map, axle), to_body[2], keep
         )
     on_ring = rings.in_use > 0.0

@@ -6,8 +6,8 @@ state, by textbook rigid-body and quaternion kinematics. `corners.py` finds the 
 `forces.py` gathers the forces, and `inertia.py` holds the equations of motion.
 """
 
-from vdsim_ros.physics.body.clearance import meet_hull
-from vdsim_ros.physics.body.halting import halt, note_strike
+from vdsim_ros.physics.body.clearance import check_clearance
+from vdsim_ros.physics.body.halting import halt, record_ground_collision
 from vdsim_ros.physics.body.spatial.body_contact import UPRIGHT, may_touch, shell_wrench
 from vdsim_ros.physics.body.spatial.corners import (
     Corners,
@@ -17,7 +17,7 @@ from vdsim_ros.physics.body.spatial.corners import (
     tire_loads,
 )
 from vdsim_ros.physics.body.spatial.equilibrium import settle
-from vdsim_ros.physics.body.spatial.forces import NO_WRENCH, respond, tire_force
+from vdsim_ros.physics.body.spatial.forces import NO_WRENCH, solve_motion, tire_force
 from vdsim_ros.physics.body.spatial.inertia import (
     Accelerations,
     gravity_in,
@@ -101,14 +101,16 @@ def _evaluate(
     mz = contact.mz + load * corners.twist
     force = tire_force(corners, fx, contact.fy, load)
     spin_up = (spin - start.spin) * (1.0 / span)
-    motion = respond(vehicle, state, around, corners, mobility, force, mz, torques, spin_up, shell)
+    motion = solve_motion(
+        vehicle, state, around, corners, mobility, force, mz, torques, spin_up, shell
+    )
     if observing:
         observe_body(vehicle, state, corners, motion)
         observe_wheels(state, corners, contact, fx, load)
         return
     _record_evaluation(vehicle, state, around, corners, grip, contact, load)
     touching = dot(shell.force, shell.force) > 0.0
-    state.last_evaluation.knocked = touching
+    state.last_evaluation.body_on_ground = touching
     state.last_evaluation.body_low = body_low
     _check_limits(vehicle, state, around, corners, touching)
     if not state.halted:
@@ -178,7 +180,7 @@ def _record_evaluation(
         last_evaluation.obstruction = total(load * corners.normal[0])
     if terrain.kind == LOOP:
         follow_loop(terrain.loop, tracking, state.now.x, state.now.z)
-    elif terrain.kind == MESH and vehicle.shell.bears:
+    elif terrain.kind == MESH and vehicle.shell.supports_body:
         # Keep the mean normal under the wheels that are near the mesh. On a kerb, the body's z
         # stands for the normal.
         near = corners.deflection > -0.9 * vehicle.tire.radius
@@ -197,17 +199,17 @@ def _check_limits(
 ) -> None:
     """Record a collision of the body, and halt a vehicle that is blocked, tipped or fallen."""
     if touching:
-        note_strike(state)
+        record_ground_collision(state)
     if corners.blocked or any_lane(corners.deflection > vehicle.tire.radius):
         halt(state, HIT_STEP)
-    elif not vehicle.shell.bears and (touching or corners.to_map[2][2] < _OVERTURNED):
+    elif not vehicle.shell.supports_body and (touching or corners.to_map[2][2] < _OVERTURNED):
         halt(state, TIPPED)
-    elif state.now.z < around.terrain.abyss:
+    elif state.now.z < around.terrain.fall_height:
         halt(state, FELL)
 
 
 @inline
-def skip_stage(vehicle: VehicleParams, state: VehicleState) -> None:
+def after_extrapolation(vehicle: VehicleParams, state: VehicleState) -> None:
     """Normalise the quaternion, which has been extrapolated by half a step."""
     now = state.now
     _set_attitude(now, now.qx, now.qy, now.qz, now.qw)
@@ -219,7 +221,7 @@ def constrain(vehicle: VehicleParams, state: VehicleState) -> None:
 
 
 @inline
-def catch_up(state: VehicleState) -> None:
+def finish_period(state: VehicleState) -> None:
     """Set the yaw from the quaternion. The yaw is continuous, and does not wrap at ±π."""
     now = state.now
     # These are half of the map's x and y of the body's x axis.
@@ -228,18 +230,22 @@ def catch_up(state: VehicleState) -> None:
 
 
 @routine
-def check_hull(vehicle: VehicleParams, state: VehicleState, around: Surroundings) -> None:
+def check_ground_clearance(
+    vehicle: VehicleParams, state: VehicleState, around: Surroundings
+) -> None:
     """Record a collision, and halt if need be, where sharp ground has entered the body.
 
     A body that is tipping, or an L5 body that is close to the ground, is left to `body_contact.py`.
     """
     now, origin = state.now, (state.now.x, state.now.y, state.now.z)
     to_map = rotation_matrix(now.qx, now.qy, now.qz, now.qw)
-    if to_map[2][2] < UPRIGHT or (vehicle.shell.bears and state.last_evaluation.body_low):
+    if to_map[2][2] < UPRIGHT or (vehicle.shell.supports_body and state.last_evaluation.body_low):
         return
     # The hubs count as high as on tires without load, or a hard landing would be a collision.
     risen = maximum(now.travel, 0.0) + maximum(state.last_evaluation.sunk, 0.0)
-    meet_hull(vehicle, state, around, (origin, to_map), greatest(vehicle.chassis.hub_z + risen))
+    check_clearance(
+        vehicle, state, around, (origin, to_map), greatest(vehicle.chassis.hub_z + risen)
+    )
 
 
 @inline

@@ -6,14 +6,14 @@ gains, and the search alongside for the tire forces that hold a vehicle at rest,
 """
 
 from vdsim_ros.physics.body.spatial.corners import Corners, find_corners, tire_loads
-from vdsim_ros.physics.body.spatial.forces import NO_WRENCH, air_wrench, respond, tire_force
+from vdsim_ros.physics.body.spatial.forces import NO_WRENCH, air_wrench, solve_motion, tire_force
 from vdsim_ros.physics.body.spatial.inertia import (
     Accelerations,
     gravity_in,
     keep_mobility,
     mobility_at,
 )
-from vdsim_ros.physics.body.stance import stand, to_map
+from vdsim_ros.physics.body.stance import find_stance, to_map
 from vdsim_ros.physics.chassis.drivetrain import roll_rigidly, wheel_torques
 from vdsim_ros.physics.constants import GRAVITY, TINY
 from vdsim_ros.physics.ground.surface import follow_loop
@@ -77,7 +77,7 @@ def settle(vehicle: VehicleParams, state: VehicleState, around: Surroundings) ->
     now, span = state.now, vehicle.timing.settling_step
     zero = broadcast(0.0)
     now.vy = now.vz = 0.0
-    stance = stand(vehicle, state, around, False)
+    stance = find_stance(vehicle, state, around, False)
     if around.terrain.kind == LOOP:
         state.surface_tracking.loop_angle = 0.0
         follow_loop(around.terrain.loop, state.surface_tracking, now.x, 0.0)
@@ -144,7 +144,9 @@ def _load_tires(
     mz = load * corners.twist
     mobility = mobility_at(vehicle, corners)
     keep_mobility(state, mobility)
-    motion = respond(vehicle, state, around, corners, mobility, force, mz, torques, zero, NO_WRENCH)
+    motion = solve_motion(
+        vehicle, state, around, corners, mobility, force, mz, torques, zero, NO_WRENCH
+    )
     return motion, _improved_hold(vehicle, corners, motion, hold)
 
 

@@ -11,7 +11,7 @@ from vdsim_ros.physics.body.spatial.inertia import (
     Mobility,
     Wrench,
     accelerations,
-    joined,
+    add_wrenches,
 )
 from vdsim_ros.physics.chassis.drivetrain import WheelTorques, shaft_torque
 from vdsim_ros.physics.jit.lanes import Lanes, any_lane, axle_sum, inline, sqrt, total
@@ -32,7 +32,7 @@ def air_wrench(chassis: ChassisParams, now: Motion) -> Wrench:
     downforce_wrench = Wrench(
         (0.0, 0.0, -total(downforce)), (0.0, total(downforce * chassis.wheel_x), 0.0)
     )
-    return joined(Wrench(drag, cross(center, drag)), downforce_wrench)
+    return add_wrenches(Wrench(drag, cross(center, drag)), downforce_wrench)
 
 
 @inline
@@ -43,7 +43,7 @@ def tire_force(corners: Corners, fx: Lanes, fy: Lanes, load: Lanes) -> Vector:
 
 
 @inline
-def respond(
+def solve_motion(
     vehicle: VehicleParams,
     state: VehicleState,
     around: Surroundings,
@@ -67,7 +67,7 @@ def respond(
     gyroscopic = scaled(cross(angular_velocity(now), corners.axle), inertia * now.spin)
     reaction = plus(scaled(corners.axle, inertia * spin_up), gyroscopic)
     torque = minus(scaled(corners.normal, mz), reaction)
-    body = joined(air_wrench(vehicle.chassis, now), shell)
+    body = add_wrenches(air_wrench(vehicle.chassis, now), shell)
     # Through a differential, the engine resists only a change in the axle's mean spin. On smooth
     # ground each wheel's own spin is close enough to that mean. Against an edge, where travel
     # turns the wheels, using each wheel's own would excite the two wheels to hop alternately.

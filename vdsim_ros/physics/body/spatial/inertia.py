@@ -66,7 +66,7 @@ def wrench_of(point: Vector, force: Vector) -> Wrench:
 
 
 @inline
-def joined(a: Wrench, b: Wrench) -> Wrench:
+def add_wrenches(a: Wrench, b: Wrench) -> Wrench:
     """Return the sum of two wrenches."""
     return Wrench(plus(a.force, b.force), plus(a.moment, b.moment))
 

@@ -50,7 +50,7 @@ def pack_driver(
     record, driver, parts = vehicle.driver, spec.driver, spec.parts
     record.source = TOPICS if driver is None else SCRIPTED
     record.speed_mode = PEDALS
-    record.reckons = spec.rig.ros.localization == "external" or any(
+    record.uses_odometer = spec.rig.ros.localization == "external" or any(
         sensor.USES_ODOMETER for sensor in spec.sensors
     )
     period, tires_slip = vehicle.timing.control_period, spec.level != "K"

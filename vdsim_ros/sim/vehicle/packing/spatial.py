@@ -110,5 +110,5 @@ def pack_spatial(vehicle: VehicleParams, spec: VehicleSpec) -> Tables:
     shell.hub_face = SIDE * per_axle(parts.tire_front.width, parts.tire_rear.width) / 2
     shell.stiffness = body.mass * GRAVITY / (_SHELL_SAG * body.height)
     shell.damping = 2 * _SHELL_DAMPING * math.sqrt(shell.stiffness * body.mass / 4)
-    shell.bears = spec.level == "L5"
+    shell.supports_body = spec.level == "L5"
     return tables

@@ -119,7 +119,7 @@ def _vertical_steps(vehicle: VehicleParams, spec: VehicleSpec, guided: bool) -> 
         _HOP: _RADIANS_PER_STEP / frequency,
         "the dampers against unsprung_mass": _DECAY_PER_STEP / max(float(decay), 1e-9),
     }
-    if shell.bears:
+    if shell.supports_body:
         height_squared = max(chassis.height - chassis.cg_z, chassis.cg_z) ** 2
         turning = (
             (np.max(shell.y**2) + height_squared) / roll,
@@ -131,13 +131,17 @@ def _vertical_steps(vehicle: VehicleParams, spec: VehicleSpec, guided: bool) -> 
 
 
 def pack_timing(
-    vehicle: VehicleParams, spec: VehicleSpec, clock: Clock, terrain: TerrainParams
+    vehicle: VehicleParams, spec: VehicleSpec, clock: Clock, terrain: TerrainParams | bool
 ) -> None:
     """Fill in `vehicle.timing` with a step that the clock and the stiffest mode both allow.
 
     This needs the other records, except those of the actuators and the driver. It raises an
-    `InputError` if the step would be shorter than `SHORTEST_STEP`.
+    `InputError` if the step would be shorter than `SHORTEST_STEP`. A truth value in place of the
+    terrain stands for smooth ground, and says whether that has a guide rail.
     """
+    if not isinstance(terrain, TerrainParams):
+        guided, terrain = terrain, TerrainParams()
+        terrain.loop.rail_guide = guided
     steps = {_GYM: PERIOD} if spec.as_gym else _longest_steps(vehicle, spec)
     if spec.level in SPATIAL:
         vertical = _vertical_steps(vehicle, spec, bool(terrain.loop.rail_guide))
