@@ -1,4 +1,4 @@
-"""The failures that users are told about in words, never by a traceback."""
+"""The errors that users see as a message and an exit status, never as a traceback."""
 
 import errno
 from collections.abc import Iterable
@@ -6,10 +6,12 @@ from difflib import get_close_matches
 
 INTERRUPTED_STATUS = 130
 """The exit status of a command that a signal has ended before it was done."""
-_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_DISK_FULL_ERRNOS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class VdsimError(Exception):
+    """The base of all errors that a command reports in words before ending with `exit_status`."""
+
     exit_status = 3
 
 
@@ -20,7 +22,7 @@ class InputError(VdsimError, ValueError):
 
 
 class NotFound(InputError):
-    """Nothing has that name."""
+    """Nothing has the name that was asked for."""
 
 
 class Conflict(InputError):
@@ -36,15 +38,15 @@ class DiskFull(SimulationError):
 
 
 def disk_full(error: BaseException, written: object = None) -> DiskFull | None:
-    """Give the `DiskFull` that `error` amounts to, even if it was raised as something else.
+    """Return the `DiskFull` that `error` or one of its causes amounts to, or else None.
 
-    The system does not always name the file; `written` is then taken for it.
+    The system does not always name the file; the message then names `written`.
     """
     cause: BaseException | None = error
     while cause:
         if isinstance(cause, DiskFull):
             return cause
-        if isinstance(cause, OSError) and cause.errno in _NO_ROOM:
+        if isinstance(cause, OSError) and cause.errno in _DISK_FULL_ERRNOS:
             target = cause.filename2 or cause.filename or written
             if not target and isinstance(error, VdsimError):
                 return DiskFull(str(error))
@@ -54,14 +56,14 @@ def disk_full(error: BaseException, written: object = None) -> DiskFull | None:
 
 
 def explained(error: BaseException) -> VdsimError | None:
-    """Give what to tell the user of `error`, with its exit status; None for a defect of ours."""
+    """Return the error to show the user for `error`, or None if it is a defect in vdsim_ros."""
     if isinstance(error, SimulationError):
         return error
     return disk_full(error) or (error if isinstance(error, VdsimError) else None)
 
 
 def unknown(what: str, name: object, known: Iterable[str]) -> str:
-    """Say that `name` is not known, with the nearest name that is, or else the choices."""
+    """Return a message that `name` is an unknown `what`, with the nearest name or the choices."""
     names = {option.lower(): option for option in known}
     text = f"unknown {what} {name!r}"
     word = str(name).lower()

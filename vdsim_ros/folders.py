@@ -1,4 +1,4 @@
-"""Where the shipped data, the user's data and the caches are."""
+"""The folders of the shipped data, the user's data and the caches, and safe writing to them."""
 
 import atexit
 import fcntl
@@ -17,7 +17,7 @@ from vdsim_ros.errors import InputError, SimulationError, disk_full
 
 @cache
 def share_folder() -> Path:
-    """The folder with `catalog/`, `config/` and `rviz/`: in a checkout, or where installed."""
+    """Return the folder with `catalog/`, `config/` and `rviz/`, in a checkout or as installed."""
     package = Path(__file__).resolve().parent
     for folder in (package.parent, *(parent / "share" / "vdsim_ros" for parent in package.parents)):
         if (folder / "catalog" / "manifest.yaml").is_file():
@@ -26,24 +26,26 @@ def share_folder() -> Path:
 
 
 def user_folder() -> Path:
-    """`~`. A container's user may have none, and then gets a folder that does not exist."""
+    """Return `~`, or a folder that does not exist if the user has none, as in some containers."""
     try:
         return Path.home()
     except RuntimeError:
         return Path("/nonexistent")
 
 
-def _xdg(variable: str, default: str) -> Path:
+def _xdg_folder(variable: str, default: str) -> Path:
+    """Return our subfolder of the folder that an XDG variable names, or else of `~/default`."""
     return Path(os.environ.get(variable) or user_folder() / default) / "vdsim_ros"
 
 
 def home_folder() -> Path:
-    """Where the user's own catalog packs and saved scenes live."""
-    return Path(os.environ.get("VDSIM_HOME") or _xdg("XDG_DATA_HOME", ".local/share")).expanduser()
+    """Return the folder of the user's own catalog packs and saved scenes."""
+    folder = os.environ.get("VDSIM_HOME") or _xdg_folder("XDG_DATA_HOME", ".local/share")
+    return Path(folder).expanduser()
 
 
 def can_write(folder: Path) -> bool:
-    """Whether files can be made in it. It is made if it is missing."""
+    """Tell whether files can be made in a folder, after making the folder if it is missing."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
@@ -53,25 +55,25 @@ def can_write(folder: Path) -> bool:
 
 
 def cache_folder(name: str) -> Path:
-    """A folder for what can be made again.
+    """Return the cache folder of this name, for files that can be made again.
 
-    If the user's cache is read-only, this is a temporary one that starts as a copy of it, so what
-    was prepared in a container's image is still used.
+    If the user's cache is read-only, this is a temporary folder that starts as a copy of it, so
+    what was prepared in a container's image is still used.
     """
-    folder = _xdg("XDG_CACHE_HOME", ".cache") / name
+    folder = _xdg_folder("XDG_CACHE_HOME", ".cache") / name
     if can_write(folder):
         return folder
-    spare = _spare_cache() / name
-    with file_errors(spare, SimulationError), locked(spare.with_name(".lock")):
-        if not spare.exists():
-            draft = Path(tempfile.mkdtemp(dir=spare.parent))
+    temporary = _temporary_cache() / name
+    with file_errors(temporary, SimulationError), locked(temporary.with_name(".lock")):
+        if not temporary.exists():
+            draft = Path(tempfile.mkdtemp(dir=temporary.parent))
             _copy_readable(folder, draft)
-            draft.rename(spare)
-    return spare
+            draft.rename(temporary)
+    return temporary
 
 
 def _copy_readable(source: Path, target: Path) -> None:
-    """Unlike `copytree`, this leaves the copies writable."""
+    """Copy the readable files of a folder. Unlike `copytree`, this leaves the copies writable."""
     for parent, _, names in os.walk(source):
         folder = target / Path(parent).relative_to(source)
         folder.mkdir(exist_ok=True)
@@ -80,18 +82,22 @@ def _copy_readable(source: Path, target: Path) -> None:
                 shutil.copyfile(Path(parent, name), folder / name)
 
 
-def _spare_cache() -> Path:
-    """The same for all of a user's processes. Code is loaded from it, so it must be private."""
+def _temporary_cache() -> Path:
+    """Return the temporary cache that all of a user's processes share.
+
+    Code is loaded from the cache, so if others can access it, this process gets its own instead.
+    """
     try:
         folder = Path(tempfile.gettempdir(), f"vdsim_ros-{os.getuid()}")
         folder.mkdir(mode=0o700, exist_ok=True)
-        found = folder.lstat()
+        status = folder.lstat()
     except OSError:
         raise SimulationError(
             "neither the cache nor a temporary folder can be written; name a folder that can "
             "in XDG_CACHE_HOME or TMPDIR"
         ) from None
-    if stat.S_ISDIR(found.st_mode) and found.st_uid == os.getuid() and not found.st_mode & 0o077:
+    is_private = status.st_uid == os.getuid() and not status.st_mode & (stat.S_IRWXG | stat.S_IRWXO)
+    if stat.S_ISDIR(status.st_mode) and is_private:
         return folder
     return _cache_of_this_process()
 
@@ -105,7 +111,7 @@ def _cache_of_this_process() -> Path:
 
 @contextmanager
 def locked(path: Path) -> Iterator[None]:
-    """Hold a lock against other processes."""
+    """Hold an exclusive lock on the file at `path`, waiting for any other process that has it."""
     with path.open("a") as file:
         fcntl.flock(file, fcntl.LOCK_EX)
         yield
@@ -113,7 +119,7 @@ def locked(path: Path) -> Iterator[None]:
 
 @contextmanager
 def file_errors(path: Path, failure: type[Exception] = InputError) -> Iterator[None]:
-    """Raise the system's refusal as `failure`, naming its file, or else `path`.
+    """Raise an `OSError` of the block as `failure`, naming its file, or else `path`.
 
     A full disk is never the input's fault, so it is always raised as `DiskFull`.
     """
@@ -126,7 +132,7 @@ def file_errors(path: Path, failure: type[Exception] = InputError) -> Iterator[N
 
 @contextmanager
 def changing_home() -> Iterator[None]:
-    """One change to the user's data at a time, among all threads and processes. Not reentrant."""
+    """Lock the user's data against all other threads and processes. The lock is not reentrant."""
     with file_errors(home_folder()):
         home_folder().mkdir(parents=True, exist_ok=True)
         with locked(home_folder() / ".lock"):
@@ -134,12 +140,12 @@ def changing_home() -> Iterator[None]:
 
 
 def write_atomically(target: Path, content: bytes) -> None:
-    """All or nothing: a failure leaves an earlier file as it was."""
+    """Write a file whole or not at all, so that a failure leaves an earlier file as it was."""
     write_together({target: content})
 
 
 def write_together(files: Mapping[Path, bytes]) -> None:
-    """Replace none of the files until all of their contents are on the disk."""
+    """Write several files, replacing none until all of their contents are on the disk."""
     stem = f".draft.{os.getpid()}.{threading.get_ident()}"
     drafts = {target: target.with_name(f"{stem}.{number}") for number, target in enumerate(files)}
     try:

@@ -1,4 +1,4 @@
-"""Keeping the garbage collector from walking, again and again, what is all still in use."""
+"""Pausing the garbage collector where it would repeatedly scan objects that are all in use."""
 
 import gc
 from collections.abc import Iterator
@@ -7,7 +7,10 @@ from contextlib import contextmanager
 
 @contextmanager
 def no_collection() -> Iterator[None]:
-    """For importing and compiling, which make millions of objects and drop few."""
+    """Turn the garbage collector off within the block.
+
+    This speeds up importing and compiling, which make millions of objects and drop few.
+    """
     enabled = gc.isenabled()
     gc.disable()
     try:

@@ -1,4 +1,7 @@
-"""FMI 2 and 3 co-simulation units, through FMPy. Making an `Instance` runs the unit's own code."""
+"""FMI 2 and 3 co-simulation units (FMUs), loaded and stepped through FMPy.
+
+Instantiating an FMU runs the FMU's own code in this process.
+"""
 
 import ctypes
 import os
@@ -16,30 +19,38 @@ from vdsim_ros.errors import InputError, SimulationError, unknown
 from vdsim_ros.formats.optional import optional
 from vdsim_ros.formats.text import MEGABYTE, check_file
 
-_loading = threading.Lock()  # FMPy changes the working directory while it loads a library
-_said = threading.local()
+_load_lock = threading.Lock()  # FMPy changes the working directory while it loads a library
+_last_logged = threading.local()
 
 
-def _listen(*arguments: Any) -> None:
-    """The logger of both versions ends in a status, a category and a message."""
-    if arguments[-3] > 0 and arguments[-1]:
-        _said.text = arguments[-1].decode(errors="replace").strip()
+def _log_message(*arguments: Any) -> None:
+    """Keep an FMU's latest warning or error for this thread.
+
+    The arguments of the logger end in a status, a category and a message in both FMI versions.
+    """
+    status, _, message = arguments[-3:]
+    if status > 0 and message:
+        _last_logged.text = message.decode(errors="replace").strip()
 
 
 def _cause(error: Exception) -> str:
-    return str(vars(_said).pop("text", "") or error)
+    """Return and forget the FMU's last logged message, or else return the error's text."""
+    return str(vars(_last_logged).pop("text", "") or error)
 
 
 @cache
 def _fmi2_callbacks() -> Any:
-    """One for all instances, since FMPy's formatter of messages remembers only the latest."""
+    """Return the FMI 2 callbacks.
+
+    All instances share them, since FMPy's formatter of messages remembers only the latest.
+    """
     from fmpy import calloc, fmi2, free
 
     callbacks = fmi2.fmi2CallbackFunctions()
-    callbacks.logger = fmi2.fmi2CallbackLoggerTYPE(_listen)
+    callbacks.logger = fmi2.fmi2CallbackLoggerTYPE(_log_message)
     callbacks.allocateMemory = fmi2.fmi2CallbackAllocateMemoryTYPE(calloc)
     callbacks.freeMemory = fmi2.fmi2CallbackFreeMemoryTYPE(free)
-    with suppress(OSError):  # it is not built for every machine
+    with suppress(OSError):  # FMPy's logger proxy is not built for every platform
         from fmpy.logging import addLoggerProxy
 
         addLoggerProxy(ctypes.byref(callbacks))
@@ -47,10 +58,11 @@ def _fmi2_callbacks() -> Any:
 
 
 class Fmu:
-    """A unit's description, and its files unpacked."""
+    """An FMU's model description, and the folder into which its files are unpacked."""
 
     def __init__(self, path: Path) -> None:
-        self.path, self._fmpy = path, optional("fmpy", "fmi", path)
+        self.path = path
+        self._fmpy = optional("fmpy", "fmi", path)
         try:
             self.description = self._fmpy.read_model_description(str(path), validate=False)
             self.version = int(self.description.fmiVersion.partition(".")[0])
@@ -59,11 +71,11 @@ class Fmu:
         if self.version not in (2, 3) or self.description.coSimulation is None:
             kind = f"FMI {self.version}" if self.description.coSimulation else "model exchange"
             raise InputError(f"{path}: expected FMI 2 or 3 co-simulation, but it is for {kind}")
-        self.variables = {each.name: each for each in self.description.modelVariables}
+        self.variables = {variable.name: variable for variable in self.description.modelVariables}
         self.folder = self.unpacked(self)
 
     def unpacked(self, owner: object) -> str:
-        """A new copy of its files, which lasts as long as `owner`."""
+        """Unpack the FMU into a new folder, which lasts as long as `owner`, and return it."""
         folder = mkdtemp(prefix="vdsim_ros-fmu-")
         weakref.finalize(owner, shutil.rmtree, folder, ignore_errors=True)
         try:
@@ -73,16 +85,17 @@ class Fmu:
         return folder
 
     def names(self, causality: str) -> list[str]:
-        """Of its single real numbers of this kind."""
+        """Return the names of the scalar real variables of a causality, such as "input"."""
         return [
             name
-            for name, each in self.variables.items()
-            if each.causality == causality
-            and each.type in ("Real", "Float64")
-            and not each.dimensions
+            for name, variable in self.variables.items()
+            if variable.causality == causality
+            and variable.type in ("Real", "Float64")
+            and not variable.dimensions
         ]
 
     def reference(self, name: str, causality: str) -> int:
+        """Return the value reference of a scalar real variable, which must have this causality."""
         if name not in (names := self.names(causality)):
             if other := self.variables.get(name):
                 raise InputError(
@@ -94,18 +107,23 @@ class Fmu:
 
 
 @lru_cache(maxsize=8)
-def _opened(path: Path, changed: int) -> Fmu:
+def _cached_fmu(path: Path, modified_ns: int) -> Fmu:
+    """Return the FMU. The time of modification serves only as part of the cache key."""
     return Fmu(path)
 
 
 def open_fmu(path: Path) -> Fmu:
-    """Unpacked once, unless the file changes."""
+    """Return the FMU at `path`, which is unpacked only once unless the file changes."""
     check_file(path, 2048 * MEGABYTE)
-    return _opened(path, path.stat().st_mtime_ns)
+    return _cached_fmu(path, path.stat().st_mtime_ns)
 
 
 class Instance:
-    """Initialised at time 0. `inputs` has the first values, by reference."""
+    """A running instance of an FMU, initialised at time 0.
+
+    All variables are given by value reference. `inputs` holds the initial values, and its order is
+    the one in which `step` takes them.
+    """
 
     def __init__(
         self,
@@ -114,18 +132,23 @@ class Instance:
         outputs: Sequence[int],
         parameters: Mapping[int, float],
     ) -> None:
-        self._fmu, self._inputs, self._outputs, self.time = fmu, list(inputs), list(outputs), 0.0
+        self._fmu = fmu
+        self._inputs, self._outputs = list(inputs), list(outputs)
+        self.time = 0.0
         self._unit = unit = self._load()
-        old = fmu.version == 2
-        self._set = unit.setReal if old else unit.setFloat64
-        self._get = unit.getReal if old else unit.getFloat64
-        self._failed = list[bool]()
+        is_fmi2 = fmu.version == 2
+        self._set = unit.setReal if is_fmi2 else unit.setFloat64
+        self._get = unit.getReal if is_fmi2 else unit.getFloat64
+        self._failed = list[bool]()  # a list, so that `_release` sees it without holding `self`
         try:
-            unit.instantiate(**{"callbacks": _fmi2_callbacks()} if old else {"logMessage": _listen})
+            if is_fmi2:
+                unit.instantiate(callbacks=_fmi2_callbacks())
+            else:
+                unit.instantiate(logMessage=_log_message)
             weakref.finalize(self, _release, unit, self._failed)
             if parameters:
                 self._set(list(parameters), list(parameters.values()))
-            if old:
+            if is_fmi2:
                 unit.setupExperiment()
             unit.enterInitializationMode()
             self._set(self._inputs, list(inputs.values()))
@@ -135,33 +158,35 @@ class Instance:
             raise SimulationError(f"{fmu.path} failed to start: {_cause(error)}") from None
 
     def _load(self) -> Any:
+        """Load the FMU's shared library, and return FMPy's wrapper of it."""
         from fmpy.fmi2 import FMU2Slave
         from fmpy.fmi3 import FMU3Slave
 
-        fmu, kind = self._fmu, self._fmu.description.coSimulation
-        # Another copy of a library has variables of its own.
-        folder = fmu.unpacked(self) if kind.canBeInstantiatedOnlyOncePerProcess else fmu.folder
-        with _loading:
-            here = os.getcwd()
+        fmu, interface = self._fmu, self._fmu.description.coSimulation
+        # A separate copy of the library has its own global variables, so it can run beside others.
+        folder = fmu.unpacked(self) if interface.canBeInstantiatedOnlyOncePerProcess else fmu.folder
+        with _load_lock:
+            working_folder = os.getcwd()
             try:
                 return (FMU2Slave if fmu.version == 2 else FMU3Slave)(
                     guid=fmu.description.guid,
-                    modelIdentifier=kind.modelIdentifier,
+                    modelIdentifier=interface.modelIdentifier,
                     unzipDirectory=folder,
                 )
             except Exception as error:
                 cause = str(error).replace(folder + os.sep, "")
                 raise InputError(f"{fmu.path}: does not load on this machine: {cause}") from None
             finally:
-                os.chdir(here)
+                os.chdir(working_folder)
 
     def step(self, inputs: Sequence[float], span: float) -> list[float]:
-        """The outputs after `span` seconds with these inputs."""
+        """Advance by `span` seconds with these inputs, and return the outputs."""
         try:
             if self._failed:
                 raise RuntimeError("it has failed before, and needs a reset")
             self._set(self._inputs, inputs)
-            if (events := self._unit.doStep(self.time, span)) and events[1]:
+            events = self._unit.doStep(self.time, span)  # only FMI 3 returns any
+            if events and events[1]:  # terminateSimulation
                 raise RuntimeError("it asked to end the simulation")
             self.time += span
             outputs: list[float] = self._get(self._outputs)
@@ -172,6 +197,7 @@ class Instance:
 
 
 def _release(unit: Any, failed: list[bool]) -> None:
+    """Free an instance, after terminating it unless it has failed."""
     with suppress(Exception):
         if not failed:
             unit.terminate()

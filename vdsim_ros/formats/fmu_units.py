@@ -35,7 +35,7 @@ RATIO = Quantity("a plain number", {}, r"1|-+|m/m|(?i:none|ratio|(unit|dimension
 
 @dataclass(frozen=True)
 class Conversion:
-    """A variable's value times `factor`, plus `offset`, is its value in SI units."""
+    """A conversion to SI units: a variable's value times `factor`, plus `offset`."""
 
     factor: float = 1.0
     offset: float = 0.0
@@ -47,10 +47,10 @@ def conversion_of(fmu: Fmu, name: str, quantity: Quantity) -> Conversion:
     unit = _attribute(variable, "unit")
     if not unit:
         return Conversion()
-    said = f"{fmu.path}: {name!r} is in {unit}"
-    definitions = {each.name: each.baseUnit for each in fmu.description.unitDefinitions}
+    prefix = f"{fmu.path}: {name!r} is in {unit}"
+    definitions = {entry.name: entry.baseUnit for entry in fmu.description.unitDefinitions}
     base = definitions.get(unit)
-    exponents = {each: power for each in _BASE_UNITS if (power := getattr(base, each, 0))}
+    exponents = {symbol: power for symbol in _BASE_UNITS if (power := getattr(base, symbol, 0))}
 
     # Some exporters write an empty BaseUnit for every unit, which then says nothing about it.
     if base is None or (not exponents and (base.factor, base.offset) == (1, 0)):
@@ -58,24 +58,26 @@ def conversion_of(fmu: Fmu, name: str, quantity: Quantity) -> Conversion:
         if is_number or re.fullmatch(quantity.spelling, unit.strip("[] ")):
             return Conversion()
         raise InputError(
-            f"{said}; expected SI units ({quantity.name}), or a BaseUnit that defines {unit} "
+            f"{prefix}; expected SI units ({quantity.name}), or a BaseUnit that defines {unit} "
             "in the UnitDefinitions of its modelDescription.xml"
         )
     if not (0 < abs(base.factor) < math.inf and math.isfinite(base.offset)):
-        raise InputError(f"{said}, whose BaseUnit needs a finite offset and a factor other than 0")
+        raise InputError(
+            f"{prefix}, whose BaseUnit needs a finite offset and a factor other than 0"
+        )
 
     # The radian may be left out. The factor must then show an angle: 1/min may count revolutions.
-    counts_radians = any(math.isclose(base.factor, each, rel_tol=1e-3) for each in _ANGLE_FACTORS)
+    counts_radians = any(math.isclose(base.factor, angle, rel_tol=1e-3) for angle in _ANGLE_FACTORS)
     if "rad" in quantity.exponents and counts_radians:
         exponents.setdefault("rad", 1)
     if exponents != quantity.exponents:
-        powers = [f"{each}^{power}".removesuffix("^1") for each, power in exponents.items()]
+        powers = [f"{symbol}^{power}".removesuffix("^1") for symbol, power in exponents.items()]
         defined = " ".join([f"{base.factor:g}", *powers])
-        raise InputError(f"{said}, whose BaseUnit is {defined}; expected {quantity.name}")
+        raise InputError(f"{prefix}, whose BaseUnit is {defined}; expected {quantity.name}")
     return Conversion(base.factor, 0.0 if _attribute(variable, "relativeQuantity") else base.offset)
 
 
 def _attribute(variable: Any, name: str) -> Any:
     """Return a variable's own attribute, or else that of its declared type."""
-    own = getattr(variable, name)
-    return getattr(variable.declaredType, name, None) if own in (None, "") else own
+    value = getattr(variable, name)
+    return getattr(variable.declaredType, name, None) if value in (None, "") else value

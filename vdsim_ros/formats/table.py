@@ -14,25 +14,30 @@ from vdsim_ros.formats.text import read_text, split_lines
 from vdsim_ros.formats.units import written_unit
 
 MAX_LINES = 1_000_000
+_SAMPLE_LINES = 200  # from which the delimiter is chosen
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
-_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+_MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _COMMENT = re.compile(r"#(?!(N/A|NV|[A-Z/0]+[!?]|#{3,})$)")  # not a spreadsheet's failed cell
 
-_LENGTHS, _ANGLES = {"m", "mm", "cm", "km", "in", "ft"}, {"deg", "rad"}
+_LENGTHS = {"m", "mm", "cm", "km", "in", "ft"}
+_ANGLES = {"deg", "rad"}
 _UNITS = {*_LENGTHS, *_ANGLES, "s", "ms", "mps", "km/h", "n", "kn", "nm", "pa", "kpa", "bar", "%"}
-_IN_NAMES = {"m/s": "mps", "°": "deg", "n·m": "nm"}
-"""Units that a column's name spells otherwise."""
+_SPELLING_IN_NAMES = {"m/s": "mps", "°": "deg", "n·m": "nm"}
+"""The spelling that a unit has as part of a column's name, where that differs."""
 
 
 @dataclass(frozen=True)
 class CsvTable:
+    """The header and the rows of data of a CSV file, with the cells still as text."""
+
     path: Path
     names: list[str]
-    """The header in lower case; empty if there is none."""
+    """The columns' names in lower case. The list is empty if the table has no header."""
     rows: list[tuple[int, list[str]]]
     """Each row's line number and cells."""
 
     def column(self, index: int) -> NDArray[np.float64]:
+        """Return a column's numbers. A cell that is no number, or a repeated name, is refused."""
         name = self.names[index] if self.names else f"column {index + 1}"
         if self.names.count(name) > 1:
             raise InputError(f"{self.path}: two columns are named {name}; keep one")
@@ -46,11 +51,12 @@ class CsvTable:
 
 
 def refuse_grouped_digits(table: CsvTable, delimiter: str) -> None:
-    """1,200 could be either of two numbers, unless the table shows its decimal mark."""
-    marked = [(line, cell) for line, row in table.rows for cell in row if _NUMBER.fullmatch(cell)]
-    commas, points = ([each for each in marked if mark in each[1]] for mark in ",.")
-    for suspects, doubted in ((commas, points or delimiter == ","), (points, commas)):
-        if suspects and doubted and all(_GROUPED.fullmatch(cell) for _, cell in suspects):
+    """Refuse a number such as 1,200, unless the table shows which decimal mark it uses."""
+    numbers = [(line, cell) for line, row in table.rows for cell in row if _NUMBER.fullmatch(cell)]
+    commas, points = ([(line, cell) for line, cell in numbers if mark in cell] for mark in ",.")
+    for suspects, other_mark_possible in ((commas, points or delimiter == ","), (points, commas)):
+        may_be_thousands = all(_MAYBE_THOUSANDS.fullmatch(cell) for _, cell in suspects)
+        if suspects and other_mark_possible and may_be_thousands:
             line, cell = suspects[0]
             raise InputError(
                 f"{table.path}:{line}: {cell!r} is ambiguous; write it with no thousands separator"
@@ -58,6 +64,10 @@ def refuse_grouped_digits(table: CsvTable, delimiter: str) -> None:
 
 
 def split_cells(line: str, delimiter: str) -> list[str]:
+    """Return a line's cells without their quotes and padding, less the empty ones at its end.
+
+    A space as the delimiter stands for any run of white space.
+    """
     line = line.replace("\u2212", "-")
     try:
         cells = line.split() if delimiter == " " else next(csv.reader([line], delimiter=delimiter))
@@ -69,18 +79,21 @@ def split_cells(line: str, delimiter: str) -> list[str]:
     return cells
 
 
-def _numbers(cells: list[str]) -> int:
+def _count_numbers(cells: list[str]) -> int:
     return sum(bool(_NUMBER.fullmatch(cell)) for cell in cells)
 
 
 def _is_data(cells: list[str]) -> bool:
-    return _numbers(cells) >= 2
+    return _count_numbers(cells) >= 2
 
 
 def read_table(path: Path) -> CsvTable:
-    """Rows with two or more numbers. The header is the last full row above them, `#` or not."""
+    """Read a table whose data begins at the first row with two or more numbers.
+
+    The header is the last row of several cells above the data, even if it begins with `#`.
+    """
     lines = split_lines(path, read_text(path), MAX_LINES)
-    sample = [line for _, line in lines if not line.lstrip().startswith("#")][:200]
+    sample = [line for _, line in lines if not line.lstrip().startswith("#")][:_SAMPLE_LINES]
     delimiter = max(
         ";\t, ", key=lambda mark: sum(_is_data(split_cells(line, mark)) for line in sample)
     )
@@ -88,26 +101,24 @@ def read_table(path: Path) -> CsvTable:
     rows: list[tuple[int, list[str]]] = []
     for number, line in lines:
         cells = split_cells(line, delimiter)
-        comment = cells and cells[0][:1] == "#" and (len(cells) < 2 or _COMMENT.match(cells[0]))
-        if cells and not comment and (rows or _is_data(cells)):
+        is_comment = cells and cells[0][:1] == "#" and (len(cells) < 2 or _COMMENT.match(cells[0]))
+        if cells and not is_comment and (rows or _is_data(cells)):
             rows.append((number, cells))
         elif not rows and (len(cells) > 1 or (headings and cells and _are_units(cells))):
             headings.append((number, [cell.lstrip("# ").lower() for cell in cells if cell != "#"]))
     if not rows:
         raise InputError(f"{path}: holds no rows of numbers")
-    if (
-        len(headings) > 1
-        and len(headings[-1][1]) == len(headings[-2][1])
-        and _numbers(headings[-1][1])
-    ):
-        rows.insert(0, headings.pop())  # a damaged first row, not a header
+    if len(headings) > 1:
+        (_, above), (_, last) = headings[-2:]
+        if len(last) == len(above) and _count_numbers(last):
+            rows.insert(0, headings.pop())  # a damaged first row, not a header
     names = _header(path, [cells for _, cells in headings], len(rows[0][1]))
-    repeated = [names, *(cells for _, cells in headings[-2:])]
-    rows = [row for row in rows if [cell.lower() for cell in row[1]] not in repeated]
+    header_rows = [names, *(cells for _, cells in headings[-2:])]
+    rows = [row for row in rows if [cell.lower() for cell in row[1]] not in header_rows]
     for number, cells in rows:
-        if len(cells) > len(names or rows[0][1]):
+        if len(cells) > (width := len(names or rows[0][1])):
             raise InputError(
-                f"{path}:{number}: {len(cells)} cells in a table of {len(names or rows[0][1])} "
+                f"{path}:{number}: {len(cells)} cells in a table of {width} "
                 "columns; with decimal commas, separate the cells by semicolons"
             )
     table = CsvTable(path, names, rows)
@@ -116,30 +127,34 @@ def read_table(path: Path) -> CsvTable:
 
 
 def _unit(cell: str) -> str:
+    """Return a cell's unit as it is spelt in a column's name."""
     unit = written_unit(cell).lower()
-    return _IN_NAMES.get(unit, unit)
+    return _SPELLING_IN_NAMES.get(unit, unit)
 
 
 def _are_units(cells: list[str]) -> bool:
-    """Whether most of the cells are blank or a unit that we know."""
+    """Tell whether most of the cells are blank or a known unit."""
     return sum(_unit(cell) in ("", *_UNITS) for cell in cells) > len(cells) / 2
 
 
 def _with_unit(path: Path, name: str, cell: str) -> str:
-    """A column's name with its cell in the row of units, unless that adds nothing."""
-    unit, words = _unit(cell), re.findall(r"[^\W_]+", name)
-    own = words[-1] if len(words) > 1 else ""
-    if unit in ("", own):
+    """Return a column's name followed by its cell in the row of units, unless that adds nothing."""
+    unit = _unit(cell)
+    words = re.findall(r"[^\W_]+", name)
+    suffix = words[-1] if len(words) > 1 else ""
+    if unit in ("", suffix):
         return name
-    if {unit, own} <= _LENGTHS or {unit, own} <= _ANGLES:
-        raise InputError(f"{path}: {name} has two units, {own} and {unit}; delete the wrong one")
+    if {unit, suffix} <= _LENGTHS or {unit, suffix} <= _ANGLES:
+        raise InputError(f"{path}: {name} has two units, {suffix} and {unit}; delete the wrong one")
     return f"{name} {unit}"
 
 
 def _header(path: Path, headings: list[list[str]], width: int) -> list[str]:
-    """A row of units may stand between the names and the numbers; they join the names.
+    """Return the columns' names, from the rows above the data.
 
-    It is known by its words, or by repeating one, which names do not. It may have blanks.
+    A row of units may stand between the names and the numbers, and is then joined to the names.
+    Such a row is recognised by its words, or by repeating one, which names do not. It may have
+    blank cells.
     """
     if len(headings) > 1:
         names, units = headings[-2:]

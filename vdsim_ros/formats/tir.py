@@ -23,6 +23,7 @@ _SECTIONS = re.compile(
     r"|(SCALING|LONGITUDINAL|LATERAL|ALIGNING|OVERTURNING|ROLLING|TURNSLIP|LOADEDRADIUS)"
     r"(COEFFICIENTS)?"
 )
+# For each key of [UNITS], the spellings of its units and their factors to SI.
 _UNITS = {
     "LENGTH": {
         "meter m metre": 1,
@@ -58,8 +59,9 @@ _DIMENSIONS = {
     }.items()
     for key in keys.split()
 }
-_OTHERS = "BREFF DREFF FREFF Q_V1 PFZ1 QSY1 QSY3 QSY8 PTX1 PTY1 PTY2 FITTYP USE_MODE"
-_DEFAULTS = dict.fromkeys([*FITTED, *_DIMENSIONS, *_OTHERS.split()], 0.0)
+_OTHER_KEYS = "BREFF DREFF FREFF Q_V1 PFZ1 QSY1 QSY3 QSY8 PTX1 PTY1 PTY2 FITTYP USE_MODE"
+# Every key that is used, with the neutral value that it has if the file lacks it.
+_DEFAULTS = dict.fromkeys([*FITTED, *_DIMENSIONS, *_OTHER_KEYS.split()], 0.0)
 _DEFAULTS |= dict.fromkeys([*SCALING, "LMY", "LSGKP", "LSGAL"], 1.0) | {"PKY4": 2.0}
 _ALIASES = {"IP": "INFLPRES", "IP_NOM": "NOMPRES", "LKG": "LKYC", "QV1": "Q_V1"}
 _ESSENTIAL = ("FNOMIN", "UNLOADED_RADIUS", "PCX1", "PDX1", "PKX1", "PCY1", "PDY1", "PKY1", "PKY2")
@@ -76,7 +78,8 @@ _POSITIVE = (
     "LCY",
     "PKX1",
 )
-_ONLY_MODERN = re.compile(r"PP[XYZ]\d|PKY[4-7]|PEY5|RBX3|RBY4|QDZ1[01]|LKYC|LKZC|PFZ1|QSY8")
+_ONLY_MF61 = re.compile(r"PP[XYZ]\d|PKY[4-7]|PEY5|RBX3|RBY4|QDZ1[01]|LKYC|LKZC|PFZ1|QSY8")
+# Patterns of keys that are not modelled, with what a note to the user calls them.
 _IGNORED = {
     r"QSX\d+": "the overturning moment",
     r"QSY[24-7]": "the finer terms of rolling resistance",
@@ -85,7 +88,8 @@ _IGNORED = {
     r"Q_FZ2|QFZ2": "non-linear vertical stiffness",
     r"LMUV": "friction that falls with sliding speed",
 }
-_VERSIONS = {0: False, 5: False, 6: False, 21: False, 51: False, 52: False, 61: True, 62: True}
+# For each accepted FITTYP, whether it selects the equations of MF 6.1.
+_IS_MF61 = {0: False, 5: False, 6: False, 21: False, 51: False, 52: False, 61: True, 62: True}
 
 
 class CoefficientError(InputError):
@@ -97,20 +101,26 @@ class CoefficientError(InputError):
 
 
 def coefficient_name(written: str) -> str:
-    """The name that we use for a key, which files spell in several ways."""
+    """Return the one name that we use for a key that files spell in several ways."""
     return _ALIASES.get(written.upper(), written.upper())
 
 
 @dataclass(frozen=True)
 class Tir:
+    """The contents of a .tir file."""
+
     path: Path
     sha256: str
     values: Mapping[str, float]
     """Every key that is used, in SI; those that the file lacks have their neutral values."""
     lines: Mapping[str, int]
+    """The line number of each key whose value comes from the file."""
     right_side: bool
+    """Whether the values describe a right-hand tire, by TYRESIDE and the sign of USE_MODE."""
     asks_ellipse: bool
+    """Whether the file's FE_METHOD asks for a friction ellipse."""
     ignored: tuple[str, ...]
+    """The effects for which the file has coefficients, but which are not modelled."""
     faults: Mapping[str, str] = field(default_factory=dict)
     """Why the file gives no value for a key. Only an override of that key mends this."""
     unread: Mapping[str, str] = field(default_factory=dict)
@@ -118,36 +128,39 @@ class Tir:
 
     @property
     def modern(self) -> bool:
-        return _VERSIONS[int(self.values["FITTYP"])]
+        """Tell whether the tire uses the equations of MF 6.1, and not those of MF 5.2."""
+        return _IS_MF61[int(self.values["FITTYP"])]
 
     @property
     def ellipse(self) -> bool:
+        """Tell whether combined slip uses a friction ellipse, by request or for lack of data."""
         return self.asks_ellipse or not all(
             self.values[key] for key in ("RBX1", "RCX1", "RBY1", "RCY1")
         )
 
     @property
     def nominal_load(self) -> float:
+        """Return the scaled nominal load in N."""
         return self.values["FNOMIN"] * self.values["LFZO"]
 
     @property
     def notes(self) -> list[str]:
+        """Return the warnings about what the file holds or lacks that changes the model."""
         notes = [f"not modelled: {', '.join(self.ignored)}"] if self.ignored else []
-        notes += [
-            "combined slip uses a friction ellipse, for lack of its own coefficients"
-        ] * self.ellipse
+        if self.ellipse:
+            notes.append("combined slip uses a friction ellipse, for lack of its own coefficients")
         for section in dict.fromkeys(self.unread.values()):
             keys = ", ".join(key for key, place in self.unread.items() if place == section)
             notes.append(f"{section} is not a section that we read, so its {keys} had no effect")
         return [f"{self.path}: {note}" for note in notes]
 
     def coefficients(self) -> dict[str, float]:
-        """Without those that its version does not have."""
-        neutral = {key: _DEFAULTS[key] for key in self.values if _ONLY_MODERN.fullmatch(key)}
+        """Return the values, with neutral ones for the keys that the file's version lacks."""
+        neutral = {key: _DEFAULTS[key] for key in self.values if _ONLY_MF61.fullmatch(key)}
         return {**self.values, **({} if self.modern else neutral)}
 
     def changed(self, overrides: Mapping[str, float]) -> "Tir":
-        """The tire with all the overrides in place, and only then checked."""
+        """Return the tire with all the overrides in place. It is checked only after that."""
         named = {coefficient_name(key): value for key, value in overrides.items()}
         values = {**self.values, **named}
         flipped = (values["USE_MODE"] < 0) != (self.values["USE_MODE"] < 0)
@@ -164,12 +177,14 @@ class Tir:
                 raise CoefficientError(unknown("coefficient", key, _DEFAULTS), key)
         tir.checked()
         for key in named:
-            if _ONLY_MODERN.fullmatch(key) and not tir.modern:
+            if _ONLY_MF61.fullmatch(key) and not tir.modern:
                 problem = f"{key} belongs to MF 6.1, and {self.path.name} is older"
                 raise CoefficientError(problem, key)
         return tir
 
     def checked(self) -> "Tir":
+        """Return this tire, or raise `CoefficientError` if a value is missing or unusable."""
+
         def refuse(key: str, problem: str) -> NoReturn:
             line = f":{self.lines[key]}" if key in self.lines else ""
             raise CoefficientError(f"{self.path}{line}: {key}: {problem}", key)
@@ -184,30 +199,31 @@ class Tir:
             places = dict.fromkeys(self.unread[key] for key in missing if key in self.unread)
             why = "".join(f"; {place} is not a section that we read" for place in places)
             refuse(", ".join(missing), _MISSING + why)
-        if self.values["FITTYP"] not in _VERSIONS:
+        if self.values["FITTYP"] not in _IS_MF61:
             fail("FITTYP", "expected a Magic Formula version: 5, 6, 21, 52, 61 or 62")
-        p = self.coefficients()
+        used = self.coefficients()
         for key in (*_ESSENTIAL, *_POSITIVE):
-            if p[key] == 0 or (key in _POSITIVE and p[key] < 0):
+            if used[key] == 0 or (key in _POSITIVE and used[key] < 0):
                 fail(key, "expected more than 0" if key in _POSITIVE else "expected other than 0")
-        for key, most in {
-            "PCX1": 3 / p["LCX"],
-            "PCY1": 3 / p["LCY"],
+        largest = {
+            "PCX1": 3 / used["LCX"],
+            "PCY1": 3 / used["LCY"],
             "QCZ1": 3,
             "RCX1": 3,
             "RCY1": 3,
             "PKY4": 3,
             "PKX3": 50,
-        }.items():
-            if abs(p[key]) > most:
+        }
+        for key, most in largest.items():
+            if abs(used[key]) > most:
                 fail(key, f"expected at most {most:g} in size")
-        if p["PKY1"] * p["PKY2"] * p["PKY4"] >= 0:
+        if used["PKY1"] * used["PKY2"] * used["PKY4"] >= 0:
             fail("PKY1", "expected a negative cornering stiffness, as in ISO axes")
         return self
 
 
 def _entries(text: str) -> Iterator[tuple[int, str, str, str]]:
-    """The line, section, key and value of each entry.
+    """Yield the line number, section, key and value of each entry.
 
     A section is given as its heading. A block such as `(RIG)` counts as a section of its own.
     """
@@ -221,7 +237,8 @@ def _entries(text: str) -> Iterator[tuple[int, str, str, str]]:
             yield number, section, coefficient_name(key.strip()), value
 
 
-def _unit(path: Path, line: int, key: str, word: str) -> float:
+def _unit_scale(path: Path, line: int, key: str, word: str) -> float:
+    """Return the factor to SI of the unit that an entry of [UNITS] names."""
     scales = {name: scale for names, scale in _UNITS[key].items() for name in names.split()}
     for spelling in (word.lower(), word.lower().removesuffix("s")):
         if spelling in scales:
@@ -231,19 +248,23 @@ def _unit(path: Path, line: int, key: str, word: str) -> float:
 
 @lru_cache(maxsize=32)
 def _parse(path: Path, sha256: str) -> Tir:
-    """The file's tire, not yet checked, since overrides may still mend it."""
-    values, lines, words = dict(_DEFAULTS), dict[str, int](), dict[str, tuple[int, str]]()
-    scales, ignored = dict[str, float](), dict[str, None]()
-    faults, unread = dict[str, str](), dict[str, str]()
+    """Return the file's tire, not yet checked, since overrides may still mend it."""
+    values = dict(_DEFAULTS)
+    lines: dict[str, int] = {}
+    other_entries: dict[str, tuple[int, str]] = {}  # the line and text of every other key
+    scales: dict[str, float] = {}  # the factor to SI for each key of [UNITS]
+    ignored: dict[str, None] = {}  # an ordered set
+    faults: dict[str, str] = {}
+    unread: dict[str, str] = {}
     for line, heading, key, value in _entries(read_text(path, MAX_BYTES)):
         number = float(re.sub("[dD]", "e", value)) if _NUMBER.fullmatch(value) else math.nan
         section = re.sub(r"[][\s_-]", "", heading)
         if not _SECTIONS.fullmatch(section):
             unread |= {key: heading} if key in _DEFAULTS else {}
         elif section == "UNITS" and key in _UNITS:
-            scales[key] = _unit(path, line, key, value)
+            scales[key] = _unit_scale(path, line, key, value)
         elif key not in _DEFAULTS:
-            words[key] = line, value.upper()
+            other_entries[key] = line, value.upper()
             ignored |= {
                 what: None
                 for keys, what in _IGNORED.items()
@@ -258,7 +279,7 @@ def _parse(path: Path, sha256: str) -> Tir:
                 values[key] = number
             lines[key] = line
     if not faults and {*lines, *unread}.isdisjoint(FITTED):
-        line, model = words.get("PROPERTY_FILE_FORMAT", (0, ""))
+        line, model = other_entries.get("PROPERTY_FILE_FORMAT", (0, ""))
         about = f":{line}: PROPERTY_FILE_FORMAT: {model!r} is" if model else ": it is"
         raise InputError(f"{path}{about} not a Magic Formula tire; it has none of the coefficients")
     faults |= {key: _MISSING for key in _ESSENTIAL if key not in lines}
@@ -266,17 +287,17 @@ def _parse(path: Path, sha256: str) -> Tir:
     scales.setdefault("PRESSURE", scales.get("FORCE", 1) / scales.get("LENGTH", 1) ** 2)
     for key, powers in _DIMENSIONS.items():
         values[key] *= math.prod(scales.get(unit, 1) ** power for unit, power in powers.items())
-    right = (words.get("TYRESIDE", (0, ""))[1] == "RIGHT") != (values["USE_MODE"] < 0)
-    ellipse = words.get("FE_METHOD", (0, ""))[1] == "YES"
+    right = (other_entries.get("TYRESIDE", (0, ""))[1] == "RIGHT") != (values["USE_MODE"] < 0)
+    ellipse = other_entries.get("FE_METHOD", (0, ""))[1] == "YES"
     return Tir(path, sha256, values, lines, right, ellipse, tuple(ignored), faults, unread)
 
 
 def read_unchecked_tir(path: Path) -> Tir:
-    """The tire as it is written. Call `changed` or `checked` on it before using its values."""
+    """Read the tire as it is written. Apply overrides or check it before using its values."""
     check_file(path, MAX_BYTES)
     return _parse(path, hashlib.sha256(path.read_bytes()).hexdigest())
 
 
 def read_tir(path: Path, overrides: Mapping[str, float] | None = None) -> Tir:
-    """The file's tire, checked after `overrides` have replaced its values."""
+    """Read the tire, and check it after `overrides` have replaced its values."""
     return read_unchecked_tir(path).changed(overrides or {})

@@ -6,6 +6,7 @@ import re
 import numpy as np
 from numpy.typing import NDArray
 
+# Each table gives the factor from a unit to the SI unit, unless it says otherwise.
 SPEED_UNITS = {"m/s": 1.0, "km/h": 1 / 3.6, "mph": 0.44704, "kn": 1852 / 3600, "ft/s": 0.3048}
 LENGTH_UNITS = {"m": 1.0, "ft": 0.3048, "cm": 0.01, "mm": 0.001}
 COUNTER_UNITS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "min": 60.0, "days": 86400.0}
@@ -22,7 +23,7 @@ ANGLE_UNITS = {
     "dege5": 1e-5,
     "semicircles": 180 / 2**31,
 }
-"""To degrees. NMEA's `ddmm` has the whole degrees in front of two digits of minutes."""
+"""The factors to degrees. NMEA's `ddmm` has whole degrees in front of two digits of minutes."""
 LONGITUDE_UNITS = ANGLE_UNITS | {"arcmin east": 1 / 60, "arcmin west": -1 / 60, "deg west": -1.0}
 
 _SPELLINGS = {
@@ -46,24 +47,25 @@ _NO_UNIT = {"1", "#", "?", "na", "n/a", "nan", "none", "null", "unitless"}
 
 
 def written_unit(text: str) -> str:
-    """A unit without its brackets. It is empty if the text only says that there is none."""
+    """Return a unit without its brackets, or "" if the text only says that there is none."""
     unit = text.strip("()[]{}<>-–—_ ")  # noqa: RUF001
     return "" if unit.lower() in _NO_UNIT else unit
 
 
 def unit_name(written: str, units: dict[str, float]) -> str | None:
-    """The name under which `units` has a unit, or None if it is not among them."""
+    """Return the key of `units` for any known spelling of a unit, or None if it has none."""
     spelling = re.sub(r"[\s_-]+", " ", written.lower())
     alike = (name for name in units if spelling in _SPELLINGS.get(name, name).split(","))
     return spelling if spelling in units else next(alike, None)
 
 
 def is_unit(written: str) -> bool:
+    """Tell whether a text spells a unit of speed, length, time or angle."""
     return bool(unit_name(written, SPEED_UNITS | LENGTH_UNITS | TIME_UNITS | LONGITUDE_UNITS))
 
 
 def converted_places(places: NDArray[np.float64], units: tuple[str, str]) -> NDArray[np.float64]:
-    """Rows of latitude and longitude in degrees, or of x and y in metres, from the file's units."""
+    """Convert rows of latitude and longitude to degrees, or rows of x and y to metres."""
     columns = []
     for values, unit in zip(places.T, units, strict=True):
         if unit == "ddmm":
@@ -73,5 +75,5 @@ def converted_places(places: NDArray[np.float64], units: tuple[str, str]) -> NDA
 
 
 def off_the_globe(degrees: NDArray[np.float64]) -> NDArray[np.bool_]:
-    """Which rows cannot be a latitude and a longitude."""
+    """Return a mask of the rows that cannot be a latitude and a longitude."""
     return np.asarray((np.abs(degrees) > [90, 360]).any(axis=1))

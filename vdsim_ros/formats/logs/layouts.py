@@ -22,8 +22,12 @@ from vdsim_ros.formats.units import is_unit, written_unit
 
 __all__ = ["MAX_BYTES", "MAX_LINES", "OWN_RUN", "VBO", "Column", "LogSheet", "read_sheet"]
 
-MAX_BYTES, MAX_LINES = 512 * MEGABYTE, 10_000_000
-_MOST_TITLE_ROWS, _LONGEST_HEADING = 300, 200
+MAX_BYTES = 512 * MEGABYTE
+MAX_LINES = 10_000_000
+_MOST_TITLE_ROWS = 300
+_LONGEST_HEADING = 200  # characters
+_MOST_COLUMNS = 9999  # that are searched for known names
+# For each dialect, a pattern that its lines down to the header match in lower case.
 _SIGNATURES = {
     "RaceCapture": r'^\W*interval"*\|',
     "AiM": r"aim csv file",
@@ -36,29 +40,38 @@ _BRACKETS = re.compile(r"[(\[]([^)\]]*)[)\]]")
 
 
 def _column(index: int, heading: str, unit: str = "", source: str = "") -> Column:
-    """`unit` and `source` are the column's cells in the rows under the names.
+    """Return the column of a heading. `unit` and `source` are its cells in the rows below that.
 
-    In a heading such as `Speed (OBD)(km/h)`, what is not the unit tells the source.
+    In a heading such as `Speed (OBD)(km/h)`, the bracket that is not the unit gives the source.
     """
-    heading, unit, own_unit = heading[:_LONGEST_HEADING], written_unit(unit), ""
-    if "|" in heading:
-        heading, own_unit = (each.strip('" ') for each in heading.split("|")[:2])
+    heading = heading[:_LONGEST_HEADING]
+    unit = written_unit(unit)
+    heading_unit = ""
+    if "|" in heading:  # RaceCapture writes "name"|"unit"|...
+        heading, heading_unit = (piece.strip('" ') for piece in heading.split("|")[:2])
     elif _BRACKETS.search(heading, 1):
-        heading, *pieces = (each.strip() for each in _BRACKETS.split(heading))
+        heading, *pieces = (piece.strip() for piece in _BRACKETS.split(heading))
         inside = pieces[::2]
-        own_unit = next(filter(is_unit, reversed(inside)), "" if unit else inside[-1])
-        source = source or " ".join(each for each in pieces if each not in (own_unit, unit)).strip()
-    own_unit, source = written_unit(own_unit), re.sub(r"^[\d: *-]+", "", source)
-    return Column(index, heading.lstrip("# "), unit or own_unit, source, own_unit if unit else "")
+        heading_unit = next(filter(is_unit, reversed(inside)), "" if unit else inside[-1])
+        remaining = [piece for piece in pieces if piece not in (heading_unit, unit)]
+        source = source or " ".join(remaining).strip()
+    heading_unit = written_unit(heading_unit)
+    source = re.sub(r"^[\d: *-]+", "", source)
+    return Column(
+        index, heading.lstrip("# "), unit or heading_unit, source, heading_unit if unit else ""
+    )
 
 
 def _headings(line: str, delimiter: str) -> list[str]:
-    """Between blanks, a unit in brackets belongs to the name before it."""
+    """Split a header into cells. With spaces as delimiters, a bracket stays with its name."""
     return split_cells(re.sub(r"\s(?=[(\[])", "", line) if delimiter == " " else line, delimiter)
 
 
 def _is_data(cells: list[str]) -> bool:
-    """A row of units may have a 1 for a pure number, and a row of data may be nearly empty."""
+    """Tell whether the cells are a row of data.
+
+    A row of units may have a 1 for a pure number, and a row of data may be nearly empty.
+    """
     sampled = [cell for cell in cells if cell.lower() not in NOT_SAMPLED]
     numbers = [cell for cell in sampled if number_in(cell) is not None]
     return 0 < len(numbers) == len(sampled) or (len(numbers) >= 2 and set(numbers) != {"1"})
@@ -71,19 +84,21 @@ def _is_comment(line: str) -> bool:
 def _find_header(
     path: Path, lines: list[tuple[int, str]], known: Callable[[Column], bool]
 ) -> tuple[int, str]:
-    """The row with the most known names, and the delimiter that gives it the most."""
+    """Return the index of the line with the most known names, and the delimiter that gives them."""
 
     def score(place: tuple[int, str]) -> tuple[int, int]:
-        cells = split_cells(lines[place[0]][1], place[1])
+        row, delimiter = place
+        cells = split_cells(lines[row][1], delimiter)
         if numbers_in(cells[-1:]) and len(numbers_in(cells)) > len(cells) / 2:
             return 0, 0
-        names = {each.name.lower() for each in map(_column, range(9999), cells) if known(each)}
-        return len(names) * (len(cells) > 1), len(cells) * (place[1] != " ")
+        columns = map(_column, range(_MOST_COLUMNS), cells)
+        names = {column.name.lower() for column in columns if known(column)}
+        return len(names) * (len(cells) > 1), len(cells) * (delimiter != " ")
 
-    above = range(min(len(lines), _MOST_TITLE_ROWS))
-    best = max(((row, mark) for row in above for mark in ";\t,"), key=score)
+    candidates = range(min(len(lines), _MOST_TITLE_ROWS))
+    best = max(((row, mark) for row in candidates for mark in ";\t,"), key=score)
     if score(best)[0] < 2:
-        best = max([best, *((row, " ") for row in above)], key=score)
+        best = max([best, *((row, " ") for row in candidates)], key=score)
     if score(best) == (0, 0):
         raise InputError(f"{path}: no row names the columns, such as time and speed")
     return best
@@ -92,31 +107,43 @@ def _find_header(
 def _read_csv(
     path: Path, lines: list[tuple[int, str]], known: Callable[[Column], bool]
 ) -> LogSheet:
-    row, delimiter = _find_header(path, lines, known)
-    names, first, notes = _headings(lines[row][1], delimiter), row + 1, []
-    for _, line in lines[first:]:
+    """Return the sheet of a delimited file, which may have title rows above its header."""
+    header_row, delimiter = _find_header(path, lines, known)
+    names = _headings(lines[header_row][1], delimiter)
+    first_data_row = header_row + 1
+    notes = []  # the rows between the names and the data: first units, then sources
+    for _, line in lines[first_data_row:]:
         cells = split_cells(line, delimiter)
         if not _is_comment(line) and _is_data(cells):
             break
-        of_units = 1 < len(cells) <= len(names) and any(map(is_unit, cells[1:]))
-        if cells and (of_units or not _is_comment(line)):
+        has_units = 1 < len(cells) <= len(names) and any(map(is_unit, cells[1:]))
+        if cells and (has_units or not _is_comment(line)):
             notes.append([cells[0].lstrip("# "), *cells[1:]] + [""] * len(names))
-        first += 1
-    columns = [_column(at, name, *(n[at] for n in notes[:2])) for at, name in enumerate(names)]
-    repeated = {line for _, line in lines[row:first]}
-    data = [each for each in lines[first:] if each[1] not in repeated and not _is_comment(each[1])]
-    heading = "\n".join(line for _, line in lines[: row + 1]).lower()
-    dialects = [name for name, sign in _SIGNATURES.items() if re.search(sign, heading, re.M)]
-    sheet = LogSheet(path, [*dialects, "plain CSV"][0], columns, data, delimiter)
-    for _, line in lines[:row]:
+        first_data_row += 1
+    columns = [
+        _column(index, name, *(note[index] for note in notes[:2]))
+        for index, name in enumerate(names)
+    ]
+    header_lines = {line for _, line in lines[header_row:first_data_row]}
+    data = [
+        (number, line)
+        for number, line in lines[first_data_row:]
+        if line not in header_lines and not _is_comment(line)
+    ]
+    heading = "\n".join(line for _, line in lines[: header_row + 1]).lower()
+    dialects = [
+        name for name, signature in _SIGNATURES.items() if re.search(signature, heading, re.M)
+    ]
+    sheet = LogSheet(path, dialects[0] if dialects else "plain CSV", columns, data, delimiter)
+    for _, line in lines[:header_row]:
         key, *cells = split_cells(line, delimiter) or [""]
-        if key.lower() == "beacon markers":  # AiM's last is the end of the log
+        if key.lower() == "beacon markers":  # AiM's last marker is the end of the log
             sheet.beacons = numbers_in(cells)[: -1 if sheet.dialect == "AiM" else None]
     return sheet
 
 
 def read_sheet(path: Path, known: Callable[[Column], bool]) -> LogSheet:
-    """`known` tells whether a heading names a channel."""
+    """Read a logger's CSV or VBO file. `known` tells whether a heading names a channel."""
     text = unicodedata.normalize("NFKC", read_text(path, MAX_BYTES))
     lines = split_lines(path, text, MAX_LINES)
     if not lines:

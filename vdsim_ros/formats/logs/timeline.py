@@ -1,4 +1,4 @@
-"""The time of each row of a log, from the best of the columns that tell it."""
+"""The time of each row of a log, from the best of its time columns."""
 
 import math
 import re
@@ -21,15 +21,16 @@ from vdsim_ros.formats.logs.sheet import Cells, LogSheet
 from vdsim_ros.formats.units import CLOCK_UNITS, COUNTER_UNITS, TIME_UNITS
 
 CLOCK_TIME = "clock time"
+"""The unit of a column whose cells are written as a clock, such as `10:05:20.5`."""
 LONGEST_STEP = 10.0
-"""In seconds. A log with a longer usual step has another unit, or is too coarse for laps."""
+"""A log whose usual step is more seconds than this has another unit, or is too coarse for laps."""
 
 _Values = NDArray[np.float64]
 _Mask = NDArray[np.bool_]
 _JITTER = 1.0  # s; a row that goes back by less is only left out
-_PAUSE = 600.0  # s; the longest that a counter may pause while it rolls over
+_LONGEST_PAUSE = 600.0  # s; the longest that a counter may pause while it rolls over
 _UNIX_TIMES = 1e9, 4e9  # s; the years 2001 to 2096
-_ANOTHER = "If another column tells the time, name it with --channel time=COLUMN"
+_OTHER_COLUMN_HINT = "If another column tells the time, name it with --channel time=COLUMN"
 _CLOCK_CELL = re.compile(r":|\dT\d")
 
 
@@ -39,7 +40,7 @@ class Timeline:
 
     choice: Choice
     seconds: _Values
-    """For each row, with NaN where the column was not sampled."""
+    """The time of each row, with NaN where the column was not sampled."""
     lap_starts: tuple[float, ...] = ()
     """When the column started again from 0, if it counts from the start of each lap."""
     note: str = ""
@@ -47,51 +48,57 @@ class Timeline:
 
     @property
     def rows(self) -> NDArray[np.intp]:
+        """Return the indices of the rows that have a time."""
         return np.flatnonzero(~np.isnan(self.seconds))
 
     @property
     def steps(self) -> _Values:
+        """Return the seconds from each row that has a time to the next."""
         return np.diff(self.seconds[self.rows])
 
     @property
     def usual_step(self) -> float:
+        """Return the median of the forward steps in seconds, or infinity if there is none."""
         forward = self.steps[self.steps > 0]
         return float(np.median(forward)) if len(forward) else math.inf
 
     @property
     def moments(self) -> int:
-        """How many rows move the time on."""
+        """Return how many rows advance the time."""
         return int(np.count_nonzero(np.diff(np.maximum.accumulate(self.seconds[self.rows]))))
 
     @property
     def usable(self) -> bool:
-        """Whether it counts on. The fractions of a second, for one, do not."""
+        """Tell whether the time keeps advancing, which the fractions of a second do not."""
         if len(self.rows) < 3 or not self.moments or self.steps.min() < -_JITTER:
             return False
-        own = self.seconds[self.rows]
-        return bool(np.mean(own < np.maximum.accumulate(own)) < 0.5)
+        times = self.seconds[self.rows]
+        return bool(np.mean(times < np.maximum.accumulate(times)) < 0.5)
 
     @property
     def whole_seconds(self) -> bool:
+        """Tell whether every step is a whole number of seconds."""
         return bool(np.all(np.abs(self.steps - np.rint(self.steps)) < 1e-6))
 
     @property
     def mostly_repeats(self) -> bool:
+        """Tell whether more than a tenth of the steps fail to advance the time."""
         return self.moments < 0.9 * len(self.steps)
 
     def in_unit(self, unit: str) -> "Timeline":
-        """The same numbers, taken as counts of another unit."""
-        column, factor = self.choice.column, COUNTER_UNITS[unit] / self.choice.scale
+        """Return the timeline that results if the column's numbers count another unit."""
+        column = self.choice.column
+        factor = COUNTER_UNITS[unit] / self.choice.scale
         return replace(
             self,
             choice=replace(self.choice, column=replace(column, unit=unit), scale=TIME_UNITS[unit]),
             seconds=self.seconds * factor,
-            lap_starts=tuple(each * factor for each in self.lap_starts),
+            lap_starts=tuple(start * factor for start in self.lap_starts),
         )
 
 
 def _packed_unit(choice: Choice, numbers: _Values) -> str | None:
-    """The kind of clock that the numbers are the digits of, if they are a clock."""
+    """Return the key of `CLOCK_UNITS` if the numbers are the digits of a clock, or else None."""
     if len(numbers) < 2:
         return None
     for unit, factor in CLOCK_UNITS.items():
@@ -102,7 +109,7 @@ def _packed_unit(choice: Choice, numbers: _Values) -> str | None:
 
 
 def _decoded(choice: Choice, cells: Cells) -> Timeline:
-    """A column in seconds. What its cells show it to be counts for more than its heading."""
+    """Return a column in seconds. The form of its cells overrules the unit in its heading."""
     numbers = cells.numbers(choice.column)
     sampled = numbers[~np.isnan(numbers) & (numbers != 0)]
     if _CLOCK_CELL.search("".join(cells.texts[choice.column.index])):
@@ -117,53 +124,58 @@ def _decoded(choice: Choice, cells: Cells) -> Timeline:
     )
     if unit not in COUNTER_UNITS:
         choice = replace(choice, stated=True, doubt="")
-    return _counted_on(_without_unset(Timeline(choice, seconds)))
+    return _with_rollovers_undone(_without_unset(Timeline(choice, seconds)))
 
 
 def _without_unset(timeline: Timeline) -> Timeline:
-    """A receiver writes a time of 0 until it has a fix."""
+    """Drop the times of 0 that a receiver writes until it has a fix."""
     seconds = timeline.seconds
     others = seconds[~np.isnan(seconds) & (seconds != 0)]
-    if len(others) and others.min() > max(_PAUSE, 1000 * timeline.usual_step):
+    if len(others) and others.min() > max(_LONGEST_PAUSE, 1000 * timeline.usual_step):
         return replace(timeline, seconds=np.where(seconds == 0, np.nan, seconds))
     return timeline
 
 
-def _counted_on(timeline: Timeline) -> Timeline:
-    """Count on where a clock passes the hour, noon or midnight, or GPS time the end of its week."""
+def _with_rollovers_undone(timeline: Timeline) -> Timeline:
+    """Keep counting where a clock passes the hour, noon or midnight, or GPS time ends its week."""
     seconds, steps = timeline.seconds.copy(), timeline.steps
     counter = timeline.choice.column.unit in COUNTER_UNITS
     added = np.zeros(len(steps))
     for period in (DAY, 7 * DAY) if counter else (HOUR, DAY / 2, DAY):
         pause = steps + period
-        added[(pause > -_JITTER) & (pause < (_PAUSE if counter else period / 6))] = period
+        added[(pause > -_JITTER) & (pause < (_LONGEST_PAUSE if counter else period / 6))] = period
     seconds[timeline.rows[1:]] += np.cumsum(added)
     return replace(timeline, seconds=seconds)
 
 
 def _laps_joined(timeline: Timeline, under_way: _Mask, repeated: _Mask) -> Timeline:
-    """Count on where a lap timer starts again, by one usual step.
+    """Keep counting, by one usual step, where a lap timer starts again from 0.
 
-    A logger that is switched on again also starts from 0, but not while the car is under way.
-    A logger that ends a lap and begins the next with the same row takes no step there.
+    A logger that is switched on again also starts from 0, but not while the car is under way. No
+    step is added where a logger ends a lap and begins the next with the same row.
     """
     rows, steps, step = timeline.rows, timeline.steps, timeline.usual_step
-    ends, own = np.flatnonzero(steps < -_JITTER), timeline.seconds[rows]
-    if not len(ends) or (timeline.whole_seconds and np.mean(steps == 0) > 0.1):
+    lap_ends = np.flatnonzero(steps < -_JITTER)
+    times = timeline.seconds[rows]
+    if not len(lap_ends) or (timeline.whole_seconds and np.mean(steps == 0) > 0.1):
         return timeline
-    firsts, next_steps = own[ends + 1], np.r_[steps, step][ends + 1]
-    from_zero = (firsts >= 0) & (firsts <= 3 * step) & (next_steps <= 5 * step)
-    if not (from_zero & under_way[rows[ends + 1]]).all():
+    first_times = times[lap_ends + 1]
+    next_steps = np.r_[steps, step][lap_ends + 1]
+    from_zero = (first_times >= 0) & (first_times <= 3 * step) & (next_steps <= 5 * step)
+    if not (from_zero & under_way[rows[lap_ends + 1]]).all():
         return timeline
-    written_twice = repeated[rows[ends + 1]] & (repeated.mean() < 0.1)
-    added, seconds = np.zeros(len(steps)), timeline.seconds.copy()
-    added[ends] = np.where(written_twice, 0.0, step) - steps[ends]
+    written_twice = repeated[rows[lap_ends + 1]] & (repeated.mean() < 0.1)
+    added = np.zeros(len(steps))
+    seconds = timeline.seconds.copy()
+    added[lap_ends] = np.where(written_twice, 0.0, step) - steps[lap_ends]
     seconds[rows[1:]] += np.cumsum(added)
     note = "starts again with each lap; the rows are taken to go on evenly there"
-    return Timeline(timeline.choice, seconds, tuple(seconds[rows[ends + 1]] - firsts), note)
+    return Timeline(
+        timeline.choice, seconds, tuple(seconds[rows[lap_ends + 1]] - first_times), note
+    )
 
 
-def _spread(timeline: Timeline) -> Timeline:
+def _spread_within_seconds(timeline: Timeline) -> Timeline:
     """Give the rows that share a whole second their own times, evenly spaced."""
     if not (timeline.whole_seconds and timeline.mostly_repeats and timeline.usual_step < 1.5):
         return timeline
@@ -174,8 +186,10 @@ def _spread(timeline: Timeline) -> Timeline:
     gaps = np.diff(stamps[firsts]) > 1.5
     begins, ends = np.r_[True, gaps], np.r_[gaps, True]  # these seconds are logged only in part
     whole = counts[~begins & ~ends]
-    rate = np.where(begins | ends, np.maximum(counts, np.mean(whole if len(whole) else 1)), counts)
-    place = np.arange(len(stamps)) - firsts[second] + np.where(begins, rate - counts, 0)[second]
+    usual_rate = np.mean(whole if len(whole) else 1)
+    rate = np.where(begins | ends, np.maximum(counts, usual_rate), counts)
+    missed_rows = np.where(begins, rate - counts, 0)  # before the logging began in that second
+    place = np.arange(len(stamps)) - firsts[second] + missed_rows[second]
     seconds = timeline.seconds.copy()
     seconds[timeline.rows] = stamps + place / rate[second]
     note = "has only whole seconds; the rows are spread evenly over each"
@@ -184,7 +198,9 @@ def _spread(timeline: Timeline) -> Timeline:
 
 def _with_fractions(timeline: Timeline, others: list[Timeline]) -> Timeline:
     """Add a column such as `ms`, which holds the fraction of each whole second."""
-    for other in others if timeline.usable and timeline.whole_seconds else ():
+    if not (timeline.usable and timeline.whole_seconds):
+        return timeline
+    for other in others:
         fractions = other.seconds[other.rows]
         if other.moments and fractions.min() >= 0 and fractions.max() < 1:
             note = f"has whole seconds, and {other.choice.column.label} their fractions"
@@ -195,79 +211,91 @@ def _with_fractions(timeline: Timeline, others: list[Timeline]) -> Timeline:
 
 
 def _agree(one: Timeline, other: Timeline) -> bool:
-    """Whether as much time passes by both, to within what a coarse one can tell."""
+    """Tell whether the same time passes in both, to within the resolution of the coarser."""
     rows = np.intersect1d(one.rows, other.rows)
     if len(rows) < 2:
         return False
-    span, other_span = (float(np.ptp(each.seconds[rows])) for each in (one, other))
+    span, other_span = (float(np.ptp(timeline.seconds[rows])) for timeline in (one, other))
     allowed = 0.01 * span + min(max(one.usual_step, other.usual_step), MINUTE, span / 2)
     return abs(span - other_span) <= allowed
 
 
-def _with_unit_found(timeline: Timeline, reference: Timeline | None) -> Timeline:
-    """A counter with no unit gets the one that makes it agree with `reference`, or a Unix time."""
+def _with_inferred_unit(timeline: Timeline, reference: Timeline | None) -> Timeline:
+    """Give a counter with no stated unit the one in which it agrees with `reference`.
+
+    Without a reference, it gets the unit in which it is a Unix time, if there is one.
+    """
     if timeline.choice.stated or not timeline.usable:
         return timeline
     for unit in COUNTER_UNITS if reference else ("s", "ms", "us", "ns"):
         trial = timeline.in_unit(unit)
         first = trial.seconds[trial.rows[0]]
-        unix = _UNIX_TIMES[0] < first < _UNIX_TIMES[1] and 1e-4 < trial.usual_step < LONGEST_STEP
-        if _agree(trial, reference) if reference else unix:
+        is_unix_time = (
+            _UNIX_TIMES[0] < first < _UNIX_TIMES[1] and 1e-4 < trial.usual_step < LONGEST_STEP
+        )
+        if _agree(trial, reference) if reference else is_unix_time:
             settled = reference is None or not reference.choice.doubt
             return replace(trial, choice=replace(trial.choice, doubt="")) if settled else trial
     return timeline
 
 
 def _drawbacks(timeline: Timeline) -> tuple[bool, bool, bool]:
-    """Whether its seconds are rounded, its laps were joined, and it is a clock's digits."""
+    """Tell whether the seconds are rounded, the laps were joined, and it is a packed clock."""
     rounded = timeline.whole_seconds and bool(np.ptp(timeline.steps) > 0.5)
     return rounded, bool(timeline.lap_starts), timeline.choice.column.unit in CLOCK_UNITS
 
 
 def _best(sheet: LogSheet, timelines: list[Timeline]) -> Timeline | None:
-    """The finest of those that agree with the first that counts on."""
-    usable = [_with_unit_found(each, None) for each in timelines if each.usable]
-    usable.sort(key=lambda each: bool(each.lap_starts))
+    """Return the finest of the timelines that agree with the first usable one, or None."""
+    usable = [_with_inferred_unit(timeline, None) for timeline in timelines if timeline.usable]
+    usable.sort(key=lambda timeline: bool(timeline.lap_starts))
     if not usable:
         return None
-    surest = max(usable, key=lambda each: (each.choice.stated, each.usual_step < LONGEST_STEP))
-    first = _with_unit_found(usable[0], surest)
-    others = [_with_unit_found(each, first) for each in usable[1:]]
-    agreeing = [first, *(each for each in others if _agree(each, first))]
-    rivals = [each for each in others if not _agree(each, first) and not each.lap_starts]
+    surest = max(
+        usable, key=lambda timeline: (timeline.choice.stated, timeline.usual_step < LONGEST_STEP)
+    )
+    first = _with_inferred_unit(usable[0], surest)
+    others = [_with_inferred_unit(timeline, first) for timeline in usable[1:]]
+    agreeing = [first, *(timeline for timeline in others if _agree(timeline, first))]
+    rivals = [
+        timeline for timeline in others if not _agree(timeline, first) and not timeline.lap_starts
+    ]
     for rival in rivals:
         refuse_namesakes(sheet, "time", [first.choice.column, rival.choice.column])
-    most = max(each.moments for each in agreeing)
-    finest = [each for each in agreeing if each.moments >= 0.98 * most]
+    most = max(timeline.moments for timeline in agreeing)
+    finest = [timeline for timeline in agreeing if timeline.moments >= 0.98 * most]
     return min(finest, key=_drawbacks)
 
 
 def _refusal(cells: Cells, timeline: Timeline) -> InputError:
-    """Why a column cannot be used."""
+    """Return the error that says why a time column cannot be used."""
     label, rows = timeline.choice.column.label, timeline.rows
     if len(rows) < 3:
-        return InputError(f"{cells.path}: {label} has fewer than three values. {_ANOTHER}")
+        return InputError(
+            f"{cells.path}: {label} has fewer than three values. {_OTHER_COLUMN_HINT}"
+        )
     if timeline.steps.min() >= -_JITTER:
-        return InputError(f"{cells.path}: {label} does not move on. {_ANOTHER}")
-    at = int(np.argmax(timeline.steps < -_JITTER)) + 1
-    own = np.r_[timeline.seconds[rows], math.inf]
-    for odd, problem in ((at, "goes backward"), (at - 1, "jumps ahead")):
-        if odd > 0 and own[odd + 1] >= own[odd - 1]:
-            place = f"{cells.path}:{cells.lines[rows[odd]]:.0f}"
+        return InputError(f"{cells.path}: {label} does not move on. {_OTHER_COLUMN_HINT}")
+    backward = int(np.argmax(timeline.steps < -_JITTER)) + 1
+    times = np.r_[timeline.seconds[rows], math.inf]
+    for suspect, problem in ((backward, "goes backward"), (backward - 1, "jumps ahead")):
+        if suspect > 0 and times[suspect + 1] >= times[suspect - 1]:
+            place = f"{cells.path}:{cells.lines[rows[suspect]]:.0f}"
             return InputError(f"{place}: {label} {problem} in this row alone; delete the row")
+    place = f"{cells.path}:{cells.lines[rows[backward]]:.0f}"
     return InputError(
-        f"{cells.path}:{cells.lines[rows[at]]:.0f}: {label} goes backward. If another session "
-        "begins there, split the file, with the header in both parts. " + _ANOTHER
+        f"{place}: {label} goes backward. If another session "
+        "begins there, split the file, with the header in both parts. " + _OTHER_COLUMN_HINT
     )
 
 
 def read_time(
     sheet: LogSheet, cells: Cells, choices: list[Choice], under_way: _Mask, repeated: _Mask
 ) -> Timeline:
-    """The times of the rows, by the best of `choices`.
+    """Return the times of the rows, from the best of `choices`.
 
-    `under_way` marks the rows at which a lap may begin, and `repeated` those that have the
-    position of the row before.
+    `under_way` marks the rows at which a lap may begin, and `repeated` those that have the position
+    of the row before.
     """
     timelines, errors = [], []
     for choice in choices:
@@ -275,9 +303,9 @@ def read_time(
             timelines.append(_laps_joined(_decoded(choice, cells), under_way, repeated))
         except InputError as error:
             errors.append((choice, error))
-    best = _best(sheet, [_with_fractions(each, timelines) for each in timelines])
+    best = _best(sheet, [_with_fractions(timeline, timelines) for timeline in timelines])
     if errors and errors[0][0] is choices[0] and (best is None or best.mostly_repeats):
-        raise InputError(f"{errors[0][1]}\n{_ANOTHER}")
+        raise InputError(f"{errors[0][1]}\n{_OTHER_COLUMN_HINT}")
     if best is None:
         raise _refusal(cells, timelines[0])
     label, step = best.choice.column.label, best.usual_step
@@ -288,4 +316,4 @@ def read_time(
         raise InputError(
             f"{cells.path}: {label} moves on only every {step:g} s; export the log with seconds"
         )
-    return _spread(best)
+    return _spread_within_seconds(best)

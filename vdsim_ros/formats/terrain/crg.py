@@ -17,27 +17,30 @@ from vdsim_ros.formats.terrain.mesh import FARTHEST, MAX_TRIANGLES, Mesh, checke
 from vdsim_ros.formats.text import MEGABYTE, check_file, read_text
 
 _MAX_BYTES = 512 * MEGABYTE
-_FINEST, _SMALL_ROAD = 0.1, 50_000  # coarser cells are divided, while there are few
+_FINEST_CELL = 0.1  # m; coarser cells are divided
+_SMALL_ROAD = 50_000  # grid points, up to which the cells are divided
 _INSIDE = 1e-9  # of the road's length or width, by which its border is evaluated inside it
-_SEAM = 2.0  # m, the widest gap between a circuit's ends that is closed whatever its cells' length
+_SEAM_GAP = 2.0  # m; a gap this wide between a circuit's ends is closed even with short cells
 _SEAM_STEP, _SEAM_GRADE = 0.1, 0.3  # m and m/m, by which the heights of those ends may differ
 _SEAM_COSINE = 0.5  # OpenCRG closes a track whose ends meet at less than 60 degrees
 
 
 def _divided(axis: NDArray[np.float64], parts: int) -> NDArray[np.float64]:
+    """Return the axis with each interval divided into `parts` equal ones."""
     return np.interp(np.arange((len(axis) - 1) * parts + 1) / parts, np.arange(len(axis)), axis)
 
 
 def _points(road: Any, u: NDArray[np.float64], v: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Return x, y and z by u and v.
+    """Return a grid of x, y and z at the distances u along the road and v to its left.
 
-    Past an end, even by rounding, the library follows the header's heading, which may be missing.
+    The points are kept just inside the road. Past an end, even by rounding, the library follows the
+    header's heading, which may be missing.
     """
     inside = [
         axis.clip(low + _INSIDE * (high - low), high - _INSIDE * (high - low))
         for axis, (low, high) in ((u, road.u_range()), (v, road.v_range()))
     ]
-    along, across = (each.ravel() for each in np.meshgrid(*inside, indexing="ij"))
+    along, across = (grid.ravel() for grid in np.meshgrid(*inside, indexing="ij"))
     probe = road.contact_point
     points = np.column_stack(
         [*probe.uv_to_xy_many(along, across), probe.uv_to_z_many(along, across)]
@@ -60,22 +63,27 @@ def _is_circuit(corners: NDArray[np.float64], widest_gap: float) -> bool:
 
 
 def _triangles(path: Path, patches: list[tuple[NDArray[np.float64], NDArray[np.float64]]]) -> Mesh:
-    """Join grids of corners and middles. Four triangles meet in a cell, and follow its twist."""
+    """Return one mesh of several grids, each given as its cells' corners and middles.
+
+    Four triangles meet in the middle of a cell, so that they follow its twist.
+    """
     vertices, faces, count = [], [], 0
     for corners, middles in patches:
         index = count + np.arange(corners.size // 3).reshape(corners.shape[:2])
         a, b, c, d = (
-            each.ravel()
-            for each in (index[:-1, :-1], index[1:, :-1], index[1:, 1:], index[:-1, 1:])
+            corner.ravel()
+            for corner in (index[:-1, :-1], index[1:, :-1], index[1:, 1:], index[:-1, 1:])
         )
-        m = count + index.size + np.arange(len(a))
-        faces.append(np.column_stack([a, b, m, b, c, m, c, d, m, d, a, m]).reshape(-1, 3))
+        middle = count + index.size + np.arange(len(a))
+        fans = np.column_stack([a, b, middle, b, c, middle, c, d, middle, d, a, middle])
+        faces.append(fans.reshape(-1, 3))
         vertices += [corners.reshape(-1, 3), middles.reshape(-1, 3)]
-        count += index.size + len(m)
+        count += index.size + len(middle)
     return checked_mesh(path, np.vstack(vertices), np.vstack(faces))
 
 
 def _tessellate(path: Path, road: Any) -> Mesh:
+    """Return the mesh of the road, its aprons and, for a circuit, the seam between its ends."""
     grid = road.grid()
     u, v = np.asarray(grid.u, dtype=float), np.asarray(grid.v, dtype=float)
     if 4 * (len(u) + 1) * (len(v) + 1) > MAX_TRIANGLES:
@@ -86,24 +94,25 @@ def _tessellate(path: Path, road: Any) -> Mesh:
         )
     if not (u[-1] > u[0] and v[-1] > v[0]):
         raise InputError(f"{path}: its road has no length or no width")
-    widest_gap = max(_SEAM, 1.5 * (u[1] - u[0]))
-    parts = math.ceil(max(np.diff(u).max(), np.diff(v).max()) / _FINEST - 1e-6)
+    widest_gap = max(_SEAM_GAP, 1.5 * (u[1] - u[0]))
+    parts = math.ceil(max(np.diff(u).max(), np.diff(v).max()) / _FINEST_CELL - 1e-6)
     parts = max(min(parts, math.isqrt(_SMALL_ROAD // (len(u) * len(v)))), 1)
     u, v = _divided(u, parts), _divided(v, parts)
 
     corners = _points(road, u, v)
     middles = _points(road, (u[1:] + u[:-1]) / 2, (v[1:] + v[:-1]) / 2)
     closed = _is_circuit(corners, widest_gap)
-    around = [corners[[-1, 0]]] * closed + aprons(corners, closed)
+    seam = [corners[[-1, 0]]] if closed else []
+    around = seam + aprons(corners, closed)
     flat = [
-        (each, (each[1:, 1:] + each[1:, :-1] + each[:-1, 1:] + each[:-1, :-1]) / 4)
-        for each in around
+        (strip, (strip[1:, 1:] + strip[1:, :-1] + strip[:-1, 1:] + strip[:-1, :-1]) / 4)
+        for strip in around
     ]
     return _triangles(path, [(corners, middles), *flat])
 
 
 def _check_length(path: Path, road: Any) -> None:
-    """The library takes a text file that stops early for a shorter road."""
+    """Refuse a text file that stops early, which the library would take for a shorter road."""
     with path.open("rb") as file:
         stated = re.search(
             rb"(?im)^reference_line_end_u\s*=\s*([-+]?[\d.]+(e[-+]?\d+)?)", file.read(MEGABYTE)
@@ -115,8 +124,11 @@ def _check_length(path: Path, road: Any) -> None:
         )
 
 
-def _tidied(path: Path, folder: str) -> Path:
-    """The library reads a text file by columns, so stray white space would shift its values."""
+def _tidied_copy(path: Path, folder: str) -> Path:
+    """Return a copy in `folder` without trailing white space, or `path` if it cannot be copied.
+
+    The library reads a text file by columns, so stray white space would shift its values.
+    """
     with path.open("rb") as file:
         if re.search(rb"(?i)#:K[RD]BI|\$ROAD_CRG_FILE", file.read(MEGABYTE)):
             return path  # binary, or it names files beside itself
@@ -127,13 +139,17 @@ def _tidied(path: Path, folder: str) -> Path:
 
 
 def read_crg(path: Path, keep_coordinates: bool = False) -> Mesh:
-    """Return the road and the ground around it. Unless told otherwise, it starts at the origin."""
+    """Return the mesh of the road and the ground around it.
+
+    The road starts at the origin, unless the file's modifiers place it or `keep_coordinates` is
+    set.
+    """
     check_file(path, _MAX_BYTES)
     pycrg = optional("pycrg", "terrain", path)
     try:
         with (
             tempfile.TemporaryDirectory() as folder,
-            pycrg.DataSet.open(_tidied(path, folder), apply_modifiers=False) as dataset,
+            pycrg.DataSet.open(_tidied_copy(path, folder), apply_modifiers=False) as dataset,
         ):
             _check_length(path, dataset)
             apply_modifiers(path, pycrg, dataset, keep_coordinates)

@@ -11,7 +11,10 @@ from vdsim_ros.errors import InputError
 
 
 def _check_curvature_scale(path: Path, pycrg: Any, dataset: Any) -> None:
-    """The library scales the headings as they are written, with their jumps at half a turn."""
+    """Refuse a fractional SCALE_CURVATURE on headings that wrap around.
+
+    The library scales the headings as they are written, with their jumps at half a turn.
+    """
     scale = dataset.modifier_get_double(pycrg.MOD_SCALE_CURVATURE) or 0.0
     if scale % 1 and np.abs(np.diff(dataset.grid().phi)).max() > math.pi:
         raise InputError(
@@ -21,15 +24,20 @@ def _check_curvature_scale(path: Path, pycrg: Any, dataset: Any) -> None:
 
 
 def _check_reference_point(path: Path, pycrg: Any, dataset: Any) -> None:
-    """On a straight road, and near any road's end, the library needs the header's end heading."""
-    given, (first, last) = dataset.modifier_get_double, dataset.u_range()
-    fraction = given(pycrg.MOD_REF_POINT_U_FRAC) or 0.0
-    u = given(pycrg.MOD_REF_POINT_U) or first + fraction * (last - first)
+    """Refuse a reference point at which the library would use a wrong heading.
+
+    On a straight road, and near any road's end, the library needs the header's end heading.
+    """
+    modifier = dataset.modifier_get_double
+    first, last = dataset.u_range()
+    fraction = modifier(pycrg.MOD_REF_POINT_U_FRAC) or 0.0
+    u = modifier(pycrg.MOD_REF_POINT_U) or first + fraction * (last - first)
     if u <= first or dataset.create_contact_point().uv_to_pk(u, 0.0)[0]:
         return
     grid = dataset.grid()
-    at = np.searchsorted(grid.u[:-1], u)
-    heading = cmath.phase(complex(grid.x[at] - grid.x[at - 1], grid.y[at] - grid.y[at - 1]))
+    index = np.searchsorted(grid.u[:-1], u)
+    step = complex(grid.x[index] - grid.x[index - 1], grid.y[index] - grid.y[index - 1])
+    heading = cmath.phase(step)
     if abs(heading) > 1e-3:
         raise InputError(
             f"{path}: its modifiers place it by a point whose heading its header does not give; "
@@ -38,13 +46,17 @@ def _check_reference_point(path: Path, pycrg: Any, dataset: Any) -> None:
 
 
 def apply_modifiers(path: Path, pycrg: Any, dataset: Any, keep_coordinates: bool) -> None:
-    """Apply the file's $ROAD_CRG_MODS, or else the defaults, which move the road to the origin."""
+    """Apply the file's $ROAD_CRG_MODS, or else the defaults, which move the road to the origin.
+
+    With `keep_coordinates`, the defaults do not move the road.
+    """
     _check_curvature_scale(path, pycrg, dataset)
     _check_reference_point(path, pycrg, dataset)
     placing = [getattr(pycrg, name) for name in dir(pycrg) if name.startswith("MOD_REF_POINT_")]
     # Values other than the defaults come from a file that this one names.
-    has_own = dataset.header.modifiers is not None or any(map(dataset.modifier_get_double, placing))
-    if keep_coordinates and not has_own:
+    placing_values = map(dataset.modifier_get_double, placing)
+    file_places_it = dataset.header.modifiers is not None or any(placing_values)
+    if keep_coordinates and not file_places_it:
         for modifier in placing:
             dataset.modifier_remove(modifier)
     dataset.modifiers_apply()

@@ -22,7 +22,7 @@ from vdsim_ros.formats.terrain.raster import Heightmap, Raster, in_metres
 from vdsim_ros.formats.text import MEGABYTE, check_file, read_text
 
 MAX_CELLS = 8192 * 8192
-HIGHEST = 1e7  # beyond it a value is a no-data mark
+HIGHEST = 1e7  # a value of this size or more marks a cell without data
 _TIFFS = (".tif", ".tiff")
 GEOREFERENCED = (".asc", *_TIFFS)
 _MAX_BYTES = 1024 * MEGABYTE
@@ -42,7 +42,7 @@ def _check_shape(path: Path, shape: tuple[int, ...]) -> None:
 def _read_npy(path: Path) -> Heightmap:
     try:
         array = np.lib.format.open_memmap(path, mode="r")
-    except Exception as error:  # a damaged header raises whatever its parser meets
+    except Exception as error:  # a damaged header raises errors of any type
         raise InputError(f"{path}: not a whole NumPy array of numbers ({error})") from None
     if array.dtype.kind not in "fiu":
         raise InputError(f"{path}: expected an array of real numbers, got {array.dtype}")
@@ -69,21 +69,23 @@ def opened_image(path: Path) -> Iterator[Any]:
 
 
 def read_image(path: Path) -> Heightmap:
+    """Read an image's grey levels as heights from 0 to 1, with NaN where it is transparent."""
     with opened_image(path) as image:
         if image.mode.startswith("I"):
-            deep, clear = np.asarray(image), image.info.get("transparency", -1)
-            return Heightmap(np.where(deep == clear, np.nan, deep / 65535))
+            grey_16_bit = np.asarray(image)
+            transparent = image.info.get("transparency", -1)
+            return Heightmap(np.where(grey_16_bit == transparent, np.nan, grey_16_bit / 65535))
         grey, alpha = np.moveaxis(np.asarray(image.convert("RGBA").convert("LA")), 2, 0)
     return Heightmap(np.where(alpha > 0, grey / 255, np.nan))
 
 
 @contextmanager
 def _opened_tiff(path: Path) -> Iterator[Any]:
+    """Open a TIFF with rasterio, and refuse it if it turns out to be damaged."""
     rasterio = optional("rasterio", "terrain", path)
     try:
-        with rasterio.Env(
-            GTIFF_REPORT_COMPD_CS=True
-        ):  # GeoTIFF 1.0's vertical system is wanted too
+        # This option makes GDAL report the vertical system of a GeoTIFF 1.0 too.
+        with rasterio.Env(GTIFF_REPORT_COMPD_CS=True):
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore", rasterio.errors.NotGeoreferencedWarning)
                 tiff = rasterio.open(path, driver="GTiff")
@@ -96,6 +98,7 @@ def _opened_tiff(path: Path) -> Iterator[Any]:
 
 
 def _read_tiff(path: Path) -> Heightmap | Raster:
+    """Read a TIFF's first band: as a `Raster` if it is georeferenced, or else as an image."""
     with _opened_tiff(path) as tiff:
         _check_shape(path, tiff.shape)
         band = tiff.read(1, masked=True)
@@ -109,6 +112,7 @@ def _read_tiff(path: Path) -> Heightmap | Raster:
 
 
 def _read_esri(path: Path) -> Raster:
+    """Read an ESRI ASCII grid, which may have decimal commas."""
     text = io.StringIO(read_text(path, _MAX_BYTES).replace(",", "."))
     header: dict[str, float] = {}
     line = ""
@@ -156,7 +160,8 @@ def projection_beside(path: Path) -> str | None:
     """Return a heightmap's projection as text if another file holds it, which a copy would lack."""
     if path.suffix.lower() not in GEOREFERENCED:
         return None
-    prj, has_metadata = read_prj(path), Path(f"{path}.aux.xml").is_file()
+    prj = read_prj(path)
+    has_metadata = Path(f"{path}.aux.xml").is_file()
     if path.suffix.lower() in _TIFFS and (prj or has_metadata):
         with _opened_tiff(path) as tiff:
             if tiff.crs:  # a .prj then belongs to another file of the same name

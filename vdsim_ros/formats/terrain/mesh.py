@@ -1,4 +1,4 @@
-"""Triangle meshes: .obj, .stl and .ply."""
+"""Triangle meshes from .obj, .stl and .ply files."""
 
 import io
 import re
@@ -14,18 +14,23 @@ from vdsim_ros.formats.optional import optional
 from vdsim_ros.formats.text import MEGABYTE, check_file, read_text
 
 MAX_TRIANGLES = 4 * 2**20
-FARTHEST = 1e8  # m from the origin; a vertex beyond it has no place
+FARTHEST = 1e8  # m from the origin; a vertex beyond this is invalid
 _MAX_BYTES = 512 * MEGABYTE
 
 
 @dataclass(frozen=True)
 class Mesh:
+    """A triangle mesh: rows of x, y and z in metres, and rows of three indices into them."""
+
     vertices: NDArray[np.float64]
     faces: NDArray[np.int64]
 
 
 def checked_mesh(path: Path, vertices: NDArray[np.float64], faces: NDArray[np.int64]) -> Mesh:
-    """Without the triangles that have no area or no place, and the vertices that none uses."""
+    """Return a mesh without degenerate triangles, invalid vertices and unused vertices.
+
+    Too many triangles, none at all, and an index that is out of range are refused.
+    """
     if len(faces) > MAX_TRIANGLES:
         raise InputError(f"{path}: {len(faces)} triangles; the limit is {MAX_TRIANGLES}")
     if len(faces) and not 0 <= faces.min() <= faces.max() < len(vertices):
@@ -40,7 +45,7 @@ def checked_mesh(path: Path, vertices: NDArray[np.float64], faces: NDArray[np.in
 
 
 def _geometry_only(path: Path) -> bytes:
-    """An .obj file's vertices and faces alone, so that no material file is looked for."""
+    """Return only an .obj file's vertices and faces, so that no material file is looked for."""
     text = re.sub(r"/\S*", "", read_text(path, _MAX_BYTES).replace("\\\n", " ").replace("\t", " "))
     lines = re.findall(r"(?m)^ *([vf] [^#\n]*)", text)
     if lines and len(lines[-1].split()) < 4:
@@ -56,6 +61,10 @@ def _check_ply_is_whole(path: Path, faces: int) -> None:
 
 
 def read_mesh(path: Path, scale: float = 1.0, y_up: bool = False) -> Mesh:
+    """Read a mesh, and multiply its coordinates by `scale`.
+
+    With `y_up`, the file's y axis points up, and the mesh is turned about x so that z does.
+    """
     check_file(path, _MAX_BYTES)
     kind = path.suffix.lower()[1:]
     if kind not in ("obj", "stl", "ply"):
@@ -69,7 +78,7 @@ def read_mesh(path: Path, scale: float = 1.0, y_up: bool = False) -> Mesh:
             loaded = trimesh.load(io.BytesIO(data), **keys)
         vertices = np.array(loaded.vertices, dtype=np.float64).reshape(-1, 3)
         faces = np.array(loaded.faces, dtype=np.int64).reshape(-1, 3)
-    except Exception as error:  # its parsers raise whatever they meet
+    except Exception as error:  # trimesh's parsers raise errors of any type
         raise InputError(f"{path}: not a whole, readable .{kind} mesh ({error!r})") from None
     if kind == "ply":
         _check_ply_is_whole(path, len(faces))

@@ -8,17 +8,21 @@ from numpy.typing import NDArray
 from vdsim_ros.formats.terrain.heightmap import opened_image
 
 _LUMA = (299, 587, 114)  # Rec. 601 in thousandths, by which map_server turns colour into grey
-_DEEP_PER_LEVEL = 257  # 65535 / 255
+_STEPS_PER_LEVEL = 257  # 16-bit levels per 8-bit level: 65535 / 255
 
 
 def read_grey_levels(path: Path) -> tuple[NDArray[np.uint8], NDArray[np.bool_]]:
     """Return each pixel's grey level from 0 to 255, and whether it is fully opaque."""
     with opened_image(path) as image:
         if image.mode.startswith(("I", "F")):
-            deep = np.asarray(image) * 65535 if image.mode == "F" else np.asarray(image)
-            opaque = deep != image.info.get("transparency", -1)
+            grey_16_bit = np.asarray(image) * 65535 if image.mode == "F" else np.asarray(image)
+            opaque = grey_16_bit != image.info.get("transparency", -1)
         else:
             pixels = np.asarray(image.convert("RGBA"))
-            luma = sum(pixels[..., at].astype(np.uint32) * each for at, each in enumerate(_LUMA))
-            deep, opaque = (luma * _DEEP_PER_LEVEL + 500) // 1000, pixels[..., 3] == 255
-    return (np.clip(deep, 0, 65535) // _DEEP_PER_LEVEL).astype(np.uint8), opaque
+            luma = sum(
+                pixels[..., channel].astype(np.uint32) * weight
+                for channel, weight in enumerate(_LUMA)
+            )
+            grey_16_bit = (luma * _STEPS_PER_LEVEL + 500) // 1000
+            opaque = pixels[..., 3] == 255
+    return (np.clip(grey_16_bit, 0, 65535) // _STEPS_PER_LEVEL).astype(np.uint8), opaque

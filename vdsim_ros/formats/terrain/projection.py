@@ -13,8 +13,9 @@ from vdsim_ros.formats.text import MEGABYTE, read_text
 
 FOOT, US_FOOT = 0.3048, 1200 / 3937
 LOCAL = "local"
-"""This stands for a grid in metres that has no projection."""
+"""The value of `crs` for a grid in metres that has no projection."""
 
+# Patterns for the names of units, with their metres. The first that matches counts.
 _LENGTHS = {
     r"(foot|feet|ft) ?us|us ?(survey )?(foot|feet|ft)|survey (foot|feet)": US_FOOT,
     r"foot|feet|ft": FOOT,
@@ -30,24 +31,25 @@ _UNIT_GRID = "ncols 2\nnrows 2\nxllcorner 0\nyllcorner 0\ncellsize 1\n0 0\n0 0\n
 
 @dataclass(frozen=True)
 class Projection:
-    """This says what a file's coordinates and heights mean."""
+    """The coordinate reference system (CRS) and the units of a file's coordinates and heights."""
 
     crs: Any = None
-    """This is rasterio's CRS for x and y, or None if they are not tied to the globe."""
+    """The rasterio CRS of x and y, or None if they are not tied to the globe."""
     unit: float = 1.0
-    """One unit of x and y is this many metres, or this many radians if they are geographic."""
+    """The metres in one unit of x and y, or the radians if they are geographic."""
     height_unit: float | None = None
-    """One unit of height is this many metres, if the file says so. For depths it is negative."""
+    """The metres in one unit of height, if the file says. For depths it is negative."""
     crs_units_per_unit: float = 1.0
-    """This is not 1 where the file counts seconds of arc and its CRS degrees."""
+    """The CRS's units per unit of the file: 1, unless seconds of arc stand for degrees."""
 
     @property
     def is_geographic(self) -> bool:
+        """Tell whether x and y are a longitude and a latitude."""
         return self.crs is not None and bool(self.crs.is_geographic)
 
 
 def metres_per(unit: str) -> float | None:
-    """Return the length of the unit that a text such as `ftUS` or `metres above sea` names."""
+    """Return the metres in the unit that a text such as `ftUS` or `metres above sea` names."""
     words = " ".join(re.findall("[a-z]+", unit.lower()))
     named = (metres for name, metres in _LENGTHS.items() if re.search(rf"\b({name})\b", words))
     return next(named, None)
@@ -57,15 +59,17 @@ def _parts(system: dict[str, Any]) -> list[dict[str, Any]]:
     """Return the horizontal and then any vertical system of a CRS that is given as PROJJSON."""
     if "source_crs" in system:  # it is bound to a datum shift
         return _parts(system["source_crs"])
-    return [part for each in system.get("components", []) for part in _parts(each)] or [system]
+    parts = [part for component in system.get("components", []) for part in _parts(component)]
+    return parts or [system]
 
 
 def projection_of(crs: Any) -> Projection:
     """Return the projection and the units of one of rasterio's CRS objects, which may be None."""
     if not crs:
         return Projection()
-    parts, height_unit = _parts(crs.to_dict(projjson=True)), None
-    for axis in (each for part in parts for each in part["coordinate_system"]["axis"]):
+    parts = _parts(crs.to_dict(projjson=True))
+    height_unit = None
+    for axis in (axis for part in parts for axis in part["coordinate_system"]["axis"]):
         if sign := {"up": 1, "down": -1}.get(axis["direction"]):
             unit = axis["unit"]
             height_unit = sign * (1.0 if unit == "metre" else unit["conversion_factor"])

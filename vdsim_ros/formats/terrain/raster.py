@@ -20,30 +20,34 @@ _HIGHEST_WALL = 2.0  # m, in a scan that is shorter than this
 
 @dataclass(frozen=True)
 class Heightmap:
+    """A grid of heights on square cells."""
+
     values: NDArray[np.float64]
-    """Row 0 is the +y edge; NaN where there is no data. An image's values count 0..1."""
+    """The heights, with row 0 at the +y edge and NaN for no data. An image's run from 0 to 1."""
     resolution: float | None = None
+    """The side of a cell in metres, if it is known."""
     in_degrees: bool = False
-    """This is true if the file names no projection and `resolution` may be degrees or metres."""
+    """Whether the file names no projection and `resolution` may be degrees or metres."""
     height_unit: float | None = None
-    """The file's own unit of height was this many metres, and has been converted."""
+    """The metres in the file's own unit of height, from which the values have been converted."""
     height_doubt: str = ""
-    """This says why the unit of the values cannot be told, if it cannot."""
+    """Why the unit of the values is unknown, or "" if there is no doubt."""
 
 
 @dataclass(frozen=True)
 class Raster:
-    """These are the heights of a georeferenced file, in its own order and units."""
+    """The heights of a georeferenced file, in the file's own order and units."""
 
     values: NDArray[np.float64]
     transform: NDArray[np.float64]
-    """Its two rows give the file's x and y from a column, a row and 1."""
+    """Two rows that give the file's x and y from a column, a row and 1."""
     projection: Projection | None = None
     band_unit: float | None = None
+    """The metres in one unit of height, if a GeoTIFF's band names its unit."""
 
 
 def _left_corners(raster: Raster) -> NDArray[np.float64]:
-    """Return the sizes of the x and the y at both ends of the grid's first column."""
+    """Return the absolute x and y at both ends of the grid's first column."""
     (_, _, left), (_, dy, top) = raster.transform
     return np.abs([(left, top), (left, top + dy * len(raster.values))])
 
@@ -64,8 +68,10 @@ def _is_steep_as_degrees(raster: Raster, z_scale: float) -> bool:
     cell = np.hypot(*raster.transform[:, :2])
     if cell.max() > _WIDEST_IN_DEGREES or (_left_corners(raster) > _GLOBE).any():
         return False
-    values, scale = raster.values, abs(z_scale * (raster.band_unit or 1))
-    relief, length = np.nanmax(values) - np.nanmin(values), (cell * values.shape[::-1]).max()
+    values = raster.values
+    scale = abs(z_scale * (raster.band_unit or 1))
+    relief = np.nanmax(values) - np.nanmin(values)
+    length = (cell * values.shape[::-1]).max()
     if scale * relief > max(length, _HIGHEST_WALL):
         return True
     for axis, run in zip((1, 0), cell, strict=True):
@@ -93,7 +99,8 @@ def in_metres(
 
     `z_scale` is the factor that the caller will apply to the heights. It serves to judge slopes.
     """
-    projection, (dx, dy) = raster.projection, np.diag(raster.transform)
+    projection = raster.projection
+    dx, dy = np.diag(raster.transform)
     if projection is None and resolution is None:
         # A TIFF in degrees would usually say so, which an .asc cannot.
         small = 0.01 if path.suffix.lower() == ".asc" else 0.001

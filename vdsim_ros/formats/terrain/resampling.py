@@ -12,7 +12,7 @@ from vdsim_ros.formats.terrain.ground_plane import GroundPlane, Points
 Heights = NDArray[np.float64]
 _Float = TypeVar("_Float", np.float32, np.float64)
 
-_SQUARE = 1e-4  # of the map's size; cells that lie this close to a square grid are left as they are
+_SQUARENESS = 1e-4  # of the map's size; cells this close to a square grid are left as they are
 _KNOTS = 17  # along each side; only these points are projected, and a spline joins them
 _MARGIN = 8  # cells over which the border's slope is continued, so that the spline keeps it
 _ROWS_AT_ONCE = 128
@@ -32,8 +32,9 @@ def square_cells(
     ahead, behind = (plane.to_ground(middle + sign * np.diag(middle)) for sign in (1, -1))
     steps = (ahead - behind).T / (2 * middle)  # its columns are a step along a row, and down one
 
-    size, signs = float(abs(steps[0, 0])), np.sign(np.diag(steps)).astype(int)
-    if (np.abs(ground - offsets * signs * size) <= _SQUARE * middle * size).all():
+    size = float(abs(steps[0, 0]))
+    signs = np.sign(np.diag(steps)).astype(int)
+    if (np.abs(ground - offsets * signs * size) <= _SQUARENESS * middle * size).all():
         return values[:: -signs[1], :: signs[0]], size
 
     # This is the largest upright square that fits into a cell, so no cell or hole is skipped.
@@ -55,7 +56,7 @@ def _resampled(values: Heights, plane: GroundPlane, x: Points, y: Points) -> Hei
 
     knots_x, knots_y = (np.linspace(axis[0], axis[-1], _KNOTS) for axis in (x, y))
     cells = plane.to_cells(_lattice(knots_x, knots_y))
-    row_at, column_at = (RectBivariateSpline(knots_y, knots_x, cells[..., at]) for at in (1, 0))
+    row_at, column_at = (RectBivariateSpline(knots_y, knots_x, cells[..., axis]) for axis in (1, 0))
     holes = np.isnan(values)
     values = filled(values, holes)
     spline = spline_filter(np.pad(values, _MARGIN, "reflect", reflect_type="odd"))
@@ -68,7 +69,7 @@ def _resampled(values: Heights, plane: GroundPlane, x: Points, y: Points) -> Hei
         smooth = map_coordinates(spline, [row + _MARGIN, column + _MARGIN], prefilter=False)
         # A spline would ripple beside a kerb, so it is kept between the four heights around it.
         rows, columns = (
-            [np.floor(at).astype(int), np.ceil(at).astype(int)] for at in (row, column)
+            [np.floor(index).astype(int), np.ceil(index).astype(int)] for index in (row, column)
         )
         around = np.array([values[one, other] for one in rows for other in columns])
         in_hole = holes[np.rint(row).astype(int), np.rint(column).astype(int)]

@@ -23,10 +23,10 @@ _ADVICE = "blue cones must be on the left and yellow on the right; or give the l
 
 
 def _lane_length(ahead: Points, half: float) -> float:
-    """Return how far a straight lane of cones runs, or 0 if there is none.
+    """Return how many metres a straight lane of cones runs, or 0 if there is none.
 
-    The cones are given as the distance along the lane, plus i times that to its left. Where cones
-    close the lane, it ends a car's length before them.
+    The cones are given as the distance along the lane, plus i times that to its left, and `half` is
+    half the road's width. Where cones close the lane, it ends a car's length before them.
     """
     ahead = np.sort(ahead[(ahead.real > 0) & (np.abs(ahead.imag) < 2 * half)])
     ahead = ahead[np.cumsum(np.diff(ahead.real, prepend=0.0) > _LANE_GAP * half) == 0]
@@ -36,25 +36,31 @@ def _lane_length(ahead: Points, half: float) -> float:
     return float(ahead.real.max(initial=0.0))
 
 
-def _orange(cones: Cones) -> Points:
+def _orange_points(cones: Cones) -> Points:
     return as_points(cones.points[cones.of_class("orange", "big_orange")])
 
 
 def _skidpad_road(pad: Skidpad, cones: Cones) -> Corridor:
-    """Return the rules' run, or a closed figure of eight for rings that are no such skidpad."""
-    half, start = pad.half_width, 0j
+    """Return the run that the Formula Student rules set, or a closed eight for other rings."""
+    half = pad.half_width
+    start = 0j
     if cones.start:
         start = complex(pad.local(np.array(complex(*cones.start[:2]))))
     in_lane = abs(start.imag) < half < abs(start.real)
     if in_lane and start.real > 0:  # the right ring is the one to the right of the entry
         pad, start = replace(pad, heading=-pad.heading), -start
     # The lanes' own cones begin where they leave the rings.
-    ahead, clear = pad.local(_orange(cones)), pad.radius / 2
-    entry, way_out = (_lane_length(way * ahead - clear, half) for way in (-1, 1))
+    ahead = pad.local(_orange_points(cones))
+    lane_start = pad.radius / 2
+    marked_entry, marked_exit = (_lane_length(way * ahead - lane_start, half) for way in (-1, 1))
     by_the_rules = abs(pad.radius / RULES_RADIUS - 1) < 0.05 and abs(start.imag) < half
-    if entry or way_out or -start.real > pad.radius or by_the_rules:
-        entry = -start.real if in_lane else clear + entry if entry else _ENTRY * half
-        line = pad.line(2, (entry, clear + way_out if way_out else _EXIT * half))
+    if marked_entry or marked_exit or -start.real > pad.radius or by_the_rules:
+        if in_lane:
+            entry_length = -start.real
+        else:
+            entry_length = lane_start + marked_entry if marked_entry else _ENTRY * half
+        exit_length = lane_start + marked_exit if marked_exit else _EXIT * half
+        line = pad.line(2, (entry_length, exit_length))
         return Corridor(line, np.full((len(line), 2), half), False)
     line = pad.line(1, None)
     return Corridor(line, np.full((len(line), 2), half), True)
@@ -64,12 +70,12 @@ def _with_lanes(road: Corridor, cones: Cones) -> Corridor:
     """Continue an open road through the orange cones beyond its ends, and back to the start."""
     points, widths = road.points, road.widths
     half = float(np.median(widths))
-    behind = _orange(cones) if cones.start is None else np.array([complex(*cones.start[:2])])
-    for marks in (_orange(cones), behind):  # the far end, and then the near one
+    behind = _orange_points(cones) if cones.start is None else np.array([complex(*cones.start[:2])])
+    for marks in (_orange_points(cones), behind):  # the far end, and then the near one
         base = points[-min(len(points), 4)]
         direction = directions_of(np.array([base, points[-1]]), False)[0]
         ahead = (marks - points[-1]) / direction
-        if marks is behind and cones.start:  # a start is no cone in the way, but marks the lane
+        if marks is behind and cones.start:  # the start marks the lane but does not block it
             ahead = ahead.real + 1j * half * np.maximum(np.abs(ahead.imag) / half, 1)
         length = _lane_length(ahead, half)
         if length > half / 2:
@@ -79,7 +85,7 @@ def _with_lanes(road: Corridor, cones: Cones) -> Corridor:
     return Corridor(points, widths, False)
 
 
-def _refuse_unmarked(path: Path, road: Corridor, points: Points, blue: NDArray[np.bool_]) -> None:
+def _refuse_poor_fit(path: Path, road: Corridor, points: Points, blue: NDArray[np.bool_]) -> None:
     """Refuse a road that leaves out part of the cones' course, or that they do not line."""
     half = float(np.median(road.widths))
     beyond = road.beyond_edges(points) / half
@@ -87,8 +93,8 @@ def _refuse_unmarked(path: Path, road: Corridor, points: Points, blue: NDArray[n
     if road.closed and (missed & (beyond < _LANE_GAP / 2)).sum() < 2:
         missed &= False  # cones that are all far from a closed road belong to another course
     astray = missed | (beyond < -EDGE_TOLERANCE)
-    both = min((missed & blue).sum(), (missed & ~blue).sum())
-    if both >= max(3, len(points) / 50) or astray.sum() > max(2, len(points) / 6):
+    missed_per_side = min((missed & blue).sum(), (missed & ~blue).sum())
+    if missed_per_side >= max(3, len(points) / 50) or astray.sum() > max(2, len(points) / 6):
         first = points[astray][np.argmin(np.abs(beyond[astray]))]
         raise InputError(
             f"{path}: the cones mark no single road: the best one leaves out {astray.sum()} of "
@@ -116,7 +122,8 @@ def _refuse_wrong_way(path: Path, road: Corridor, cones: Cones) -> None:
 def road_of(path: Path, cones: Cones) -> Corridor:
     """Return the road that the cones of a file mark."""
     picked = cones.of_class("blue", "yellow")
-    points, blue = as_points(cones.points[picked]), cones.of_class("blue")[picked]
+    points = as_points(cones.points[picked])
+    blue = cones.of_class("blue")[picked]
     road = None
     if blue.any() and not blue.all():
         refuse_degrees(path, points)
@@ -125,7 +132,7 @@ def road_of(path: Path, cones: Cones) -> Corridor:
         else:
             start = complex(*cones.start[:2]) if cones.start else 0j
             if road := corridor_between(cones.points[picked], blue, start):
-                _refuse_unmarked(path, road, points, blue)
+                _refuse_poor_fit(path, road, points, blue)
                 road = road if road.closed else _with_lanes(road, cones)
     if road is None:
         raise InputError(f"{path}: a track needs rows of both blue and yellow cones")

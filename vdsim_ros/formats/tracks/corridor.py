@@ -22,11 +22,12 @@ EDGE_TOLERANCE = 0.6
 """How far from an edge a point may lie and still mark it, as a share of half the width."""
 _NARROWEST = 0.05  # m, to either side
 _MOST_SHIFT = 0.2  # of half the width: how far smoothing may move the line off the middle
+_CROSSING_COST = 1.5  # added to the misfit of all routes but the first, which crosses no junction
 
 
 @dataclass(frozen=True)
 class Corridor:
-    """A road's line, and its width to the left and to the right at each point."""
+    """A road's line, and its width in metres to the left and to the right at each point."""
 
     points: Points
     widths: Values
@@ -34,22 +35,22 @@ class Corridor:
 
     @property
     def rows(self) -> Values:
-        """Rows of x, y and half the width."""
+        """Return rows of x, y and half the width."""
         return np.column_stack([self.points.real, self.points.imag, self.widths.mean(axis=1)])
 
     @property
     def tightness(self) -> Values:
-        """Half the road's usual width over the radius at each point; at 1 an edge has a corner."""
+        """Return half the usual width over the radius at each point; at 1 an edge has a corner."""
         return np.asarray(np.abs(curvatures_of(self.points, self.closed)) * np.median(self.widths))
 
     def beyond_edges(self, points: Points) -> Values:
-        """Return how far outside the road each of some points lies; negative on the road."""
+        """Return how many metres outside the road each point lies, negative for those on it."""
         from scipy.spatial import KDTree
 
         ends = np.r_[self.points, self.points[: int(self.closed)]]
         along = distances_along(ends)
-        usual = np.median(self.widths)
-        fine = np.linspace(0, along[-1], int(min(8 * along[-1] / usual, 1e6)) + 2)
+        usual_half_width = np.median(self.widths)
+        fine = np.linspace(0, along[-1], int(min(8 * along[-1] / usual_half_width, 1e6)) + 2)
         line = np.interp(fine, along, ends)
         tree = KDTree(np.column_stack([line.real, line.imag]))
         distances, nearest = tree.query(np.column_stack([points.real, points.imag]))
@@ -57,7 +58,7 @@ class Corridor:
         return np.asarray(distances - half[nearest])
 
 
-def _middle(route: Route) -> Corridor:
+def _centre_line(route: Route) -> Corridor:
     """Return the smooth line through gates, whose middles zigzag from one cone to the next."""
     left, right, closed = route.left, route.right, route.closed
     middles = (left + right) / 2
@@ -69,7 +70,8 @@ def _middle(route: Route) -> Corridor:
     if len(middles) > 4:
         bandwidth = np.maximum(1.2 * spacing_of(middles, closed), np.median(half))
         line = smooth_within(middles, closed, bandwidth, _MOST_SHIFT * half)
-    half, shift = half_widths(line), ((line - middles) / directions_of(line, closed)).imag
+    half = half_widths(line)
+    shift = ((line - middles) / directions_of(line, closed)).imag
     return Corridor(line, np.maximum(np.column_stack([half - shift, half + shift]), 0.0), closed)
 
 
@@ -79,8 +81,8 @@ def _starting_near(road: Corridor, start: complex) -> Corridor:
     return Corridor(np.roll(road.points, -first), np.roll(road.widths, -first, 0), road.closed)
 
 
-def _badness(road: Corridor, points: Points) -> float:
-    """Return how many points are off a road's edges, and more for open ends and tight bends."""
+def _misfit(road: Corridor, points: Points) -> float:
+    """Return a cost for the points that are off a road's edges, its open ends and tight bends."""
     beyond = road.beyond_edges(points) / (EDGE_TOLERANCE * np.median(road.widths))
     astray = (beyond > 1).sum() + 0.5 * (beyond < -1).sum()
     bending = road.tightness**2
@@ -89,11 +91,14 @@ def _badness(road: Corridor, points: Points) -> float:
 
 def corridor_between(points: Values, on_left: NDArray[np.bool_], start: complex) -> Corridor | None:
     """Return the road near `start` that the points mark best, or None if they mark none."""
-    roads = [_middle(route) for route in routes_between(points, on_left, start)]
+    roads = [_centre_line(route) for route in routes_between(points, on_left, start)]
     if not (roads := [road for road in roads if np.median(road.widths) > _NARROWEST]):
         return None
-    badness = [_badness(road, as_points(points)) + 1.5 * (at > 0) for at, road in enumerate(roads)]
-    return _starting_near(roads[np.argmin(badness)], start)
+    costs = [
+        _misfit(road, as_points(points)) + _CROSSING_COST * (index > 0)
+        for index, road in enumerate(roads)
+    ]
+    return _starting_near(roads[np.argmin(costs)], start)
 
 
 def line_between(

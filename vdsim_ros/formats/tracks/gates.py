@@ -2,7 +2,8 @@
 
 A triangulation of the points has a strip of triangles along the road. Their sides that cross the
 road are its gates. Where the road crosses itself, the strip turns off into the other branch. So the
-strips are also cut into their regular stretches, and each is joined to its most direct sequel.
+strips are also cut into their regular stretches, and each stretch is joined to the one that
+continues it most directly.
 """
 
 from dataclasses import dataclass
@@ -21,10 +22,15 @@ _MOST_JOIN_ANGLE = np.radians(75)
 _MOST_GAP_ANGLE = np.radians(25)
 _MOST_STRETCHES = 2000
 # These are in widths of the road.
-_LONGEST_GATE, _GAP, _LONGEST_JOIN = 3.0, 5.0, 12.0
+_LONGEST_GATE = 3.0
+_GAP = 5.0  # a longer stretch without cones may be the ground between an open road's ends
+_LONGEST_JOIN = 12.0
 _JUNCTION_RADII = (0.5, 1.0, 1.5, 2.2)
 # These are costs of a join, in which bending counts as the square of an angle.
-_PER_WIDTH, _STRAIGHT, _ALONG_THE_STRIP, _UNJOINED = 0.06, 0.15, 1.3, 1.6
+_COST_PER_WIDTH = 0.06
+_MOST_STRAIGHT_BENDING = 0.15
+_COST_ALONG_STRIP = 1.3
+_COST_UNJOINED = 1.6
 
 
 @dataclass(frozen=True)
@@ -36,8 +42,8 @@ class Route:
     closed: bool
 
 
-def _onward(points: Values, on_left: NDArray[np.bool_]) -> dict[Gate, Gate]:
-    """Return the gate after each gate. A triangle on both edges leads from one to the next."""
+def _next_gates(points: Values, on_left: NDArray[np.bool_]) -> dict[Gate, Gate]:
+    """Return the gate after each gate. A triangle that touches both edges joins the two."""
     from scipy.spatial import Delaunay, QhullError
 
     try:
@@ -55,7 +61,10 @@ def _onward(points: Values, on_left: NDArray[np.bool_]) -> dict[Gate, Gate]:
 
 def _strips(points: Values, on_left: NDArray[np.bool_]) -> list[Route]:
     """Return the gates of each strip of triangles."""
-    onward, places, strips = _onward(points, on_left), as_points(points), []
+    onward = _next_gates(points, on_left)
+    places = as_points(points)
+    strips = []
+    # Open strips are followed from their first gates; the gates that remain form closed ones.
     for first in [*sorted(onward.keys() - onward.values()), *sorted(onward)]:
         if first in onward:
             gates = [first]
@@ -77,21 +86,28 @@ def _edge_directions(edge: Points, closed: bool) -> Points:
 
 
 class _Gates:
-    """The gates of all strips, in one row."""
+    """The gates of all strips, in arrays that share one index.
+
+    `after` and `before` hold each gate's neighbours in its strip, or -1. `width` is the road's
+    usual width. A gate is `short` if it could span the road, `passable` if the road is also not
+    much narrower there than usual, and `regular` if it is also not much wider and has nearly
+    parallel edges.
+    """
 
     def __init__(self, strips: list[Route]) -> None:
-        self.left, self.right = np.hstack([[each.left, each.right] for each in strips])
-        self.middles, self.lengths = (self.left + self.right) / 2, np.abs(self.left - self.right)
-        sizes = [len(each.left) for each in strips]
+        self.left, self.right = np.hstack([[strip.left, strip.right] for strip in strips])
+        self.middles = (self.left + self.right) / 2
+        self.lengths = np.abs(self.left - self.right)
+        sizes = [len(strip.left) for strip in strips]
         self.strips = np.split(np.arange(sum(sizes)), np.cumsum(sizes)[:-1])
-        self.closed = [each.closed for each in strips]
+        self.closed = [strip.closed for strip in strips]
         self.after, self.before = np.full((2, sum(sizes)), -1)
         for gates, closed in zip(self.strips, self.closed, strict=True):
             row = np.r_[gates, gates[: int(closed)]]
             self.after[row[:-1]], self.before[row[1:]] = row[1:], row[:-1]
 
-        of_left = np.concatenate([_edge_directions(each.left, each.closed) for each in strips])
-        of_right = np.concatenate([_edge_directions(each.right, each.closed) for each in strips])
+        of_left = np.concatenate([_edge_directions(strip.left, strip.closed) for strip in strips])
+        of_right = np.concatenate([_edge_directions(strip.right, strip.closed) for strip in strips])
         self.directions = np.exp(1j * np.angle(of_left + of_right))
         widths = ((self.left - self.right) / self.directions).imag
         parallel = (of_left * of_right.conj()).real > np.cos(_MOST_SPREAD)
@@ -109,32 +125,33 @@ class _Gates:
 
     def near_and_long(self, groups: list[Indices], start: complex) -> int:
         """Return which group of gates is nearest to `start`, of those with many regular ones."""
-        sizes = np.array([self.regular[each].sum() + len(each) / 100 for each in groups])
-        away = [np.abs(self.middles[each] - start).min() for each in groups]
-        return int(np.argmin(np.where(sizes >= sizes.max() / 3, away, np.inf)))
+        sizes = np.array([self.regular[group].sum() + len(group) / 100 for group in groups])
+        distances = [np.abs(self.middles[group] - start).min() for group in groups]
+        return int(np.argmin(np.where(sizes >= sizes.max() / 3, distances, np.inf)))
 
     def route(self, gates: Indices, closed: bool) -> Route:
-        """Return these gates, but for those that span the ground between an open road's ends."""
+        """Return the route through these gates, less those between the ends of an open road."""
         gates = gates[self.short[gates]]
         if closed and len(gates) > 4:
             middles = self.middles[gates]
             steps = np.roll(middles, -1) - middles
             arriving, leaving = middles - np.roll(middles, 2), np.roll(middles, -2) - middles
             bends = np.abs(np.angle([arriving, np.roll(leaving, -1)] * steps.conj())).max(axis=0)
-            at = int(np.argmax(np.abs(steps)))
-            unmarked = distances_to(self.left, middles[at : at + 1] + steps[at] / 2)[0]
-            if unmarked > _GAP / 2 * self.width and bends[at] > _MOST_GAP_ANGLE:
-                gates, closed = np.roll(gates, -at - 1), False
+            longest = int(np.argmax(np.abs(steps)))
+            halfway = middles[longest : longest + 1] + steps[longest] / 2
+            unmarked = distances_to(self.left, halfway)[0]
+            if unmarked > _GAP / 2 * self.width and bends[longest] > _MOST_GAP_ANGLE:
+                gates, closed = np.roll(gates, -longest - 1), False
         return self._bridged(gates, closed and len(gates) > 2)
 
     def _bridged(self, gates: Indices, closed: bool) -> Route:
-        """Return gates with more of them added, on a cubic, between two of different stretches."""
+        """Return the route through these gates, with more added on a cubic between stretches."""
         from scipy.interpolate import CubicHermiteSpline
 
         sides = np.array([self.left[gates], self.right[gates]])
         following = np.roll(gates, -1)[: len(gates) - (not closed)]
-        for at in np.flatnonzero(self.after[gates[: len(following)]] != following)[::-1]:
-            ends = [gates[at], following[at]]
+        for index in np.flatnonzero(self.after[gates[: len(following)]] != following)[::-1]:
+            ends = [gates[index], following[index]]
             chord = abs(np.diff(self.middles[ends])[0])
             if self.regular[ends].all() and chord > self.width:
                 half_turn = np.angle(self.directions[ends[1]] / self.directions[ends[0]]) / 2
@@ -143,7 +160,7 @@ class _Gates:
                 shares = np.linspace(0, 1, int(2 * chord / self.width) + 1)[1:-1]
                 to_left = 0.5j * self.width * np.exp(1j * np.angle(cubic(shares, 1)))
                 added = cubic(shares) + np.array([to_left, -to_left])
-                sides = np.hstack([sides[:, : at + 1], added, sides[:, at + 1 :]])
+                sides = np.hstack([sides[:, : index + 1], added, sides[:, index + 1 :]])
         return Route(sides[0], sides[1], closed)
 
 
@@ -162,29 +179,31 @@ def _joins(gates: _Gates, stretches: list[Indices]) -> dict[int, tuple[int, list
     """Return for each stretch the one that continues it, and the gates between the two."""
     from scipy.optimize import linear_sum_assignment
 
-    lasts, firsts = (np.array([each[at] for each in stretches]) for at in (-1, 0))
+    lasts, firsts = (np.array([stretch[end] for stretch in stretches]) for end in (-1, 0))
     chords = gates.middles[firsts] - gates.middles[lasts, None]
     leaving = np.angle(gates.directions[lasts, None] * chords.conj())
     entering = np.angle(gates.directions[firsts] * chords.conj())
     bending = leaving**2 + leaving * entering + entering**2  # of the cubic between the two
     lengths = np.abs(chords) / gates.width
-    possible = (np.maximum(abs(leaving), abs(entering)) < _MOST_JOIN_ANGLE) & (
-        lengths < _LONGEST_JOIN
+    aligned = np.maximum(abs(leaving), abs(entering)) < _MOST_JOIN_ANGLE
+    possible = aligned & (lengths < _LONGEST_JOIN)
+    costs = np.where(
+        possible, np.minimum(bending + _COST_PER_WIDTH * lengths, _COST_UNJOINED), _COST_UNJOINED
     )
-    costs = np.where(possible, np.minimum(bending + _PER_WIDTH * lengths, _UNJOINED), _UNJOINED)
 
     # A sharp corner is no junction: with nothing better, the strip itself leads on.
-    between, stretch_at = {}, {first: at for at, first in enumerate(firsts)}
+    between = {}
+    stretch_at = {first: source for source, first in enumerate(firsts)}
     outside = ~np.isin(np.arange(len(gates.middles)), firsts)
-    for at, last in enumerate(lasts):
+    for source, last in enumerate(lasts):
         passed = gates.follow(last, gates.after, outside)
-        to = stretch_at.get(gates.after[[last, *passed][-1]])
-        if to is not None and gates.passable[passed].all():
-            costs[at, to] = min(costs[at, to], _ALONG_THE_STRIP)
-            if bending[at, to] > _STRAIGHT or gates.regular[passed].all():
-                between[at, to] = passed
+        target = stretch_at.get(gates.after[[last, *passed][-1]])
+        if target is not None and gates.passable[passed].all():
+            costs[source, target] = min(costs[source, target], _COST_ALONG_STRIP)
+            if bending[source, target] > _MOST_STRAIGHT_BENDING or gates.regular[passed].all():
+                between[source, target] = passed
     pairs = zip(*linear_sum_assignment(costs), strict=True)
-    return {a: (b, between.get((a, b), [])) for a, b in pairs if costs[a, b] < _UNJOINED}
+    return {a: (b, between.get((a, b), [])) for a, b in pairs if costs[a, b] < _COST_UNJOINED}
 
 
 def _across_junctions(gates: _Gates, stretches: list[Indices], start: complex) -> Route:
@@ -197,7 +216,7 @@ def _across_junctions(gates: _Gates, stretches: list[Indices], start: complex) -
     closed = order[-1] in joins
     while not closed and order[0] in backward:
         order.insert(0, backward[order[0]])
-    row = [gate for at in order for gate in (*stretches[at], *joins.get(at, (0, []))[1])]
+    row = [gate for index in order for gate in (*stretches[index], *joins.get(index, (0, []))[1])]
     if not closed:
         lead_in = gates.follow(row[0], gates.before, gates.regular)[::-1]
         row = [*lead_in, *row, *gates.follow(row[-1], gates.after, gates.regular)]

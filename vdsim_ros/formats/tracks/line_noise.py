@@ -30,15 +30,15 @@ _POINTS_PER_BANDWIDTH = 12  # a line with fewer has too few samples of a band
 _WHITE_GROWTH, _WANDERING_GROWTH = 0.5**0.5, 2.0**0.5  # from a band of noise to the next
 _FINEST_SHARE = 0.36  # of white noise's growth, since the finest band is a narrow one
 _MEDIAN_SIZE = 0.6745  # of normal noise, in standard deviations
-_MOST_GROWTH = 2.7
+_MOST_GROWTH = 2.7  # from a band to the next, for the finer one to count as noise
 _MOST_NOISE = 0.5  # m, in one band
 _MOST_SWING = 0.02  # rad, of noise that is smooth from point to point
 _LEAST_WAVE = 0.02  # m; a smaller regular wave is no slalom
 _MOST_GLITCH = 0.25  # m, in one band
-_FARTHEST = 1.5  # m, that a point is moved
-_PATCH = 61  # points
+_FARTHEST_MOVE = 1.5  # m, of any point
+_PATCH_POINTS = 61  # in the window over which local noise is measured
 _SIGNIFICANT = 4.0  # standard deviations
-_DOUBT = 1.3  # per band: the finer ones have more samples, and more that stand out by chance
+_MARGIN_PER_BAND = 1.3  # finer bands have more samples, and more that stand out by chance
 _ROUNDING_SHARE = 0.5  # of the rounding's step, the most that it adds to a band
 _WIDENING = 1.3  # curvature needs more smoothing than position does
 _NEGLIGIBLE = 0.01  # of the line's RMS curvature
@@ -76,14 +76,15 @@ def _octaves(spacing: Values) -> list[tuple[NDArray[np.bool_], Values]]:
     usual = np.median(spacing)
     octave = np.rint(np.log2(spacing / usual))
     return [
-        (octave == each, np.clip(spacing, *(usual * 2 ** (each + np.array([-0.5, 0.5])))))
-        for each in np.unique(octave)
+        (octave == level, np.clip(spacing, *(usual * 2 ** (level + np.array([-0.5, 0.5])))))
+        for level in np.unique(octave)
     ]
 
 
 def _bands(points: Points, closed: bool, spacing: Values) -> Values:
     """Return a row for each bandwidth: how far it moves each point sideways from the one before."""
-    finer, bands = points, []
+    finer = points
+    bands = []
     for bandwidth in _BANDWIDTHS[len(points) >= _BANDWIDTHS * _POINTS_PER_BANDWIDTH]:
         coarser = smooth(points, closed, bandwidth * spacing)
         bands.append(((finer - coarser) / directions_of(coarser, closed)).imag)
@@ -91,7 +92,7 @@ def _bands(points: Points, closed: bool, spacing: Values) -> Values:
     return np.array(bands)
 
 
-def _repeats(band: Values, bandwidth: float) -> bool:
+def _is_regular_wave(band: Values, bandwidth: float) -> bool:
     """Tell whether a band is a regular wave, such as a slalom, which noise is not."""
     power = np.abs(np.fft.rfft(band, 2 * len(band))) ** 2
     correlation = np.fft.irfft(power)[: len(band)]
@@ -105,15 +106,16 @@ def _noise(bands: Values, spacing: float, rounding: float) -> tuple[Values, int]
     growth = sizes[1:] / sizes[:-1]
     growth[0] *= _FINEST_SHARE
     count = 0
-    for at, size in enumerate(sizes[:-1]):
-        swings = at > count and size > _MOST_SWING * _BANDWIDTHS[at] * spacing
-        height = np.quantile(np.abs(bands[at : at + 2].sum(axis=0)), 0.75)
-        wave = height > max(rounding, _LEAST_WAVE) and _repeats(bands[at], _BANDWIDTHS[at])
+    for index, size in enumerate(sizes[:-1]):
+        swings = index > count and size > _MOST_SWING * _BANDWIDTHS[index] * spacing
+        height = np.quantile(np.abs(bands[index : index + 2].sum(axis=0)), 0.75)
+        is_high = height > max(rounding, _LEAST_WAVE)
+        wave = is_high and _is_regular_wave(bands[index], _BANDWIDTHS[index])
         if size > _MOST_NOISE or swings or wave:
             break
-        chance = 2 * np.sqrt(_BANDWIDTHS[at] / bands.shape[1])  # the growth's relative error
-        if growth[at] * (1 + chance) < _MOST_GROWTH:
-            count = at + 1
+        chance = 2 * np.sqrt(_BANDWIDTHS[index] / bands.shape[1])  # the growth's relative error
+        if growth[index] * (1 + chance) < _MOST_GROWTH:
+            count = index + 1
     if not count:
         return np.zeros(len(sizes)), 0
     trend = np.clip(growth[max(count - 3, 0) : count].min(), _WHITE_GROWTH, _WANDERING_GROWTH)
@@ -126,30 +128,33 @@ def _patches_of_noise(bands: Values, closed: bool) -> Values:
     """Return the white noise in each band at each point, where a stretch of the line shows some."""
     from scipy.ndimage import maximum_filter1d, median_filter
 
-    if bands.shape[1] < 3 * _PATCH:
+    if bands.shape[1] < 3 * _PATCH_POINTS:
         return np.zeros_like(bands)
     mode = edge_mode(closed)
     finest, second, third = (
-        median_filter(np.abs(band), _PATCH, mode=mode) / _MEDIAN_SIZE for band in bands[:3]
+        median_filter(np.abs(band), _PATCH_POINTS, mode=mode) / _MEDIAN_SIZE for band in bands[:3]
     )
     level = finest / _FINEST_SHARE
     noisy = (second < _MOST_GROWTH * level) & (third < _MOST_GROWTH * level) & (level < _MOST_NOISE)
     noisy &= (third > level / 4) | (finest < _LEAST_WAVE)  # a slalom is in one band alone
     shares = np.r_[_FINEST_SHARE, _WHITE_GROWTH ** np.arange(1, len(bands))]
-    return np.outer(shares, maximum_filter1d(level * noisy, _PATCH, mode=mode))
+    return np.outer(shares, maximum_filter1d(level * noisy, _PATCH_POINTS, mode=mode))
 
 
 def _excesses(bands: Values, noise: Values, count: int, rounding: float, closed: bool) -> Values:
-    """Return each band's size around each point, as a multiple of the most that noise explains."""
+    """Return each band's size around each point, as a multiple of the most that noise explains.
+
+    `noise` and `count` are the results of `_noise`.
+    """
     from scipy.ndimage import maximum_filter1d
 
     patches = _patches_of_noise(bands, closed)
     worse = patches[0] > 2 * max(noise[0], rounding / 10, 1e-5)
     levels = np.maximum(noise[:, None], patches * worse)
     noisy_bands = np.where(worse, max(count, 3), count) - np.arange(len(bands))[:, None]
-    doubt = _DOUBT ** np.maximum(noisy_bands - 1, 0)
+    margin = _MARGIN_PER_BAND ** np.maximum(noisy_bands - 1, 0)
     # Along a straight, rounding comes as rare steps, which no average shows.
-    limits = np.maximum(_SIGNIFICANT * doubt * levels, _ROUNDING_SHARE * rounding + 1e-9)
+    limits = np.maximum(_SIGNIFICANT * margin * levels, _ROUNDING_SHARE * rounding + 1e-9)
     sizes = np.array(
         [
             maximum_filter1d(np.abs(band), int(4 * bandwidth) + 1, mode=edge_mode(closed))
@@ -157,11 +162,11 @@ def _excesses(bands: Values, noise: Values, count: int, rounding: float, closed:
         ]
     )
     excesses = sizes / limits
-    for at in reversed(range(len(bands) - 1)):
+    for index in reversed(range(len(bands) - 1)):
         # A bend that shows in one band shows more in the next. A receiver's glitch does not.
-        glitch = (sizes[at + 1] < 1.5 * sizes[at]) & (sizes[at] < _MOST_GLITCH)
-        supported = np.minimum(excesses[at], excesses[at + 1] / 2) * ~glitch
-        excesses[at] = np.where(noisy_bands[at] > 0, supported, excesses[at])
+        glitch = (sizes[index + 1] < 1.5 * sizes[index]) & (sizes[index] < _MOST_GLITCH)
+        supported = np.minimum(excesses[index], excesses[index + 1] / 2) * ~glitch
+        excesses[index] = np.where(noisy_bands[index] > 0, supported, excesses[index])
     return np.asarray(excesses)
 
 
@@ -224,25 +229,28 @@ def _bands_of_lap(points: Points, spacing: Values, count: int) -> Values:
 
 
 def without_noise(points: Points, closed: bool, rounding: float) -> Points:
-    """Return the points moved onto the line that they measure, or as they are if they are clean."""
+    """Return the points moved onto the line that they measure, or as they are if they are clean.
+
+    `rounding` is the step in metres to which the coordinates were rounded, or 0.
+    """
     if len(points) < 2 * _POINTS_PER_BANDWIDTH:
         return points
     spacing = spacing_of(points, closed)
     members, spacings = zip(*_octaves(spacing), strict=True)
-    bands = [_bands(points, closed, each) for each in spacings]
+    bands = [_bands(points, closed, limited) for limited in spacings]
     noise, count = _noise(np.select(members, bands), float(np.median(spacing)), rounding)
     line = points
     if closed and count and noise.max() > rounding:
         line = _without_drift(points, graded(points, closed, _BANDWIDTHS[count - 1] * spacing))
-        bands = [_bands_of_lap(line, each, count) for each in spacings]
-    excesses = [_excesses(each, noise, count, rounding, closed) for each in bands]
-    steps = np.select(members, [_bandwidths(each, closed) for each in excesses])
+        bands = [_bands_of_lap(line, limited, count) for limited in spacings]
+    excesses = [_excesses(group, noise, count, rounding, closed) for group in bands]
+    steps = np.select(members, [_bandwidths(group, closed) for group in excesses])
     bandwidth = _WIDENING * spacing * steps
     kinks = _kink_bandwidths(points, closed, rounding)
     if (np.select(members, excesses)[0] > 1).all() and not kinks.any():
         return points
     # A line of few points is more likely drawn than measured, and so may move only a little.
-    farthest = np.minimum(_FARTHEST, np.median(spacing) * max(len(points) / 150, 0.25) ** 2)
+    farthest = np.minimum(_FARTHEST_MOVE, np.median(spacing) * max(len(points) / 150, 0.25) ** 2)
     line = smooth_within(line, closed, np.maximum(bandwidth, kinks), farthest)
     curvature = curvatures_of(line, closed)
     removed = curvatures_of(points, closed) - curvature

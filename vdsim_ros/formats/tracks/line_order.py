@@ -23,13 +23,13 @@ from vdsim_ros.formats.tracks.polyline import (
     turns_of,
 )
 
-_SAME = 1e-6  # m
-_MANY = 30  # points; fewer were placed on purpose, and show no noise
+_SAME_POINT = 1e-6  # m
+_MANY_POINTS = 30  # points; fewer were placed on purpose, and show no noise
 _SMALLEST_JUMP, _LARGEST_GLITCH = 0.002, 1.0  # m
 _MOST_POINTS = 100_000
 _WIDEST_MERGE = 3.0  # m
 _ZIGZAG, _CORNER, _SHARP, _REVERSAL = np.radians([15, 60, 100, 150])
-_AROUND = (-5, -4, -3, -2, 2, 3, 4, 5)  # the points whose turn a point does not change
+_AROUND = (-5, -4, -3, -2, 2, 3, 4, 5)  # offsets of the neighbours whose turn a point leaves alone
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Rows:
     path: Path
     points: Points
     values: Values
-    """A row for each point, of its other columns."""
+    """A row for each point with the file's other columns, such as widths and height."""
     lines: NDArray[np.int64]
     """Each point's line number."""
     closed: bool = False
@@ -51,14 +51,14 @@ class Rows:
         )
 
     def refusal(self, at: int | np.integer[Any], cause: str) -> InputError:
-        """Return the error for a fault at a point."""
+        """Return the error for a fault at the point of index `at`, with its line and place."""
         return InputError(f"{self.path}:{self.lines[at]}: at {place_of(self.points[at])} {cause}")
 
 
 def refuse_degrees(path: Path, points: Points) -> None:
     """Refuse points that are too close together to be a track in metres."""
     extent = max(np.ptp(points.real), np.ptp(points.imag))
-    geographic = 5 * extent < np.abs(points).min() < 200 and len(points) >= _MANY
+    geographic = 5 * extent < np.abs(points).min() < 200 and len(points) >= _MANY_POINTS
     if extent < (2.0 if geographic else 0.35):
         raise InputError(
             f"{path}: all points lie within {extent:.2g} m; expected metres, not degrees. "
@@ -68,10 +68,11 @@ def refuse_degrees(path: Path, points: Points) -> None:
 
 def _merged(rows: Rows, radius: float) -> Rows:
     """Return the mean of each run of points that stay within `radius` of the run's first."""
-    firsts, anchor = [], complex(np.inf)
-    for at, point in enumerate(rows.points.tolist()):
+    firsts = []
+    anchor = complex(np.inf)
+    for index, point in enumerate(rows.points.tolist()):
         if abs(point - anchor) > radius:
-            firsts.append(at)
+            firsts.append(index)
             anchor = point
     counts = np.diff(firsts, append=len(rows.points))
     points = np.asarray(np.add.reduceat(rows.points, firsts) / counts, complex)
@@ -81,43 +82,46 @@ def _merged(rows: Rows, radius: float) -> Rows:
 
 def _without_glitches(rows: Rows) -> Rows:
     """Drop single points that stand a little beside an otherwise smooth line; refuse far ones."""
-    if len(rows.points) < _MANY:
+    if len(rows.points) < _MANY_POINTS:
         return rows
     before, after = steps_beside(rows.points, False)
-    chord = np.maximum(np.abs(before + after), _SAME)
+    chord = np.maximum(np.abs(before + after), _SAME_POINT)
     aside = (after * before.conj()).imag / chord
     usual = nearby(aside, (-2, 2), False).mean(axis=0)
     scatter = np.abs(nearby(aside, _AROUND, False) - usual).max(axis=0)
     excess = aside - usual
     opposed = ((nearby(aside, (-1, 1), False) - usual) * excess < -0.02 * excess**2).all(axis=0)
-    stray = opposed & (np.abs(excess) > 5 * np.maximum(scatter, np.median(np.abs(excess))) + _SAME)
+    noise = np.maximum(scatter, np.median(np.abs(excess)))
+    stray = opposed & (np.abs(excess) > 5 * noise + _SAME_POINT)
     stray[[0, -1]] = False
     if (far := stray & (np.abs(excess) > np.maximum(_LARGEST_GLITCH, chord / 8))).any():
-        at = np.argmax(far)
-        raise rows.refusal(at, _stray(abs(excess[at])))
+        index = np.argmax(far)
+        raise rows.refusal(index, _stray_message(abs(excess[index])))
     return rows.only(~(stray & (np.abs(excess) <= _LARGEST_GLITCH)))
 
 
-def _stray(distance: float) -> str:
+def _stray_message(distance: float) -> str:
     return f"one point lies {distance:.1f} m off the line; correct or remove it"
 
 
 def _without_jitter(rows: Rows) -> Rows:
     """Merge points over the least radius at which the line neither zigzags nor doubles back."""
-    if len(rows.points) < _MANY:
+    if len(rows.points) < _MANY_POINTS:
         return rows
     spread = np.abs(rows.points - rows.points.mean())
     widest = min(_WIDEST_MERGE, float(np.quantile(spread, 0.99)) / 5)
-    line, radius = rows, widest / 2**10
-    while len(line.points) >= _MANY / 2:
-        turns, steps = turns_of(line.points, False), np.abs(steps_beside(line.points, False))
+    line = rows
+    radius = widest / 2**10
+    while len(line.points) >= _MANY_POINTS / 2:
+        turns = turns_of(line.points, False)
+        steps = np.abs(steps_beside(line.points, False))
         short = steps.min(axis=0) < widest
         swings = short & (np.abs(turns) > _ZIGZAG)
         zigzags = swings[1:] & swings[:-1] & (turns[1:] * turns[:-1] < 0)
         # A line may have a sharp corner, but not on a step much shorter than its others.
-        stunted = steps.min(axis=0) < np.median(steps) / 5
-        hooks = short & (np.abs(turns) > np.where(stunted, _ZIGZAG * 2, _SHARP))
-        if zigzags.sum() < max(_MANY, len(zigzags) / 50) and not hooks.any():
+        very_short = steps.min(axis=0) < np.median(steps) / 5
+        sharp_turns = short & (np.abs(turns) > np.where(very_short, _ZIGZAG * 2, _SHARP))
+        if zigzags.sum() < max(_MANY_POINTS, len(zigzags) / 50) and not sharp_turns.any():
             return line
         if radius >= widest:
             break
@@ -128,7 +132,7 @@ def _without_jitter(rows: Rows) -> Rows:
 
 def _thinned(rows: Rows) -> Rows:
     """Leave out points that are closer together than any bend of such a track needs."""
-    if len(rows.points) < _MANY:
+    if len(rows.points) < _MANY_POINTS:
         return rows
     steps = np.abs(np.diff(rows.points))
     nearly_repeated = steps < nearby(steps, (-1, 1), False).min(axis=0) / 5
@@ -137,7 +141,8 @@ def _thinned(rows: Rows) -> Rows:
     least = max(float(np.clip(along[-1] / 5000, 0.03, 0.25)), along[-1] / _MOST_POINTS)
     if np.quantile(np.diff(along), 0.1) > 0.7 * least:
         return rows
-    kept = np.unique(np.rint(along / along[-1] * np.ceil(along[-1] / least)), return_index=True)[1]
+    bins = np.rint(along / along[-1] * np.ceil(along[-1] / least))
+    kept = np.unique(bins, return_index=True)[1]
     return rows.only(np.r_[kept[:-1], len(along) - 1])
 
 
@@ -149,14 +154,14 @@ def _closed_if_it_returns(rows: Rows) -> Rows:
     steps = np.diff(along)
     near = min(along[-1] / 80, 5.0)
     ahead = points[max(1, np.searchsorted(along, near) - 1)] - points[0]
-    from_start = (points - points[0]) * abs(ahead) / ahead
+    from_start = (points - points[0]) * abs(ahead) / ahead  # real is ahead, imaginary is left
     short_of_start = from_start.real < -0.1 * np.median(steps)
     passes = np.flatnonzero(short_of_start[:-1] & ~short_of_start[1:]) + 1
-    for at in passes[along[passes] > 0.9 * along[-1]]:
-        beyond = along[-1] - along[at] + from_start[at].real
+    for index in passes[along[passes] > 0.9 * along[-1]]:
+        beyond = along[-1] - along[index] + from_start[index].real
         retraced = abs(points[-1] - np.interp(beyond, along, points)) < 2 * near
-        if retraced and abs(from_start[at].imag) < near and at >= 3:
-            return replace(rows.only(slice(at)), closed=True)
+        if retraced and abs(from_start[index].imag) < near and index >= 3:
+            return replace(rows.only(slice(index)), closed=True)
     gap = abs(points[-1] - points[0])
     if gap < 0.1 * np.median(steps):
         return replace(rows.only(slice(-1)), closed=True)
@@ -166,7 +171,7 @@ def _closed_if_it_returns(rows: Rows) -> Rows:
     return replace(rows, closed=bool(reached and in_line))
 
 
-def _refuse_nonsense(rows: Rows) -> None:
+def _refuse_reversals_and_jumps(rows: Rows) -> None:
     """Refuse a line that turns back on itself or jumps."""
     turns = np.abs(turns_of(rows.points, rows.closed))
     before, after = steps_beside(rows.points, rows.closed)
@@ -181,25 +186,26 @@ def _refuse_nonsense(rows: Rows) -> None:
     usual = np.median(nearby(steps, (-3, -2, -1, 1, 2, 3), rows.closed), axis=0)
     at_ends = np.maximum(turns, np.roll(turns, -1))[: len(steps)]
     jumps = (steps > 10 * usual) & (at_ends > _CORNER)
-    jumps |= (steps > 20 * (steps.sum() - steps)) & (len(steps) >= _MANY)
+    jumps |= (steps > 20 * (steps.sum() - steps)) & (len(steps) >= _MANY_POINTS)
     reach = np.minimum(np.abs(before), np.abs(after))
-    stray = (
-        sharp & (np.abs(before + after) < reach / 2) & (reach > 3 * np.resize(usual, len(reach)))
-    )
+    out_and_back = np.abs(before + after) < reach / 2
+    stray = sharp & out_and_back & (reach > 3 * np.resize(usual, len(reach)))
     if stray.any():
-        raise rows.refusal(np.argmax(stray), _stray(reach[stray][0]))
+        raise rows.refusal(np.argmax(stray), _stray_message(reach[stray][0]))
     if jumps.any():
-        at = np.argmax(jumps)
+        index = np.argmax(jumps)
+        next_point = rows.points[index + 1 - len(turns)]
         raise rows.refusal(
-            at,
-            f"the line jumps {steps[at]:.1f} m to {place_of(rows.points[at + 1 - len(turns)])}; "
+            index,
+            f"the line jumps {steps[index]:.1f} m to {place_of(next_point)}; "
             "expected points in driving order, with none astray",
         )
     if (back := turns > _REVERSAL).any():
-        at = np.argmax(back)
+        index = np.argmax(back)
+        angle = np.degrees(turns[index])
         raise rows.refusal(
-            at,
-            f"the line turns back on itself, by {np.degrees(turns[at]):.0f}°; expected points in "
+            index,
+            f"the line turns back on itself, by {angle:.0f}°; expected points in "
             "driving order, and several of them in a hairpin",
         )
 
@@ -210,7 +216,7 @@ def _without_sidesteps(rows: Rows) -> Rows:
     Such a jump is also left where a logged lap ends beside its start.
     """
     points, count = rows.points, len(rows.points)
-    if count < _MANY:
+    if count < _MANY_POINTS:
         return rows
     turns = turns_of(points, rows.closed)
     around = nearby(turns, (-4, -3, -2, -1, 2, 3, 4, 5), rows.closed)
@@ -230,12 +236,12 @@ def _without_sidesteps(rows: Rows) -> Rows:
 
 
 def _runs_into(
-    points: Points, along: Values, chord: Points, at: Values, back: Values
+    points: Points, along: Values, chord: Points, distance: Values, back: Values
 ) -> NDArray[np.bool_]:
-    """Tell whether the line, followed from `back` metres before `at`, arrives along `chord`."""
+    """Tell whether the line, followed from `back` metres before `distance`, runs into `chord`."""
     period = along[-1] if points[0] == points[-1] else None
     far, near, end = (
-        np.interp(at - each * back, along, points, period=period) for each in (2, 1, 0)
+        np.interp(distance - count * back, along, points, period=period) for count in (2, 1, 0)
     )
     turn = np.angle((end - near) * (near - far).conj())
     mismatch = np.angle(chord * (end - near).conj()) - turn / 2
@@ -252,7 +258,8 @@ def _with_straights_filled(rows: Rows) -> Rows:
     if len(rows.points) < 6:
         return rows
     chords = steps_of(rows.points, rows.closed)
-    steps, ends = np.abs(chords), np.r_[rows.points, rows.points[: int(rows.closed)]]
+    steps = np.abs(chords)
+    ends = np.r_[rows.points, rows.points[: int(rows.closed)]]
     along = distances_along(ends)
     before, after = (
         nearby(steps, shifts, rows.closed).mean(axis=0) for shifts in ((-1, -2, -3), (1, 2, 3))
@@ -262,14 +269,15 @@ def _with_straights_filled(rows: Rows) -> Rows:
     straight &= _runs_into(ends, along, chords, along[:-1], np.maximum(before, steps / 30))
     straight &= _runs_into(ends, along, -chords, along[1:], -np.maximum(after, steps / 30))
     places = [np.arange(len(rows.points), dtype=float)]
-    for at in np.flatnonzero(straight):
+    for index in np.flatnonzero(straight):
         # The added steps grow from both ends, so that none is much longer than the one beside it.
-        shares = np.cumsum(shortest[at] / steps[at] * 1.3 ** np.arange(80))
+        shares = np.cumsum(shortest[index] / steps[index] * 1.3 ** np.arange(80))
         shares = shares[shares < 0.43]
-        places.append(at + np.r_[shares, 0.5, 1 - shares])
+        places.append(index + np.r_[shares, 0.5, 1 - shares])
     place = np.sort(np.concatenate(places))
     first = place.astype(int)
-    share, start, end = place - first, rows.only(first), rows.only((first + 1) % len(rows.points))
+    share = place - first
+    start, end = rows.only(first), rows.only((first + 1) % len(rows.points))
     return replace(
         start,
         points=start.points + share * (end.points - start.points),
@@ -279,11 +287,11 @@ def _with_straights_filled(rows: Rows) -> Rows:
 
 def ordered_line(rows: Rows) -> Rows:
     """Return the rows as one line, open or closed, that a vehicle can follow."""
-    rows = rows.only(np.r_[True, np.abs(np.diff(rows.points)) > _SAME])
+    rows = rows.only(np.r_[True, np.abs(np.diff(rows.points)) > _SAME_POINT])
     if len(rows.points) < 2:
         raise InputError(f"{rows.path}: a track needs at least two different points")
     refuse_degrees(rows.path, rows.points)
     rows = _thinned(_without_jitter(_without_glitches(rows)))
     rows = _closed_if_it_returns(rows)
-    _refuse_nonsense(rows)
+    _refuse_reversals_and_jumps(rows)
     return _with_straights_filled(_without_sidesteps(rows))

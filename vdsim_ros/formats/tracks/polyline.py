@@ -1,4 +1,7 @@
-"""The geometry of points in a row. A point is the complex number x + iy."""
+"""The geometry of polylines. A point is the complex number x + iy, in metres.
+
+A `closed` line joins its last point to its first, which it does not repeat.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -7,7 +10,7 @@ Points = NDArray[np.complex128]
 Values = NDArray[np.float64]
 
 WIDEST_BANDWIDTH = 90.0
-"""In steps between points. Beyond it, the equations of `smooth` are too ill-conditioned."""
+"""The most steps between points that `smooth` spans; more makes its equations ill-conditioned."""
 _STEEPEST_GRADING = 0.2  # m of bandwidth per m of line
 
 
@@ -17,7 +20,7 @@ def as_points(rows: Values) -> Points:
 
 
 def place_of(point: complex) -> str:
-    """Return a point as a message names it."""
+    """Return a point as text for a message."""
     return f"({point.real:.1f}, {point.imag:.1f})"
 
 
@@ -48,7 +51,7 @@ def steps_beside(points: Points, closed: bool) -> tuple[Points, Points]:
 
 
 def turns_of(points: Points, closed: bool) -> Values:
-    """Return the angle by which the line turns to the left at each point."""
+    """Return the angle in radians by which the line turns to the left at each point."""
     before, after = steps_beside(points, closed)
     return np.asarray(np.angle(after * before.conj()))
 
@@ -60,7 +63,7 @@ def directions_of(points: Points, closed: bool) -> Points:
 
 
 def curvatures_of(points: Points, closed: bool) -> Values:
-    """Return the turn at each point per metre of line."""
+    """Return the curvature at each point in 1/m, positive to the left."""
     before, after = steps_beside(points, closed)
     return np.asarray(2 * turns_of(points, closed) / (np.abs(before) + np.abs(after)))
 
@@ -89,7 +92,8 @@ def graded(points: Points, closed: bool, bandwidth: Values) -> Values:
 
     Where they change suddenly, `smooth` puts a kink in a bend.
     """
-    count, laps = len(points), 3 if closed else 1
+    count = len(points)
+    laps = 3 if closed else 1  # the middle lap then has neighbours at both ends
     widths = np.tile(np.minimum(bandwidth, WIDEST_BANDWIDTH * spacing_of(points, closed)), laps)
     rise = _STEEPEST_GRADING * distances_along(np.tile(points, laps))
     ahead = rise + np.minimum.accumulate(widths - rise)
@@ -112,15 +116,19 @@ def smooth(points: Points, closed: bool, bandwidth: Values, values: Points | Non
     columns = (rows[:, None] + np.arange(4)) % count
     lengths = np.abs(steps_of(points, closed))[columns[:, :3]]
     along = np.column_stack([np.zeros(len(rows)), np.cumsum(lengths, axis=1)])
-    divided = 6 / (along[:, :, None] - along[:, None, :] + np.eye(4)).prod(axis=2)
-    third = csr_array((divided.ravel(), (rows.repeat(4), columns.ravel())), (len(rows), count))
+    # Six times the divided difference of four points in a row is their third derivative.
+    weights = 6 / (along[:, :, None] - along[:, None, :] + np.eye(4)).prod(axis=2)
+    third_derivative = csr_array(
+        (weights.ravel(), (rows.repeat(4), columns.ravel())), (len(rows), count)
+    )
     spacing = spacing_of(points, closed)
     bandwidth = np.minimum(bandwidth, WIDEST_BANDWIDTH * spacing)
     stiffness = bandwidth[columns[:, 1:3]].prod(axis=1) ** 3 * along[:, 3] / 3
-    system = dia_array((spacing, 0), (count, count)) + third.T @ (third * stiffness[:, None])
+    penalty = third_derivative.T @ (third_derivative * stiffness[:, None])
+    system = dia_array((spacing, 0), (count, count)) + penalty
     # Solving for the small correction keeps the digits that large coordinates would take.
     values = points if values is None else values
-    roughness = third.T @ (stiffness * (third @ (values - values[0])))
+    roughness = third_derivative.T @ (stiffness * (third_derivative @ (values - values[0])))
     parts = np.column_stack([roughness.real, roughness.imag])
     return values - as_points(spsolve(system.tocsc(), parts, permc_spec="NATURAL"))
 
@@ -137,7 +145,6 @@ def smooth_within(points: Points, closed: bool, bandwidth: Values, leeway: Value
         strayed = np.abs(nearby(aside, (-1, 0, 1), closed).mean(axis=0)) > leeway
         if not strayed.any():
             break
-        bandwidth = bandwidth * 0.8 ** nearby(1.0 * strayed, tuple(range(-3, 4)), closed).max(
-            axis=0
-        )
+        near_strayed = nearby(1.0 * strayed, tuple(range(-3, 4)), closed).max(axis=0)
+        bandwidth = bandwidth * 0.8**near_strayed
     return line

@@ -13,15 +13,15 @@ from vdsim_ros.formats.tracks.corridor import EDGE_TOLERANCE
 from vdsim_ros.formats.tracks.polyline import Points, Values
 
 RULES_RADIUS = 9.125
-"""The radius of each ring's middle, in metres."""
-_FEWEST_CONES = 24
+"""The radius of each ring's centre line under the rules, in metres."""
+_FEWEST_CONES, _MOST_CONES = 24, 5000
 _POINTS_PER_LAP = 96
-_EASING = 1.0  # points, as a standard deviation
+_EASING = 1.0  # points; the standard deviation of the filter that smooths the line
 
 
 @dataclass(frozen=True)
 class Skidpad:
-    """Two rings whose middles touch."""
+    """Two rings of road whose centre lines touch. Lengths are in metres."""
 
     middle: complex
     """Where the rings touch."""
@@ -35,7 +35,7 @@ class Skidpad:
         return (points - self.middle) / self.heading
 
     def from_centres(self, points: Points) -> Points:
-        """Return a row for the left ring and one for the right, of points from its centre."""
+        """Return the points relative to the left ring's centre and the right's, as two rows."""
         return np.asarray(self.local(points) - np.array([[1j], [-1j]]) * self.radius)
 
     def off_edges(self, points: Points) -> Values:
@@ -44,7 +44,10 @@ class Skidpad:
         return np.asarray(np.abs(off_middle - self.half_width).min(axis=0))
 
     def line(self, laps: int, lanes: tuple[float, float] | None) -> Points:
-        """Return `laps` of each ring, between an entry and an exit of these lengths or closed."""
+        """Return the line of `laps` around the right ring and then as many around the left.
+
+        `lanes` gives the lengths of the entry and the exit. Without it the line is closed.
+        """
         from scipy.ndimage import gaussian_filter1d
 
         angles = np.arange(laps * _POINTS_PER_LAP) * 2 * np.pi / _POINTS_PER_LAP
@@ -52,7 +55,7 @@ class Skidpad:
         line = np.r_[right, right.conj()]
         if lanes:
             step = abs(right[1])
-            entry, way_out = (np.linspace(0, each, round(each / step) + 2) for each in lanes)
+            entry, way_out = (np.linspace(0, length, round(length / step) + 2) for length in lanes)
             line = np.r_[-entry[:0:-1], line, way_out]
         # No car can change its steering at once, so the line is eased, by about 2 cm.
         eased = gaussian_filter1d(line, _EASING, mode="nearest" if lanes else "wrap")
@@ -65,7 +68,7 @@ def find_skidpad(points: Points, blue: NDArray[np.bool_]) -> Skidpad | None:
     """Return the skidpad that blue and yellow cones mark, heading so that blue is on the left."""
     from scipy.optimize import least_squares
 
-    if not _FEWEST_CONES <= len(points) <= 5000:
+    if not _FEWEST_CONES <= len(points) <= _MOST_CONES:
         return None
     # The mean of the cones is near the middle, and their longest axis joins the two centres.
     mean = points.mean()

@@ -28,16 +28,21 @@ _NAMES = {
 
 @dataclass(frozen=True)
 class TrackLine:
+    """A track's line as read from a file, in metres."""
+
     points: NDArray[np.float64]
     """Rows of x and y. A closed line does not repeat its first point."""
     widths: NDArray[np.float64] | None
     """Rows of the width to the left and to the right."""
     closed: bool
     of_cones: bool = False
+    """Whether the line was found between cones, and not given as points."""
     heights: NDArray[np.float64] | None = None
+    """The z of each point, if the file has a column for it."""
 
 
 def _columns(table: CsvTable) -> dict[str, NDArray[np.float64]]:
+    """Return the columns in metres, by their roles: x, y, and any of left, right and z."""
     if not table.names:
         count = len(table.rows[0][1])
         if count not in (2, 4):
@@ -66,11 +71,12 @@ def _columns(table: CsvTable) -> dict[str, NDArray[np.float64]]:
 
 
 def _heights(rows: Rows, rounding: float) -> NDArray[np.float64]:
-    """Return the heights without their noise, which would be felt as crests and dips."""
+    """Return the heights without their noise, which would make false crests and dips."""
     along = distances_along(rows.points)
     profile = along + 1j * rows.values[:, -1]
     if rows.closed:  # a profile never closes, so half a lap is repeated at each end
-        lap, half = along[-1] + abs(rows.points[-1] - rows.points[0]), len(along) // 2
+        lap = along[-1] + abs(rows.points[-1] - rows.points[0])
+        half = len(along) // 2
         profile = np.r_[profile[-half:] - lap, profile, profile[:half] + lap]
     profile = without_noise(profile, False, rounding)
     return np.interp(along, profile.real, profile.imag)
