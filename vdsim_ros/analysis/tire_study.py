@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,8 @@ from vdsim_ros.analysis.tire_curves import envelope, steady_forces, usual_load
 from vdsim_ros.errors import InputError
 from vdsim_ros.formats.table import read_table
 from vdsim_ros.physics.jit.records import Doubles
+from vdsim_ros.runs.chart import MUTED, Chart
+from vdsim_ros.runs.chart_marks import DASH_PATTERNS, Dash
 from vdsim_ros.runs.page import Page, color
 from vdsim_ros.spec.catalog.blueprint import load_part
 from vdsim_ros.spec.catalog.index import Catalog
@@ -29,7 +32,7 @@ _INPUTS = {
     "pressure_pa": 0.0,
 }
 _OUTPUTS = ("fx_n", "fy_n", "mz_nm")
-_LOAD_SHARES = {0.5: ":", 1.0: "-", 1.5: "--"}
+_LOAD_SHARES: dict[float, Dash] = {0.5: "dotted", 1.0: "solid", 1.5: "dashed"}
 
 
 def open_tire(name: str, settings: Mapping[str, Source]) -> TireKeys:
@@ -92,39 +95,39 @@ def evaluate(tire: TireKeys, points: Path) -> dict[str, Doubles]:
 def tire_page(tires: Mapping[str, TireKeys], loads: Sequence[float], camber: float) -> Page:
     """Without `loads`, all are drawn at three loads about the first tire's nominal one."""
     usual = usual_load(next(iter(tires.values())))
-    styles = dict(zip(loads, ["-", "--", ":", "-."] * len(loads), strict=False))
-    styles = styles or {usual * share: style for share, style in _LOAD_SHARES.items()}
+    dashes = dict(zip(loads, cycle(DASH_PATTERNS)))
+    dashes = dashes or {usual * share: dash for share, dash in _LOAD_SHARES.items()}
     page = Page("Tire curves", f"Steady forces as written, at a camber of {np.degrees(camber):g}°")
     page.legend({name: color(index) for index, name in enumerate(tires)})
-    kappa, alpha, rows = np.linspace(-1, 1, 401) ** 3, np.radians(np.linspace(-20, 20, 201)), []
-    with page.figure("Pure slip, and the most that combined slip gives.", 2, 2, 3.4) as axes:
-        for index, (name, tire) in enumerate(tires.items()):
-            for load, style in styles.items():
-                fx = steady_forces(tire, load, kappa, 0, camber).fx
-                _, fy, mz = steady_forces(tire, load, 0, alpha, camber)
-                lines = (
-                    (kappa, fx),
-                    (np.degrees(alpha), fy),
-                    (np.degrees(alpha), mz),
-                    envelope(tire, load, camber)[::-1],
-                )
-                for chart, line in zip(axes, lines, strict=True):
-                    chart.plot(
-                        *line, style, color=color(index), label=None if index else f"{load:.4g} N"
-                    )
-                slopes = np.gradient(fx, kappa)[200], -np.gradient(fy, alpha)[100]
-                figures = [f"{abs(each).max() / load:.3f}" for each in (fx, fy)]
-                rows.append([name, f"{load:.4g}", *figures, *(f"{each:.0f}" for each in slopes)])
-        labels = [
-            ("Longitudinal force", "kappa", "fx (N)"),
-            ("Lateral force", "alpha (°)", "fy (N)"),
-            ("Aligning moment", "alpha (°)", "mz (N·m)"),
-            ("Combined envelope", "fy (N)", "fx (N)"),
-        ]
-        for chart, (title, across, up) in zip(axes, labels, strict=True):
-            chart.set(title=title, xlabel=across, ylabel=up)
-        axes[0].legend()
-        axes[3].set_aspect("equal", "datalim")
+    load_labels = {f"{load:.4g} N": dash for load, dash in dashes.items()}
+    page.legend(dict.fromkeys(load_labels, MUTED), load_labels)
+    charts = [
+        Chart("Longitudinal force", "kappa", up="fx (N)"),
+        Chart("Lateral force", "alpha (°)", up="fy (N)"),
+        Chart("Aligning moment", "alpha (°)", up="mz (N·m)"),
+        Chart("Combined envelope", "fy (N)", equal=True, up="fx (N)"),
+    ]
+    kappa = np.linspace(-1, 1, 401) ** 3  # closest together near 0, where the force is steepest
+    alpha = np.radians(np.linspace(-20, 20, 201))
+    rows = []
+    for index, (name, tire) in enumerate(tires.items()):
+        for load, dash in dashes.items():
+            fx = steady_forces(tire, load, kappa, 0, camber).fx
+            _, fy, mz = steady_forces(tire, load, 0, alpha, camber)
+            lines = (
+                (kappa, fx),
+                (np.degrees(alpha), fy),
+                (np.degrees(alpha), mz),
+                envelope(tire, load, camber)[::-1],
+            )
+            for chart, (x, y) in zip(charts, lines, strict=True):
+                chart.line(x, y, color(index), 1.8, dash=dash)
+            slip_stiffness = np.gradient(fx, kappa)[len(kappa) // 2]
+            cornering_stiffness = -np.gradient(fy, alpha)[len(alpha) // 2]
+            peaks = [f"{abs(force).max() / load:.3f}" for force in (fx, fy)]
+            stiffnesses = f"{slip_stiffness:.0f}", f"{cornering_stiffness:.0f}"
+            rows.append([name, f"{load:.4g}", *peaks, *stiffnesses])
+    page.charts("Pure slip, and the most that combined slip gives.", charts, 2, 410)
     heading = [
         "Tire",
         "Load (N)",

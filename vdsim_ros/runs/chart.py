@@ -1,26 +1,45 @@
-"""Lines and dots on two linear axes, as SVG.
+"""`Chart`, which draws every static chart of every report, as SVG.
 
-Every run ends with some twenty of these, for which matplotlib would take three seconds.
+    chart = Chart("Speed (m/s)", "Time (s)")
+    chart.line(times, speeds, color(0))
+    page.charts("The speed over the run.", [chart], columns=1)
+
+Every run ends with some twenty charts, for which matplotlib would take three seconds. Sizes are in
+pixels, and colours are CSS colours. Legends belong to the page: see `Page.legend`.
 """
 
-import base64
-import io
 import math
 from collections.abc import Callable, Iterator, Sequence
-from html import escape
+from functools import partial
+from itertools import groupby
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from vdsim_ros.runs import chart_marks, chart_svg
+from vdsim_ros.runs.chart_axes import (
+    AxisTick,
+    CategoryLabels,
+    ChartAxis,
+    ChartMargins,
+    PlotArea,
+    covered_size,
+)
+from vdsim_ros.runs.chart_marks import ChartMark, ChartNote, Dash, stroke_style
+from vdsim_ros.runs.chart_svg import FONT_SIZE, STEPS_PER_PIXEL, text_element, text_width
+
 INK, MUTED, FAINT = "#1d2530", "#66707d", "#e4e8ed"
 Plane = NDArray[np.complex128]
-"""Points as x + iy."""
+"""An array of points, each as x + iy."""
 Painter = Callable[[Plane], NDArray[np.uint8]]
-"""Gives red, green and blue for each point of a grid."""
+"""A function that gives red, green and blue for each point of a grid."""
 
-_LEFT, _RIGHT, _TOP, _BOTTOM = 56, 16, 28, 40  # pixels
-_FINE = 5  # steps per pixel; whole numbers keep the file small
-_PAINTED_PIXEL = 2.5
+_AXIS_COLOR = "#b9c0c9"
+_BACKDROP_CELL = 2.5  # pixels
+_TITLE_SIZE, _BOLD_WIDTH = 13, 1.14  # pixels; the width of bold text over that of plain
+_Y_LABEL_WIDTH = 18  # pixels
+_X_TICK_SPACING, _Y_TICK_SPACING = 44, 21  # pixels, at least
+_CENTRED, _ENDING = "text-anchor='middle'", "text-anchor='end'"
 
 
 def _points(x: ArrayLike, y: ArrayLike) -> Plane:
@@ -30,142 +49,288 @@ def _points(x: ArrayLike, y: ArrayLike) -> Plane:
     return points.ravel()
 
 
-def _ticks(low: float, high: float, most: float) -> Iterator[tuple[float, str]]:
-    rough = (high - low) / most
-    decade = 10.0 ** math.floor(math.log10(rough))
-    step = decade * next(each for each in (1, 2, 5, 10, 20) if decade * each >= rough)
-    decimals = max(-math.floor(math.log10(step) + 1e-9), 0)
-    for count in range(math.ceil(low / step), math.floor(high / step) + 1):
-        value = count * step
-        yield value, f"{value:.{decimals}f}" if abs(value) < 1e9 else f"{value:.3g}"
-
-
-def _text(x: float, y: float, text: str, keys: str = "") -> str:
-    return f"<text x='{x:.1f}' y='{y:.1f}' {keys}>{escape(text)}</text>"
-
-
-def _outline(pixels: Plane, apart: bool) -> str:
-    """A path's data. It lifts the pen at a NaN, or else after every point."""
-    drawn = np.isfinite(pixels)
-    lifted = (np.r_[True, ~drawn[:-1]] | apart)[drawn]
-    whole = np.rint(_FINE * pixels[drawn].view(float).reshape(-1, 2).clip(-1e7, 1e7)).astype(int)
-    if apart:
-        whole = np.unique(whole, axis=0)
-    moves = zip(np.diff(whole, axis=0, prepend=0).tolist(), lifted.tolist(), strict=False)
-    return "".join(
-        f"m{x} {y}l0 0" if lift else f" {x} {y}" for (x, y), lift in moves if lift or x or y
-    )
-
-
 class Chart:
-    """With `equal`, a unit is as long on both axes. `span` is the least that the y axis covers."""
+    """Data on two linear axes, which by default reach as far as the data does.
 
-    def __init__(self, title: str, across: str = "", equal: bool = False, span: float = 1e-3):
-        self._title, self._across, self._equal, self._span = title, across, equal, span
-        self._marks: list[tuple[Plane, bool, str]] = []
+    `across` and `up` label the x and the y axis. With `equal`, a unit is as long on both axes.
+    `span` is the least range that the y axis covers. With `mirrored`, x rises to the left.
+    """
+
+    def __init__(
+        self,
+        title: str,
+        across: str = "",
+        equal: bool = False,
+        span: float = 1e-3,
+        *,
+        up: str = "",
+        mirrored: bool = False,
+    ) -> None:
+        self._title, self._x_label, self._y_label = title, across, up
+        self._equal, self._span, self._mirrored = equal, span, mirrored
         self._corners: list[complex] = []
+        self._marks: list[ChartMark] = []
+        self._notes: list[ChartNote] = []
+        self._bands: list[tuple[float, float, str]] = []
+        self._dividers: list[float] = []
+        self._has_bars = False
+        self._color_scale: float | None = None
         self.painter: Painter | None = None
+        """The function that colours the background, if there is one."""
+        self.categories: Sequence[str] = ()
+        """Names for x = 0, 1, 2 and so on, which replace the numbers on the x axis."""
+        self.y_ticks: Sequence[float] = ()
+        """The values to mark on the y axis, in place of round ones."""
+        self.x_padding = 0.05 if equal else 0.01
+        """The room to each side of the data, as a share of its range in x."""
 
     def include(self, x: ArrayLike, y: ArrayLike) -> None:
-        """Have the axes reach these points."""
+        """Make the axes reach these points, without drawing them."""
         points = _points(x, y)
         if len(points := points[np.isfinite(points)]):
             x, y = points.real, points.imag
             self._corners += [complex(x.min(), y.min()), complex(x.max(), y.max())]
 
     def line(
-        self, x: ArrayLike, y: ArrayLike, color: str, width: float = 1.4, fit: bool = True
+        self,
+        x: ArrayLike,
+        y: ArrayLike,
+        color: str,
+        width: float = 1.4,
+        fit: bool = True,
+        *,
+        dash: Dash = "solid",
+        opacity: float = 1.0,
     ) -> None:
-        """A NaN leaves a gap. Without `fit` it is drawn only as far as the axes reach."""
-        self._mark(x, y, False, f"stroke='{color}' stroke-width='{width * _FINE:g}'", fit)
+        """Draw a line, with a gap at each NaN. Without `fit`, the axes do not grow to hold it."""
+        self._add(x, y, chart_svg.line_path, stroke_style(color, width, dash, opacity), fit)
 
     def dots(
-        self, x: ArrayLike, y: ArrayLike, color: str, size: float = 5, fit: bool = True
+        self,
+        x: ArrayLike,
+        y: ArrayLike,
+        color: str,
+        size: float = 5,
+        fit: bool = True,
+        *,
+        opacity: float = 1.0,
     ) -> None:
-        self._mark(x, y, True, f"stroke='{color}' stroke-width='{size * _FINE:g}'", fit)
+        """Draw a dot at each point. Without `fit`, the axes do not grow to hold them."""
+        self._add(x, y, chart_svg.dots_path, stroke_style(color, size, opacity=opacity), fit)
 
-    def _mark(self, x: ArrayLike, y: ArrayLike, apart: bool, style: str, fit: bool) -> None:
-        self._marks.append((_points(x, y), apart, style))
+    def crosses(self, x: ArrayLike, y: ArrayLike, color: str, size: float = 7) -> None:
+        """Draw a diagonal cross at each point."""
+        self._add(x, y, partial(chart_svg.crosses_path, size=size), stroke_style(color, 1.4))
+
+    def colored_line(self, x: ArrayLike, y: ArrayLike, colors: Sequence[str], width: float) -> None:
+        """Draw a line with one of `colors` for each step from a point to the next."""
+        points, first = _points(x, y), 0
+        for color, steps in groupby(colors):
+            last = first + len(list(steps))
+            stretch = points[first : last + 1]
+            self._marks.append(ChartMark(stretch, chart_svg.line_path, stroke_style(color, width)))
+            first = last
+        self.include(x, y)
+
+    def graded_line(self, x: ArrayLike, y: ArrayLike, values: ArrayLike, width: float) -> None:
+        """Draw a line that is red at steps with a positive value and blue at negative ones.
+
+        The values must be finite. Their colour scale is shown below the x axis.
+        """
+        self._color_scale = float(np.abs(values).max()) or 1.0
+        shades = chart_marks.scale_colors(np.divide(values, self._color_scale))
+        self.colored_line(x, y, [f"#{shade.tobytes().hex()}" for shade in shades], width)
+
+    def bar(self, x: float, value: float, color: str, width: float = 0.8) -> None:
+        """Draw a bar from 0 up to `value`, with that written above. `width` is in units of x."""
+        self._has_bars = True
+        sides = [x - width / 2, x + width / 2]
+        self._add(
+            sides, [0, value], lambda ends: chart_svg.rectangle_path(*ends), f"fill='{color}'"
+        )
+        self.include(x, 1.08 * value)  # room for the text
+        self.note(x, value, f"{value:.2f}", side=1j)
+
+    def band(self, first: float, last: float, color: str) -> None:
+        """Tint the background between two values of x."""
+        self._bands.append((first, last, color))
+
+    def divider(self, x: float) -> None:
+        """Draw a dashed vertical line over the chart's whole height."""
+        self._dividers.append(x)
+
+    def note(self, x: float, y: float, text: str, color: str = MUTED, side: complex = 1) -> None:
+        """Write a short text beside a point, in the direction `side`: 1 is right, and 1j is up."""
+        self._notes.append(ChartNote(complex(x, y), text, color, side))
+
+    def _add(
+        self,
+        x: ArrayLike,
+        y: ArrayLike,
+        path_of: Callable[[Plane], str],
+        style: str,
+        fit: bool = True,
+    ) -> None:
+        self._marks.append(ChartMark(_points(x, y), path_of, style))
         if fit:
             self.include(x, y)
 
     @staticmethod
     def share_axes(charts: Sequence["Chart"]) -> None:
+        """Make the axes of all these charts reach what any of them holds so far."""
         corners = [corner for chart in charts for corner in chart._corners]
         for chart in charts:
             chart._corners = list(corners)
 
-    def _view(self, wide: int, tall: int) -> tuple[complex, complex]:
-        """The lower left corner, and the size."""
+    def _area(self, width: int, height: int, margins: ChartMargins) -> PlotArea:
+        """Choose the range of each axis, for a box of this size."""
+        wide = max(width - margins.left - margins.right, 1)
+        tall = max(height - margins.top - margins.bottom, 1)
         corners = np.array(self._corners or [0j]).view(float).reshape(-1, 2).clip(-1e100, 1e100)
         low, high = corners.min(axis=0), corners.max(axis=0)
-        middle = (low + high) / 2
-        size = np.maximum(high - low, np.maximum([1e-3, self._span], 1e-9 * np.abs(middle)))
-        size *= [1.1 if self._equal else 1.02, 1.1]
+        least = (1e-3 if self._equal else 0.0), self._span
+        size = np.array([covered_size(*limits) for limits in zip(low, high, least, strict=True)])
+        size *= [1 + 2 * self.x_padding, 1.1]
         if self._equal:
             size = np.max(size / [wide, tall]) * np.array([wide, tall])
-        return complex(*(middle - size / 2)), complex(*size)
-
-    def _backdrop(self, corner: complex, size: complex, wide: int, tall: int) -> str:
-        if self.painter is None:
-            return ""
-        from PIL import Image
-
-        columns, rows = round(wide / _PAINTED_PIXEL), round(tall / _PAINTED_PIXEL)
-        east = size.real * (np.arange(columns) + 0.5) / columns
-        north = size.imag * (np.arange(rows)[::-1, None] + 0.5) / rows
-        file = io.BytesIO()
-        Image.fromarray(self.painter(corner + east + 1j * north)).save(file, "png")
-        address = "data:image/png;base64," + base64.b64encode(file.getvalue()).decode()
-        return (
-            f"<image x='{_LEFT}' y='{_TOP}' width='{wide}' height='{tall}' "
-            f"preserveAspectRatio='none' href='{address}'/>"
+        middle = (low + high) / 2
+        (left, bottom), (right, top) = (middle - size / 2).tolist(), (middle + size / 2).tolist()
+        if self.categories:
+            left, right = -0.5, len(self.categories) - 0.5
+        if self._has_bars:
+            bottom = 0.0
+        return PlotArea(
+            ChartAxis(left, right, wide, self._mirrored),
+            ChartAxis(bottom, top, tall, backward=True),
         )
 
-    def svg(self, left: int, top: int, width: int, height: int) -> str:
-        """An element for that box of a picture."""
-        wide, tall = width - _LEFT - _RIGHT, height - _TOP - _BOTTOM
-        corner, size = self._view(wide, tall)
+    def _ticks_of_y(self, area: PlotArea) -> list[AxisTick]:
+        chosen = [AxisTick(value, f"{value:g}") for value in self.y_ticks]
+        return chosen or area.y.ticks(_X_TICK_SPACING if self._equal else _Y_TICK_SPACING)
 
-        def pixels(points: Plane) -> Plane:
-            share = points - corner
-            return _points(wide * share.real / size.real, tall * (1 - share.imag / size.imag))
+    def margins(self, width: int, height: int, least: ChartMargins | None = None) -> ChartMargins:
+        """Return the margins that the labels need in a box of this size, or `least` if wider."""
+        usual = ChartMargins()
+        least = least or usual
+        area = self._area(width, height, least)
+        widest = max(text_width(tick.label) for tick in self._ticks_of_y(area))
+        left = math.ceil(widest) + 10 + _Y_LABEL_WIDTH * bool(self._y_label)
+        bottom = usual.bottom + chart_marks.COLOR_SCALE_HEIGHT * bool(self._color_scale)
+        right = usual.right
+        if self.categories:
+            depth = CategoryLabels(self.categories, area.x.length).depth
+            left, bottom = max(left, depth), bottom + depth
+        else:  # a label at the very end reaches beyond the axis by half of its width
+            x_ticks = area.x.ticks(_X_TICK_SPACING, side_by_side=True)
+            right = math.ceil(max(text_width(tick.label) for tick in x_ticks) / 2)
+        return ChartMargins(*map(max, (left, right, usual.top, bottom), least))
 
-        grid, labels, far = "", "", corner + size
-        most = (wide / 70, tall / 70) if self._equal else (wide / 60, tall / 25)
-        for value, text in _ticks(corner.real, far.real, max(most[0], 4)):
-            x = _LEFT + wide * (value - corner.real) / size.real
-            grid += f"M{x:.1f} {_TOP}v{tall}"
-            labels += _text(x, _TOP + tall + 15, text, "text-anchor='middle'")
-        for value, text in _ticks(corner.imag, far.imag, max(most[1], 4)):
-            y = _TOP + tall * (far.imag - value) / size.imag
-            grid += f"M{_LEFT} {y:.1f}h{wide}"
-            labels += _text(_LEFT - 6, y + 4, text, "text-anchor='end'")
-        marks = "".join(
-            f"<path {style} d='{_outline(pixels(points), apart)}'/>"
-            for points, apart, style in self._marks
+    def _background(self, area: PlotArea) -> Iterator[str]:
+        """Yield the painter's image and the bands."""
+        x, y = area
+        if self.painter is not None:
+            columns, rows = round(x.length / _BACKDROP_CELL), round(y.length / _BACKDROP_CELL)
+            east = x.low + (x.high - x.low) * (np.arange(columns) + 0.5) / columns
+            north = y.low + (y.high - y.low) * (np.arange(rows)[::-1, None] + 0.5) / rows
+            colors = self.painter(east + 1j * north)[:, :: -1 if self._mirrored else 1]
+            yield chart_svg.image_element(colors, 0, 0, x.length, y.length)
+        for first, last, color in self._bands:
+            begin, end = x.pixels(np.array([first, last])).clip(0, x.length)
+            outline = f"M{begin:.1f} 0H{end:.1f}v{y.length}H{begin:.1f}z"
+            yield f"<path d='{outline}' fill='{color}' opacity='.4'/>"
+
+    def _grid_and_ticks(self, area: PlotArea, margins: ChartMargins) -> Iterator[str]:
+        """Yield the grid, the two axis lines and the ticks' labels."""
+        left, top, wide, tall = margins.left, margins.top, area.x.length, area.y.length
+        names = CategoryLabels(self.categories, wide) if self.categories else None
+        x_ticks = names.ticks if names else area.x.ticks(_X_TICK_SPACING, side_by_side=True)
+        grid = ""
+        for value, label in x_ticks:
+            x, y = left + float(area.x.pixels(value)), top + tall + 15
+            grid += "" if self._has_bars else f"M{x:.1f} {top}v{tall}"
+            if names and names.slanted:
+                turned = f"transform='rotate(-45 {x:.1f} {y - 6})'"
+                yield text_element(x, y - 2, label, f"{_ENDING} {turned}")
+            else:
+                yield text_element(x, y, label, _CENTRED)
+        for value, label in self._ticks_of_y(area):
+            level = top + float(area.y.pixels(value))
+            grid += f"M{left} {level:.1f}h{wide}"
+            yield text_element(left - 6, level + 4, label, _ENDING)
+        yield f"<path d='{grid}' stroke='{INK}' opacity='.11'/>"
+        yield f"<path d='M{left} {top}v{tall}h{wide}' stroke='{_AXIS_COLOR}' fill='none'/>"
+
+    def _captions(self, area: PlotArea, margins: ChartMargins) -> Iterator[str]:
+        """Yield the title, the axes' labels and the colour scale. A long text is set smaller."""
+        left, top, wide, tall = margins.left, margins.top, area.x.length, area.y.length
+        width = left + wide + margins.right
+        title_width = text_width(self._title, _TITLE_SIZE) * _BOLD_WIDTH
+        size = _TITLE_SIZE * min((width - 8) / max(title_width, 1), 1)
+        style = f"font-size='{size:.3g}' font-weight='bold' fill='{INK}'"
+        yield text_element(max(min(left, width - 4 - title_width), 4), 19, self._title, style)
+
+        depth = CategoryLabels(self.categories, wide).depth if self.categories else 0
+        baseline = top + tall + depth + 32
+        size = FONT_SIZE * min((wide + 2 * margins.right) / max(text_width(self._x_label), 1), 1)
+        style = f"font-size='{size:.3g}' {_CENTRED}"
+        yield text_element(left + wide / 2, baseline, self._x_label, style)
+        if self._y_label:  # turning the text turns its coordinates too
+            style = f"transform='rotate(-90)' {_CENTRED}"
+            yield text_element(-(top + tall / 2), 14, self._y_label, style)
+        if self._color_scale:
+            length = wide // 2
+            yield chart_marks.color_scale_svg(
+                self._color_scale, left + length / 2, baseline + 12, length
+            )
+
+    def _data(self, area: PlotArea, margins: ChartMargins) -> Iterator[str]:
+        """Yield the marks and the dividers, in an element that cuts them off at the axes."""
+        wide, tall = area.x.length, area.y.length
+        yield (
+            f"<svg x='{margins.left}' y='{margins.top}' width='{wide}' height='{tall}' "
+            f"viewBox='0 0 {wide * STEPS_PER_PIXEL} {tall * STEPS_PER_PIXEL}' fill='none' "
+            "stroke-linecap='round' stroke-linejoin='round'>"
         )
+        yield from (mark.svg(area) for mark in self._marks)
+        for x in self._dividers:
+            ends, style = _points(x, [area.y.low, area.y.high]), stroke_style(INK, 0.8, "dashed")
+            yield ChartMark(ends, chart_svg.line_path, style).svg(area)
+        yield "</svg>"
+
+    def svg(
+        self, left: int, top: int, width: int, height: int, margins: ChartMargins | None = None
+    ) -> str:
+        """Return the SVG element that draws the chart in this box of a picture."""
+        margins = margins or self.margins(width, height)
+        area = self._area(width, height, margins)
+        from_area_corner = f"<g transform='translate({margins.left} {margins.top})'>"
         return "".join(
             [
-                f"<g transform='translate({left} {top})' font-size='11.5' fill='{MUTED}'>",
-                self._backdrop(corner, size, wide, tall),
-                f"<path d='{grid}' stroke='{INK}' opacity='.11'/>{labels}",
-                f"<path d='M{_LEFT} {_TOP}v{tall}h{wide}' stroke='#b9c0c9' fill='none'/>",
-                _text(_LEFT, 19, self._title, f"font-size='13' font-weight='bold' fill='{INK}'"),
-                _text(_LEFT + wide / 2, height - 8, self._across, "text-anchor='middle'"),
-                f"<svg x='{_LEFT}' y='{_TOP}' width='{wide}' height='{tall}' fill='none' ",
-                f"viewBox='0 0 {wide * _FINE} {tall * _FINE}' stroke-linecap='round' ",
-                f"stroke-linejoin='round'>{marks}</svg></g>",
+                f"<g transform='translate({left} {top})' font-size='{FONT_SIZE}' fill='{MUTED}'>",
+                *(from_area_corner, *self._background(area), "</g>"),
+                *self._grid_and_ticks(area, margins),
+                *self._captions(area, margins),
+                *self._data(area, margins),
+                *(from_area_corner, *chart_marks.notes_svg(self._notes, area), "</g>"),
+                "</g>",
             ]
         )
 
 
 def picture(charts: Sequence[Chart], columns: int, width: int, height: int) -> str:
-    """Row by row, each `height` pixels tall."""
-    each, rows = width // columns, math.ceil(len(charts) / columns)
+    """Return one SVG image of the charts, row by row, with their axes in line.
+
+    `width` is that of the whole image, and `height` that of one row.
+    """
+    box_width, rows = width // columns, math.ceil(len(charts) / columns)
+    margins = ChartMargins()
+    for chart in [*charts] * 2:  # one chart's wider margin may change the labels of another
+        margins = chart.margins(box_width, height, margins)
     boxes = "".join(
-        chart.svg(at % columns * each, at // columns * height, each, height)
-        for at, chart in enumerate(charts)
+        chart.svg(
+            index % columns * box_width, index // columns * height, box_width, height, margins
+        )
+        for index, chart in enumerate(charts)
     )
     return (
         "<svg xmlns='http://www.w3.org/2000/svg' font-family='system-ui, sans-serif' "

@@ -1,15 +1,15 @@
-"""One HTML file of text, tables and charts that works offline. Every text is shown as text.
+"""`Page`: one HTML file of text, tables and charts that works offline.
 
-page = Page("Lap time", "sedan on the oval")
-page.table(["Lap", "Time (s)"], [[1, "21.40"]])
-with page.figure("Speed over the lap") as (axes,):
-    axes.plot(distance, speed)
-page.write(Path("report.html"))
+    page = Page("Lap time", "sedan on the oval")
+    page.table(["Lap", "Time (s)"], [[1, "21.40"]])
+    chart = Chart("Speed (m/s)", "Distance (m)")
+    chart.line(distance, speed, color(0))
+    page.charts("The speed over the lap.", [chart], columns=1)
+    page.write(Path("report.html"))
+
+Every text is escaped, so a user's text is never read as markup.
 """
 
-import io
-import re
-import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -17,16 +17,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 from urllib.parse import quote
 
-import numpy as np
-
 from vdsim_ros import __version__
 from vdsim_ros.folders import file_errors, write_atomically
 from vdsim_ros.formats.text import NOT_XML
 from vdsim_ros.runs.chart import FAINT, INK, MUTED, Chart, picture
+from vdsim_ros.runs.chart_marks import DASH_PATTERNS, Dash
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 Tone = Literal["good", "bad", "warning", "muted"]
 COLORS = (
@@ -35,55 +33,24 @@ COLORS = (
 )
 __all__ = ["COLORS", "FAINT", "INK", "MUTED", "Cell", "Page", "Tone", "color"]
 
-_WIDTH = 10.8  # inches, shown as the page's 1080 pixels
-_LEFT, _RIGHT, _TOP, _BOTTOM, _ACROSS, _DOWN = 0.7, 0.15, 0.32, 0.5, 0.75, 0.75  # inches
-_MOST_VECTOR_POINTS = 20_000  # in one figure; more are smaller as pixels
-_STYLE: dict[Any, Any] = {
-    "text.parse_math": False,
-    "svg.fonttype": "none",
-    "svg.hashsalt": "vdsim",
-    "font.sans-serif": ["DejaVu Sans"],
-    "font.size": 8.5,
-    "text.color": INK,
-    "axes.prop_cycle": f"cycler(color={list(COLORS)})",
-    "axes.titlelocation": "left",
-    "axes.titlesize": 9.5,
-    "axes.titleweight": "bold",
-    "axes.titley": 1.0,
-    "axes.labelcolor": MUTED,
-    "axes.edgecolor": "#b9c0c9",
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.grid": True,
-    "axes.axisbelow": True,
-    "axes.formatter.useoffset": False,
-    "axes.xmargin": 0.01,
-    "grid.color": FAINT,
-    "xtick.color": MUTED,
-    "ytick.color": MUTED,
-    "xtick.major.size": 0,
-    "ytick.major.size": 0,
-    "lines.linewidth": 1.3,
-    "lines.markersize": 4,
-    "legend.frameon": False,
-}
+_WIDTH = 1080  # pixels, as in page.html.j2
 
 
 def color(index: int) -> str:
-    """Of the series with this number, as the charts give it by themselves."""
+    """Return the colour of the series with this number. The colours repeat after the last."""
     return COLORS[index % len(COLORS)]
 
 
 @dataclass(frozen=True)
 class Cell:
-    """A table's cell that stands out."""
+    """A table cell whose text is coloured by its tone."""
 
     text: str
     tone: Tone
 
 
 class Page:
-    """Blocks appear in the order of the calls."""
+    """A report under construction. Its blocks appear in the order in which they are added."""
 
     def __init__(self, title: str, subtitle: str = "") -> None:
         self._title, self._subtitle = title, subtitle
@@ -96,57 +63,52 @@ class Page:
         self._blocks.append({"kind": "paragraph", "text": text})
 
     def notice(self, text: str, tone: Tone) -> None:
+        """Add a line of text in a box that is coloured by its tone."""
         self._blocks.append({"kind": "notice", "text": text, "tone": tone})
 
     def table(self, header: Sequence[str], rows: Iterable[Sequence[object]], left: int = 1) -> None:
-        """The first `left` columns hold words; the others hold figures, set to the right."""
+        """Add a table whose first `left` columns are aligned left, and the others right."""
         cells = [
             [vars(cell) if isinstance(cell, Cell) else {"text": cell, "tone": ""} for cell in row]
             for row in rows
         ]
         self._blocks.append({"kind": "table", "header": header, "rows": cells, "left": left})
 
-    def legend(self, colors: Mapping[str, str]) -> None:
-        """Labels with their colours, for the charts that follow. It wraps, however many."""
-        self._blocks.append({"kind": "legend", "colors": colors})
+    def legend(self, colors: Mapping[str, str], dashes: Mapping[str, Dash] | None = None) -> None:
+        """Add a legend for the charts that follow, which wraps if it is long.
+
+        `colors` gives each label's colour. A label that is in `dashes` too is shown by a thin line
+        with that pattern.
+        """
+        patterns = {label: DASH_PATTERNS[dash] for label, dash in (dashes or {}).items()}
+        self._blocks.append({"kind": "legend", "colors": colors, "patterns": patterns})
 
     def charts(
         self, caption: str, charts: Sequence[Chart], columns: int, height: int = 230
     ) -> None:
-        """Row by row, each `height` pixels tall. Far quicker than `figure`, and plainer."""
-        svg = picture(charts, columns, round(100 * _WIDTH), height)
-        self._blocks.append({"kind": "figure", "caption": caption, "image": _address(svg)})
+        """Add charts row by row, each `height` pixels tall, with one caption below them."""
+        self._add_image(caption, picture(charts, columns, _WIDTH, height))
 
     @contextmanager
     def figure(
         self, caption: str, rows: int = 1, columns: int = 1, height: float = 2.2, **subplots: Any
     ) -> Iterator[list["Axes"]]:
-        """Axes to draw on, row by row, each `height` inches tall. `subplots` go to matplotlib.
+        """Yield matplotlib axes to draw on, row by row, and then add them to the page.
 
-        `$` is not read as mathematics, so a logarithmic axis needs a `ScalarFormatter`.
+        This is for users' programs; our own reports use `charts`, which is far quicker. Each row is
+        `height` inches tall, and `subplots` are passed to matplotlib. `$` is not read as
+        mathematics, so a logarithmic axis needs a `ScalarFormatter`.
         """
-        import matplotlib
-        from matplotlib.figure import Figure
+        from vdsim_ros.runs.matplotlib_figure import figure_svg, styled_figure
 
-        gap = _TOP + 0.08 if subplots.get("sharex") else _DOWN
-        tall = _TOP + _BOTTOM + rows * height + (rows - 1) * gap
-        wide = (_WIDTH - _LEFT - _RIGHT - (columns - 1) * _ACROSS) / columns
-        grid = {
-            "left": _LEFT / _WIDTH,
-            "right": 1 - _RIGHT / _WIDTH,
-            "wspace": _ACROSS / wide,
-            "bottom": _BOTTOM / tall,
-            "top": 1 - _TOP / tall,
-            "hspace": gap / height,
-        }
-        with matplotlib.rc_context(), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser draws the text
-            matplotlib.rcdefaults()
-            matplotlib.rcParams.update(_STYLE)
-            figure = Figure((_WIDTH, tall))
-            axes = figure.subplots(rows, columns, squeeze=False, gridspec_kw=grid, **subplots)
-            yield list(axes.flat)
-            self._blocks.append({"kind": "figure", "caption": caption, "image": _embedded(figure)})
+        with styled_figure(rows, columns, height, COLORS, **subplots) as (figure, axes):
+            yield axes
+            self._add_image(caption, figure_svg(figure))
+
+    def _add_image(self, caption: str, svg: str) -> None:
+        """Embed SVG as an image, in which a browser runs no script and fetches nothing."""
+        address = "data:image/svg+xml," + quote(NOT_XML.sub("\ufffd", svg), safe=" =:/;,()+")
+        self._blocks.append({"kind": "figure", "caption": caption, "image": address})
 
     def html(self) -> str:
         from jinja2 import Environment, StrictUndefined
@@ -160,28 +122,12 @@ class Page:
         )
 
     def content(self) -> bytes:
+        """Return the HTML in UTF-8, with `?` for anything that cannot be encoded."""
         return self.html().encode("utf-8", "replace")
 
     def write(self, target: Path) -> None:
+        """Write the file in one step, and make its folder if need be."""
         content = self.content()
         with file_errors(target):
             target.parent.mkdir(parents=True, exist_ok=True)
             write_atomically(target, content)
-
-
-def _embedded(figure: "Figure") -> str:
-    lines = [line for axes in figure.axes for line in axes.lines]
-    if sum(np.size(line.get_xdata()) for line in lines) > _MOST_VECTOR_POINTS:
-        for line in lines:
-            line.set_rasterized(True)
-    file = io.StringIO()
-    figure.savefig(file, format="svg", dpi=130, metadata={"Date": None, "Creator": None})
-    svg = file.getvalue()
-    svg = re.sub(r"\s*\n\s*", " ", svg[svg.index("<svg") :])
-    svg = re.sub(r' d="[^"]*"', lambda path: re.sub(r"(\.\d\d)\d+", r"\1", path[0]), svg)
-    return _address(svg)
-
-
-def _address(svg: str) -> str:
-    """Of an SVG image, in which a browser runs and fetches nothing."""
-    return "data:image/svg+xml," + quote(NOT_XML.sub("\ufffd", svg), safe=" =:/;,()+")

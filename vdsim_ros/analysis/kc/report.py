@@ -1,9 +1,7 @@
 """K&C sweeps as a folder of CSV files and a page of charts."""
 
-import math
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,10 +11,8 @@ from vdsim_ros.analysis.kc.subject import Study
 from vdsim_ros.analysis.kc.sweeps import LABELS, MM, Sweep
 from vdsim_ros.errors import InputError
 from vdsim_ros.folders import file_errors, write_atomically
-from vdsim_ros.runs.page import MUTED, Cell, Page, color
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from vdsim_ros.runs.chart import MUTED, Chart
+from vdsim_ros.runs.page import Cell, Page, color
 
 PAGE = "kc.html"
 _CAPTIONS = {
@@ -65,61 +61,64 @@ def design_rows(studies: Sequence[Study]) -> list[tuple[str, ...]]:
     ]
 
 
-def _finish(axes: "Axes", along: str, column: str) -> None:
-    axes.set(title=_axis_label(column), xlabel=_axis_label(along))
-    low, high = axes.get_ylim()
-    if high - low < _LEAST_RANGE:
-        axes.set_ylim((low + high - _LEAST_RANGE) / 2, (low + high + _LEAST_RANGE) / 2)
+def _curve_chart(along: str, column: str, ours: Sweep, theirs: Sweep | None = None) -> Chart:
+    """Chart one column along another: our values as a line, and another program's as dots."""
+    chart = Chart(_axis_label(column), _axis_label(along), span=_LEAST_RANGE)
+    chart.line(ours[along], ours[column], color(0), 1.8)
+    if theirs:
+        chart.x_padding = 0.03
+        chart.dots(theirs[along], theirs[column], color(1), 4)
+    return chart
 
 
-def _charts(page: Page, caption: str, charts: list[tuple[str, str, list[Sweep]]]) -> None:
-    """Each chart is a column along another: our line, and then any other program's points."""
+def _add_charts(page: Page, caption: str, charts: list[Chart]) -> None:
+    """Add charts in rows of four, or of three if only that fills every row."""
     columns = 3 if len(charts) % 3 == 0 and len(charts) % _COLUMNS else _COLUMNS
-    with page.figure(caption, math.ceil(len(charts) / columns), columns, 1.6) as grid:
-        for axes, (along, column, sweeps) in zip(grid, charts, strict=False):
-            for sweep, style in zip(sweeps, ("-", "."), strict=False):
-                axes.plot(sweep[along], sweep[column], style)
-            _finish(axes, along, column)
-        for axes in grid[len(charts) :]:
-            axes.remove()
+    page.charts(caption, charts, columns, 230)
 
 
-def _draw(page: Page, study: Study) -> None:
-    linkage, radius = study.linkage, study.mounting.radius if study.mounting else None
+def _draw_linkage(page: Page, study: Study) -> None:
+    """Add three views of the linkage, at design height and at full bump."""
+    linkage = study.linkage
+    radius = study.mounting.radius if study.mounting else None
     design = outline(linkage, radius=radius)
     raised = outline(linkage, study.sweeps["bump"]["travel_mm"][-1] / MM)
     kinds = ("arms and links", "tie rod", "spring or strut", "upright")
     colors = {kind: color(index) for index, kind in enumerate(kinds)} | {"wheel": MUTED}
     page.legend({kind: colors[kind] for kind in design})
     caption = "As a left corner, in mm from the wheel centre; faint lines are at full bump."
-    with page.figure(caption, 1, len(_VIEWS), 3.0) as grid:
-        for axes, (view, (across, up)) in zip(grid, _VIEWS.items(), strict=True):
-            for lines, alpha in ((raised, 0.2), (design, 1.0)):
-                for kind, line in ((name, each) for name in lines for each in lines[name]):
-                    style = "-" if kind == "wheel" else "o-"
+    charts = []
+    for view, (across, up) in _VIEWS.items():
+        chart = Chart(view, "xyz"[across], equal=True, up="xyz"[up], mirrored=True)
+        for lines_by_kind, opacity in ((raised, 0.2), (design, 1.0)):
+            for kind, lines in lines_by_kind.items():
+                for line in lines:
                     x, y = line[:, across] * MM, line[:, up] * MM
-                    axes.plot(x, y, style, color=colors[kind], alpha=alpha, markersize=3)
-            axes.set(title=view, xlabel="xyz"[across], ylabel="xyz"[up])
-            axes.set_aspect("equal", adjustable="datalim")
-            axes.margins(0.06)
-            axes.invert_xaxis()
+                    chart.line(x, y, colors[kind], 1.8, opacity=opacity)
+                    if kind != "wheel":
+                        chart.dots(x, y, colors[kind], opacity=opacity)
+        charts.append(chart)
+    page.charts(caption, charts, len(charts), 370)
 
 
 def _show_study(page: Page, study: Study) -> None:
     page.heading(f"{study.name.capitalize()}: {study.linkage.part.layout.replace('_', ' ')}")
-    _draw(page, study)
-    forces = []
+    _draw_linkage(page, study)
+    hidden = ("travel", "wc_") if study.mounting else "wc_z"
+    force_charts: list[Chart] = []
+    compliant = False
     for name, sweep in study.sweeps.items():
         along, *columns = sweep
-        hidden = ("travel", "wc_") if study.mounting else "wc_z"
-        charts = [(along, each, [sweep]) for each in columns if not each.startswith(hidden)]
+        columns = [column for column in columns if not column.startswith(hidden)]
+        charts = [_curve_chart(along, column, sweep) for column in columns]
         if name in _CAPTIONS:
-            _charts(page, _CAPTIONS[name], charts)
+            _add_charts(page, _CAPTIONS[name], charts)
         else:
-            forces += charts
-    if any(np.ptp(sweep[column]) for _, column, (sweep,) in forces):
-        _charts(page, "Compliance: the left wheel at design height.", forces)
-    elif forces:
+            force_charts += charts
+            compliant |= any(np.ptp(sweep[column]) for column in columns)
+    if compliant:
+        _add_charts(page, "Compliance: the left wheel at design height.", force_charts)
+    elif force_charts:
         page.paragraph("It has no compliance, so forces change neither its toe nor its camber.")
 
 
@@ -144,8 +143,8 @@ def _show_comparison(page: Page, comparison: TableComparison) -> None:
                 {column: values[rows] for column, values in sweep.items()}
                 for sweep in (comparison.ours, comparison.theirs)
             ]
-            charts = [(along, each.column, both) for each in comparison.differences]
-            _charts(page, f"The rows with {held} at {other[rows[0]]:g}.", charts)
+            charts = [_curve_chart(along, each.column, *both) for each in comparison.differences]
+            _add_charts(page, f"The rows with {held} at {other[rows[0]]:g}.", charts)
 
 
 def kc_page(

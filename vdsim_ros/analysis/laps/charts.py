@@ -1,44 +1,47 @@
-"""What the two lap reports draw alike."""
-
-from typing import TYPE_CHECKING, Any
+"""The charts that the reports of `vdsim lap sim` and `vdsim lap fit` have in common."""
 
 import numpy as np
 
 from vdsim_ros.physics.constants import GRAVITY
 from vdsim_ros.physics.jit.records import Doubles
-from vdsim_ros.runs.page import INK, MUTED
+from vdsim_ros.runs.chart import INK, Chart
+from vdsim_ros.runs.chart_axes import round_steps
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
+TRACK_WIDTH = 5.0
+"""The width of the line on a track's map, in pixels."""
 _MOST_DOTS = 700
+_MOST_DISTANCE_MARKS = 14
 
 
-def draw_map(axes: "Axes", x: Doubles, y: Doubles, stations: Doubles, **colors: Any) -> Any:
-    """`colors` go to a `LineCollection`, one for each step. Distances are marked along it."""
-    from matplotlib.collections import LineCollection
-    from matplotlib.ticker import MaxNLocator
-
-    points = np.column_stack([x, y])
-    steps = list(np.stack([points[:-1], points[1:]], axis=1))
-    line = LineCollection(steps, linewidths=4, capstyle="round", rasterized=True, **colors)
-    axes.add_collection(line)
-    for mark in MaxNLocator(9).tick_values(0, stations[-1]):
-        if 0 <= mark < 0.97 * stations[-1]:
-            at = points[np.searchsorted(stations, mark)]
-            axes.plot(*at, "o", color=MUTED if mark else INK, markersize=3 if mark else 6)
-            label = f"{mark:g}" if mark else "start"
-            axes.annotate(label, tuple(at), (5, 5), textcoords="offset points", color=MUTED)
-    axes.margins(0.08)
-    axes.set_aspect("equal", "datalim")
-    axes.set(xlabel="x (m)", ylabel="y (m)")
-    return line
+def map_chart(title: str) -> Chart:
+    """Return an empty chart for a track as seen from above."""
+    chart = Chart(title, "x (m)", equal=True, up="y (m)")
+    chart.x_padding = 0.1  # room for the distances
+    return chart
 
 
-def draw_gg(axes: "Axes", forward: Doubles, left: Doubles, **style: Any) -> None:
+def mark_distances(chart: Chart, x: Doubles, y: Doubles, stations: Doubles) -> None:
+    """Mark the start and round distances (m) along a line, with their labels outside the loop."""
+    points = x + 1j * y
+    headings = np.gradient(points)
+    anticlockwise = ((points - points.mean()).conj() * headings).imag.sum() > 0
+    outward = headings * (-1j if anticlockwise else 1j)
+    step = next(round_steps(stations[-1] / _MOST_DISTANCE_MARKS))
+    for distance in np.arange(0, 0.97 * stations[-1], step):  # a later one would cover the start
+        index = np.searchsorted(stations, distance)
+        label = f"{distance:g}" if distance else "start"
+        chart.dots(x[index], y[index], INK, 4 if distance else 9)
+        chart.note(x[index], y[index], label, side=outward[index])
+
+
+def gg_chart() -> Chart:
+    """Return an empty g-g diagram."""
+    return Chart("g-g", "to the left (g)", equal=True, up="forward (g)")
+
+
+def add_accelerations(
+    chart: Chart, forward: Doubles, left: Doubles, color: str, opacity: float = 1.0
+) -> None:
+    """Draw accelerations (m/s²) in a g-g diagram, thinned evenly if there are many."""
     every = len(left) // _MOST_DOTS + 1
-    dots = left[::every] / GRAVITY, forward[::every] / GRAVITY
-    axes.plot(*dots, ".", markersize=3, rasterized=True, **style)
-    axes.set_aspect("equal", "datalim")
-    axes.margins(0.05)
-    axes.set(title="g-g", xlabel="to the left (g)", ylabel="forward (g)")
+    chart.dots(left[::every] / GRAVITY, forward[::every] / GRAVITY, color, 3.5, opacity=opacity)

@@ -4,15 +4,23 @@ from typing import Any
 
 import numpy as np
 
-from vdsim_ros.analysis.laps.charts import draw_gg, draw_map
+from vdsim_ros.analysis.laps.charts import (
+    TRACK_WIDTH,
+    add_accelerations,
+    gg_chart,
+    map_chart,
+    mark_distances,
+)
 from vdsim_ros.analysis.laps.findings import findings, lap_rows
 from vdsim_ros.analysis.laps.fit import HOLDOUT, TRAIN, LapFit
 from vdsim_ros.analysis.laps.sim_report import Rows
 from vdsim_ros.analysis.laps.traces import EVENTS
-from vdsim_ros.runs.page import INK, MUTED, Page, color
+from vdsim_ros.runs.chart import INK, Chart
+from vdsim_ros.runs.page import Page, color
 
 _ROLES = {TRAIN: "training", HOLDOUT: "held out"}
 _ROLE_COLORS = {TRAIN: color(0), HOLDOUT: color(1)}
+_BASELINE_COLOR = "#b9c0c9"
 _EVENT_COLORS = dict(zip(EVENTS, ("#eeb3c7", "#a5dcc3", "#cbbcf2"), strict=True))
 
 
@@ -42,64 +50,56 @@ def _short(value: float, digits: int = 4) -> str:
     return f"{float(f'{value:.{digits}g}'):g}"
 
 
-def _overlays(page: Page, fit: LapFit) -> None:
-    distance, model = fit.line.road.stations, fit.model
-    roles = {_ROLES[each.role]: _ROLE_COLORS[each.role] for each in fit.laps}
-    page.legend({"model": INK, "before the fit": "#b9c0c9", **roles, **_EVENT_COLORS})
-    caption = "Along the lap. Where the time delta rises, the model loses time to the log."
-    with page.figure(caption, rows=3, height=2.3, sharex=True) as charts:
-        speed, error, delta = charts
-        speed.plot(distance, fit.before.speed, color="#b9c0c9", linewidth=1)
-        for each in fit.laps:
-            style: dict[str, Any] = {"color": _ROLE_COLORS[each.role], "linewidth": 0.9}
-            behind = model.elapsed - each.trace.elapsed
-            speed.plot(distance, each.trace.speed, **style)
-            error.plot(distance, model.speed - each.trace.speed, **style)
-            delta.plot(distance, behind, **style)
-            delta.text(
-                distance[-1], behind[-1], f" {each.lap.number}", c=style["color"], va="center"
-            )
-        speed.plot(distance, model.speed, color=INK, linewidth=1.5)
-        for kind, window in fit.events:
-            first, last = distance[window][[0, -1]]
-            for chart in charts:
-                chart.axvspan(first, last, color=_EVENT_COLORS[kind], alpha=0.4, lw=0, zorder=0)
-        speed.set(title="Speed", ylabel="m/s")
-        error.set(title="Speed error, model less log", ylabel="m/s")
-        delta.set(title="Time delta, model less log", ylabel="s", xlabel="distance (m)")
-    caption = "The mean speed error of all these laps on the map, and the accelerations."
-    with page.figure(caption, columns=2, height=4.2) as (plan, gg):
-        mean = model.speed - np.mean([each.trace.speed for each in fit.laps], axis=0)
-        most = float(np.abs(mean).max())
-        shades = {"array": mean[1:], "cmap": "coolwarm", "clim": (-most, most)}
-        line = draw_map(plan, fit.line.x, fit.line.y, distance, **shades)
-        plan.figure.colorbar(line, plan.inset_axes((0.04, 0.06, 0.4, 0.02)), location="bottom")
-        plan.set_title("Where the model is faster (red) or slower (blue), in m/s")
-        for each in fit.laps:
-            draw_gg(gg, each.trace.forward, each.trace.left, c=_ROLE_COLORS[each.role], alpha=0.35)
-        draw_gg(gg, model.forward, model.left, color=INK)
+def _along_the_lap(fit: LapFit) -> list[Chart]:
+    """Return charts over distance of speed, speed error and time delta, with the events tinted."""
+    distance, model, across = fit.line.road.stations, fit.model, "distance (m)"
+    speed = Chart("Speed", across, up="m/s")
+    error = Chart("Speed error, model less log", across, up="m/s")
+    delta = Chart("Time delta, model less log", across, up="s")
+    speed.line(distance, fit.before.speed, _BASELINE_COLOR)
+    for compared in fit.laps:
+        role_color, measured = _ROLE_COLORS[compared.role], compared.trace
+        behind = model.elapsed - measured.elapsed
+        speed.line(distance, measured.speed, role_color, 1.2)
+        error.line(distance, model.speed - measured.speed, role_color, 1.2)
+        delta.line(distance, behind, role_color, 1.2)
+        delta.note(distance[-1], behind[-1], str(compared.lap.number), role_color)
+    speed.line(distance, model.speed, INK, 2)
+    charts = [speed, error, delta]
+    for kind, window in fit.events:
+        first, last = distance[window][[0, -1]]
+        for chart in charts:
+            chart.band(first, last, _EVENT_COLORS[kind])
+    return charts
 
 
-def _errors(page: Page, fit: LapFit, summary: dict[str, Any]) -> None:
-    caption = "Held-out errors far above those of training would show overfitting."
-    with page.figure(caption, columns=2, height=2.6) as (events, laps):
-        kinds = summary["speed_rmse"]
+def _map_and_gg(fit: LapFit) -> list[Chart]:
+    """Return the track's map, coloured by the mean speed error, and the g-g diagram."""
+    line, model = fit.line, fit.model
+    mean_error = model.speed - np.mean([each.trace.speed for each in fit.laps], axis=0)
+    plan = map_chart("Where the model is faster (red) or slower (blue), in m/s")
+    plan.graded_line(line.x, line.y, mean_error[1:], TRACK_WIDTH)
+    mark_distances(plan, line.x, line.y, line.road.stations)
+    gg = gg_chart()
+    for each in fit.laps:
+        add_accelerations(gg, each.trace.forward, each.trace.left, _ROLE_COLORS[each.role], 0.35)
+    add_accelerations(gg, model.forward, model.left, INK)
+    return [plan, gg]
+
+
+def _error_bars(summary: dict[str, Any]) -> list[Chart]:
+    """Return bar charts of the speed RMSE, by kind of event and by lap."""
+    by_event = Chart("Speed RMSE by event", up="m/s")
+    by_event.categories = list(summary["speed_rmse"])
+    for index, errors in enumerate(summary["speed_rmse"].values()):
         for shift, role in ((-0.2, TRAIN), (0.2, HOLDOUT)):
-            errors = [each[role] or np.nan for each in kinds.values()]
-            bars = events.bar(np.arange(len(kinds)) + shift, errors, 0.38, color=_ROLE_COLORS[role])
-            events.bar_label(bars, fmt="%.2f", color=MUTED)
-        events.set_xticks(range(len(kinds)), list(kinds))
-        events.set(title="Speed RMSE by event", ylabel="m/s")
-        bars = laps.bar(
-            [str(each["lap"]) for each in summary["laps"]],
-            [each["speed_rmse"] for each in summary["laps"]],
-            color=[_ROLE_COLORS[each.role] for each in fit.laps],
-        )
-        laps.bar_label(bars, fmt="%.2f", color=MUTED)
-        laps.set(title="Speed RMSE by lap", xlabel="lap", ylabel="m/s")
-        for chart in (events, laps):
-            chart.grid(False, axis="x")
-            chart.margins(x=0.04, y=0.12)
+            if errors[role]:
+                by_event.bar(index + shift, errors[role], _ROLE_COLORS[role], 0.38)
+    by_lap = Chart("Speed RMSE by lap", "lap", up="m/s")
+    by_lap.categories = [str(lap["lap"]) for lap in summary["laps"]]
+    for index, lap in enumerate(summary["laps"]):
+        by_lap.bar(index, lap["speed_rmse"], _ROLE_COLORS[lap["role"]])
+    return [by_event, by_lap]
 
 
 def fit_page(fit: LapFit, summary: dict[str, Any], subtitle: str) -> Page:
@@ -116,9 +116,15 @@ def fit_page(fit: LapFit, summary: dict[str, Any], subtitle: str) -> Page:
         "The uncertainty is one standard deviation."
     )
     page.heading("Model and log")
-    _overlays(page, fit)
+    roles = {_ROLES[each.role]: _ROLE_COLORS[each.role] for each in fit.laps}
+    page.legend({"model": INK, "before the fit": _BASELINE_COLOR, **roles, **_EVENT_COLORS})
+    caption = "Along the lap. Where the time delta rises, the model loses time to the log."
+    page.charts(caption, _along_the_lap(fit), 1, 290)
+    caption = "The mean speed error of all these laps on the map, and the accelerations."
+    page.charts(caption, _map_and_gg(fit), 2, 520)
     page.heading("Training against held-out laps")
-    _errors(page, fit, summary)
+    caption = "Held-out errors far above those of training would show overfitting."
+    page.charts(caption, _error_bars(summary), 2, 330)
     page.heading("Smoothing")
     page.table(
         ["", "Path (m)", "Heights (m)", "Cost on the training laps", "Iterations"],

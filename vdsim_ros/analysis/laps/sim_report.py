@@ -4,14 +4,23 @@ from typing import Any
 
 import numpy as np
 
-from vdsim_ros.analysis.laps.charts import draw_gg, draw_map
+from vdsim_ros.analysis.laps.charts import (
+    TRACK_WIDTH,
+    add_accelerations,
+    gg_chart,
+    map_chart,
+    mark_distances,
+)
 from vdsim_ros.analysis.laps.output import csv_text
-from vdsim_ros.analysis.laps.session import runs_of
 from vdsim_ros.analysis.laps.simulate import SimulatedLap
-from vdsim_ros.runs.page import INK, Page, color
+from vdsim_ros.runs.chart import INK, Chart
+from vdsim_ros.runs.page import Page, color
 from vdsim_ros.sim.vehicle.lap_solver import LIMITS
 
 Rows = list[tuple[str, ...]]
+"""A table of texts, whose first row is the header."""
+
+_LATERAL_COLOR = color(6)
 
 
 def headline(summary: dict[str, Any]) -> str:
@@ -35,41 +44,54 @@ def limit_rows(summary: dict[str, Any]) -> Rows:
     return rows
 
 
+def _map_and_gg(lap: SimulatedLap) -> list[Chart]:
+    """Return the track's map and the g-g diagram, both coloured by what limits the car."""
+    trace, limits = lap.trace(), lap.lap.limit
+    plan, gg = map_chart("Track"), gg_chart()
+    plan.colored_line(trace["x"], trace["y"], list(map(color, limits[1:].tolist())), TRACK_WIDTH)
+    mark_distances(plan, trace["x"], trace["y"], lap.stations)
+    for limit in np.unique(limits).tolist():
+        limited = limits == limit
+        add_accelerations(gg, trace["ax"][limited], trace["ay"][limited], color(limit))
+    return [plan, gg]
+
+
+def _along_the_lap(lap: SimulatedLap) -> list[Chart]:
+    """Return charts over distance of speed, acceleration, gear and any change of elevation."""
+    trace, distance, across = lap.trace(), lap.stations, "distance (m)"
+    speed = Chart("Speed", across, up="m/s")
+    speed.colored_line(distance, trace["speed"], list(map(color, lap.lap.limit[1:].tolist())), 2.6)
+    acceleration = Chart("Acceleration", across, up="m/s²")
+    acceleration.line(distance, trace["ax"], INK)
+    acceleration.line(distance, trace["ay"], _LATERAL_COLOR)
+    gear = Chart("Gear", across)
+    gear.y_ticks = np.unique(trace["gear"]).tolist()
+    # Each point's gear is drawn over the step that leads to it.
+    gear.line(np.repeat(distance, 2)[:-1], np.repeat(trace["gear"], 2)[1:], INK)
+    charts = [speed, acceleration, gear]
+    if np.ptp(trace["z"]):
+        elevation = Chart("Elevation", across, up="m")
+        elevation.line(distance, trace["z"], INK)
+        charts.append(elevation)
+    for chart in charts:
+        for end in lap.sector_ends[:-1]:
+            chart.divider(end)
+    return charts
+
+
 def _page(lap: SimulatedLap, subtitle: str) -> Page:
-    summary, trace, limits = lap.summary(), lap.trace(), lap.lap.limit
-    page, distance = Page("Lap time", subtitle), lap.stations
+    summary = lap.summary()
+    page = Page("Lap time", subtitle)
     page.notice(headline(summary), "good")
     for header, *rows in (sector_rows(summary), limit_rows(summary)):
         page.table(header, rows)
     page.heading("What limits the car")
-    page.legend({LIMITS[each]: color(each) for each in np.unique(limits).tolist()})
+    limits = {LIMITS[limit]: color(limit) for limit in np.unique(lap.lap.limit).tolist()}
+    page.legend(limits)
     caption = "The track, with distances in metres, and the accelerations."
-    with page.figure(caption, columns=2, height=4.2) as (plan, gg):
-        draw_map(plan, trace["x"], trace["y"], distance, colors=[color(at) for at in limits[1:]])
-        plan.set_title("Track")
-        for at in np.unique(limits).tolist():
-            draw_gg(gg, trace["ax"][limits == at], trace["ay"][limits == at], color=color(at))
-    hilly = bool(np.ptp(trace["z"]))
-    caption = "Along the lap. Dashed lines divide the sectors."
-    with page.figure(caption, rows=3 + hilly, height=1.6, sharex=True) as charts:
-        for at in range(len(LIMITS)):
-            for run in runs_of(limits == at):
-                span = slice(max(run.start - 1, 0), run.stop)
-                charts[0].plot(distance[span], trace["speed"][span], color=color(at), linewidth=2)
-        charts[0].set(title="Speed", ylabel="m/s")
-        charts[1].plot(distance, trace["ax"], color=INK, label="forward")
-        charts[1].plot(distance, trace["ay"], color=color(6), label="to the left")
-        charts[1].legend(ncols=2, loc="lower right", bbox_to_anchor=(1, 0.97))
-        charts[1].set(title="Acceleration", ylabel="m/s²")
-        charts[2].step(distance, trace["gear"], color=INK)
-        charts[2].set(title="Gear", yticks=np.unique(trace["gear"]))
-        if hilly:
-            charts[3].plot(distance, trace["z"], color=INK)
-            charts[3].set(title="Elevation", ylabel="m")
-        charts[-1].set_xlabel("distance (m)")
-        for chart in charts:
-            for end in lap.sector_ends[:-1]:
-                chart.axvline(end, color=INK, linestyle="--", linewidth=0.6)
+    page.charts(caption, _map_and_gg(lap), 2, 490)
+    page.legend(limits | {"acceleration forward": INK, "acceleration to the left": _LATERAL_COLOR})
+    page.charts("Along the lap. Dashed lines divide the sectors.", _along_the_lap(lap), 1, 220)
     return page
 
 

@@ -1,7 +1,7 @@
 """A sweep's page: each figure over each varied key, and the table."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from vdsim_ros.analysis.sweep.case import ERROR, FAILED, PASSED
 from vdsim_ros.analysis.sweep.journal import REPORT, TABLE
@@ -9,12 +9,12 @@ from vdsim_ros.analysis.sweep.running import Sweep
 from vdsim_ros.analysis.sweep.table import as_csv, as_text, figure_names, table_of, tally
 from vdsim_ros.errors import SimulationError
 from vdsim_ros.folders import file_errors, write_together
+from vdsim_ros.runs.chart import Chart
 from vdsim_ros.runs.page import COLORS, Cell, Page, Tone, color
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-_MOST_CHARTED, _MOST_ROWS, _ACROSS = 6, 1000, 3
+_MOST_CHARTED = 6  # figures; twice as many if they were asked for
+_MOST_ROWS = 1000
+_USUAL_COLUMNS = 3  # of charts
 _TONES: dict[str, Tone] = {PASSED: "good", FAILED: "bad", ERROR: "warning"}
 
 
@@ -43,30 +43,29 @@ def _charts(page: Page, sweep: Sweep) -> None:
     # One key with few values gets the colours. With two keys in all, it needs no axis of its own.
     few = [key for key, values in plan.grid.items() if 1 < len(values) <= len(COLORS)]
     few.sort(key=lambda key: (_numeric(sweep, key), len(plan.grid[key])))
-    by = few[0] if few and len(plan.keys) > 1 else None
-    keys = [key for key in plan.keys if key != by or len(plan.keys) > 2]
+    color_key = few[0] if few and len(plan.keys) > 1 else None
+    axis_keys = [key for key in plan.keys if key != color_key or len(plan.keys) > 2]
     groups: dict[str, list[int]] = {}
     for index in sorted(sweep.results):
-        label = f"{by} = {as_text(sweep.cases[index][by])}" if by else ""
+        label = f"{color_key} = {as_text(sweep.cases[index][color_key])}" if color_key else ""
         groups.setdefault(label, []).append(index)
-    if by and names:
+    if color_key and names:
         page.legend({label: color(number) for number, label in enumerate(groups)})
 
-    panels = [(name, key) for name in names for key in keys]
-    if not panels:
+    joined = len(axis_keys) == 1 and not plan.samples
+    charts = [
+        _chart(sweep, name, key, list(groups.values()), joined)
+        for name in names
+        for key in axis_keys
+    ]
+    if not charts:
         return
-    across = min(len(panels), len(keys) if 1 < len(keys) <= _ACROSS + 1 else _ACROSS)
-    down, caption = (
-        -(-len(panels) // across),
-        "A dot is a case that passed, and a cross one that failed.",
-    )
-    with page.figure(caption, down, across, 2.0 if across > 1 else 3.2) as axes:
-        for each, (name, key) in zip(axes, panels, strict=False):
-            _panel(
-                each, sweep, name, key, list(groups.values()), len(keys) == 1 and not plan.samples
-            )
-        for unused in axes[len(panels) :]:
-            unused.set_visible(False)
+    row_per_figure = 1 < len(axis_keys) <= _USUAL_COLUMNS + 1
+    columns = min(len(charts), len(axis_keys) if row_per_figure else _USUAL_COLUMNS)
+    height = 270 if columns > 1 else 390
+    height += 50 * any(chart.categories for chart in charts)  # their names may be slanted
+    caption = "A dot is a case that passed, and a cross one that failed."
+    page.charts(caption, charts, columns, height)
 
 
 def _numeric(sweep: Sweep, key: str) -> bool:
@@ -74,34 +73,32 @@ def _numeric(sweep: Sweep, key: str) -> bool:
     return all(type(value) in (int, float) for value in values)
 
 
-def _panel(
-    axes: "Axes", sweep: Sweep, name: str, key: str, groups: list[list[int]], joined: bool
-) -> None:
+def _chart(sweep: Sweep, name: str, key: str, groups: list[list[int]], joined: bool) -> Chart:
+    """Chart the figure `name` over a key, with a colour for each group of cases.
+
+    If `joined`, a line connects each group's cases along a numeric key.
+    """
     numeric, results = _numeric(sweep, key), sweep.results
     labels = [] if numeric else list(dict.fromkeys(as_text(case[key]) for case in sweep.cases))
-    size = 4 if len(results) < 200 else 2.2
+    chart = Chart(name, key, span=0)
+    chart.x_padding = 0.04
+    chart.categories = [label if len(label) < 18 else f"…{label[-16:]}" for label in labels]
+    size = 5.5 if len(results) < 200 else 3
 
-    def draw(indices: list[int], **style: Any) -> None:
+    def points(indices: list[int], verdict: str | None = None) -> tuple[list[float], list[float]]:
+        indices = [index for index in indices if verdict in (None, results[index].verdict)]
         values = [sweep.cases[index][key] for index in indices]
         x = values if numeric else [labels.index(as_text(value)) for value in values]
-        points = sorted(zip(x, (results[index].figures[name] for index in indices), strict=True))
-        axes.plot([x for x, _ in points], [y for _, y in points], **style)
+        pairs = sorted(zip(x, (results[index].figures[name] for index in indices), strict=True))
+        return [x for x, _ in pairs], [y for _, y in pairs]
 
-    marks: dict[str, dict[str, Any]] = {
-        PASSED: {"marker": "o", "ms": size, "mew": 0},
-        FAILED: {"marker": "x", "ms": 1.4 * size},
-    }
     for number, indices in enumerate(groups):
         shown = [index for index in indices if name in results[index].figures]
         if joined and numeric:
-            draw(shown, color=color(number))
-        for verdict, mark in marks.items():
-            marked = [index for index in shown if results[index].verdict == verdict]
-            draw(marked, color=color(number), linestyle="none", **mark)
-    axes.set(title=name, xlabel=key, xmargin=0.04 if numeric else 0.15)
-    if labels:
-        ticks = [each if len(each) < 18 else f"…{each[-16:]}" for each in labels]
-        axes.set_xticks(range(len(labels)), ticks, rotation=20 * (sum(map(len, ticks)) > 36))
+            chart.line(*points(shown), color(number), 1.8)
+        chart.dots(*points(shown, PASSED), color(number), size)
+        chart.crosses(*points(shown, FAILED), color(number), 1.4 * size)
+    return chart
 
 
 def _table(page: Page, sweep: Sweep) -> None:
