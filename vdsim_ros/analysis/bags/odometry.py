@@ -4,7 +4,7 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.spatial.transform import Rotation
+from transforms3d.quaternions import quat2mat
 
 from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.sim.vehicle.car import Car
@@ -53,19 +53,21 @@ def sample_of(
     Height and attitude are taken only if it is `simulated`, and so belongs to the scene's ground.
     """
     pose, twist = odometry.pose.pose, odometry.twist.twist
-    position, quaternion = _numbers(pose.position), _numbers(pose.orientation, "xyzw")
+    position, quaternion = _numbers(pose.position), _numbers(pose.orientation, "wxyz")
     linear, angular = _numbers(twist.linear), _numbers(twist.angular)
     if not (np.isfinite([*position, *quaternion, *linear, *angular]).all() and quaternion.any()):
         return None
-    rotation, offset = Rotation.from_quat(quaternion), _numbers(spec.rig.ros.base_offset)
-    x, y, z = position - rotation.apply(offset)
+    quaternion /= math.hypot(*quaternion)
+    to_map = quat2mat(quaternion)
+    offset = _numbers(spec.rig.ros.base_offset)  # from the rear axle to the frame of the odometry
+    x, y, z = position - to_map @ offset
     vx, vy, vz = linear - np.cross(angular, offset)
-    east, north, _ = rotation.apply([1, 0, 0])
+    east, north, _ = to_map[:, 0]  # where the vehicle's x axis points
     motion = {"x": x, "y": y, "yaw": math.atan2(north, east), "vx": vx}
     if not drifts:
         motion |= {"vy": vy, "yaw_rate": angular[2]}
     if simulated and not drifts:
         motion |= {"z": z, "vz": vz, "roll_rate": angular[0], "pitch_rate": angular[1]}
-        motion |= zip(("qx", "qy", "qz", "qw"), rotation.as_quat(), strict=True)
+        motion |= zip(("qw", "qx", "qy", "qz"), quaternion, strict=True)
     motion = {name: float(value) for name, value in motion.items()}
     return Sample(tick, motion, float(angular[2]) if drifts else None)
