@@ -1,1 +1,1 @@
-"""Studies of a vehicle that go beyond one run."""
+"""Studies of a vehicle that take more than one run, or none."""

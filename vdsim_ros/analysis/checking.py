@@ -1,4 +1,7 @@
-"""Checking any file that users write, by the code of the commands that use it, without driving."""
+"""`vdsim check`: validate any file that users write, without driving.
+
+Each file is read by the same code as in the commands that use it.
+"""
 
 import math
 from collections.abc import Iterator
@@ -47,7 +50,7 @@ _NEEDS_KEYS = (".asc", ".crg", ".fmu", ".obj", ".pgm", ".png", ".stl", ".tif", "
 
 
 def _locate(catalog: Catalog, name: str) -> list[Path]:
-    """Every file that some command would take the name for."""
+    """Return every file that some command would take this name for."""
     reference = Source(name, "check")
     if is_path(name):
         return [existing_file(reference)]
@@ -62,39 +65,49 @@ def _locate(catalog: Catalog, name: str) -> list[Path]:
     return found
 
 
-def _start_doubts(car: Car) -> Iterator[str]:
+def _start_warnings(car: Car) -> Iterator[str]:
+    """Yield what is implausible about a vehicle's ground, start and sensor rates."""
     terrain, parts = car.terrain.spec, car.spec.parts
     if isinstance(terrain, Inclined) and math.hypot(terrain.grade, terrain.bank) > 1:
         yield "the ground is steeper than 45°; grade and bank are rises per metre, not percent"
     if car.terrain.grid:
         axes = zip(car.start, car.terrain.grid.window.axes, strict=True)
-        if any(not axis[0] <= at <= axis[-1] for at, axis in axes):
+        if any(not axis[0] <= position <= axis[-1] for position, axis in axes):
             yield "it starts beyond the map's edge; the map's middle is at terrain.center"
     for sensor in car.spec.sensors:
         if sensor.rate > car.environment.clock.rate:
             yield f"its {sensor.type} runs at the scene's rate, not at {sensor.rate:g} Hz"
     gearing = parts.drivetrain.gear_ratios[-1] * parts.drivetrain.final_drive_ratio
-    top = car.params.drivetrain.rev_limit / gearing * parts.tire_rear.radius
-    if abs(car.spec.start_speed) > top:
-        yield f"it starts at {car.spec.start_speed:g} m/s, but is geared for {top:.3g}"
+    top_speed = car.params.drivetrain.rev_limit / gearing * parts.tire_rear.radius
+    if abs(car.spec.start_speed) > top_speed:
+        yield f"it starts at {car.spec.start_speed:g} m/s, but is geared for {top_speed:.3g}"
 
 
-def _doubts(scene: Scene, any_level: bool = False) -> list[list[str]]:
-    """Builds every vehicle, which reads its track and the terrain; returns each one's doubts."""
+def _build_and_warn(scene: Scene, any_level: bool = False) -> list[list[str]]:
+    """Build every vehicle, which reads its track and the terrain; return each one's warnings."""
     environment = Environment(
         scene, Terrain(Flat()) if isinstance(scene.terrain, Service) else None
     )
-    return _doubts_of(scene, {spec.name: Car(spec, environment) for spec in scene.fleet}, any_level)
+    return _warnings_by_vehicle(
+        scene, {spec.name: Car(spec, environment) for spec in scene.fleet}, any_level
+    )
 
 
-def _doubts_of(scene: Scene, cars: dict[str, Car], any_level: bool = False) -> list[list[str]]:
+def _warnings_by_vehicle(
+    scene: Scene, cars: dict[str, Car], any_level: bool = False
+) -> list[list[str]]:
+    """Check the topics and the expectations, and return a list of warnings for each vehicle.
+
+    With `any_level`, hardpoints are compared with the other parts even at a level that ignores
+    them.
+    """
     check_wiring(scene.fleet)
     for each in scene.expect:
         check_for(each, cars[each.vehicle].signals)
     return [
         [
             *vehicle_doubts(car.spec.parts, car.spec.driver),
-            *_start_doubts(car),
+            *_start_warnings(car),
             *(
                 disagreements(car.spec.parts)
                 if any_level or car.spec.level in WITH_HARDPOINTS
@@ -106,24 +119,27 @@ def _doubts_of(scene: Scene, cars: dict[str, Car], any_level: bool = False) -> l
 
 
 def _warnings(scene: Scene, doubts: list[list[str]]) -> list[str]:
+    """Return the scene's notes, and then each vehicle's warnings with its place and name."""
     pairs = zip(scene.fleet, doubts, strict=True)
     named = [f"{each.where}: {each.name}: {doubt}" for each, found in pairs for doubt in found]
     return [*scene.notes, *named]
 
 
 def vehicle_warnings(scene: Scene, cars: dict[str, Car]) -> list[str]:
-    """The rest of a scene's check, once its vehicles are built."""
-    return _warnings(scene, _doubts_of(scene, cars))
+    """Finish the check of a scene whose vehicles are already built, and return its warnings."""
+    return _warnings(scene, _warnings_by_vehicle(scene, cars))
 
 
 def _check_part(part: Part, path: Path) -> Checked:
-    values, doubts, notes = part.checked(), list[str](), list[str]()
+    values = part.checked()
+    doubts: list[str] = []
+    notes: list[str] = []
     if isinstance(values, Kinematics):
         Linkage(values, f"the corner in {path}")
     if isinstance(values, Chassis):
         doubts += chassis_doubts(values)
     if isinstance(values, TireKeys):
-        packed_tire(values)  # as a vehicle does, which tries an FMU
+        packed_tire(values)  # a vehicle packs it too, and that tries to load an FMU
         doubts += tire_doubts(values)
         notes += tir.notes if (tir := values.tir()) else []
     return part.type, [*notes, *(f"{path}: {doubt}" for doubt in doubts)]
@@ -136,7 +152,10 @@ def _check_tir(path: Path) -> Checked:
 
 
 def _open_part(catalog: Catalog, document: Source) -> Part:
-    """A part without an id has the type of the slot that it is put in, so its keys must tell."""
+    """Load a part whose type may be unknown, trying first the types that share most of its keys.
+
+    A part without an id takes the type of the slot that it is put in, and here there is no slot.
+    """
     keys = document["body"].entries().keys()
     shared = {kind: len(keys & model.model_fields.keys()) for kind, model in PART_TYPES.items()}
     kinds = [kind for kind in shared if shared[kind] or document["extends"].content]
@@ -146,25 +165,25 @@ def _open_part(catalog: Catalog, document: Source) -> Part:
 
 def _check_vehicle_or_part(catalog: Catalog, document: Source, path: Path) -> Checked:
     try:
-        whole = is_blueprint(catalog, document)
+        is_vehicle = is_blueprint(catalog, document)
     except InputError:  # what it extends may be a part's id without its type
-        whole = bool(document.entries().keys() - PartFile.model_fields.keys())
-    if not whole:
+        is_vehicle = bool(document.entries().keys() - PartFile.model_fields.keys())
+    if not is_vehicle:
         return _check_part(_open_part(catalog, document), path)
     entry = document.holding({"name": "the_vehicle", "blueprint": document})
     scene = load_scene(document.holding({"fleet": [entry]}))
-    return "blueprint", [f"{path}: {doubt}" for doubt in _doubts(scene, any_level=True)[0]]
+    return "blueprint", [f"{path}: {doubt}" for doubt in _build_and_warn(scene, any_level=True)[0]]
 
 
 def _check_document(catalog: Catalog, path: Path) -> Checked:
-    """Its keys tell what kind of YAML file it is."""
+    """Check a YAML file as the kind of file that shares most of its keys."""
     document = catalog.read(path)
     keys = {key.removesuffix("_deg") for key in document.entries()}
     models: tuple[type[Model], ...] = (SceneFile, Driver, BlueprintFile, PartFile, MapFile)
     model = max(models, key=lambda each: len(keys & each.model_fields.keys()))
     if "fleet" in keys or model is SceneFile:
         scene = load_scene(document)
-        return "scene", _warnings(scene, _doubts(scene))
+        return "scene", _warnings(scene, _build_and_warn(scene))
     if model is Driver:
         validate(Driver, document)
         return "maneuver", []
@@ -175,7 +194,10 @@ def _check_document(catalog: Catalog, path: Path) -> Checked:
 
 
 def _check_path(catalog: Catalog, path: Path) -> Checked:
-    """Commands take scenes and tracks under any ending, so that says only what to try first."""
+    """Check one file of any kind.
+
+    Commands accept scenes and tracks with any suffix, so the suffix only says what to try first.
+    """
     suffix = path.suffix.lower()
     document, table = partial(_check_document, catalog, path), partial(check_table, path)
     if suffix == ".tir":
@@ -190,7 +212,7 @@ def _check_path(catalog: Catalog, path: Path) -> Checked:
 
 
 def check_file(name: str) -> tuple[str, list[str]]:
-    """What a file, an id or a built-in name is, and any warnings."""
+    """Check a file, an id or a built-in name, and return what it is and any warnings."""
     catalog = Catalog()
     checked = [_check_path(catalog, path) for path in _locate(catalog, name)]
     return "; ".join(what for what, _ in checked), [text for _, texts in checked for text in texts]

@@ -1,4 +1,4 @@
-"""Checking a table: hardpoints, a track, cones or a logger's file."""
+"""The part of `vdsim check` for tables: hardpoints, a track, cones or a data logger's file."""
 
 import re
 from collections.abc import Callable
@@ -17,14 +17,14 @@ from vdsim_ros.spec.core.keys import validate
 from vdsim_ros.spec.vehicle.kinematics import Kinematics
 
 Checked = tuple[str, list[str]]
-"""What a file is, and the warnings about it."""
+"""A description of what a file is, and the warnings about it."""
 
 _Result = TypeVar("_Result")
 _HARDPOINT = re.compile(r"(?i)wheel.cent|(lower|upper|pivot).(inner|outer|front)")
 
 
 def first_accepted(*readers: Callable[[], _Result]) -> _Result:
-    """The result of the first reader that takes the file. If none does, the first one's error."""
+    """Return the result of the first reader that raises no `InputError`, or raise the first's."""
     errors = []
     for read in readers:
         try:
@@ -36,12 +36,13 @@ def first_accepted(*readers: Callable[[], _Result]) -> _Result:
 
 def _check_track(path: Path) -> Checked:
     track = Track(path)
-    shape, edges = "closed" if track.closed else "open", "with" if track.has_edges else "without"
+    shape = "closed" if track.closed else "open"
+    edges = "with" if track.has_edges else "without"
     return f"{shape} track of {track.length:.1f} m {edges} edges", []
 
 
 def _check_cones(path: Path) -> Checked:
-    """Blue and yellow cones are meant as a track. Any others only stand in a scene."""
+    """Check cones, which must form a track if there are both blue and yellow ones."""
     classes = read_cones(path).classes
     if all(CLASSES.index(color) in classes for color in ("blue", "yellow")):
         return _check_track(path)
@@ -62,7 +63,7 @@ def _check_geometry(path: Path) -> Checked:
 
 
 def check_table(path: Path) -> Checked:
-    """The table's cells tell what it is. One that is both a track and a log counts as a track."""
+    """Check a table as what its cells suggest. One that is both a track and a log is a track."""
     try:
         return _check_geometry(path)
     except InputError:

@@ -1,4 +1,4 @@
-"""A tire's steady forces, from the very function that the vehicle calls."""
+"""A tire's steady-state forces, computed by the same function that a vehicle calls."""
 
 from typing import NamedTuple
 
@@ -14,13 +14,15 @@ from vdsim_ros.spec.vehicle.tire import TireKeys
 
 
 class Forces(NamedTuple):
+    """The longitudinal and the lateral force (N), and the aligning moment (N·m)."""
+
     fx: Doubles
     fy: Doubles
     mz: Doubles
 
 
 def usual_load(tire: TireKeys) -> float:
-    """The nominal load, or else that which presses it in by a twentieth of its radius."""
+    """Return the nominal load (N), or else the load that deflects the tire by 5 % of its radius."""
     tir = tire.tir()
     return (
         tir.nominal_load
@@ -30,7 +32,7 @@ def usual_load(tire: TireKeys) -> float:
 
 
 def packed_tire(tire: TireKeys) -> TireParams:
-    """The kernel's record of four such tires at their usual load."""
+    """Return the kernel's record of four such tires at their usual load."""
     record = TireParams()
     pack_tires(record, (tire, tire), np.full(4, usual_load(tire)))
     return record
@@ -45,26 +47,33 @@ def steady_forces(
     mu: ArrayLike = 1.0,
     direction: ArrayLike = 1.0,
 ) -> Forces:
-    """The tire as written, unmirrored. The arguments broadcast; `direction` is -1 in reverse."""
+    """Return the forces of the tire as its file describes it, not mirrored for either side.
+
+    The arguments broadcast. `load` is in N, `kappa` is the slip ratio, and the slip angle `alpha`
+    and `camber` are in radians. `mu` scales the tire's friction, and `direction` is -1 in reverse.
+    """
     if tire.backend == "fmu":
         raise InputError(f"{tire.fmu_path}: an FMU has no curve to show; drive it in a scene")
     record = packed_tire(tire)
     record.formula.side = np.ones(4)
-    given = np.broadcast_arrays(load, kappa, alpha, camber, mu, direction)
-    fz, slip, angle, lean, road, way = (np.asarray(each, dtype=float)[..., None] for each in given)
+    inputs = np.broadcast_arrays(load, kappa, alpha, camber, mu, direction)
+    fz, slip, angle, lean, road, sign = (
+        np.asarray(each, dtype=float)[..., None] for each in inputs
+    )
     fz = np.maximum(fz, 0.0)
-    force = steady_force(record, tire_grip(record, fz, road), slip, angle, lean, way)
-    forces = force.fx, force.fy, way * (force.residual - force.trail * force.fy)
+    force = steady_force(record, tire_grip(record, fz, road), slip, angle, lean, sign)
+    forces = force.fx, force.fy, sign * (force.residual - force.trail * force.fy)
     return Forces(*(np.where(fz * road > 0, each, 0.0)[..., 0] + 0.0 for each in forces))
 
 
 def envelope(
     tire: TireKeys, load: float, camber: float = 0.0, points: int = 120
 ) -> tuple[Doubles, Doubles]:
-    """The fx and fy of the greatest force in each direction, as a closed line."""
-    reach = np.sinh(np.linspace(-4.5, 4.5, 161)) / np.sinh(4.5)
+    """Return fx and fy (N) of the greatest force in each direction, as a closed line."""
+    # Slips from -1 to 1 that are closest together near 0, where the forces change fastest.
+    slips = np.sinh(np.linspace(-4.5, 4.5, 161)) / np.sinh(4.5)
     fx, fy, _ = (
-        each.ravel() for each in steady_forces(tire, load, reach[:, None], 0.6 * reach, camber)
+        force.ravel() for force in steady_forces(tire, load, slips[:, None], 0.6 * slips, camber)
     )
     angles = np.linspace(0, 2 * np.pi, points + 1)
     farthest = np.argmax(np.outer(np.cos(angles), fx) + np.outer(np.sin(angles), fy), axis=1)

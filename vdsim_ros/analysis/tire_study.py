@@ -1,4 +1,4 @@
-"""A tire by itself: its forces at a table's points, and its charts."""
+"""`vdsim tire`: a tire's forces at the points of a table, and a page of its curves."""
 
 import logging
 import re
@@ -23,6 +23,7 @@ from vdsim_ros.spec.core.source import Source
 from vdsim_ros.spec.vehicle.tire import TireKeys
 
 _log = logging.getLogger(__name__)
+# The columns of a table of points, with their defaults. A pressure of 0 means the tire's own.
 _INPUTS = {
     "fz_n": None,
     "kappa": 0.0,
@@ -36,7 +37,10 @@ _LOAD_SHARES: dict[float, Dash] = {0.5: "dotted", 1.0: "solid", 1.5: "dashed"}
 
 
 def open_tire(name: str, settings: Mapping[str, Source]) -> TireKeys:
-    """From an id, a part's file or a .tir file, with keys such as `tir_overrides.LMUY` changed."""
+    """Load a tire from an id, a part's file or a .tir file.
+
+    `settings` change its keys, such as `tir_overrides.LMUY`.
+    """
     of_tir = name.lower().endswith(".tir")
     part = part_of_tir(name) if of_tir else load_part(Catalog(), Source(name, "tire"), "tire")
     for key, value in settings.items():
@@ -49,14 +53,16 @@ def open_tire(name: str, settings: Mapping[str, Source]) -> TireKeys:
 
 
 def evaluate(tire: TireKeys, points: Path) -> dict[str, Doubles]:
-    """The table's own inputs, then the forces. Of a speed, only the sign matters."""
+    """Return the input columns of the table at `points`, followed by fx_n, fy_n and mz_nm.
+
+    Only the sign of a speed matters.
+    """
     table = read_table(points)
     names = ["_".join(re.findall(r"[a-z0-9]+", name)) for name in table.names]
     expected = f"expected the column fz_n, and any of {', '.join(list(_INPUTS)[1:])}"
+    quantities = {column.partition("_")[0] for column in _INPUTS}
     for name in names:
-        if name not in _INPUTS and name.partition("_")[0] in {
-            each.partition("_")[0] for each in _INPUTS
-        }:
+        if name not in _INPUTS and name.partition("_")[0] in quantities:  # in another unit
             raise InputError(f"{points}: {expected}; found {name}")
     if "fz_n" not in names:
         raise InputError(f"{points}: {expected}")
@@ -79,21 +85,22 @@ def evaluate(tire: TireKeys, points: Path) -> dict[str, Doubles]:
                 f"{points}:{table.rows[row][0]}: {name}: {given[name][row]:g} is out of range"
             )
     forces = np.zeros((3, len(fz)))
-    for each in np.unique(pressure):
-        rows, inflation = (
-            pressure == each,
-            tire.inflation.model_copy(update={"pressure": float(each)}),
-        )
-        inflated = tire.model_copy(update={"inflation": inflation}) if each else tire
-        way = np.where(speed[rows] < 0, -1.0, 1.0)
+    for pascals in np.unique(pressure):
+        rows = pressure == pascals
+        inflation = tire.inflation.model_copy(update={"pressure": float(pascals)})
+        inflated = tire.model_copy(update={"inflation": inflation}) if pascals else tire
+        direction = np.where(speed[rows] < 0, -1.0, 1.0)
         forces[:, rows] = steady_forces(
-            inflated, fz[rows], kappa[rows], alpha[rows], gamma[rows], 1.0, way
+            inflated, fz[rows], kappa[rows], alpha[rows], gamma[rows], 1.0, direction
         )
     return given | dict(zip(_OUTPUTS, forces, strict=True))
 
 
 def tire_page(tires: Mapping[str, TireKeys], loads: Sequence[float], camber: float) -> Page:
-    """Without `loads`, all are drawn at three loads about the first tire's nominal one."""
+    """Return a page of the tires' curves and peak values, at `loads` (N) and `camber` (rad).
+
+    Without `loads`, all are drawn at 0.5, 1 and 1.5 times the first tire's usual load.
+    """
     usual = usual_load(next(iter(tires.values())))
     dashes = dict(zip(loads, cycle(DASH_PATTERNS)))
     dashes = dashes or {usual * share: dash for share, dash in _LOAD_SHARES.items()}

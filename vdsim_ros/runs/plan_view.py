@@ -1,4 +1,4 @@
-"""A stage from above: its ground, its tracks and what stands on it."""
+"""A chart of a scene from above: its ground, its tracks and its obstacles."""
 
 from functools import partial
 
@@ -13,29 +13,35 @@ from vdsim_ros.sim.environment.obstacles import Obstacles
 from vdsim_ros.sim.environment.terrain import Terrain
 from vdsim_ros.spec.scene.terrain import Flat
 
-_LOW, _HIGH = np.array([222, 235, 218]), np.array([226, 205, 170])
+# Colours of the background, as red, green and blue.
+_LOW_GROUND, _HIGH_GROUND = np.array([222, 235, 218]), np.array([226, 205, 170])
 _ICE, _WALL, _BLANK = np.array([160, 205, 245]), np.array([70, 78, 90]), 255.0
 _CONE_COLORS = {"blue": "#2456c4", "yellow": "#d9b300", "unknown": MUTED}
-_MOST_THINGS, _MOST_TRACKS, _TRACK_POINTS = 5000, 8, 2000
+_MOST_OBSTACLES, _MOST_TRACKS, _TRACK_POINTS = 5000, 8, 2000
 
 
 def corners(x: float, y: float, yaw: float, length: float, width: float) -> Plane:
-    """Around a rectangle with its centre there, and a NaN to lift the pen."""
+    """Return the closed outline of a rectangle with its centre at x and y (m).
+
+    It ends in a NaN, so that several outlines can be joined and drawn as one line.
+    """
     unit = np.array([1 + 1j, -1 + 1j, -1 - 1j, 1 - 1j, 1 + 1j, np.nan]) / 2
     around: Plane = complex(x, y) + (length * unit.real + 1j * width * unit.imag) * np.exp(1j * yaw)
     return around
 
 
 def _occupied(obstacles: Obstacles, points: Plane) -> NDArray[np.bool_]:
-    """Whether a wall is within each pixel, even if it is thinner."""
+    """Tell for each pixel whether the occupancy map has a wall in it, even a thinner one."""
     keys, cells = obstacles.spec.map, obstacles.clearance
     if keys is None or not cells.size:
         return np.zeros(points.shape, bool)
     local = (points - complex(*keys.origin[:2])) * np.exp(-1j * keys.origin[2]) / keys.resolution
     row, column = (np.floor(each).clip(-1, 2**30).astype(int) for each in (local.imag, local.real))
-    at = row.clip(0, cells.shape[0] - 1), column.clip(0, cells.shape[1] - 1)
-    near = (cells[at] == 0) | (cells[at] < abs(local[0, 1] - local[0, 0]) / 2)
-    return np.asarray(near & (at[0] == row) & (at[1] == column))
+    nearest = row.clip(0, cells.shape[0] - 1), column.clip(0, cells.shape[1] - 1)
+    on_map = (nearest[0] == row) & (nearest[1] == column)
+    half_pixel = abs(local[0, 1] - local[0, 0]) / 2  # in cells
+    near_wall = (cells[nearest] == 0) | (cells[nearest] < half_pixel)
+    return np.asarray(near_wall & on_map)
 
 
 def _is_plain(terrain: Terrain) -> bool:
@@ -43,14 +49,14 @@ def _is_plain(terrain: Terrain) -> bool:
 
 
 def _ground(terrain: Terrain, points: Plane) -> Doubles:
-    """Tinted by height and friction, and lit from the north-west."""
+    """Return the ground's RGB colours, tinted by height and friction and lit from north-west."""
     if _is_plain(terrain):
         return np.full((*points.shape, 3), _BLANK)
     heights, friction = terrain.sample(points.real, points.imag)
     holes = np.isnan(heights)
     heights[holes] = 0.0 if holes.all() else heights[~holes].min()
     share = (heights - heights.min()) / max(float(np.ptp(heights)), 0.5)
-    colors: Doubles = _LOW + share[..., None] * (_HIGH - _LOW)
+    colors: Doubles = _LOW_GROUND + share[..., None] * (_HIGH_GROUND - _LOW_GROUND)
     slippery = 1 - np.nan_to_num(friction) / max(terrain.spec.mu, 1e-9)
     colors += np.sqrt(slippery.clip(0, 1))[..., None] * (_ICE - colors)
     south, east = np.gradient(heights, abs(points[0, 1] - points[0, 0]))
@@ -66,17 +72,18 @@ def _paint(environment: Environment, points: Plane) -> NDArray[np.uint8]:
 
 
 def draw_obstacles(chart: Chart, obstacles: Obstacles) -> None:
-    if boxes := obstacles.spec.boxes[:_MOST_THINGS]:
+    """Draw the boxes as outlines and the cones as dots, without making the axes grow."""
+    if boxes := obstacles.spec.boxes[:_MOST_OBSTACLES]:
         around = np.hstack([corners(b.x, b.y, b.yaw, b.length, b.width) for b in boxes])
         chart.line(around.real, around.imag, INK, fit=False)
     if cones := obstacles.cones:
         for index, name in enumerate(CLASSES):
-            x, y = cones.points[cones.classes == index][:_MOST_THINGS].T
+            x, y = cones.points[cones.classes == index][:_MOST_OBSTACLES].T
             chart.dots(x, y, _CONE_COLORS.get(name, "#f07800"), 4, fit=False)
 
 
 def plan_view(environment: Environment | None) -> Chart:
-    """It reaches as far as what is then drawn on it."""
+    """Return the chart, whose axes will reach only as far as what the caller draws on it."""
     chart = Chart("Paths: y (m)", "x (m)", equal=True, span=5)
     if environment is None:
         return chart

@@ -1,4 +1,4 @@
-"""`report.html`: the verdict, figures and charts of one run, or of several laid over each other."""
+"""The page `report.html`: the verdict, figures and charts of one run, or of several overlaid."""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -17,6 +17,7 @@ from vdsim_ros.sim.environment.environment import Environment
 from vdsim_ros.spec.scene.keys import Scene
 
 MOST_CHARTED = len(COLORS)
+"""The number of vehicles that the charts can tell apart by colour."""
 _MOST_ROWS = 1000
 _DEGREES = math.degrees(1)
 _WHEEL_NAMES = ("Front left", "Front right", "Rear left", "Rear right")
@@ -29,12 +30,13 @@ _MOTION = (
     ("sideslip", "Sideslip (°)", _DEGREES, 0.5),
     ("z", "Height (m)", 1, 0.1),
 )
+# The same for a signal that each wheel has, and then a caption.
 _PER_WHEEL = (
     ("fz", "load (N)", 1, 1, "Wheel loads."),
     ("kappa", "slip ratio", 1, 0.01, "Slip ratios: positive when driving, -1 when locked."),
     ("alpha", "slip angle (°)", _DEGREES, 0.5, "Slip angles: negative in a left turn."),
 )
-# A key of a vehicle's figures, its heading, the factor and the decimals.
+# A key of a vehicle's figures in summary.json, its heading, the factor and the decimals.
 FIGURES = (
     ("distance", "Distance (m)", 1, 1),
     ("max_speed", "Top speed (m/s)", 1, 1),
@@ -50,29 +52,35 @@ FIGURES = (
 
 @dataclass(frozen=True)
 class Account:
-    """All that a report tells of one run."""
+    """Everything that a report shows of one run."""
 
     name: str
     summary: Mapping[str, Any]
-    """As in summary.json."""
+    """The content of summary.json."""
     traces: Mapping[str, ChartTrace]
+    """The thinned signals of each vehicle that is charted, by its name."""
     environment: Environment | None
 
 
 class _Series(NamedTuple):
+    """One vehicle of one run, as the charts show it."""
+
     label: str
     color: str
     trace: ChartTrace
 
 
 def worth_charting(names: Iterable[str], scene: Scene | None, most: int) -> list[str]:
-    """Those with expectations come first, if not all fit."""
-    judged, names = {each.vehicle for each in scene.expect} if scene else set(), list(names)
+    """Choose up to `most` vehicles, preferring those with expectations, and keep their order."""
+    names = list(names)
+    judged = {expectation.vehicle for expectation in scene.expect} if scene else set()
     chosen = set(sorted(names, key=lambda name: name not in judged)[:most])
     return [name for name in names if name in chosen]
 
 
 def report(runs: Sequence[Account]) -> Page:
+    """Return the page for one run, or for several that are drawn in the same charts."""
+
     def label(run: Account, vehicle: str) -> str:
         return f"{run.name}: {vehicle}" if len(runs) > 1 else vehicle
 
@@ -87,7 +95,9 @@ def report(runs: Sequence[Account]) -> Page:
     _figures(page, vehicles)
 
     traces = {label(run, name): each for run in runs for name, each in run.traces.items()}
-    series = [_Series(name, color(at), each) for at, (name, each) in enumerate(traces.items())]
+    series = [
+        _Series(name, color(index), each) for index, (name, each) in enumerate(traces.items())
+    ]
     for each in series:
         each.trace.finish()
     if len(series) < len(vehicles):
@@ -105,26 +115,25 @@ def report(runs: Sequence[Account]) -> Page:
 
 
 def _verdict(page: Page, summary: Mapping[str, Any], prefix: str) -> None:
+    """Add a run's outcome in one line, and a table of its checks with the failed ones first."""
     status, checks = summary["status"], summary.get("verdict", {}).get("checks", [])
-    failures, after = (
-        sum(not each["passed"] for each in checks),
-        f"{summary.get('duration', 0):g} s",
-    )
+    failures = sum(not check["passed"] for check in checks)
+    duration = f"{summary.get('duration', 0):g} s"
     tally = f"{len(checks) - failures} of {len(checks)} checks passed" if checks else "no checks"
     if status == "running":
         page.notice(f"{prefix}No verdict: {NO_VERDICT}.", "warning")
     elif status == "failed":
-        page.notice(f"{prefix}Failed after {after}: {summary.get('error')}", "bad")
+        page.notice(f"{prefix}Failed after {duration}: {summary.get('error')}", "bad")
     elif status == "interrupted" and not summary.get("verdict", {}).get("passed"):
-        page.notice(f"{prefix}Interrupted after {after}, so it has failed.", "bad")
+        page.notice(f"{prefix}Interrupted after {duration}, so it has failed.", "bad")
     elif failures:
-        page.notice(f"{prefix}Failed: {tally} in {after}.", "bad")
+        page.notice(f"{prefix}Failed: {tally} in {duration}.", "bad")
     elif status == "interrupted":
-        page.notice(f"{prefix}Interrupted after {after}, with {tally}.", "warning")
+        page.notice(f"{prefix}Interrupted after {duration}, with {tally}.", "warning")
     elif checks:
-        page.notice(f"{prefix}Passed: {tally} in {after}.", "good")
+        page.notice(f"{prefix}Passed: {tally} in {duration}.", "good")
     else:
-        page.notice(f"{prefix}Finished after {after}, with {tally}.", "good")
+        page.notice(f"{prefix}Finished after {duration}, with {tally}.", "good")
     words = {True: Cell("passed", "good"), False: Cell("FAILED", "bad")}
     rows = [
         [words[each["passed"]], each["vehicle"], each["name"], each["message"]]
@@ -135,6 +144,7 @@ def _verdict(page: Page, summary: Mapping[str, Any], prefix: str) -> None:
 
 
 def _figures(page: Page, vehicles: Mapping[str, Mapping[str, Any]]) -> None:
+    """Add a table with a row for each vehicle, and a column for each figure that any has."""
     shown = {
         name: {**each, "best_lap": min(each.get("lap_times", []), default=None)}
         for name, each in list(vehicles.items())[:_MOST_ROWS]
@@ -163,6 +173,7 @@ def _section(page: Page, title: str, series: Sequence[_Series]) -> None:
 
 
 def _paths(page: Page, series: Sequence[_Series], environment: Environment | None) -> None:
+    """Add the paths as seen from above, and the g-g diagram."""
     paths = plan_view(environment)
     grip = Chart("g-g: forward (g)", "To the left (g)", equal=True, span=0.5)
     circle = np.exp(1j * np.linspace(0, math.tau, 73))
@@ -174,7 +185,7 @@ def _paths(page: Page, series: Sequence[_Series], environment: Environment | Non
         paths.dots(x[-1:], y[-1:], each.color, 8)
         left, forward = each.trace.accelerations().T / GRAVITY
         grip.dots(left, forward, each.color, 2.5)
-        grip.include(-left, -forward)
+        grip.include(-left, -forward)  # keeps the origin in the middle
     for each in series:
         paths.dots(each.trace.hits[:, 0], each.trace.hits[:, 1], INK, 10)
         paths.dots(each.trace.hits[:, 0], each.trace.hits[:, 1], "#ff3b30", 7)

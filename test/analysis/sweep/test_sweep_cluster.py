@@ -123,7 +123,7 @@ def test_a_users_tire_files_are_sent_along(sweep, farm):
 
 
 def test_a_worker_that_hangs_is_named(farm, caplog, monkeypatch):
-    monkeypatch.setattr(cluster, "_SILENT_LOOKS", 1)
+    monkeypatch.setattr(cluster, "_SILENT_POLLS", 1)
     with closing(cluster.Cluster(farm.address)) as workers:
         while workers.capacity() < 2 * cluster._CASES_PER_THREAD:
             time.sleep(0.05)
@@ -153,7 +153,7 @@ def test_a_thousand_cases_give_the_same_table_although_a_worker_is_killed(sweep,
 
 
 def test_finished_cases_outlive_the_scheduler(sweep, farm, monkeypatch):
-    monkeypatch.setattr(cluster, "_PATIENCE", 3.0)
+    monkeypatch.setattr(cluster, "_TIMEOUT", 3.0)
     flags = "--grid", "terrain.mu=0.5:1:60"
     with killing(farm.scheduler, lambda: finished("remote") >= 5):
         outcome = sweep("remote", *flags, "--scheduler", farm.address)
@@ -165,7 +165,7 @@ def test_finished_cases_outlive_the_scheduler(sweep, farm, monkeypatch):
 
 
 def test_an_address_with_no_scheduler_is_named(sweep, monkeypatch):
-    monkeypatch.setattr(cluster, "_PATIENCE", 0.3)
+    monkeypatch.setattr(cluster, "_TIMEOUT", 0.3)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         address = f"127.0.0.1:{deaf.getsockname()[1]}"

@@ -1,1 +1,1 @@
-"""Reading a bag as a run, and simulating it again."""
+"""Reading a bag as a run, and simulating it again. Start reading at `replay.py`."""

@@ -1,4 +1,4 @@
-"""Recorded states against those of a replay."""
+"""Compare the states in a bag with those of its replay."""
 
 import math
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from vdsim_ros.topics.slots import Values
 
 @dataclass(frozen=True)
 class SignalDifference:
-    """The signal that differs most, at the first tick where any does."""
+    """The signal that differs most, at the first time `t` (s) at which any does."""
 
     t: float
     vehicle: str
@@ -26,26 +26,35 @@ class SignalDifference:
 
 @cache
 def _shared(recorded: tuple[str, ...], replayed: tuple[str, ...]) -> NDArray[np.intp]:
-    """Where the signals that both have stand in each."""
-    pairs = [(at, replayed.index(name)) for at, name in enumerate(recorded) if name in replayed]
+    """Return two rows of indices: where the signals that both have stand in each."""
+    pairs = [
+        (index, replayed.index(name)) for index, name in enumerate(recorded) if name in replayed
+    ]
     return np.array(pairs, np.intp).reshape(-1, 2).T
 
 
 class ReplayComparison:
-    """A `tolerance` is absolute for values up to 1, and relative above. 0 asks for equal bits."""
+    """The differences between recorded and replayed states, gathered tick by tick.
+
+    `tolerance` is absolute for values up to 1, and relative above. At 0, the bits must be equal.
+    """
 
     def __init__(self, tolerance: float = 0.0) -> None:
         if not 0 <= tolerance < math.inf:
             raise InputError(f"--tolerance: expected 0 or more, got {tolerance}")
-        self.tolerance, self.count = tolerance, 0
+        self.tolerance = tolerance
+        self.count = 0
+        """The number of states that were compared."""
         self.first: SignalDifference | None = None
         self.largest = 0.0
-        """In the terms of `tolerance`."""
+        """The largest difference so far, measured as `tolerance` is."""
         self.apart: dict[str, tuple[float, float]] = {}
-        """How far each vehicle was from its recorded position: at most, and at the last."""
+        """Each vehicle's distance (m) from its recorded position: the largest and the latest."""
 
     def add(self, world: World, state: State) -> None:
-        car, seconds = world.car(state.vehicle), world.total_ticks / world.scene.clock.rate
+        """Compare a recorded state with that vehicle's present state in the world."""
+        car = world.car(state.vehicle)
+        seconds = world.total_ticks / world.scene.clock.rate
         if len(state.values) == len(car.signals):  # a bag does not name the tire effects' signals
             state = state._replace(signals=car.signals)
         theirs, ours = _shared(state.signals, car.signals)

@@ -1,7 +1,7 @@
-"""Commands from a bag that `ros2 bag record` made, which has no journal.
+"""Read the commands of a bag that `ros2 bag record` made, which has no journal.
 
-If it has /clock or a vehicle's odometry in simulated time, a command acts at the latest such time
-that was recorded before it. Otherwise it acts at the time since the start of the bag.
+If the bag has /clock or a vehicle's odometry in simulated time, a command acts at the latest such
+time that was recorded before it. Otherwise it acts at the time since the start of the bag.
 """
 
 import logging
@@ -32,7 +32,7 @@ from vdsim_ros.topics.wiring import RosNames
 _log = logging.getLogger(__name__)
 _MOTION = ("x", "y", "z", "vx", "vy", "vz", "roll_rate", "pitch_rate", "yaw_rate")
 _WALL_TIME = 10**8  # s; a later stamp is a date
-_DISORDER = 5.0  # s by which a recorder may lag on one topic
+_MOST_LAG = 5.0  # s by which a recorder may lag on one topic
 _WIRING_KEYS = {"ros", "commands", "command_timeout", "rate"}
 
 
@@ -42,7 +42,7 @@ def _seconds(message: Any) -> float:
 
 
 class _Odometry(NamedTuple):
-    """A message of one vehicle's."""
+    """One odometry message, with the vehicle that it belongs to."""
 
     spec: VehicleSpec
     drifts: bool
@@ -56,52 +56,58 @@ class _Odometry(NamedTuple):
 
 
 class ForeignRecording(Recording):
+    """A bag without a journal, read with the topics and the vehicles of a given scene."""
+
     def __init__(self, bag: BagReader, scene: str | None, options: Options) -> None:
         if scene is None:
             raise InputError(
                 f"{bag.path}: holds no scene, since --bag did not make it; pass --scene"
             )
-        self.bag, self.scene, self._repeats = bag, load_scene(scene, options), WarningThrottle()
+        self.bag = bag
+        self.scene = load_scene(scene, options)
+        self._throttle = WarningThrottle()
         self._scene_name, self._options = scene, options
         self._readers: dict[int, list[tuple[VehicleSpec, Reader]]] = {}
         self._odometry: dict[int, tuple[VehicleSpec, bool]] = {}
-        """Whose odometry a connection has, and whether that drifts."""
+        """The vehicle of each odometry connection, and whether that odometry drifts."""
         fleet = [RosNames(spec) for spec in self.scene.fleet]
         for wiring in fleet:
             self._connect(wiring)
         self._check_commands(fleet)
         self._clocks: set[int] = set()
-        """The connections that tell the simulated time."""
-        self._first = self._find_clocks()
+        """The connections whose stamps are in simulated time."""
+        self._first_tick = self._find_clocks()
         self._lead_ins = {
             spec.name: LeadIn(self.scene.clock.rate) for spec, _ in self._odometry.values()
         }
         self.last_tick = self._survey()
 
-    def _filled(self, topic: Topic) -> list[int]:
+    def _connections_with_messages(self, topic: Topic) -> list[int]:
         return [each.id for each in self.bag.on(topic) if each.msgcount]
 
     def _connect(self, wiring: RosNames) -> None:
+        """Find a vehicle's command topics in the bag, and its ground truth or else its odometry."""
         for topic, read in wiring.commands().items():
-            for connection in self._filled(topic):
+            for connection in self._connections_with_messages(topic):
                 self._readers.setdefault(connection, []).append((wiring.spec, read))
-        truth = self._filled(wiring.topic(graph.GROUND_TRUTH))
-        connections = truth or self._filled(wiring.topic(graph.ODOM))
+        truth = self._connections_with_messages(wiring.topic(graph.GROUND_TRUTH))
+        connections = truth or self._connections_with_messages(wiring.topic(graph.ODOM))
         self._odometry |= dict.fromkeys(connections, (wiring.spec, wiring.drifts and not truth))
 
     def _find_clocks(self) -> int:
-        """Give the first tick that they tell."""
-        bag, tellers = self.bag, {*self._filled(graph.CLOCK), *self._odometry}
-        first = next(bag.messages(each for each in bag.connections if each.id in tellers), None)
+        """Find the connections in simulated time; return their first tick, or 0 without any."""
+        bag = self.bag
+        timed = {*self._connections_with_messages(graph.CLOCK), *self._odometry}
+        first = next(bag.messages(each for each in bag.connections if each.id in timed), None)
         if first is None or (seconds := _seconds(bag.decode(first[0], first[2]))) > _WALL_TIME:
             return 0
-        self._clocks = tellers
+        self._clocks = timed
         return self._tick(seconds)
 
     def _survey(self) -> int:
-        """Read it once for its faults and its lead-ins, and give its last tick."""
+        """Read the bag once to warn of its faults and fill the lead-ins; return its last tick."""
         last = 0
-        for tick, event in self._events(telling=True):
+        for tick, event in self._events(warn=True):
             last = max(last, tick)
             if isinstance(event, Action):
                 if event.vehicle in self._lead_ins:
@@ -113,22 +119,27 @@ class ForeignRecording(Recording):
         return last
 
     def starts(self, environment: Environment, last_tick: int) -> Starts:
-        starts, stages = Starts(last_tick), [environment, *self._unchanged(environment)]
+        """Plan each vehicle's start from its odometry, since the bag may have begun late."""
+        starts, environments = (
+            Starts(last_tick),
+            [environment, *self._unchanged_environments(environment)],
+        )
         for spec in self.scene.fleet:
             if (lead_in := self._lead_ins.get(spec.name)) and lead_in.samples:
-                StartPlanner(spec.name, lead_in, stages, starts).plan(bool(self._clocks))
+                StartPlanner(spec.name, lead_in, environments, starts).plan(bool(self._clocks))
             elif not spec.driver:
+                begins = self._first_tick / self.scene.clock.rate
                 starts.lines.append(
                     f"{spec.name} starts as the scene says, since the bag has no odometry of it; "
-                    f"where it was at t = {self._first / self.scene.clock.rate:g} s, when the bag "
+                    f"where it was at t = {begins:g} s, when the bag "
                     "begins, and what it had been told are unknown"
                 )
         return starts
 
-    def _unchanged(self, environment: Environment) -> list[Environment]:
-        """The scene without the options that change a motion, if there are any.
+    def _unchanged_environments(self, environment: Environment) -> list[Environment]:
+        """Return the environment without the options that change the motion, if any were given.
 
-        Those may ask a question of the bag, or repeat the flags of the run that it is from.
+        Such options may be a what-if for the replay, or may repeat the flags of the recorded run.
         """
         options = self._options
         wiring = {
@@ -148,6 +159,7 @@ class ForeignRecording(Recording):
             return []
 
     def _check_commands(self, fleet: list[RosNames]) -> None:
+        """Refuse a bag that has no commands for the scene, and warn of each vehicle with none."""
         commanded = {spec.name for readers in self._readers.values() for spec, _ in readers}
         silent = [each for each in fleet if each.commands() and each.spec.name not in commanded]
         if not commanded and (silent or not self._odometry):
@@ -168,9 +180,15 @@ class ForeignRecording(Recording):
     def _tick(self, seconds: float) -> int:
         return math.floor(seconds * self.scene.clock.rate + 1e-4)
 
-    def _events(self, telling: bool = False) -> Iterator[tuple[int, Action | _Odometry | None]]:
-        """Nearly in the order of their ticks."""
-        bag, now, latest = self.bag, self._first, dict.fromkeys(self._clocks, 0)
+    def _events(self, warn: bool = False) -> Iterator[tuple[int, Action | _Odometry | None]]:
+        """Yield commands and odometry with their ticks, nearly in the order of those.
+
+        None stands for a tick that only shows how far time has come. With `warn`, faults are
+        logged.
+        """
+        bag = self.bag
+        now = self._first_tick
+        latest = dict.fromkeys(self._clocks, 0)  # the last tick on each connection
         wanted = {*self._clocks, *self._odometry, *self._readers}
         chosen = [each for each in bag.connections if each.id in wanted]
         yield now if self._clocks else self._tick((bag.end - bag.start) / 1e9), None
@@ -181,7 +199,7 @@ class ForeignRecording(Recording):
             if connection.id in self._clocks:
                 tick = self._tick(_seconds(message))
                 if tick < latest[connection.id]:
-                    if telling:
+                    if warn:
                         seconds = now / self.scene.clock.rate
                         _log.warning("%s: ends at %g s, where its time is reset", bag.path, seconds)
                     return
@@ -196,10 +214,11 @@ class ForeignRecording(Recording):
                     kind, values = read(message, spec.rig)
                     yield now, Action(kind, spec.name, [float(each) for each in values])
                 except InputError as error:
-                    if telling and self._repeats.allows():
+                    if warn and self._throttle.allows():
                         _log.warning("%s: %s", connection.topic, error)
 
     def ticks(self) -> Iterator[Tick]:
+        """Yield the ticks in order, holding back enough of them for topics that lag."""
         waiting, done = dict[int, Tick](), -1
         for number, event in self._events():
             if event is None or number <= done:
@@ -209,7 +228,7 @@ class ForeignRecording(Recording):
                 tick.late.append(event)
             elif self._clocks and not event.drifts:
                 tick.states.append(event.state())
-            if len(waiting) > 2 * _DISORDER * self.scene.clock.rate + 2:
+            if len(waiting) > 2 * _MOST_LAG * self.scene.clock.rate + 2:
                 for done in sorted(waiting)[: len(waiting) // 2]:
                     yield waiting.pop(done)
         yield from (waiting[number] for number in sorted(waiting))

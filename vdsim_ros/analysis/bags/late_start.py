@@ -1,4 +1,4 @@
-"""Where each vehicle of a replay starts, if the bag's recorder may have missed its first commands.
+"""Decide where each vehicle of a replay starts, if the bag may lack its first commands.
 
 The vehicle is first driven from the scene's start. If that agrees with its odometry, nothing was
 missed and it is left alone. Otherwise it is placed in the recorded motion.
@@ -20,28 +20,30 @@ from vdsim_ros.sim.actions import Action
 from vdsim_ros.sim.environment.environment import Environment
 
 _ROUNDING = 1e-6  # m and m/s; errors up to this are those of another processor
-_SURPRISE = 0.1  # m/s; a placed vehicle that is further off has had commands that were missed
-_EXPLAINED = 0.01  # of the squared errors may remain, if a missed command is what caused them
+_MOST_SPEED_ERROR = (
+    0.1  # m/s; a placed vehicle that is further off has had commands that were missed
+)
+_EXPLAINED = 0.01  # share of the squared errors that may remain, if a missed command caused them
 _UNITS = {"steer": " rad", "speed": " m/s"}
 
 
 @dataclass
 class Starts:
-    """How a replay departs from the scene's start, and what the user is told of it."""
+    """How a replay departs from the scene's start, and the messages that explain it."""
 
     last_tick: int
-    """That of the replay."""
+    """The last tick of the replay."""
     actions: dict[int, list[Action]] = field(default_factory=dict)
-    """By the tick at which they act, before its states are taken."""
+    """The added actions by their tick. They act before that tick's states are taken."""
     placed: dict[str, int] = field(default_factory=dict)
     """The tick at which each vehicle is last placed. Its states are compared after that."""
     complete_at: int = 0
     """The tick from which no vehicle is absent."""
     estimated: bool = False
-    """Something was estimated, so the replay cannot be exact."""
+    """Whether something was estimated, so that the replay cannot be exact."""
     lines: list[str] = field(default_factory=list)
     hints: list[str] = field(default_factory=list)
-    """Lines that are said only if the replay then differs from the bag."""
+    """Lines that are shown only if the replay then differs from the bag."""
 
 
 def _agrees(errors: Doubles) -> bool:
@@ -53,12 +55,18 @@ def _listed(commands: Commands) -> str:
 
 
 class StartPlanner:
-    """It plans for one vehicle, and tries it on each of the `stages` that the bag may be from."""
+    """The planner of one vehicle's start, which adds what it decides to `starts`.
+
+    It tries the vehicle in each of the environments `stages` that the bag may have been recorded
+    in.
+    """
 
     def __init__(
         self, name: str, lead_in: LeadIn, stages: Sequence[Environment], starts: Starts
     ) -> None:
-        self._name, self._lead_in, self._starts = name, lead_in, starts
+        self._name = name
+        self._lead_in = lead_in
+        self._starts = starts
         self._trials = [
             StartTrial(spec, environment, lead_in)
             for environment in stages
@@ -66,10 +74,14 @@ class StartPlanner:
             if spec.name == name
         ]
         self._placement: tuple[StartTrial, Sample, StartEstimate] | None = None
-        self._told: list[tuple[int, Action]] = []
+        self._estimated_commands: list[tuple[int, Action]] = []
         """The commands that were estimated for a vehicle that is not placed."""
 
     def plan(self, in_simulated_time: bool) -> None:
+        """Leave the vehicle at the scene's start, add missed commands, or place it.
+
+        `in_simulated_time` says whether the bag's ticks count from the scene's time 0.
+        """
         lead_in, first = self._lead_in, self._lead_in.samples[0]
         if self._trials[0].car.spec.driver:
             self._check_script(first)
@@ -77,7 +89,9 @@ class StartPlanner:
         commanded = lead_in.sample_from(lead_in.commands[0][0]) if lead_in.commands else None
         if self._agreeing(first):
             if commanded and not self._agreeing(commanded):
-                self._catch_up("missed its first commands, or is of another scene")
+                self._place_after_commands_begin(
+                    "missed its first commands, or is of another scene"
+                )
             elif commanded:
                 self._look_for_missed_commands(commanded)
         elif first.tick or not in_simulated_time:  # nothing is missed before time 0
@@ -87,13 +101,13 @@ class StartPlanner:
         self._check_later_topics()
 
     def _check_later_topics(self) -> None:
-        """Where another topic begins, its first messages may have been missed too."""
+        """Check each command topic that begins later, whose first messages may be missing too."""
         lead_in = self._lead_in
         for kind, tick in lead_in.first_heard.items():
             begun = self._placement[1].tick if self._placement else lead_in.commands[0][0]
             if not begun < tick < self._starts.last_tick:
                 continue
-            if (sample := lead_in.sample_from(tick)) and self._surprises(sample):
+            if (sample := lead_in.sample_from(tick)) and self._departs_from(sample):
                 self._place(sample, f"may have missed its first `{kind}`", absent=False)
             else:
                 self._starts.hints.append(
@@ -101,8 +115,8 @@ class StartPlanner:
                     "recorder may have missed some before that"
                 )
 
-    def _surprises(self, sample: Sample) -> bool:
-        """Whether the start that is planned so far leads to another motion than the recorded."""
+    def _departs_from(self, sample: Sample) -> bool:
+        """Tell whether the start that is planned so far misses this sample's velocities."""
         trials = self._trials
         if self._placement:
             trial, first, fit = self._placement
@@ -110,21 +124,24 @@ class StartPlanner:
             trials = [trial]
         else:
             for trial in trials:
-                trial.restart(self._told)
-        return all(np.abs(each.errors_at(sample)[3:]).max() > _SURPRISE for each in trials)
+                trial.restart(self._estimated_commands)
+        return all(np.abs(each.errors_at(sample)[3:]).max() > _MOST_SPEED_ERROR for each in trials)
 
     def _seconds(self, tick: int) -> str:
         return f"t = {tick / self._lead_in.rate:g} s"
 
     def _from_the_start(self, samples: Sequence[Sample]) -> list[Doubles]:
+        """Return each trial's errors at the samples, when it is driven from the scene's start."""
         for trial in self._trials:
             trial.restart()
         return [trial.errors_along(samples) for trial in self._trials]
 
     def _agreeing(self, sample: Sample) -> bool:
+        """Tell whether any trial reaches this sample from the scene's start."""
         return any(map(_agrees, self._from_the_start([sample])))
 
     def _check_script(self, first: Sample) -> None:
+        """Add a message if a scripted driver does not bring the vehicle to its first sample."""
         if first.tick and not self._agreeing(first):
             apart = math.hypot(*self._from_the_start([first])[0][:2])
             self._starts.lines.append(
@@ -133,29 +150,36 @@ class StartPlanner:
                 "of a teleport, a collision or another scene before that"
             )
 
-    def _when_all_are_heard(self) -> Sample:
-        """A recorder finds a controller's topics one by one."""
-        lead_in, heard = self._lead_in, self._lead_in.first_heard.values()
-        begun = max(min(heard), lead_in.samples[0].tick)
-        last = max(tick for tick in heard if tick <= begun + DISCOVERY * lead_in.rate)
+    def _once_all_topics_begun(self) -> Sample:
+        """Return the sample at which the command topics that begin together have all begun.
+
+        A recorder discovers a controller's topics one by one.
+        """
+        lead_in, first_ticks = self._lead_in, self._lead_in.first_heard.values()
+        begun = max(min(first_ticks), lead_in.samples[0].tick)
+        last = max(tick for tick in first_ticks if tick <= begun + DISCOVERY * lead_in.rate)
         return lead_in.sample_from(last) or lead_in.samples[-1]
 
-    def _catch_up(self, cause: str) -> None:
-        """Place it once its commands are heard, unless that would leave nothing to compare."""
-        if (sample := self._when_all_are_heard()).tick < self._starts.last_tick:
+    def _place_after_commands_begin(self, cause: str) -> None:
+        """Place the vehicle once its commands are in the bag, unless nothing is left to compare."""
+        if (sample := self._once_all_topics_begun()).tick < self._starts.last_tick:
             self._place(sample, cause, absent=False)
 
     def _join_under_way(self, first: Sample, commanded: Sample | None) -> None:
+        """Place a vehicle that had already moved when the bag began."""
         cause = "began after it had moved"
         if commanded and commanded.tick <= first.tick + DISCOVERY * self._lead_in.rate:
-            self._place(self._when_all_are_heard(), cause, absent=True)
+            self._place(self._once_all_topics_begun(), cause, absent=True)
             return
         self._place(first, cause, absent=True, end=commanded.tick if commanded else math.inf)
-        if commanded and self._surprises(commanded):
-            self._catch_up("may have missed commands")
+        if commanded and self._departs_from(commanded):
+            self._place_after_commands_begin("may have missed commands")
 
     def _look_for_missed_commands(self, commanded: Sample) -> None:
-        """A steering angle or a gear that was sent to a standing vehicle shows once it moves."""
+        """Estimate commands that the vehicle got at rest, and add them if they explain its motion.
+
+        A steering angle or a gear that was sent to a standing vehicle shows only once it moves.
+        """
         following = self._lead_in.following(commanded, math.inf)
         unchanged = self._from_the_start(following)
         if any(map(_agrees, unchanged)):
@@ -163,8 +187,8 @@ class StartPlanner:
         fitters = [StartFitter(trial, commanded, following) for trial in self._trials]
         fit = min((each.for_telling() for each in fitters), key=lambda each: each.cost)
         if fit.estimated and fit.cost < _EXPLAINED * min(each @ each for each in unchanged):
-            self._told = fitters[0].timed(fit.estimated)
-            for tick, action in self._told:
+            self._estimated_commands = fitters[0].timed(fit.estimated)
+            for tick, action in self._estimated_commands:
                 self._starts.actions.setdefault(tick, []).append(action)
             self._starts.estimated = True
             self._starts.lines += [
@@ -174,7 +198,7 @@ class StartPlanner:
             ]
 
     def _place(self, sample: Sample, cause: str, absent: bool, end: float = math.inf) -> None:
-        """The fit is to the odometry before the tick `end`."""
+        """Place the vehicle at a sample, fitted to the odometry that follows before tick `end`."""
         following = self._lead_in.following(sample, end)
         fits = {each: StartFitter(each, sample, following).for_placing() for each in self._trials}
         trial, fit = min(fits.items(), key=lambda each: each[1].cost)
@@ -183,7 +207,10 @@ class StartPlanner:
         self._placement = trial, sample, fit
 
     def _add_placement(self, sample: Sample, fit: StartEstimate, absent: bool) -> None:
-        """An `absent` vehicle is not active before, since nothing is known of where it was."""
+        """Add the actions that place the vehicle.
+
+        An `absent` vehicle is inactive until then, since nothing is known of where it was.
+        """
         name, starts = self._name, self._starts
         actions = starts.actions.setdefault(sample.tick, [])
         if absent and sample.tick:

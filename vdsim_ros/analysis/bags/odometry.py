@@ -1,4 +1,4 @@
-"""A vehicle's odometry in a bag, as the motion of its rear axle."""
+"""A vehicle's odometry messages in a bag, converted to the motion of its rear axle."""
 
 import math
 from typing import Any, NamedTuple
@@ -15,19 +15,20 @@ _WEIGHTS = np.array([1, 1, 10, 1, 1, 10])  # an angle counts as the offset that 
 
 
 class Sample(NamedTuple):
-    """One message. Its `motion` has the fields of the kernel's `Motion` that the message tells."""
+    """The content of one odometry message, at its tick."""
 
     tick: int
     motion: dict[str, float]
+    """Those fields of the kernel's `Motion` that the message gives."""
     reckoned_yaw_rate: float | None = None
-    """Only odometry that drifts has one. It comes from the steering, and leaves out any slip."""
+    """The yaw rate of odometry that drifts, which comes from the steering and ignores slip."""
 
     @property
     def drifts(self) -> bool:
         return self.reckoned_yaw_rate is not None
 
     def errors(self, car: Car) -> Doubles:
-        """How far the vehicle is from this in x, y, yaw, vx, vy and yaw rate, in m and m/s."""
+        """Return the vehicle's errors in x, y, yaw, vx, vy and yaw rate, scaled to m and m/s."""
         body, odometer = car.state.outputs.body, car.state.outputs.odometer
         if self.reckoned_yaw_rate is None:
             theirs = [self.motion[name] for name in _COMPARED]
@@ -48,9 +49,10 @@ def _numbers(vector: Any, axes: str = "xyz") -> Doubles:
 def sample_of(
     tick: int, odometry: Any, spec: VehicleSpec, drifts: bool, simulated: bool
 ) -> Sample | None:
-    """Give None for a message with no valid pose or twist.
+    """Convert an `Odometry` message, or return None if it has no valid pose or twist.
 
-    Height and attitude are taken only if it is `simulated`, and so belongs to the scene's ground.
+    Height and attitude are taken only if the message is `simulated`, and so belongs to the scene's
+    ground. Odometry that `drifts` gives only x, y, yaw and the speed.
     """
     pose, twist = odometry.pose.pose, odometry.twist.twist
     position, quaternion = _numbers(pose.position), _numbers(pose.orientation, "wxyz")

@@ -2,7 +2,7 @@
 
 A teleport leaves a vehicle driving straight with its controls released. Here it is also held in the
 recorded motion for a while, outside of the world's time, so that its steering, gear, tires and
-suspension take up what that motion asks of them.
+suspension settle to that motion.
 """
 
 import math
@@ -23,10 +23,10 @@ from vdsim_ros.spec.scene.keys import Start
 from vdsim_ros.spec.vehicle.levels import SPATIAL
 
 PLACE = "place"
-"""Its values are the arguments of `place` that follow the vehicle."""
+"""The action's kind. Its values are the arguments of `place` that follow the vehicle."""
 
 Commands = Sequence[tuple[str, Sequence[float]]]
-"""Each is a kind of command, with its numbers."""
+"""A list of commands, each as its kind and its numbers."""
 Gearbox = tuple[int, float]
 """A gear, and the recent peak of the throttle, which keeps the gearbox from shifting up."""
 
@@ -41,9 +41,9 @@ _HEADROOM = 0.5  # m above the recorded height, below which a mesh's storey is l
 def place(
     car: Car, motion: Mapping[str, float], commands: Commands, gearbox: Gearbox | None
 ) -> None:
-    """Put it into `motion` as if it had long been given `commands`, which stay in force.
+    """Put a vehicle into `motion` as if it had long been given `commands`, which stay in force.
 
-    `motion` has fields of `Motion`, and at least x, y, yaw and vx.
+    `motion` has fields of the kernel's `Motion`, and at least x, y, yaw and vx.
     """
     state, ticks = car.state, car.state.ticks + car.state.epoch
     below = motion["z"] + _HEADROOM if "z" in motion else None
@@ -62,7 +62,7 @@ def place(
 def _hold(
     car: Car, motion: Mapping[str, float], commands: Commands, gearbox: Gearbox | None
 ) -> None:
-    """Drive whole ticks, and return to the motion after each control period."""
+    """Drive whole ticks, and put the vehicle back into the motion after each control period."""
     state, timing = car.state, car.params.timing
     periods, rate = timing.controls_per_tick, timing.rate
     fields = np.array([state.now.base + Motion.FIELDS[name][1] for name in motion])
@@ -83,7 +83,7 @@ def _hold(
 
 
 def _return_to(car: Car, fields: NDArray[np.intp], values: Doubles, speed: float) -> None:
-    """The speed controller must not take the jump in speed for a force."""
+    """Write the motion's values, so that the speed controller sees no jump in speed."""
     car.state.driver.last_speed += speed - car.state.now.vx
     car.memory[fields] = values
 
@@ -94,7 +94,7 @@ def _give(car: Car, commands: Commands) -> None:
 
 
 def apply_placement(world: World, action: Action) -> None:
-    """Carry out the action, and tell the world's listeners of it as `World.apply` does."""
+    """Carry out the action, and pass it to the world's listeners as `World.apply` does."""
     place(world.car(action.vehicle), **action.values)
     for listener in world.listeners:
         listener(action)

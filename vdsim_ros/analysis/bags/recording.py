@@ -1,4 +1,4 @@
-"""A bag as what acted on a run, and what came of it, tick by tick."""
+"""A bag as the actions that drove a run and the states that resulted, tick by tick."""
 
 import json
 import logging
@@ -30,16 +30,21 @@ _log = logging.getLogger(__name__)
 
 
 class State(NamedTuple):
+    """The recorded values of some of one vehicle's signals, at one tick."""
+
     vehicle: str
     signals: tuple[str, ...]
     values: Doubles
     at_base: bool = False
-    """Of the base frame that odometry follows, which need not be at the rear axle."""
+    """Whether the values are of the odometry's base frame, which need not be at the rear axle."""
 
 
 @dataclass
 class Tick:
-    """In this order. Its number counts through any reset. A `spawn` holds a `VehicleSpec`."""
+    """What a bag holds for one tick: `early` actions, then `states`, then `late` actions.
+
+    `number` goes on counting through any reset. The values of a `spawn` are a `VehicleSpec`.
+    """
 
     number: int
     early: list[Action] = field(default_factory=list)
@@ -48,22 +53,29 @@ class Tick:
 
 
 class Recording(ABC):
+    """A bag that can be replayed, with the scene to replay it in."""
+
     bag: BagReader
     scene: Scene
     last_tick: int
     other_build: str | None = None
+    """The build that made the bag, if it is known and is not this one."""
 
     def starts(self, environment: Environment, last_tick: int) -> Starts:
-        """Say how the vehicles come to be where the bag finds them, if not by the scene's start."""
+        """Return how the vehicles get to where the bag finds them, if not by the scene's start."""
         return Starts(last_tick)
 
     @abstractmethod
     def ticks(self) -> Iterator[Tick]:
-        """Those that hold something, in order."""
+        """Yield the ticks that hold an action or a state, in order."""
 
 
 class OwnRecording(Recording):
-    """One that `--bag` made. It is read once beforehand, so that its faults are told first."""
+    """A bag that `--bag` made, which has a journal of every action.
+
+    Construction reads the journal once, so that its faults are reported before the replay starts.
+    `scene` replaces the bag's own.
+    """
 
     def __init__(self, bag: BagReader, scene: str | None, options: Options) -> None:
         first = next(bag.messages(bag.on(journal.RUN)), None)
@@ -80,11 +92,12 @@ class OwnRecording(Recording):
             place = Source(None, f"{bag.path}: {journal.RUN.name}", bag.folder.absolute())
             source = parse_yaml(about["scene"], place)
         self.bag, self._source, self._options = bag, source, options
-        self._rate, self._signals = float(about["rate"]), tuple(about["signals"])
+        self._rate = float(about["rate"])
+        self._signals = tuple(about["signals"])
         self.other_build = None if about["build"] == journal.build() else about["build"]
         self._spawns, commanded, scripted, end = self._survey()
-        self._own = {each["name"].content for each in source["fleet"].content or ()}
-        loaded = self._load(source, self._spawns - self._own)
+        self._scene_vehicles = {each["name"].content for each in source["fleet"].content or ()}
+        loaded = self._load(source, self._spawns - self._scene_vehicles)
         self.scene = loaded if scene else replace(loaded, name=about["name"])
         if loaded.clock.rate != self._rate:
             raise InputError(
@@ -104,6 +117,7 @@ class OwnRecording(Recording):
 
     @staticmethod
     def _json(bag: BagReader, connection: Connection, data: bytes, *keys: str) -> dict[str, Any]:
+        """Return these keys of a message that holds JSON, or raise that the bag is damaged."""
         try:
             content = json.loads(bag.decode(connection, data).data)
             return {key: content[key] for key in keys}
@@ -111,6 +125,7 @@ class OwnRecording(Recording):
             raise bag.damaged(connection.topic) from None
 
     def _entry(self, connection: Connection, data: bytes) -> tuple[int, int, bool, Action]:
+        """Return a journal entry's number, its tick, whether it is early, and its action."""
         keys = "number", "tick", "early", *Action._fields
         number, tick, early, *action = self._json(self.bag, connection, data, *keys).values()
         return number, tick, early, Action(*action)
@@ -119,7 +134,11 @@ class OwnRecording(Recording):
         return round(when * self._rate / 1e9)
 
     def _survey(self) -> tuple[set[str], set[str], bool, int | None]:
-        """Who was spawned and commanded, whether a driver was spawned, and the last tick."""
+        """Read through the journal, and refuse it if actions are missing.
+
+        The result is the names of the spawned vehicles, those of the commanded ones, whether any
+        was spawned with a driver, and the last tick, which is None if the journal has no end.
+        """
         spawns, commanded, scripted, end, count, highest = set(), set(), False, None, 0, -1
         for connection, _, data in self.bag.messages(self.bag.on(journal.ACTIONS)):
             number, tick, _, action = self._entry(connection, data)
@@ -156,14 +175,14 @@ class OwnRecording(Recording):
             yield tick
 
     def _load(self, source: Source, absent: set[str]) -> Scene:
-        """Less the settings for vehicles that are not in this fleet."""
+        """Load a scene with the options, but without the settings for the `absent` vehicles."""
         settings = self._options.settings
         kept = {key: settings[key] for key in settings if key.partition(".")[0] not in absent}
         return load_scene(source, replace(self._options, settings=kept))
 
     def _spawned(self, entry: Any) -> VehicleSpec:
-        """With the options applied to it too."""
+        """Resolve the fleet entry of a spawned vehicle, with the options applied to it too."""
         fleet = from_python([entry], Source(None, f"{self.bag.path}: spawn", self.bag.folder))
         keys = {key: each for key, each in self._source.entries().items() if key != "expect"}
         source = replace(self._source, content=keys | {"fleet": fleet})
-        return self._load(source, (self._own | self._spawns) - {entry["name"]}).fleet[0]
+        return self._load(source, (self._scene_vehicles | self._spawns) - {entry["name"]}).fleet[0]

@@ -1,4 +1,4 @@
-"""Simulating a recorded run again."""
+"""Simulate a recorded run again, and report where it differs from the bag."""
 
 import logging
 import math
@@ -27,7 +27,7 @@ _log = logging.getLogger(__name__)
 
 
 def open_recording(bag: BagReader, scene: str | None, options: Options) -> Recording:
-    """`scene` replaces the bag's own."""
+    """Read a bag by its journal, or by its topics if it has none. `scene` replaces its own."""
     if not any(each.msgcount for each in bag.connections):
         raise InputError(f"{bag.path}: holds no messages; it is truncated, or nothing was recorded")
     ours = bag.on(journal.RUN) and bag.on(journal.ACTIONS)
@@ -35,7 +35,11 @@ def open_recording(bag: BagReader, scene: str | None, options: Options) -> Recor
 
 
 class Replay:
-    """`until` is in seconds from the start of the bag. `output` is where its results will go."""
+    """One replay of a recording, and its comparison with the recorded states.
+
+    `until` is in seconds from the start of the bag. `output` is the folder that the results will go
+    to, which must not hold the bag. `tolerance` is that of `ReplayComparison`.
+    """
 
     def __init__(
         self,
@@ -44,7 +48,8 @@ class Replay:
         tolerance: float = 0.0,
         output: Path | None = None,
     ) -> None:
-        self.recording, self.comparison = recording, ReplayComparison(tolerance)
+        self.recording = recording
+        self.comparison = ReplayComparison(tolerance)
         bag, rate = recording.bag, recording.scene.clock.rate
         if output and bag.folder.resolve().is_relative_to(output.resolve() / "bag"):
             raise InputError(f"{output}: holds the bag that is replayed; choose another folder")
@@ -54,7 +59,8 @@ class Replay:
                 f"--until: expected 0 to {length:g} s, as {bag.path} has, got {until:g}"
             )
         self.last_tick = recording.last_tick if until is None else whole_ticks(until * rate)
-        self._repeats, self._interrupted = WarningThrottle(math.inf), False
+        self._repeats = WarningThrottle(math.inf)
+        self._interrupted = False
         self._starts: Starts | None = None
 
     def plan_starts(self, world: World) -> Starts:
@@ -64,7 +70,10 @@ class Replay:
         return self._starts
 
     def check_end(self, world: World, period: int = 1) -> None:
-        """Refuse to end, after a whole number of periods, before every vehicle has started."""
+        """Raise an `InputError` if the replay would end before every vehicle has started.
+
+        It can end only at a multiple of `period` ticks.
+        """
         earliest = math.ceil(self.plan_starts(world).complete_at / period) * period
         if self.last_tick < earliest:
             raise InputError(
@@ -73,6 +82,7 @@ class Replay:
             )
 
     def _every_tick(self) -> Iterator[Tick]:
+        """Yield the recording's ticks, with empty ones in the gaps and endlessly after the last."""
         number = 0
         for tick in self.recording.ticks():
             yield from map(Tick, range(number, tick.number))
@@ -96,10 +106,11 @@ class Replay:
         show: Callable[[float], None],
         hand_over: bool = False,
     ) -> None:
-        """`show` is told each tick's number.
+        """Step the run's world through the recording, until its end or until `stopped` is true.
 
-        To `hand_over` is to end where a controller has just answered, and to leave that tick's
-        rows to whoever goes on.
+        `show` is called with each tick's number. With `hand_over`, the replay ends at a tick at
+        which a lockstep controller has just answered, and leaves that tick's rows to the caller to
+        log.
         """
         world, lockstep = run.world, run.world.scene.lockstep
         period = lockstep.ticks(world.scene.clock.rate) if lockstep and hand_over else 1
@@ -126,6 +137,7 @@ class Replay:
                     return
 
     def findings(self) -> list[str]:
+        """Return lines for the user on how the vehicles started and how the replay differs."""
         starts = self._starts or Starts(self.last_tick)
         lines = [*starts.lines, *self._differences()]
         lines += starts.hints if self.comparison.first else []

@@ -1,4 +1,4 @@
-"""Estimating what a vehicle had been told before a bag began, from how it moves on."""
+"""Estimate the commands that a vehicle had been given before a bag began, from its later motion."""
 
 import math
 from collections.abc import Callable
@@ -14,30 +14,34 @@ from vdsim_ros.analysis.bags.trial import StartTrial
 from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.sim.actions import Action
 
+# The kinds of command that set the steering, and those that set the drive.
 _STEERING = {"steer", "ackermann", "twist", "autoware"}
 _DRIVING = {"throttle", "ackermann", "twist", "autoware", "wheel_torques"}
 _STANDING = 0.01  # m/s
-_LIGHT_PEDAL = 0.1
-_DEMANDS = (0.0, 0.25, 0.5, 0.75, 1.0)
+_LIGHT_PEDAL = 0.1  # the first guess of a throttle that is unknown
+_DEMANDS = (0.0, 0.25, 0.5, 0.75, 1.0)  # the recent peaks of the throttle that are tried
 _STEP = 1e-3  # of a fitted value, for its derivative
 _NEGLIGIBLE = np.array([1e-5, 5e-3])  # a fitted steering angle and pedal that are taken for none
 _MOST_STEPS = 12
 
 
 class StartEstimate(NamedTuple):
-    """How to start a vehicle so that it follows its odometry."""
+    """A way to start a vehicle so that it follows its odometry."""
 
     cost: float
     """The sum of the squared errors that remain."""
     estimated: Commands
     """The commands that were in force although the bag does not have them."""
     commands: Commands = ()
-    """All of those to place it with."""
+    """All the commands to place the vehicle with, both known and estimated."""
     gearbox: Gearbox | None = None
 
 
 def _solve(errors: Callable[[Doubles], Doubles], guess: Doubles) -> Doubles:
-    """The solver sizes its steps by the values, which may be 0, so they are shifted to 1."""
+    """Return the values near `guess` with the least squared errors, and 0 for negligible ones.
+
+    The solver sizes its steps by the values, which may be 0, so they are shifted to 1.
+    """
     found = least_squares(
         lambda shifted: errors(guess + shifted - 1),
         np.ones(len(guess)),
@@ -50,22 +54,25 @@ def _solve(errors: Callable[[Doubles], Doubles], guess: Doubles) -> Doubles:
 
 
 class StartFitter:
-    """It fits to the samples that follow `first`.
+    """A fit of a vehicle's unknown commands at the sample `first` to the samples that follow.
 
-    Its values are a steering angle and then a signed pedal or a speed. The second is left out if
-    the bag has a command in force that sets the speed, the acceleration or the torques.
+    The fitted values are a steering angle, and then a signed pedal or a speed. The second is left
+    out if the bag has a command in force that sets the speed, the acceleration or the torques.
     """
 
     def __init__(self, trial: StartTrial, first: Sample, following: list[Sample]) -> None:
-        self._trial, self._first, self._following = trial, first, following
+        self._trial = trial
+        self._first = first
+        self._following = following
         self._known = [(each.kind, each.values) for each in trial.lead_in.in_force(first.tick)]
         self._kinds = {kind for kind, _ in self._known}
         speeds = (each.motion["vx"] for each in (first, *following))
         self._speed = next((each for each in speeds if abs(each) > _STANDING), 0.0)
-        """The first that it has once it moves, or 0 if it never does."""
+        """The vehicle's first speed once it moves, or 0 if it never does."""
         self._by_pedals = "pedals" in trial.car.spec.rig.commands
 
     def _guess(self) -> Doubles:
+        """Return the first values, with the steering angle of a turn without slip."""
         motion, parts = self._first.motion, self._trial.car.spec.parts
         yaw_rate = motion.get("yaw_rate", self._first.reckoned_yaw_rate or 0.0)
         curvature = yaw_rate / motion["vx"] if abs(motion["vx"]) > _STANDING else 0.0
@@ -78,6 +85,7 @@ class StartFitter:
         return np.array([steer, _LIGHT_PEDAL if self._by_pedals else self._speed])
 
     def _missing_drive(self, values: Doubles) -> Commands:
+        """Return the commands for gear, pedals or speed that the bag lacks."""
         reverse = [("gear", [-1.0])] * (self._speed < 0 and "gear" not in self._kinds)
         if self._kinds & _DRIVING:
             return reverse if self._kinds & {"throttle", "autoware"} else []
@@ -89,11 +97,15 @@ class StartFitter:
         return [*reverse, ("throttle", [min(max(value, 0.0), 1.0)])]
 
     def _missing(self, values: Doubles) -> Commands:
+        """Return all the commands that the bag lacks, for these fitted values."""
         steering = [] if self._kinds & _STEERING else [("steer", [float(values[0])])]
         return [*self._missing_drive(values), *steering]
 
     def _held(self, values: Doubles) -> Commands:
-        """Steering and throttle are fitted even if the bag has them, since they lag a command."""
+        """Return the commands to place the vehicle with.
+
+        Steering and throttle are fitted even if the bag has them, since they lag their commands.
+        """
         lagging = [("steer", [float(values[0])])]
         if "throttle" in self._kinds:
             lagging.append(("throttle", [float(values[1])]))
@@ -110,11 +122,12 @@ class StartFitter:
         )
 
     def _keeps(self, gearbox: Gearbox, values: Doubles) -> bool:
+        """Tell whether the gearbox is still in this gear once the vehicle has been placed."""
         self._trial.place(self._first, self._held(values), gearbox)
         return self._trial.car.state.gearbox.gear == gearbox[0]
 
     def _gearboxes(self, guess: Doubles) -> list[Gearbox | None]:
-        """Each gear that it may be in at this speed, with the least demand that holds it there."""
+        """Return each gear that is possible at this speed, with the least demand that holds it."""
         count = self._trial.car.params.drivetrain.ratios.count
         found: list[Gearbox | None] = []
         for gear in range(1, count + 1) if count > 1 and self._first.motion["vx"] > 0 else ():
@@ -124,8 +137,8 @@ class StartFitter:
         return found or [None]
 
     def for_placing(self) -> StartEstimate:
-        """Find how to place it in the motion of the first sample."""
-        if not self._speed:  # nothing shows what it was told
+        """Find the commands and the gear with which to place the vehicle at the first sample."""
+        if not self._speed:  # a vehicle that never moves shows nothing of its commands
             self._trial.place(self._first, self._known, None)
             errors = self._trial.errors_along(self._following)
             return StartEstimate(float(errors @ errors), [], self._known)
@@ -141,20 +154,20 @@ class StartFitter:
         return min(fits, key=lambda fit: fit.cost)
 
     def timed(self, commands: Commands) -> list[tuple[int, Action]]:
-        """Give the ticks at which a vehicle that is not placed gets these missed commands."""
+        """Return missed commands as actions with their ticks, for a vehicle that is not placed."""
         name, tick = self._trial.car.name, self._trial.lead_in.commands[0][0]
         return [
             (0 if kind in ("steer", "gear") else tick, Action(kind, name, list(values)))
             for kind, values in commands
         ]
 
-    def _errors_if_told(self, values: Doubles) -> Doubles:
+    def _errors_if_commanded(self, values: Doubles) -> Doubles:
         self._trial.restart(self.timed(self._missing(values)))
         return self._trial.errors_along(self._following)
 
     def for_telling(self) -> StartEstimate:
-        """Find the commands that it lacks, if it is driven from the scene's start."""
-        values = _solve(self._errors_if_told, self._guess())
-        errors = self._errors_if_told(values)
+        """Find the commands that the bag lacks, for a vehicle driven from the scene's start."""
+        values = _solve(self._errors_if_commanded, self._guess())
+        errors = self._errors_if_commanded(values)
         missed = [(kind, numbers) for kind, numbers in self._missing(values) if numbers[0]]
         return StartEstimate(float(errors @ errors), missed)

@@ -1,4 +1,4 @@
-"""Driving one vehicle through the first stretch of a bag, outside of any world."""
+"""Drive one vehicle through the first stretch of a bag, outside of any world."""
 
 from collections.abc import Iterable, Sequence
 
@@ -16,10 +16,11 @@ from vdsim_ros.spec.scene.keys import VehicleSpec
 
 
 class StartTrial:
-    """A vehicle that takes the bag's commands, and is compared with its odometry."""
+    """A vehicle that is given the bag's commands, and is compared with its odometry."""
 
     def __init__(self, spec: VehicleSpec, environment: Environment, lead_in: LeadIn) -> None:
-        self.car, self.lead_in = Car(spec, environment), lead_in
+        self.car = Car(spec, environment)
+        self.lead_in = lead_in
         self.car.on_trial = True  # so it logs no notices
         self.restart()
 
@@ -30,6 +31,7 @@ class StartTrial:
         self._commands = sorted([*added, *self.lead_in.commands], key=lambda each: each[0])
 
     def place(self, sample: Sample, commands: Commands, gearbox: Gearbox | None) -> None:
+        """Put the vehicle into a sample's motion, and give it the bag's commands in force then."""
         self.restart()
         place(self.car, sample.motion, commands, gearbox)
         for action in self.lead_in.in_force(sample.tick):
@@ -41,7 +43,7 @@ class StartTrial:
         self._tick = tick
 
     def errors_at(self, sample: Sample) -> Doubles:
-        """Drive on to the tick of the sample, which must not be past."""
+        """Drive on to the sample's tick, which must not be past, and return `Sample.errors`."""
         for tick, action in self._commands:
             if self._tick <= tick < sample.tick:
                 self._advance_to(tick)
@@ -50,4 +52,5 @@ class StartTrial:
         return sample.errors(self.car)
 
     def errors_along(self, samples: Sequence[Sample]) -> Doubles:
+        """Drive through the samples in turn, and return all their errors as one vector."""
         return np.concatenate([np.zeros(0), *map(self.errors_at, samples)])

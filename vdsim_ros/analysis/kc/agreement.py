@@ -1,4 +1,4 @@
-"""Where a vehicle's other parts say something else than its hardpoints do."""
+"""Warnings for keys of a vehicle's parts that disagree with what its hardpoints give."""
 
 import math
 from collections.abc import Iterator
@@ -10,18 +10,19 @@ from vdsim_ros.errors import InputError
 from vdsim_ros.sim.linkage.corner import AXLES, Axle, Corner, corner_of
 from vdsim_ros.spec.vehicle.parts import Parts
 
+# The differences that are tolerated.
 _CAMBER, _TOE = math.radians(0.1), math.radians(0.03)
-_ROLL_CENTRE, _ACKERMANN = 0.005, 0.1  # of the track; of ideal
+_ROLL_CENTRE = 0.005  # as a share of the track
+_ACKERMANN = 0.1  # as a share of ideal Ackermann
 
 
 def _of_corner(parts: Parts, axle: Axle, corner: Corner) -> Iterator[tuple[str, str, str]]:
-    """A key, its value, and what the hardpoints give."""
-    linkage, mounting, slot = (
-        corner.linkage,
-        geometry.Mounting.of(parts, axle),
-        f"suspension_{axle}",
-    )
-    suspension, design = getattr(parts, slot), linkage.solve(0.0)
+    """Yield each key that disagrees at one axle, with its value and that of the hardpoints."""
+    linkage = corner.linkage
+    mounting = geometry.Mounting.of(parts, axle)
+    slot = f"suspension_{axle}"
+    suspension = getattr(parts, slot)
+    design = linkage.solve(0.0)
     camber, toe = (float(each[0]) for each in geometry.alignment(linkage, design))
     for name, angle, tolerance in (("camber", camber, _CAMBER), ("toe", toe, _TOE)):
         if abs(angle - (written := getattr(suspension, name))) > tolerance:
@@ -43,6 +44,7 @@ def _of_corner(parts: Parts, axle: Axle, corner: Corner) -> Iterator[tuple[str, 
 
 
 def disagreements(parts: Parts) -> Iterator[str]:
+    """Yield a warning for each such key, and for each corner that L4 and L5 would refuse."""
     for axle in AXLES:
         try:
             corner = corner_of(parts, axle)

@@ -1,4 +1,4 @@
-"""Another program's table of results beside ours, solved at the same travels and racks."""
+"""Compare another program's K&C results with ours, solved at the same travel and rack movement."""
 
 import math
 import re
@@ -15,6 +15,8 @@ from vdsim_ros.formats.table import read_table
 from vdsim_ros.sim.linkage.corner import Linkage
 
 INPUTS = ("travel_mm", "rack_mm")
+"""The columns that say where the linkage stands. All others are results."""
+# Our name of each column, and a pattern of the headings that other programs give it.
 _SPELLINGS = {
     "travel_mm": r"(wheel_)?(travel|bump|jounce|heave)",
     "rack_mm": r"rack(_(travel|displacement|movement))?",
@@ -37,7 +39,7 @@ _UNITS = {
 
 @dataclass(frozen=True)
 class ColumnDifference:
-    """The largest in a column: ours less theirs, and where."""
+    """The largest difference in one column (ours minus theirs), and where it occurs."""
 
     column: str
     value: float
@@ -50,6 +52,7 @@ class ColumnDifference:
         return abs(self.value) <= self.tolerance
 
     def cells(self) -> list[str]:
+        """Return the texts of a table row under `HEADER`."""
         name, unit = LABELS[self.column]
         figures = f"{self.value:+.3g} {unit}", f"{self.tolerance:g} {unit}"
         return [name, *figures, f"{self.travel_mm:g}", f"{self.rack_mm:g}"]
@@ -60,11 +63,14 @@ HEADER = ("Quantity", "Largest difference", "Tolerance", "At travel (mm)", "At r
 
 @dataclass(frozen=True)
 class TableComparison:
+    """Another program's table, our values for the same rows, and how they differ."""
+
     path: Path
     theirs: Sweep
     ours: Sweep
     differences: list[ColumnDifference]
     ignored: list[str]
+    """The columns that were not compared."""
 
     @property
     def passed(self) -> bool:
@@ -72,7 +78,7 @@ class TableComparison:
 
 
 def _column_of(heading: str) -> tuple[str, float] | None:
-    """Our name for a column, and the factor to our unit."""
+    """Return our name for a heading and the factor to our unit, or None if it is unknown."""
     words = "_".join(re.findall(r"[a-z0-9]+", heading.replace("°", " deg")))
     for column, spelling in _SPELLINGS.items():
         units = _UNITS[column.rpartition("_")[2]]
@@ -83,7 +89,7 @@ def _column_of(heading: str) -> tuple[str, float] | None:
 
 
 def read_results(path: Path) -> tuple[Sweep, list[str]]:
-    """The columns that we know, and the headings of the others."""
+    """Return the known columns of a table, in mm and degrees, and the headings of the others."""
     table = read_table(path)
     columns: Sweep = {}
     ignored = []
@@ -106,13 +112,18 @@ def compare(
     tolerance_deg: float = 0.01,
     tolerance_mm: float = 0.05,
 ) -> TableComparison:
+    """Solve the linkage at each row of the table at `path`, and compare the results.
+
+    Without a `mounting`, the columns that need a vehicle, such as the scrub radius, are ignored.
+    """
     theirs, ignored = read_results(path)
     travel, rack = (theirs[name] / MM for name in INPUTS)
     try:
         linkage.require(travel, rack * linkage.part.signs[1])
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    ours, differences = curves(linkage, travel, rack, mounting), []
+    ours = curves(linkage, travel, rack, mounting)
+    differences = []
     for column in [name for name in theirs if name not in INPUTS]:
         if column not in ours:
             ignored.append(column)

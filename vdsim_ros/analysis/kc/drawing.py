@@ -1,4 +1,4 @@
-"""A linkage as lines in space, for any plotting library."""
+"""A linkage as 3D lines, which the K&C report and the workbench draw."""
 
 from itertools import combinations
 
@@ -13,7 +13,11 @@ from vdsim_ros.spec.vehicle.layouts import CENTRE, CHASSIS, RACK, UPRIGHT, On
 def outline(
     linkage: Linkage, travel: float = 0.0, rack: float = 0.0, radius: float | None = None
 ) -> dict[str, list[Array]]:
-    """Rows of [x, y, z] to join, by what they show; in metres from the wheel centre at design."""
+    """Return lines as rows of x, y and z, grouped by the kind of part that they show.
+
+    Lengths are in metres, and positions are from the wheel centre at design height. With a
+    `radius`, the wheel is included as a circle.
+    """
     layout, positions = linkage.layout, linkage.solve(travel, rack)
 
     def line(*points: On) -> Array:
@@ -33,7 +37,8 @@ def outline(
     lines["spring or strut"] = [line(*ends) for ends in {*struts, layout.spring} if ends]
     if radius:
         axle = positions.rotation[0] @ linkage.axle
-        forward, turn = unit(np.cross(axle, UP)), np.linspace(0, 2 * np.pi, 73)[:, None]
-        rim = np.cos(turn) * forward + np.sin(turn) * np.cross(forward, axle)
+        forward = unit(np.cross(axle, UP))
+        angles = np.linspace(0, 2 * np.pi, 73)[:, None]
+        rim = np.cos(angles) * forward + np.sin(angles) * np.cross(forward, axle)
         lines["wheel"] = [positions.hub + radius * rim]
     return {kind: found for kind, found in lines.items() if found}

@@ -1,4 +1,4 @@
-"""K&C sweeps as a folder of CSV files and a page of charts."""
+"""The output of `vdsim kc`: a CSV file for each sweep, and a page of charts."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -23,6 +23,7 @@ _CAPTIONS = {
     "rack": "Rack: its movement along y, at design height.",
 }
 _VIEWS = {"From behind": (1, 2), "From the left": (0, 2), "From above": (1, 0)}
+"""The coordinates that run across and up in each view of the linkage."""
 _COLUMNS = 4
 _LEAST_RANGE = 0.01  # so that rounding noise is drawn flat
 
@@ -32,7 +33,7 @@ def _axis_label(column: str) -> str:
 
 
 def design_rows(studies: Sequence[Study]) -> list[tuple[str, ...]]:
-    """Each quantity at design height, with a column for each corner, under a header."""
+    """Return a table of the quantities at design height: a header, and a column for each corner."""
     values: list[dict[str, float]] = []
     for study in studies:
         bump = study.sweeps["bump"]
@@ -123,6 +124,10 @@ def _show_study(page: Page, study: Study) -> None:
 
 
 def _show_comparison(page: Page, comparison: TableComparison) -> None:
+    """Add the table of differences, and charts along the travel and along the rack movement.
+
+    Each chart takes the rows in which the other of those two is nearest to 0.
+    """
     name, passed = comparison.path.name, comparison.passed
     page.heading(f"Compared with {name}")
     page.notice("Within tolerance" if passed else "Beyond tolerance", "good" if passed else "bad")
@@ -150,6 +155,7 @@ def _show_comparison(page: Page, comparison: TableComparison) -> None:
 def kc_page(
     title: str, studies: Sequence[Study], comparison: TableComparison | None = None
 ) -> Page:
+    """Return the page: the values at design height, any comparison, and each corner's charts."""
     page = Page("Kinematics and compliance", title)
     header, *rows = design_rows(studies)
     page.table(header, rows)
@@ -173,6 +179,7 @@ def write_folder(
     comparison: TableComparison | None,
     overwrite: bool,
 ) -> None:
+    """Write the CSV files and the page. The table that was compared with is never replaced."""
     files = {
         folder / f"{study.name}_{name}.csv": _csv(sweep)
         for study in studies

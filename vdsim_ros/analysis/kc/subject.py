@@ -1,4 +1,4 @@
-"""What `vdsim kc` is given: a vehicle, or one corner's hardpoints with or without a vehicle."""
+"""Load what `vdsim kc` is given, and sweep it: a vehicle, or one corner's hardpoints."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -21,17 +21,17 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
 
 @dataclass(frozen=True)
 class Study:
-    """One corner and its sweeps."""
+    """One corner, with its K&C sweeps by name."""
 
     name: str
-    """`front` or `rear`, or `corner` if it is on no vehicle."""
+    """This is `front` or `rear`, or `corner` if it is on no vehicle."""
     linkage: Linkage
     mounting: Mounting | None
     sweeps: dict[str, Sweep]
 
 
 def part_of_table(path: Path) -> Part:
-    """A CSV file of hardpoints, in the layout that their names suggest."""
+    """Return a kinematics part for a table of hardpoints, in the layout that its names suggest."""
     place = Source(None, str(path))
     part = Part(KINEMATICS, "", place.holding({"hardpoints": str(path)}))
     layout = likeliest_layout(part.body["hardpoints"].entries())
@@ -39,6 +39,7 @@ def part_of_table(path: Path) -> Part:
 
 
 def _lone_part(catalog: Catalog, target: str) -> Part | None:
+    """Return the kinematics part that `target` names, or None if it names a blueprint."""
     if target.lower().endswith(TABLE_SUFFIXES):
         return part_of_table(Path(target))
     reference = Source(target, "kc")
@@ -55,7 +56,12 @@ def studies(
     settings: Mapping[str, Source] | None = None,
     reach: tuple[float | None, float | None] = (None, None),
 ) -> list[Study]:
-    """`reach` is the travel and the rack movement (m) for a corner that is on no vehicle."""
+    """Sweep each corner of `target`, which is a blueprint, a kinematics part or a table.
+
+    A part or a table is mounted on `vehicle`, if that is given. `axle` chooses one axle, and
+    `settings` change keys. `reach` is the travel and the rack movement (m) for a corner that is on
+    no vehicle.
+    """
     catalog, overrides = Catalog(), Source(dict(settings or {}), "--set")
     part = _lone_part(catalog, target)
     if part and not vehicle:

@@ -1,4 +1,7 @@
-"""K&C sweeps as columns of numbers. A column's name ends in its unit, and `LABELS` spells it."""
+"""K&C sweeps as columns of numbers.
+
+A column's name ends in its unit, and `LABELS` has its title and unit as they are shown.
+"""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,9 +16,10 @@ from vdsim_ros.spec.vehicle.layouts import CENTRE
 from vdsim_ros.spec.vehicle.parts import Parts, Suspension
 
 Sweep = dict[str, Array]
-"""Its first column is the one that is swept."""
+"""Columns by name. The first is the one that is swept."""
 
 MM = 1e3
+"""The millimetres in a metre."""
 LABELS = {
     "travel_mm": ("Wheel travel", "mm"),
     "rack_mm": ("Rack movement", "mm"),
@@ -51,12 +55,12 @@ LABELS = {
     "ackermann_percent": ("Ackermann", "%"),
 }
 _STEPS = 20  # to each side of design
-_USUAL_TRAVEL, _USUAL_RACK = 0.15, 0.06  # of its size, where no vehicle says
+_USUAL_TRAVEL, _USUAL_RACK = 0.15, 0.06  # shares of the size of a linkage that is on no vehicle
 _TRAIL = 0.1  # of the tire's radius, for the range of the aligning moment
 
 
 def _span(low: float, high: float) -> Array:
-    """With 0 as the middle row."""
+    """Return values from `low` to `high`, with 0 as the middle one."""
     shares = np.arange(-_STEPS, _STEPS + 1) / _STEPS
     return np.where(shares < 0, -low, high) * shares
 
@@ -64,7 +68,11 @@ def _span(low: float, high: float) -> Array:
 def curves(
     linkage: Linkage, travel: ArrayLike, rack: ArrayLike, mounting: Mounting | None = None
 ) -> Sweep:
-    """One wheel at each travel and rack (m). Positions and `rack` keep the hardpoints' axes."""
+    """Return one wheel's geometry at each travel and rack movement (m).
+
+    Positions and `rack` are in the axes of the hardpoints as they were written. A `mounting` adds
+    the columns that need a vehicle.
+    """
     part = linkage.part
     rise, shift = (np.array(each, float) for each in np.broadcast_arrays(travel, rack))
     positions = linkage.solve(rise, shift * part.signs[1])
@@ -101,17 +109,22 @@ def _without(sweep: Sweep, *names: str) -> Sweep:
 
 
 def wheel_rate(linkage: Linkage, travel: Array, rate: float, preload: float) -> Array:
-    """The slope of the wheel's force, for the linear spring that makes it `rate` at design."""
-    compression, ratio, bend = linkage.spring_curve(travel)
+    """Return the wheel rate (N/m) at each travel (m), with a linear spring.
+
+    The spring is chosen so that the wheel rate is `rate` at design height, where the spring holds
+    the force `preload` (N) at the wheel.
+    """
+    compression, ratio, ratio_slope = linkage.spring_curve(travel)
     spring = linkage.linear_spring(rate, preload)
-    slope: Array = spring * ratio**2 + (preload + spring * compression) * bend
+    slope: Array = spring * ratio**2 + (preload + spring * compression) * ratio_slope
     return slope
 
 
 def bump_sweep(corner: Corner, mounting: Mounting, suspension: Suspension) -> Sweep:
-    """Both wheels together, from stop to stop."""
+    """Sweep both wheels together, from the droop stop to the bump stop."""
     linkage, travel = corner.linkage, _span(*corner.stops)
-    sweep, positions = curves(linkage, travel, 0.0, mounting), linkage.solve(travel)
+    sweep = curves(linkage, travel, 0.0, mounting)
+    positions = linkage.solve(travel)
     preload = mounting.load - suspension.unsprung_mass * GRAVITY
     sweep["wheel_rate_n_mm"] = wheel_rate(linkage, travel, suspension.spring_rate, preload) / MM
     braking, driving = geometry.anti_pitch(linkage, positions, mounting)
@@ -122,20 +135,24 @@ def bump_sweep(corner: Corner, mounting: Mounting, suspension: Suspension) -> Sw
 
 
 def roll_sweep(corner: Corner, mounting: Mounting) -> Sweep:
-    """The left wheel, with the right at the opposite travel. Positive roll lifts the left side."""
+    """Sweep the left wheel with the right at the opposite travel.
+
+    Positive roll lifts the body's left side.
+    """
     linkage, most = corner.linkage, min(map(abs, corner.stops))
     travel = _span(most, -most)
     positions = linkage.solve(travel)
     contact = geometry.contact_point(linkage, positions, mounting.radius)
     slope = geometry.path_slopes(positions, contact)[:, 1]
     # In the front view, as y + iz. The right wheel is the left one mirrored, in reverse order.
-    left, left_normal = mounting.track / 2 + contact[:, 1] + 1j * contact[:, 2], -1 + 1j * slope
+    left = mounting.track / 2 + contact[:, 1] + 1j * contact[:, 2]
+    left_normal = -1 + 1j * slope
     right, right_normal = -left[::-1].conj(), -left_normal[::-1].conj()
     ground = (left - right) / abs(left - right)
     crossing = (left_normal.conj() * right_normal).imag
     crossing[abs(crossing) < 1e-9] = np.nan  # parallel normals meet nowhere
     centre = left + left_normal * (((right - left).conj() * right_normal).imag / crossing)
-    centre = (centre - (left + right) / 2) * ground.conj()
+    centre = (centre - (left + right) / 2) * ground.conj()  # from mid-track, along the ground
     roll = -np.angle(ground, deg=True)
     camber, toe = np.degrees(geometry.alignment(linkage, positions))
     return {
@@ -151,7 +168,7 @@ def roll_sweep(corner: Corner, mounting: Mounting) -> Sweep:
 
 
 def steer_sweep(corner: Corner, mounting: Mounting) -> Sweep:
-    """The left wheel from lock to lock, at design height. Wheel angles leave out static toe."""
+    """Sweep the left wheel from lock to lock at design height. Angles leave out static toe."""
     linkage, steer = corner.linkage, _span(-corner.lock, corner.lock)
     rack = corner.rack(steer)
     left = linkage.heading(linkage.solve(0.0, rack))
@@ -167,7 +184,10 @@ def steer_sweep(corner: Corner, mounting: Mounting) -> Sweep:
 
 
 def force_sweeps(linkage: Linkage, mounting: Mounting) -> dict[str, Sweep]:
-    """The left wheel at design height, under forces up to its static load."""
+    """Sweep the lateral force, longitudinal force and aligning moment on the left wheel.
+
+    The wheel is at design height, and the forces reach its static load.
+    """
     part, force = linkage.part, _span(-mounting.load, mounting.load)
     moment = force * _TRAIL * mounting.radius
     camber, toe = geometry.alignment(linkage, linkage.solve(0.0))
@@ -189,7 +209,7 @@ def force_sweeps(linkage: Linkage, mounting: Mounting) -> dict[str, Sweep]:
 
 
 def axle_sweeps(parts: Parts, axle: Axle) -> dict[str, Sweep]:
-    """`bump`, `roll`, `steer` (at the front) and the three force sweeps."""
+    """Return the sweeps `bump`, `roll`, `steer` (at the front) and the three of `force_sweeps`."""
     corner, mounting = corner_of(parts, axle), Mounting.of(parts, axle)
     if corner is None:
         raise InputError(f"the vehicle has no hardpoints in kinematics_{axle}")
@@ -202,7 +222,11 @@ def axle_sweeps(parts: Parts, axle: Axle) -> dict[str, Sweep]:
 
 
 def _both_ways(linkage: Linkage, travel: float, rack: float, needed: bool) -> Array:
-    """Shares of the way, as far as the linkage goes."""
+    """Return shares from -1 to 1 of a travel and rack movement (m).
+
+    Where the linkage cannot reach an end, the shares stop at 90 % of its limit. If the whole range
+    is `needed`, that is an error instead.
+    """
     ends = []
     for sign in (-1.0, 1.0):
         reach = sign * travel, sign * rack * linkage.part.signs[1]
@@ -216,7 +240,10 @@ def _both_ways(linkage: Linkage, travel: float, rack: float, needed: bool) -> Ar
 def lone_sweeps(
     linkage: Linkage, travel: float | None = None, rack: float | None = None
 ) -> dict[str, Sweep]:
-    """`bump` and `rack` of a corner that is on no vehicle, this far (m) to each side."""
+    """Return the sweeps `bump` and `rack` of a corner that is on no vehicle.
+
+    `travel` and `rack` are the movements (m) to each side. By default they suit the linkage's size.
+    """
     most = travel or round(_USUAL_TRAVEL * linkage.size, 3)
     rise = most * _both_ways(linkage, most, 0.0, bool(travel))
     sweeps = {"bump": _without(curves(linkage, rise, 0.0), "rack_mm")}

@@ -1,1 +1,1 @@
-"""Lap times, and fitting a vehicle to a logger's laps."""
+"""Lap time simulation, and fitting a vehicle to the laps of a data logger."""

@@ -1,4 +1,4 @@
-"""Which accelerometer measures what, by comparison with the motion that GPS shows."""
+"""Find which of a log's accelerometers measures what, by comparison with the motion from GPS."""
 
 from dataclasses import dataclass
 
@@ -7,13 +7,17 @@ import numpy as np
 from vdsim_ros.analysis.laps.line import smoothed
 from vdsim_ros.formats.logs.telemetry import Series, Telemetry
 
-_RATE, _LEAST_CORRELATION = 10.0, 0.7
-_SHORTEST = 30.0  # s; less than that agrees by chance
+_RATE = 10.0  # Hz, at which the signals are compared
+_LEAST_CORRELATION = 0.7
+_SHORTEST = 30.0  # s; a shorter log may correlate by chance
 
 
 @dataclass(frozen=True)
 class Axis:
-    """reading = gain · acceleration + offset, with the acceleration forward or left in m/s²."""
+    """An accelerometer's column in a log, and its calibration.
+
+    reading = gain · acceleration + offset, with the acceleration forward or to the left in m/s².
+    """
 
     column: str
     gain: float
@@ -22,10 +26,10 @@ class Axis:
 
 
 def check_axes(log: Telemetry, fixes: Series) -> dict[str, Axis]:
-    """The columns that follow the `longitudinal` and the `lateral` acceleration, if any do."""
-    # Pauses are cut short, so that a day's log with long stops needs no more points.
-    moving = np.unique(np.floor(fixes.time / 5))
-    time = (5 * moving[:, None] + np.arange(0, 5, 1 / _RATE)).ravel()
+    """Return any accelerometers that follow the `longitudinal` and the `lateral` acceleration."""
+    # Only blocks of 5 s that have a fix are sampled, so a log's long pauses cost nothing.
+    blocks = np.unique(np.floor(fixes.time / 5))
+    time = (5 * blocks[:, None] + np.arange(0, 5, 1 / _RATE)).ravel()
     if len(time) < _SHORTEST * _RATE or not log.accelerometers:
         return {}
     width = _RATE * max(0.5, float(np.median(np.diff(fixes.time))))
@@ -41,12 +45,12 @@ def check_axes(log: Telemetry, fixes: Series) -> dict[str, Axis]:
         for name, series in log.accelerometers.items()
     }
     found: dict[str, Axis] = {}
-    for direction, truth in motion.items():
+    for direction, from_gps in motion.items():
         candidates = []
         for name, reading in readings.items():
-            if usable.sum() > _RATE and min(truth[usable].std(), reading.std()) > 1e-6:
-                gain, offset = np.polyfit(truth[usable], reading, 1)
-                correlation = abs(np.corrcoef(truth[usable], reading)[0, 1])
+            if usable.sum() > _RATE and min(from_gps[usable].std(), reading.std()) > 1e-6:
+                gain, offset = np.polyfit(from_gps[usable], reading, 1)
+                correlation = abs(np.corrcoef(from_gps[usable], reading)[0, 1])
                 candidates.append(Axis(name, float(gain), float(offset), float(correlation)))
         best = max(candidates, key=lambda axis: axis.correlation, default=None)
         if best and best.correlation >= _LEAST_CORRELATION:

@@ -1,4 +1,4 @@
-"""What was found in a log, in words."""
+"""Tables that tell the user what was found in a data logger's file."""
 
 from vdsim_ros.analysis.laps.session import LapSession
 from vdsim_ros.formats.logs.channels import unit_choices
@@ -7,6 +7,7 @@ _SENSES = {"lateral": ("right", "left"), "longitudinal": ("backward", "forward")
 
 
 def findings(session: LapSession) -> list[tuple[str, str]]:
+    """Return a label and a description for the format, each channel, the fixes and the laps."""
     log = session.log
     rows = [("format", f"{log.dialect}, {log.rows} rows over {log.duration:.1f} s")]
     for channel, column in log.columns.items():
@@ -35,7 +36,7 @@ def findings(session: LapSession) -> list[tuple[str, str]]:
 
 
 def lap_rows(session: LapSession) -> list[tuple[str, ...]]:
-    """With a header first."""
+    """Return a table of the session's laps, with a header first."""
     header: list[tuple[str, ...]] = [("Lap", "Start (s)", "Time (s)", "Length (m)", "State")]
     return header + [
         (

@@ -1,4 +1,4 @@
-"""Fitting a vehicle to a session's laps."""
+"""Fit a vehicle's parameters to the laps of a session."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -18,42 +18,54 @@ from vdsim_ros.sim.vehicle.lap_solver import Road, solve_lap
 from vdsim_ros.spec.vehicle.parts import Parts
 
 TRAIN, HOLDOUT = "train", "holdout"
-_POINTS, _LONGEST_STEP = 1000, 2.0
+_POINTS, _LONGEST_STEP = 1000, 2.0  # the line has at least so many points, at most so many m apart
 _FIRST_SMOOTHING = 0.3, 1.0  # s at the mean speed: of the path, and of its heights
-_RUNG = 1.5, 2.0  # from one smoothing to the next
-_OVERFITTED = 1.5
+_SMOOTHING_RATIO = 1.5, 2.0  # from one smoothing that is tried to the next, for the same two
+_OVERFITTED = 1.5  # a held-out error of this many times the training error is warned of
 _GEARING_MARGIN = 0.97  # keeps the log's top speed under the rev limit
 
 
 @dataclass(frozen=True)
 class Settings:
+    """The options of `vdsim lap fit`. What is left empty is chosen automatically."""
+
     train: Sequence[int] = ()
+    """The numbers of the laps to fit to, counted from 1."""
     holdout: Sequence[int] = ()
+    """The numbers of the laps that only test the fit."""
     parameters: Sequence[str] = ()
+    """The keys to fit, each as `KEY` or `KEY=LOW:HIGH`."""
     weights: Weights = field(default_factory=Weights)
     smoothing: float | None = None
+    """The standard deviation (m) of the path's smoothing."""
     tolerance: float = 1e-4
     iterations: int = 50
 
 
 @dataclass(frozen=True)
 class FitTrial:
-    """The best fit at one smoothing of path and heights, in metres."""
+    """The best fit at one smoothing of the line."""
 
     smoothing: tuple[float, float]
+    """The standard deviations (m) for the path and for its heights."""
     objective: Objective
     minimum: Minimum
 
 
 @dataclass(frozen=True)
 class Compared:
+    """A logged lap that the model is compared with, in the role `TRAIN` or `HOLDOUT`."""
+
     lap: TimedLap
     role: str
     trace: LapTrace
 
 
 def choose_laps(session: LapSession, settings: Settings) -> dict[int, str]:
-    """Left to itself it takes the clean laps, and holds out every third or else the last."""
+    """Return the role, `TRAIN` or `HOLDOUT`, of each lap that is used, by its number.
+
+    By default the clean laps are used. Every third is held out, or the last if there are only two.
+    """
     path, count = session.log.path, len(session.laps)
     train, holdout = list(settings.train), list(settings.holdout)
     if session.fixes is None:
@@ -78,16 +90,20 @@ def choose_laps(session: LapSession, settings: Settings) -> dict[int, str]:
 
 
 def _descend(cost: Callable[[int], float]) -> int:
-    """From rung 0, up or down for as long as the cost falls."""
+    """Step up or down from 0, by at most 5, for as long as the cost falls; return the best step."""
     best = 0
-    for way in (1, -1):
-        while abs(best + way) <= 5 and cost(best + way) < cost(best) * (1 - 1e-3):
-            best += way
+    for direction in (1, -1):
+        while abs(best + direction) <= 5 and cost(best + direction) < cost(best) * (1 - 1e-3):
+            best += direction
     return best
 
 
 class LapFit:
-    """Nothing of the held-out laps reaches the line, its smoothing, the events or the cost."""
+    """A fit of the `baseline` vehicle to a session, which is carried out on construction.
+
+    The fit is repeated at several smoothings of the driven line, and the one with the least cost is
+    kept. The held-out laps have no effect on the line, its smoothing, the events or the cost.
+    """
 
     def __init__(self, session: LapSession, baseline: Parts, settings: Settings) -> None:
         self.session, self.settings, self._baseline = session, settings, baseline
@@ -103,37 +119,40 @@ class LapFit:
             raise InputError(f"--smoothing: expected less than {length / 20:.3g} m for this lap")
 
         self.trials: dict[tuple[int, int], FitTrial] = {}
+        """The fits that were made, by their steps of smoothing for the path and the heights."""
         self._trial(0, 0)
-        heights = (
-            _descend(lambda rung: self._trial(0, rung).minimum.cost) if session.altitude else 0
-        )
-        path = 0 if settings.smoothing else _descend(lambda r: self._trial(r, heights).minimum.cost)
-        self.best = self._trial(path, heights)
+        height_step = path_step = 0
+        if session.altitude:
+            height_step = _descend(lambda step: self._trial(0, step).minimum.cost)
+        if not settings.smoothing:
+            path_step = _descend(lambda step: self._trial(step, height_step).minimum.cost)
+        self.best = self._trial(path_step, height_step)
         objective, x = self.best.objective, self.best.minimum.x
-        near = [self.trials.get((path + way, heights)) for way in (-1, 1)]
-        self.estimates: list[Estimate] = estimates(objective, x, [t.minimum.x for t in near if t])
-        self.parts, self.line, self.events = (
-            objective.parts(x),
-            objective.tracer.line,
-            objective.events,
-        )
+        neighbours = [self.trials.get((path_step + side, height_step)) for side in (-1, 1)]
+        other_fits = [trial.minimum.x for trial in neighbours if trial]
+        self.estimates: list[Estimate] = estimates(objective, x, other_fits)
+        self.parts = objective.parts(x)
+        self.line = objective.tracer.line
+        self.events = objective.events
         self._vehicle = objective.vehicle(x)
-        self.model, self.before = (
-            objective.model(self._vehicle),
-            objective.model(objective.vehicle(0 * x)),
-        )
+        self.model = objective.model(self._vehicle)
+        """The lap of the fitted vehicle."""
+        self.before = objective.model(objective.vehicle(0 * x))
+        """The lap of the baseline vehicle."""
         self.laps = [
             Compared(lap, roles[lap.number], objective.tracer.measured(session, lap))
             for lap in session.laps
             if lap.number in roles
         ]
 
-    def _trial(self, *rungs: int) -> FitTrial:
-        key, settings = (rungs[0], rungs[1]), self.settings
+    def _trial(self, path_step: int, height_step: int) -> FitTrial:
+        """Fit once at these steps from the first smoothing, starting from the best fit so far."""
+        key = path_step, height_step
+        settings = self.settings
         if key not in self.trials:
             path, heights = (
-                self._speed * first * ratio**rung
-                for first, ratio, rung in zip(_FIRST_SMOOTHING, _RUNG, key, strict=True)
+                self._speed * first * ratio**step
+                for first, ratio, step in zip(_FIRST_SMOOTHING, _SMOOTHING_RATIO, key, strict=True)
             )
             path = settings.smoothing or path
             tracer = Tracer(self._survey.line(path, heights), self._speed)
@@ -146,8 +165,13 @@ class LapFit:
         return self.trials[key]
 
     def speed_rmse(self, role: str, event: str | None = None) -> float | None:
-        """Over all laps of a role; None if there are none, or no such event."""
-        windows = [at for kind, at in self.events if kind == event] if event else [slice(None)]
+        """Return the RMS speed error (m/s) of a role's laps, or only of their events of one kind.
+
+        It is None if there is no such lap or event.
+        """
+        windows = (
+            [window for kind, window in self.events if kind == event] if event else [slice(None)]
+        )
         errors = [
             (self.model.speed - each.trace.speed)[window]
             for each in self.laps
@@ -157,6 +181,7 @@ class LapFit:
         return rms(np.concatenate(errors)) if errors else None
 
     def warnings(self) -> list[str]:
+        """Return the reasons to distrust the fit, each as a message for the user."""
         found = [f"{e.parameter.name} {text}" for e in self.estimates for text in e.warnings]
         for each in self.laps:
             if each.lap.faults:
@@ -171,7 +196,8 @@ class LapFit:
             )
         if not self.best.minimum.converged:
             found.append(f"stopped at the limit of {self.settings.iterations} iterations")
-        top, straight = self.best.objective.top_speed, Road(np.arange(2.0), np.zeros(2), False)
+        top = self.best.objective.top_speed
+        straight = Road(np.arange(2.0), np.zeros(2), closed=False)
         if (geared := solve_lap(self._vehicle, straight, top).speed[0]) < 0.999 * top:
             ratio = self.parts.drivetrain.final_drive_ratio * geared / top * _GEARING_MARGIN
             found.append(

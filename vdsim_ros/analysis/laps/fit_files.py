@@ -1,4 +1,4 @@
-"""The files of `vdsim lap fit`, but for the report."""
+"""The files that `vdsim lap fit` writes, apart from its report."""
 
 import re
 from typing import Any
@@ -12,6 +12,7 @@ from vdsim_ros.spec.vehicle.parts import part_type
 
 
 def fit_summary(fit: LapFit) -> dict[str, Any]:
+    """Return the content of summary.json."""
     session, best = fit.session, fit.best
     return {
         "log": str(session.log.path),
@@ -48,7 +49,10 @@ def fit_summary(fit: LapFit) -> dict[str, Any]:
 
 
 def vehicle_files(fit: LapFit, baseline: str) -> dict[str, str]:
-    """A blueprint and all its parts, which need no catalog."""
+    """Return the YAML of the fitted blueprint and all its parts, by path. They need no catalog.
+
+    `baseline` is the name of the vehicle that the fit began with.
+    """
     log = fit.session.log.path
     name = re.sub(r"\W+", "_", log.stem, flags=re.ASCII)[:60] + "_fitted"
     laps = ", ".join(str(each.lap.number) for each in fit.laps if each.role == TRAIN)
@@ -67,6 +71,7 @@ def vehicle_files(fit: LapFit, baseline: str) -> dict[str, str]:
 
 
 def trace_files(fit: LapFit) -> dict[str, str]:
+    """Return the CSV of the driven line and of the speeds along it, by file name."""
     line = fit.line
     speeds = {f"lap_{each.lap.number}": each.trace.speed for each in fit.laps}
     models = {"model": fit.model.speed, "baseline": fit.before.speed}

@@ -1,4 +1,4 @@
-"""The report of `vdsim lap fit`: where model and log differ."""
+"""The report of `vdsim lap fit`, which shows where the model and the log differ."""
 
 from typing import Any
 
@@ -25,6 +25,7 @@ _EVENT_COLORS = dict(zip(EVENTS, ("#eeb3c7", "#a5dcc3", "#cbbcf2"), strict=True)
 
 
 def comparison_rows(summary: dict[str, Any]) -> Rows:
+    """Return a table of each lap's time and speed error, from the result of `fit_summary`."""
     rows: Rows = [
         ("Lap", "Role", "Measured (s)", "Model (s)", "Error", "Speed RMSE (m/s)", "Before the fit")
     ]
@@ -37,16 +38,20 @@ def comparison_rows(summary: dict[str, Any]) -> Rows:
 
 
 def parameter_rows(summary: dict[str, Any]) -> Rows:
+    """Return a table of the fitted parameters, from the result of `fit_summary`."""
     rows: Rows = [("Parameter", "Unit", "Baseline", "Fitted", "Uncertainty", "Bounds")]
     for each in summary["parameters"]:
-        doubt = "unknown" if each["uncertainty"] is None else f"± {_short(each['uncertainty'], 2)}"
-        values = _short(each["baseline"]), _short(each["value"]), doubt
+        uncertainty = (
+            "unknown" if each["uncertainty"] is None else f"± {_short(each['uncertainty'], 2)}"
+        )
+        values = _short(each["baseline"]), _short(each["value"]), uncertainty
         bounds = f"{_short(each['low'])} to {_short(each['high'])}"
         rows.append((each["name"], each["unit"], *values, bounds))
     return rows
 
 
 def _short(value: float, digits: int = 4) -> str:
+    """Round to significant digits, without an exponent for numbers such as 12000."""
     return f"{float(f'{value:.{digits}g}'):g}"
 
 
@@ -103,6 +108,7 @@ def _error_bars(summary: dict[str, Any]) -> list[Chart]:
 
 
 def fit_page(fit: LapFit, summary: dict[str, Any], subtitle: str) -> Page:
+    """Return the whole report. `summary` is the result of `fit_summary`."""
     page = Page("Lap fit", subtitle)
     header, *rows = comparison_rows(summary)
     page.table(header, rows, left=2)

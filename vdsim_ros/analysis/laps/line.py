@@ -1,4 +1,4 @@
-"""The line that a lap is solved on."""
+"""The line that a lap is solved on, and helpers for values along it."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,11 +10,11 @@ from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.sim.environment.track import Track
 from vdsim_ros.sim.vehicle.lap_solver import Road
 
-_HALF_STEP_RADIUS = 50.0  # m
+_HALF_STEP_RADIUS = 50.0  # m; the solver's step is halved in a bend of this radius
 
 
 def smoothed(values: Doubles, points: float, closed: bool = True) -> Doubles:
-    """Along the first axis, by a Gaussian whose standard deviation is `points`."""
+    """Smooth along the first axis, with a Gaussian whose standard deviation is `points`."""
     result: Doubles = gaussian_filter1d(
         values, points, axis=0, mode="wrap" if closed else "nearest"
     )
@@ -22,7 +22,7 @@ def smoothed(values: Doubles, points: float, closed: bool = True) -> Doubles:
 
 
 def slope(values: Doubles, stations: Doubles, closed: bool = True) -> Doubles:
-    """Central differences. On a closed line the last point is the first."""
+    """Return the derivative by central differences. A closed line's last point is its first."""
     result: Doubles = np.gradient(values, stations)
     if closed:
         result[[0, -1]] = (result[0] + result[-1]) / 2
@@ -30,19 +30,24 @@ def slope(values: Doubles, stations: Doubles, closed: bool = True) -> Doubles:
 
 
 def closing(values: Doubles) -> Doubles:
+    """Return the values with the first repeated at the end."""
     return np.concatenate([values, values[:1]])
 
 
 @dataclass(frozen=True)
 class DrivenLine:
-    """Values at each point. A closed line's last point repeats its first."""
+    """A line as values at each of its points, in metres.
+
+    A closed line's last point repeats its first.
+    """
 
     plan: Doubles
-    """The distance as seen from above."""
+    """The distance along the line as seen from above."""
     x: Doubles
     y: Doubles
     z: Doubles
     curvature: Doubles
+    """The curvature (1/m) as seen from above, positive to the left."""
     closed: bool = True
 
     @classmethod
@@ -51,13 +56,14 @@ class DrivenLine:
 
     @cached_property
     def road(self) -> Road:
+        """Return the line as the lap solver takes it, with distances along the slope."""
         grade = slope(self.z, self.plan, self.closed)
         stations = np.r_[0.0, np.cumsum(np.hypot(np.diff(self.plan), np.diff(self.z)))]
         dip = slope(np.arctan(grade), stations, self.closed)
         return Road(stations, self.curvature / (1 + grade**2), self.closed, grade, dip=dip)
 
     def stations_for(self, step: float) -> Doubles:
-        """Steps of at most `step`, which shorten as the radius falls."""
+        """Return distances (m) that are at most `step` apart, and closer in tight bends."""
         stations = self.road.stations
         density = (1 + _HALF_STEP_RADIUS * np.abs(self.curvature)) / step
         count = np.r_[0.0, np.cumsum(np.diff(stations) * (density[1:] + density[:-1]) / 2)]

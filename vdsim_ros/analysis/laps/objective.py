@@ -1,4 +1,4 @@
-"""The cost of a set of parameters on one line, and its minimum."""
+"""The cost of a set of vehicle parameters on one driven line, and the search for its minimum."""
 
 import math
 from collections.abc import Iterable
@@ -18,11 +18,18 @@ from vdsim_ros.sim.vehicle.lap_solver import Road, solve_lap
 from vdsim_ros.sim.vehicle.packing.parts import packed_parts
 from vdsim_ros.spec.vehicle.parts import Parts
 
-_CORNER = 1e-3  # the tip of each |error| is rounded over this, so that it has a slope
-_SPARE, _WALL = 0.002, 30.0  # g: a margin at top speed, and the weight of falling short of it
+_ROUNDING = 1e-3  # the tip of each |error| is rounded over this, so that it has a slope
+_LEAST_SPARE = 0.002  # g that the engine should have left at the log's top speed
+_SHORTFALL_WEIGHT = 30.0  # per g that it falls short of that
 
 
 class Weights(NamedTuple):
+    """The weights of the cost's terms.
+
+    They are those of the errors in speed, acceleration and lap time, of the speed error in each
+    event, and of the parameters' distance from their baseline.
+    """
+
     speed: float = 1.0
     acceleration: float = 0.1
     time: float = 0.5
@@ -31,6 +38,7 @@ class Weights(NamedTuple):
 
 
 def parse_weights(texts: Iterable[str]) -> Weights:
+    """Return the weights that `--weight NAME=VALUE` sets, with defaults for the others."""
     weights = {}
     for text in texts:
         name, _, value = (each.strip() for each in text.partition("="))
@@ -49,6 +57,8 @@ def parse_weights(texts: Iterable[str]) -> Weights:
 
 @dataclass(frozen=True)
 class Minimum:
+    """The result of a search, with the parameters `x` scaled as in `Objective`."""
+
     x: Doubles
     cost: float
     iterations: int
@@ -56,19 +66,23 @@ class Minimum:
 
 
 def spare_acceleration(vehicle: VehicleParams, speed: float) -> float:
-    """What the engine has left over drag and rolling resistance, on a level straight."""
+    """Return the acceleration (m/s²) left after drag and rolling resistance, on level ground."""
     straight = Road(np.array([0.0, 0.1]), np.zeros(2), closed=False)
     first, last = solve_lap(vehicle, straight, start_speed=speed).speed
-    return float(last**2 - first**2) / 0.2
+    return float(last**2 - first**2) / 0.2  # twice the straight's length
 
 
 def _rooted(errors: Doubles, weight: float) -> Doubles:
-    """Residuals whose squares sum to `weight` times the RMS error, for a least-squares solver."""
-    return errors * math.sqrt(weight / errors.size / math.hypot(rms(errors), _CORNER))
+    """Scale errors so that their squares sum to `weight` times their RMS, for least squares."""
+    return errors * math.sqrt(weight / errors.size / math.hypot(rms(errors), _ROUNDING))
 
 
 class Objective:
-    """`x` holds each parameter's change from its baseline, over its `size`."""
+    """The cost of the differences between the model's lap and the measured `laps`.
+
+    The methods take a vector `x`, which holds each parameter's change from its baseline, divided by
+    its `size`. `low` and `high` are the bounds of `x`.
+    """
 
     def __init__(
         self,
@@ -78,8 +92,12 @@ class Objective:
         tracer: Tracer,
         laps: list[LapTrace],
     ) -> None:
-        self._parts, self.parameters, self._weights = parts, parameters, weights
-        self.tracer, self.laps, self.events = tracer, laps, find_events(laps, tracer.step)
+        self._parts = parts
+        self._weights = weights
+        self.parameters = parameters
+        self.tracer = tracer
+        self.laps = laps
+        self.events = find_events(laps, tracer.step)
         self.mean_speed = np.mean([lap.speed for lap in laps], axis=0)
         self.top_speed = float(self.mean_speed.max())
         self._usual_speed = float(self.mean_speed.mean())
@@ -90,24 +108,29 @@ class Objective:
         self.low, self.high = ((each - self._baseline) / self._size for each in (low, high))
 
     def values(self, x: Doubles) -> Doubles:
+        """Return the parameters in their own units."""
         values: Doubles = self._baseline + x * self._size
         return values
 
     def parts(self, x: Doubles) -> Parts:
+        """Return the baseline's parts with these parameters applied."""
         parts = self._parts
         for parameter, value in zip(self.parameters, self.values(x).tolist(), strict=True):
             parts = parameter.applied(parts, value)
         return parts
 
     def vehicle(self, x: Doubles) -> VehicleParams:
+        """Return the kernel's record of the vehicle with these parameters."""
         return packed_parts(self.parts(x), LEVEL)
 
     def model(self, vehicle: VehicleParams) -> LapTrace:
+        """Solve the vehicle's lap on the line."""
         return self.tracer.modelled(solve_lap(vehicle, self.tracer.line.road))
 
     def errors(self, model: LapTrace, lap: LapTrace) -> list[Doubles]:
-        """One lap's part of the cost."""
-        weights, speed = self._weights, (model.speed - lap.speed) / self._usual_speed
+        """Return the weighted residuals of one measured lap."""
+        weights = self._weights
+        speed = (model.speed - lap.speed) / self._usual_speed
         acceleration = np.concatenate([model.forward - lap.forward, model.left - lap.left])
         return [
             _rooted(speed, weights.speed),
@@ -117,26 +140,32 @@ class Objective:
         ]
 
     def residuals(self, x: Doubles) -> Doubles:
+        """Return every term whose square is part of the cost."""
         vehicle = self.vehicle(x)
-        model, spare = self.model(vehicle), spare_acceleration(vehicle, self.top_speed) / GRAVITY
-        short = _WALL * max(_SPARE - spare, 0.0) if spare else 0.0  # 0 at the rev limit
+        model = self.model(vehicle)
+        spare = spare_acceleration(vehicle, self.top_speed) / GRAVITY  # exactly 0 at the rev limit
+        shortfall = _SHORTFALL_WEIGHT * max(_LEAST_SPARE - spare, 0.0) if spare else 0.0
         errors = [each for lap in self.laps for each in self.errors(model, lap)]
-        return np.concatenate([*errors, math.sqrt(self._weights.baseline) * x, [short]])
+        return np.concatenate([*errors, math.sqrt(self._weights.baseline) * x, [shortfall]])
 
     def cost(self, x: Doubles) -> float:
         return float(np.square(self.residuals(x)).sum())
 
     def rough_start(self) -> Doubles:
-        """A scan of each parameter in turn, since one that limits nowhere yet has no slope."""
+        """Return a start for `minimum`, by scanning each parameter in turn, twice.
+
+        A parameter that does not yet limit the car anywhere has no slope for the solver to follow.
+        """
         x: Doubles = np.clip(0.0, self.low, self.high)
-        for at in [*range(len(x))] * 2:
-            steps = np.array([0, -0.1, 0.1, -0.25, 0.3, -0.45, -0.6, 0.8]) * max(1 + x[at], 0.25)
-            trials = np.clip(x + np.outer(steps, np.arange(len(x)) == at), self.low, self.high)
+        shares = np.array([0, -0.1, 0.1, -0.25, 0.3, -0.45, -0.6, 0.8])
+        for index in [*range(len(x))] * 2:
+            steps = shares * max(1 + x[index], 0.25)
+            trials = np.clip(x + np.outer(steps, np.arange(len(x)) == index), self.low, self.high)
             x = min(trials, key=self.cost)
         return x
 
     def minimum(self, start: Doubles, tolerance: float, iterations: int) -> Minimum:
-        """Ends when a step lowers the cost by less than the share `tolerance`."""
+        """Search from `start` until a step lowers the cost by less than the share `tolerance`."""
         from scipy.optimize import least_squares
 
         # The solver's steps are shares of the unknowns, so those must not be near 0.

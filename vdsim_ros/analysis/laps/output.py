@@ -1,4 +1,4 @@
-"""The folder that a lap command writes."""
+"""The output folder of `vdsim lap sim` and `vdsim lap fit`."""
 
 import io
 import json
@@ -18,6 +18,7 @@ SUMMARY = "summary.json"
 
 
 def csv_text(columns: Mapping[str, ArrayLike], digits: int = 4) -> str:
+    """Return columns as CSV under their names, with floats rounded to `digits` decimals."""
     cells = [np.asarray(each) for each in columns.values()]
     cells = [each.round(digits) + 0 if each.dtype.kind == "f" else each for each in cells]
     text = io.StringIO()
@@ -27,7 +28,11 @@ def csv_text(columns: Mapping[str, ArrayLike], digits: int = 4) -> str:
 
 
 def check_folder(path: Path, command: str, names: Iterable[str], overwrite: bool) -> set[str]:
-    """Only what the same command wrote is ever replaced. Gives the names of those files."""
+    """Raise an `InputError` if the files `names` may not be written into the folder.
+
+    Only what the same command wrote is ever replaced, and only with `overwrite`. The result holds
+    the names of those earlier files.
+    """
     try:
         earlier = json.loads((path / SUMMARY).read_text())
         ours = {SUMMARY, *earlier["files"]} if earlier["command"] == command else set()
@@ -47,6 +52,7 @@ def check_folder(path: Path, command: str, names: Iterable[str], overwrite: bool
 def write_folder(
     path: Path, command: str, summary: Mapping[str, Any], files: Mapping[str, str], overwrite: bool
 ) -> None:
+    """Write summary.json and the files, and delete those that only an earlier result had."""
     earlier = check_folder(path, command, files, overwrite)
     content = {"version": FORMAT_VERSION, "command": command, **summary, "files": list(files)}
     with file_errors(path):

@@ -1,4 +1,4 @@
-"""The part keys that a fit may change."""
+"""The keys of a vehicle's parts that a fit may change, and their bounds."""
 
 import math
 from collections.abc import Sequence
@@ -12,13 +12,14 @@ from vdsim_ros.spec.vehicle.parts import SLOTS, Parts
 from vdsim_ros.spec.vehicle.tire import TireKeys
 
 TORQUE = "torque_curve"
-_REACH = 4.0  # the default bounds are the baseline divided and multiplied by this
-_FILE_GRIP = ("tir_overrides.LMUX", "tir_overrides.LMUY")
-_USUAL = (
+_BOUND_FACTOR = 4.0  # the default bounds are the baseline divided and multiplied by this
+# The scaling factors of a .tir file's longitudinal and lateral friction.
+_TIR_GRIP_KEYS = ("tir_overrides.LMUX", "tir_overrides.LMUY")
+_DEFAULT_KEYS = (
     "tire.lateral.D",
     "tire.longitudinal.D",
     "tire.friction",
-    *(f"tire.{key}" for key in _FILE_GRIP),
+    *(f"tire.{key}" for key in _TIR_GRIP_KEYS),
     f"drivetrain.{TORQUE}",
     "chassis.drag_area",
     "brakes.max_torque",
@@ -27,9 +28,10 @@ _USUAL = (
 
 @dataclass(frozen=True)
 class Parameter:
-    """On both axles, the value is the front's and the rear's keeps its ratio to it.
+    """One number of a vehicle that is fitted, such as `chassis.drag_area`, with its bounds.
 
-    A torque curve's value is its peak; the whole curve and `max_power` scale with that.
+    For a key of both axles, the value is the front's, and the rear's keeps its ratio to it. A
+    torque curve's value is its peak; the whole curve and `max_power` scale with that.
     """
 
     name: str
@@ -40,38 +42,39 @@ class Parameter:
 
     @property
     def size(self) -> float:
-        """What a change is measured against."""
+        """Return the scale of a change: the baseline's size, or the bounds' width if that is 0."""
         return abs(self.baseline) or self.high - self.low
 
     def applied(self, parts: Parts, value: float) -> Parts:
-        """`parts` must hold the baseline of this key."""
+        """Return the parts with this key at `value`. `parts` must hold the key's baseline."""
         slots, _, key = self.name.partition(".")
         for slot in SLOTS[slots]:
             part = getattr(parts, slot)
-            old: Any = _value(part, key) if key in _FILE_GRIP else attrgetter(key)(part)
+            old: Any = _value(part, key) if key in _TIR_GRIP_KEYS else attrgetter(key)(part)
             if key == TORQUE:
-                scale, cap = value / self.baseline, parts.drivetrain.max_power
-                parts = _with(parts, f"{slot}.max_power", cap and cap * scale)
+                scale = value / self.baseline
+                cap = parts.drivetrain.max_power
+                parts = _with_value(parts, f"{slot}.max_power", cap and cap * scale)
                 new: Any = [[rpm, torque * scale] for rpm, torque in old]
             else:
                 new = old * value / self.baseline if self.baseline else old + value
-            parts = _with(parts, f"{slot}.{key}", new)
+            parts = _with_value(parts, f"{slot}.{key}", new)
         return parts
 
 
-def _with(model: Any, dotted: str, value: Any) -> Any:
-    if isinstance(model, dict):
-        return {name: old for name, old in model.items() if name.upper() != dotted} | {
-            dotted: value
-        }
+def _with_value(model: Any, dotted: str, value: Any) -> Any:
+    """Return a copy of a model with one dotted key changed."""
+    if isinstance(model, dict):  # `tir_overrides`, whose names may be written in either case
+        others = {name: old for name, old in model.items() if name.upper() != dotted}
+        return others | {dotted: value}
     first, _, rest = dotted.partition(".")
-    inner = _with(getattr(model, first), rest, value) if rest else value
+    inner = _with_value(getattr(model, first), rest, value) if rest else value
     return model.model_copy(update={first: inner})
 
 
 def _value(part: Model | None, key: str) -> float | None:
-    """None unless the key holds a number that acts."""
-    if key in _FILE_GRIP:
+    """Return the number that a key holds, or None if it holds none or has no effect."""
+    if key in _TIR_GRIP_KEYS:
         tir = part.tir() if isinstance(part, TireKeys) else None
         return tir.values[key.partition(".")[2]] if tir else None
     try:
@@ -87,20 +90,21 @@ def _value(part: Model | None, key: str) -> float | None:
 
 
 def _numbers(parts: Parts) -> dict[str, float]:
+    """Return every key that can be fitted, with its baseline."""
     found = {}
     for name, slots in SLOTS.items():
-        each = [getattr(parts, slot) for slot in slots]
-        for key in [*all_keys(type(each[0])), *_FILE_GRIP] if each[0] else ():
-            front, *others = (_value(part, key) for part in each)
+        slot_parts = [getattr(parts, slot) for slot in slots]
+        for key in [*all_keys(type(slot_parts[0])), *_TIR_GRIP_KEYS] if slot_parts[0] else ():
+            front, *others = (_value(part, key) for part in slot_parts)
             if front is not None and None not in others:
                 found[f"{name}.{key}"] = front
     return found
 
 
 def _allowed(parts: Parts, name: str) -> tuple[float, float, str]:
-    """The bounds that the key itself has, and its unit."""
+    """Return the lowest and the highest value that a key accepts, and its unit."""
     slots, _, key = name.partition(".")
-    if key in _FILE_GRIP:
+    if key in _TIR_GRIP_KEYS:
         return 0.01, 10.0, ""
     field = all_keys(type(getattr(parts, SLOTS[slots][0])))[key]
     if key == TORQUE:
@@ -113,11 +117,13 @@ def _allowed(parts: Parts, name: str) -> tuple[float, float, str]:
 
 
 def _parameter(parts: Parts, numbers: dict[str, float], text: str) -> Parameter:
+    """Parse one `KEY` or `KEY=LOW:HIGH`."""
     name, _, bounds = (each.strip() for each in text.partition("="))
     if name not in numbers:
         raise InputError(f"--fit {text}: {unknown('number of this vehicle', name, numbers)}")
-    baseline, (least, most, unit) = numbers[name], _allowed(parts, name)
-    low, high = sorted([baseline / _REACH, baseline * _REACH])
+    baseline = numbers[name]
+    least, most, unit = _allowed(parts, name)
+    low, high = sorted([baseline / _BOUND_FACTOR, baseline * _BOUND_FACTOR])
     if bounds:
         try:
             low, high = map(float, bounds.split(":"))
@@ -133,10 +139,15 @@ def _parameter(parts: Parts, numbers: dict[str, float], text: str) -> Parameter:
 
 
 def choose_parameters(parts: Parts, texts: Sequence[str]) -> list[Parameter]:
-    """From `KEY` or `KEY=LOW:HIGH`; with none, grip, torque, drag and braking."""
+    """Parse texts of the form `KEY` or `KEY=LOW:HIGH`, which may be joined by commas.
+
+    With no texts, grip, engine torque, drag and brake torque are chosen.
+    """
     numbers = _numbers(parts)
     texts = [each for text in texts for each in text.split(",")]
-    chosen = [_parameter(parts, numbers, text) for text in texts or filter(numbers.get, _USUAL)]
+    chosen = [
+        _parameter(parts, numbers, text) for text in texts or filter(numbers.get, _DEFAULT_KEYS)
+    ]
     taken: dict[tuple[str, str], Parameter] = {}
     for each in chosen:
         slots, _, key = each.name.partition(".")

@@ -1,4 +1,4 @@
-"""A log as laps: positions in metres, checked against speed, split and marked."""
+"""A data logger's file as laps: positions in metres, split at the start line and checked."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -18,26 +18,37 @@ from vdsim_ros.formats.logs.telemetry import Series, read_telemetry
 from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.sim.environment.geodesy import to_local
 
-_OTHER_LENGTH, _SLOW, _SLOW_SHARE, _ASTRAY = 0.03, 0.9, 0.03, 15.0
+# A lap is not clean if it is beyond one of these limits.
+_LENGTH_TOLERANCE = 0.03  # as a share of the median lap's length
+_SLOW = 0.9  # of the median speed at the same place,
+_SLOW_SHARE = 0.03  # over a stretch of this share of the lap
+_MOST_OFF_LINE = 15.0  # m from the median lap's line
 
 
 @dataclass
 class TimedLap:
+    """One complete lap of a log: its number from 1, its start and time (s), and its length (m)."""
+
     number: int
     start: float
     time: float
     length: float
     faults: list[str] = field(default_factory=list)
-    """Why it is not clean."""
+    """The reasons why the lap is not clean, if there are any."""
 
 
 def runs_of(mask: NDArray[np.bool_]) -> list[slice]:
+    """Return a slice for each unbroken stretch of true values."""
     edges = np.flatnonzero(np.diff(np.r_[False, mask, False]))
     return [slice(int(first), int(end)) for first, end in edges.reshape(-1, 2)]
 
 
 class LapSession:
-    """`gate` is a point of the start line, in the log's own coordinates."""
+    """A log that is read from `path` and split into laps.
+
+    `channels` say which column holds what, where the log does not. `gate` is a point of the start
+    line, in the log's own coordinates.
+    """
 
     def __init__(
         self, path: Path, channels: Iterable[str] = (), gate: tuple[float, float] | None = None
@@ -47,10 +58,12 @@ class LapSession:
             log.motion.check()
         self.odometer = log.speed.integral()
         self.origin: tuple[float, float] | None = None
+        """The latitude and longitude at which x and y are 0, if the log has such positions."""
         if log.fixes and "latitude" in log.columns:
             lat, lon = np.quantile(log.fixes.values, 0.5, axis=0, method="lower").tolist()
             self.origin = lat, lon
         self.fixes = log.fixes and _without_jumps(log.fixes.time, self._local(log.fixes.values))
+        """The positions as x and y (m), without outliers, or None if the log has none."""
         self.altitude = log.altitude if log.altitude and log.columns["altitude"].unit else None
         self.axes: dict[str, Axis] = check_axes(log, self.fixes) if self.fixes else {}
         self.timed_by, moments = self._lap_ends(gate)
@@ -66,10 +79,12 @@ class LapSession:
         return to_local(*self.origin, places) if self.origin else places
 
     def _lap_ends(self, given: tuple[float, float] | None) -> tuple[str, list[float]]:
+        """Return a description of the line that laps are timed at, and the times of crossing it."""
         log, fixes = self.log, self.fixes
         if fixes is None:
             return "the logger's markers", sorted(set(log.lap_marks))
-        point, gate = given or log.start_line, None
+        point = given or log.start_line
+        gate = None
         if point:
             gate, source = gate_near(fixes, self._local(np.array([point]))[0]), "the start line"
             if given and not gate:
@@ -83,14 +98,17 @@ class LapSession:
         return source, crossings(fixes, gate)
 
     def moments(self, lap: TimedLap, count: int) -> Doubles:
-        """The times that divide a lap into `count` equal distances."""
+        """Return the times that divide a lap into `count` equal distances."""
         first, last = self.odometer.at(np.array([lap.start, lap.start + lap.time]))
         driven = np.linspace(first, last, count + 1)
         times = np.interp(driven, self.odometer.values, self.odometer.time)
         return np.concatenate([[lap.start], times[1:-1], [lap.start + lap.time]])
 
     def places(self, times: Doubles) -> Doubles:
-        """Rows of x, y and z. A spline, since some loggers have one fix a second."""
+        """Return rows of x, y and z (m) at these times.
+
+        x and y come from a spline, since some loggers have only one fix a second.
+        """
         from scipy.interpolate import CubicSpline
 
         assert self.fixes
@@ -100,27 +118,31 @@ class LapSession:
         return np.column_stack([flat, self.altitude.at(times) if self.altitude else 0 * times])
 
     def lateral(self, times: Doubles) -> Doubles | None:
-        """The accelerometer that was found to point sideways, in m/s² to the left."""
+        """Return the acceleration to the left (m/s²), if a lateral accelerometer was found."""
         if axis := self.axes.get("lateral"):
             return (self.log.accelerometers[axis.column].at(times) - axis.offset) / axis.gain
         return None
 
     def _mark_unclean(self) -> None:
+        """Fill in each lap's faults, by comparing it with the lap of median length."""
         count = 500
         usual = sorted(self.laps, key=lambda lap: lap.length)[(len(self.laps) - 1) // 2]
         guide = self.fixes and closed_path(self.places(self.moments(usual, count)))
         speeds = {}
         for lap in self.laps:
             lap.faults += self._gaps(lap)
-            if abs(lap.length - usual.length) > _OTHER_LENGTH * usual.length:
+            if abs(lap.length - usual.length) > _LENGTH_TOLERANCE * usual.length:
                 lap.faults.append(f"{lap.length:.0f} m long, not {usual.length:.0f} m")
                 continue
-            times, at = self.moments(lap, count), np.arange(count + 1.0)
+            times = self.moments(lap, count)
+            stations = np.arange(count + 1.0)
             if guide is not None:
-                at, off = stations_on(smoothed(guide, 1), self.places(times), at / count)
-                if off.max() > _ASTRAY:
-                    lap.faults.append(f"{off.max():.0f} m off the usual line")
-            speeds[lap.number] = np.interp(np.arange(count), at, self.log.speed.at(times))
+                stations, offsets = stations_on(
+                    smoothed(guide, 1), self.places(times), stations / count
+                )
+                if offsets.max() > _MOST_OFF_LINE:
+                    lap.faults.append(f"{offsets.max():.0f} m off the usual line")
+            speeds[lap.number] = np.interp(np.arange(count), stations, self.log.speed.at(times))
         typical = np.quantile(list(speeds.values()), 0.5, axis=0, method="higher")
         for number, speed in speeds.items():
             for run in runs_of(speed < _SLOW * typical):
@@ -129,6 +151,7 @@ class LapSession:
                     self.laps[number - 1].faults.append(f"slow from {first:.0f} to {end:.0f} m")
 
     def _gaps(self, lap: TimedLap) -> Iterator[str]:
+        """Yield a fault if the car stands still during the lap, or if fixes are missing."""
         time, speed = self.log.speed
         inside = speed[(time >= lap.start) & (time <= lap.start + lap.time)]
         if len(inside) and inside.min() < 0.02 * inside.max():
@@ -141,7 +164,7 @@ class LapSession:
 
 
 def _without_jumps(time: Doubles, places: Doubles) -> Series:
-    """Less the lone fixes that lie far from both neighbours."""
+    """Return the fixes without the single ones that lie far from both neighbours."""
     steps = np.hypot(*np.diff(places, axis=0).T)
     across = np.hypot(*(places[2:] - places[:-2]).T)
     keep = np.r_[True, np.minimum(steps[1:], steps[:-1]) < 2 * across + 5, True]

@@ -1,4 +1,4 @@
-"""The files of `vdsim lap sim`."""
+"""The report and the trace file of `vdsim lap sim`."""
 
 from typing import Any
 
@@ -24,6 +24,7 @@ _LATERAL_COLOR = color(6)
 
 
 def headline(summary: dict[str, Any]) -> str:
+    """Return the lap's time, length and speeds in one line, from `SimulatedLap.summary`."""
     return (
         f"{summary['lap_time']:.3f} s for a {summary['start']} lap of {summary['length']:.0f} m, "
         f"at {summary['min_speed']:.1f} to {summary['max_speed']:.1f} m/s"
@@ -31,6 +32,7 @@ def headline(summary: dict[str, Any]) -> str:
 
 
 def sector_rows(summary: dict[str, Any]) -> Rows:
+    """Return a table of the sector times."""
     rows: Rows = [("Sector", "Ends at (m)", "Time (s)")]
     for number, sector in enumerate(summary["sectors"], 1):
         rows.append((str(number), f"{sector['end']:.0f}", f"{sector['time']:.3f}"))
@@ -38,6 +40,7 @@ def sector_rows(summary: dict[str, Any]) -> Rows:
 
 
 def limit_rows(summary: dict[str, Any]) -> Rows:
+    """Return a table of how long each limit, such as traction or power, holds the car back."""
     rows: Rows = [("Limited by", "Time (s)", "Share")]
     for limit, time in summary["time_limited_by"].items():
         rows += [(limit, f"{time:.2f}", f"{time / summary['lap_time']:.0%}")] if time else []
@@ -96,4 +99,5 @@ def _page(lap: SimulatedLap, subtitle: str) -> Page:
 
 
 def sim_files(lap: SimulatedLap, subtitle: str) -> dict[str, str]:
+    """Return the texts of trace.csv and report.html, by file name."""
     return {"trace.csv": csv_text(lap.trace(), 6), "report.html": _page(lap, subtitle).html()}

@@ -1,4 +1,4 @@
-"""One lap of a track file, by the quasi-steady solver."""
+"""One lap of a track, solved by the quasi-steady-state lap solver."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,24 +14,36 @@ from vdsim_ros.sim.vehicle.packing.parts import packed_parts
 from vdsim_ros.spec.vehicle.parts import Parts
 
 LEVEL = "L2"
+"""The level of detail for which a vehicle's parts are packed for the lap solver."""
 _MOST_POINTS = 2_000_000
 
 
 @dataclass(frozen=True)
 class LapSettings:
+    """The options of `vdsim lap sim`."""
+
     standing: bool = False
     grip: float = 1.0
+    """A factor on the tires' friction."""
     step: float | None = None
+    """The longest distance (m) between the solver's points."""
     sectors: Sequence[float] = ()
-    """Where each but the last ends; thirds if there are none."""
+    """The distances (m) at which the sectors but the last end. By default they are thirds."""
     all_wheels_drive: bool = False
     ideal_brakes: bool = False
 
 
 class SimulatedLap:
+    """A vehicle's fastest lap on a line, which is solved on construction.
+
+    An open line is always driven from a standing start.
+    """
+
     def __init__(self, parts: Parts, line: DrivenLine, settings: LapSettings) -> None:
-        self.line, self.settings, whole = line, settings, line.road
-        self.length = length = float(whole.stations[-1])
+        self.line = line
+        self.settings = settings
+        line_road = line.road
+        self.length = length = float(line_road.stations[-1])
         self.standing = settings.standing or not line.closed
         step = min(2.0, length / 500) if settings.step is None else settings.step
         if not length / _MOST_POINTS <= step <= length / 10:
@@ -42,7 +54,9 @@ class SimulatedLap:
         if not (np.diff([0, *self.sector_ends]) > 0).all():
             raise InputError(f"--sectors: expected rising distances between 0 and {length:.1f} m")
         self.stations = line.stations_for(step)
-        curvature, grade, dip = map(self.along, (whole.curvature, whole.grade, whole.dip))
+        curvature, grade, dip = map(
+            self.along, (line_road.curvature, line_road.grade, line_road.dip)
+        )
         self.road = Road(self.stations, curvature, line.closed, grade, dip=dip, mu=settings.grip)
         self.lap = solve_lap(
             packed_parts(parts, LEVEL),
@@ -59,10 +73,11 @@ class SimulatedLap:
         self.times = self.lap.times
 
     def along(self, values: Any) -> Doubles:
-        """From the line's points to the solver's."""
+        """Interpolate values from the line's points to the solver's."""
         return np.interp(self.stations, self.line.road.stations, values)  # type: ignore[no-any-return]
 
     def trace(self) -> dict[str, Any]:
+        """Return the columns of trace.csv, with a row for each of the solver's points."""
         line, speed = self.line, self.lap.speed
         return {
             "distance": self.stations,
@@ -77,6 +92,7 @@ class SimulatedLap:
         }
 
     def summary(self) -> dict[str, Any]:
+        """Return the lap's figures for summary.json, in SI units."""
         splits = np.interp([0, *self.sector_ends], self.stations, self.times)
         spent = np.bincount(self.lap.limit[1:], np.diff(self.times), len(LIMITS))
         return {

@@ -1,4 +1,4 @@
-"""Laps as values along one line, measured or modelled, and the events in them."""
+"""Measured and modelled laps as values along one line, and events such as braking zones."""
 
 from dataclasses import dataclass
 
@@ -12,19 +12,20 @@ from vdsim_ros.sim.vehicle.lap_solver import Lap
 
 BRAKING, EXIT, TOP_SPEED = EVENTS = ("braking zone", "slow-corner exit", "top-speed stretch")
 _ACCELERATION_SMOOTHING = 0.3  # s
-_EXIT_TIME = 3.0  # s
+_EXIT_TIME = 3.0  # s after the apex, for which a corner's exit lasts
 
 
 @dataclass(frozen=True)
 class LapTrace:
-    """At each point of a closed line."""
+    """A lap's time, and its values at each point of a closed line, in SI units."""
 
     time: float
     elapsed: Doubles
     speed: Doubles
     forward: Doubles
-    """Acceleration, from the speed."""
+    """The longitudinal acceleration, which is derived from the speed."""
     left: Doubles
+    """The lateral acceleration, from an accelerometer or else from speed and curvature."""
 
 
 def rms(values: Doubles) -> float:
@@ -32,34 +33,46 @@ def rms(values: Doubles) -> float:
 
 
 class Tracer:
-    """Smooths the accelerations of model and log alike, so that they can be compared."""
+    """A maker of `LapTrace`s on one line.
+
+    It smooths the accelerations of model and log alike, so that they can be compared.
+    """
 
     def __init__(self, line: DrivenLine, mean_speed: float) -> None:
-        self.line, self.step = line, float(line.road.stations[-1]) / (len(line.x) - 1)
-        self._points = _ACCELERATION_SMOOTHING * mean_speed / self.step
+        self.line = line
+        self.step = float(line.road.stations[-1]) / (len(line.x) - 1)
+        """The distance (m) between the line's points."""
+        self._smoothing_points = _ACCELERATION_SMOOTHING * mean_speed / self.step
 
     def _trace(self, elapsed: Doubles, speed: Doubles, left: Doubles | None = None) -> LapTrace:
         left = speed**2 * self.line.road.curvature if left is None else left
         forward = np.gradient(speed**2 / 2, self.step)
-        forward, left = (closing(smoothed(each[:-1], self._points)) for each in (forward, left))
+        forward, left = (
+            closing(smoothed(each[:-1], self._smoothing_points)) for each in (forward, left)
+        )
         return LapTrace(float(elapsed[-1]), elapsed, speed, forward, left)
 
     def modelled(self, lap: Lap) -> LapTrace:
+        """Return the trace of a lap that was solved on this line."""
         return self._trace(lap.times, lap.speed)
 
     def measured(self, session: LapSession, lap: TimedLap) -> LapTrace:
-        """Matched to the line by nearest position."""
+        """Return the trace of a logged lap, matched to the line by nearest position."""
         path = np.column_stack([self.line.x, self.line.y])[:-1]
         moments = session.moments(lap, len(path))
-        at = stations_on(path, session.places(moments), np.linspace(0, 1, len(moments)))[0]
-        at = smoothed(at - np.arange(len(at)), self._points, closed=False) + np.arange(len(at))
-        times = np.interp(np.arange(len(at)), np.maximum.accumulate(at), moments)
+        stations = stations_on(path, session.places(moments), np.linspace(0, 1, len(moments)))[0]
+        even = np.arange(len(stations))
+        stations = smoothed(stations - even, self._smoothing_points, closed=False) + even
+        times = np.interp(even, np.maximum.accumulate(stations), moments)
         times[[0, -1]] = moments[[0, -1]]
         return self._trace(times - lap.start, session.log.speed.at(times), session.lateral(times))
 
 
 def find_events(traces: list[LapTrace], step: float) -> list[tuple[str, slice]]:
-    """Windows of the laps' mean trace, each with its kind."""
+    """Find the braking zones, slow-corner exits and top-speed stretches of the laps' mean.
+
+    Each is one of `EVENTS` with a slice of the line's points, which are `step` metres apart.
+    """
     from scipy.signal import find_peaks
 
     speed = np.mean([each.speed for each in traces], axis=0)
@@ -70,6 +83,7 @@ def find_events(traces: list[LapTrace], step: float) -> list[tuple[str, slice]]:
         for run in runs_of(forward < 0.25 * forward.min())
         if np.ptp(speed[run]) > 0.15 * span
     ]
+    # Three laps are searched in a row, so that an apex near the start line is found too.
     apexes = find_peaks(-np.tile(speed[:-1], 3), prominence=0.15 * span)[0] - len(speed) + 1
     for apex in apexes[(apexes >= 0) & (apexes < len(speed) - 2)]:
         if speed[apex] < low + 0.4 * span:

@@ -1,1 +1,1 @@
-"""Standard handling tests. Start at `suite.py`."""
+"""The standard handling tests of `vdsim validate`. Start reading at `suite.py`."""

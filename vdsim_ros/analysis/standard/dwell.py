@@ -1,4 +1,4 @@
-"""Sine with dwell, after FMVSS 126."""
+"""The sine with dwell test, after FMVSS 126."""
 
 import math
 from typing import NamedTuple
@@ -17,16 +17,22 @@ from vdsim_ros.analysis.standard.proving_ground import (
 from vdsim_ros.physics.constants import GRAVITY
 from vdsim_ros.physics.jit.records import Doubles
 
-_PERIOD, _DWELL, _LEAD = 1 / 0.7, 0.5, 0.2  # s
+_PERIOD, _DWELL = 1 / 0.7, 0.5  # s
+_LEAD = 0.2  # s of driving straight before the steering begins
+# The amplitudes, as multiples of the steering angle for 0.3 g, and the one whose figures are shown.
 _MULTIPLES, _REPORTED = np.arange(1.5, 6.6, 0.5).tolist(), 5.0
-_OF_SPEED = 0.8
+_OF_SPEED = 0.8  # the entry speed, as a share of the test speed
 
 
 class Swerve(NamedTuple):
+    """The response to one sine with dwell."""
+
     early: float
-    """The yaw rate 1 s after the steering has ended, over its peak."""
+    """The yaw rate 1 s after the steering has ended, as a share of its peak."""
     late: float
+    """The same share after 1.75 s."""
     displacement: float
+    """The lateral displacement (m) 1.07 s after the steering has begun."""
 
     @property
     def stable(self) -> bool:
@@ -34,19 +40,21 @@ class Swerve(NamedTuple):
 
 
 def steering() -> tuple[Doubles, Doubles]:
-    """Times, and shares of the amplitude."""
+    """Return the times (s) of the steering input, and its values as shares of the amplitude."""
     phases = np.insert(np.linspace(0, 1, 81), 60, 0.75)
     times = _PERIOD * phases + _DWELL * (np.arange(len(phases)) > 60)
     return times, np.sin(math.tau * phases)
 
 
 def judge(log: Log, pace: float) -> Swerve:
+    """Measure the response in a log. The standard's times are multiplied by `pace`."""
     from scipy.integrate import cumulative_trapezoid
 
     t, steer, yaw_rate = log["t"], log["steer"], -log["yaw_rate"]
     small = 0.02 * np.abs(steer).max()
     begins, ends = crossing(t, steer, small), crossing(t[::-1], -steer[::-1], small)
     after = yaw_rate[t >= crossing(t, -steer, small)]
+    # The peak is the first one after the steering has changed sides.
     falling = (np.diff(after) < 0) & (after[:-1] > 0)
     peak = after[falling.argmax()] if falling.any() else after[np.abs(after).argmax()]
     sideways = cumulative_trapezoid(cumulative_trapezoid(log["cg_ay"], t, initial=0), t, initial=0)
@@ -55,8 +63,10 @@ def judge(log: Log, pace: float) -> Swerve:
 
 
 def _run(ground: ProvingGround) -> ProcedureResult:
+    """Raise the amplitude until the vehicle is unstable. The reported one is always driven."""
     speed, pace = _OF_SPEED * ground.conditions.speed, ground.conditions.pace
-    unit, (times, shares) = ground.steer_for(speed, 0.3 * GRAVITY), steering()
+    unit = ground.steer_for(speed, 0.3 * GRAVITY)
+    times, shares = steering()
     result, stable = ProcedureResult(), True
     for multiple in _MULTIPLES:
         if not stable and multiple != _REPORTED:

@@ -1,4 +1,4 @@
-"""The highest clean speed through the cones of ISO 3888."""
+"""Find the highest speed at which a vehicle passes the lanes of ISO 3888 without hitting a cone."""
 
 import math
 from collections.abc import Callable
@@ -20,31 +20,42 @@ from vdsim_ros.analysis.standard.proving_ground import (
 from vdsim_ros.physics.constants import GRAVITY
 from vdsim_ros.physics.jit.records import Doubles
 
-_MARGIN = 0.06  # m
-_LEAD = 0.05
-_TRIES, _LEARNING, _BLUR = 4, 0.8, 0.1  # at each speed; of the error; s
+_MARGIN = 0.06  # m between the body and the lanes' edges, on the planned line
+_TRIES = 4  # at each speed
+# After each attempt, a share of the path error is smoothed, moved earlier and added to the aim.
+_LEARNING = 0.8
+_BLUR, _LEAD = 0.1, 0.05  # s
 
 
 @dataclass(frozen=True)
 class _Attempt:
+    """One drive through the course. `x` and `y` are the path of the body's middle."""
+
     log: Log
     x: Doubles
     y: Doubles
-    """Of the body's middle."""
     clean: bool
 
 
 class Course:
-    """A driver aims along a line, and corrects that aim by what each attempt shows."""
+    """The cones of one test, and the search for the highest clean speed through them.
+
+    The driver follows a line, the aim, which is corrected by the path error of each attempt. `x`
+    and `y` are the line that the body's middle should take. If `coasting`, the throttle is closed.
+    """
 
     def __init__(self, ground: ProvingGround, lanes: list[gates.Lane], coasting: bool) -> None:
-        self._ground, self._lanes, self._coasting = ground, lanes, coasting
-        self._body, self._scale = ground.parts.chassis, ground.conditions.scale
+        self._ground = ground
+        self._lanes = lanes
+        self._coasting = coasting
+        self._body = ground.parts.chassis
+        self._scale = ground.conditions.scale
         self.cones = gates.cones_of(lanes)
         self._file = ground.file("tag,x,y", self.cones, "orange,%.17g,%.17g")
         self.x, self.y = gates.easiest_line(lanes, self._body, _MARGIN * self._scale)
 
     def attempt(self, speed: float, aim: Doubles) -> _Attempt:
+        """Drive through once at an entry speed (m/s), following the y values `aim`."""
         pedals = {"throttle": 0.0} if self._coasting else {"speed": speed}
         end = self._lanes[-1].end + self._body.length / 2
         log = self._ground.drive(
@@ -68,6 +79,7 @@ class Course:
         return _Attempt(log, x, y, clean)
 
     def _corrected(self, speed: float, aim: Doubles, attempt: _Attempt) -> Doubles | None:
+        """Return the aim for the next attempt, or None if this one was too far off to use."""
         from scipy.ndimage import gaussian_filter1d
 
         error = np.interp(attempt.x, self.x, self.y) - attempt.y
@@ -81,7 +93,7 @@ class Course:
         return corrected
 
     def practise(self, speed: float, aim: Doubles) -> tuple[_Attempt, Doubles] | None:
-        """A clean attempt, and the aim for the next."""
+        """Try a few times at one speed; return a clean attempt and the next aim, or else None."""
         for _ in range(_TRIES):
             attempt = self.attempt(speed, aim)
             better = self._corrected(speed, aim, attempt)
@@ -93,7 +105,7 @@ class Course:
         return None
 
     def fastest(self) -> tuple[_Attempt, bool]:
-        """Also whether it was the vehicle's top speed that ended the search."""
+        """Return the fastest clean attempt, and whether the top speed ended the search."""
         sharpest = np.abs(np.diff(self.y, 2)).max() / (self.x[1] - self.x[0]) ** 2
         top = self._ground.conditions.top_speed
         speed = min(math.sqrt(0.5 * GRAVITY / sharpest), top)

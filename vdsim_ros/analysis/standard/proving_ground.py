@@ -1,4 +1,4 @@
-"""One vehicle at one level, driven again and again."""
+"""What the standard tests share: driving one vehicle at one level, and the types of results."""
 
 import logging
 import math
@@ -20,27 +20,32 @@ from vdsim_ros.spec.scene.keys import Scene, Start
 from vdsim_ros.spec.scene.obstacles import ObstaclesSpec
 
 KMH = 1 / 3.6
+"""One km/h in m/s."""
 Log = dict[str, Doubles]
+"""A drive's signals by name, each with a value for every tick."""
 
-_CAR, _SMALLEST_CAR = 2.7, 1.2  # wheelbases
-_OF_TOP_SPEED = 0.8
+_CAR_WHEELBASE = 2.7  # m; a scaled vehicle is taken for a model of such a car
+_LEAST_CAR_WHEELBASE = 1.2  # m; the tests are scaled for a vehicle with less
+_OF_TOP_SPEED = 0.8  # the share of the top speed that the default test speed stays within
 
 
 class Figure(NamedTuple):
+    """How one measured figure is shown. Its value is in SI units and radians."""
+
     label: str
     unit: str
-    """As it is shown. The value itself is in SI units and radians."""
+    """The unit that is shown, to which `factor` converts the value."""
     factor: float = 1.0
     decimals: int = 2
 
 
 @dataclass
 class ProcedureResult:
-    """Of one test at one level. A figure that could not be measured is left out."""
+    """The result of one test at one level. A figure that could not be measured is left out."""
 
     figures: dict[str, float] = field(default_factory=dict)
     curves: dict[str, tuple[Doubles, Doubles]] = field(default_factory=dict)
-    """By the title of their chart, in the units that it names."""
+    """Each curve's x and y, by the title of its chart and in the units that the title names."""
     cones: Doubles | None = None
     note: str = ""
 
@@ -51,37 +56,46 @@ class Unmeasurable(Exception):
 
 @dataclass(frozen=True)
 class Test:
+    """One standard test: the function that drives it, and how its results are shown."""
+
     title: str
     run: Callable[["ProvingGround"], ProcedureResult]
     method: Callable[["Conditions"], str]
+    """The function that describes the procedure, for the caption of its charts."""
     figures: Mapping[str, Figure]
     across: str
-    """What its charts' x axes show."""
+    """The label of its charts' x axes."""
     needs_slip: bool = False
+    """Whether the test is skipped at the kinematic level, where tires do not slip."""
 
 
 @dataclass(frozen=True)
 class Conditions:
-    """The same at every level. Small vehicles get the tests to scale, at equal accelerations."""
+    """The scale and the speeds (m/s) of the tests, which are the same at every level.
+
+    Small vehicles get the tests to scale, at equal accelerations.
+    """
 
     scale: float
+    """The factor on the standards' lengths."""
     top_speed: float
     speed: float
-    """Stands for the standards' 100 km/h."""
+    """The test speed, which stands for the standards' 100 km/h."""
 
     @property
     def pace(self) -> float:
-        """What times and speeds are scaled by."""
+        """Return the factor on the standards' times and speeds."""
         return math.sqrt(self.scale)
 
     @property
     def usable_speed(self) -> float:
+        """Return the speed (m/s) that a test can count on reaching."""
         return _OF_TOP_SPEED * self.top_speed
 
 
 @contextmanager
-def _mishaps_unspoken() -> Iterator[None]:
-    """Hitting cones and tipping over are how the limits are found."""
+def _without_driving_warnings() -> Iterator[None]:
+    """Drop warnings about hit cones and rollovers, which are how the tests find the limits."""
 
     def never(record: logging.LogRecord) -> bool:
         return False
@@ -96,16 +110,24 @@ def _mishaps_unspoken() -> Iterator[None]:
 
 
 class ProvingGround:
-    """`folder` takes the files of tracks and cones."""
+    """A scene's first vehicle at one level, which is driven afresh for each maneuver.
+
+    The files of tracks and cones are written into `folder`.
+    """
 
     def __init__(self, scene: Scene, level: str, conditions: Conditions, folder: Path) -> None:
-        self.level, self.conditions, self.parts = level, conditions, scene.fleet[0].parts
-        self._scene, self._folder, self._files = scene, folder, 0
+        self.level = level
+        self.conditions = conditions
+        self.parts = scene.fleet[0].parts
+        self._scene = scene
+        self._folder = folder
+        self._file_count = 0
         self._terrain = Terrain(scene.terrain)
 
     def file(self, header: str, rows: Doubles, row: str = "%.17g,%.17g") -> Path:
-        self._files += 1
-        path = self._folder / f"{self._files}.csv"
+        """Write rows into a new CSV file, each in the format `row`, and return its path."""
+        self._file_count += 1
+        path = self._folder / f"{self._file_count}.csv"
         np.savetxt(path, rows, row, header=header, comments="")
         return path
 
@@ -121,7 +143,12 @@ class ProvingGround:
         command: Mapping[str, float] | None = None,
         **driver: Any,
     ) -> Log:
-        """From a `start` speed, with the keys of a driver or else with one `command`."""
+        """Drive for `seconds` from the speed `start` (m/s), and return the log at `rate` (Hz).
+
+        The vehicle gets either one `command` or a scripted driver with the keys `driver`. `until`
+        is given the vehicle's state once every `pace` seconds, and ends the drive by returning
+        true.
+        """
         spec = replace(
             self._scene.fleet[0],
             level=self.level,
@@ -133,10 +160,10 @@ class ProvingGround:
         scene = replace(
             self._scene, fleet=(spec,), clock=clock, obstacles=ObstaclesSpec(cones=cones), notes=()
         )
-        with _mishaps_unspoken():
-            simulation, pieces = Simulation(scene, terrain=self._terrain), []
+        with _without_driving_warnings():
+            simulation = Simulation(scene, terrain=self._terrain)
             simulation.command(spec.name, **(command or {}))  # type: ignore[arg-type]
-            pieces.append(simulation.cars[spec.name].row()[None].copy())
+            pieces = [simulation.cars[spec.name].row()[None].copy()]
             stride = self.conditions.pace if until else seconds
             for _ in range(math.ceil(seconds / stride)):
                 pieces += [each[spec.name] for each in simulation.record(stride)][1:]
@@ -145,31 +172,37 @@ class ProvingGround:
         return dict(zip(simulation.cars[spec.name].signals, np.vstack(pieces).T, strict=True))
 
     def step_steer(self, speed: float, steer: float, rate: float = 200.0) -> Log:
+        """Drive a step to the road-wheel angle `steer` (rad), at a held speed (m/s)."""
         pace = self.conditions.pace
         table = [[0.5 * pace, 0.0], [0.6 * pace, steer]]
         return self.drive(6 * pace, speed, rate=rate, speed=speed, steer=table)
 
     def steer_for(self, speed: float, lateral: float) -> float:
-        """The angle at which it settles to a lateral acceleration."""
+        """Find the road-wheel angle at which the vehicle settles to a lateral acceleration (m/s²).
+
+        It searches by the secant method, and raises `Unmeasurable` if that fails.
+        """
         lock = self.parts.steering.max_angle
         steer = min(math.atan(self.parts.chassis.wheelbase * lateral / speed**2) / 3, lock)
-        before = (0.0, 0.0)
+        last_steer = last_found = 0.0
         for _ in range(8):
             log = self.step_steer(speed, steer)
-            last = log["cg_ay"][-len(log["t"]) // 6 :]
-            found = float(last.mean())
-            if abs(found / lateral - 1) < 0.002 and np.ptp(last) < 0.02 * lateral:
+            settled = log["cg_ay"][-len(log["t"]) // 6 :]
+            found = float(settled.mean())
+            if abs(found / lateral - 1) < 0.002 and np.ptp(settled) < 0.02 * lateral:
                 return steer
-            if not (found - before[1]) * (steer - before[0]) > 0:
+            if not (found - last_found) * (steer - last_steer) > 0:
                 break
-            slope, before = (found - before[1]) / (steer - before[0]), (steer, found)
+            slope = (found - last_found) / (steer - last_steer)
+            last_steer, last_found = steer, found
             steer = min(max(steer + (lateral - found) / slope, steer / 4), lock)
         raise Unmeasurable(f"it does not settle at {lateral:.2g} m/s² and {speed / KMH:.3g} km/h")
 
 
 def conditions_for(scene: Scene, speed: float | None, folder: Path) -> Conditions:
+    """Measure the vehicle's top speed, and choose the scale and, if None, the test speed (m/s)."""
     wheelbase = scene.fleet[0].parts.chassis.wheelbase
-    scale = wheelbase / _CAR if wheelbase < _SMALLEST_CAR else 1.0
+    scale = wheelbase / _CAR_WHEELBASE if wheelbase < _LEAST_CAR_WHEELBASE else 1.0
     ground = ProvingGround(scene, "K", Conditions(scale, math.inf, math.inf), folder)
     top = float(ground.drive(90, 0.0, rate=10, throttle=1.0)["vx"].max())
     if top < 0.1:
@@ -181,8 +214,9 @@ def conditions_for(scene: Scene, speed: float | None, folder: Path) -> Condition
 
 
 def crossing(x: Doubles, values: Doubles, level: float) -> float:
-    """The `x` at which the values first reach a level from below; NaN if they never do."""
+    """Return the `x` at which the values first reach a level from below, or else NaN."""
     if not (reached := values >= level).any():
         return math.nan
-    at = int(reached.argmax())
-    return float(np.interp(level, values[at - 1 : at + 1], x[at - 1 : at + 1]) if at else x[0])
+    first = int(reached.argmax())
+    around = slice(first - 1, first + 1)
+    return float(np.interp(level, values[around], x[around]) if first else x[0])

@@ -1,4 +1,4 @@
-"""From rest to the test speed, and back."""
+"""The straight-line test: accelerating from rest to the test speed, and braking from it."""
 
 import math
 
@@ -17,7 +17,9 @@ _LONGEST, _AT_REST = 120.0, 0.02  # s, m/s
 
 
 def _run(ground: ProvingGround) -> ProcedureResult:
+    """Launch and stop with a floored pedal and with the speed controller, and keep the better."""
     speed, result = ground.conditions.speed, ProcedureResult()
+    # A speed far out of reach makes the controller use all the grip, without wheelspin.
     launches = [
         ground.drive(_LONGEST, 0.0, command=command, until=lambda now: now["vx"] > speed)
         for command in ({"throttle": 1.0}, {"speed": 200.0})

@@ -1,4 +1,4 @@
-"""All the standard tests of one blueprint, level by level."""
+"""Run the standard tests on one blueprint, level by level."""
 
 import logging
 import math
@@ -47,13 +47,16 @@ _log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Validation:
+    """The results of the standard tests for one blueprint."""
+
     blueprint: str
     conditions: Conditions
     levels: Sequence[str]
     results: dict[str, dict[str, ProcedureResult]]
-    """By test, then by level."""
+    """The results by test, and then by level."""
 
     def figures(self, level: str) -> dict[str, float | None]:
+        """Return every figure at one level, with None for those that could not be measured."""
         return {
             key: by_level[level].figures.get(key)
             for name, by_level in self.results.items()
@@ -61,13 +64,14 @@ class Validation:
         }
 
     def notes(self, test: str) -> list[str]:
+        """Return each of a test's notes as a sentence that names the levels it holds for."""
         levels: dict[str, list[str]] = {}
         for level, result in self.results[test].items():
             levels.setdefault(result.note, []).append(level)
         return [f"At {', '.join(each)}, {note}." for note, each in levels.items() if note]
 
     def plain(self) -> dict[str, Any]:
-        """For JSON, in SI units and radians."""
+        """Return the results as data for JSON, in SI units and radians."""
         return {
             "version": FORMAT_VERSION,
             "blueprint": self.blueprint,
@@ -78,6 +82,7 @@ class Validation:
 
 
 def _measure(test: Test, ground: ProvingGround) -> ProcedureResult:
+    """Run one test. If the vehicle cannot do it, the result has only a note that says why."""
     if test.needs_slip and ground.level == "K":
         return ProcedureResult()
     try:
@@ -94,7 +99,10 @@ def _measure(test: Test, ground: ProvingGround) -> ProcedureResult:
 
 
 class Suite:
-    """Making one checks everything and drives nothing. With no levels or tests, all are taken."""
+    """A choice of tests and levels for a blueprint. Where none are named, all are taken.
+
+    Construction checks the input and drives nothing.
+    """
 
     def __init__(
         self,
@@ -128,6 +136,7 @@ class Suite:
     def run(
         self, speed: float | None = None, progress: Callable[[float], None] = lambda share: None
     ) -> Validation:
+        """Drive the tests at a test speed (m/s), calling `progress` with the share done."""
         results: dict[str, dict[str, ProcedureResult]] = {name: {} for name in self.tests}
         with tempfile.TemporaryDirectory(prefix="vdsim-") as folder:
             conditions = conditions_for(self.scene, speed, Path(folder))

@@ -13,19 +13,22 @@ from vdsim_ros.analysis.standard.proving_ground import (
     crossing,
 )
 
-_LATERAL = 4.0  # m/s²
-_RATE = 1000.0
+_LATERAL = 4.0  # m/s² that the step settles at
+_RATE = 1000.0  # Hz
 _LEAST_PEAK = 1.005  # times the steady value
 _DEGREES = math.degrees(1)
 _OUTPUTS = {"yaw": ("yaw_rate", "Yaw rate"), "lateral": ("cg_ay", "Lateral acceleration")}
 
 
 def _step(ground: ProvingGround) -> ProcedureResult:
+    """Measure the yaw gain, and the response time, peak time and overshoot of each output."""
     speed, pace = ground.conditions.speed, ground.conditions.pace
     steer = ground.steer_for(speed, _LATERAL)
-    log, result = ground.step_steer(speed, steer, _RATE), ProcedureResult()
+    log = ground.step_steer(speed, steer, _RATE)
+    result = ProcedureResult()
     times = log["t"] - crossing(log["t"], log["steer"], steer / 2)
-    settled, shown = log["t"] > log["t"][-1] - pace, np.abs(times - 0.65 * pace) < 0.85 * pace
+    settled = log["t"] > log["t"][-1] - pace
+    shown = np.abs(times - 0.65 * pace) < 0.85 * pace  # from -0.2 to 1.5 s at full scale
     gain = log["yaw_rate"][settled].mean() / steer
     result.figures = {"yaw_gain": gain, "yaw_gain_at_wheel": gain / ground.parts.steering.ratio}
     for name, (signal, title) in _OUTPUTS.items():
@@ -39,16 +42,18 @@ def _step(ground: ProvingGround) -> ProcedureResult:
 
 
 def _pulse(ground: ProvingGround) -> ProcedureResult:
+    """Measure the frequency response, as the Fourier transform of each output over the input's."""
     speed, pace = ground.conditions.speed, ground.conditions.pace
     steer = ground.steer_for(speed, _LATERAL / 2)
     table = [[0.5 * pace, 0.0], [0.6 * pace, steer], [0.7 * pace, 0.0]]
     log = ground.drive(8 * pace, speed, rate=_RATE / 2, speed=speed, steer=table)
     frequencies = np.arange(0, 4 / pace + 0.01, 0.025)
     waves = np.exp(-1j * math.tau * np.outer(frequencies, log["t"]))
-    result, cause = ProcedureResult(), (waves * log["steer"]).sum(axis=1)
+    steer_spectrum = (waves * log["steer"]).sum(axis=1)
+    result = ProcedureResult()
     for name, (signal, title) in _OUTPUTS.items():
         straight = log[signal][log["t"] < 0.5 * pace][-1]  # a tire may pull to one side
-        response = (waves * (log[signal] - straight)).sum(axis=1) / cause
+        response = (waves * (log[signal] - straight)).sum(axis=1) / steer_spectrum
         gain, phase = np.abs(response / response[0]), np.unwrap(np.angle(response))
         result.curves[f"{title}: gain, over that at 0 Hz"] = frequencies, gain
         result.curves[f"{title}: phase (°)"] = frequencies, np.degrees(phase)

@@ -1,1 +1,1 @@
-"""One scene run for many values of its keys. Start at `running.py`."""
+"""`vdsim sweep`: one scene run for many values of its keys. Start reading at `running.py`."""

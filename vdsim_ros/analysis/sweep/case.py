@@ -1,4 +1,4 @@
-"""Running one case, on whichever thread or worker."""
+"""Run one case of a sweep, on a local thread or on a Dask worker."""
 
 import logging
 import threading
@@ -19,11 +19,14 @@ from vdsim_ros.spec.scene.terrain import FromFile, SurfaceKeys
 
 PASSED, FAILED, ERROR = "passed", "failed", "error"
 _warnings: ContextVar[list[str] | None] = ContextVar("warnings", default=None)
-_reading = threading.Lock()
+"""The list that collects the warnings of the case that this thread is running, if any."""
+_terrain_lock = threading.Lock()
 
 
 @dataclass(frozen=True)
 class CaseResult:
+    """A case's verdict (`PASSED`, `FAILED` or `ERROR`), its messages and its figures."""
+
     verdict: str
     message: str = ""
     figures: dict[str, float] = field(default_factory=dict)
@@ -31,13 +34,14 @@ class CaseResult:
 
 
 def error_result(error: BaseException) -> CaseResult:
+    """Return the result of a case that ended with this exception."""
     if failure := explained(error):
         return CaseResult(ERROR, "; ".join(str(failure).splitlines()), {}, failure.exit_status)
     return CaseResult(ERROR, f"{type(error).__name__}: {error}", {}, VdsimError.exit_status)
 
 
 def _outside_a_case(record: logging.LogRecord) -> bool:
-    """A case's warnings belong in its row, not a thousand times on the console."""
+    """Filter log records: a case's warnings go into its row, and not to the console."""
     if record.levelno < logging.WARNING or (kept := _warnings.get()) is None:
         return True
     kept.append(record.getMessage())
@@ -49,25 +53,33 @@ for _logger in DRIVING_LOGGERS:
 
 
 @dataclass(frozen=True)
-class _Ground:
+class _TerrainKey:
+    """A terrain's keys, which are hashed and compared by `identity` alone."""
+
     identity: str
     spec: SurfaceKeys = field(compare=False)
 
 
 @lru_cache(maxsize=2)
-def _built(ground: _Ground) -> Terrain:
-    return Terrain(ground.spec)
+def _cached_terrain(key: _TerrainKey) -> Terrain:
+    return Terrain(key.spec)
 
 
 def shared_terrain(spec: SurfaceKeys) -> Terrain:
-    """Cases that follow each other mostly have the same, and a large one is slow to read."""
+    """Return the terrain from a small cache, or build it if it is new or its file has changed.
+
+    Cases that follow each other mostly have the same terrain, and a large one is slow to read.
+    """
     changed = Path(spec.file).stat().st_mtime_ns if isinstance(spec, FromFile) else 0
-    with _reading:
-        return _built(_Ground(f"{spec!r} {changed}", spec))
+    with _terrain_lock:
+        return _cached_terrain(_TerrainKey(f"{spec!r} {changed}", spec))
 
 
 def run_case(scene: Scene, metrics: Sequence[Metric], given_up: Callable[[], bool]) -> CaseResult:
-    """Whatever goes wrong is this case's result."""
+    """Simulate a scene and return its result, which any exception becomes part of.
+
+    `given_up` is called now and then, and interrupts the case by returning true.
+    """
     warnings: list[str] = []
     token = _warnings.set(warnings)
     try:
@@ -95,6 +107,10 @@ def _simulate(
         for name, summary in run.figures().items()
         for metric, value in (meters[name].figures() | summary_figures(summary)).items()
     }
-    failures = [f"{at.vehicle}: {at.name}: {at.message}" for at in run.outcomes if not at.passed]
+    failures = [
+        f"{check.vehicle}: {check.name}: {check.message}"
+        for check in run.outcomes
+        if not check.passed
+    ]
     verdict = PASSED if run.passed else FAILED
     return CaseResult(verdict, "; ".join([*failures, *warnings]), figures, int(not run.passed))

@@ -1,4 +1,4 @@
-"""Running cases on a Dask scheduler's workers, which need nothing but vdsim_ros."""
+"""Run a sweep's cases on a Dask scheduler's workers, which need only vdsim_ros installed."""
 
 import asyncio
 import hashlib
@@ -22,23 +22,28 @@ from vdsim_ros.spec.core.source import Source
 from vdsim_ros.spec.scene.keys import Scene
 from vdsim_ros.spec.scene.resolve import load_scene
 
-_PATIENCE = 10.0  # s, for the scheduler to answer
-_SILENT_LOOKS = 4  # 2 s apart; a worker's heartbeats are 0.5 to 5 s apart
-_CASES_PER_THREAD = 8  # on their way at once
+_TIMEOUT = 10.0  # s, for the scheduler to answer
+_SILENT_POLLS = 4  # polls are 2 s apart, and a worker's heartbeats 0.5 to 5 s
+_CASES_PER_THREAD = 8  # submitted and unfinished at one time
 _log = logging.getLogger(__name__)
 
 
 class Cluster:
+    """The `CaseRunner` that sends cases to the Dask scheduler at `address`."""
+
     def __init__(self, address: str) -> None:
         self._dask = optional("distributed", "cluster", "--scheduler", "it")
-        self._address, self._files = address, dict[str | bytes, Any]()
-        self._threads, self._counted = -1, -math.inf
+        self._address = address
+        self._files: dict[str | bytes, Any] = {}
+        """The future of each file that has been uploaded."""
+        self._threads = -1  # of all workers; unknown until the first poll
+        self._polled_at = -math.inf
         self._heartbeats: dict[str, tuple[float, int]] = {}
-        """Each worker's last one, and at how many looks since then it was still the last."""
+        """Each worker's latest heartbeat, and the number of polls that found it unchanged."""
         if not address.strip():
             raise InputError("--scheduler: expected an address such as tcp://127.0.0.1:8786")
         try:
-            self._client = self._dask.Client(address, timeout=_PATIENCE, set_as_default=False)
+            self._client = self._dask.Client(address, timeout=_TIMEOUT, set_as_default=False)
         except (ValueError, TypeError) as error:
             raise InputError(f"--scheduler {address}: {error}") from None
         except (OSError, asyncio.TimeoutError):
@@ -50,33 +55,37 @@ class Cluster:
         return SimulationError(f"the Dask scheduler at {self._address} has gone")
 
     def capacity(self) -> int:
-        """Workers may come and go."""
+        """Return how many cases to keep submitted. It changes as workers come and go."""
         if self._client.status != "running":
             raise self._lost()
-        if time.monotonic() - self._counted > 2.0:
+        if time.monotonic() - self._polled_at > 2.0:
             try:
                 identity = self._client.scheduler.identity
-                workers = self._client.sync(identity, callback_timeout=_PATIENCE)["workers"]
+                workers = self._client.sync(identity, callback_timeout=_TIMEOUT)["workers"]
             except (OSError, asyncio.TimeoutError):
                 raise self._lost() from None
             if not workers and self._threads:
                 _log.warning("waiting for a worker; start one with `dask worker %s`", self._address)
             self._threads = sum(each["nthreads"] for each in workers.values())
-            self._counted = time.monotonic()
+            self._polled_at = time.monotonic()
             self._report_silence({name: each["last_seen"] for name, each in workers.items()})
         return _CASES_PER_THREAD * max(self._threads, 1)
 
     def _report_silence(self, heartbeats: dict[str, float]) -> None:
-        """The scheduler takes minutes to give up on a worker that hangs, and says nothing."""
+        """Warn of a worker that hangs, which the scheduler takes minutes to drop, silently."""
         for worker, heartbeat in heartbeats.items():
-            before, looks = self._heartbeats.get(worker, (None, 0))
-            looks = looks + 1 if heartbeat == before else 0
-            self._heartbeats[worker] = heartbeat, looks
-            if looks == _SILENT_LOOKS:
+            before, polls = self._heartbeats.get(worker, (None, 0))
+            polls = polls + 1 if heartbeat == before else 0
+            self._heartbeats[worker] = heartbeat, polls
+            if polls == _SILENT_POLLS:
                 _log.warning("the Dask worker %s is silent; end it to free its cases", worker)
 
-    def _sent(self, name: str, content: Path | bytes) -> Any:
-        """As a task, not by `scatter`: the scheduler then still has it when a worker dies."""
+    def _upload(self, name: str, content: Path | bytes) -> Any:
+        """Send a file once, and return its future.
+
+        It goes as a task and not by `scatter`, so that the scheduler still has it when a worker
+        dies.
+        """
         identity = content if isinstance(content, bytes) else name
         if identity not in self._files:
             with warnings.catch_warnings():
@@ -85,10 +94,11 @@ class Cluster:
         return self._files[identity]
 
     def submit(self, scene: Scene, portable_case: PortableCase, metrics: Sequence[Metric]) -> Any:
+        """Send a case with its files, and return its future."""
         try:
-            contents = [self._sent(*each) for each in portable_case.files.items()]
+            contents = [self._upload(*each) for each in portable_case.files.items()]
             return self._client.submit(
-                _Errand(scene, portable_case, metrics), *contents, pure=False
+                _RemoteCase(scene, portable_case, metrics), *contents, pure=False
             )
         except VdsimError:
             raise
@@ -98,9 +108,9 @@ class Cluster:
             raise self._lost() from None
 
     def result(self, future: Any) -> CaseResult | None:
-        """None if it has died with its worker, and is being made again."""
+        """Return a case's result, or None if that was lost with its worker and is being redone."""
         try:
-            result: CaseResult = future.result(_PATIENCE)
+            result: CaseResult = future.result(_TIMEOUT)
             return result
         except asyncio.TimeoutError:
             return None
@@ -117,17 +127,19 @@ class Cluster:
             ) from None
 
     def close(self) -> None:
-        self._client.close(timeout=_PATIENCE)
+        self._client.close(timeout=_TIMEOUT)
 
 
-class _Errand:
-    """A case on its way. A worker calls it with the contents of its files."""
+class _RemoteCase:
+    """A case as a Dask task, which a worker calls with the contents of the case's files."""
 
     def __init__(
         self, scene: Scene, portable_case: PortableCase, metrics: Sequence[Metric]
     ) -> None:
-        self.__name__, self._simulator = "case", simulator()
-        self._document, self._metrics = portable_case.document, metrics
+        self.__name__ = "case"  # Dask names the task by this
+        self._simulator = simulator()
+        self._document = portable_case.document
+        self._metrics = metrics
         self._places = [vehicle.where for vehicle in scene.fleet]
         self._originals = {
             name: str(content) if isinstance(content, Path) else None
@@ -159,10 +171,16 @@ class _Errand:
         return replace(result, message=message)
 
     def _unpack(self, scratch: Path, contents: Sequence[bytes]) -> Path:
-        """The names of copies tell their content. Made files do not, so they choose the folder."""
+        """Write the case's files under the worker's scratch folder, and return their folder.
+
+        A copied file has the hash of its content in its name. A generated file does not, so the
+        hash of those names the folder.
+        """
         files = dict(zip(self._originals, contents, strict=True))
-        made = b"".join(files[name] for name, original in self._originals.items() if not original)
-        folder = scratch.absolute() / f"vdsim-{hashlib.sha256(made).hexdigest()[:16]}"
+        generated = b"".join(
+            files[name] for name, original in self._originals.items() if not original
+        )
+        folder = scratch.absolute() / f"vdsim-{hashlib.sha256(generated).hexdigest()[:16]}"
         for name, content in files.items():
             if not (folder / name).exists():
                 (folder / name).parent.mkdir(parents=True, exist_ok=True)

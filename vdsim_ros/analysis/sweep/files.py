@@ -1,4 +1,4 @@
-"""The files of a sweep's folder. This imports nothing slow, so it serves before start-up."""
+"""The files of a sweep's folder. This module imports nothing slow, so start-up code can use it."""
 
 import fcntl
 import json
@@ -10,7 +10,7 @@ FORMAT = "vdsim sweep"
 
 
 def version_in(first_line: bytes) -> Any:
-    """Give the version that a journal's first line states, or None if it is not from a sweep."""
+    """Return the version that a journal's first line states, or None if it is not a sweep's."""
     try:
         header = json.loads(first_line)
         return header["version"] if header["format"] == FORMAT else None
@@ -19,7 +19,7 @@ def version_in(first_line: bytes) -> Any:
 
 
 def stored_results(folder: Path) -> list[Path]:
-    """Name the table and the page of the sweep that a folder holds, unless it is running."""
+    """Return the paths of the table and the page of a folder's sweep, unless it is running."""
     try:
         with (folder / JOURNAL).open("rb") as journal:
             fcntl.flock(journal, fcntl.LOCK_SH | fcntl.LOCK_NB)

@@ -1,4 +1,4 @@
-"""The finished cases of a folder, a line each as they come, so that none is run twice."""
+"""A sweep's record of finished cases, one JSON line each, so that none is run twice."""
 
 import fcntl
 import json
@@ -21,10 +21,12 @@ VERSION = 1
 
 
 class Journal:
+    """The open journal file of a sweep, with the results that it holds."""
+
     def __init__(self, path: Path, file: BinaryIO) -> None:
         self._path, self._file = path, file
         self.results: dict[str, CaseResult] = {}
-        """By the digests of their cases."""
+        """The results by the digests of their cases."""
         file.seek(0)
         lines = (content := file.read()).splitlines()
         if not lines:
@@ -44,6 +46,7 @@ class Journal:
         check_version(self._path, "sweep", version, VERSION)
 
     def add(self, digest: str, result: CaseResult) -> None:
+        """Keep a result, and write it to the file at once."""
         self._append(json.dumps({"digest": digest, "result": asdict(result)}))
         self.results[digest] = result
 
@@ -56,6 +59,7 @@ class Journal:
 
 @contextmanager
 def open_journal(folder: Path) -> Iterator[Journal]:
+    """Open or create a folder's journal, and lock it against other sweeps."""
     path = folder / JOURNAL
     with file_errors(folder):
         taken = [folder / name for name in (TABLE, REPORT) if (folder / name).exists()]

@@ -11,7 +11,8 @@ from vdsim_ros.sim.vehicle.signals import EVERY_SIGNAL
 
 _Reduce = Callable[[Doubles], Any]
 _STATISTICS: dict[str, tuple[_Reduce, Callable[[Doubles, int], Any]]] = {
-    # What to keep of each piece of the run, and what to make of those and the count of rows.
+    # The first function reduces one piece of the run to a number. The second makes the statistic
+    # from those numbers and the count of rows.
     "min": (np.min, lambda kept, rows: kept.min()),
     "max": (np.max, lambda kept, rows: kept.max()),
     "peak": (lambda values: np.abs(values).max(), lambda kept, rows: kept.max()),
@@ -22,6 +23,8 @@ _STATISTICS: dict[str, tuple[_Reduce, Callable[[Doubles, int], Any]]] = {
 
 
 class Metric(NamedTuple):
+    """A statistic of one signal over a whole run, written as `peak:yaw_rate`."""
+
     statistic: str
     signal: str
 
@@ -31,6 +34,7 @@ class Metric(NamedTuple):
 
 
 def parse_metric(text: str) -> Metric:
+    """Parse the `STATISTIC:SIGNAL` of `--metric`."""
     statistic, colon, signal = (piece.strip() for piece in text.partition(":"))
     if not colon:
         raise InputError(f"--metric {text}: expected STATISTIC:SIGNAL, such as peak:yaw_rate")
@@ -42,18 +46,24 @@ def parse_metric(text: str) -> Metric:
 
 
 class Meter:
-    """Those of the metrics whose signals one vehicle has."""
+    """An accumulator of the metrics of one vehicle.
+
+    It skips those whose signal the vehicle lacks.
+    """
 
     def __init__(self, metrics: Sequence[Metric], signals: tuple[str, ...]) -> None:
-        self._signals, self._rows = signals, 0
+        self._signals = signals
+        self._rows = 0
         self._kept = {each: list[float]() for each in metrics if each.signal in signals}
 
     def add(self, rows: Doubles) -> None:
+        """Take in the next rows of the log, which have a column for each signal."""
         self._rows += len(rows)
         for (statistic, signal), kept in self._kept.items():
             kept.append(_STATISTICS[statistic][0](rows[:, self._signals.index(signal)]))
 
     def figures(self) -> dict[str, float]:
+        """Return each metric's value over the rows so far, by its name."""
         return {
             metric.name: float(_STATISTICS[metric.statistic][1](np.array(kept), self._rows))
             for metric, kept in self._kept.items()
@@ -61,6 +71,7 @@ class Meter:
 
 
 def summary_figures(summary: Mapping[str, Any]) -> dict[str, float]:
+    """Return the numbers of a vehicle's summary, with its count of laps and its best lap time."""
     figures = {name: value for name, value in summary.items() if type(value) in (int, float)}
     if (laps := summary.get("lap_times")) is not None:
         figures |= {"laps": len(laps)} | ({"best_lap": min(laps)} if laps else {})

@@ -1,4 +1,4 @@
-"""Which cases a sweep has: a grid, with the same random samples at each of its points."""
+"""The cases of a sweep: a grid, with the same random samples at each of its points."""
 
 import math
 import random
@@ -24,21 +24,24 @@ _FORMS = {
 
 @dataclass(frozen=True)
 class Plan:
+    """The values that each varied key takes."""
+
     grid: dict[str, Sequence[Any]]
     samples: dict[str, Sequence[Any]]
-    """As many values for each key."""
+    """The random draws of each key. All keys have the same number of them."""
 
     @property
     def keys(self) -> list[str]:
         return [*self.grid, *self.samples]
 
     def cases(self) -> list[dict[str, Any]]:
-        """The values of each. The last key changes fastest."""
+        """Return each case's values by key. The samples change fastest, then the last grid key."""
         drawn = list(zip(*self.samples.values(), strict=True)) or [()]
         points = product(product(*self.grid.values()), drawn)
         return [dict(zip(self.keys, (*point, *draw), strict=True)) for point, draw in points]
 
     def settings(self, case: dict[str, Any]) -> dict[str, Source]:
+        """Return a case's values as settings, whose errors name the flag that they came from."""
         flags = dict.fromkeys(self.grid, "--grid") | dict.fromkeys(self.samples, "--random")
         return {key: Source(None, flags[key], key=key).holding(case[key]) for key in case}
 
@@ -46,7 +49,7 @@ class Plan:
 def parse_plan(
     grids: Sequence[str], randoms: Sequence[str], samples: int | None, seed: int
 ) -> Plan:
-    """From the flags' `KEY=VALUES` texts."""
+    """Make a plan from the `KEY=VALUES` texts of `--grid` and `--random`, and draw its samples."""
     if not grids and not randoms:
         raise InputError("nothing to vary; pass --grid or --random, as in --grid terrain.mu=0.5,1")
     if bool(randoms) != (samples is not None):
@@ -54,69 +57,73 @@ def parse_plan(
     if samples is not None and samples < 1:
         raise InputError(f"--samples: expected at least 1, got {samples}")
     seen: set[str] = set()
-    grid = {at.key: _grid(at) for at in _assignments("--grid", grids, seen)}
+    grid = {source.key: _grid(source) for source in _assignments("--grid", grids, seen)}
     if (count := math.prod(map(len, grid.values())) * (samples or 1)) > MOST_CASES:
         raise InputError(f"that makes {count:,} cases; the most is {MOST_CASES:,}")
     drawn: dict[str, Sequence[Any]] = {}
-    for at in _assignments("--random", randoms, seen):
+    for source in _assignments("--random", randoms, seen):
         # A stream per key: more samples, or another key, leave the earlier draws as they were.
-        stream, quantile = random.Random(f"{seed} {at.key}"), _distribution(at)
-        drawn[at.key] = [quantile(stream.random()) for _ in range(samples or 0)]
+        stream = random.Random(f"{seed} {source.key}")
+        quantile = _distribution(source)
+        drawn[source.key] = [quantile(stream.random()) for _ in range(samples or 0)]
     return Plan(grid, drawn)
 
 
 def _assignments(flag: str, texts: Sequence[str], seen: set[str]) -> Iterator[Source]:
+    """Yield the values' text of each `KEY=VALUES`, and refuse a key that is already in `seen`."""
     for text in texts:
         key, _, values = (piece.strip() for piece in text.partition("="))
         if not (key and values):
             raise InputError(f"{flag} {text}: expected KEY={_FORMS[flag]}")
-        at = Source(values, flag, key=key)
+        source = Source(values, flag, key=key)
         if key.removesuffix("_deg") in seen:
-            at.fail("this key is varied twice")
+            source.fail("this key is varied twice")
         seen.add(key.removesuffix("_deg"))
-        yield at
+        yield source
 
 
-def _numbers(pattern: str, at: Source) -> list[float] | None:
-    found = re.fullmatch(pattern, at.content)
+def _numbers(pattern: str, source: Source) -> list[float] | None:
+    found = re.fullmatch(pattern, source.content)
     return [float(each) for each in found.groups()] if found else None
 
 
-def _grid(at: Source) -> Sequence[Any]:
-    if not (numbers := _numbers(f"{_NUMBER}:{_NUMBER}:{_NUMBER}", at)):
-        return _listed(at)
+def _grid(source: Source) -> Sequence[Any]:
+    """Parse the values of one `--grid`."""
+    if not (numbers := _numbers(f"{_NUMBER}:{_NUMBER}:{_NUMBER}", source)):
+        return _listed(source)
     low, high, count = numbers
     if not (count.is_integer() and 2 <= count <= MOST_CASES):
-        at.fail(f"expected LOW:HIGH:COUNT with a count of 2 to {MOST_CASES:,}, got {count:g}")
+        source.fail(f"expected LOW:HIGH:COUNT with a count of 2 to {MOST_CASES:,}, got {count:g}")
     shares = [index / (count - 1) for index in range(int(count))]
     digits = 12 - math.ceil(math.log10(max(abs(low), abs(high), 1e-99)))  # 0.3, not 0.30000004
     values = [round(low + share * (high - low), digits) + 0.0 for share in shares]
     return [int(each) for each in values] if all(map(float.is_integer, values)) else values
 
 
-def _distribution(at: Source) -> Callable[[float], Any]:
-    """Its value for a share between 0 and 1."""
-    if bounds := _numbers(f"{_NUMBER}:{_NUMBER}", at):
+def _distribution(source: Source) -> Callable[[float], Any]:
+    """Parse one `--random` into its quantile function, which maps 0 to 1 onto its values."""
+    if bounds := _numbers(f"{_NUMBER}:{_NUMBER}", source):
         low, high = bounds
         return lambda share: low + share * (high - low)
-    if moments := _numbers(rf"{_NUMBER}(?:\+-|±){_NUMBER}", at):
+    if moments := _numbers(rf"{_NUMBER}(?:\+-|±){_NUMBER}", source):
         if moments[1] <= 0:
-            at.fail(f"expected a standard deviation above 0, got {moments[1]:g}")
+            source.fail(f"expected a standard deviation above 0, got {moments[1]:g}")
         return lambda share: NormalDist(*moments).inv_cdf(max(share, 1e-17))
-    values = _listed(at)
+    values = _listed(source)
     return lambda share: values[int(share * len(values))]
 
 
-def _listed(at: Source) -> Sequence[Any]:
-    text = at.content
+def _listed(source: Source) -> Sequence[Any]:
+    """Parse `FIRST..LAST`, or a list of YAML values with or without its brackets."""
+    text = source.content
     if ends := re.fullmatch(rf"{_WHOLE}\.\.{_WHOLE}", text):
         values: Sequence[Any] = range(int(ends[1]), int(ends[2]) + 1)
     elif re.fullmatch(rf"{_NUMBER}((:|\.\.|\+-|±){_NUMBER})+", text):
         values = []
     else:
-        values = parse_yaml(f"[{text}]", at.holding(None)).plain()
+        values = parse_yaml(f"[{text}]", source.holding(None)).plain()
         if len(values) == 1 and isinstance(values[0], list):  # it had its brackets already
             values = values[0]
     if not values:
-        at.fail(f"expected {_FORMS[at.origin]}, got {text!r}")
+        source.fail(f"expected {_FORMS[source.origin]}, got {text!r}")
     return values

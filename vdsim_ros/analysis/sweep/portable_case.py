@@ -1,4 +1,4 @@
-"""A case's scene as plain data, with its files named by their content. It runs anywhere."""
+"""A case's scene as plain data with its files, so that it can be hashed and run on any machine."""
 
 import hashlib
 import json
@@ -19,30 +19,33 @@ _TIRE_FILES = {"magic_formula": "tir_path", "fmu": "fmu_path"}
 
 
 def simulator() -> str:
-    """What decides a case's numbers, besides the case."""
+    """Return the version and the build's fingerprint, which decide a case's numbers too."""
     return f"vdsim_ros {__version__} ({build_fingerprint()})"
 
 
 @dataclass(frozen=True)
 class PortableCase:
+    """A scene's document, and the files that it refers to."""
+
     document: dict[str, Any]
     files: dict[str, Path | bytes]
-    """By their names in the document."""
+    """The path of each copied file or the content of a generated one, by its name there."""
 
     def digest(self, metrics: Sequence[Metric]) -> str:
-        """Two cases with the same one have the same result."""
+        """Return a hash of all that decides the result: the case, the metrics and the build."""
         texts = [content.decode() for content in self.files.values() if isinstance(content, bytes)]
         facts = [simulator(), metrics, self.document, texts]
         return hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:32]
 
 
 class CasePacker:
-    """Reads each file once."""
+    """A maker of `PortableCase`s, which reads each file only once to hash it."""
 
     def __init__(self) -> None:
         self._names: dict[Path, str] = {}
 
     def pack(self, scene: Scene) -> PortableCase:
+        """Return a scene as a portable case, in which copied files are named by their content."""
         files: dict[str, Path | bytes] = {}
 
         def copied(path: Path) -> str:
@@ -63,6 +66,7 @@ class CasePacker:
 
 
 def read(content: Path | bytes) -> bytes:
+    """Return the bytes of one of a `PortableCase`'s files."""
     if isinstance(content, bytes):
         return content
     with file_errors(content):

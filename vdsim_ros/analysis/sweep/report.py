@@ -1,4 +1,4 @@
-"""A sweep's page: each figure over each varied key, and the table."""
+"""The output of a sweep: its CSV table, and a page that charts each figure over each varied key."""
 
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,7 @@ _TONES: dict[str, Tone] = {PASSED: "good", FAILED: "bad", ERROR: "warning"}
 
 
 def write_results(sweep: Sweep, folder: Path) -> None:
+    """Write report.html and results.csv for the cases that have ended."""
     page = Page(f"Sweep of {sweep.name}", f"over {', '.join(sweep.plan.keys)}")
     passed = sum(result.verdict == PASSED for result in sweep.results.values())
     page.notice(tally(sweep), "good" if passed == len(sweep.cases) else "bad")
@@ -29,7 +30,7 @@ def write_results(sweep: Sweep, folder: Path) -> None:
 
 
 def _charted(sweep: Sweep) -> list[str]:
-    """What was asked for; or else the first figures that differ from case to case."""
+    """Return the figures to chart: those of `--metric`, or else the first few that vary."""
     names, asked = figure_names(sweep), {metric.name for metric in sweep.metrics}
     if asked:
         return [name for name in names if name.rpartition(".")[2] in asked][: 2 * _MOST_CHARTED]
@@ -39,6 +40,7 @@ def _charted(sweep: Sweep) -> list[str]:
 
 
 def _charts(page: Page, sweep: Sweep) -> None:
+    """Add a chart of each chosen figure over each varied key."""
     plan, names = sweep.plan, _charted(sweep)
     # One key with few values gets the colours. With two keys in all, it needs no axis of its own.
     few = [key for key, values in plan.grid.items() if 1 < len(values) <= len(COLORS)]
@@ -112,10 +114,11 @@ def _table(page: Page, sweep: Sweep) -> None:
         ([row[0], Cell(row[-2], _TONES[row[-2]]), *map(short, row[1:-2])] for row in shown),
         left=2,
     )
-    if told := [[row[0], row[-1]] for row in rows if row[-1]]:
+    if messages := [[row[0], row[-1]] for row in rows if row[-1]]:
         page.heading("Messages")
-        page.table(["case", "message"], told[:_MOST_ROWS], left=2)
+        page.table(["case", "message"], messages[:_MOST_ROWS], left=2)
 
 
 def short(value: Any) -> Any:
+    """Return a value for a table's cell: a float to five digits, and None as an empty text."""
     return "" if value is None else f"{value:.5g}" if isinstance(value, float) else value

@@ -1,4 +1,4 @@
-"""A sweep from start to end: resolve each case here, run it somewhere, and keep its result."""
+"""The main loop of a sweep: resolve each case here, have it run, and keep its result."""
 
 import logging
 import random
@@ -24,55 +24,70 @@ from vdsim_ros.spec.scene.options import Options
 from vdsim_ros.spec.scene.resolve import SceneLike, load_scene, open_scene
 from vdsim_ros.spec.scene.terrain import Service
 
-_MOST_TRIED = 100
+_MOST_TRIED = 100  # cases besides the first, in the search for a valid one
 _log = logging.getLogger(__name__)
 
 
 class CaseRunner(Protocol):
+    """The interface of what runs cases: local threads, or a Dask cluster."""
+
     def capacity(self) -> int:
-        """How many cases to have on their way."""
+        """Return how many cases may be submitted and unfinished at one time."""
 
     def submit(self, scene: Scene, portable_case: PortableCase, metrics: Sequence[Metric]) -> Any:
-        """Gives a future."""
+        """Start a case, and return a future that has `add_done_callback`."""
 
     def result(self, future: Any) -> CaseResult | None:
-        """Of a future that is done; None to be asked again when it is done once more."""
+        """Return a finished future's result, or None if the caller must wait for it again."""
 
     def close(self) -> None: ...
 
 
 class Sweep:
-    """Building one refuses what is wrong with every case, such as an unknown key."""
+    """The cases of one scene and plan, and their results so far.
+
+    Construction raises an `InputError` for what is wrong with every case, such as an unknown key.
+    """
 
     def __init__(
         self, scene: SceneLike, options: Options, plan: Plan, metrics: Sequence[Metric] = ()
     ) -> None:
-        self.plan, self.metrics, self.cases = plan, list(metrics), plan.cases()
+        self.plan = plan
+        self.metrics = list(metrics)
+        self.cases = plan.cases()
         self.results: dict[int, CaseResult] = {}
-        """Of the cases that have ended, by index."""
+        """The results of the cases that have ended, by index."""
         self.reused = 0
-        self._source, self._options, self._here = open_scene(scene), options, Path.cwd()
-        self._catalog, self._packer, self._notes = Catalog(), CasePacker(), set[str]()
+        """The number of results that were taken from the journal."""
+        self._source = open_scene(scene)
+        self._options = options
+        self._start_folder = Path.cwd()
+        self._catalog = Catalog()
+        self._packer = CasePacker()
+        self._logged_notes: set[str] = set()
         if both := options.settings.keys() & set(plan.keys):
             raise InputError(f"{min(both)}: is both varied and given by --set")
         self.name = self._a_valid_case().name
 
     def _scene(self, index: int) -> Scene:
+        """Load the scene of one case."""
         settings = {**self._options.settings, **self.plan.settings(self.cases[index])}
-        for key, value in settings.items():  # loading an FMU changes the working directory a while
+        # Paths are tied to a folder, since loading an FMU changes the working directory briefly.
+        for key, value in settings.items():
             given = from_python(value, Source(None, "settings", key=key))
-            settings[key] = replace(given, folder=self._here).holding(given.plain())
+            settings[key] = replace(given, folder=self._start_folder).holding(given.plain())
         scene = load_scene(self._source, replace(self._options, settings=settings), self._catalog)
         if scene.batch_duration is None:
             self._source.fail("has no `duration`; pass --duration")
         if isinstance(scene.terrain, Service):
             self._source["terrain"].fail("a sweep runs without ROS, so not on a `service`")
-        for note in (note for note in scene.notes if note not in self._notes):
-            self._notes.add(note)
+        for note in (note for note in scene.notes if note not in self._logged_notes):
+            self._logged_notes.add(note)
             _log.warning("%s", note)
         return scene
 
     def _a_valid_case(self) -> Scene:
+        """Return the scene of a case that can be built, or raise the first case's error."""
         count, errors = len(self.cases), []
         for index in [0, *random.Random(0).sample(range(1, count), min(count - 1, _MOST_TRIED))]:
             try:
@@ -90,16 +105,21 @@ class Sweep:
         raise errors[0]
 
     def run(self, workers: CaseRunner, journal: Journal, go_on: Callable[[int], bool]) -> None:
-        """`go_on` is told the number of results, several times a second."""
+        """Run every case that the journal lacks, and add the results to it.
+
+        `go_on` is called with the number of results several times a second, and stops the sweep by
+        returning false.
+        """
         waiting = iter(range(len(self.cases)))
         running: dict[Any, tuple[int, str]] = {}
         done: SimpleQueue[Any] = SimpleQueue()
         while go_on(len(self.results)) and len(self.results) < len(self.cases):
-            room = len(running) < workers.capacity() and done.empty()
-            if room and (index := next(waiting, None)) is not None:
+            may_submit = len(running) < workers.capacity() and done.empty()
+            if may_submit and (index := next(waiting, None)) is not None:
                 if started := self._start(index, workers, journal):
-                    running[started[0]] = index, started[1]
-                    started[0].add_done_callback(done.put)
+                    future, digest = started
+                    running[future] = index, digest
+                    future.add_done_callback(done.put)
                 continue
             try:
                 future = done.get(timeout=0.1)
@@ -114,7 +134,7 @@ class Sweep:
                 journal.add(digest, result)
 
     def _start(self, index: int, workers: CaseRunner, journal: Journal) -> tuple[Any, str] | None:
-        """Its future and digest, unless its result is known without running it."""
+        """Submit a case and return its future and digest, or None if its result is known now."""
         try:
             scene = self._scene(index)
             portable_case = self._packer.pack(scene)

@@ -11,18 +11,20 @@ from vdsim_ros.analysis.sweep.running import Sweep
 
 
 def figure_names(sweep: Sweep) -> list[str]:
-    """In the order of the cases, not of their ending."""
+    """Return the names of all figures, in the order of the cases and not of their ending."""
     results = (sweep.results[index] for index in sorted(sweep.results))
     return list(dict.fromkeys(name for result in results for name in result.figures))
 
 
 def as_text(value: Any) -> str:
+    """Return a key's value as text: a string as it is, and anything else as JSON."""
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def table_of(sweep: Sweep) -> tuple[list[str], list[list[Any]]]:
-    """The header, and a row for each case that has ended. A figure that it lacks is None."""
-    names, rows = figure_names(sweep), []
+    """Return the header, and a row for each case that has ended, with None for a missing figure."""
+    names = figure_names(sweep)
+    rows = []
     for index, result in sorted(sweep.results.items()):
         values = sweep.cases[index].values()
         row = [
@@ -34,6 +36,7 @@ def table_of(sweep: Sweep) -> tuple[list[str], list[list[Any]]]:
 
 
 def tally(sweep: Sweep) -> str:
+    """Return one line that counts the cases by verdict."""
     counts = Counter(result.verdict for result in sweep.results.values())
     facts = [f"{counts[PASSED]} passed", f"{counts[FAILED]} failed"]
     facts += [f"{counts[ERROR]} ended in an error"] if counts[ERROR] else []
@@ -43,12 +46,13 @@ def tally(sweep: Sweep) -> str:
 
 
 def _inert(cell: Any) -> Any:
-    """A spreadsheet would take such a text for a formula."""
+    """Put a quote before a text that a spreadsheet would take for a formula."""
     risky = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
     return f"'{cell}" if risky else cell
 
 
 def as_csv(sweep: Sweep) -> bytes:
+    """Return the content of results.csv."""
     header, rows = table_of(sweep)
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(map(_inert, row) for row in [header, *rows])

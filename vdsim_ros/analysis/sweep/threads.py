@@ -1,4 +1,4 @@
-"""Running cases on this machine's threads."""
+"""Run a sweep's cases on threads of this process."""
 
 import threading
 from collections.abc import Sequence
@@ -13,11 +13,14 @@ from vdsim_ros.spec.scene.keys import Scene
 
 
 class Threads:
+    """The `CaseRunner` with `count` local threads, by default one for each core."""
+
     def __init__(self, count: int | None = None) -> None:
         if count is not None and count < 1:
             raise InputError(f"--threads: expected at least 1, got {count}")
         self._count = count or cores()
-        self._pool, self._closed = ThreadPoolExecutor(self._count, "sweep"), threading.Event()
+        self._pool = ThreadPoolExecutor(self._count, "sweep")
+        self._closed = threading.Event()
 
     def capacity(self) -> int:
         return 2 * self._count
@@ -31,5 +34,6 @@ class Threads:
         return future.result()
 
     def close(self) -> None:
+        """Interrupt the running cases, cancel the waiting ones, and wait for the threads to end."""
         self._closed.set()
         self._pool.shutdown(cancel_futures=True)
