@@ -1,10 +1,10 @@
-"""A vehicle's odometry in a bag, as the motion of its rear axle."""
+"""A vehicle's odometry messages in a bag, converted to the motion of its rear axle."""
 
 import math
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.spatial.transform import Rotation
+from transforms3d.quaternions import quat2mat
 
 from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.sim.vehicle.car import Car
@@ -15,19 +15,20 @@ _WEIGHTS = np.array([1, 1, 10, 1, 1, 10])  # an angle counts as the offset that 
 
 
 class Sample(NamedTuple):
-    """One message. Its `motion` has the fields of the kernel's `Motion` that the message tells."""
+    """The content of one odometry message, at its tick."""
 
     tick: int
     motion: dict[str, float]
+    """Those fields of the kernel's `Motion` that the message gives."""
     reckoned_yaw_rate: float | None = None
-    """Only odometry that drifts has one. It comes from the steering, and leaves out any slip."""
+    """The yaw rate of odometry that drifts, which comes from the steering and ignores slip."""
 
     @property
     def drifts(self) -> bool:
         return self.reckoned_yaw_rate is not None
 
     def errors(self, car: Car) -> Doubles:
-        """How far the vehicle is from this in x, y, yaw, vx, vy and yaw rate, in m and m/s."""
+        """Return the vehicle's errors in x, y, yaw, vx, vy and yaw rate, scaled to m and m/s."""
         body, odometer = car.state.outputs.body, car.state.outputs.odometer
         if self.reckoned_yaw_rate is None:
             theirs = [self.motion[name] for name in _COMPARED]
@@ -48,24 +49,27 @@ def _numbers(vector: Any, axes: str = "xyz") -> Doubles:
 def sample_of(
     tick: int, odometry: Any, spec: VehicleSpec, drifts: bool, simulated: bool
 ) -> Sample | None:
-    """Give None for a message with no valid pose or twist.
+    """Convert an `Odometry` message, or return None if it has no valid pose or twist.
 
-    Height and attitude are taken only if it is `simulated`, and so belongs to the scene's ground.
+    Height and attitude are taken only if the message is `simulated`, and so belongs to the scene's
+    ground. Odometry that `drifts` gives only x, y, yaw and the speed.
     """
     pose, twist = odometry.pose.pose, odometry.twist.twist
-    position, quaternion = _numbers(pose.position), _numbers(pose.orientation, "xyzw")
+    position, quaternion = _numbers(pose.position), _numbers(pose.orientation, "wxyz")
     linear, angular = _numbers(twist.linear), _numbers(twist.angular)
     if not (np.isfinite([*position, *quaternion, *linear, *angular]).all() and quaternion.any()):
         return None
-    rotation, offset = Rotation.from_quat(quaternion), _numbers(spec.rig.ros.base_offset)
-    x, y, z = position - rotation.apply(offset)
+    quaternion /= math.hypot(*quaternion)
+    to_map = quat2mat(quaternion)
+    offset = _numbers(spec.rig.ros.base_offset)  # from the rear axle to the frame of the odometry
+    x, y, z = position - to_map @ offset
     vx, vy, vz = linear - np.cross(angular, offset)
-    east, north, _ = rotation.apply([1, 0, 0])
+    east, north, _ = to_map[:, 0]  # where the vehicle's x axis points
     motion = {"x": x, "y": y, "yaw": math.atan2(north, east), "vx": vx}
     if not drifts:
         motion |= {"vy": vy, "yaw_rate": angular[2]}
     if simulated and not drifts:
         motion |= {"z": z, "vz": vz, "roll_rate": angular[0], "pitch_rate": angular[1]}
-        motion |= zip(("qx", "qy", "qz", "qw"), rotation.as_quat(), strict=True)
+        motion |= zip(("qw", "qx", "qy", "qz"), quaternion, strict=True)
     motion = {name: float(value) for name, value in motion.items()}
     return Sample(tick, motion, float(angular[2]) if drifts else None)
