@@ -10,10 +10,10 @@ import vdsim_ros
 from vdsim_ros.fingerprint import source_digest
 
 IDENTIFY = """
-from vdsim_ros.analysis.sweep.portable_case import simulator
+from vdsim_ros.analysis.sweep.portable_case import simulator_build
 from vdsim_ros.physics.jit.cache import kernel_folder
 from vdsim_ros.runs.journal import build
-print(kernel_folder().name, simulator(), build(), sep="\\n")
+print(kernel_folder().name, simulator_build(), build(), sep="\\n")
 """
 
 

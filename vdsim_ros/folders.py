@@ -131,7 +131,7 @@ def file_errors(path: Path, failure: type[Exception] = InputError) -> Iterator[N
 
 
 @contextmanager
-def changing_home() -> Iterator[None]:
+def home_lock() -> Iterator[None]:
     """Lock the user's data against all other threads and processes. The lock is not reentrant."""
     with file_errors(home_folder()):
         home_folder().mkdir(parents=True, exist_ok=True)

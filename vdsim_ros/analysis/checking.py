@@ -10,7 +10,7 @@ from pathlib import Path
 
 from vdsim_ros.analysis.checking_tables import Checked, check_table, first_accepted
 from vdsim_ros.analysis.kc.agreement import disagreements
-from vdsim_ros.analysis.kc.subject import TABLE_SUFFIXES
+from vdsim_ros.analysis.kc.study import TABLE_SUFFIXES
 from vdsim_ros.analysis.tire_curves import packed_tire
 from vdsim_ros.errors import InputError, unknown
 from vdsim_ros.formats.tir import read_tir

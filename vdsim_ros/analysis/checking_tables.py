@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
-from vdsim_ros.analysis.kc.subject import part_of_table
+from vdsim_ros.analysis.kc.study import part_of_table
 from vdsim_ros.analysis.laps.session import LapSession
 from vdsim_ros.errors import InputError
 from vdsim_ros.formats.logs.telemetry import is_log

@@ -61,7 +61,7 @@ def kc(
 ) -> None:
     """Sweep a suspension through bump, roll, steer and forces: CSV, charts and a drawing."""
     from vdsim_ros.analysis.kc import comparison, report
-    from vdsim_ros.analysis.kc.subject import studies
+    from vdsim_ros.analysis.kc.study import studies
     from vdsim_ros.runs.folder import new_folder
     from vdsim_ros.sim.linkage.corner import AXLES
     from vdsim_ros.spec.scene.options import parse_settings

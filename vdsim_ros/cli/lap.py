@@ -210,14 +210,14 @@ def fit(
 ) -> None:
     """Fit a vehicle's parts to a log's laps, and report where model and log differ."""
     from vdsim_ros.analysis.laps import fit_files, fit_report
-    from vdsim_ros.analysis.laps.fit import LapFit, Settings
+    from vdsim_ros.analysis.laps.fit import FitSettings, LapFit
     from vdsim_ros.analysis.laps.objective import parse_weights
     from vdsim_ros.analysis.laps.output import check_folder, write_folder
     from vdsim_ros.runs.folder import new_folder
 
     laps = _laps("--train", train), _laps("--holdout", holdout)
     cost = parse_weights(weights or [])
-    settings = Settings(*laps, parameters or [], cost, smoothing, tolerance, iterations)
+    settings = FitSettings(*laps, parameters or [], cost, smoothing, tolerance, iterations)
     baseline = _parts(vehicle, overrides)
     car = ", ".join([vehicle, *(overrides or [])])
     if output:

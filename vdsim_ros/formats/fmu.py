@@ -16,7 +16,7 @@ from tempfile import mkdtemp
 from typing import Any
 
 from vdsim_ros.errors import InputError, SimulationError, unknown
-from vdsim_ros.formats.optional import optional
+from vdsim_ros.formats.optional import import_optional
 from vdsim_ros.formats.text import MEGABYTE, check_file
 
 _load_lock = threading.Lock()  # FMPy changes the working directory while it loads a library
@@ -62,7 +62,7 @@ class Fmu:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._fmpy = optional("fmpy", "fmi", path)
+        self._fmpy = import_optional("fmpy", "fmi", path)
         try:
             self.description = self._fmpy.read_model_description(str(path), validate=False)
             self.version = int(self.description.fmiVersion.partition(".")[0])
@@ -118,7 +118,7 @@ def open_fmu(path: Path) -> Fmu:
     return _cached_fmu(path, path.stat().st_mtime_ns)
 
 
-class Instance:
+class FmuInstance:
     """A running instance of an FMU, initialised at time 0.
 
     All variables are given by value reference. `inputs` holds the initial values, and its order is

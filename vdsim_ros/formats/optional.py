@@ -7,7 +7,7 @@ from typing import Any
 from vdsim_ros.errors import SimulationError
 
 
-def optional(module: str, extra: str, path: Path | str, purpose: str = "reading it") -> Any:
+def import_optional(module: str, extra: str, path: Path | str, purpose: str = "reading it") -> Any:
     """Import and return a module, or raise an error that says which pip extra installs it.
 
     `path` and `purpose` tell the user which file needs the module, and for what.

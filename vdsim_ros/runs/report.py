@@ -51,7 +51,7 @@ FIGURES = (
 
 
 @dataclass(frozen=True)
-class Account:
+class RunRecord:
     """Everything that a report shows of one run."""
 
     name: str
@@ -78,10 +78,10 @@ def worth_charting(names: Iterable[str], scene: Scene | None, most: int) -> list
     return [name for name in names if name in chosen]
 
 
-def report(runs: Sequence[Account]) -> Page:
+def report(runs: Sequence[RunRecord]) -> Page:
     """Return the page for one run, or for several that are drawn in the same charts."""
 
-    def label(run: Account, vehicle: str) -> str:
+    def label(run: RunRecord, vehicle: str) -> str:
         return f"{run.name}: {vehicle}" if len(runs) > 1 else vehicle
 
     environment = next((run.environment for run in runs if run.environment), None)

@@ -15,7 +15,7 @@ from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.runs.checks import Outcome
 from vdsim_ros.runs.folder import RunFolder
 from vdsim_ros.runs.junit import RUNS_TO_ITS_END, junit
-from vdsim_ros.runs.report import MOST_CHARTED, Account, report, worth_charting
+from vdsim_ros.runs.report import MOST_CHARTED, RunRecord, report, worth_charting
 from vdsim_ros.runs.result_files import FAILED, FINISHED, INTERRUPTED
 from vdsim_ros.runs.summary import VehicleSummary
 from vdsim_ros.runs.trace import ChartTrace
@@ -207,7 +207,7 @@ class Run:
         seconds = self.world.time
         name = self.world.scene.name
         summary = {**ending, "duration": seconds, "verdict": verdict, "vehicles": self.figures()}
-        page = report([Account(name, summary, self._traces, self.world.environment)]).content()
+        page = report([RunRecord(name, summary, self._traces, self.world.environment)]).content()
         try:
             self.folder.write_results(
                 summary, junit(name, seconds, self.outcomes, self.error), page

@@ -19,7 +19,7 @@ from vdsim_ros.formats.versions import check_version
 from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.runs.checks import Outcome
 from vdsim_ros.runs.folder import FORMAT_VERSION
-from vdsim_ros.runs.report import FIGURES, MOST_CHARTED, Account, worth_charting
+from vdsim_ros.runs.report import FIGURES, MOST_CHARTED, RunRecord, worth_charting
 from vdsim_ros.runs.summary import VehicleSummary
 from vdsim_ros.runs.trace import NEEDED, ChartTrace
 from vdsim_ros.sim.environment.environment import Environment
@@ -136,7 +136,7 @@ def _read_environment(folder: Path) -> Environment | None:
     return environment
 
 
-def read_run(folder: Path, name: str, most: int, only: Sequence[str], window: Window) -> Account:
+def read_run(folder: Path, name: str, most: int, only: Sequence[str], window: Window) -> RunRecord:
     """Read a run's folder, with chart traces of at most `most` vehicles.
 
     If `only` is not empty, the vehicles that it does not name are left out.
@@ -156,12 +156,12 @@ def read_run(folder: Path, name: str, most: int, only: Sequence[str], window: Wi
             vehicles[vehicle] = figures | vehicles[vehicle]
         else:
             _log.warning("%s: no such file; the report does without it", log)
-    return Account(name, summary, traces, environment)
+    return RunRecord(name, summary, traces, environment)
 
 
 def read_runs(
     folders: Sequence[Path], only: Sequence[str] = (), window: Window = (0.0, math.inf)
-) -> list[Account]:
+) -> list[RunRecord]:
     """Read runs to compare. Each is named after its folder, or by its path if two are alike."""
     # A folder that is given twice is read once.
     folders = list({each.resolve(): each for each in reversed(folders)}.values())[::-1]

@@ -7,7 +7,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from vdsim_ros.analysis.kc.subject import studies
+from vdsim_ros.analysis.kc.study import studies
 from vdsim_ros.errors import NotFound
 from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.sim.linkage.corner import Axle

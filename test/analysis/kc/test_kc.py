@@ -13,7 +13,7 @@ from support.linkages import ARM, PARALLEL, WHEEL, as_csv, sedan_with
 from support.pages import Parsed
 from vdsim_ros import Vehicle
 from vdsim_ros.analysis.kc.comparison import compare
-from vdsim_ros.analysis.kc.subject import part_of_table, studies
+from vdsim_ros.analysis.kc.study import part_of_table, studies
 from vdsim_ros.analysis.kc.sweeps import axle_sweeps
 from vdsim_ros.sim.linkage.corner import AXLES, Linkage, corner_of
 from vdsim_ros.spec.scene.export import export_scene

@@ -11,7 +11,7 @@ from support.driving import reference
 from support.laps import EXAMPLE, example_lines, example_table, summary_of, write_log
 from support.pages import Parsed
 from vdsim_ros import Vehicle
-from vdsim_ros.analysis.laps.fit import LapFit, Settings
+from vdsim_ros.analysis.laps.fit import FitSettings, LapFit
 from vdsim_ros.analysis.laps.objective import Weights
 from vdsim_ros.analysis.laps.parameters import choose_parameters
 from vdsim_ros.analysis.laps.session import LapSession
@@ -33,7 +33,7 @@ def example():
 def fitted(session, *parameters, changes=None, **settings):
     quick = {"train": [1], "holdout": [2], "smoothing": 12, "parameters": parameters}
     baseline = Vehicle.preset("sports").set(changes or {}).checked()
-    return LapFit(session, baseline, Settings(**quick | settings))
+    return LapFit(session, baseline, FitSettings(**quick | settings))
 
 
 def test_a_known_car_comes_back_and_can_be_driven(vdsim):
@@ -143,7 +143,7 @@ def test_a_tir_tire_is_fitted_by_its_friction_factors(example):
     baseline = Vehicle.preset("sports").part("tire", "magic_formula").checked()
     names = [each.name for each in choose_parameters(baseline, [])]
     assert names[:2] == ["tire.tir_overrides.LMUX", "tire.tir_overrides.LMUY"]
-    settings = Settings(train=[1], holdout=[2], smoothing=12, parameters=names[:3])
+    settings = FitSettings(train=[1], holdout=[2], smoothing=12, parameters=names[:3])
     fit = LapFit(example, baseline, settings)
     values = fit.parts.tire_rear.tir().values
     between_the_axles = 1.09  # the log's car has a peak friction of 1.062 and 1.125

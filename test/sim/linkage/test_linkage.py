@@ -11,7 +11,7 @@ from scipy.spatial.transform import Rotation
 from support.driving import every_blueprint, reference
 from support.linkages import ARM, PARALLEL, WHEEL, linkage, sedan_with
 from vdsim_ros import Vehicle
-from vdsim_ros.analysis.kc.subject import part_of_table
+from vdsim_ros.analysis.kc.study import part_of_table
 from vdsim_ros.analysis.kc.sweeps import curves
 from vdsim_ros.errors import InputError
 from vdsim_ros.sim.linkage.corner import AXLES, Linkage, corner_of

@@ -185,7 +185,7 @@ class StartPlanner:
         if any(map(_agrees, unchanged)):
             return
         fitters = [StartFitter(trial, commanded, following) for trial in self._trials]
-        fit = min((each.for_telling() for each in fitters), key=lambda each: each.cost)
+        fit = min((each.for_missed_commands() for each in fitters), key=lambda each: each.cost)
         if fit.estimated and fit.cost < _EXPLAINED * min(each @ each for each in unchanged):
             self._estimated_commands = fitters[0].timed(fit.estimated)
             for tick, action in self._estimated_commands:

@@ -165,7 +165,7 @@ class StartFitter:
         self._trial.restart(self.timed(self._missing(values)))
         return self._trial.errors_along(self._following)
 
-    def for_telling(self) -> StartEstimate:
+    def for_missed_commands(self) -> StartEstimate:
         """Find the commands that the bag lacks, for a vehicle driven from the scene's start."""
         values = _solve(self._errors_if_commanded, self._guess())
         errors = self._errors_if_commanded(values)

@@ -7,7 +7,7 @@ import numpy as np
 
 from vdsim_ros.analysis.kc.comparison import HEADER, INPUTS, TableComparison
 from vdsim_ros.analysis.kc.drawing import outline
-from vdsim_ros.analysis.kc.subject import Study
+from vdsim_ros.analysis.kc.study import CornerStudy
 from vdsim_ros.analysis.kc.sweeps import LABELS, MM, Sweep
 from vdsim_ros.errors import InputError
 from vdsim_ros.folders import file_errors, write_atomically
@@ -32,7 +32,7 @@ def _axis_label(column: str) -> str:
     return "{} ({})".format(*LABELS[column])
 
 
-def design_rows(studies: Sequence[Study]) -> list[tuple[str, ...]]:
+def design_rows(studies: Sequence[CornerStudy]) -> list[tuple[str, ...]]:
     """Return a table of the quantities at design height: a header, and a column for each corner."""
     values: list[dict[str, float]] = []
     for study in studies:
@@ -78,7 +78,7 @@ def _add_charts(page: Page, caption: str, charts: list[Chart]) -> None:
     page.charts(caption, charts, columns, 230)
 
 
-def _draw_linkage(page: Page, study: Study) -> None:
+def _draw_linkage(page: Page, study: CornerStudy) -> None:
     """Add three views of the linkage, at design height and at full bump."""
     linkage = study.linkage
     radius = study.mounting.radius if study.mounting else None
@@ -102,7 +102,7 @@ def _draw_linkage(page: Page, study: Study) -> None:
     page.charts(caption, charts, len(charts), 370)
 
 
-def _show_study(page: Page, study: Study) -> None:
+def _show_study(page: Page, study: CornerStudy) -> None:
     page.heading(f"{study.name.capitalize()}: {study.linkage.part.layout.replace('_', ' ')}")
     _draw_linkage(page, study)
     hidden = ("travel", "wc_") if study.mounting else "wc_z"
@@ -153,7 +153,7 @@ def _show_comparison(page: Page, comparison: TableComparison) -> None:
 
 
 def kc_page(
-    title: str, studies: Sequence[Study], comparison: TableComparison | None = None
+    title: str, studies: Sequence[CornerStudy], comparison: TableComparison | None = None
 ) -> Page:
     """Return the page: the values at design height, any comparison, and each corner's charts."""
     page = Page("Kinematics and compliance", title)
@@ -175,7 +175,7 @@ def _csv(sweep: Sweep) -> bytes:
 def write_folder(
     folder: Path,
     title: str,
-    studies: Sequence[Study],
+    studies: Sequence[CornerStudy],
     comparison: TableComparison | None,
     overwrite: bool,
 ) -> None:

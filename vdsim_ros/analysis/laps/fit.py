@@ -12,7 +12,7 @@ from vdsim_ros.analysis.laps.survey import Survey
 from vdsim_ros.analysis.laps.traces import LapTrace, Tracer, rms
 from vdsim_ros.analysis.laps.uncertainty import Estimate, estimates
 from vdsim_ros.errors import InputError
-from vdsim_ros.formats.logs.telemetry import missing
+from vdsim_ros.formats.logs.telemetry import missing_channel_message
 from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.sim.vehicle.lap_solver import Road, solve_lap
 from vdsim_ros.spec.vehicle.parts import Parts
@@ -26,7 +26,7 @@ _GEARING_MARGIN = 0.97  # keeps the log's top speed under the rev limit
 
 
 @dataclass(frozen=True)
-class Settings:
+class FitSettings:
     """The options of `vdsim lap fit`. What is left empty is chosen automatically."""
 
     train: Sequence[int] = ()
@@ -53,7 +53,7 @@ class FitTrial:
 
 
 @dataclass(frozen=True)
-class Compared:
+class ComparedLap:
     """A logged lap that the model is compared with, in the role `TRAIN` or `HOLDOUT`."""
 
     lap: TimedLap
@@ -61,7 +61,7 @@ class Compared:
     trace: LapTrace
 
 
-def choose_laps(session: LapSession, settings: Settings) -> dict[int, str]:
+def choose_laps(session: LapSession, settings: FitSettings) -> dict[int, str]:
     """Return the role, `TRAIN` or `HOLDOUT`, of each lap that is used, by its number.
 
     By default the clean laps are used. Every third is held out, or the last if there are only two.
@@ -69,7 +69,9 @@ def choose_laps(session: LapSession, settings: Settings) -> dict[int, str]:
     path, count = session.log.path, len(session.laps)
     train, holdout = list(settings.train), list(settings.holdout)
     if session.fixes is None:
-        raise InputError(f"{missing(path, 'latitude')}\nA fit needs it and longitude, or x and y")
+        raise InputError(
+            f"{missing_channel_message(path, 'latitude')}\nA fit needs it and longitude, or x and y"
+        )
     if not count:
         raise InputError(f"{path}: too few laps: the car does not cross the start line twice")
     for number in (*train, *holdout):
@@ -105,7 +107,7 @@ class LapFit:
     kept. The held-out laps have no effect on the line, its smoothing, the events or the cost.
     """
 
-    def __init__(self, session: LapSession, baseline: Parts, settings: Settings) -> None:
+    def __init__(self, session: LapSession, baseline: Parts, settings: FitSettings) -> None:
         self.session, self.settings, self._baseline = session, settings, baseline
         roles = choose_laps(session, settings)
         self._parameters = choose_parameters(baseline, settings.parameters)
@@ -140,7 +142,7 @@ class LapFit:
         self.before = objective.model(objective.vehicle(0 * x))
         """The lap of the baseline vehicle."""
         self.laps = [
-            Compared(lap, roles[lap.number], objective.tracer.measured(session, lap))
+            ComparedLap(lap, roles[lap.number], objective.tracer.measured(session, lap))
             for lap in session.laps
             if lap.number in roles
         ]

@@ -29,7 +29,7 @@ def slope(values: Doubles, stations: Doubles, closed: bool = True) -> Doubles:
     return result
 
 
-def closing(values: Doubles) -> Doubles:
+def close_loop(values: Doubles) -> Doubles:
     """Return the values with the first repeated at the end."""
     return np.concatenate([values, values[:1]])
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from vdsim_ros.analysis.laps.axes import Axis, check_axes
+from vdsim_ros.analysis.laps.accelerometers import Accelerometer, match_accelerometers
 from vdsim_ros.analysis.laps.line import smoothed
 from vdsim_ros.analysis.laps.survey import closed_path, stations_on
 from vdsim_ros.analysis.laps.timing import crossings, gate_at, gate_near, likely_gate
@@ -37,7 +37,7 @@ class TimedLap:
     """The reasons why the lap is not clean, if there are any."""
 
 
-def runs_of(mask: NDArray[np.bool_]) -> list[slice]:
+def true_stretches(mask: NDArray[np.bool_]) -> list[slice]:
     """Return a slice for each unbroken stretch of true values."""
     edges = np.flatnonzero(np.diff(np.r_[False, mask, False]))
     return [slice(int(first), int(end)) for first, end in edges.reshape(-1, 2)]
@@ -65,7 +65,9 @@ class LapSession:
         self.fixes = log.fixes and _without_jumps(log.fixes.time, self._local(log.fixes.values))
         """The positions as x and y (m), without outliers, or None if the log has none."""
         self.altitude = log.altitude if log.altitude and log.columns["altitude"].unit else None
-        self.axes: dict[str, Axis] = check_axes(log, self.fixes) if self.fixes else {}
+        self.axes: dict[str, Accelerometer] = (
+            match_accelerometers(log, self.fixes) if self.fixes else {}
+        )
         self.timed_by, moments = self._lap_ends(gate)
         lengths = np.diff(self.odometer.at(np.array(moments)))
         self.laps = [
@@ -145,7 +147,7 @@ class LapSession:
             speeds[lap.number] = np.interp(np.arange(count), stations, self.log.speed.at(times))
         typical = np.quantile(list(speeds.values()), 0.5, axis=0, method="higher")
         for number, speed in speeds.items():
-            for run in runs_of(speed < _SLOW * typical):
+            for run in true_stretches(speed < _SLOW * typical):
                 first, end = (each * usual.length / count for each in (run.start, run.stop))
                 if end - first > _SLOW_SHARE * usual.length:
                     self.laps[number - 1].faults.append(f"slow from {first:.0f} to {end:.0f} m")

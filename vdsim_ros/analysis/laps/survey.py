@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vdsim_ros.analysis.laps.line import DrivenLine, closing, smoothed
+from vdsim_ros.analysis.laps.line import DrivenLine, close_loop, smoothed
 from vdsim_ros.physics.jit.records import Doubles
 
 _SEARCH = 0.03  # share of the lap that is searched, each side of where the odometer puts the car
@@ -51,7 +51,7 @@ def _evenly(path: Doubles, count: int) -> tuple[Doubles, float]:
     """Return `count` points at even distances around a closed path, and its length in plan."""
     from scipy.interpolate import CubicSpline
 
-    knots = closing(path)
+    knots = close_loop(path)
     arc = np.r_[0.0, np.cumsum(np.maximum(np.hypot(*np.diff(knots[:, :2], axis=0).T), 1e-9))]
     spline = CubicSpline(arc, knots, bc_type="periodic")
     return spline(np.linspace(0, arc[-1], count, endpoint=False)), float(arc[-1])
@@ -84,7 +84,7 @@ class Survey:
         flat = _smoothed_unshrunk(self.path[:, :2], smoothing / self.spacing)
         heights = _smoothed_unshrunk(self.path[:, 2], height_smoothing / self.spacing)
         path, length = _evenly(np.column_stack([flat, heights]), len(flat))
-        steps = np.diff(closing(path[:, 0] + 1j * path[:, 1]))
+        steps = np.diff(close_loop(path[:, 0] + 1j * path[:, 1]))
         curvature = np.angle(steps / np.roll(steps, 1)) * len(path) / length
-        x, y, z = closing(path).T
-        return DrivenLine(np.linspace(0, length, len(x)), x, y, z, closing(curvature))
+        x, y, z = close_loop(path).T
+        return DrivenLine(np.linspace(0, length, len(x)), x, y, z, close_loop(curvature))

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vdsim_ros.analysis.laps.line import DrivenLine, closing, smoothed
-from vdsim_ros.analysis.laps.session import LapSession, TimedLap, runs_of
+from vdsim_ros.analysis.laps.line import DrivenLine, close_loop, smoothed
+from vdsim_ros.analysis.laps.session import LapSession, TimedLap, true_stretches
 from vdsim_ros.analysis.laps.survey import stations_on
 from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.sim.vehicle.lap_solver import Lap
@@ -48,7 +48,7 @@ class Tracer:
         left = speed**2 * self.line.road.curvature if left is None else left
         forward = np.gradient(speed**2 / 2, self.step)
         forward, left = (
-            closing(smoothed(each[:-1], self._smoothing_points)) for each in (forward, left)
+            close_loop(smoothed(each[:-1], self._smoothing_points)) for each in (forward, left)
         )
         return LapTrace(float(elapsed[-1]), elapsed, speed, forward, left)
 
@@ -80,7 +80,7 @@ def find_events(traces: list[LapTrace], step: float) -> list[tuple[str, slice]]:
     low, span = speed.min(), max(np.ptp(speed), 0.1 * speed.max())
     events = [
         (BRAKING, run)
-        for run in runs_of(forward < 0.25 * forward.min())
+        for run in true_stretches(forward < 0.25 * forward.min())
         if np.ptp(speed[run]) > 0.15 * span
     ]
     # Three laps are searched in a row, so that an apex near the start line is found too.
@@ -89,6 +89,6 @@ def find_events(traces: list[LapTrace], step: float) -> list[tuple[str, slice]]:
         if speed[apex] < low + 0.4 * span:
             length = np.searchsorted(np.cumsum(step / speed[apex:].clip(0.01)), _EXIT_TIME)
             events.append((EXIT, slice(int(apex), int(apex + max(length, 2)))))
-    fast = runs_of(speed > speed.max() - 0.2 * span)
+    fast = true_stretches(speed > speed.max() - 0.2 * span)
     events += [(TOP_SPEED, run) for run in fast if run.stop - run.start > 0.01 * len(speed)]
     return sorted(events, key=lambda event: event[1].start)

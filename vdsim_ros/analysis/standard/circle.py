@@ -8,10 +8,10 @@ import numpy as np
 
 from vdsim_ros.analysis.standard.proving_ground import (
     Conditions,
-    Figure,
+    FigureFormat,
+    Procedure,
     ProcedureResult,
     ProvingGround,
-    Test,
     Unmeasurable,
 )
 from vdsim_ros.physics.constants import GRAVITY
@@ -91,7 +91,7 @@ def _run(ground: ProvingGround) -> ProcedureResult:
     return result
 
 
-CIRCLE = Test(
+CIRCLE = Procedure(
     "Steady circle, after ISO 4138",
     _run,
     lambda conditions: (
@@ -99,10 +99,10 @@ CIRCLE = Test(
         f"fitted up to {_LINEAR:g} m/s². Angles are those beyond a turn with no slip."
     ),
     {
-        "understeer_gradient": Figure("Understeer gradient", "°/g", _PER_G),
-        "roll_gradient": Figure("Roll gradient", "°/g", _PER_G),
-        "sideslip_gradient": Figure("Sideslip gradient", "°/g", _PER_G),
-        "max_lateral_acceleration": Figure("Highest lateral acceleration", "g", 1 / GRAVITY),
+        "understeer_gradient": FigureFormat("Understeer gradient", "°/g", _PER_G),
+        "roll_gradient": FigureFormat("Roll gradient", "°/g", _PER_G),
+        "sideslip_gradient": FigureFormat("Sideslip gradient", "°/g", _PER_G),
+        "max_lateral_acceleration": FigureFormat("Highest lateral acceleration", "g", 1 / GRAVITY),
     },
     "Lateral acceleration (g)",
 )

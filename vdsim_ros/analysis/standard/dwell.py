@@ -7,11 +7,11 @@ import numpy as np
 
 from vdsim_ros.analysis.standard.proving_ground import (
     KMH,
-    Figure,
+    FigureFormat,
     Log,
+    Procedure,
     ProcedureResult,
     ProvingGround,
-    Test,
     crossing,
 )
 from vdsim_ros.physics.constants import GRAVITY
@@ -24,7 +24,7 @@ _MULTIPLES, _REPORTED = np.arange(1.5, 6.6, 0.5).tolist(), 5.0
 _OF_SPEED = 0.8  # the entry speed, as a share of the test speed
 
 
-class Swerve(NamedTuple):
+class DwellResponse(NamedTuple):
     """The response to one sine with dwell."""
 
     early: float
@@ -46,7 +46,7 @@ def steering() -> tuple[Doubles, Doubles]:
     return times, np.sin(math.tau * phases)
 
 
-def judge(log: Log, pace: float) -> Swerve:
+def judge(log: Log, pace: float) -> DwellResponse:
     """Measure the response in a log. The standard's times are multiplied by `pace`."""
     from scipy.integrate import cumulative_trapezoid
 
@@ -59,7 +59,7 @@ def judge(log: Log, pace: float) -> Swerve:
     peak = after[falling.argmax()] if falling.any() else after[np.abs(after).argmax()]
     sideways = cumulative_trapezoid(cumulative_trapezoid(log["cg_ay"], t, initial=0), t, initial=0)
     early, late = np.abs(np.interp(ends + pace * np.array([1.0, 1.75]), t, yaw_rate / peak))
-    return Swerve(early, late, float(np.interp(begins + 1.07 * pace, t, sideways)))
+    return DwellResponse(early, late, float(np.interp(begins + 1.07 * pace, t, sideways)))
 
 
 def _run(ground: ProvingGround) -> ProcedureResult:
@@ -89,7 +89,7 @@ def _run(ground: ProvingGround) -> ProcedureResult:
     return result
 
 
-DWELL = Test(
+DWELL = Procedure(
     "Sine with dwell, after FMVSS 126",
     _run,
     lambda conditions: (
@@ -98,10 +98,10 @@ DWELL = Test(
         "after 1.75 s. The rule is for stability control, which no vehicle here has."
     ),
     {
-        "dwell_stable_amplitude": Figure("Stable up to", "A", 1, 1),
-        "dwell_yaw_early": Figure("At 5 A: yaw rate left after 1 s", "%", 100, 1),
-        "dwell_yaw_late": Figure("At 5 A: yaw rate left after 1.75 s", "%", 100, 1),
-        "dwell_displacement": Figure("At 5 A: sideways after 1.07 s", "m"),
+        "dwell_stable_amplitude": FigureFormat("Stable up to", "A", 1, 1),
+        "dwell_yaw_early": FigureFormat("At 5 A: yaw rate left after 1 s", "%", 100, 1),
+        "dwell_yaw_late": FigureFormat("At 5 A: yaw rate left after 1.75 s", "%", 100, 1),
+        "dwell_displacement": FigureFormat("At 5 A: sideways after 1.07 s", "m"),
     },
     "Time (s)",
     needs_slip=True,

@@ -10,11 +10,11 @@ import numpy as np
 from vdsim_ros.analysis.standard import gates
 from vdsim_ros.analysis.standard.proving_ground import (
     KMH,
-    Figure,
+    FigureFormat,
     Log,
+    Procedure,
     ProcedureResult,
     ProvingGround,
-    Test,
     Unmeasurable,
 )
 from vdsim_ros.physics.constants import GRAVITY
@@ -140,16 +140,18 @@ def _run(
     )
 
 
-def _test(title: str, lanes: Callable[[float, float], list[gates.Lane]], coasting: bool) -> Test:
+def _test(
+    title: str, lanes: Callable[[float, float], list[gates.Lane]], coasting: bool
+) -> Procedure:
     key = f"{lanes.__name__}_speed"
-    return Test(
+    return Procedure(
         title,
         partial(_run, key, lanes, coasting),
         lambda _: (
             f"{'Off the throttle' if coasting else 'At a held speed'}, with {_TRIES} attempts at "
             "each speed, to 1 %. Clean means through every lane with no cone touched."
         ),
-        {key: Figure("Highest clean entry speed", "km/h", 1 / KMH, 1)},
+        {key: FigureFormat("Highest clean entry speed", "km/h", 1 / KMH, 1)},
         "x (m)",
         needs_slip=True,
     )

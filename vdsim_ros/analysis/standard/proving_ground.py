@@ -29,7 +29,7 @@ _LEAST_CAR_WHEELBASE = 1.2  # m; the tests are scaled for a vehicle with less
 _OF_TOP_SPEED = 0.8  # the share of the top speed that the default test speed stays within
 
 
-class Figure(NamedTuple):
+class FigureFormat(NamedTuple):
     """How one measured figure is shown. Its value is in SI units and radians."""
 
     label: str
@@ -55,14 +55,14 @@ class Unmeasurable(Exception):
 
 
 @dataclass(frozen=True)
-class Test:
+class Procedure:
     """One standard test: the function that drives it, and how its results are shown."""
 
     title: str
     run: Callable[["ProvingGround"], ProcedureResult]
     method: Callable[["Conditions"], str]
     """The function that describes the procedure, for the caption of its charts."""
-    figures: Mapping[str, Figure]
+    figures: Mapping[str, FigureFormat]
     across: str
     """The label of its charts' x axes."""
     needs_slip: bool = False

@@ -6,10 +6,10 @@ import numpy as np
 
 from vdsim_ros.analysis.standard.proving_ground import (
     KMH,
-    Figure,
+    FigureFormat,
+    Procedure,
     ProcedureResult,
     ProvingGround,
-    Test,
     crossing,
 )
 
@@ -46,7 +46,7 @@ def _run(ground: ProvingGround) -> ProcedureResult:
     return result
 
 
-STRAIGHT = Test(
+STRAIGHT = Procedure(
     "Acceleration and braking",
     _run,
     lambda conditions: (
@@ -54,9 +54,9 @@ STRAIGHT = Test(
         "better of a floored pedal and a driver who keeps the wheels from spinning or locking."
     ),
     {
-        "acceleration_time": Figure("Time from rest", "s"),
-        "braking_distance": Figure("Braking distance", "m"),
-        "braking_distance_floored": Figure("The same with the pedal floored", "m"),
+        "acceleration_time": FigureFormat("Time from rest", "s"),
+        "braking_distance": FigureFormat("Braking distance", "m"),
+        "braking_distance_floored": FigureFormat("The same with the pedal floored", "m"),
     },
     "Time (s)",
 )

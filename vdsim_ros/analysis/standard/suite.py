@@ -13,9 +13,9 @@ from vdsim_ros.analysis.standard.dwell import DWELL
 from vdsim_ros.analysis.standard.lane_change import AVOIDANCE, LANE_CHANGE
 from vdsim_ros.analysis.standard.proving_ground import (
     Conditions,
+    Procedure,
     ProcedureResult,
     ProvingGround,
-    Test,
     Unmeasurable,
     conditions_for,
 )
@@ -81,7 +81,7 @@ class Validation:
         }
 
 
-def _measure(test: Test, ground: ProvingGround) -> ProcedureResult:
+def _measure(test: Procedure, ground: ProvingGround) -> ProcedureResult:
     """Run one test. If the vehicle cannot do it, the result has only a note that says why."""
     if test.needs_slip and ground.level == "K":
         return ProcedureResult()

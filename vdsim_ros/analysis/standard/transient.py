@@ -6,10 +6,10 @@ import numpy as np
 
 from vdsim_ros.analysis.standard.proving_ground import (
     KMH,
-    Figure,
+    FigureFormat,
+    Procedure,
     ProcedureResult,
     ProvingGround,
-    Test,
     crossing,
 )
 
@@ -65,7 +65,7 @@ def _pulse(ground: ProvingGround) -> ProcedureResult:
     return result
 
 
-STEP = Test(
+STEP = Procedure(
     "Step steer, after ISO 7401",
     _step,
     lambda conditions: (
@@ -73,31 +73,33 @@ STEP = Test(
         "road wheels' angle, to 90 % of the steady value or to the peak."
     ),
     {
-        "yaw_gain": Figure("Yaw gain, per road-wheel angle", "1/s"),
-        "yaw_gain_at_wheel": Figure("Yaw gain, per steering-wheel angle", "1/s", 1, 3),
-        "yaw_response_time": Figure("Yaw rate: response time", "s", 1, 3),
-        "yaw_peak_time": Figure("Yaw rate: peak time", "s", 1, 3),
-        "yaw_overshoot": Figure("Yaw rate: overshoot", "%", 100, 1),
-        "lateral_response_time": Figure("Lateral acceleration: response time", "s", 1, 3),
-        "lateral_peak_time": Figure("Lateral acceleration: peak time", "s", 1, 3),
-        "lateral_overshoot": Figure("Lateral acceleration: overshoot", "%", 100, 1),
+        "yaw_gain": FigureFormat("Yaw gain, per road-wheel angle", "1/s"),
+        "yaw_gain_at_wheel": FigureFormat("Yaw gain, per steering-wheel angle", "1/s", 1, 3),
+        "yaw_response_time": FigureFormat("Yaw rate: response time", "s", 1, 3),
+        "yaw_peak_time": FigureFormat("Yaw rate: peak time", "s", 1, 3),
+        "yaw_overshoot": FigureFormat("Yaw rate: overshoot", "%", 100, 1),
+        "lateral_response_time": FigureFormat("Lateral acceleration: response time", "s", 1, 3),
+        "lateral_peak_time": FigureFormat("Lateral acceleration: peak time", "s", 1, 3),
+        "lateral_overshoot": FigureFormat("Lateral acceleration: overshoot", "%", 100, 1),
     },
     "Time (s)",
 )
-FREQUENCY = Test(
+FREQUENCY = Procedure(
     "Frequency response, after ISO 7401",
     _pulse,
     lambda conditions: (
         f"From a small steering pulse at {conditions.speed / KMH:.3g} km/h, per road-wheel angle."
     ),
     {
-        "yaw_gain_1hz": Figure("Yaw rate: gain at 1 Hz", "1/s"),
-        "yaw_phase_1hz": Figure("Yaw rate: phase at 1 Hz", "°", _DEGREES, 1),
-        "yaw_resonance": Figure("Yaw rate: peak over steady gain", ""),
-        "yaw_bandwidth": Figure("Yaw rate: down 3 dB at", "Hz"),
-        "lateral_gain_1hz": Figure("Lateral acceleration: gain at 1 Hz", "m/s²/°", 1 / _DEGREES),
-        "lateral_phase_1hz": Figure("Lateral acceleration: phase at 1 Hz", "°", _DEGREES, 1),
-        "lateral_bandwidth": Figure("Lateral acceleration: down 3 dB at", "Hz"),
+        "yaw_gain_1hz": FigureFormat("Yaw rate: gain at 1 Hz", "1/s"),
+        "yaw_phase_1hz": FigureFormat("Yaw rate: phase at 1 Hz", "°", _DEGREES, 1),
+        "yaw_resonance": FigureFormat("Yaw rate: peak over steady gain", ""),
+        "yaw_bandwidth": FigureFormat("Yaw rate: down 3 dB at", "Hz"),
+        "lateral_gain_1hz": FigureFormat(
+            "Lateral acceleration: gain at 1 Hz", "m/s²/°", 1 / _DEGREES
+        ),
+        "lateral_phase_1hz": FigureFormat("Lateral acceleration: phase at 1 Hz", "°", _DEGREES, 1),
+        "lateral_bandwidth": FigureFormat("Lateral acceleration: down 3 dB at", "Hz"),
     },
     "Frequency (Hz)",
 )

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 
-from vdsim_ros.analysis.sweep.metrics import Meter, Metric, summary_figures
+from vdsim_ros.analysis.sweep.metrics import Metric, MetricAccumulator, summary_figures
 from vdsim_ros.errors import VdsimError, explained
 from vdsim_ros.runs.run import Run
 from vdsim_ros.sim.driving_logs import DRIVING_LOGGERS
@@ -94,7 +94,9 @@ def _simulate(
     scene: Scene, metrics: Sequence[Metric], given_up: Callable[[], bool], warnings: list[str]
 ) -> CaseResult:
     simulation = Simulation(replace(scene, notes=()), terrain=shared_terrain(scene.terrain))
-    meters = {name: Meter(metrics, car.signals) for name, car in simulation.cars.items()}
+    meters = {
+        name: MetricAccumulator(metrics, car.signals) for name, car in simulation.cars.items()
+    }
     with Run(simulation) as run:
         for piece in simulation.record(scene.batch_duration or 0.0):
             if given_up():

@@ -14,10 +14,10 @@ from typing import Any
 
 from vdsim_ros.analysis.sweep.case import CaseResult, error_result, run_case
 from vdsim_ros.analysis.sweep.metrics import Metric
-from vdsim_ros.analysis.sweep.portable_case import PortableCase, read, simulator
+from vdsim_ros.analysis.sweep.portable_case import PortableCase, read, simulator_build
 from vdsim_ros.errors import InputError, SimulationError, VdsimError
 from vdsim_ros.folders import write_atomically
-from vdsim_ros.formats.optional import optional
+from vdsim_ros.formats.optional import import_optional
 from vdsim_ros.spec.core.source import Source
 from vdsim_ros.spec.scene.keys import Scene
 from vdsim_ros.spec.scene.resolve import load_scene
@@ -32,7 +32,7 @@ class Cluster:
     """The `CaseRunner` that sends cases to the Dask scheduler at `address`."""
 
     def __init__(self, address: str) -> None:
-        self._dask = optional("distributed", "cluster", "--scheduler", "it")
+        self._dask = import_optional("distributed", "cluster", "--scheduler", "it")
         self._address = address
         self._files: dict[str | bytes, Any] = {}
         """The future of each file that has been uploaded."""
@@ -123,7 +123,7 @@ class Cluster:
         except Exception as error:
             raise SimulationError(
                 f"the cluster at {self._address} cannot run cases; its scheduler and workers "
-                f"need {simulator()} too: {str(error).partition(chr(10))[0]}"
+                f"need {simulator_build()} too: {str(error).partition(chr(10))[0]}"
             ) from None
 
     def close(self) -> None:
@@ -137,7 +137,7 @@ class _RemoteCase:
         self, scene: Scene, portable_case: PortableCase, metrics: Sequence[Metric]
     ) -> None:
         self.__name__ = "case"  # Dask names the task by this
-        self._simulator = simulator()
+        self._simulator = simulator_build()
         self._document = portable_case.document
         self._metrics = metrics
         self._places = [vehicle.where for vehicle in scene.fleet]
@@ -149,8 +149,10 @@ class _RemoteCase:
     def __call__(self, *contents: bytes) -> CaseResult:
         from distributed import get_worker
 
-        if self._simulator != simulator():
-            raise SimulationError(f"a worker has {simulator()}, and this is {self._simulator}")
+        if self._simulator != simulator_build():
+            raise SimulationError(
+                f"a worker has {simulator_build()}, and this is {self._simulator}"
+            )
         worker = get_worker()
         key = worker.get_current_task()
 

@@ -45,7 +45,7 @@ def parse_metric(text: str) -> Metric:
     return Metric(statistic, signal)
 
 
-class Meter:
+class MetricAccumulator:
     """An accumulator of the metrics of one vehicle.
 
     It skips those whose signal the vehicle lacks.

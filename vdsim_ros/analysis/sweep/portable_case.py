@@ -18,7 +18,7 @@ from vdsim_ros.spec.vehicle.parts import SLOTS
 _TIRE_FILES = {"magic_formula": "tir_path", "fmu": "fmu_path"}
 
 
-def simulator() -> str:
+def simulator_build() -> str:
     """Return the version and the build's fingerprint, which decide a case's numbers too."""
     return f"vdsim_ros {__version__} ({build_fingerprint()})"
 
@@ -34,7 +34,7 @@ class PortableCase:
     def digest(self, metrics: Sequence[Metric]) -> str:
         """Return a hash of all that decides the result: the case, the metrics and the build."""
         texts = [content.decode() for content in self.files.values() if isinstance(content, bytes)]
-        facts = [simulator(), metrics, self.document, texts]
+        facts = [simulator_build(), metrics, self.document, texts]
         return hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:32]
 
 

@@ -77,7 +77,7 @@ _ACCELEROMETER = re.compile(
 
 
 @dataclass(frozen=True)
-class Choice:
+class ColumnChoice:
     """The column that was chosen for a channel, and what is known of its unit."""
 
     column: Column
@@ -92,11 +92,11 @@ class Choice:
 
     def flag(self, channel: str, unit: str) -> str:
         """Return the `--channel` flag that gives this column a unit. It needs no shell quotes."""
-        column = reference(self.column) if self.named else ""
+        column = column_reference(self.column) if self.named else ""
         return f"--channel {channel}={column}:{unit.replace(' ', '_')}"
 
 
-def reference(column: Column) -> str:
+def column_reference(column: Column) -> str:
     """Return how a flag names a column: by its heading if that is one word, or by its number."""
     return column.label if re.fullmatch(r"[^\W\d]\w*", column.label) else str(column.index + 1)
 
@@ -165,7 +165,7 @@ def named_column(sheet: LogSheet, name: str) -> Column:
     raise InputError(f"{sheet.path}: {unknown('column', name, labels)}")
 
 
-def refuse_namesakes(sheet: LogSheet, channel: str, alike: list[Column]) -> None:
+def refuse_duplicate_headings(sheet: LogSheet, channel: str, alike: list[Column]) -> None:
     """Refuse columns that their headings do not tell apart."""
     if len({(column.label.lower(), column.unit.lower()) for column in alike}) < len(alike):
         numbers = " and ".join(str(column.index + 1) for column in alike)
@@ -181,7 +181,7 @@ def _usual_column(sheet: LogSheet, channel: str) -> Column | None:
     for name in _CHANNELS[channel].names.split():
         alike = [column for column, key in zip(sheet.columns, keys, strict=True) if key == name]
         alike = [column for column in alike if "gps" in column.source.lower()] or alike
-        refuse_namesakes(sheet, channel, alike)
+        refuse_duplicate_headings(sheet, channel, alike)
         if alike:
             return alike[0]
     return None
@@ -203,12 +203,12 @@ def _written_units(sheet: LogSheet, channel: str, column: Column) -> list[str]:
     return written
 
 
-def _choice(sheet: LogSheet, channel: str, column: Column, mapping: _Mapping) -> Choice:
+def _choice(sheet: LogSheet, channel: str, column: Column, mapping: _Mapping) -> ColumnChoice:
     """Settle a column's unit: the user's, or else the file's, or else the usual one."""
     kind = _CHANNELS[channel]
     name, given = mapping.get(channel, ("", ""))
     if not kind.units:
-        return Choice(replace(column, unit=""), 1.0)
+        return ColumnChoice(replace(column, unit=""), 1.0)
     if given and not unit_name(given, kind.units):
         raise InputError(
             f"--channel {channel}={name}:{given}: unknown unit {given!r}; "
@@ -227,7 +227,7 @@ def _choice(sheet: LogSheet, channel: str, column: Column, mapping: _Mapping) ->
     if (sheet.dialect, channel, unit) == (VBO, "longitude", "arcmin"):
         unit = kind.in_vbo
     scale = kind.units.get(unit, math.nan)
-    return Choice(replace(column, unit=unit), scale, bool(stated), bool(name), doubt)
+    return ColumnChoice(replace(column, unit=unit), scale, bool(stated), bool(name), doubt)
 
 
 def unit_choices(channel: str) -> str:
@@ -235,7 +235,7 @@ def unit_choices(channel: str) -> str:
     return ", ".join(unit.replace(" ", "_") for unit in _CHANNELS[channel].units)
 
 
-def choose(sheet: LogSheet, channel: str, mapping: _Mapping) -> Choice | None:
+def choose_column(sheet: LogSheet, channel: str, mapping: _Mapping) -> ColumnChoice | None:
     """Return a channel's column, or None. The scale is NaN if nothing gives the unit."""
     name = mapping.get(channel, ("", ""))[0]
     if name.lower() == NONE:
@@ -244,13 +244,13 @@ def choose(sheet: LogSheet, channel: str, mapping: _Mapping) -> Choice | None:
     return None if column is None else _choice(sheet, channel, column, mapping)
 
 
-def time_choices(sheet: LogSheet, mapping: _Mapping) -> list[Choice]:
+def time_choices(sheet: LogSheet, mapping: _Mapping) -> list[ColumnChoice]:
     """Return every column that may hold the time, the preferred first, or the one that is named.
 
     A unit that is given without a column applies to the first.
     """
     if mapping.get("time", ("", ""))[0]:
-        return [named] if (named := choose(sheet, "time", mapping)) else []
+        return [named] if (named := choose_column(sheet, "time", mapping)) else []
     names = f"{_CHANNELS['time'].names} {_OTHER_TIMES}".split()
     columns = [column for column in sheet.columns if _lookup_name(column) in names]
     columns.sort(key=lambda column: names.index(_lookup_name(column)))

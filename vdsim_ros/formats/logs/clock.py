@@ -49,7 +49,7 @@ def clock_seconds(cell: str) -> float | None:
     return -total if found["sign"] else total
 
 
-def unpacked(hhmmss: NDArray[np.float64]) -> NDArray[np.float64]:
+def seconds_of_packed(hhmmss: NDArray[np.float64]) -> NDArray[np.float64]:
     """Return the seconds of packed clock times such as 100520.5, which means 10:05:20.5."""
     return HOUR * (hhmmss // 10000) + MINUTE * (hhmmss // 100 % 100) + hhmmss % 100
 
@@ -64,7 +64,7 @@ def could_be_packed(hhmmss: NDArray[np.float64]) -> bool:
 
 def skips_like_a_clock(hhmmss: NDArray[np.float64]) -> bool:
     """Tell whether the numbers jump where a minute ends, by what is a usual step for a clock."""
-    plain_steps, clock_steps = np.diff(hhmmss), np.diff(unpacked(hhmmss))
+    plain_steps, clock_steps = np.diff(hhmmss), np.diff(seconds_of_packed(hhmmss))
     within_minute = (np.abs(plain_steps - clock_steps) < 1) & (plain_steps > 0)
     if not within_minute.any() or not could_be_packed(hhmmss):
         return False

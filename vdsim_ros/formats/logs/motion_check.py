@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vdsim_ros.errors import InputError
-from vdsim_ros.formats.logs.channels import Choice, unit_choices
+from vdsim_ros.formats.logs.channels import ColumnChoice, unit_choices
 from vdsim_ros.formats.logs.timeline import LONGEST_STEP
 from vdsim_ros.formats.units import (
     ANGLE_UNITS,
@@ -63,7 +63,7 @@ class LoggedMotion:
     """A log's speeds and positions as the file's own numbers, at times in seconds."""
 
     path: Path
-    choices: dict[str, Choice]
+    choices: dict[str, ColumnChoice]
     speed: Series
     places: Series | None
     """Rows of latitude and longitude, or of x and y."""

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from vdsim_ros.errors import InputError
 from vdsim_ros.formats.logs.channels import (
     NONE,
-    Choice,
-    choose,
+    ColumnChoice,
+    choose_column,
     hemisphere_column,
     is_accelerometer,
     is_known,
@@ -62,7 +62,7 @@ class Telemetry:
     """What was done to the time column, if it could not be taken as it is."""
 
 
-def missing(path: Path, channel: str) -> str:
+def missing_channel_message(path: Path, channel: str) -> str:
     """Return the message for a log that lacks a channel."""
     return f"{path}: no {channel} channel; name its column with --channel {channel}=COLUMN"
 
@@ -71,16 +71,20 @@ def is_log(path: Path) -> bool:
     """Tell whether a file has columns with the usual names of time and speed."""
     try:
         sheet = read_sheet(path, lambda column: is_known(column, {}))
-        return bool(time_choices(sheet, {}) and choose(sheet, "speed", {}))
+        return bool(time_choices(sheet, {}) and choose_column(sheet, "speed", {}))
     except InputError:
         return False
 
 
-def _choices(sheet: LogSheet, mapping: _Mapping) -> tuple[list[Choice], dict[str, Choice]]:
+def _choices(
+    sheet: LogSheet, mapping: _Mapping
+) -> tuple[list[ColumnChoice], dict[str, ColumnChoice]]:
     """Return the columns that may hold the time, and the column of each other channel."""
 
-    def found(*channels: str) -> dict[str, Choice]:
-        return {name: choice for name in channels if (choice := choose(sheet, name, mapping))}
+    def found(*channels: str) -> dict[str, ColumnChoice]:
+        return {
+            name: choice for name in channels if (choice := choose_column(sheet, name, mapping))
+        }
 
     def left_out(pair: tuple[str, str]) -> bool:
         return any(mapping.get(name, ("", ""))[0].lower() == NONE for name in pair)
@@ -93,7 +97,9 @@ def _choices(sheet: LogSheet, mapping: _Mapping) -> tuple[list[Choice], dict[str
     for channel in ("time", "speed", *(pair if chosen.keys() & pair else ())):
         if channel not in present:
             names = ", ".join(column.label for column in sheet.columns[:40])
-            raise InputError(f"{missing(sheet.path, channel)}\nThe columns are: {names}")
+            raise InputError(
+                f"{missing_channel_message(sheet.path, channel)}\nThe columns are: {names}"
+            )
     if (altitude := chosen.get("altitude")) and altitude.doubt:
         raise InputError(
             f"{sheet.path}: {altitude.doubt}. Leave it out with --channel altitude={NONE}\n"

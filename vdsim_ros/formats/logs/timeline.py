@@ -8,14 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vdsim_ros.errors import InputError
-from vdsim_ros.formats.logs.channels import Choice, refuse_namesakes
+from vdsim_ros.formats.logs.channels import ColumnChoice, refuse_duplicate_headings
 from vdsim_ros.formats.logs.clock import (
     DAY,
     HOUR,
     MINUTE,
     could_be_packed,
+    seconds_of_packed,
     skips_like_a_clock,
-    unpacked,
 )
 from vdsim_ros.formats.logs.sheet import Cells, LogSheet
 from vdsim_ros.formats.units import CLOCK_UNITS, COUNTER_UNITS, TIME_UNITS
@@ -38,7 +38,7 @@ _CLOCK_CELL = re.compile(r":|\dT\d")
 class Timeline:
     """The times that one column gives."""
 
-    choice: Choice
+    choice: ColumnChoice
     seconds: _Values
     """The time of each row, with NaN where the column was not sampled."""
     lap_starts: tuple[float, ...] = ()
@@ -63,14 +63,14 @@ class Timeline:
         return float(np.median(forward)) if len(forward) else math.inf
 
     @property
-    def moments(self) -> int:
+    def advancing_rows(self) -> int:
         """Return how many rows advance the time."""
         return int(np.count_nonzero(np.diff(np.maximum.accumulate(self.seconds[self.rows]))))
 
     @property
     def usable(self) -> bool:
         """Tell whether the time keeps advancing, which the fractions of a second do not."""
-        if len(self.rows) < 3 or not self.moments or self.steps.min() < -_JITTER:
+        if len(self.rows) < 3 or not self.advancing_rows or self.steps.min() < -_JITTER:
             return False
         times = self.seconds[self.rows]
         return bool(np.mean(times < np.maximum.accumulate(times)) < 0.5)
@@ -83,7 +83,7 @@ class Timeline:
     @property
     def mostly_repeats(self) -> bool:
         """Tell whether more than a tenth of the steps fail to advance the time."""
-        return self.moments < 0.9 * len(self.steps)
+        return self.advancing_rows < 0.9 * len(self.steps)
 
     def in_unit(self, unit: str) -> "Timeline":
         """Return the timeline that results if the column's numbers count another unit."""
@@ -97,7 +97,7 @@ class Timeline:
         )
 
 
-def _packed_unit(choice: Choice, numbers: _Values) -> str | None:
+def _packed_unit(choice: ColumnChoice, numbers: _Values) -> str | None:
     """Return the key of `CLOCK_UNITS` if the numbers are the digits of a clock, or else None."""
     if len(numbers) < 2:
         return None
@@ -108,14 +108,14 @@ def _packed_unit(choice: Choice, numbers: _Values) -> str | None:
     return unit if unit in CLOCK_UNITS and could_be_packed(numbers * choice.scale) else None
 
 
-def _decoded(choice: Choice, cells: Cells) -> Timeline:
+def _decoded(choice: ColumnChoice, cells: Cells) -> Timeline:
     """Return a column in seconds. The form of its cells overrules the unit in its heading."""
     numbers = cells.numbers(choice.column)
     sampled = numbers[~np.isnan(numbers) & (numbers != 0)]
     if _CLOCK_CELL.search("".join(cells.texts[choice.column.index])):
         unit, seconds = CLOCK_TIME, numbers
     elif packed := _packed_unit(choice, sampled):
-        unit, seconds = packed, unpacked(numbers * CLOCK_UNITS[packed] % 1e6)
+        unit, seconds = packed, seconds_of_packed(numbers * CLOCK_UNITS[packed] % 1e6)
     else:
         unit = choice.column.unit if choice.column.unit in COUNTER_UNITS else "s"
         seconds = numbers * COUNTER_UNITS[unit]
@@ -202,7 +202,7 @@ def _with_fractions(timeline: Timeline, others: list[Timeline]) -> Timeline:
         return timeline
     for other in others:
         fractions = other.seconds[other.rows]
-        if other.moments and fractions.min() >= 0 and fractions.max() < 1:
+        if other.advancing_rows and fractions.min() >= 0 and fractions.max() < 1:
             note = f"has whole seconds, and {other.choice.column.label} their fractions"
             joined = replace(timeline, seconds=timeline.seconds + other.seconds, note=note)
             if joined.usable and np.mean(joined.steps < 0) < 0.01:
@@ -261,9 +261,9 @@ def _best(sheet: LogSheet, timelines: list[Timeline]) -> Timeline | None:
         timeline for timeline in others if not _agree(timeline, first) and not timeline.lap_starts
     ]
     for rival in rivals:
-        refuse_namesakes(sheet, "time", [first.choice.column, rival.choice.column])
-    most = max(timeline.moments for timeline in agreeing)
-    finest = [timeline for timeline in agreeing if timeline.moments >= 0.98 * most]
+        refuse_duplicate_headings(sheet, "time", [first.choice.column, rival.choice.column])
+    most = max(timeline.advancing_rows for timeline in agreeing)
+    finest = [timeline for timeline in agreeing if timeline.advancing_rows >= 0.98 * most]
     return min(finest, key=_drawbacks)
 
 
@@ -290,7 +290,7 @@ def _refusal(cells: Cells, timeline: Timeline) -> InputError:
 
 
 def read_time(
-    sheet: LogSheet, cells: Cells, choices: list[Choice], under_way: _Mask, repeated: _Mask
+    sheet: LogSheet, cells: Cells, choices: list[ColumnChoice], under_way: _Mask, repeated: _Mask
 ) -> Timeline:
     """Return the times of the rows, from the best of `choices`.
 

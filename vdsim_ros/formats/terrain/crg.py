@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vdsim_ros.errors import InputError
-from vdsim_ros.formats.optional import optional
+from vdsim_ros.formats.optional import import_optional
 from vdsim_ros.formats.terrain.crg_apron import aprons, directions
 from vdsim_ros.formats.terrain.crg_modifiers import apply_modifiers
 from vdsim_ros.formats.terrain.mesh import FARTHEST, MAX_TRIANGLES, Mesh, checked_mesh
@@ -145,7 +145,7 @@ def read_crg(path: Path, keep_coordinates: bool = False) -> Mesh:
     set.
     """
     check_file(path, _MAX_BYTES)
-    pycrg = optional("pycrg", "terrain", path)
+    pycrg = import_optional("pycrg", "terrain", path)
     try:
         with (
             tempfile.TemporaryDirectory() as folder,

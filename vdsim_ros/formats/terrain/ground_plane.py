@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vdsim_ros.errors import InputError
-from vdsim_ros.formats.optional import optional
+from vdsim_ros.formats.optional import import_optional
 from vdsim_ros.formats.terrain.projection import LOCAL, Projection
 
 Points = NDArray[np.float64]
@@ -44,7 +44,7 @@ class GroundPlane:
 
     def _fit_tangent_plane(self) -> None:
         """Set up the tangent plane and its axes, unless the file's projection is true to scale."""
-        rasterio = optional("rasterio", "terrain", self._path)
+        rasterio = import_optional("rasterio", "terrain", self._path)
         # The file's own ellipsoid needs no datum shift, and may be that of another planet.
         crs, geographic = self._projection.crs, self._projection.is_geographic
         figure = re.findall(r'(?:SPHEROID|ELLIPSOID)\["[^"]*",([\d.]+),([\d.]+)', crs.to_wkt())
@@ -84,7 +84,7 @@ class GroundPlane:
 
     def _transformed(self, source: object, target: object, points: Points) -> Points:
         """Return points of the CRS `source` in the CRS `target`."""
-        transform = optional("rasterio.warp", "terrain", self._path).transform
+        transform = import_optional("rasterio.warp", "terrain", self._path).transform
         try:
             moved = np.transpose(transform(source, target, *points.reshape(-1, 2).T))
         except Exception:  # rasterio does not export the classes of GDAL's errors

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from vdsim_ros.errors import InputError
-from vdsim_ros.formats.optional import optional
+from vdsim_ros.formats.optional import import_optional
 from vdsim_ros.formats.terrain.projection import (
     metres_per,
     parse_projection,
@@ -82,7 +82,7 @@ def read_image(path: Path) -> Heightmap:
 @contextmanager
 def _opened_tiff(path: Path) -> Iterator[Any]:
     """Open a TIFF with rasterio, and refuse it if it turns out to be damaged."""
-    rasterio = optional("rasterio", "terrain", path)
+    rasterio = import_optional("rasterio", "terrain", path)
     try:
         # This option makes GDAL report the vertical system of a GeoTIFF 1.0 too.
         with rasterio.Env(GTIFF_REPORT_COMPD_CS=True):

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vdsim_ros.errors import InputError
-from vdsim_ros.formats.optional import optional
+from vdsim_ros.formats.optional import import_optional
 from vdsim_ros.formats.text import MEGABYTE, check_file, read_text
 
 MAX_TRIANGLES = 4 * 2**20
@@ -69,7 +69,7 @@ def read_mesh(path: Path, scale: float = 1.0, y_up: bool = False) -> Mesh:
     kind = path.suffix.lower()[1:]
     if kind not in ("obj", "stl", "ply"):
         raise InputError(f"{path}: a mesh is one of .obj, .stl, .ply")
-    trimesh = optional("trimesh", "terrain", path)
+    trimesh = import_optional("trimesh", "terrain", path)
     data = _geometry_only(path) if kind == "obj" else path.read_bytes()
     try:
         with warnings.catch_warnings():

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from vdsim_ros.errors import InputError
-from vdsim_ros.formats.optional import optional
+from vdsim_ros.formats.optional import import_optional
 from vdsim_ros.formats.text import MEGABYTE, read_text
 
 FOOT, US_FOOT = 0.3048, 1200 / 3937
@@ -104,7 +104,7 @@ def parse_projection(path: Path, text: str) -> Projection:
     text = text.strip()
     if text.lower() == LOCAL:
         return Projection()
-    rasterio = optional("rasterio", "terrain", path, "reading its projection")
+    rasterio = import_optional("rasterio", "terrain", path, "reading its projection")
     try:
         # `from_user_input` would open a file or an address, so it gets nothing but codes.
         with rasterio.Env():

@@ -58,7 +58,7 @@ def _resampled(values: Heights, plane: GroundPlane, x: Points, y: Points) -> Hei
     cells = plane.to_cells(_lattice(knots_x, knots_y))
     row_at, column_at = (RectBivariateSpline(knots_y, knots_x, cells[..., axis]) for axis in (1, 0))
     holes = np.isnan(values)
-    values = filled(values, holes)
+    values = with_holes_filled(values, holes)
     spline = spline_filter(np.pad(values, _MARGIN, "reflect", reflect_type="odd"))
 
     heights = np.empty((len(y), len(x)))
@@ -77,7 +77,7 @@ def _resampled(values: Heights, plane: GroundPlane, x: Points, y: Points) -> Hei
     return heights
 
 
-def filled(heights: NDArray[_Float], holes: NDArray[np.bool_]) -> NDArray[_Float]:
+def with_holes_filled(heights: NDArray[_Float], holes: NDArray[np.bool_]) -> NDArray[_Float]:
     """Give each hole its nearest neighbour's height, so that a spline through all stays finite."""
     if not holes.any():
         return heights

@@ -17,7 +17,7 @@ from vdsim_ros.formats.tracks.polyline import (
     directions_of,
     distances_along,
     edge_mode,
-    graded,
+    graded_bandwidths,
     nearby,
     smooth,
     smooth_within,
@@ -241,7 +241,9 @@ def without_noise(points: Points, closed: bool, rounding: float) -> Points:
     noise, count = _noise(np.select(members, bands), float(np.median(spacing)), rounding)
     line = points
     if closed and count and noise.max() > rounding:
-        line = _without_drift(points, graded(points, closed, _BANDWIDTHS[count - 1] * spacing))
+        line = _without_drift(
+            points, graded_bandwidths(points, closed, _BANDWIDTHS[count - 1] * spacing)
+        )
         bands = [_bands_of_lap(line, limited, count) for limited in spacings]
     excesses = [_excesses(group, noise, count, rounding, closed) for group in bands]
     steps = np.select(members, [_bandwidths(group, closed) for group in excesses])

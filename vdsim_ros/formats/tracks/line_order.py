@@ -33,7 +33,7 @@ _AROUND = (-5, -4, -3, -2, 2, 3, 4, 5)  # offsets of the neighbours whose turn a
 
 
 @dataclass(frozen=True)
-class Rows:
+class TrackRows:
     """The points of a line, and what the file says at each."""
 
     path: Path
@@ -44,7 +44,7 @@ class Rows:
     """Each point's line number."""
     closed: bool = False
 
-    def only(self, kept: Any) -> "Rows":
+    def only(self, kept: Any) -> "TrackRows":
         """Return the rows that an index, a slice or a mask selects."""
         return replace(
             self, points=self.points[kept], values=self.values[kept], lines=self.lines[kept]
@@ -66,7 +66,7 @@ def refuse_degrees(path: Path, points: Points) -> None:
         )
 
 
-def _merged(rows: Rows, radius: float) -> Rows:
+def _merged(rows: TrackRows, radius: float) -> TrackRows:
     """Return the mean of each run of points that stay within `radius` of the run's first."""
     firsts = []
     anchor = complex(np.inf)
@@ -80,7 +80,7 @@ def _merged(rows: Rows, radius: float) -> Rows:
     return replace(rows, points=points, values=values, lines=rows.lines[firsts])
 
 
-def _without_glitches(rows: Rows) -> Rows:
+def _without_glitches(rows: TrackRows) -> TrackRows:
     """Drop single points that stand a little beside an otherwise smooth line; refuse far ones."""
     if len(rows.points) < _MANY_POINTS:
         return rows
@@ -104,7 +104,7 @@ def _stray_message(distance: float) -> str:
     return f"one point lies {distance:.1f} m off the line; correct or remove it"
 
 
-def _without_jitter(rows: Rows) -> Rows:
+def _without_jitter(rows: TrackRows) -> TrackRows:
     """Merge points over the least radius at which the line neither zigzags nor doubles back."""
     if len(rows.points) < _MANY_POINTS:
         return rows
@@ -130,7 +130,7 @@ def _without_jitter(rows: Rows) -> Rows:
     return rows
 
 
-def _thinned(rows: Rows) -> Rows:
+def _thinned(rows: TrackRows) -> TrackRows:
     """Leave out points that are closer together than any bend of such a track needs."""
     if len(rows.points) < _MANY_POINTS:
         return rows
@@ -146,7 +146,7 @@ def _thinned(rows: Rows) -> Rows:
     return rows.only(np.r_[kept[:-1], len(along) - 1])
 
 
-def _closed_if_it_returns(rows: Rows) -> Rows:
+def _closed_if_it_returns(rows: TrackRows) -> TrackRows:
     """Close a line that ends at its start, and drop the points that go past the start."""
     points, along = rows.points, distances_along(rows.points)
     if len(points) < 4:
@@ -171,7 +171,7 @@ def _closed_if_it_returns(rows: Rows) -> Rows:
     return replace(rows, closed=bool(reached and in_line))
 
 
-def _refuse_reversals_and_jumps(rows: Rows) -> None:
+def _refuse_reversals_and_jumps(rows: TrackRows) -> None:
     """Refuse a line that turns back on itself or jumps."""
     turns = np.abs(turns_of(rows.points, rows.closed))
     before, after = steps_beside(rows.points, rows.closed)
@@ -210,7 +210,7 @@ def _refuse_reversals_and_jumps(rows: Rows) -> None:
         )
 
 
-def _without_sidesteps(rows: Rows) -> Rows:
+def _without_sidesteps(rows: TrackRows) -> TrackRows:
     """Spread over the whole line each small sideways jump, as of a receiver that changes its fix.
 
     Such a jump is also left where a logged lap ends beside its start.
@@ -250,7 +250,7 @@ def _runs_into(
     return np.asarray((np.abs(mismatch) <= share * np.abs(turn) + 2e-3) | (end == near))
 
 
-def _with_straights_filled(rows: Rows) -> Rows:
+def _with_straights_filled(rows: TrackRows) -> TrackRows:
     """Add points along each straight that is given by its two ends, where a spline would bulge.
 
     A long step is a straight if the bends at both its ends are tangent to it.
@@ -285,7 +285,7 @@ def _with_straights_filled(rows: Rows) -> Rows:
     )
 
 
-def ordered_line(rows: Rows) -> Rows:
+def ordered_line(rows: TrackRows) -> TrackRows:
     """Return the rows as one line, open or closed, that a vehicle can follow."""
     rows = rows.only(np.r_[True, np.abs(np.diff(rows.points)) > _SAME_POINT])
     if len(rows.points) < 2:

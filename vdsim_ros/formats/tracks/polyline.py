@@ -87,7 +87,7 @@ def spacing_of(points: Points, closed: bool) -> Values:
     return np.asarray(np.exp(logarithms.mean(axis=0)))
 
 
-def graded(points: Points, closed: bool, bandwidth: Values) -> Values:
+def graded_bandwidths(points: Points, closed: bool, bandwidth: Values) -> Values:
     """Return the bandwidths, lowered until they change gradually along the line.
 
     Where they change suddenly, `smooth` puts a kink in a bend.
@@ -139,7 +139,7 @@ def smooth_within(points: Points, closed: bool, bandwidth: Values, leeway: Value
     Three neighbours' sideways moves are averaged, so that removing a zigzag does not count.
     """
     for _ in range(12):
-        bandwidth = graded(points, closed, bandwidth)
+        bandwidth = graded_bandwidths(points, closed, bandwidth)
         line = smooth(points, closed, bandwidth)
         aside = ((line - points) / directions_of(line, closed)).imag
         strayed = np.abs(nearby(aside, (-1, 0, 1), closed).mean(axis=0)) > leeway

@@ -12,7 +12,7 @@ from vdsim_ros.formats.table import CsvTable, read_table
 from vdsim_ros.formats.tracks.cone_track import road_of
 from vdsim_ros.formats.tracks.cones import cones_of, tag_column
 from vdsim_ros.formats.tracks.line_noise import rounding_of, without_noise
-from vdsim_ros.formats.tracks.line_order import Rows, ordered_line
+from vdsim_ros.formats.tracks.line_order import TrackRows, ordered_line
 from vdsim_ros.formats.tracks.polyline import distances_along
 
 _UNITS = {"m": 1.0, "mm": 0.001, "cm": 0.01, "km": 1000.0, "ft": 0.3048}
@@ -70,7 +70,7 @@ def _columns(table: CsvTable) -> dict[str, NDArray[np.float64]]:
     return found
 
 
-def _heights(rows: Rows, rounding: float) -> NDArray[np.float64]:
+def _heights(rows: TrackRows, rounding: float) -> NDArray[np.float64]:
     """Return the heights without their noise, which would make false crests and dips."""
     along = distances_along(rows.points)
     profile = along + 1j * rows.values[:, -1]
@@ -92,7 +92,7 @@ def _line_of_points(table: CsvTable) -> TrackLine:
     values = np.column_stack([columns.get(role, 0 * x) for role in ("left", "right", "z")])
     if (negative := (values[:, :2] < 0).any(axis=1)).any():
         raise InputError(f"{table.path}:{lines[negative][0]}: expected a width of at least 0")
-    rows = ordered_line(Rows(table.path, x + 1j * y, values, lines))
+    rows = ordered_line(TrackRows(table.path, x + 1j * y, values, lines))
     points = without_noise(rows.points, rows.closed, rounding_of(x, y))
     return TrackLine(
         np.column_stack([points.real, points.imag]),

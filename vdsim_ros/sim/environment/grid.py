@@ -10,7 +10,7 @@ from vdsim_ros.errors import InputError
 from vdsim_ros.formats.terrain.heightmap import HIGHEST, read_heightmap
 from vdsim_ros.formats.terrain.projection import FOOT, LOCAL
 from vdsim_ros.formats.terrain.raster import Heightmap
-from vdsim_ros.formats.terrain.resampling import filled
+from vdsim_ros.formats.terrain.resampling import with_holes_filled
 from vdsim_ros.physics.ground.heights import BORDER
 from vdsim_ros.physics.jit.records import Doubles, Floats
 from vdsim_ros.physics.params import GRID, TerrainParams
@@ -88,7 +88,7 @@ def pack_grid(record: TerrainParams, grid: Grid) -> list[Floats]:
     holes = ~(np.abs(heights) < HIGHEST)
     if holes.all():
         raise InputError("the terrain has no cell with a height")
-    cells = [np.pad(filled(heights, holes), BORDER, mode="edge").ravel()]
+    cells = [np.pad(with_holes_filled(heights, holes), BORDER, mode="edge").ravel()]
     if friction is not None or holes.any():
         known: Floats | int = 1
         if friction is not None:

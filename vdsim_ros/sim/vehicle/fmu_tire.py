@@ -8,7 +8,7 @@ from pathlib import Path
 
 from vdsim_ros.errors import InputError, SimulationError
 from vdsim_ros.formats import fmu_units
-from vdsim_ros.formats.fmu import Fmu, Instance, open_fmu
+from vdsim_ros.formats.fmu import Fmu, FmuInstance, open_fmu
 from vdsim_ros.spec.vehicle.tire import FMU_INPUTS, FMU_OUTPUTS, TireKeys
 
 _REQUIRED = ("fz", "kappa", "alpha", "fx", "fy")
@@ -86,7 +86,7 @@ class FmuWheel:
         self._path = wiring.fmu.path
         self._inputs, self._outputs = wiring.scaled(wiring.inputs), wiring.scaled(wiring.outputs)
         start = dict(zip(wiring.inputs, self._converted(first), strict=True))
-        self._instance = Instance(wiring.fmu, start, list(wiring.outputs), wiring.parameters)
+        self._instance = FmuInstance(wiring.fmu, start, list(wiring.outputs), wiring.parameters)
 
     def _converted(self, inputs: Sequence[float]) -> list[float]:
         """Return the connected inputs in the FMU's own signs and units."""

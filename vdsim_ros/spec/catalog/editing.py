@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from vdsim_ros.errors import Conflict, InputError, NotFound, unknown
-from vdsim_ros.folders import changing_home, write_atomically
+from vdsim_ros.folders import home_lock, write_atomically
 from vdsim_ros.spec.catalog.browse import CatalogEntry, entry_from
 from vdsim_ros.spec.catalog.index import OWN_PACK, Catalog, Listing
 from vdsim_ros.spec.core.source import Source, from_python
@@ -23,7 +23,7 @@ def revision_of(path: Path) -> str | None:
 
 def replace_file(path: Path, content: bytes, revision: str | None) -> str:
     """Write a file that is still at `revision` (None for a new file); return its new one."""
-    with changing_home():
+    with home_lock():
         if revision_of(path) != revision:
             cause = "has changed since it was opened" if revision else "exists already"
             raise Conflict(f"{path.name}: revision: it {cause}; open it again, or use another name")

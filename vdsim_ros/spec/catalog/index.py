@@ -8,7 +8,7 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from vdsim_ros.errors import Conflict, InputError, unknown
-from vdsim_ros.folders import changing_home, home_folder, share_folder, write_atomically
+from vdsim_ros.folders import home_folder, home_lock, share_folder, write_atomically
 from vdsim_ros.spec.core.source import Source, describe
 from vdsim_ros.spec.core.yaml_text import dump_yaml, read_yaml
 from vdsim_ros.spec.vehicle.parts import PART_TYPES
@@ -165,7 +165,7 @@ class Catalog:
         name = check_id(Source(document["id"], "the new id"))
         if name in self.listings:
             raise Conflict(f"{name!r} is already the id of {self.listings[name].path}")
-        lock = nullcontext() if path else changing_home()
+        lock = nullcontext() if path else home_lock()
         path = path or pack_folder(OWN_PACK) / f"{name}.yaml"
         try:
             with lock:

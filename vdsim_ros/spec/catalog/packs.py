@@ -13,7 +13,7 @@ from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
 from vdsim_ros.errors import Conflict, InputError, NotFound, unknown
-from vdsim_ros.folders import changing_home, file_errors, home_folder, write_atomically
+from vdsim_ros.folders import file_errors, home_folder, home_lock, write_atomically
 from vdsim_ros.formats.text import MEGABYTE, check_file
 from vdsim_ros.spec.catalog.editing import broken_entries
 from vdsim_ros.spec.catalog.index import (
@@ -178,7 +178,7 @@ def check_pack(path: Path, name: str | None = None, replace: bool = False) -> Pa
 
 def install_pack(path: Path, name: str | None = None, replace: bool = False) -> Pack:
     """Install a folder or .zip archive, whole or not at all: one rename puts it in place."""
-    with changing_home(), _staged(path, home_folder()) as folder:
+    with home_lock(), _staged(path, home_folder()) as folder:
         pack = _checked(folder, path, name, replace)
         target, earlier = pack_folder(pack.id), folder.with_name("earlier")
         target.parent.mkdir(exist_ok=True)
@@ -234,7 +234,7 @@ def export_pack(name: str, target: Path) -> None:
 def remove_pack(name: str, force: bool = False) -> None:
     """Delete a pack. It takes `force` to delete the user's own, or one that others need."""
     folder = _folder_of(name)
-    with changing_home():
+    with home_lock():
         if name == OWN_PACK and not force:
             raise Conflict(f"the pack {name} holds your own edits; add --force to remove it")
         if not force and (dependents := _newly_broken(_catalog_without(name), name)):

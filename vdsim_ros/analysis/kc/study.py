@@ -20,7 +20,7 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
 
 
 @dataclass(frozen=True)
-class Study:
+class CornerStudy:
     """One corner, with its K&C sweeps by name."""
 
     name: str
@@ -55,7 +55,7 @@ def studies(
     axle: Axle | None = None,
     settings: Mapping[str, Source] | None = None,
     reach: tuple[float | None, float | None] = (None, None),
-) -> list[Study]:
+) -> list[CornerStudy]:
     """Sweep each corner of `target`, which is a blueprint, a kinematics part or a table.
 
     A part or a table is mounted on `vehicle`, if that is given. `axle` chooses one axle, and
@@ -69,7 +69,7 @@ def studies(
         assembly.override(overrides)
         body = assembly.parts[f"kinematics_{axle or 'front'}"].body
         linkage = Linkage(validate(Kinematics, body), f"the corner in {target}")
-        return [Study("corner", linkage, None, lone_sweeps(linkage, *reach))]
+        return [CornerStudy("corner", linkage, None, lone_sweeps(linkage, *reach))]
     if vehicle and not part:
         raise InputError(f"--vehicle is for hardpoints, but {target} is a vehicle itself")
     if any(reach):
@@ -84,7 +84,7 @@ def studies(
     assembly.override(overrides)
     parts = assembly.checked(reference)
     found = [
-        Study(each, corner.linkage, Mounting.of(parts, each), axle_sweeps(parts, each))
+        CornerStudy(each, corner.linkage, Mounting.of(parts, each), axle_sweeps(parts, each))
         for each in ([axle] if axle else AXLES)
         if (corner := corner_of(parts, each))
     ]

@@ -13,7 +13,7 @@ _SHORTEST = 30.0  # s; a shorter log may correlate by chance
 
 
 @dataclass(frozen=True)
-class Axis:
+class Accelerometer:
     """An accelerometer's column in a log, and its calibration.
 
     reading = gain · acceleration + offset, with the acceleration forward or to the left in m/s².
@@ -25,7 +25,7 @@ class Axis:
     correlation: float
 
 
-def check_axes(log: Telemetry, fixes: Series) -> dict[str, Axis]:
+def match_accelerometers(log: Telemetry, fixes: Series) -> dict[str, Accelerometer]:
     """Return any accelerometers that follow the `longitudinal` and the `lateral` acceleration."""
     # Only blocks of 5 s that have a fix are sampled, so a log's long pauses cost nothing.
     blocks = np.unique(np.floor(fixes.time / 5))
@@ -44,14 +44,16 @@ def check_axes(log: Telemetry, fixes: Series) -> dict[str, Axis]:
         name: smoothed(series.at(time), width, closed=False)[usable]
         for name, series in log.accelerometers.items()
     }
-    found: dict[str, Axis] = {}
+    found: dict[str, Accelerometer] = {}
     for direction, from_gps in motion.items():
         candidates = []
         for name, reading in readings.items():
             if usable.sum() > _RATE and min(from_gps[usable].std(), reading.std()) > 1e-6:
                 gain, offset = np.polyfit(from_gps[usable], reading, 1)
                 correlation = abs(np.corrcoef(from_gps[usable], reading)[0, 1])
-                candidates.append(Axis(name, float(gain), float(offset), float(correlation)))
+                candidates.append(
+                    Accelerometer(name, float(gain), float(offset), float(correlation))
+                )
         best = max(candidates, key=lambda axis: axis.correlation, default=None)
         if best and best.correlation >= _LEAST_CORRELATION:
             found[direction] = best
