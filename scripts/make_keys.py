@@ -67,7 +67,7 @@ def section(title: str, model: type[Model], skip: tuple[str, ...] = (), part: bo
 
 
 def page() -> str:
-    """Return the whole text of docs/keys.md."""
+    """Return the whole text of docs/reference/keys.md."""
     shared = tuple(SurfaceKeys.model_fields.keys() - {"type"})
     sections = [
         section("Scene", SceneFile, skip=("fleet",)),

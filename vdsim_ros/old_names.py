@@ -12,6 +12,7 @@ OLD_NAMES = {
     "analysis.bags.comparison:Comparison": "analysis.bags.comparison:ReplayComparison",
     "analysis.bags.comparison:Difference": "analysis.bags.comparison:SignalDifference",
     "analysis.bags.foreign_recording:ForeignRecording.starts(stage)": "environment",
+    "analysis.bags.late_start:StartPlanner(stages)": "environments",
     "analysis.bags.recording:OwnRecording.starts(stage)": "environment",
     "analysis.bags.recording:Recording.starts(stage)": "environment",
     "analysis.bags.start_fit:Fit": "analysis.bags.start_fit:StartEstimate",

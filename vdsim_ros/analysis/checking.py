@@ -121,7 +121,7 @@ def _warnings_by_vehicle(
 def _warnings(scene: Scene, warnings: list[list[str]]) -> list[str]:
     """Return the scene's notes, and then each vehicle's warnings with its place and name."""
     pairs = zip(scene.fleet, warnings, strict=True)
-    named = [f"{each.where}: {each.name}: {doubt}" for each, found in pairs for doubt in found]
+    named = [f"{each.where}: {each.name}: {warning}" for each, found in pairs for warning in found]
     return [*scene.notes, *named]
 
 
@@ -142,7 +142,7 @@ def _check_part(part: Part, path: Path) -> Checked:
         packed_tire(values)  # a vehicle packs it too, and that tries to load an FMU
         warnings += tire_warnings(values)
         notes += tir.notes if (tir := values.tir()) else []
-    return part.type, [*notes, *(f"{path}: {doubt}" for doubt in warnings)]
+    return part.type, [*notes, *(f"{path}: {warning}" for warning in warnings)]
 
 
 def _check_tir(path: Path) -> Checked:
@@ -172,7 +172,9 @@ def _check_vehicle_or_part(catalog: Catalog, document: Source, path: Path) -> Ch
         return _check_part(_open_part(catalog, document), path)
     entry = document.holding({"name": "the_vehicle", "blueprint": document})
     scene = load_scene(document.holding({"fleet": [entry]}))
-    return "blueprint", [f"{path}: {doubt}" for doubt in _build_and_warn(scene, any_level=True)[0]]
+    return "blueprint", [
+        f"{path}: {warning}" for warning in _build_and_warn(scene, any_level=True)[0]
+    ]
 
 
 def _check_document(catalog: Catalog, path: Path) -> Checked:

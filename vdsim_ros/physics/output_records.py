@@ -9,7 +9,7 @@ from vdsim_ros.physics.jit.records import Record
 
 
 class Signals(Record):
-    """The signals of the whole vehicle. `docs/signals.md` says more about each."""
+    """The signals of the whole vehicle. `docs/reference/signals.md` says more about each."""
 
     t: float  # s
     x: float  # m, `base_link` in the map

@@ -16,7 +16,7 @@ from vdsim_ros.analysis.bags.lead_in import LeadIn
 from vdsim_ros.analysis.bags.odometry import sample_of
 from vdsim_ros.analysis.bags.recording import Recording, State, Tick
 from vdsim_ros.errors import InputError
-from vdsim_ros.sim.actions import Action
+from vdsim_ros.sim.actions import Action, GiveCommand
 from vdsim_ros.sim.environment.environment import Environment
 from vdsim_ros.sim.warning_throttle import WarningThrottle
 from vdsim_ros.spec.scene.keys import VehicleSpec
@@ -212,7 +212,7 @@ class ForeignRecording(Recording):
             for spec, read in self._readers.get(connection.id, ()):
                 try:
                     kind, values = read(message, spec.rig)
-                    yield now, Action(kind, spec.name, [float(each) for each in values])
+                    yield now, GiveCommand(spec.name, kind, [float(each) for each in values])
                 except InputError as error:
                     if warn and self._throttle.allows():
                         _log.warning("%s: %s", connection.topic, error)

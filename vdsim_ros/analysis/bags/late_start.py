@@ -12,11 +12,11 @@ import numpy as np
 
 from vdsim_ros.analysis.bags.lead_in import DISCOVERY, LeadIn
 from vdsim_ros.analysis.bags.odometry import Sample
-from vdsim_ros.analysis.bags.placement import PLACE, Commands
+from vdsim_ros.analysis.bags.placement import Commands, Place
 from vdsim_ros.analysis.bags.start_fit import StartEstimate, StartFitter
 from vdsim_ros.analysis.bags.trial import StartTrial
 from vdsim_ros.physics.jit.records import Doubles
-from vdsim_ros.sim.actions import Action
+from vdsim_ros.sim.actions import Action, SetActive
 from vdsim_ros.sim.environment.environment import Environment
 
 _ROUNDING = 1e-6  # m and m/s; errors up to this are those of another processor
@@ -57,19 +57,19 @@ def _listed(commands: Commands) -> str:
 class StartPlanner:
     """The planner of one vehicle's start, which adds what it decides to `starts`.
 
-    It tries the vehicle in each of the environments `stages` that the bag may have been recorded
+    It tries the vehicle in each of the `environments` that the bag may have been recorded
     in.
     """
 
     def __init__(
-        self, name: str, lead_in: LeadIn, stages: Sequence[Environment], starts: Starts
+        self, name: str, lead_in: LeadIn, environments: Sequence[Environment], starts: Starts
     ) -> None:
         self._name = name
         self._lead_in = lead_in
         self._starts = starts
         self._trials = [
             StartTrial(spec, environment, lead_in)
-            for environment in stages
+            for environment in environments
             for spec in environment.scene.fleet
             if spec.name == name
         ]
@@ -214,11 +214,11 @@ class StartPlanner:
         name, starts = self._name, self._starts
         actions = starts.actions.setdefault(sample.tick, [])
         if absent and sample.tick:
-            starts.actions.setdefault(0, []).append(Action("deactivate", name))
-            actions.append(Action("activate", name))
+            starts.actions.setdefault(0, []).append(SetActive(name, False))
+            actions.append(SetActive(name, True))
             starts.complete_at = max(starts.complete_at, sample.tick)
-        values = {"motion": sample.motion, "commands": fit.commands, "gearbox": fit.gearbox}
-        actions += [Action(PLACE, name, values), *self._lead_in.in_force(sample.tick)]
+        placement = Place(name, sample.motion, fit.commands, fit.gearbox)
+        actions += [placement, *self._lead_in.in_force(sample.tick)]
         starts.placed[name], starts.estimated = sample.tick, True
 
     def _describe(self, sample: Sample, fit: StartEstimate, cause: str, absent: bool) -> list[str]:

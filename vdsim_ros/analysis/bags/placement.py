@@ -93,8 +93,19 @@ def _give(car: Car, commands: Commands) -> None:
         give(car, kind, values)
 
 
+class Place(Action):
+    """Put a vehicle into a recorded motion. The other arguments are those of `place`."""
+
+    def __new__(
+        cls, vehicle: str, motion: Mapping[str, float], commands: Commands, gearbox: Gearbox | None
+    ) -> "Place":
+        values = {"motion": motion, "commands": commands, "gearbox": gearbox}
+        return super().__new__(cls, PLACE, vehicle, values)
+
+    def apply_to(self, world: World) -> None:
+        place(world.car(self.vehicle), **self.values)
+
+
 def apply_placement(world: World, action: Action) -> None:
-    """Carry out the action, and pass it to the world's listeners as `World.apply` does."""
-    place(world.car(action.vehicle), **action.values)
-    for listener in world.listeners:
-        listener(action)
+    """Apply a `Place` that is given as plain data."""
+    world.apply(Place._make(action))

@@ -11,14 +11,13 @@ from typing import Any, NamedTuple
 from rosbags.interfaces import Connection
 
 from vdsim_ros.analysis.bags.late_start import Starts
-from vdsim_ros.analysis.bags.placement import PLACE
+from vdsim_ros.analysis.bags.placement import PLACE, Place
 from vdsim_ros.errors import InputError
 from vdsim_ros.formats.versions import check_version
 from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.runs import journal
-from vdsim_ros.sim.actions import Action
+from vdsim_ros.sim.actions import Action, GiveCommand, Spawn, typed
 from vdsim_ros.sim.environment.environment import Environment
-from vdsim_ros.sim.vehicle.commands import COMMANDS
 from vdsim_ros.spec.core.source import Source, from_python
 from vdsim_ros.spec.core.yaml_text import parse_yaml
 from vdsim_ros.spec.scene.keys import Scene, VehicleSpec
@@ -128,7 +127,8 @@ class OwnRecording(Recording):
         """Return a journal entry's number, its tick, whether it is early, and its action."""
         keys = "number", "tick", "early", *Action._fields
         number, tick, early, *action = self._json(self.bag, connection, data, *keys).values()
-        return number, tick, early, Action(*action)
+        plain = Action(*action)
+        return number, tick, early, Place._make(plain) if plain.kind == PLACE else typed(plain)
 
     def _tick_at(self, when: int) -> int:
         return round(when * self._rate / 1e9)
@@ -143,10 +143,10 @@ class OwnRecording(Recording):
         for connection, _, data in self.bag.messages(self.bag.on(journal.ACTIONS)):
             number, tick, _, action = self._entry(connection, data)
             count, highest = count + 1, max(highest, number)
-            if action.kind == "spawn":
+            if isinstance(action, Spawn):
                 spawns.add(action.vehicle)
                 scripted |= "driver" in action.values
-            elif action.kind in COMMANDS or action.kind == PLACE:
+            elif isinstance(action, GiveCommand | Place):
                 commanded.add(action.vehicle)
             elif action.kind == journal.END:
                 end = tick
@@ -168,7 +168,7 @@ class OwnRecording(Recording):
                     name, row = connection.topic.removeprefix(prefix), bag.decode(connection, data)
                     tick.states.append(State(name, self._signals[: len(row.data)], row.data))
             for _, _, early, action in sorted(entries, key=lambda entry: entry[0]):
-                if action.kind == "spawn":
+                if isinstance(action, Spawn):  # its entry becomes a `VehicleSpec`
                     action = action._replace(values=self._spawned(action.values))
                 if action.kind != journal.END:
                     (tick.early if early else tick.late).append(action)

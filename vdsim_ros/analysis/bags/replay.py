@@ -9,13 +9,12 @@ from pathlib import Path
 from vdsim_ros.analysis.bags.comparison import ReplayComparison
 from vdsim_ros.analysis.bags.foreign_recording import ForeignRecording
 from vdsim_ros.analysis.bags.late_start import Starts
-from vdsim_ros.analysis.bags.placement import PLACE, apply_placement
 from vdsim_ros.analysis.bags.recording import OwnRecording, Recording, Tick
 from vdsim_ros.errors import InputError
 from vdsim_ros.runs import journal
 from vdsim_ros.runs.run import Run
 from vdsim_ros.runs.ticks import TickLog
-from vdsim_ros.sim.actions import Action
+from vdsim_ros.sim.actions import Action, Spawn
 from vdsim_ros.sim.simulation import whole_ticks
 from vdsim_ros.sim.vehicle.car import Car
 from vdsim_ros.sim.warning_throttle import WarningThrottle
@@ -92,10 +91,8 @@ class Replay:
 
     def _apply(self, world: World, actions: Iterable[Action]) -> None:
         for action in actions:
-            if action.kind == "spawn":
+            if isinstance(action, Spawn):  # the recording has resolved its entry
                 world.install(Car(action.values, world.environment))
-            elif action.kind == PLACE:
-                apply_placement(world, action)
             elif (problem := world.apply(action)) and self._repeats.allows(action[:2]):
                 _log.warning("%s: %s", action.vehicle, problem)
 

@@ -12,7 +12,7 @@ from vdsim_ros.analysis.bags.odometry import Sample
 from vdsim_ros.analysis.bags.placement import Commands, Gearbox
 from vdsim_ros.analysis.bags.trial import StartTrial
 from vdsim_ros.physics.jit.records import Doubles
-from vdsim_ros.sim.actions import Action
+from vdsim_ros.sim.actions import Action, GiveCommand
 
 # The kinds of command that set the steering, and those that set the drive.
 _STEERING = {"steer", "ackermann", "twist", "autoware"}
@@ -157,7 +157,7 @@ class StartFitter:
         """Return missed commands as actions with their ticks, for a vehicle that is not placed."""
         name, tick = self._trial.car.name, self._trial.lead_in.commands[0][0]
         return [
-            (0 if kind in ("steer", "gear") else tick, Action(kind, name, list(values)))
+            (0 if kind in ("steer", "gear") else tick, GiveCommand(name, kind, list(values)))
             for kind, values in commands
         ]
 
