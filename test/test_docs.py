@@ -2,13 +2,20 @@
 
 import re
 import runpy
+import textwrap
+from types import SimpleNamespace
 
 import pytest
 
 from support.commands import write
 from support.docs import PAGES, blocks
 from support.driving import ROOT
+from vdsim_ros import Simulation
+from vdsim_ros.sim.actions import GiveCommand
+from vdsim_ros.sim.sensors.registry import SENSOR_TYPES
 from vdsim_ros.sim.vehicle.signals import WITH_TRACK
+from vdsim_ros.topics.encoding import typestore
+from vdsim_ros.topics.vehicle import VehicleMessages
 
 README = ROOT / "README.md"
 
@@ -76,3 +83,43 @@ def test_the_readmes_headline_figures_are_those_of_the_page_on_performance():
     performance = on_one_line(prose(ROOT / "docs/reference/performance.md"))
     for headline in headlines:
         assert re.search(rf"\b{re.escape(headline)}\b", performance), headline
+
+
+def walk_through(class_name):
+    """Return the class that a walk-through of CONTRIBUTING.md defines."""
+    (code,) = [each for each in blocks("py") if f"class {class_name}(" in each]
+    return runpy.run_path(str(write("example.py", textwrap.dedent(code))))[class_name]
+
+
+def test_the_walk_throughs_sensor_works_once_it_is_in_the_table(monkeypatch):
+    monkeypatch.setitem(SENSOR_TYPES, "barometer", walk_through("Barometer"))
+    sensors = [{"type": "barometer", "pose": {"z": 2}, "rate": 200}]
+    sim = Simulation({"fleet": [{"name": "ego", "blueprint": "sedan", "sensors": sensors}]})
+    assert sim.sense("ego", "pressure") == pytest.approx([101_325 - 24])
+    messages = VehicleMessages(sim.car("ego"))
+    messages.measure(0, 0, sim.objects, {"/ego/pressure"})
+    ((_, data),) = messages.due(0, ())
+    message = typestore().deserialize_cdr(data, "sensor_msgs/msg/FluidPressure")
+    assert message.header.frame_id == "ego/barometer_link"
+    assert message.fluid_pressure == pytest.approx(101_325 - 24)
+
+
+def test_the_walk_throughs_profile_reads_a_message_as_a_command():
+    readers = {
+        topic.name: read for topic, read in walk_through("CruiseProfile")().subscriptions().items()
+    }
+    sim = Simulation("single_vehicle")
+    sim.apply(GiveCommand("ego", *readers["cruise_speed"](SimpleNamespace(data=5.0), None)))
+    sim.advance(15)
+    assert sim.state("ego")["vx"] == pytest.approx(5, abs=0.05)
+
+
+def test_every_source_file_that_the_docs_name_exists():
+    files = [
+        path.as_posix()
+        for top in ("vdsim_ros", "test", "scripts")
+        for path in (ROOT / top).rglob("*.py")
+    ]
+    named = {name for page in PAGES for name in re.findall(r"`(\w+/[\w/]+\.py)`", page.read_text())}
+    missing = [name for name in named if not (ROOT / name).exists()]
+    assert [name for name in missing if not any(file.endswith(f"/{name}") for file in files)] == []
