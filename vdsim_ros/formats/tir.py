@@ -124,7 +124,7 @@ class Tir:
     faults: Mapping[str, str] = field(default_factory=dict)
     """Why the file gives no value for a key. Only an override of that key mends this."""
     unread: Mapping[str, str] = field(default_factory=dict)
-    """For each key that we use and that stands only in a section we ignore, that section."""
+    """This maps each key that we use, but that stands only in an ignored section, to that."""
 
     @property
     def modern(self) -> bool:

@@ -19,7 +19,7 @@ class Sample(NamedTuple):
 
     tick: int
     motion: dict[str, float]
-    """Those fields of the kernel's `Motion` that the message gives."""
+    """These are the fields of the kernel's `Motion` that the message gives."""
     reckoned_yaw_rate: float | None = None
     """The yaw rate of odometry that drifts, which comes from the steering and ignores slip."""
 

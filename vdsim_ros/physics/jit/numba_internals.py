@@ -104,7 +104,7 @@ INNER_JIT_OPTIONS: dict[str, Any] = {
 def cache_in(folder: Path, dispatcher: Any) -> None:
     """Make a jitted function keep its machine code in a folder, whatever its source file's date."""
 
-    class Locator(caching.UserProvidedCacheLocator):
+    class _Locator(caching.UserProvidedCacheLocator):
         def __init__(self, function: Callable[..., Any], source: str) -> None:
             self._py_file, self._lineno = source, function.__code__.co_firstlineno
             self._cache_path = str(folder)
@@ -113,21 +113,21 @@ def cache_in(folder: Path, dispatcher: Any) -> None:
             return folder.name
 
         @classmethod
-        def from_function(cls, function: Callable[..., Any], source: str) -> "Locator":
+        def from_function(cls, function: Callable[..., Any], source: str) -> "_Locator":
             return cls(function, source)
 
-    class Files(caching.CompileResultCacheImpl):
-        _locator_classes = (Locator,)
+    class _Files(caching.CompileResultCacheImpl):
+        _locator_classes = (_Locator,)
 
-    class Cache(caching.FunctionCache):
-        _impl_class = Files
+    class _Cache(caching.FunctionCache):
+        _impl_class = _Files
 
         def load_overload(self, signature: Any, context: Any) -> Any:
             """Load without first importing all that numba can compile, which takes 0.3 s."""
             with self._guard_against_spurious_io_errors():
                 return self._load_overload(signature, context)
 
-    dispatcher._cache = Cache(dispatcher.py_func)
+    dispatcher._cache = _Cache(dispatcher.py_func)
 
 
 class RecordType(types.Record):

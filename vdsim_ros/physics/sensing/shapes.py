@@ -10,7 +10,7 @@ from vdsim_ros.physics.jit.lanes import Real, inline
 from vdsim_ros.physics.jit.records import Doubles, Record, Table
 
 Clearance: TypeAlias = NDArray[np.uint8]
-"""For each cell of a map, the chessboard distance in cells to the nearest occupied one."""
+"""A clearance map has each cell's chessboard distance, in cells, to the nearest occupied one."""
 CLEARANCE = types.uint8[:, ::1]
 BLOCK = 32
 """So many consecutive shapes share a bounding circle, by which a search skips them together."""
