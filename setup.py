@@ -57,7 +57,7 @@ setup(
             "topics/interfaces/*/*/*",
             "ros/startup/stand_in/*.txt",
             "ros/startup/stand_in/*.in",
-            "runs/*.j2",
+            "runs/report/*.j2",
             "web/pages/*.js",
             "web/pages/*.css",
         ]

@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from vdsim_ros.runs.report import report as page_of
+from vdsim_ros.runs.report.run_report import report as page_of
 from vdsim_ros.runs.stored import read_runs
 from vdsim_ros.spec.core.yaml_text import dump_yaml
 

@@ -14,7 +14,7 @@ from vdsim_ros.analysis.kc.study import TABLE_SUFFIXES
 from vdsim_ros.analysis.tire_curves import packed_tire
 from vdsim_ros.errors import InputError, unknown
 from vdsim_ros.formats.tir import read_tir
-from vdsim_ros.runs.checks import check_for
+from vdsim_ros.runs.verdict.checks import check_for
 from vdsim_ros.sim.environment.environment import Environment
 from vdsim_ros.sim.environment.obstacles import Obstacles
 from vdsim_ros.sim.environment.terrain import Terrain

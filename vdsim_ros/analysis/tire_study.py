@@ -13,9 +13,9 @@ from vdsim_ros.analysis.tire_curves import envelope, steady_forces, usual_load
 from vdsim_ros.errors import InputError
 from vdsim_ros.formats.table import read_table
 from vdsim_ros.physics.jit.records import Doubles
-from vdsim_ros.runs.chart import MUTED, Chart
-from vdsim_ros.runs.chart_marks import DASH_PATTERNS, Dash
-from vdsim_ros.runs.page import Page, color
+from vdsim_ros.runs.charts.chart import MUTED, Chart
+from vdsim_ros.runs.charts.marks import DASH_PATTERNS, Dash
+from vdsim_ros.runs.report.page import Page, color
 from vdsim_ros.spec.catalog.blueprint import load_part
 from vdsim_ros.spec.catalog.index import Catalog
 from vdsim_ros.spec.catalog.tir_import import part_of_tir

@@ -33,7 +33,7 @@ def report(
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the output file.")] = False,
 ) -> None:
     """Lay runs over each other in one HTML file, or write a run's report again."""
-    from vdsim_ros.runs.report import report as page_of
+    from vdsim_ros.runs.report.run_report import report as page_of
     from vdsim_ros.runs.stored import read_runs
 
     target = output or (Path("comparison.html") if folders[1:] else folders[0] / "report.html")

@@ -12,14 +12,14 @@ import numpy as np
 from vdsim_ros.errors import SimulationError, explained
 from vdsim_ros.folders import file_errors
 from vdsim_ros.physics.jit.records import Doubles
-from vdsim_ros.runs.checks import Outcome
 from vdsim_ros.runs.folder import RunFolder
-from vdsim_ros.runs.junit import RUNS_TO_ITS_END, junit
-from vdsim_ros.runs.report import MOST_CHARTED, RunRecord, report, worth_charting
+from vdsim_ros.runs.report.run_report import MOST_CHARTED, RunRecord, report, worth_charting
+from vdsim_ros.runs.report.trace import ChartTrace
 from vdsim_ros.runs.result_files import FAILED, FINISHED, INTERRUPTED
 from vdsim_ros.runs.summary import VehicleSummary
-from vdsim_ros.runs.trace import ChartTrace
-from vdsim_ros.runs.verdict import Judge
+from vdsim_ros.runs.verdict.checks import Outcome
+from vdsim_ros.runs.verdict.judge import Judge
+from vdsim_ros.runs.verdict.junit import RUNS_TO_ITS_END, junit
 from vdsim_ros.sim.actions import Action, Spawn
 from vdsim_ros.sim.simulation import whole_ticks
 from vdsim_ros.sim.vehicle.car import Car

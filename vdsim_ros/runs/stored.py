@@ -17,11 +17,11 @@ from vdsim_ros.formats.table import read_table
 from vdsim_ros.formats.text import MEGABYTE, check_file, read_text
 from vdsim_ros.formats.versions import check_version
 from vdsim_ros.physics.jit.records import Doubles
-from vdsim_ros.runs.checks import Outcome
 from vdsim_ros.runs.folder import FORMAT_VERSION
-from vdsim_ros.runs.report import FIGURES, MOST_CHARTED, RunRecord, worth_charting
+from vdsim_ros.runs.report.run_report import FIGURES, MOST_CHARTED, RunRecord, worth_charting
+from vdsim_ros.runs.report.trace import NEEDED, ChartTrace
 from vdsim_ros.runs.summary import VehicleSummary
-from vdsim_ros.runs.trace import NEEDED, ChartTrace
+from vdsim_ros.runs.verdict.checks import Outcome
 from vdsim_ros.sim.environment.environment import Environment
 from vdsim_ros.sim.vehicle.signals import SIGNALS, WITH_TRACK
 from vdsim_ros.spec.scene.resolve import load_scene

@@ -11,8 +11,8 @@ from vdsim_ros.analysis.kc.study import CornerStudy
 from vdsim_ros.analysis.kc.sweeps import LABELS, MM, Sweep
 from vdsim_ros.errors import InputError
 from vdsim_ros.folders import file_errors, write_atomically
-from vdsim_ros.runs.chart import MUTED, Chart
-from vdsim_ros.runs.page import Cell, Page, color
+from vdsim_ros.runs.charts.chart import MUTED, Chart
+from vdsim_ros.runs.report.page import Cell, Page, color
 
 PAGE = "kc.html"
 _CAPTIONS = {

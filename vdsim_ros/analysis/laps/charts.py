@@ -4,8 +4,8 @@ import numpy as np
 
 from vdsim_ros.physics.constants import GRAVITY
 from vdsim_ros.physics.jit.records import Doubles
-from vdsim_ros.runs.chart import INK, Chart
-from vdsim_ros.runs.chart_axes import round_steps
+from vdsim_ros.runs.charts.axes import round_steps
+from vdsim_ros.runs.charts.chart import INK, Chart
 
 TRACK_WIDTH = 5.0
 """The width of the line on a track's map, in pixels."""

@@ -15,8 +15,8 @@ from vdsim_ros.analysis.laps.findings import findings, lap_rows
 from vdsim_ros.analysis.laps.fit import HOLDOUT, TRAIN, LapFit
 from vdsim_ros.analysis.laps.sim_report import Rows
 from vdsim_ros.analysis.laps.traces import EVENTS
-from vdsim_ros.runs.chart import INK, Chart
-from vdsim_ros.runs.page import Page, color
+from vdsim_ros.runs.charts.chart import INK, Chart
+from vdsim_ros.runs.report.page import Page, color
 
 _ROLES = {TRAIN: "training", HOLDOUT: "held out"}
 _ROLE_COLORS = {TRAIN: color(0), HOLDOUT: color(1)}

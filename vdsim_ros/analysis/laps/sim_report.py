@@ -13,8 +13,8 @@ from vdsim_ros.analysis.laps.charts import (
 )
 from vdsim_ros.analysis.laps.output import csv_text
 from vdsim_ros.analysis.laps.simulate import SimulatedLap
-from vdsim_ros.runs.chart import INK, Chart
-from vdsim_ros.runs.page import Page, color
+from vdsim_ros.runs.charts.chart import INK, Chart
+from vdsim_ros.runs.report.page import Page, color
 from vdsim_ros.sim.vehicle.lap_solver import LIMITS
 
 Rows = list[tuple[str, ...]]

@@ -2,8 +2,8 @@
 
 from vdsim_ros.analysis.standard.proving_ground import KMH
 from vdsim_ros.analysis.standard.suite import TESTS, Validation
-from vdsim_ros.runs.chart import INK, Chart
-from vdsim_ros.runs.page import Page, color
+from vdsim_ros.runs.charts.chart import INK, Chart
+from vdsim_ros.runs.report.page import Page, color
 
 
 def rows_of(validation: Validation, test: str) -> list[list[str]]:

@@ -9,8 +9,8 @@ from vdsim_ros.analysis.sweep.running import Sweep
 from vdsim_ros.analysis.sweep.table import as_csv, as_text, figure_names, table_of, tally
 from vdsim_ros.errors import SimulationError
 from vdsim_ros.folders import file_errors, write_together
-from vdsim_ros.runs.chart import Chart
-from vdsim_ros.runs.page import COLORS, Cell, Page, Tone, color
+from vdsim_ros.runs.charts.chart import Chart
+from vdsim_ros.runs.report.page import COLORS, Cell, Page, Tone, color
 
 _MOST_CHARTED = 6  # figures; twice as many if they were asked for
 _MOST_ROWS = 1000

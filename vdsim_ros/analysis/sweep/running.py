@@ -14,7 +14,7 @@ from vdsim_ros.analysis.sweep.metrics import Metric
 from vdsim_ros.analysis.sweep.plan import Plan
 from vdsim_ros.analysis.sweep.portable_case import CasePacker, PortableCase
 from vdsim_ros.errors import InputError
-from vdsim_ros.runs.checks import check_for
+from vdsim_ros.runs.verdict.checks import check_for
 from vdsim_ros.sim.environment.environment import Environment
 from vdsim_ros.sim.vehicle.car import Car
 from vdsim_ros.spec.catalog.index import Catalog

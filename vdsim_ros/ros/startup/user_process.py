@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from vdsim_ros.errors import InputError
-from vdsim_ros.runs.checks import Outcome
+from vdsim_ros.runs.verdict.checks import Outcome
 from vdsim_ros.topics.processes import end_with_parent
 
 _GRACE = 3.0  # s for the command to end after each signal

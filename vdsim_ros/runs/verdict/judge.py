@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from vdsim_ros.physics.jit.records import Doubles
-from vdsim_ros.runs.checks import SLACK, Check, Columns, Outcome, check_for
-from vdsim_ros.runs.junit import junit as junit
+from vdsim_ros.runs.verdict.checks import SLACK, Check, Columns, Outcome, check_for
+from vdsim_ros.runs.verdict.junit import junit as junit
 from vdsim_ros.sim.simulation import whole_ticks
 from vdsim_ros.sim.vehicle.car import Car
 from vdsim_ros.sim.vehicle.halts import Halt

@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from vdsim_ros.runs.chart_axes import ChartAxis, PlotArea
-from vdsim_ros.runs.chart_svg import (
+from vdsim_ros.runs.charts.axes import ChartAxis, PlotArea
+from vdsim_ros.runs.charts.svg import (
     FONT_SIZE,
     STEPS_PER_PIXEL,
     Pixels,

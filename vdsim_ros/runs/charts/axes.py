@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from vdsim_ros.runs.chart_svg import FONT_SIZE, Pixels, text_width
+from vdsim_ros.runs.charts.svg import FONT_SIZE, Pixels, text_width
 
 _FINEST_SHARE = 1e-9  # of its values; an axis covers at least this, so that its ticks differ
 _LABEL_GAP = 8  # pixels between neighbouring labels

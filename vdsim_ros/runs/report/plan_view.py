@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from vdsim_ros.formats.tracks.cones import CLASSES
 from vdsim_ros.physics.jit.records import Doubles
-from vdsim_ros.runs.chart import INK, MUTED, Chart, Plane
+from vdsim_ros.runs.charts.chart import INK, MUTED, Chart, Plane
 from vdsim_ros.sim.environment.environment import Environment
 from vdsim_ros.sim.environment.obstacles import Obstacles
 from vdsim_ros.sim.environment.terrain import Terrain

@@ -12,8 +12,8 @@ from pytest import approx
 
 import vdsim_ros
 from vdsim_ros.analysis.laps.charts import map_chart, mark_distances
-from vdsim_ros.runs.chart import Chart, picture
-from vdsim_ros.runs.chart_svg import STEPS_PER_PIXEL, text_width
+from vdsim_ros.runs.charts.chart import Chart, picture
+from vdsim_ros.runs.charts.svg import STEPS_PER_PIXEL, text_width
 
 AWKWARD = "<script>'a' & \"b\" $x$</script>"
 

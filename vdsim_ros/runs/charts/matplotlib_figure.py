@@ -15,7 +15,7 @@ import numpy as np
 
 from vdsim_ros.physics.constants import GRAVITY
 from vdsim_ros.physics.jit.records import Doubles
-from vdsim_ros.runs.chart import FAINT, INK, MUTED
+from vdsim_ros.runs.charts.chart import FAINT, INK, MUTED
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -6,8 +6,8 @@ import pytest
 
 from support.pages import Parsed
 from vdsim_ros import InputError
-from vdsim_ros.runs.matplotlib_figure import draw_gg, draw_map
-from vdsim_ros.runs.page import Cell, Page
+from vdsim_ros.runs.charts.matplotlib_figure import draw_gg, draw_map
+from vdsim_ros.runs.report.page import Cell, Page
 
 AWKWARD = '<script>"a" & $\\frac{$ {{ 1 }} 50% #車</script>'
 

@@ -15,10 +15,10 @@ from support.commands import read_log, write
 from support.driving import WHEELS, G, lone
 from support.pages import Parsed
 from vdsim_ros import Simulation
-from vdsim_ros.runs.chart import Chart
-from vdsim_ros.runs.page import COLORS, Page, color
+from vdsim_ros.runs.charts.chart import Chart
+from vdsim_ros.runs.report.page import COLORS, Page, color
+from vdsim_ros.runs.report.trace import CURVES, NEEDED, ChartTrace
 from vdsim_ros.runs.run import Run
-from vdsim_ros.runs.trace import CURVES, NEEDED, ChartTrace
 
 AWKWARD = "<script>'a' & \"b\"</script>"
 

@@ -20,8 +20,8 @@ from urllib.parse import quote
 from vdsim_ros import __version__
 from vdsim_ros.folders import file_errors, write_atomically
 from vdsim_ros.formats.text import NOT_XML
-from vdsim_ros.runs.chart import FAINT, INK, MUTED, Chart, picture
-from vdsim_ros.runs.chart_marks import DASH_PATTERNS, Dash
+from vdsim_ros.runs.charts.chart import FAINT, INK, MUTED, Chart, picture
+from vdsim_ros.runs.charts.marks import DASH_PATTERNS, Dash
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -99,7 +99,7 @@ class Page:
         `height` inches tall, and `subplots` are passed to matplotlib. `$` is not read as
         mathematics, so a logarithmic axis needs a `ScalarFormatter`.
         """
-        from vdsim_ros.runs.matplotlib_figure import figure_svg, styled_figure
+        from vdsim_ros.runs.charts.matplotlib_figure import figure_svg, styled_figure
 
         with styled_figure(rows, columns, height, COLORS, **subplots) as (figure, axes):
             yield axes

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from vdsim_ros.physics.constants import GRAVITY, WHEELS
-from vdsim_ros.runs.chart import FAINT, INK, Chart
-from vdsim_ros.runs.page import COLORS, Cell, Page, color
-from vdsim_ros.runs.plan_view import plan_view
+from vdsim_ros.runs.charts.chart import FAINT, INK, Chart
+from vdsim_ros.runs.report.page import COLORS, Cell, Page, color
+from vdsim_ros.runs.report.plan_view import plan_view
+from vdsim_ros.runs.report.trace import STANDING, ChartTrace
 from vdsim_ros.runs.result_files import NO_VERDICT
-from vdsim_ros.runs.trace import STANDING, ChartTrace
 from vdsim_ros.sim.environment.environment import Environment
 from vdsim_ros.spec.scene.keys import Scene
 

@@ -16,8 +16,8 @@ from itertools import groupby
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from vdsim_ros.runs import chart_marks, chart_svg
-from vdsim_ros.runs.chart_axes import (
+from vdsim_ros.runs.charts import marks, svg
+from vdsim_ros.runs.charts.axes import (
     AxisTick,
     CategoryLabels,
     ChartAxis,
@@ -25,8 +25,8 @@ from vdsim_ros.runs.chart_axes import (
     PlotArea,
     covered_size,
 )
-from vdsim_ros.runs.chart_marks import ChartMark, ChartNote, Dash, stroke_style
-from vdsim_ros.runs.chart_svg import FONT_SIZE, STEPS_PER_PIXEL, text_element, text_width
+from vdsim_ros.runs.charts.marks import ChartMark, ChartNote, Dash, stroke_style
+from vdsim_ros.runs.charts.svg import FONT_SIZE, STEPS_PER_PIXEL, text_element, text_width
 
 INK, MUTED, FAINT = "#1d2530", "#66707d", "#e4e8ed"
 Plane = NDArray[np.complex128]
@@ -103,7 +103,7 @@ class Chart:
         opacity: float = 1.0,
     ) -> None:
         """Draw a line, with a gap at each NaN. Without `fit`, the axes do not grow to hold it."""
-        self._add(x, y, chart_svg.line_path, stroke_style(color, width, dash, opacity), fit)
+        self._add(x, y, svg.line_path, stroke_style(color, width, dash, opacity), fit)
 
     def dots(
         self,
@@ -116,11 +116,11 @@ class Chart:
         opacity: float = 1.0,
     ) -> None:
         """Draw a dot at each point. Without `fit`, the axes do not grow to hold them."""
-        self._add(x, y, chart_svg.dots_path, stroke_style(color, size, opacity=opacity), fit)
+        self._add(x, y, svg.dots_path, stroke_style(color, size, opacity=opacity), fit)
 
     def crosses(self, x: ArrayLike, y: ArrayLike, color: str, size: float = 7) -> None:
         """Draw a diagonal cross at each point."""
-        self._add(x, y, partial(chart_svg.crosses_path, size=size), stroke_style(color, 1.4))
+        self._add(x, y, partial(svg.crosses_path, size=size), stroke_style(color, 1.4))
 
     def colored_line(self, x: ArrayLike, y: ArrayLike, colors: Sequence[str], width: float) -> None:
         """Draw a line with one of `colors` for each step from a point to the next."""
@@ -128,7 +128,7 @@ class Chart:
         for color, steps in groupby(colors):
             last = first + len(list(steps))
             stretch = points[first : last + 1]
-            self._marks.append(ChartMark(stretch, chart_svg.line_path, stroke_style(color, width)))
+            self._marks.append(ChartMark(stretch, svg.line_path, stroke_style(color, width)))
             first = last
         self.include(x, y)
 
@@ -138,16 +138,14 @@ class Chart:
         The values must be finite. Their colour scale is shown below the x axis.
         """
         self._color_scale = float(np.abs(values).max()) or 1.0
-        shades = chart_marks.scale_colors(np.divide(values, self._color_scale))
+        shades = marks.scale_colors(np.divide(values, self._color_scale))
         self.colored_line(x, y, [f"#{shade.tobytes().hex()}" for shade in shades], width)
 
     def bar(self, x: float, value: float, color: str, width: float = 0.8) -> None:
         """Draw a bar from 0 up to `value`, with that written above. `width` is in units of x."""
         self._has_bars = True
         sides = [x - width / 2, x + width / 2]
-        self._add(
-            sides, [0, value], lambda ends: chart_svg.rectangle_path(*ends), f"fill='{color}'"
-        )
+        self._add(sides, [0, value], lambda ends: svg.rectangle_path(*ends), f"fill='{color}'")
         self.include(x, 1.08 * value)  # room for the text
         self.note(x, value, f"{value:.2f}", side=1j)
 
@@ -215,7 +213,7 @@ class Chart:
         area = self._area(width, height, least)
         widest = max(text_width(tick.label) for tick in self._ticks_of_y(area))
         left = math.ceil(widest) + 10 + _Y_LABEL_WIDTH * bool(self._y_label)
-        bottom = usual.bottom + chart_marks.COLOR_SCALE_HEIGHT * bool(self._color_scale)
+        bottom = usual.bottom + marks.COLOR_SCALE_HEIGHT * bool(self._color_scale)
         right = usual.right
         if self.categories:
             depth = CategoryLabels(self.categories, area.x.length).depth
@@ -233,7 +231,7 @@ class Chart:
             east = x.low + (x.high - x.low) * (np.arange(columns) + 0.5) / columns
             north = y.low + (y.high - y.low) * (np.arange(rows)[::-1, None] + 0.5) / rows
             colors = self.painter(east + 1j * north)[:, :: -1 if self._mirrored else 1]
-            yield chart_svg.image_element(colors, 0, 0, x.length, y.length)
+            yield svg.image_element(colors, 0, 0, x.length, y.length)
         for first, last, color in self._bands:
             begin, end = x.pixels(np.array([first, last])).clip(0, x.length)
             outline = f"M{begin:.1f} 0H{end:.1f}v{y.length}H{begin:.1f}z"
@@ -279,9 +277,7 @@ class Chart:
             yield text_element(-(top + tall / 2), 14, self._y_label, style)
         if self._color_scale:
             length = wide // 2
-            yield chart_marks.color_scale_svg(
-                self._color_scale, left + length / 2, baseline + 12, length
-            )
+            yield marks.color_scale_svg(self._color_scale, left + length / 2, baseline + 12, length)
 
     def _data(self, area: PlotArea, margins: ChartMargins) -> Iterator[str]:
         """Yield the marks and the dividers, in an element that cuts them off at the axes."""
@@ -294,7 +290,7 @@ class Chart:
         yield from (mark.svg(area) for mark in self._marks)
         for x in self._dividers:
             ends, style = _points(x, [area.y.low, area.y.high]), stroke_style(INK, 0.8, "dashed")
-            yield ChartMark(ends, chart_svg.line_path, style).svg(area)
+            yield ChartMark(ends, svg.line_path, style).svg(area)
         yield "</svg>"
 
     def svg(
@@ -311,7 +307,7 @@ class Chart:
                 *self._grid_and_ticks(area, margins),
                 *self._captions(area, margins),
                 *self._data(area, margins),
-                *(from_area_corner, *chart_marks.notes_svg(self._notes, area), "</g>"),
+                *(from_area_corner, *marks.notes_svg(self._notes, area), "</g>"),
                 "</g>",
             ]
         )

@@ -1,0 +1,1 @@
+"""The static charts of every report, drawn as SVG. Start at `chart.py`."""
