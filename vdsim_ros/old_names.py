@@ -342,7 +342,7 @@ OLD_NAMES = {
     "runs.chart": "runs.charts.chart",
     "runs.checks": "runs.verdict.checks",
     "runs.folder:RunFolder.give_up": "mark_failed",
-    "runs.junit": "runs.verdict.junit",
+    "runs.junit": "runs.verdict.junit_xml",
     "runs.page": "runs.report.page",
     "runs.plan_view": "runs.report.plan_view",
     "runs.plan_view:draw_things": "runs.report.plan_view:draw_obstacles",

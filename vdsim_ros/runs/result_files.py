@@ -11,7 +11,7 @@ from typing import Any
 
 from vdsim_ros.folders import write_atomically
 from vdsim_ros.formats.versions import check_version
-from vdsim_ros.runs.verdict.junit import junit
+from vdsim_ros.runs.verdict.junit_xml import junit
 
 FORMAT_VERSION = 1
 SUMMARY, JUNIT, REPORT = "summary.json", "junit.xml", "report.html"

@@ -19,7 +19,7 @@ from vdsim_ros.runs.result_files import FAILED, FINISHED, INTERRUPTED
 from vdsim_ros.runs.summary import VehicleSummary
 from vdsim_ros.runs.verdict.checks import Outcome
 from vdsim_ros.runs.verdict.judge import Judge
-from vdsim_ros.runs.verdict.junit import RUNS_TO_ITS_END, junit
+from vdsim_ros.runs.verdict.junit_xml import RUNS_TO_ITS_END, junit
 from vdsim_ros.sim.actions import Action, Spawn
 from vdsim_ros.sim.simulation import whole_ticks
 from vdsim_ros.sim.vehicle.car import Car

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from vdsim_ros.errors import unknown
 from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.runs.lap_timer import LapTimer
-from vdsim_ros.runs.verdict.junit import Outcome as Outcome
+from vdsim_ros.runs.verdict.junit_xml import Outcome as Outcome
 from vdsim_ros.sim.vehicle.halts import Halt
 from vdsim_ros.sim.vehicle.signals import WITH_TRACK
 from vdsim_ros.spec.scene.expect import OVER_SIGNALS, Bounds, Expectation

@@ -6,7 +6,7 @@ import numpy as np
 
 from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.runs.verdict.checks import SLACK, Check, Columns, Outcome, check_for
-from vdsim_ros.runs.verdict.junit import junit as junit
+from vdsim_ros.runs.verdict.junit_xml import junit as junit
 from vdsim_ros.sim.simulation import whole_ticks
 from vdsim_ros.sim.vehicle.car import Car
 from vdsim_ros.sim.vehicle.halts import Halt
