@@ -13,6 +13,7 @@ from support.driving import ROOT
 from vdsim_ros import Simulation
 from vdsim_ros.sim.actions import GiveCommand
 from vdsim_ros.sim.sensors.registry import SENSOR_TYPES
+from vdsim_ros.sim.vehicle.commands import COMMANDS
 from vdsim_ros.sim.vehicle.signals import WITH_TRACK
 from vdsim_ros.topics.encoding import typestore
 from vdsim_ros.topics.vehicle import VehicleMessages
@@ -85,10 +86,10 @@ def test_the_readmes_headline_figures_are_those_of_the_page_on_performance():
         assert re.search(rf"\b{re.escape(headline)}\b", performance), headline
 
 
-def walk_through(class_name):
-    """Return the class that a walk-through of CONTRIBUTING.md defines."""
-    (code,) = [each for each in blocks("py") if f"class {class_name}(" in each]
-    return runpy.run_path(str(write("example.py", textwrap.dedent(code))))[class_name]
+def walk_through(name):
+    """Return the class or the function that a walk-through of CONTRIBUTING.md defines."""
+    (code,) = [each for each in blocks("py") if f" {name}(" in each]
+    return runpy.run_path(str(write("example.py", textwrap.dedent(code))))[name]
 
 
 def test_the_walk_throughs_sensor_works_once_it_is_in_the_table(monkeypatch):
@@ -104,14 +105,18 @@ def test_the_walk_throughs_sensor_works_once_it_is_in_the_table(monkeypatch):
     assert message.fluid_pressure == pytest.approx(101_325 - 24)
 
 
-def test_the_walk_throughs_profile_reads_a_message_as_a_command():
-    readers = {
-        topic.name: read for topic, read in walk_through("CruiseProfile")().subscriptions().items()
-    }
-    sim = Simulation("single_vehicle")
-    sim.apply(GiveCommand("ego", *readers["cruise_speed"](SimpleNamespace(data=5.0), None)))
-    sim.advance(15)
+def test_the_walk_throughs_command_is_followed_until_its_timeout(monkeypatch):
+    monkeypatch.setitem(COMMANDS, "cruise", walk_through("cruise"))
+    subscriptions = walk_through("CruiseProfile")().subscriptions()
+    (read,) = [read for topic, read in subscriptions.items() if topic.name == "cruise_speed"]
+    sim = Simulation("single_vehicle", settings={"commands": ["twist"]})
+    sim.car("ego").spec.rig.commands[:] = ["cruise"]  # as a scene could say after step 3
+    for _ in range(60):
+        sim.apply(GiveCommand("ego", *read(SimpleNamespace(data=5.0), None)))
+        sim.advance(0.25)
     assert sim.state("ego")["vx"] == pytest.approx(5, abs=0.05)
+    sim.advance(5)
+    assert sim.state("ego")["vx"] == pytest.approx(0, abs=0.01)
 
 
 def test_every_source_file_that_the_docs_name_exists():

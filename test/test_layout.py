@@ -10,6 +10,7 @@ import pytest
 import vdsim_ros
 from vdsim_ros.sim.sensors.registry import SENSOR_TYPES
 from vdsim_ros.spec.scene.stack import Profile
+from vdsim_ros.topics.encoding import typestore
 from vdsim_ros.topics.profiles.registry import PROFILE_TYPES
 
 PACKAGE = Path(vdsim_ros.__path__[0])
@@ -41,9 +42,10 @@ def test_scenes_accept_exactly_the_command_profiles_of_the_table():
     assert set(get_args(Profile)) == set(PROFILE_TYPES)
 
 
-def test_each_sensor_is_listed_under_its_own_type():
+def test_each_sensor_is_listed_under_its_own_type_and_has_a_known_message():
     for word, sensor in SENSOR_TYPES.items():
         assert get_args(sensor.model_fields["type"].annotation) == (word,)
+        assert "header" in dict(typestore().fielddefs[sensor.MESSAGE_TYPE][1])
 
 
 def test_each_folder_of_tests_mirrors_one_of_the_package():

@@ -11,6 +11,6 @@ def xyz(*values: float) -> dict[str, Any]:
     return dict(zip("xyzw", values, strict=False))
 
 
-def diagonal(*deviations: float) -> NDArray[np.float64]:
-    """Return the flattened covariance matrix of independent errors with these deviations."""
+def diagonal_covariance(*deviations: float) -> NDArray[np.float64]:
+    """Return the flattened covariance matrix of independent errors, from their deviations."""
     return np.diag(np.square(deviations, dtype=float)).ravel()

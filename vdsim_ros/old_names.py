@@ -505,7 +505,7 @@ OLD_NAMES = {
     "topics.commands:REVERSE": "topics.profiles.autoware:REVERSE",
     "topics.commands:RIGHT": "topics.profiles.autoware:RIGHT",
     "topics.commands:Reader": "topics.profiles.profile:Reader",
-    "topics.encoding:diagonal": "message_fields:diagonal",
+    "topics.encoding:diagonal": "message_fields:diagonal_covariance",
     "topics.encoding:xyz": "message_fields:xyz",
     "topics.geometry": "topics.rviz.geometry",
     "topics.geometry:Sheet": "topics.rviz.geometry:TriangleSurface",

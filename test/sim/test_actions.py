@@ -40,4 +40,8 @@ def test_plain_actions_apply_and_listeners_get_each_once_in_its_class():
     assert (sim.names, sim.mu_scale, sim.state("ego")["x"]) == (["ego"], 0.5, pytest.approx(3))
     with pytest.raises(InputError, match="unknown action 'fly'"):
         sim.apply(Action("fly", "ego"))
+    with pytest.raises(InputError, match="unknown command 'stear'"):
+        sim.apply(actions.GiveCommand("ego", "stear", [0.1]))
+    with pytest.raises(InputError, match="ego: twist takes 2 numbers, not 1"):
+        sim.apply(actions.GiveCommand("ego", "twist", [0.1]))
     assert len(heard) == len(STORED_FORMS)

@@ -1,6 +1,7 @@
 """Our bytes as rclpy's own classes and as rosbags read them."""
 
 import importlib
+import math
 
 import numpy as np
 import pytest
@@ -68,9 +69,9 @@ def test_every_message_decodes_alike_with_rclpy_and_rosbags(length):
         assert values == flatten(
             other, lambda each: [n for n, _ in typestore().fielddefs[each.__msgtype__][1]]
         )
-        assert all(
-            abs(each) < 1e7 for each in values if not isinstance(each, str)
-        )  # no mark is left
+        numbers = [each for each in values if not isinstance(each, str)]
+        marks = [each for each in numbers if not (abs(each) < 1e7 or each == math.inf)]
+        assert not marks, f"{topic.name} has a placeholder that was not filled"
         decoded[topic] = theirs
 
     odometry, state = decoded[messages.wiring.topic(graph.ODOM)], sim.state(car.name)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from vdsim_ros.message_fields import diagonal, xyz
+from vdsim_ros.message_fields import diagonal_covariance, xyz
 from vdsim_ros.topics.bag.reader import BagReader
 from vdsim_ros.topics.encoding import encode, odometry, typestore
 
@@ -30,7 +30,7 @@ def test_the_bag_writer_takes_a_folder_alone_and_plain_rows(arguments):
 
 def test_further_keywords_of_odometry_belong_to_the_twist():
     pose, twist = {"position": xyz(1, 2)}, {"linear": xyz(3)}
-    fields = odometry("odom", "base", pose, twist, covariance=diagonal(*[2] * 6))
+    fields = odometry("odom", "base", pose, twist, covariance=diagonal_covariance(*[2] * 6))
     assert fields.keys() == odometry(parent="odom", child="base", pose=pose, twist=twist).keys()
     message = typestore().deserialize_cdr(encode(ODOMETRY, fields), ODOMETRY)
     assert (message.pose.pose.position.y, message.twist.twist.linear.x) == (2, 3)

@@ -70,11 +70,14 @@ def kc(
     for flag, value in (sizes | {"tolerance-mm": tolerance_mm}).items():
         if value is not None and not 0 < value < math.inf:
             raise InputError(f"--{flag}: expected a number above 0, got {value:g}")
-    axles = {str(each): each for each in AXLES}
+    axles = {str(each): each for each in AXLES}  # this turns the flag's text into an `Axle`
     if axle not in (None, *axles):
         raise InputError(f"--axle: {unknown('axle', axle, axles)}")
-    chosen_axle = axles.get(axle or ("front" if compare else ""))
-    reach = travel and travel / 1e3, rack and rack / 1e3  # m, or None
+    default_axle = "front" if compare else ""  # a table describes one axle; otherwise take both
+    chosen_axle = axles.get(axle or default_axle)
+    travel_in_m = None if travel is None else travel / 1e3
+    rack_in_m = None if rack is None else rack / 1e3
+    reach = travel_in_m, rack_in_m
     with replacing_files([output / report.PAGE] if output and overwrite else []):
         found = studies(target, vehicle, chosen_axle, parse_settings(settings or []), reach)
         compared = None

@@ -68,11 +68,9 @@ class Stop:
     def at_once(self) -> Iterator[None]:
         """Leave the block as soon as a signal comes. This is for slow work with nothing to lose."""
         with suppress(KeyboardInterrupt):
-            self._at_once, hook, sys.unraisablehook = (
-                True,
-                sys.unraisablehook,
-                self._resend_interrupt,
-            )
+            self._at_once = True
+            hook = sys.unraisablehook
+            sys.unraisablehook = self._resend_interrupt
             try:
                 yield
             except Exception:

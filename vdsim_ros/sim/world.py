@@ -69,7 +69,7 @@ class World:
     def tick(self, io: TickIO = _NO_IO) -> None:
         """Take one tick. Its stages are in this order for every way of running the simulator."""
         io.apply_commands()
-        self.move(1, 0)  # the vehicles, and after each leg their collisions
+        self.move(ticks=1, width=0)  # the vehicles, and after each leg their collisions
         self.report(io)
 
     def report(self, io: TickIO) -> None:
@@ -144,6 +144,7 @@ class World:
     def finish(self, ticks: int = 1) -> list[str]:
         """Complete a leg that a program has driven itself, with `Car.drive` on each vehicle.
 
+        This is for users' programs; the simulator itself calls `tick`.
         `ticks` is 1 if the leg ends a tick, and else 0. Return the vehicles that collisions stop.
         """
         stopped = self._collide(self._last_legs()) if self.collisions.possible else []

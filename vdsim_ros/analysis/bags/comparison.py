@@ -55,7 +55,8 @@ class ReplayComparison:
         """Compare a recorded state with that vehicle's present state in the world."""
         car = world.car(state.vehicle)
         seconds = world.total_ticks / world.scene.clock.rate
-        if len(state.values) == len(car.signals):  # a bag does not name the tire effects' signals
+        # A bag does not name the signals of tire effects, so a whole row takes the car's names.
+        if len(state.values) == len(car.signals):
             state = state._replace(signals=car.signals)
         theirs, ours = _shared(state.signals, car.signals)
         recorded = state.values[theirs]
@@ -73,6 +74,6 @@ class ReplayComparison:
         if self.first is None and (errors[worst] > self.tolerance or not self.tolerance):
             values = float(recorded[worst]), float(replayed[worst])
             self.first = SignalDifference(seconds, car.name, state.signals[theirs[worst]], *values)
-        x = int(np.searchsorted(theirs, state.signals.index("x")))
+        x = int(np.searchsorted(theirs, state.signals.index("x")))  # y and z follow x
         metres = math.dist(recorded[x : x + 3], replayed[x : x + 3])
         self.apart[car.name] = max(self.apart.get(car.name, (0.0,))[0], metres), metres

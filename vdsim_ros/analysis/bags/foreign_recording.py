@@ -120,10 +120,8 @@ class ForeignRecording(Recording):
 
     def starts(self, environment: Environment, last_tick: int) -> Starts:
         """Plan each vehicle's start from its odometry, since the bag may have begun late."""
-        starts, environments = (
-            Starts(last_tick),
-            [environment, *self._unchanged_environments(environment)],
-        )
+        starts = Starts(last_tick)
+        environments = [environment, *self._unchanged_environments(environment)]
         for spec in self.scene.fleet:
             if (lead_in := self._lead_ins.get(spec.name)) and lead_in.samples:
                 StartPlanner(spec.name, lead_in, environments, starts).plan(bool(self._clocks))

@@ -39,7 +39,8 @@ class Mounting:
         chassis = parts.chassis
         tire = getattr(parts, f"tire_{axle}")
         front = axle == "front"
-        load = chassis.axle_loads[not front] / 2
+        front_load, rear_load = chassis.axle_loads
+        load = (front_load if front else rear_load) / 2
         driven = parts.drivetrain.share_to_front
         lever = chassis.wheelbase / chassis.cg_height if chassis.cg_height else np.nan
         shares = [share if front else 1 - share for share in (parts.brakes.front_share, driven)]

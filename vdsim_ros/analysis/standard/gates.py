@@ -34,10 +34,8 @@ def double_lane_change(width: float, scale: float) -> list[Lane]:
     The offset of 3.5 m is taken from right edge to right edge.
     """
     full_width = width / scale
-    entry, side = (
-        Lane(0, 15, 0, 1.1 * full_width + 0.25),
-        Lane(45, 70, 3.5, 1.2 * full_width + 0.25),
-    )
+    entry = Lane(0, 15, 0, 1.1 * full_width + 0.25)
+    side = Lane(45, 70, 3.5, 1.2 * full_width + 0.25)
     return _scaled([entry, side, Lane(95, 125, 0, 1.3 * full_width + 0.25)], scale)
 
 

@@ -61,10 +61,8 @@ def advance_stage(
     now.vx = speed if abs(speed) > 1e-12 else 0.0  # after a stop only a rounding error is left
 
 
-after_extrapolation, check_ground_clearance = (
-    planar.after_extrapolation,
-    planar.check_ground_clearance,
-)
+after_extrapolation = planar.after_extrapolation
+check_ground_clearance = planar.check_ground_clearance
 
 
 @routine

@@ -244,10 +244,8 @@ def _holding_forces(
     moment. `brakes` is the greatest force that each wheel's brake can hold.
     """
     force_per_gravity = -chassis.mass * conditions.load / maximum(total(conditions.load), TINY)
-    x, y = (
-        force_per_gravity * conditions.stance.gravity[0],
-        force_per_gravity * conditions.stance.gravity[1],
-    )
+    x = force_per_gravity * conditions.stance.gravity[0]
+    y = force_per_gravity * conditions.stance.gravity[1]
     moment = total((chassis.wheel_x - chassis.cg_x) * y - chassis.force_y * x)
     couple = pack(-0.5, -0.5, 0.5, 0.5) * (moment / chassis.wheelbase)
     fx, fy = to_wheels(conditions.headings, x, y + couple)

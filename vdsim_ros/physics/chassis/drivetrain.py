@@ -3,7 +3,8 @@
 The gearing is textbook mechanics: torque is multiplied by the ratio, and inertia by its square. The
 engine model is our own: the throttle scales a full-load curve, which fades out below the rev limit,
 and engine braking is a constant friction torque that fades out as the throttle opens. Torques are
-in N·m and speeds of rotation in rad/s. A `ratio` is crank speed per wheel speed.
+in N·m and speeds of rotation in rad/s. A `ratio` is crank speed per wheel speed. The differential
+is in `wheel_spin.py`.
 """
 
 from typing import NamedTuple

@@ -193,11 +193,9 @@ def _normal(mesh: MeshParams, cells: Floats, triangle: int, u: float, v: float) 
 
     It is the face's own normal except near an edge, so that a large face is as flat as it is drawn.
     """
-    a, b, c = (
-        _point(cells, triangle, 4),
-        _point(cells, triangle + 12, 4),
-        _point(cells, triangle + 24, 4),
-    )
+    a = _point(cells, triangle, 4)
+    b = _point(cells, triangle + 12, 4)
+    c = _point(cells, triangle + 24, 4)
     bc, ac, ab = minus(c, b), minus(c, a), minus(b, a)
     face = cross(ab, ac)
     altitudes = sqrt(dot(face, face) / pack(dot(bc, bc), dot(ac, ac), dot(ab, ab), 1.0))

@@ -135,10 +135,8 @@ def reliefs_around(
         )
         in_this_lane = abs(pack(0.0, 1.0, 2.0, 3.0) - lane) < 0.5
         bend, top = where(in_this_lane, relief.bend, bend), where(in_this_lane, relief.top, top)
-        slope, holes = (
-            where(in_this_lane, relief.slope, slope),
-            where(in_this_lane, relief.holes, holes),
-        )
+        slope = where(in_this_lane, relief.slope, slope)
+        holes = where(in_this_lane, relief.holes, holes)
     return Relief(bend, top, slope, holes)
 
 
@@ -272,10 +270,8 @@ def _set_half_spaces(
     set_point(search, deepest, first)
     for block in range(0, search.count, 4):
         used = pack(0.0, 1.0, 2.0, 3.0) < search.count - block
-        x, y = (
-            where(used, load(points, block), 1.0),
-            where(used, load(points, MOST_POINTS + block), 1.0),
-        )
+        x = where(used, load(points, block), 1.0)
+        y = where(used, load(points, MOST_POINTS + block), 1.0)
         z = where(used, load(points, 2 * MOST_POINTS + block), 1.0)
         distance = sqrt(maximum(x * x + y * y + z * z, 1e-30))
         # This is the rate at which each point's stretched distance grows as the ring moves.

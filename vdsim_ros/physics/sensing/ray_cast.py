@@ -78,10 +78,8 @@ def _march(clearance: Clearance, x: float, y: float, dx: Lanes, dy: Lanes, limit
     to_x, to_y = 0.5 - 0.5 * sign_x - x, 0.5 - 0.5 * sign_y - y
     searching = distance < end
     while any_lane(searching):
-        i, j = (
-            floor(clip(x + dx * distance, 0, width - 1)),
-            floor(clip(y + dy * distance, 0, height - 1)),
-        )
+        i = floor(clip(x + dx * distance, 0, width - 1))
+        j = floor(clip(y + dy * distance, 0, height - 1))
         free = pack(
             clearance[int(j[0]), int(i[0])],
             clearance[int(j[1]), int(i[1])],

@@ -58,9 +58,8 @@ def start_from(spec: VehicleSpec, frame: str, pose: Any, velocity: Any = None) -
         and orientation.any()
     ):
         raise BadPose("expected a finite position, and a quaternion that is not zero")
-    yaw = yaw_from_quaternion(
-        orientation / np.abs(orientation).max()
-    )  # a tiny one would count as no rotation
+    # The quaternion is scaled, since a tiny one would count as no rotation.
+    yaw = yaw_from_quaternion(orientation / np.abs(orientation).max())
     offset = spec.rig.ros.base_offset
     rear = complex(position.x, position.y) - complex(offset.x, offset.y) * complex(
         math.cos(yaw), math.sin(yaw)

@@ -55,10 +55,11 @@ NAV2_ARGUMENTS: Arguments = {
     },
 }
 
+# These are taken from an including file even if it does not pass them.
 _INHERITED = (
     "scene",
     "bag",
-)  # these are taken from an including file even if it does not pass them
+)
 _MISSPELT = 0.8  # how alike two names must be for one to count as a misspelling of the other
 
 

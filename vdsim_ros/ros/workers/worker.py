@@ -90,6 +90,7 @@ class _Worker(TickIO, Peers):
         world = self.fleet.world
         handlers: dict[str, Callable[[], _Reply | None]] = {
             "hello": self._outputs,
+            # A tick begins with its first order. `finish_leg` then receives its further ones.
             "step": partial(world.tick, self),
             "report": partial(world.report, self),
             "republish": lambda: self.fleet.republish(self._order["stamp"]),

@@ -51,9 +51,8 @@ class Edges:
         """
         normals = self._normals
         normal, neighbours = normals[:, None], normals[self._neighbour // 3].reshape(-1, 3, 3)
-        cosine = np.einsum("fi,fei->fe", normals, neighbours)[
-            ..., None
-        ]  # negative if wound otherwise
+        # This is negative if the neighbour is wound the other way.
+        cosine = np.einsum("fi,fei->fe", normals, neighbours)[..., None]
         turns: Floats = (np.abs(cosine) > _CREASE) * (neighbours * np.sign(cosine) - normal) / 2
         return turns.transpose(0, 2, 1)
 

@@ -63,9 +63,8 @@ def _heights(line: TrackLine, chord: Doubles, parameters: Doubles) -> Doubles:
 
     heights = np.interp(parameters, chord, np.resize(line.heights, len(chord)))
     width = 2 * float(np.median(np.diff(chord))) * len(parameters) / chord[-1]
-    trend = np.linspace(
-        heights[0], heights[-1], len(parameters)
-    )  # so that an open line keeps its slope
+    # The trend is set aside, so that an open line keeps its slope.
+    trend = np.linspace(heights[0], heights[-1], len(parameters))
     bumps = (heights - trend)[:-1]
     smooth = gaussian_filter1d(
         np.r_[bumps, bumps if line.closed else -bumps[::-1]], width, mode="wrap"

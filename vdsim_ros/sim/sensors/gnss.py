@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from vdsim_ros.message_fields import diagonal
+from vdsim_ros.message_fields import diagonal_covariance
 from vdsim_ros.sim.environment.geodesy import to_geodetic
 from vdsim_ros.spec.core.keys import RosName, key
 from vdsim_ros.spec.scene.sensors import Sensor
@@ -49,6 +49,6 @@ class Gnss(Sensor):
             "latitude": latitude,
             "longitude": longitude,
             "altitude": altitude,
-            "position_covariance": diagonal(*self._deviations()),
+            "position_covariance": diagonal_covariance(*self._deviations()),
             "position_covariance_type": _COVARIANCE_TYPE_DIAGONAL_KNOWN,
         }

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from vdsim_ros.message_fields import diagonal, xyz
+from vdsim_ros.message_fields import diagonal_covariance, xyz
 from vdsim_ros.physics.constants import GRAVITY
 from vdsim_ros.rotations import quaternion_from_euler, quaternion_product
 from vdsim_ros.spec.core.keys import RosName, key
@@ -61,7 +61,7 @@ class Imu(Sensor):
             "linear_acceleration": xyz(*values[:3]),
             "angular_velocity": xyz(*values[3:6]),
             "orientation": xyz(*values[6:]),
-            "linear_acceleration_covariance": diagonal(*[self.noise] * 3),
-            "angular_velocity_covariance": diagonal(*[self.gyro_noise] * 3),
-            "orientation_covariance": diagonal(*[self.orientation_noise] * 3),
+            "linear_acceleration_covariance": diagonal_covariance(*[self.noise] * 3),
+            "angular_velocity_covariance": diagonal_covariance(*[self.gyro_noise] * 3),
+            "orientation_covariance": diagonal_covariance(*[self.orientation_noise] * 3),
         }

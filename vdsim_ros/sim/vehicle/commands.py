@@ -1,11 +1,13 @@
 """The commands that a vehicle takes. Each is checked, and written into the kernel's state."""
 
+import inspect
 import math
 from collections.abc import Callable, Sequence
+from functools import cache
 
 import numpy as np
 
-from vdsim_ros.errors import InputError
+from vdsim_ros.errors import InputError, unknown
 from vdsim_ros.physics.params import ACCELERATION_COMMAND, PEDALS, SPEED_COMMAND
 from vdsim_ros.sim.vehicle.car import Car
 from vdsim_ros.spec.scene.stack import DEFAULT_TIMEOUT
@@ -51,9 +53,8 @@ class _CommandWriter:
         if command.mode != mode:
             command.throttle = command.brake = 0.0
         command.mode, command.by_torque = mode, False
-        has_profile = profile and any(
-            each.startswith(profile) for each in self._car.spec.rig.commands
-        )
+        profiles = self._car.spec.rig.commands  # `twist` stands for `twist_stamped` too
+        has_profile = profile and any(name.startswith(profile) for name in profiles)
         self._car.expire_after(DEFAULT_TIMEOUT if has_profile else 0.0)
 
     def steer(self, angle: float, rate: float = 0.0) -> None:
@@ -75,9 +76,9 @@ class _CommandWriter:
         self._command.selector = round(self._clamped("gear", direction))
         self._command.parked = int(parked)
 
-    def wheel_torques(self, *torques: float) -> None:
+    def wheel_torques(self, fl: float, fr: float, rl: float, rr: float) -> None:
         """Set each wheel's motor torque in N·m, in place of the throttle."""
-        car = self._car
+        car, torques = self._car, (fl, fr, rl, rr)
         self._set_mode(PEDALS, "wheel_torques")
         self._command.wheel_torques = np.clip(torques, *bounds(car, "wheel_torques"))
         self._command.by_torque, self._command.throttle = True, 0.0
@@ -149,6 +150,15 @@ SWITCHES = ("engage", "turn_indicators", "hazard_lights")
 """These commands do not drive, so they release no brake and put off no timeout."""
 
 
+@cache
+def _value_counts(kind: str) -> range:
+    """Return how many numbers a command may have, from the parameters of its method."""
+    if kind not in COMMANDS:
+        raise InputError(unknown("command", kind, COMMANDS))
+    _, *parameters = inspect.signature(COMMANDS[kind]).parameters.values()
+    return range(sum(each.default is each.empty for each in parameters), len(parameters) + 1)
+
+
 def give(car: Car, kind: str, values: Sequence[float]) -> str | None:
     """Give a vehicle one of the `COMMANDS`. Return what was wrong with the values, if anything."""
     if car.spec.driver is not None:
@@ -157,6 +167,9 @@ def give(car: Car, kind: str, values: Sequence[float]) -> str | None:
         raise InputError(f"{car.name}: wheel torques need `differential: independent`")
     if kind == "wheel_torques" and len(values) != 4:
         raise InputError(f"{car.name}: expected four wheel torques: fl, fr, rl, rr")
+    if len(values) not in (counts := _value_counts(kind)):
+        expected = f"{counts[0]} to {counts[-1]}" if len(counts) > 1 else counts[0]
+        raise InputError(f"{car.name}: {kind} takes {expected} numbers, not {len(values)}")
     if any(map(math.isnan, values)):
         return f"{kind} {'is' if len(values) == 1 else 'holds'} NaN and was dropped"
     if kind in SWITCHES:

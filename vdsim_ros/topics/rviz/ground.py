@@ -175,10 +175,8 @@ class _Ground:
             return self._sampled(exact), []
         landmarks = Landmarks(environment.scene).everything()[:, :2]
         if self.is_level:
-            low, high = (
-                landmarks.min(axis=0) - 200 * self.length,
-                landmarks.max(axis=0) + 200 * self.length,
-            )
+            low = landmarks.min(axis=0) - 200 * self.length
+            high = landmarks.max(axis=0) + 200 * self.length
             return _lattice(*np.linspace(low, high, 5).T).ravel(), []
         return np.zeros(0, complex), self._squares(landmarks)
 
@@ -232,9 +230,8 @@ class _Ground:
     def _extra_grip(self, middles: Places) -> Doubles:
         """Return each triangle's friction against the terrain's own, from -1 for none to 1."""
         usual, friction = self.terrain.spec.mu, self.terrain.sample(middles.real, middles.imag)[1]
-        is_known = np.full(
-            len(middles), bool(self.terrain.extent)
-        )  # a plane's triangles are too big
+        # Without an extent the ground is a plane, whose triangles are too big.
+        is_known = np.full(len(middles), bool(self.terrain.extent))
         for outline in self.patches:
             is_known |= inside(outline, middles)
         return np.asarray(np.clip((friction - usual) / max(usual, 1e-9), -1, 1) * is_known)

@@ -128,9 +128,8 @@ class Landmarks:
         path = place + step * np.cumsum(speed * np.exp(1j * yaws))
         if isinstance(slope := self._scene.terrain, Inclined):  # the vehicle may roll or slide down
             path = np.r_[path, place - _ROLLED * complex(slope.grade, slope.bank)]
-        if isinstance(
-            loop := self._scene.terrain, Loop
-        ):  # distance around a loop adds nothing to x
+        # The distance around a loop adds nothing to x.
+        if isinstance(loop := self._scene.terrain, Loop):
             path -= np.clip(path.real - loop.start, 0, math.tau * loop.radius)
         return np.asarray(path)
 

@@ -28,6 +28,8 @@ from vdsim_ros.physics.state import HIT_STEP, BodyContactState, VehicleState
 BODY_FRICTION = 0.5  # the shell's friction, as a share of the road's mu
 UPRIGHT = 0.87  # the cosine of the tilt up to which `body/clearance.py` judges sharp ground
 _DEPTH_CATCH_UP = 0.2  # m/s by which a point's depth may grow faster than its own motion explains
+_ROOF_MARGIN = 0.15  # of the body's height; the ground there may leave the plane under the wheel
+_NEAR = 0.2  # of the tire's radius; a point that is nearer to the ground may touch it
 _DEEPEST = 0.05  # of the body's height; a point that is found deeper has run into a step
 
 
@@ -47,16 +49,15 @@ def may_touch(vehicle: VehicleParams, corners: Corners) -> bool:
     Each corner is judged by the ground's plane under its wheel, which costs no query of the ground.
     """
     roof, waist, hubs = _shell_points(vehicle, corners)
-    normal, margin = corners.normal, 0.15 * vehicle.chassis.height
+    normal, margin = corners.normal, _ROOF_MARGIN * vehicle.chassis.height
     lowest = minimum(minimum(dot(normal, roof), dot(normal, waist)) - margin, dot(normal, hubs))
     clearance = lowest - dot(normal, corners.hub) + corners.distance
-    close = (clearance < 0.2 * vehicle.tire.radius) | (corners.valid < 1.0)
-    if any_lane(corners.on_ring > 0.0):  # a ring's normal says little of the ground around it
+    close = (clearance < _NEAR * vehicle.tire.radius) | (corners.valid < 1.0)
+    # A wheel on sharp ground is a ring, whose contact normal says little of the ground around it.
+    if any_lane(corners.on_ring > 0.0):
         if corners.to_map[2][2] < UPRIGHT:
             return True
-        if (
-            not vehicle.shell.supports_body
-        ):  # any contact halts the vehicle, and `clearance.py` finds it
+        if not vehicle.shell.supports_body:  # then `clearance.py` finds any contact, and halts
             close = close & (corners.on_ring < 1.0)
     return any_lane(close)
 
@@ -114,18 +115,17 @@ def _contact_wrench(
     sliding = plus(velocity, scaled(normal, sinking))
     spring_force = minus((memory.x, memory.y, memory.z), scaled(sliding, shell.stiffness * span))
     spring_force = minus(spring_force, scaled(normal, dot(spring_force, normal)))
-    limit = BODY_FRICTION * surface.mu * state.driver.mu * load
+    friction_factor = state.driver.mu  # from the script and from `mu_scale`
+    limit = BODY_FRICTION * surface.mu * friction_factor * load
     spring_force = scaled(
         spring_force, minimum(limit / sqrt(dot(spring_force, spring_force) + TINY), 1.0)
     )
     friction = minus(spring_force, scaled(sliding, shell.damping))
     friction = scaled(friction, minimum(limit / sqrt(dot(friction, friction) + TINY), 1.0))
     if keep:
-        memory.depth, memory.x, memory.y, memory.z = (
-            depth,
-            spring_force[0],
-            spring_force[1],
-            spring_force[2],
-        )
+        memory.depth = depth
+        memory.x = spring_force[0]
+        memory.y = spring_force[1]
+        memory.z = spring_force[2]
     force_in_map = plus(friction, scaled(normal, load))
     return wrench_of(points, apply(transposed(corners.to_map), force_in_map))

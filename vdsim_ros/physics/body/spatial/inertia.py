@@ -99,11 +99,9 @@ def _mass_matrix(
     m_path = scaled(path, path_mass)
     m_lever = scaled(lever, path_mass)
     m_hub = scaled(hub, vehicle.suspension.unsprung_mass)
-    xy, xz, yz = (
-        -total(m_path[0] * path[1]),
-        -total(m_path[0] * path[2]),
-        -total(m_path[1] * path[2]),
-    )
+    xy = -total(m_path[0] * path[1])
+    xz = -total(m_path[0] * path[2])
+    yz = -total(m_path[1] * path[2])
     linear = (
         (mass - total(m_path[0] * path[0]), xy, xz),
         (xy, mass - total(m_path[1] * path[1]), yz),
