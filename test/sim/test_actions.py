@@ -30,6 +30,14 @@ def test_an_action_keeps_its_stored_form_and_its_class(action, stored):
         assert (type(again), again) == (type(action), action)
 
 
+def test_the_kind_decides_what_an_action_does_whatever_its_class():
+    sim = Simulation("single_vehicle")
+    sim.apply(("brake", "ego", [0.25]))
+    assert sim.car("ego").command.brake == 0.25
+    sim.apply(actions.Teleport("ego", {"x": 3})._replace(kind="deactivate", values=None))
+    assert (sim.active, sim.state("ego")["x"]) == ([], pytest.approx(0))
+
+
 def test_plain_actions_apply_and_listeners_get_each_once_in_its_class():
     assert {type(action) for action, _ in STORED_FORMS} == set(ACTION_TYPES.values())
     sim, heard = Simulation("single_vehicle"), []

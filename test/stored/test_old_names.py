@@ -1,15 +1,17 @@
 """Programs that were written against released names, each as its author would have typed it."""
 
+import copy
 import importlib
 import pickle
 import subprocess
 import sys
 from dataclasses import replace
+from unittest import mock
 
 import numpy as np
 import pytest
 
-from vdsim_ros import Simulation
+from vdsim_ros import InputError, Simulation
 from vdsim_ros.old_names import OLD_NAMES
 
 FIRST_IMPORTS = [
@@ -18,6 +20,7 @@ FIRST_IMPORTS = [
     "from vdsim_ros.spec.scene import *; assert Scene and Clock",
     "from vdsim_ros.spec.things import *; assert ThingsSpec and Box",
     "from vdsim_ros.ros.stand_in.prefix import on_wheels",
+    "import runpy; assert runpy.run_module('vdsim_ros.sim.geodesy')['to_geodetic']",
     # This module has become a package, one of whose files has the name of something that it used.
     "from vdsim_ros.physics.tire import steady_force, magic_formula as m; assert m.__file__",
 ]
@@ -56,6 +59,45 @@ def test_a_pickle_finds_its_class_under_the_old_path():
     from vdsim_ros.sim.vehicle.halts import Halt
 
     assert pickle.loads(b"cvdsim_ros.sim.halts\nHalt\n.") is Halt
+
+
+def test_an_object_that_was_pickled_with_an_old_attribute_has_the_new_one():
+    scene = Simulation("single_vehicle").scene
+    old = copy.copy(scene)
+    vars(old)["things"] = vars(old).pop("obstacles")
+    assert pickle.loads(pickle.dumps(old)) == scene
+
+
+def test_setting_a_name_under_its_old_path_takes_effect_and_can_be_undone():
+    sim = Simulation("single_vehicle")
+    with mock.patch("vdsim_ros.sim.world.MAX_MU_SCALE", 20):
+        sim.set_mu_scale(15)
+    with pytest.raises(InputError, match="expected 0 to 10"):
+        sim.set_mu_scale(15)
+    broken = mock.patch("vdsim_ros.sim.car.load_body", side_effect=OSError)
+    with broken, pytest.raises(OSError):
+        Simulation("single_vehicle")
+    assert Simulation("single_vehicle").names == ["ego"]
+
+
+def test_a_subclass_that_overrides_old_methods_is_still_called(tmp_path):
+    from vdsim_ros.runs.recorder import Recorder
+
+    calls = []
+
+    class Counting(Recorder):
+        def observe(self, *arguments):
+            calls.append("observe")
+            super().observe(*arguments)
+
+        def keep_up(self):
+            calls.append("keep_up")
+            super().keep_up()
+
+    recorder = Counting(Simulation("single_vehicle"), tmp_path / "bag", "sqlite3")
+    list(recorder.record(0.01))
+    recorder.close()
+    assert calls == ["observe", "keep_up"] * 3
 
 
 def test_what_was_never_there_is_still_missing():

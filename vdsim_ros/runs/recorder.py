@@ -120,7 +120,7 @@ class Recorder(TickIO):
         self._actions += 1
 
     def observe(self, stamp: int | None = None, published: bool = True) -> None:
-        """Record the present state. Call this at the start, and after each tick with other I/O.
+        """Record the present state. Call this at the start and after each tick.
 
         `stamp` is the headers' time in nanoseconds, and is the simulation's time by default. If the
         tick is not `published`, only the journal's signals are recorded.
@@ -180,8 +180,8 @@ class Recorder(TickIO):
         last = world.ticks + whole_ticks(seconds * world.scene.clock.rate)
         piece = min(_TICKS_PER_PIECE, math.ceil(world.scene.clock.rate))
         rows: dict[str, list[Doubles]] = {}
-        self.observe()
         while True:
+            self.observe()
             for car in world.active:
                 rows.setdefault(car.name, []).append(car.row().copy())
             done = world.ticks >= last or world.ended
@@ -190,7 +190,7 @@ class Recorder(TickIO):
                 rows = {}
             if done:
                 return
-            world.tick(self)
+            world.tick()
 
     def close(self) -> None:
         """Record the journal's last action, and complete the bag."""

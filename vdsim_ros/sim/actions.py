@@ -153,8 +153,11 @@ ACTION_TYPES: dict[str, type[Action]] = {
 
 
 def typed(action: Action) -> Action:
-    """Return an action as an instance of its kind's class. One of an unknown kind stays plain."""
-    return ACTION_TYPES.get(action.kind, Action)._make(action) if type(action) is Action else action
+    """Return an action as an instance of its kind's class. The kind decides, if it is known."""
+    kind_class = ACTION_TYPES.get(action[0])
+    if kind_class is None or type(action) is kind_class:
+        return action
+    return kind_class._make(action)
 
 
 MAX_MU_SCALE = 10.0
