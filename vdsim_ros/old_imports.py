@@ -145,7 +145,7 @@ def _add_old_member(owner: Any, old: str, new: str) -> None:
     if isinstance(member, FunctionType):
         earlier = vars(owner).get("__init_subclass__")
 
-        def use_old_override(cls: Any, **keywords: Any) -> None:
+        def use_old_override(cls: Any, /, **keywords: Any) -> None:
             """Have a subclass that overrides the old name override the new one too."""
             if earlier:
                 earlier.__func__(cls, **keywords)
