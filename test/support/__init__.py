@@ -1,1 +1,1 @@
-"""What several test modules share."""
+"""These modules hold what several test modules share."""

@@ -1,4 +1,4 @@
-"""`pytest.approx` with a short cut for arrays that pass: pytest takes 50 µs for each element."""
+"""This `approx` accepts matching arrays quickly; pytest's takes 50 µs for each element."""
 
 import numpy as np
 import pytest
@@ -11,6 +11,8 @@ def approx(expected, rel=None, abs=None, nan_ok=False):
 
 
 class _Approx:
+    """This comparison tries NumPy first, and leaves every doubtful case to pytest."""
+
     __array_ufunc__ = None  # or NumPy would ask once per element
 
     def __init__(self, expected, rel, absolute):

@@ -1,4 +1,4 @@
-"""Making and reading bags."""
+"""These helpers make and read bags."""
 
 import json
 from collections import defaultdict
@@ -12,7 +12,7 @@ from vdsim_ros.runs.run import Run
 
 
 def read_bag(path):
-    """Each topic's (time, message, bytes), decoded by `rosbags` with the bag's own definitions."""
+    """Return each topic's (time, message, bytes), decoded by `rosbags` with the bag's own types."""
     topics = defaultdict(list)
     with AnyReader([Path(path)]) as reader:
         for connection, when, data in reader.messages():
@@ -22,13 +22,16 @@ def read_bag(path):
 
 
 def scene_file(*fleet, **keys):
-    """The first entry is the sedan `ego` unless it says otherwise."""
+    """Write a scene and return its path. Each entry defaults to a sedan named `ego`."""
     entries = [{"name": "ego", "blueprint": "sedan"} | entry for entry in fleet]
     return write("my_scene.yaml", json.dumps({"rate": 50, **keys, "fleet": entries}))
 
 
 def record(scene, ticks, script, output="out", storage="sqlite3"):
-    """`script` has what to do to the simulation after some of the ticks."""
+    """Run a scene into a bag, and return the simulation.
+
+    `script` maps a tick to a function that is called with the simulation after that tick.
+    """
     simulation = Simulation(scene)
     with Run(simulation, Path(output), bag=storage) as run:
         for tick in range(ticks + 1):

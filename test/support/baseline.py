@@ -1,7 +1,7 @@
-"""A REGRESSION BASELINE: what this project's own code gave, not what is known to be right.
+"""The REGRESSION BASELINE is what this project's own code gave, not what is known to be right.
 
-A change that moves it gives the figures before and after in its commit. To write it anew:
-`VDSIM_WRITE_BASELINE=1 pytest -k regression_baseline`
+A change that moves it gives the figures before and after in its commit. To write it anew, run
+`VDSIM_WRITE_BASELINE=1 pytest -k regression_baseline`.
 """
 
 import json
@@ -13,7 +13,7 @@ BASELINE = ROOT / "test/sim/regression_baseline.json"
 
 
 def regression_baseline(name, found):
-    """The figures that are stored under a name."""
+    """Return the figures that are stored under a name, first storing `found` if asked to."""
     baseline = json.loads(BASELINE.read_text())
     if os.environ.get("VDSIM_WRITE_BASELINE"):
         baseline[name] = {key: float(f"{value:.9g}") for key, value in found.items()}

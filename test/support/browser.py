@@ -1,4 +1,4 @@
-"""The workbench as a process of its own, and a real browser to use it with."""
+"""These helpers start the workbench in a process of its own, and a real browser to use it."""
 
 import os
 import re
@@ -39,7 +39,7 @@ def chromium():
 
 @contextmanager
 def serving(*arguments):
-    """Run `vdsim ARGUMENTS` on a free port, and give its address. Ctrl-C must end it cleanly."""
+    """Run `vdsim ARGUMENTS` on a free port, and yield its address. Ctrl-C must end it cleanly."""
     with tempfile.NamedTemporaryFile() as log:
         command = [sys.executable, "-m", "vdsim_ros", *arguments, "--port", "0"]
         process = subprocess.Popen(command, stdout=log, stderr=log)

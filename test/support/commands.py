@@ -1,4 +1,4 @@
-"""Running `vdsim` and writing the files that it reads."""
+"""These helpers write the files that `vdsim` reads, and read the logs that it writes."""
 
 from pathlib import Path
 from textwrap import dedent
@@ -7,6 +7,7 @@ import numpy as np
 
 
 def write(name, text):
+    """Write a text without its common indentation, making its folder, and return the path."""
     path = Path(name)
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(dedent(text).lstrip("\n"), encoding="utf-8")
@@ -14,6 +15,6 @@ def write(name, text):
 
 
 def read_log(path):
-    """A vehicle's CSV, by column."""
+    """Return the columns of a vehicle's CSV file by name."""
     names = Path(path).read_text().partition("\n")[0].split(",")
     return dict(zip(names, np.loadtxt(path, delimiter=",", skiprows=1, ndmin=2).T, strict=True))

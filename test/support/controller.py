@@ -1,4 +1,7 @@
-"""A controller with random delays, for lockstep: controller.py odometry|timer SECONDS NAME..."""
+"""This program is a controller that answers after random delays, for the tests of lockstep.
+
+Run it as `controller.py odometry|timer SECONDS NAME...`.
+"""
 
 import math
 import os
@@ -24,7 +27,7 @@ latest = {}
 
 
 def answer(name):
-    """Round a circle of 2 m radius about (0, 2), so that any stale state changes the path."""
+    """Steer round a circle of 2 m radius about (0, 2), so that a stale state changes the path."""
     time.sleep(random.uniform(0, float(longest_delay)))
     at, turn = latest[name].position, latest[name].orientation
     outward = math.hypot(at.x, at.y - 2) - 2

@@ -1,4 +1,4 @@
-"""Driving one vehicle, and the data that it is compared with."""
+"""These helpers drive one vehicle, and find the data that it is compared with."""
 
 import os
 from pathlib import Path
@@ -61,7 +61,7 @@ every_tire = pytest.mark.parametrize("tire", TIRE_MODES.values(), ids=TIRE_MODES
 
 
 def whole_tire_stack(levels=LEVELS):
-    """Every combination on both bodies that have tires, and the plain ones at the other levels."""
+    """Parametrize a test with every tire combination at L2 and L3, and the plain ones elsewhere."""
     cases = [
         pytest.param(level, tire, id=f"{level}-{name}")
         for level in levels
@@ -71,7 +71,7 @@ def whole_tire_stack(levels=LEVELS):
 
 
 def experiment(level="L2", *settings, blueprint="sedan", start=None, terrain=None, **driver):
-    """`settings` are dicts for `--set`; the other keywords are the driver's keys."""
+    """Return an experiment. `settings` are dicts for `--set`; other keywords go to the driver."""
     setup = Experiment().vehicle(blueprint).level(level).start(**start or {})
     for each in settings:
         setup = setup.set(each)
@@ -79,37 +79,40 @@ def experiment(level="L2", *settings, blueprint="sedan", start=None, terrain=Non
 
 
 def drive(seconds, *args, **kwargs):
+    """Run an `experiment` for some seconds, and return its signals."""
     return experiment(*args, **kwargs).duration(seconds).run()
 
 
 def lone(scene=None, blueprint="sedan", **entry):
-    """A simulation of `ego` alone, from the keys of its fleet entry."""
+    """Return a simulation of `ego` alone, from the keys of its fleet entry."""
     return Simulation(
         {**(scene or {}), "fleet": [{"name": "ego", "blueprint": blueprint, **entry}]}
     )
 
 
 def recorded(sim, seconds, name="ego"):
+    """Advance a simulation, and return a vehicle's signals over that time by name."""
     rows = np.concatenate([piece[name] for piece in sim.record(seconds)])
     return dict(zip(sim.cars[name].signals, rows.T, strict=True))
 
 
 def wheels(result, signal):
-    """Rows of fl, fr, rl, rr."""
+    """Return a per-wheel signal as rows of fl, fr, rl and rr."""
     return np.stack([result[f"{signal}_{wheel}"] for wheel in WHEELS], axis=-1)
 
 
 def at(result, signal, time):
+    """Return the value of a signal at a time, interpolated between ticks."""
     return float(np.interp(time, result["t"], result[signal]))
 
 
 def travelled(result):
-    """The distance from the first row, in each row."""
+    """Return each row's distance from the position in the first row."""
     return np.sqrt(sum((result[axis] - result[axis][0]) ** 2 for axis in "xyz"))
 
 
 def reference(name):
-    """A file of other people's data. It is never copied into the project."""
+    """Return the path of a file of other people's data, which is never copied into the project."""
     folder = Path(os.environ.get("VDSIM_REFERENCE_DATA", ROOT.parent / "shared" / "reference"))
     if not (folder / name).exists():
         problem = f"no reference data at {folder / name}; set VDSIM_REFERENCE_DATA"

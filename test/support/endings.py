@@ -1,4 +1,4 @@
-"""Starting `vdsim` so that it can be sent signals, and reading how its run has ended."""
+"""These helpers start `vdsim` so that it can be sent signals, and read how its run has ended."""
 
 import json
 import os
@@ -16,7 +16,7 @@ VDSIM = (sys.executable, "-m", "vdsim_ros")
 
 
 def hear_ctrl_c():
-    """A `preexec_fn`. The children of a pytest in the background inherit an ignored SIGINT."""
+    """Restore SIGINT, as a `preexec_fn`; the children of a pytest in the background ignore it."""
     signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
@@ -39,7 +39,7 @@ def said():
 
 
 def while_it_runs(process, condition):
-    """Wait for the condition, and give its value."""
+    """Wait for the condition, and return its value. The process must not end first."""
     while not (met := condition()):
         assert process.poll() is None, said()
         time.sleep(0.005)
@@ -51,7 +51,7 @@ def has_rows(log):
 
 
 def descendant(process, last_word):
-    """Give the descendant whose last argument ends so, or None."""
+    """Return the descendant whose last argument ends with `last_word`, or None."""
     for child in psutil.Process(process.pid).children(recursive=True):
         with suppress(psutil.Error):
             if "".join(child.cmdline()[-1:]).endswith(last_word):
@@ -65,7 +65,7 @@ def is_gone(process):
 
 
 def result(folder="out"):
-    """Give a run's status and whether it has passed, on which all of its files must agree."""
+    """Return a run's status and whether it has passed, on which all of its files must agree."""
     summary = json.loads(Path(folder, "summary.json").read_text())
     passed, cases = summary["verdict"]["passed"], ElementTree.parse(Path(folder, "junit.xml"))
     suite, faults = cases.find("testsuite"), cases.findall(".//testcase/*")

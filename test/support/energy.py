@@ -1,4 +1,4 @@
-"""A vehicle's mechanical energy, from its parts and its state alone."""
+"""These functions work out a vehicle's mechanical energy from its parts and its state alone."""
 
 from functools import cache
 
@@ -17,13 +17,14 @@ def per_wheel(parts, part, key):
 
 @cache
 def solved_path(corner):
+    """Return a spline of the hub's displacement and the spring's compression over wheel travel."""
     travel = np.linspace(*corner.travel_range, 41)
     poses = corner.poses(travel)
     return CubicSpline(travel, np.column_stack([poses.hub, poses.spring]))
 
 
 def linked_wheels(parts, travel):
-    """Each hub's displacement and its rate, and the spring's compression, from the solver."""
+    """Return each hub's displacement, its rate and the spring's compression, from the solver."""
     values, rates = np.zeros((2, 4, 4))
     for pair, axle in zip((slice(2), slice(2, 4)), AXLES, strict=True):
         path = solved_path(corner_of(parts, axle))
@@ -35,7 +36,7 @@ def linked_wheels(parts, travel):
 
 
 def energy(sim):
-    """Kinetic, gravitational and elastic, of the spatial body."""
+    """Return the kinetic, gravitational and elastic energy of the spatial body, in J."""
     parts, now, frames = (
         sim.scene.fleet[0].parts,
         sim.state("ego"),
@@ -87,7 +88,7 @@ def energy(sim):
 
 
 def planar_energy(sim):
-    """The planar body carries its mass along the ground, under the CG."""
+    """Return the energy of the planar body, whose mass moves along the ground under the CG."""
     parts, now = sim.scene.fleet[0].parts, sim.state("ego")
     chassis = parts.chassis
     kinetic = chassis.mass * (now["cg_vx"] ** 2 + now["cg_vy"] ** 2)
@@ -98,11 +99,12 @@ def planar_energy(sim):
 
 
 def total_energy(sim):
-    """At any level from L1, with what LuGre's bristles hold, which counts at a creep."""
+    """Return the energy at any level from L1, with that of LuGre's bristles for creeping speeds."""
     now, tire = sim.cars["ego"].state.now, sim.cars["ego"].params.tire
     bristles = (now.held_x**2 / tire.sigma0_x + now.held_y**2 / tire.sigma0_y).sum() / 2
     return bristles + (energy if sim.scene.fleet[0].level in SPATIAL else planar_energy)(sim)
 
 
 def greatest_rise(values):
+    """Return the most by which a value exceeds any earlier one."""
     return np.max(values - np.minimum.accumulate(values))

@@ -1,4 +1,4 @@
-"""Building a tire FMU from C source."""
+"""These helpers build a tire FMU from C source."""
 
 import re
 import subprocess
@@ -72,7 +72,7 @@ def build_fmu(
     attributes=None,
     definitions="",
 ):
-    """Writes tire.fmu, and gives the settings that fit it. A variable renamed to None is absent."""
+    """Write tire.fmu, and return the settings that fit it. A variable renamed to None is absent."""
     platform = fmpy.platform if version == 2 else fmpy.platform_tuple
     description = _description(version, renamed or {}, singleton, attributes or {}, definitions)
     with zipfile.ZipFile("tire.fmu", "w") as archive:

@@ -1,4 +1,4 @@
-"""Asking the world for its terrain, and reading the GridMap that it answers with."""
+"""These helpers ask the world for its terrain, and read the GridMap that it answers with."""
 
 from grid_map_msgs.srv import GetGridMap
 from pytest import approx
@@ -11,7 +11,7 @@ def get_map(graph, x=0, y=0, size=(0, 0), **keys):
 
 
 def cell(grid, layer, x, y):
-    """The value at a cell's centre, as grid_map lays it out."""
+    """Return the value at a cell's centre, as grid_map lays it out."""
     info, data = grid.info, grid.data[grid.layers.index(layer)]
     i = (info.pose.position.x + info.length_x / 2 - x) / info.resolution - 0.5
     j = (info.pose.position.y + info.length_y / 2 - y) / info.resolution - 0.5

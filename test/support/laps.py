@@ -1,4 +1,4 @@
-"""Cars and logs for the lap commands."""
+"""These are the cars and logs for the tests of the lap commands."""
 
 import json
 from pathlib import Path
@@ -23,7 +23,7 @@ POINT_MASS = {
     "drivetrain.efficiency": 1,
     "drivetrain.engine_rotational_inertia": 0,
 }
-"""Makes the sedan into the car of the reference lap."""
+"""These overrides make the sedan into the car of the reference lap."""
 
 
 def summary_of(folder):
@@ -31,7 +31,7 @@ def summary_of(folder):
 
 
 def example_lines(seconds=400):
-    """The header and the rows, without the comments."""
+    """Return the example log's header and its rows for some seconds, without the comments."""
     return EXAMPLE.read_text().splitlines()[3 : 4 + round(10 * seconds)]
 
 

@@ -1,4 +1,4 @@
-"""Bags as `ros2 bag record` makes them when it is started during a run."""
+"""These helpers make bags as `ros2 bag record` does when it is started during a run."""
 
 import math
 import re
@@ -14,7 +14,7 @@ _NUMBER = "std_msgs/msg/Float64"
 
 
 def foreign_bag(messages, storage=StoragePlugin.MCAP):
-    """As Jazzy's recorder lays it out, with times of arrival from the wall clock."""
+    """Write the bag `theirs` as Jazzy's recorder does, with arrival times from the wall clock."""
     with Writer("theirs", version=9, storage_plugin=storage) as writer:
         connections = {
             key: writer.add_connection(*key, typestore=typestore())
@@ -28,7 +28,7 @@ def foreign_bag(messages, storage=StoragePlugin.MCAP):
 
 
 def _message(action):
-    """The topic, type and content that stand for a command."""
+    """Return the topic, type and content that stand for a command."""
     kind, name, values = action
     if kind == "twist":
         twist = {"linear": {"x": values[0]}, "angular": {"z": values[1]}}
@@ -46,7 +46,7 @@ def once(seconds, kind, *values, name="ego"):
 
 
 def stream(begin, end, kind, values, name="ego"):
-    """Commands at 25 Hz, whose `values` are a function of time."""
+    """Return commands at 25 Hz, whose `values` are a function of time."""
     ticks = range(round(begin * RATE), round(end * RATE), 2)
     return [(tick, Action(kind, name, list(values(tick / RATE)))) for tick in ticks]
 
@@ -80,5 +80,5 @@ def record_late(scene, seconds, commands, states_from, commands_from=None, topic
 
 
 def metres_apart(outcome, name="ego"):
-    """The largest distance from its recorded position that a replay reports."""
+    """Return the largest distance from the recorded position that a replay reports."""
     return float(re.search(rf"{name} is up to (\S+) m from", outcome.out)[1])

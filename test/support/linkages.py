@@ -1,4 +1,4 @@
-"""Corners whose motion is known in closed form. Points are in metres from the wheel centre."""
+"""These corners have a motion known in closed form. Points are in m from the wheel centre."""
 
 from vdsim_ros import Vehicle
 from vdsim_ros.sim.linkage.corner import Linkage
@@ -16,7 +16,7 @@ PARALLEL = WHEEL | {
     "tierod_inner": [0.15, -0.5, 0],
     "tierod_outer": [0.15, -0.1, 0],
 }
-"""Level arms and a tie rod, all of length `ARM`."""
+"""This corner has level arms and a tie rod, all of length `ARM`."""
 
 
 def part(points, layout="double_wishbone", **keys):
@@ -29,7 +29,7 @@ def linkage(*arguments, **keys):
 
 
 def sedan_with(points, axle="front", layout="double_wishbone", overrides=None, **keys):
-    """The parts of a sedan with this corner."""
+    """Return the parts of a sedan with this corner."""
     fitted = {"body": part(points, layout, **keys)}
     return Vehicle.preset("sedan").part(f"kinematics_{axle}", fitted).set(overrides or {}).checked()
 

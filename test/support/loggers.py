@@ -1,4 +1,4 @@
-"""A drive that is known exactly, for writing in the ways that loggers do."""
+"""These helpers write a drive that is known exactly, in the ways that data loggers do."""
 
 import re
 import shlex
@@ -25,7 +25,7 @@ GPS = {"Latitude": LAT, "Longitude": LON, "Speed (km/h)": 3.6 * SPEED}
 
 
 def clock(start, layout):
-    """The drive's times from `start` seconds after midnight, in a `str.format` layout."""
+    """Return the drive's times from `start` seconds after midnight, in a `str.format` layout."""
     cells = []
     for moment in np.round(start + T, 3):
         minutes, s = divmod(moment, 60)
@@ -48,7 +48,7 @@ def write_csv(columns, *under_header, name="log.csv", delimiter=","):
 
 
 def assert_is_the_drive(session, within=0.005, centre=CENTRE):
-    """The session has the drive's laps, speeds, place and sense of turning."""
+    """Check that the session has the drive's laps, speeds, place and sense of turning."""
     assert [lap.time for lap in session.laps] == approx([LAP] * 3, abs=within)
     assert [lap.length for lap in session.laps] == approx([2 * np.pi * RADIUS] * 3, rel=0.01)
     assert not any(lap.faults for lap in session.laps)
@@ -59,11 +59,12 @@ def assert_is_the_drive(session, within=0.005, centre=CENTRE):
 
 
 def flags_in(message):
-    """The values of the `--channel` flags in a message, as a shell would pass them on."""
+    """Return the values of the `--channel` flags in a message, as a shell would pass them on."""
     return [shlex.split(each)[0] for each in re.findall(r"--channel (\S+)", str(message))]
 
 
 def refusal(path, channels=()):
+    """Return the message with which a log is refused."""
     try:
         LapSession(path, channels)
     except InputError as error:

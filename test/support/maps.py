@@ -1,4 +1,4 @@
-"""Terrain for tests: made here, or the reference files with their spot heights in the map."""
+"""These helpers make terrain, and read the reference maps with their spot heights."""
 
 import csv
 import math
@@ -37,14 +37,14 @@ def ground(**keys):
 
 
 def saved(height_at, size=60, resolution=0.5):
-    """A heightmap of a function, with the cells' centres at multiples of `resolution`."""
+    """Save a function as a heightmap with cells at multiples of `resolution`; return its keys."""
     axis = np.arange(-size, size + resolution / 2, resolution)
     np.save("map.npy", height_at(*np.meshgrid(axis, -axis)))
     return {"type": "heightmap", "file": "map.npy", "resolution": resolution}
 
 
 def loop_mesh(loop):
-    """A loop terrain's floor and band as triangles."""
+    """Save a loop terrain's floor and band as triangles, and return the keys of that mesh."""
     side, angle = np.meshgrid([-0.5, 0.5], np.linspace(0, math.tau, 721))
     x, z = loop["start"] + loop["radius"] * np.sin(angle), loop["radius"] * (1 - np.cos(angle))
     y = loop["offset"] * angle / math.tau + loop["width"] * side
@@ -56,6 +56,7 @@ def loop_mesh(loop):
 
 
 def spot_heights(name):
+    """Return a reference file's terrain keys, and its known points as x, y and z in the map."""
     with reference("terrain/spot_heights.csv").open() as file:
         listed = [row for row in csv.DictReader(file) if row["file"] == name]
     assert len(listed) >= 5

@@ -1,4 +1,4 @@
-"""Reading a report as a browser would."""
+"""This parser reads a report as a browser would."""
 
 from html.parser import HTMLParser
 from pathlib import Path
@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 
 class Parsed(HTMLParser):
-    """Its tags, its pieces of text, its tables' rows, and its charts as SVG trees."""
+    """A page is held as its tags, pieces of text, table rows, and charts as SVG trees."""
 
     def __init__(self, path):
         super().__init__()

@@ -1,18 +1,16 @@
-"""A real ROS graph in other processes, watched from this one with stock message classes."""
+"""These helpers start a real ROS graph in other processes, and watch it with stock messages."""
 
 import fcntl
 import itertools
 import json
 import os
 import signal
-import subprocess
 import sys
 import tempfile
 import time
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-import psutil
 import rclpy
 from lifecycle_msgs.msg import Transition
 from lifecycle_msgs.srv import ChangeState, GetState
@@ -27,10 +25,10 @@ from simulation_interfaces.msg import Result, SimulationState
 
 from support.commands import write
 from support.endings import VDSIM as VDSIM
-from support.endings import hear_ctrl_c
+from support.processes import PATIENCE as PATIENCE
+from support.processes import Started
 from vdsim_ros.ros.nodes.local_fleet import _RECOUNT_PERIOD
 
-PATIENCE = float(os.environ.get("VDSIM_TEST_PATIENCE", 300))  # s; only a failing test waits so long
 LATCHED = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 STOPPED, PLAYING, PAUSED, QUITTING = range(4)
 VEHICLE = (str(Path(sys.executable).with_name("vehicle")), "--ros-args")
@@ -46,7 +44,7 @@ def nanoseconds(stamp):
 
 
 def stamp_of(message):
-    """The time of a stamped message, a TFMessage or a Clock, in nanoseconds."""
+    """Return the time of a stamped message, a TFMessage or a Clock, in nanoseconds."""
     if hasattr(message, "clock"):
         return nanoseconds(message.clock)
     stamped = getattr(message, "transforms", [message])[0]
@@ -62,13 +60,15 @@ def numbers(vector):
 
 
 def by_stamp(*streams):
-    """For each tick that all the streams have, a message from each."""
+    """Return a message from each stream for every tick that all the streams have."""
     stamped = [{stamp_of(each): each for each in stream} for stream in streams]
     common = sorted(set.intersection(*map(set, stamped)))
     return [[each[stamp] for each in stamped] for stamp in common]
 
 
 def at_one_stamp(graph, *streams):
+    """Wait for a tick that all the streams have, and return its messages."""
+
     def ticks():
         graph.catch_up()
         return by_stamp(*(stream[-200:] for stream in streams))
@@ -80,50 +80,9 @@ def _full_name(name, namespace):
     return f"{namespace.rstrip('/')}/{name}"
 
 
-class Started(subprocess.Popen):
-    """A process in a group of its own, with its output in a file."""
-
-    def __init__(self, command, log, env):
-        self._log = Path(log)
-        with self._log.open("w") as file:
-            super().__init__(
-                command,
-                env=env,
-                stdout=file,
-                stderr=file,
-                start_new_session=True,
-                preexec_fn=hear_ctrl_c,
-            )
-
-    @property
-    def output(self):
-        return self._log.read_text()
-
-    def group(self):
-        """Its group's processes that still run."""
-        members = []
-        for process in psutil.process_iter():
-            with suppress(OSError, psutil.Error):
-                if os.getpgid(process.pid) == self.pid and process.status() != "zombie":
-                    members.append(process)
-        return members
-
-    def interrupt(self):
-        """As Ctrl-C in a terminal does."""
-        with suppress(ProcessLookupError):
-            os.killpg(self.pid, signal.SIGINT)
-        return self.ended()
-
-    def ended(self):
-        """Its exit status. One that hangs shows where."""
-        with suppress(subprocess.TimeoutExpired):
-            return self.wait(PATIENCE)
-        os.killpg(self.pid, signal.SIGABRT)
-        self.wait()
-        raise AssertionError(f"{self.args} did not end\n{self.output[-6000:]}")
-
-
 class Graph:
+    """A graph is a ROS domain with the test's own node and the processes that the test starts."""
+
     def __init__(self, domain):
         self.env = os.environ | {"ROS_DOMAIN_ID": str(domain), "PYTHONFAULTHANDLER": "1"}
         self._context = rclpy.Context()
@@ -145,7 +104,7 @@ class Graph:
         return self.start(*VDSIM, "up", *arguments)
 
     def scene(self, *fleet, flags=(), **keys):
-        """Start a scene of these entries; the first is the sedan `ego` unless it says otherwise."""
+        """Start a scene of these fleet entries, each of which defaults to a sedan named `ego`."""
         entries = [{"name": "ego", "blueprint": "sedan"} | entry for entry in fleet]
         if lockstep := keys.get("lockstep"):
             given = {} if lockstep is True else lockstep
@@ -160,12 +119,13 @@ class Graph:
         return met
 
     def until(self, condition):
+        """Handle messages until the condition holds, and return the condition's value."""
         met = self._spin(condition, PATIENCE)
         assert met, "timed out\n" + "\n".join(each.output[-2000:] for each in self._started)
         return met
 
     def listen(self, kind, topic, qos=_DEPTH):
-        """A list that fills while the graph is waited on. It can lag behind a playing world."""
+        """Return a list that fills while the graph is waited on. It can lag a playing world."""
         heard = []
         self._listened.append(
             (self.node.create_subscription(kind, topic, heard.append, qos), heard)
@@ -184,20 +144,20 @@ class Graph:
                     heard.append(taken[0])
 
     def next(self, heard):
-        """The newest message, after one more has come."""
+        """Wait for one more message, and return the newest."""
         count = len(heard)
         self.until(lambda: len(heard) > count)
         return heard[-1]
 
     def publisher(self, kind, topic, qos=10):
-        """Give a publisher once it has a subscriber, and the simulator has discovered it too."""
+        """Return a publisher once it has a subscriber, and the simulator has discovered it too."""
         publisher = self.node.create_publisher(kind, topic, qos)
         self.until(publisher.get_subscription_count)
         self._meet_owners(self.node.get_subscriptions_info_by_topic, [topic])
         return publisher
 
     def send_until(self, publisher, message, condition):
-        """Commands are best effort, so any one of them may be lost."""
+        """Publish until the condition holds, since commands are best effort and may be lost."""
         return self.until(lambda: publisher.publish(message) or condition())
 
     def _probe(self, kind, name, is_gone=lambda: False):
@@ -250,7 +210,7 @@ class Graph:
         self._probe(srv.GetSimulationState, "/world/get_simulation_state")
 
     def now(self):
-        """The world's time in nanoseconds."""
+        """Return the world's time in nanoseconds."""
         answer = self.world("get_entity_state", entity=self._entity)
         if answer.result.result != Result.RESULT_OK:
             self._entity = self.world("get_entities").entities[0]
@@ -267,7 +227,7 @@ class Graph:
         self.catch_up()
 
     def step(self, *streams, ticks=_STRIDE):
-        """Step a paused world, and give its time.
+        """Step a paused world, and return its time.
 
         The streams are of topics that come at every tick. Each that has begun is then complete.
         """
@@ -311,7 +271,7 @@ class Graph:
         return heard[-1]
 
     def drive(self, publisher, message, heard, seconds):
-        """The same for some simulated seconds; gives the last of `heard`."""
+        """Do as `drive_until` for some simulated seconds, and return the last of `heard`."""
         self.set_state(PAUSED)
         end = self.now() + seconds * 1e9
         return self.drive_until(publisher, message, heard, lambda: stamp_of(heard[-1]) >= end)
@@ -373,7 +333,7 @@ class Graph:
 
 @contextmanager
 def own_graph():
-    """On a ROS domain that no other test on this machine has at the time."""
+    """Yield a graph on a ROS domain that no other test on this machine has at the time."""
     for domain in _domains:
         with Path(tempfile.gettempdir(), f"vdsim-test-domain-{domain}").open("a") as claim:
             try:

@@ -1,4 +1,4 @@
-"""Modules of `scripts/`, which the endurance run and the tests share."""
+"""This imports the modules of `scripts/` that the endurance run and the tests share."""
 
 import importlib
 import sys

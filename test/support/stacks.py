@@ -1,4 +1,4 @@
-"""What the tests of the stacks' scenes share."""
+"""These helpers are shared by the tests of the stacks' scenes."""
 
 from tf2_msgs.msg import TFMessage
 
@@ -8,7 +8,7 @@ FAST = ("--realtime-factor", 3)
 
 
 def edges(graph, topic="/tf"):
-    """Each child frame's parent, from the moving and from the static frames."""
+    """Return each child frame's parent, once for the moving and once for the static frames."""
     streams = graph.listen(TFMessage, topic), graph.listen(TFMessage, f"{topic}_static", LATCHED)
     return [
         {
