@@ -1,6 +1,7 @@
 """These helpers drive one vehicle, and find the data that it is compared with."""
 
 import os
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -70,9 +71,16 @@ def whole_tire_stack(levels=LEVELS):
     return pytest.mark.parametrize(("level", "tire"), cases)
 
 
+@cache
+def _shipped(blueprint):
+    """Return a shipped vehicle, checked once here. Each simulation reads and checks it again."""
+    return Vehicle.preset(blueprint)
+
+
 def experiment(level="L2", *settings, blueprint="sedan", start=None, terrain=None, **driver):
     """Return an experiment. `settings` are dicts for `--set`; other keywords go to the driver."""
-    setup = Experiment().vehicle(blueprint).level(level).start(**start or {})
+    vehicle = _shipped(blueprint) if blueprint in BLUEPRINTS else blueprint
+    setup = Experiment().vehicle(vehicle).level(level).start(**start or {})
     for each in settings:
         setup = setup.set(each)
     return (setup.maneuver(driver) if driver else setup).terrain(**terrain or {})
