@@ -71,7 +71,8 @@ def at_one_stamp(graph, *streams):
 
     def ticks():
         graph.catch_up()
-        return by_stamp(*(stream[-200:] for stream in streams))
+        # The whole streams count: on a busy machine, their ends can lie hundreds of ticks apart.
+        return by_stamp(*streams)
 
     return graph.until(ticks)[-1]
 
