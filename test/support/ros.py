@@ -34,6 +34,7 @@ STOPPED, PLAYING, PAUSED, QUITTING = range(4)
 VEHICLE = (str(Path(sys.executable).with_name("vehicle")), "--ros-args")
 LOCKSTEP_TIMEOUT = PATIENCE / 2  # s; a busy machine can hold up an answer beyond the default
 _DEPTH = 1000
+_LONGEST_POLL = 0.05  # s
 _STRIDE = 5  # ticks; a publisher keeps ten messages, so it can still send a lost one again
 _UNNAMED = "_NODE_NAME_UNKNOWN_"
 _domains = itertools.cycle(range(20, 100))
@@ -114,9 +115,10 @@ class Graph:
         return self.up(write(f"scene_{len(self._started)}.yaml", text), *flags)
 
     def _spin(self, condition, seconds):
-        deadline = time.monotonic() + seconds
-        while not (met := condition()) and time.monotonic() < deadline:
-            self._executor.spin_once(0.01)
+        """Check the condition after each message. Without messages, a long wait checks it less."""
+        began = time.monotonic()
+        while not (met := condition()) and (waited := time.monotonic() - began) < seconds:
+            self._executor.spin_once(min(0.01 + waited / 10, _LONGEST_POLL))
         return met
 
     def until(self, condition):
