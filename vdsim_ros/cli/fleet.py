@@ -1,5 +1,6 @@
 """`vdsim fleet`: the processes that `vdsim up` and the launch file start."""
 
+import gc
 import json
 import signal
 from contextlib import ExitStack
@@ -44,6 +45,7 @@ def _run_process(request: "Request", process: str, ros_arguments: list[str], sto
             from vdsim_ros.spec.scene.terrain import Service
             from vdsim_ros.topics.wiring import packages_for
 
+            gc.freeze()  # the modules stay, so no later collection needs to scan them
             replay = open_replay(request, stack) if request.replay else None
             scene = replay.recording.scene if replay else scene
             # A terrain or track that cannot be read is refused before ROS starts.
