@@ -45,7 +45,7 @@ def node(context):
 
 @pytest.mark.parametrize("raw", [False, True])
 def test_a_message_is_awaited_and_taken_without_an_executor(node, raw):
-    handle = node.create_subscription(Int8, "probe", print, 1).handle
+    handle = node.create_subscription(Int8, "probe", lambda message: None, 1).handle
     publisher, sent = node.create_publisher(Int8, "probe", 1), Int8(data=7)
     assert internals.take_message(handle, Int8, raw) is None, changed("an empty take_message")
     assert soon(publisher.get_subscription_count)

@@ -9,6 +9,7 @@ import inspect
 import pkgutil
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from pydantic import BaseModel
 
@@ -61,6 +62,8 @@ def members(cls):
 def parameters(value):
     """Return the names of a function's or a class's parameters, or None for anything else."""
     if not callable(value) or not (inspect.isroutine(value) or inspect.isclass(value)):
+        return None
+    if value is Any:  # it is a class only from Python 3.11 on
         return None
     if inspect.isclass(value) and issubclass(value, BaseModel):  # its fields are pinned as members
         return None
