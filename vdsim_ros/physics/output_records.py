@@ -86,6 +86,26 @@ class EffectSignals(Record):
     rolling_radius: Lanes  # m
 
 
+class SafetySignals(Record):
+    """The signals of a vehicle in a scene with a road, actors or events.
+
+    `traffic/safety.py` writes them directly after the vehicle's other signals. So `Outputs.safety`
+    only makes room for them, and need not hold the signals of its names.
+    """
+
+    gap: float  # m along the path ahead, from bumper to bumper
+    ttc: float  # s, the gap over the closing speed
+    headway: float  # s, the gap over the vehicle's own speed
+    clearance: float  # m from its outline to the nearest other
+    jerk: float  # m/s³, along the body
+    min_gap: float  # the least so far
+    min_ttc: float
+    min_clearance: float
+    impact_speed: float  # m/s, relative, at the first collision; 0 until then
+    lane_offset: float  # m to the left of its lane's centre; this and the next need a road
+    off_road: float  # 1 if a wheel is off the carriageway, otherwise 0
+
+
 class Rotations(Record):
     """A quaternion per wheel."""
 
@@ -159,6 +179,7 @@ class Outputs(Record):
     wheels: WheelSignals
     track: TrackSignals
     effects: EffectSignals
+    safety: SafetySignals
     frames: Frames
     odometer: Odometer
     leg: Leg

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from vdsim_ros.physics.jit.lanes import Lanes
 from vdsim_ros.physics.jit.records import Floats, Record, Table
+from vdsim_ros.physics.numerics.tiles import TileGrid
 from vdsim_ros.physics.tire_params import TireParams
 
 
@@ -281,7 +282,17 @@ class ReliefParams(Record):
     levels: Table  # rows: the first tile's number, the tiles in a row, the number of rows
 
 
-PLANE, GRID, RAMP, CURVED, LOOP, MESH = range(6)  # the values of `TerrainParams.kind`
+class RoadGroundParams(Record):
+    """Roads as tiles of heights and friction, which `ground/road.py` describes."""
+
+    tiles: TileGrid  # its directory is in the cells
+    layers_start: int  # where the cells list each tile's first layer, and last their total
+    values_start: int  # where the layers begin in the cells
+    base: float  # m; the stored heights are relative to this, so float32 is exact enough
+    verge_mu: float  # the factor on the terrain's friction beside the lanes
+
+
+PLANE, GRID, RAMP, CURVED, LOOP, MESH, ROAD = range(7)  # the values of `TerrainParams.kind`
 
 
 class TerrainParams(Record):
@@ -303,7 +314,7 @@ class TerrainParams(Record):
     skirt: MeshParams  # the triangles by which a mesh's border continues; it may have no nodes
     relief: ReliefParams
     roughness: RoughnessParams
-    columns: int  # this and the next four fields describe a heightmap's grid
+    columns: int  # this and the next four fields describe a heightmap, or the land around roads
     rows: int
     first_x: float  # m, the centre of the cell with the least x and y
     first_y: float
@@ -311,6 +322,11 @@ class TerrainParams(Record):
     friction_start: int  # where the friction grid begins among the cells; 0 if there is none
     patches: Table  # of friction; rows: mu, least x and y, greatest x and y, first edge, edge count
     edges: Table  # of those patches; rows: x and y of the start, y of the end, dx/dy
+    road: RoadGroundParams
+
+
+MOST_LANES_ASIDE = 4
+"""A scripted vehicle can change by so many lanes from the one that it started in."""
 
 
 class TrackParams(Record):
@@ -320,6 +336,9 @@ class TrackParams(Record):
     spacing: float  # m between points
     length: float  # m
     closed: int  # flag: the line is a circuit
+    # Only a line along a road's lanes has the next two tables, with a row for each point.
+    banks: Table  # the sine of the bank, positive where the left side is higher
+    lanes: Table  # m to the left, the centres of `MOST_LANES_ASIDE` lanes to each side and its own
 
 
 class Surroundings(NamedTuple):

@@ -10,6 +10,7 @@ each wheel, in the order fl, fr, rl, rr, unless its comment says otherwise. A fl
 from vdsim_ros.physics.jit.lanes import Lanes, inline
 from vdsim_ros.physics.jit.records import Record, Table, doubles, load, store
 from vdsim_ros.physics.output_records import Outputs
+from vdsim_ros.physics.transition import Transition
 
 STEER, THROTTLE, BRAKE = 0, 1, 2  # lanes of the `controls` actuator
 
@@ -208,6 +209,25 @@ class DriverState(Record):
     last_wanted: float  # m/s², the acceleration asked for then, for the jerk limit
     unexplained_force: float  # N, backward; the estimate of what the controller's model misses
     holding: int  # flag: the vehicle has stopped, and the brake holds it
+    has_new_speed: int  # flag: an event has set `speed`, which replaces the script's
+    speed: Transition  # m/s
+    has_new_lane: int  # flag: an event has set the next two fields
+    lane: int  # the lane to follow, counted to the left from the track's
+    offset: Transition  # m to the left of that lane's centre
+
+
+class SafetyState(Record):
+    """What `traffic/safety.py` remembers of a vehicle from one leg to the next."""
+
+    begun: int  # flag: the other fields have values
+    lane: int  # the index of the lane that the vehicle was last in, or -1
+    route_step: int  # how far through its route's lanes it has come
+    smooth_ax: float  # m/s², the filtered forward acceleration
+    has_hit: int  # flag: the next field has a value
+    impact_speed: float  # m/s
+    jerk: float  # m/s³
+    least: Lanes  # the least gap, time to collision and clearance before the present instant
+    latest: Lanes  # those three at the present instant
 
 
 class GymState(Record):
@@ -268,5 +288,6 @@ class VehicleState(Record):
     outputs: Outputs
     rings: Rings
     gym: GymState
+    safety: SafetyState
     mobility: Table  # the inverse of the mass matrix at the last midpoint
     touched: Table  # 1 for each cone that the vehicle has hit, and last their number

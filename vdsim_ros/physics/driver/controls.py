@@ -19,6 +19,7 @@ from vdsim_ros.physics.params import (
 )
 from vdsim_ros.physics.state import VehicleState
 from vdsim_ros.physics.time_tables import look_up, scripted_speed, vehicle_time
+from vdsim_ros.physics.transition import transition_at
 
 
 @inline
@@ -31,7 +32,7 @@ def _read_script(vehicle: VehicleParams, state: VehicleState) -> None:
     if not driver.follows_track:
         memory.steer_row, steer, _ = look_up(driver.steer, memory.steer_row, time)
         command.steer = clip(steer, -vehicle.steering.max_angle, vehicle.steering.max_angle)
-    if driver.speed_mode == PEDALS:
+    if driver.speed_mode == PEDALS and not memory.has_new_speed:
         memory.throttle_row, command.throttle, _ = look_up(
             driver.throttle, memory.throttle_row, time
         )
@@ -62,16 +63,18 @@ def run_controllers(vehicle: VehicleParams, state: VehicleState, track: TrackPar
     wanted, stopping = 0.0, False
     if driver.source != SCRIPTED:
         wanted, stopping = apply_command(vehicle, state)
-    elif driver.speed_mode == PEDALS:
+    elif driver.speed_mode == PEDALS and not memory.has_new_speed:
         memory.gear_row, state.command.direction, _ = look_up(driver.gear, memory.gear_row, time)
     else:
-        if driver.speed_mode == SPEED_TABLE:
+        if memory.has_new_speed:
+            target, slope, _ = transition_at(memory.speed, time)
+        elif driver.speed_mode == SPEED_TABLE:
             target, slope = scripted_speed(vehicle, state, time)
         else:
             target, slope = planned_speed(vehicle, state, track)
         wanted, stopping = wanted_acceleration(vehicle, state, target, slope), target == 0.0
     choose_gear(vehicle, state, time)
-    if driver.speed_mode != PEDALS or state.command.mode != PEDALS:
+    if driver.speed_mode != PEDALS or state.command.mode != PEDALS or memory.has_new_speed:
         set_pedals(vehicle, state, wanted, stopping)
     else:  # keep the speed controller ready, since a commanded speed may take over at any time
         memory.last_speed, memory.unexplained_force, memory.holding = state.now.vx, 0.0, 0

@@ -1,17 +1,21 @@
 """The path controller, which steers along a track, and the look-up of the planned speed."""
 
+from vdsim_ros.physics.constants import GRAVITY
 from vdsim_ros.physics.driver.track_position import CURVATURE, interpolate, position_at, track_value
 from vdsim_ros.physics.jit.lanes import Real, clip, inline, maximum, minimum, routine, sqrt
 from vdsim_ros.physics.jit.records import rows
 from vdsim_ros.physics.numerics.elementary import atan
-from vdsim_ros.physics.params import TrackParams, VehicleParams
+from vdsim_ros.physics.params import MOST_LANES_ASIDE, TrackParams, VehicleParams
 from vdsim_ros.physics.state import VehicleState
+from vdsim_ros.physics.time_tables import vehicle_time
+from vdsim_ros.physics.transition import transition_at
 
 # In s per √m of wheelbase. The return to the line has a time constant of 0.6 s at a wheelbase of
 # 2.7 m, and a shorter one for smaller vehicles.
 _RETURN_TIME = 0.6 / 2.7**0.5
 _SHORTEST_RETURN = 1.2  # wheelbases, the least distance that stands for that time constant
 _STEEPEST_APPROACH = 0.8  # rad, the greatest angle at which the vehicle heads for the line
+_LEAST_CHANGING_SPEED = 3.0  # m/s; a slower vehicle changes lanes no more steeply than at this
 _MEASURED_SLIP_WEIGHT = 0.4  # of the rear slip angle; the rest is what steady cornering would give
 
 
@@ -24,6 +28,29 @@ def lane_curvature(curvature: Real, offset: float) -> Real:
     return curvature / maximum(1.0 - curvature * offset, 0.2)
 
 
+@inline
+def lane_centre(track: TrackParams, station: float, lane: int) -> float:
+    """Return how far to the left of the track's line a lane's centre is. Lane 0 is its own."""
+    if track.lanes.count == 0:
+        return 0.0
+    place, columns = position_at(track, station), 2 * MOST_LANES_ASIDE + 1
+    first = place.point * columns + MOST_LANES_ASIDE + lane
+    return interpolate(rows(track.lanes), first, columns, place.fraction)
+
+
+@routine
+def _aim(
+    vehicle: VehicleParams, state: VehicleState, track: TrackParams, speed: float
+) -> tuple[float, float, float]:
+    """Return the offset that an event asks for, and the course and curvature of a change to it."""
+    memory, time = state.driver, vehicle_time(vehicle, state)
+    offset, rate, _ = transition_at(memory.offset, time)
+    acceleration = transition_at(memory.offset, time + vehicle.driver.steer_lag)[2]
+    pace = maximum(speed, _LEAST_CHANGING_SPEED)
+    offset += lane_centre(track, state.track.station, memory.lane)
+    return offset, atan(rate / pace), acceleration / (pace * pace)
+
+
 @routine
 def steer_along(vehicle: VehicleParams, state: VehicleState, track: TrackParams) -> float:
     """Return the steering angle in rad that follows the driver's lane.
@@ -31,24 +58,35 @@ def steer_along(vehicle: VehicleParams, state: VehicleState, track: TrackParams)
     This controller is our own. It asks for the lane's curvature as far ahead as the steering lags,
     plus a critically damped return to the lane. The textbook single-track relation, with the
     understeer gradient, turns that curvature into an angle, and yaw rate feedback countersteers.
+    On a road's bank, the line bends less within the surface, and gravity pulls along that.
     """
     driver, now, wheelbase = vehicle.driver, state.now, vehicle.chassis.wheelbase
     speed = maximum(abs(now.vx), 0.5)
     direction = 1.0 if state.command.direction >= 0.0 else -1.0
     ahead = position_at(track, state.track.station + now.vx * driver.steer_lag)
-    curvature_ahead = lane_curvature(track_value(track, ahead, CURVATURE), driver.lane_offset)
+    offset, course, swerve = driver.lane_offset, 0.0, 0.0
+    if state.driver.has_new_lane:
+        offset, course, swerve = _aim(vehicle, state, track, speed)
+    cos_bank, pull = 1.0, 0.0  # `pull` is the acceleration of gravity to the right
+    if track.banks.count > 0:
+        sin_bank = interpolate(rows(track.banks), ahead.point, 1, ahead.fraction)
+        cos_bank, pull = sqrt(1.0 - sin_bank * sin_bank), GRAVITY * sin_bank
+    in_plan = lane_curvature(track_value(track, ahead, CURVATURE), offset)
+    curvature_ahead = in_plan * cos_bank + swerve
 
     return_time = _RETURN_TIME * sqrt(wheelbase) + 2.0 * driver.steer_lag
     return_distance = maximum(_SHORTEST_RETURN * wheelbase, speed * return_time)
-    approach = 0.5 * (state.track.offset - driver.lane_offset) / return_distance
+    approach = 0.5 * (state.track.offset - offset) / cos_bank / return_distance
     approach = clip(approach, -_STEEPEST_APPROACH, _STEEPEST_APPROACH)
     # With the measured slip angle alone, the controller would not correct a sliding rear axle.
     steady_slip = -driver.rear_compliance * speed * speed * curvature_ahead
+    steady_slip -= driver.rear_compliance * pull
     slip = steady_slip + _MEASURED_SLIP_WEIGHT * (atan(now.vy / speed) - steady_slip)
-    course_error = direction * state.track.heading_error + slip
+    course_error = direction * state.track.heading_error / cos_bank + slip - course
     curvature = curvature_ahead - 2.0 * (approach + course_error) / return_distance
 
     steer: float = atan(wheelbase * curvature) + driver.understeer * speed * speed * curvature
+    steer += driver.understeer * pull
     if now.vx > 2.0 * sqrt(wheelbase):  # slower, the tires hardly slip and this would only chatter
         steer += driver.yaw_feedback * wheelbase * (curvature - now.yaw_rate / speed)
     limit = vehicle.steering.max_angle

@@ -1,8 +1,7 @@
 """The height, slope and friction of any terrain under four points at once.
 
-Positions are in metres in the map. Heightmaps and roughness are interpolated by the textbook
-bicubic Catmull-Rom spline. Meshes are in `mesh.py`, and terrain that is given by a formula in
-`profiles.py`.
+Positions are in metres in the map. Heightmaps and roughness are interpolated by `spline.py`. Meshes
+are in `mesh.py`, roads in `road.py`, and terrain that is given by a formula in `profiles.py`.
 """
 
 import math
@@ -10,6 +9,8 @@ from typing import NamedTuple
 
 from vdsim_ros.physics.ground.mesh import MISS, cast
 from vdsim_ros.physics.ground.profiles import curved_heights, ramp_heights
+from vdsim_ros.physics.ground.road import road_ground
+from vdsim_ros.physics.ground.spline import spline
 from vdsim_ros.physics.jit.lanes import (
     Lanes,
     any_lane,
@@ -22,14 +23,11 @@ from vdsim_ros.physics.jit.lanes import (
     nearest,
     pack,
     routine,
-    total,
     where,
 )
 from vdsim_ros.physics.jit.records import Floats, load, rows
-from vdsim_ros.physics.params import CURVED, GRID, MESH, PLANE, RAMP, TerrainParams
+from vdsim_ros.physics.params import CURVED, GRID, MESH, PLANE, RAMP, ROAD, TerrainParams
 
-BORDER = 3
-"""The number of extra cells on each side of a height grid, so that no lookup leaves the array."""
 PATCH_COLUMNS, EDGE_COLUMNS = 7, 4  # the widths of `TerrainParams.patches` and `edges`
 # The square of roughness is turned by the angle whose tangent is 1 over the golden ratio.
 _TURN_COS, _TURN_SIN = math.cos(0.5536), math.sin(0.5536)
@@ -51,8 +49,8 @@ def ground_at(
 ) -> Ground:
     """Return the ground under four points, with its roughness.
 
-    Where a mesh has several storeys, the highest counts that is at most `headroom` above the height
-    `near`.
+    Where a mesh or a road has several storeys, one that is more than `headroom` above the height
+    `near` does not count.
     """
     mu = surface_friction(terrain, x, y)
     if terrain.kind != PLANE or terrain.roughness.cells > 0:
@@ -81,6 +79,9 @@ def _shaped_ground(
     """Return the ground of any terrain but a smooth plane."""
     if terrain.kind == MESH:
         height, slope_x, slope_y, valid = _mesh_heights(terrain, cells, x, y, near, headroom)
+    elif terrain.kind == ROAD:
+        height, slope_x, slope_y, friction = road_ground(terrain, cells, x, y, near, headroom)
+        mu, valid = mu * friction, broadcast(1.0)
     else:
         height, slope_x, slope_y, mu, valid = _height_field(terrain, cells, x, y, mu)
     if terrain.roughness.cells > 0:
@@ -91,7 +92,7 @@ def _shaped_ground(
 
 @routine
 def heights_at(terrain: TerrainParams, cells: Floats, x: Lanes, y: Lanes) -> Lanes:
-    """Return the heights without roughness, and NaN over a hole. The terrain must not be a mesh."""
+    """Return the heights without roughness, and NaN over a hole, but not of a mesh or a road."""
     ground = _height_field(terrain, cells, x, y, broadcast(1.0))
     heights: Lanes = where(ground.valid > 0.0, ground.height, math.nan)
     return heights
@@ -99,7 +100,7 @@ def heights_at(terrain: TerrainParams, cells: Floats, x: Lanes, y: Lanes) -> Lan
 
 @inline
 def _height_field(terrain: TerrainParams, cells: Floats, x: Lanes, y: Lanes, mu: Lanes) -> Ground:
-    """Return the ground, without roughness, of any terrain but a mesh."""
+    """Return the ground, without roughness, of any terrain but a mesh or a road."""
     valid = broadcast(1.0)
     if terrain.kind == GRID:
         per_metre = 1.0 / terrain.resolution
@@ -109,7 +110,7 @@ def _height_field(terrain: TerrainParams, cells: Floats, x: Lanes, y: Lanes, mu:
             valid = where(friction >= 0.0, 1.0, 0.0)  # a hole is NaN
             mu = where(friction >= 0.0, mu * friction, 0.0)
         column, row = clip(column, -1.0, terrain.columns), clip(row, -1.0, terrain.rows)
-        height, slope_x, slope_y = _spline(cells, 0, terrain.columns, column, row)
+        height, slope_x, slope_y = spline(cells, 0, terrain.columns, column, row)
         slope_x, slope_y = slope_x * per_metre, slope_y * per_metre
     elif terrain.kind == RAMP:
         height, slope_x, slope_y = ramp_heights(terrain.ramp, x)
@@ -176,54 +177,8 @@ def roughness_at(
     column, row = c * x + s * y, c * y - s * x
     column = clip(column - rough.cells * floor(column / rough.cells), 0.0, rough.cells)
     row = clip(row - rough.cells * floor(row / rough.cells), 0.0, rough.cells)
-    height, per_column, per_row = _spline(cells, rough.start, rough.cells, column, row)
+    height, per_column, per_row = spline(cells, rough.start, rough.cells, column, row)
     return height, c * per_column - s * per_row, s * per_column + c * per_row
-
-
-@routine
-def _spline(
-    cells: Floats, start: int, columns: int, column: Lanes, row: Lanes
-) -> tuple[Lanes, Lanes, Lanes]:
-    """Return the height at four points of a grid, and its rise per column and per row."""
-    stride = columns + 2 * BORDER
-    height, per_column, per_row, _ = by_wheel(
-        _bicubic(cells, start, stride, column[0], row[0]),
-        _bicubic(cells, start, stride, column[1], row[1]),
-        _bicubic(cells, start, stride, column[2], row[2]),
-        _bicubic(cells, start, stride, column[3], row[3]),
-    )
-    return height, per_column, per_row
-
-
-@inline
-def _bicubic(cells: Floats, start: int, stride: int, column: float, row: float) -> Lanes:
-    """Return the height at one point of a grid, and its rise per column and per row.
-
-    While they are computed, the lanes hold four neighbouring cells of a row.
-    """
-    across, across_slope = catmull_rom(column - floor(column))
-    along, along_slope = catmull_rom(row - floor(row))
-    first = start + (int(floor(row)) + BORDER - 1) * stride + int(floor(column)) + BORDER - 1
-    a, b = load(cells, first), load(cells, first + stride)
-    c, d = load(cells, first + 2 * stride), load(cells, first + 3 * stride)
-    heights = (a * along[0] + b * along[1]) + (c * along[2] + d * along[3])
-    slopes = (a * along_slope[0] + b * along_slope[1]) + (c * along_slope[2] + d * along_slope[3])
-    return pack(total(heights * across), total(heights * across_slope), total(slopes * across), 0.0)
-
-
-@inline
-def catmull_rom(t: float) -> tuple[Lanes, Lanes]:
-    """Return the Catmull-Rom weights of four samples in a row, and their derivatives by `t`.
-
-    `t` runs from 0 at the second sample to 1 at the third. The spline meets every sample, and its
-    slope is continuous.
-    """
-    cubic, square = pack(-0.5, 1.5, -1.5, 0.5), pack(1.0, -2.5, 2.0, -0.5)
-    linear, constant = pack(-0.5, 0.0, 0.5, 0.0), pack(0.0, 1.0, 0.0, 0.0)
-    return (
-        ((cubic * t + square) * t + linear) * t + constant,
-        (3.0 * cubic * t + 2.0 * square) * t + linear,
-    )
 
 
 @inline

@@ -34,7 +34,10 @@ from vdsim_ros.physics.sensing.shapes import (
 from vdsim_ros.physics.state import CRASHED
 
 NOTHING, CONE, BOX, MAP, EDGE, VEHICLE = range(6)
-"""These codes say what was hit. The fleet's vehicle n has the code `VEHICLE + n`."""
+"""These codes say what was hit. The fleet's vehicle n has the code `VEHICLE + n`.
+
+The actors' codes follow those of the vehicles.
+"""
 WHAT, AFRESH, CONES_HIT = range(3)
 """These are the columns of the result for a vehicle and a leg.
 
@@ -44,13 +47,14 @@ began. `CONES_HIT` is the number of cones that the vehicle has touched so far.
 RESOLUTION = 1e-3
 """A vehicle is tried at least once in this many metres of any corner's motion."""
 
-_NEVER = 2.0  # a share of a leg that lies beyond its end
+NEVER = 2.0
+"""A share of a leg that lies beyond its end."""
 _REACH, _WEST, _EAST, _SOUTH, _NORTH = range(5)  # the columns of `bounds` in `_hit_vehicles`
 _START, _END, _HALTED = (Leg.FIELDS[name][1] for name in ("start", "end", "halted"))
 _X, _Y, _Z, _YAW = (LegPose.FIELDS[name][1] for name in ("x", "y", "z", "yaw"))
 
 
-class _Motion(NamedTuple):
+class OutlineMotion(NamedTuple):
     """The motion of one vehicle's outline over one leg."""
 
     bodies: Doubles  # the sizes of all vehicles, as in the object table
@@ -67,31 +71,40 @@ class _Motion(NamedTuple):
 @inline
 def _reach(bodies: Doubles, vehicle: int) -> float:
     """Return the distance from a vehicle's origin to its farthest corner."""
-    farthest = bodies[vehicle, MIDDLE] + bodies[vehicle, HALF_LENGTH]
+    farthest = abs(bodies[vehicle, MIDDLE]) + bodies[vehicle, HALF_LENGTH]
     reach: float = hypot(farthest, bodies[vehicle, HALF_WIDTH])
     return reach
 
 
 @inline
-def _motion(bodies: Doubles, trails: Doubles, vehicle: int, leg: int) -> _Motion:
+def leg_motion(bodies: Doubles, trails: Doubles, vehicle: int, leg: int) -> OutlineMotion:
+    """Return a vehicle's motion over one leg of its trail."""
     x, y = trails[vehicle, leg, _START + _X], trails[vehicle, leg, _START + _Y]
     dx, dy = trails[vehicle, leg, _END + _X] - x, trails[vehicle, leg, _END + _Y] - y
     yaw = trails[vehicle, leg, _END + _YAW]
     turn = yaw - trails[vehicle, leg, _START + _YAW]
-    turn = turn if abs(turn) < 0.5 * math.pi else 0.0  # yaw flips as a nose passes the vertical
-    swing = abs(turn) * _reach(bodies, vehicle)
-    return _Motion(bodies, vehicle, x, y, yaw - turn, dx, dy, turn, swing)
+    return outline_motion(bodies, vehicle, x, y, dx, dy, yaw, turn)
 
 
 @inline
-def _travel(motion: _Motion) -> float:
+def outline_motion(
+    bodies: Doubles, vehicle: int, x: float, y: float, dx: float, dy: float, yaw: float, turn: float
+) -> OutlineMotion:
+    """Return the motion of a row of `bodies` from (x, y) by (dx, dy), as it turns to `yaw`."""
+    turn = turn if abs(turn) < 0.5 * math.pi else 0.0  # yaw flips as a nose passes the vertical
+    swing = abs(turn) * _reach(bodies, vehicle)
+    return OutlineMotion(bodies, vehicle, x, y, yaw - turn, dx, dy, turn, swing)
+
+
+@inline
+def _travel(motion: OutlineMotion) -> float:
     """Return an upper bound on the distance that any corner moves over the leg."""
     travel: float = hypot(motion.dx, motion.dy) + motion.swing
     return travel
 
 
 @routine
-def _covering(motion: _Motion, begin: float, end: float) -> Shape:
+def _covering(motion: OutlineMotion, begin: float, end: float) -> Shape:
     """Return a rectangle that holds the outline between two shares of the leg."""
     share, half = 0.5 * (begin + end), 0.5 * (end - begin)
     x, y = motion.x + share * motion.dx, motion.y + share * motion.dy
@@ -104,13 +117,13 @@ def _covering(motion: _Motion, begin: float, end: float) -> Shape:
 
 @inline
 def _first_touch(meet: Callable[[Any, float, float], bool], pair: Any, travel: float) -> float:
-    """Return the share of the leg at which two objects first overlap, or `_NEVER`.
+    """Return the share of the leg at which two objects first overlap, or `NEVER`.
 
     `meet(pair, begin, end)` tells whether they may overlap between two shares, and is exact when
     the two are equal. `travel` bounds how far they move against each other.
     """
     if not meet(pair, 0.0, 1.0):
-        return _NEVER
+        return NEVER
     if meet(pair, 0.0, 0.0):
         return 0.0
     clear, span = 0.0, 0.5
@@ -124,41 +137,41 @@ def _first_touch(meet: Callable[[Any, float, float], bool], pair: Any, travel: f
             return end
         else:
             clear = end
-    return _NEVER
+    return NEVER
 
 
 @routine
-def _meets_shape(pair: tuple[_Motion, Shape], begin: float, end: float) -> bool:
+def _meets_shape(pair: tuple[OutlineMotion, Shape], begin: float, end: float) -> bool:
     return overlap(_covering(pair[0], begin, end), pair[1])
 
 
 @routine
-def _meets_any(pair: tuple[_Motion, Shapes, int], begin: float, end: float) -> bool:
+def _meets_any(pair: tuple[OutlineMotion, Shapes, int], begin: float, end: float) -> bool:
     motion, shapes, first = pair
     return next_overlap(shapes, _covering(motion, begin, end), first) >= 0
 
 
 @routine
-def _meets_map(pair: tuple[_Motion, ObstacleParams, Clearance], begin: float, end: float) -> bool:
+def _meets_map(pair: tuple[OutlineMotion, ObstacleParams, Clearance], begin: float, end: float) -> bool:
     motion, obstacles, clearance = pair
     return on_map(obstacles, clearance, _covering(motion, begin, end))
 
 
 @routine
-def _meets_vehicle(pair: tuple[_Motion, _Motion], begin: float, end: float) -> bool:
+def _meets_vehicle(pair: tuple[OutlineMotion, OutlineMotion], begin: float, end: float) -> bool:
     return overlap(_covering(pair[0], begin, end), _covering(pair[1], begin, end))
 
 
 @routine
 def _touch_cones(
-    obstacles: ObstacleParams, motion: _Motion, touched: Doubles, until: float
+    obstacles: ObstacleParams, motion: OutlineMotion, touched: Doubles, until: float
 ) -> float:
-    """Return the share of the leg at which the first cone is touched, or `_NEVER`.
+    """Return the share of the leg at which the first cone is touched, or `NEVER`.
 
     Cones that are touched by the share `until` are marked in `touched`, which has a flag for each
     cone and then their count.
     """
-    covered, first = _covering(motion, 0.0, 1.0), _NEVER
+    covered, first = _covering(motion, 0.0, 1.0), NEVER
     index = next_overlap(obstacles.standing, covered, 0)
     while 0 <= index < obstacles.cones:
         cone = shape_at(rows(obstacles.standing.shapes), index)
@@ -187,36 +200,42 @@ def _hit_obstacles(
     """
     obstacles, walls = ObstacleParams(params), Shapes(edges)
     for leg in range(trails.shape[1]):
-        motion = _motion(bodies, trails, vehicle, leg)
-        travel, box, wall, edge = _travel(motion), _NEVER, _NEVER, _NEVER
+        motion = leg_motion(bodies, trails, vehicle, leg)
+        travel, box, wall, edge = _travel(motion), NEVER, NEVER, NEVER
         if obstacles.standing.shapes.count > obstacles.cones:
             box = _first_touch(_meets_any, (motion, obstacles.standing, obstacles.cones), travel)
         if len(clearance) > 0:
             wall = _first_touch(_meets_map, (motion, obstacles, clearance), travel)
         if walls.shapes.count > 0:
             edge = _first_touch(_meets_any, (motion, walls, 0), travel)
-        cone = _touch_cones(obstacles, motion, touched, -1.0) if obstacles.cones else _NEVER
+        cone = _touch_cones(obstacles, motion, touched, -1.0) if obstacles.cones else NEVER
         first = min(min(box, wall), min(edge, cone))
-        if cone < _NEVER and trails[vehicle, leg, _HALTED] != CRASHED:
+        if cone < NEVER and trails[vehicle, leg, _HALTED] != CRASHED:
             _touch_cones(obstacles, motion, touched, first if stops else 1.0)
         found[vehicle, leg, CONES_HIT] = touched[obstacles.cones]
-        if first < _NEVER:
+        if first < NEVER:
             what = (
-                BOX if box < _NEVER else MAP if wall < _NEVER else EDGE if edge < _NEVER else CONE
+                BOX if box < NEVER else MAP if wall < NEVER else EDGE if edge < NEVER else CONE
             )
             found[vehicle, leg, WHAT], found[vehicle, leg, AFRESH] = what, first > 0.0
 
 
 @inline
 def _pair_touch(bodies: Doubles, trails: Doubles, a: int, b: int, leg: int) -> float:
-    """Return the share of a leg at which two vehicles first overlap, or `_NEVER`.
-
-    A vehicle that is wholly above the other, as on a bridge, does not touch it.
-    """
     above = trails[a, leg, _END + _Z] - trails[b, leg, _END + _Z]
-    if not -bodies[a, HEIGHT] < above < bodies[b, HEIGHT]:
-        return _NEVER
-    one, other = _motion(bodies, trails, a, leg), _motion(bodies, trails, b, leg)
+    return first_contact(
+        leg_motion(bodies, trails, a, leg), leg_motion(bodies, trails, b, leg), above
+    )
+
+
+@inline
+def first_contact(one: OutlineMotion, other: OutlineMotion, above: float) -> float:
+    """Return the share of a leg at which two outlines first overlap, or `NEVER`.
+
+    `one` is `above` metres higher. If it is wholly above or below, as at a bridge, they do not meet.
+    """
+    if not -one.bodies[one.vehicle, HEIGHT] < above < other.bodies[other.vehicle, HEIGHT]:
+        return NEVER
     return _first_touch(_meets_vehicle, (one, other), _travel(one) + _travel(other))
 
 
@@ -256,7 +275,7 @@ def _hit_vehicles(
                 if found[a, leg, WHAT] >= VEHICLE or not within(dx, dy, reach):
                     continue
                 when = _pair_touch(bodies, trails, a, b, leg)
-                if when < _NEVER:
+                if when < NEVER:
                     was_clear = found[a, leg, WHAT] == NOTHING or found[a, leg, AFRESH] != 0
                     found[a, leg, WHAT] = VEHICLE + b
                     found[a, leg, AFRESH] = was_clear and when > 0.0

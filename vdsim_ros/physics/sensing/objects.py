@@ -14,4 +14,8 @@ VX, VY, YAW_RATE = 7, 8, 9
 """The velocity of the origin, in the object's own axes."""
 CLASS = 10
 """What the object is, as an index into `OBJECT_CLASSES` of `sim/environment/obstacles.py`."""
-COLUMNS = 11
+Z = 11
+"""The height of the origin in the map. Cones and boxes have 0, and stand on whatever is there."""
+ID = 12
+"""A whole number that is the object's own, and the same at every tick."""
+COLUMNS = 13

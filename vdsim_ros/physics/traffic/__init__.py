@@ -1,0 +1,1 @@
+"""Actors, and the signals that say how safely a vehicle drives among them."""

@@ -1,0 +1,69 @@
+"""The records of actors, which move by rule and have no tires."""
+
+from vdsim_ros.physics.jit.records import Record, Table
+from vdsim_ros.physics.transition import Transition
+
+ON_LANE, ON_PATH, ON_HEADING, RECORDED = range(4)  # the values of `ActorState.guidance`
+RECORDING_COLUMNS = 5
+"""A recording has rows of t, x, y, z and yaw. The z is NaN where the ground decides it."""
+
+
+class ActorSignals(Record):
+    """What an actor reports at each tick."""
+
+    x: float  # m, of its origin in the map
+    y: float
+    z: float
+    yaw: float  # rad, not wrapped
+    speed: float  # m/s
+    distance: float  # m that it has moved
+    changing: float  # 1 while it changes its speed, its lane or its offset, otherwise 0
+    gap: float  # these three are as a vehicle's, and are kept up only if `ActorState.reports_gap`
+    ttc: float
+    headway: float
+
+
+class FollowingParams(Record):
+    """The parameters of the Intelligent Driver Model."""
+
+    enabled: int  # flag
+    headway: float  # s
+    min_gap: float  # m
+    acceleration: float  # m/s²
+    deceleration: float  # m/s², the comfortable one
+    max_deceleration: float  # m/s²
+
+
+class ActorState(Record):
+    """Everything about one actor."""
+
+    signals: ActorSignals
+    yaw_rate: float  # rad/s
+    vy: float  # m/s to its left; only a recording moves sideways
+    age: float  # s since it appeared
+    guidance: int
+    line: int  # this and the next four fields are its `LinePlace`
+    section: int
+    distance: float
+    direction: int
+    route_step: int
+    first: int  # where its route or its recording begins in `Guides`
+    count: int  # the number of lanes or rows in that
+    start_x: float  # m; with `ON_HEADING`, where the distance counts from
+    start_y: float
+    heading: float  # rad
+    stops_at_end: int  # flag: it stops at the end of its path
+    speed: Transition  # m/s; a follower takes this as the speed that it wants
+    offset: Transition  # m to the left of its line, over `lateral_time`
+    lateral_time: float  # s; this clock runs slow while the actor is too slow to keep up
+    following: FollowingParams
+    acceleration: float  # m/s², the follower's choice
+    decides_in: float  # s until it chooses again
+    reports_gap: int  # flag
+
+
+class Guides(Record):
+    """The routes of the vehicles and the actors, and the actors' recordings."""
+
+    routes: Table  # lanes' indices, one route after another
+    recordings: Table  # rows, one recording after another
