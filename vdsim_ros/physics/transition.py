@@ -5,7 +5,7 @@ The shapes are those of OpenSCENARIO's `DynamicsShape`.
 
 import math
 
-from vdsim_ros.physics.jit.lanes import routine
+from vdsim_ros.physics.jit.lanes import Real, inline, routine
 from vdsim_ros.physics.jit.records import Record
 from vdsim_ros.physics.numerics.elementary import cos_sin
 
@@ -24,13 +24,18 @@ class Transition(Record):
     shape: int
 
 
+@inline
+def is_under_way(change: Transition, time: Real) -> Real:
+    """Tell whether the value has not yet reached its target at a time."""
+    return time - change.began < change.duration - 1e-9
+
+
 @routine
 def transition_at(change: Transition, time: float) -> tuple[float, float, float]:
     """Return the value at a time, and its first and second derivatives."""
-    elapsed = time - change.began
-    if elapsed >= change.duration - 1e-9:
+    if not is_under_way(change, time):
         return change.target, 0.0, 0.0
-    u = elapsed / change.duration
+    u = (time - change.began) / change.duration
     share, slope, bend = u, 1.0, 0.0
     if change.shape == SINUSOIDAL:
         c, s = cos_sin(math.pi * u)

@@ -4,6 +4,7 @@ They hold keys, types and bounds. Rules that relate one key to another are left 
 """
 
 import re
+from itertools import product
 from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema, models_json_schema
@@ -13,6 +14,8 @@ from vdsim_ros.sim.sensors.registry import SENSOR_TYPES
 from vdsim_ros.spec.catalog.blueprint import BlueprintFile, PartFile
 from vdsim_ros.spec.core.keys import SWITCHES, Model, degree_keys
 from vdsim_ros.spec.scene.driver import AUTO, Driver
+from vdsim_ros.spec.scene.actors import ActorEntry
+from vdsim_ros.spec.scene.events import Do, EventEntry, When
 from vdsim_ros.spec.scene.expect import ExpectEntry
 from vdsim_ros.spec.scene.keys import SceneFile
 from vdsim_ros.spec.scene.terrain import TERRAIN_TYPES
@@ -20,6 +23,7 @@ from vdsim_ros.spec.vehicle.levels import LEVEL_NAMES
 from vdsim_ros.spec.vehicle.parts import PART_TYPES, SLOTS, part_type
 
 Schema = dict[str, Any]
+_INTEGER = {"type": "integer"}
 ROOTS: dict[str, type[Model]] = {
     "scene": SceneFile,
     "blueprint": BlueprintFile,
@@ -159,8 +163,24 @@ def _add_other_forms(definitions: Schema) -> None:
         form(model, "level", levels)
         form(model, "parts", _ref("Slots"))
         form(model, "overrides", _ref("Overrides"))
-    form("SceneFile", "terrain", _typed(TERRAIN_TYPES, "flat"))
+    untyped = {"allOf": [_ref("RoadSurface")], "not": {"required": ["type"]}}
+    form("SceneFile", "terrain", _typed(TERRAIN_TYPES, "flat"), untyped)
     form("SceneFile", "expect", {"type": "array", "items": _ref("ExpectEntry")})
+    form("SceneFile", "road", _TEXT, _ref("RoadKeys"))
+    form("RoadSurface", "road", _TEXT, also=True)
+    form("SceneFile", "actors", {"type": "array", "items": _ref("ActorEntry")})
+    form("SceneFile", "events", {"type": "array", "items": _ref("EventEntry")})
+    form("ActorEntry", "recorded", _TEXT, {"type": "array"})
+    form("EventEntry", "when", _ref("When"))
+    form("EventEntry", "do", _ref("Do"), {"type": "array", "items": _ref("Do")})
+    for model in ("ActorEntry", "Do"):
+        form(model, "follow", _BOOLEAN, also=True)
+    for name in ("all", "any"):
+        form("When", name, {"type": "array", "items": _ref("When")})
+    for model, name in product(("Start", "Waypoint"), ("road", "lanelet")):
+        form(model, name, _INTEGER, also=True)
+    definitions["When"]["additionalProperties"] = _ref("Bounds")
+    definitions["Waypoint"] = {"anyOf": [definitions["Waypoint"], _INTEGER, _TEXT]}
     form("SceneFile", "lockstep", _BOOLEAN, also=True)
     form("FleetEntry", "blueprint", _TEXT, _ref("BlueprintFile"))
     form("FleetEntry", "track", _TEXT)
@@ -181,8 +201,9 @@ def json_schema(kind: str = "scene") -> Schema:
     if kind not in ROOTS:
         raise InputError(unknown("kind of file", kind, ROOTS))
     typed = [*TERRAIN_TYPES.values(), *SENSOR_TYPES.values(), *PART_TYPES.values()]
+    in_lists = ExpectEntry, ActorEntry, EventEntry, When, Do
     _, whole = models_json_schema(
-        [(model, "validation") for model in (*ROOTS.values(), ExpectEntry, *typed)],
+        [(model, "validation") for model in (*ROOTS.values(), *in_lists, *typed)],
         ref_template="#/definitions/{model}",
         schema_generator=_Generator,
     )

@@ -6,7 +6,7 @@ neighbours. This method is our own. Distances are stretched: they are measured i
 the ring, an ellipsoid, is a sphere.
 """
 
-from vdsim_ros.physics.ground.heights import BORDER
+from vdsim_ros.physics.ground.spline import BORDER
 from vdsim_ros.physics.jit.lanes import (
     any_lane,
     floor,

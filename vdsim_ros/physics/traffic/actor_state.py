@@ -4,6 +4,7 @@ from vdsim_ros.physics.jit.records import Record, Table
 from vdsim_ros.physics.transition import Transition
 
 ON_LANE, ON_PATH, ON_HEADING, RECORDED = range(4)  # the values of `ActorState.guidance`
+SPEED_CHANGE, LATERAL_CHANGE = 1, 2
 RECORDING_COLUMNS = 5
 """A recording has rows of t, x, y, z and yaw. The z is NaN where the ground decides it."""
 
@@ -16,8 +17,8 @@ class ActorSignals(Record):
     z: float
     yaw: float  # rad, not wrapped
     speed: float  # m/s
-    distance: float  # m that it has moved
-    changing: float  # 1 while it changes its speed, its lane or its offset, otherwise 0
+    traveled: float  # m that it has moved
+    changing: float  # the sum of `SPEED_CHANGE` and `LATERAL_CHANGE` for those under way
     gap: float  # these three are as a vehicle's, and are kept up only if `ActorState.reports_gap`
     ttc: float
     headway: float

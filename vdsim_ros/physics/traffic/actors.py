@@ -29,6 +29,8 @@ from vdsim_ros.physics.roads.lines import (
 from vdsim_ros.physics.roads.locating import STOREY
 from vdsim_ros.physics.sensing.shapes import along_and_across, shape_at
 from vdsim_ros.physics.traffic.actor_state import (
+    LATERAL_CHANGE,
+    SPEED_CHANGE,
     ON_LANE,
     RECORDED,
     RECORDING_COLUMNS,
@@ -37,7 +39,7 @@ from vdsim_ros.physics.traffic.actor_state import (
 )
 from vdsim_ros.physics.traffic.lead import Lead, PathAhead, find_lead
 from vdsim_ros.physics.traffic.nearby import NearbyObjects
-from vdsim_ros.physics.transition import SINUSOIDAL, begin_transition, transition_at
+from vdsim_ros.physics.transition import SINUSOIDAL, begin_transition, is_under_way, transition_at
 
 DECISION_PERIOD = 0.05
 """A follower chooses its acceleration anew after so many seconds."""
@@ -235,9 +237,8 @@ def _play_recording(world: ActorWorld, actor: ActorState) -> None:
 
 @inline
 def _note_changes(actor: ActorState) -> None:
-    speed, offset = actor.speed, actor.offset
-    of_speed = actor.age - speed.began < speed.duration - 1e-9
-    actor.signals.changing = of_speed or actor.lateral_time - offset.began < offset.duration - 1e-9
+    of_speed, lateral = is_under_way(actor.speed, actor.age), is_under_way(actor.offset, actor.lateral_time)
+    actor.signals.changing = SPEED_CHANGE * of_speed + LATERAL_CHANGE * lateral
 
 
 @routine
@@ -262,7 +263,7 @@ def move_actor(world: ActorWorld, actor: ActorState, span: float) -> None:
     if actor.guidance == RECORDED:
         actor.age += span
         _play_recording(world, actor)
-        signals.distance += hypot(signals.x - x, signals.y - y)
+        signals.traveled += hypot(signals.x - x, signals.y - y)
     else:
         _move_along(world, actor, span)
     actor.yaw_rate = (signals.yaw - yaw) / span
@@ -273,7 +274,7 @@ def _move_along(world: ActorWorld, actor: ActorState, span: float) -> None:
     signals, course, place = actor.signals, _course_of(world, actor), _place_of(actor)
     signals.speed, travel = _next_speed(course, actor, span)
     actor.age += span
-    signals.distance += abs(travel)
+    signals.traveled += abs(travel)
 
     before, rate, _ = transition_at(actor.offset, actor.lateral_time + 0.5 * span)
     before = transition_at(actor.offset, actor.lateral_time)[0] if rate != 0.0 else before

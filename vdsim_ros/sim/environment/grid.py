@@ -11,7 +11,7 @@ from vdsim_ros.formats.terrain.heightmap import HIGHEST, read_heightmap
 from vdsim_ros.formats.terrain.projection import FOOT, LOCAL
 from vdsim_ros.formats.terrain.raster import Heightmap
 from vdsim_ros.formats.terrain.resampling import with_holes_filled
-from vdsim_ros.physics.ground.heights import BORDER
+from vdsim_ros.physics.ground.spline import BORDER
 from vdsim_ros.physics.jit.records import Doubles, Floats
 from vdsim_ros.physics.params import GRID, TerrainParams
 from vdsim_ros.spec.scene.terrain import HeightmapFile

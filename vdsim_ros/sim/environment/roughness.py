@@ -8,7 +8,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from vdsim_ros.physics.ground.heights import BORDER
+from vdsim_ros.physics.ground.spline import BORDER
 from vdsim_ros.physics.jit.records import Floats
 from vdsim_ros.physics.params import RoughnessParams
 

@@ -60,7 +60,7 @@ def existing_file(reference: Source) -> Path:
 
 
 def built_in(kind: str) -> dict[str, Path]:
-    """Return the files of the shipped scenes, maneuvers or tracks, by name."""
+    """Return the files of the shipped scenes, maneuvers, tracks or roads, by name."""
     return {path.stem: path for path in sorted((share_folder() / "config" / f"{kind}s").iterdir())}
 
 
@@ -81,7 +81,7 @@ def pack_files(folder: Path) -> list[Path]:
 
 
 def file_or_built_in(reference: Source, kind: str) -> Path:
-    """Return the file of a scene, maneuver or track.
+    """Return the file of a scene, maneuver, track or road.
 
     A built-in name comes first, then a path, then the name of a saved scene.
     """

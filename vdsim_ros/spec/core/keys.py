@@ -34,6 +34,11 @@ def ros_name(name: str) -> str:
     return name
 
 
+def switched(value: Any) -> Any:
+    """Read `true` as a group with its defaults, and `false` as no group."""
+    return ({} if value else None) if isinstance(value, bool) else value
+
+
 Switch = Annotated[bool, BeforeValidator(lambda value: SWITCHES.get(str(value).lower(), value))]
 RosName = Annotated[str, AfterValidator(ros_name)]
 Pair = Annotated[list[float], Field(min_length=2, max_length=2)]

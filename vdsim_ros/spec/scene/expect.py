@@ -10,6 +10,11 @@ from vdsim_ros.spec.core.keys import KeyProblem, Model, key, validate
 from vdsim_ros.spec.core.source import Source
 
 OVER_SIGNALS = ("always", "eventually", "finally", "rms")
+SAFETY_SIGNALS = (
+    *("gap", "ttc", "headway", "clearance", "jerk"),
+    *("min_gap", "min_ttc", "min_clearance", "impact_speed"),
+)
+"""An expectation on one of these signals switches them on."""
 KINDS = (*OVER_SIGNALS, "reach", "laps", "halts")
 
 
@@ -100,6 +105,11 @@ class Expectation:
     start: float
     until: float | None
     written: Source
+
+    @property
+    def needs_safety_signals(self) -> bool:
+        """Whether it names one of the `SAFETY_SIGNALS`."""
+        return self.kind in OVER_SIGNALS and any(name in SAFETY_SIGNALS for name in self.demand)
 
     def plain(self) -> dict[str, Any]:
         """Return the expectation as an entry of a scene's `expect`."""

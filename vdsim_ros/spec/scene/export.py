@@ -12,6 +12,8 @@ from vdsim_ros.spec.catalog.tir_values import values_of
 from vdsim_ros.spec.core.keys import Model
 from vdsim_ros.spec.core.yaml_text import dump_yaml
 from vdsim_ros.spec.scene.keys import VERSION, Scene, VehicleSpec
+from vdsim_ros.spec.scene.road import RoadKeys
+from vdsim_ros.spec.scene.terrain import RoadSurface
 from vdsim_ros.spec.vehicle.parts import Parts
 from vdsim_ros.spec.vehicle.tire import TireKeys
 
@@ -73,6 +75,7 @@ def entry_of(vehicle: VehicleSpec, file: Callable[[Path], str] = str) -> dict[st
             "autostart": vehicle.autostart,
             "start": vehicle.start.model_dump(exclude_defaults=True),
             "track": vehicle.track and file(vehicle.track),
+            "route": [each.model_dump(exclude_none=True) for each in vehicle.route] or None,
             "driver": vehicle.driver and vehicle.driver.model_dump(exclude_defaults=True),
             **vehicle.rig.model_dump(exclude_defaults=True),
             "sensors": [each.model_dump(exclude_defaults=True) for each in vehicle.sensors] or None,
@@ -134,6 +137,12 @@ def export_scene(scene: Scene, path: Path) -> list[str]:
     return new
 
 
+def _road_keys(road: RoadKeys | None, copied: Callable[[Path], str]) -> dict[str, Any] | None:
+    if road is None:
+        return None
+    return road.model_dump(exclude_none=True) | {"file": copied(Path(road.file))}
+
+
 def document_of(
     scene: Scene, copied: Callable[[Path], str], write: Callable[[str, str], str | None]
 ) -> dict[str, Any]:
@@ -145,6 +154,10 @@ def document_of(
     terrain = scene.terrain.model_dump(exclude_none=True)
     if "file" in terrain:
         terrain["file"] = copied(Path(terrain["file"]))
+    road = _road_keys(scene.road, copied)
+    if isinstance(scene.terrain, RoadSurface):
+        own = None if scene.terrain.road == scene.road else _road_keys(scene.terrain.road, copied)
+        terrain = _without_empty(terrain | {"road": own})
     obstacles = scene.obstacles
     occupancy = None
     if obstacles.map:
@@ -158,8 +171,12 @@ def document_of(
         "description": scene.description,
         **scene.clock.model_dump(),
         "seed": scene.seed,
+        "road": road,
         "terrain": terrain,
         "fleet": [entry_of(each, copied) for each in scene.fleet],
+        "actors": [each.plain(each.file and copied(each.file)) for each in scene.actors] or None,
+        "events": [each.written.plain() for each in scene.events] or None,
+        "safety_signals": scene.safety_signals or None,
         "clock": "wall" if scene.wall_clock else None,
         "lockstep": lockstep and lockstep.model_dump(exclude_none=True),
         "map": occupancy,

@@ -1,19 +1,23 @@
 """The keys of a scene, and a scene with every name in it resolved."""
 
 import math
-import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, field_validator
+from pydantic import BeforeValidator
 
-from vdsim_ros.spec.core.keys import Model, Switch, key
-from vdsim_ros.spec.scene.driver import Driver
+from vdsim_ros.spec.core.keys import Model, Switch, key, switched
+from vdsim_ros.spec.scene.actors import MOST_ACTORS, ActorSpec
+from vdsim_ros.spec.scene.driver import AUTO, Driver
+from vdsim_ros.spec.scene.events import MOST_EVENTS, EventSpec
 from vdsim_ros.spec.scene.expect import Expectation
 from vdsim_ros.spec.scene.obstacles import Obstacle, ObstaclesSpec, Origin
+from vdsim_ros.spec.scene.road import RoadKeys, Route, Waypoint, route_key
 from vdsim_ros.spec.scene.sensors import Sensor
 from vdsim_ros.spec.scene.stack import Lockstep, Rig
+from vdsim_ros.spec.scene.start import EntityName
+from vdsim_ros.spec.scene.start import Start as Start
 from vdsim_ros.spec.scene.terrain import SurfaceKeys
 from vdsim_ros.spec.vehicle.levels import Level
 from vdsim_ros.spec.vehicle.parts import Parts
@@ -27,39 +31,10 @@ millimetre away from a straight line.
 """
 
 
-class Start(Model):
-    """Where `base_link` starts. By default that is the track's first point, or else the origin."""
-
-    x: float | None = key("The x of `base_link` in the map.", "m", None, ge=-1e8, le=1e8)
-    y: float | None = key("The y of `base_link` in the map.", "m", None, ge=-1e8, le=1e8)
-    z: float | None = key(
-        "On a mesh, the vehicle starts on the highest storey below this height.",
-        "m",
-        None,
-        ge=-1e6,
-        le=1e6,
-    )
-    yaw: float | None = key("The heading, anticlockwise from +x.", "rad", None, ge=-1e3, le=1e3)
-    speed: float | None = key(
-        "The signed speed; if left out, the driver's `start_speed`, or at rest.",
-        "m/s",
-        None,
-        ge=-200,
-        le=200,
-    )
-    along: float = key(
-        "The distance along the track at which to start, instead of x and y.",
-        "m",
-        0.0,
-        ge=-1e8,
-        le=1e8,
-    )
-
-
 class FleetEntry(Rig):
     """The keys of one vehicle in a scene's `fleet`."""
 
-    name: str = key("The vehicle's name, which is also its ROS namespace, TF prefix and CSV file.")
+    name: EntityName = key("The vehicle's name, which is also its ROS namespace, TF prefix and CSV file.")
     blueprint: Any = key("The vehicle's blueprint: an id, a file, or its keys written in place.")
     level: Level | None = key(
         "The dynamics level, K or L1 to L5 (or Ld0 and so on); the blueprint's if left out.",
@@ -76,6 +51,9 @@ class FleetEntry(Rig):
     track: Any = key(
         "The line to follow or to measure laps by: a built-in track's name or a CSV file.", "", None
     )
+    route: Route | None = route_key(
+        "The roads or lanelets to pass, in order. They give the line to follow, instead of a track."
+    )
     driver: Any = key(
         "A scripted driver: a maneuver's name, a file or its keys. If left out, topics drive the "
         "vehicle.",
@@ -86,19 +64,6 @@ class FleetEntry(Rig):
     sensors: list[dict[str, Any]] = key(
         "The vehicle's sensors, each with a `type`.", "", [], max_length=100
     )
-
-    @field_validator("name")
-    @classmethod
-    def _legal_name(cls, name: str) -> str:
-        if name == "world":
-            raise ValueError("'world' is the name of the world node; choose another")
-        if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]{0,99}", name):
-            legal = re.sub(r"^(?=\d|$)", "car_", re.sub(r"[^A-Za-z0-9_]+", "_", name))[:100]
-            raise ValueError(
-                "expected a ROS name: up to 100 letters, digits and _, with no digit first; "
-                f"did you mean {legal!r}?"
-            )
-        return name
 
 
 class Clock(Model):
@@ -130,23 +95,30 @@ class Clock(Model):
         return (ticks + 1) / self.rate if unseen > LONGEST_LEG else seconds
 
 
-def _switched(value: Any) -> Any:
-    """Read `true` as a group with its defaults, and `false` as no group."""
-    return ({} if value else None) if isinstance(value, bool) else value
-
-
 class SceneFile(Clock):
     """The keys at the top of a scene's file."""
 
     version: Any = key("The version of the file format.", "", VERSION)
     description: str = key("What the scene is for.", "", "")
     seed: int = key("The seed of the terrain's roughness and the sensors' noise.", "", 0, ge=0)
-    terrain: dict[str, Any] = key("The ground; flat if left out.", "", {})
+    road: Any = key("The road map: a built-in road's name, a file, or its keys.", "", None)
+    terrain: dict[str, Any] = key("The ground. Without a `type` it is the road, or flat.", "", {})
     fleet: list[FleetEntry] = key("The vehicles.", min_length=1, max_length=10_000)
+    actors: list[dict[str, Any]] = key(
+        "The road users and objects that move by rule.", "", [], max_length=MOST_ACTORS
+    )
+    events: list[dict[str, Any]] = key(
+        "What happens during the run, and when.", "", [], max_length=MOST_EVENTS
+    )
+    safety_signals: Switch = key(
+        "Whether vehicles report `gap` and its kin even without a road, actors or events.",
+        "",
+        False,
+    )
     clock: Literal["sim", "wall"] = key(
         "The clock of the messages' stamps. With `wall`, no /clock is published.", "", "sim"
     )
-    lockstep: Annotated[Lockstep | None, BeforeValidator(_switched)] = key(
+    lockstep: Annotated[Lockstep | None, BeforeValidator(switched)] = key(
         "The settings for waiting for the controllers after each period; `true` takes the "
         "defaults.",
         "",
@@ -192,6 +164,20 @@ class VehicleSpec:
     sensors: tuple[Sensor, ...]
     where: str
     """The file and line of the vehicle's fleet entry."""
+    route: tuple[Waypoint, ...] = ()
+    places: dict[str, str] = field(default_factory=dict, compare=False)
+    """The file and line of the entry's `start` and `route`, by those keys."""
+
+    @property
+    def follows_lanes(self) -> bool:
+        """Tell whether the vehicle's line is made of the road's lanes, and not read from a track."""
+        drives = self.driver is not None and AUTO in (self.driver.steer, self.driver.speed)
+        return not self.track and (drives or bool(self.route) or self.start.map_id is not None)
+
+    @property
+    def has_line(self) -> bool:
+        """Tell whether the vehicle has a line to follow, and so the signals of a track."""
+        return bool(self.track) or self.follows_lanes
 
     @property
     def on_fmu(self) -> bool:
@@ -233,6 +219,11 @@ class Scene:
     """Warnings to show once, such as that an override has no effect."""
     idle_lockstep: Lockstep | None = None
     """Lockstep settings that are switched off, kept for when lockstep is asked for."""
+    road: RoadKeys | None = None
+    actors: tuple[ActorSpec, ...] = ()
+    events: tuple[EventSpec, ...] = ()
+    safety_signals: bool = False
+    """Whether vehicles have the safety signals, for any of the reasons that switch them on."""
 
     @property
     def batch_duration(self) -> float | None:

@@ -7,7 +7,9 @@ from typing import Any
 from vdsim_ros.errors import InputError, unknown
 from vdsim_ros.spec.core.source import Source, from_python
 from vdsim_ros.spec.core.yaml_text import parse_yaml
+from vdsim_ros.spec.scene.actors import ActorEntry
 from vdsim_ros.spec.scene.driver import open_driver
+from vdsim_ros.spec.scene.events import EventEntry
 from vdsim_ros.spec.scene.keys import FleetEntry, SceneFile
 from vdsim_ros.spec.vehicle.parts import PART_TYPES, SLOTS, part_type
 
@@ -22,7 +24,10 @@ class Options:
     level: str | None = None
     lugre: bool | None = None
     settings: Mapping[str, Any] = field(default_factory=dict)
-    """Values by scene key (`terrain.mu`), part key (`chassis.mass`) or vehicle (`ego.start.x`)."""
+    """Values by scene key (`terrain.mu`), part key (`chassis.mass`) or name (`ego.start.x`).
+
+    The name is that of a vehicle, an actor or an event.
+    """
     lockstep: bool | None = None
 
 
@@ -111,6 +116,11 @@ def _addressed(scene: Source, keys: list[str], value: Source) -> tuple[list[int]
         return [names.index(keys[0])], keys[1:]
     if keys[0] in SceneFile.model_fields:
         return None, keys
+    for group, model in (("actors", ActorEntry), ("events", EventEntry)):
+        entries = scene[group].content if isinstance(scene[group].content, list) else []
+        for index, entry in enumerate(entries):
+            if entry["name"].content == keys[0] and len(keys) > 1 and keys[1] in model.model_fields:
+                return None, [group, str(index), *keys[1:]]
     if keys[0] in vehicle_keys:
         return list(range(len(names))), keys
     if keys[0] in names:

@@ -11,7 +11,10 @@ from vdsim_ros.spec.catalog.index import Catalog, existing_file, file_or_built_i
 from vdsim_ros.spec.core.keys import all_keys, note, validate, validate_typed
 from vdsim_ros.spec.core.source import Source, describe, from_python
 from vdsim_ros.spec.core.yaml_text import read_yaml
+from vdsim_ros.spec.scene.actors import ActorSpec, load_actor
 from vdsim_ros.spec.scene.driver import AUTO, Driver, open_driver
+from vdsim_ros.spec.scene.events import load_events
+from vdsim_ros.spec.scene.road import RoadKeys, load_road
 from vdsim_ros.spec.scene.expect import load_expectations
 from vdsim_ros.spec.scene.keys import VERSION, Clock, FleetEntry, Scene, SceneFile, VehicleSpec
 from vdsim_ros.spec.scene.obstacles import ObstaclesSpec, load_map
@@ -46,7 +49,11 @@ def load_scene(
     source.check_version("scene", VERSION)
     source, overrides = apply_options(source, options or Options())
     header = validate(SceneFile, source)
-    terrain = load_terrain(source["terrain"], header.seed)
+    has_origin = bool(header.origin.model_fields_set & {"lat", "lon"})
+    road = None
+    if header.road is not None:
+        road = load_road(source["road"], header.origin if has_origin else None)
+    terrain = load_terrain(source["terrain"], header.seed, road)
     catalog = catalog or Catalog()
     fleet: dict[str, VehicleSpec] = {}
     notes: list[str] = []
@@ -56,7 +63,7 @@ def load_scene(
         if entry.name in fleet:
             written["name"].fail(f"{entry.name!r} is already the name of {fleet[entry.name].where}")
         changes = [written["overrides"], *overrides.get(index, [])]
-        fleet[entry.name] = vehicle = _vehicle(catalog, entry, written, changes)
+        fleet[entry.name] = vehicle = _vehicle(catalog, entry, written, changes, road)
         _check_fit(vehicle, written, terrain)
         notes += _idle_driver_keys(vehicle)
         if vehicle.level == "L4" and not (
@@ -75,6 +82,9 @@ def load_scene(
             f"expected a whole number of ticks of {1 / header.rate:g} s; change it, or `rate`"
         )
     expect = [load_expectations(each, list(fleet)) for each in source["expect"].content or []]
+    actors = _actors(source["actors"], fleet)
+    events = load_events(source["events"], list(fleet), [actor.name for actor in actors])
+    asks_for_safety = any(each.needs_safety_signals for group in expect for each in group)
     obstacles = ObstaclesSpec(
         load_map(source["map"]) if header.map else None,
         existing_file(source["cones"]).absolute() if header.cones else None,
@@ -97,12 +107,30 @@ def load_scene(
         gui=header.gui,
         idle_lockstep=None if lockstep else header.lockstep,
         notes=tuple(dict.fromkeys(notes)),
+        road=road,
+        actors=actors,
+        events=events,
+        safety_signals=bool(header.safety_signals or road or actors or events or asks_for_safety),
     )
 
 
-def load_vehicle(written: Source, terrain: SurfaceKeys) -> VehicleSpec:
-    """Check and resolve a single fleet entry, to add it to a scene that is running."""
-    vehicle = _vehicle(Catalog(), validate(FleetEntry, written), written, [written["overrides"]])
+def _actors(written: Source, fleet: dict[str, VehicleSpec]) -> tuple[ActorSpec, ...]:
+    """Check a scene's `actors`, whose names must differ from each other and from the vehicles'."""
+    actors = tuple(map(load_actor, written.content or []))
+    places = {name: vehicle.where for name, vehicle in fleet.items()}
+    for actor in actors:
+        if actor.name in places:
+            actor.written["name"].fail(f"{actor.name!r} is already the name of {places[actor.name]}")
+        places[actor.name] = actor.written.where
+    if actors and "actors" in fleet:
+        written.fail("their log is actors.csv, so give the vehicle `actors` another name")
+    return actors
+
+
+def load_vehicle(written: Source, terrain: SurfaceKeys, road: RoadKeys | None = None) -> VehicleSpec:
+    """Check and resolve a single fleet entry, to add it to a running scene with this `road`."""
+    entry = validate(FleetEntry, written)
+    vehicle = _vehicle(Catalog(), entry, written, [written["overrides"]], road)
     _check_fit(vehicle, written, terrain)
     return vehicle
 
@@ -121,7 +149,7 @@ def _check_fit(vehicle: VehicleSpec, written: Source, terrain: SurfaceKeys) -> N
 
 
 def _vehicle(
-    catalog: Catalog, entry: FleetEntry, written: Source, overrides: list[Source]
+    catalog: Catalog, entry: FleetEntry, written: Source, overrides: list[Source], road: RoadKeys | None
 ) -> VehicleSpec:
     assembly = load_blueprint(catalog, written["blueprint"])
     assembly.swap(catalog, written["parts"])
@@ -130,6 +158,10 @@ def _vehicle(
     track = None if entry.track is None else file_or_built_in(written["track"], "track")
     if entry.start.along and (track is None or (entry.start.x, entry.start.y) != (None, None)):
         written["start"]["along"].fail("expected a `track` on this vehicle, and no x or y")
+    if entry.route and (track or not road):
+        written["route"].fail("expected a `road` in the scene, and no `track` on this vehicle")
+    if entry.start.map_id is not None and not road:
+        written["start"].fail("expected a `road` in the scene, since this names a lane")
     return VehicleSpec(
         name=entry.name,
         blueprint=assembly.id,
@@ -138,7 +170,7 @@ def _vehicle(
         part_ids={slot: part.id for slot, part in assembly.parts.items()},
         start=entry.start,
         track=track and track.absolute(),
-        driver=None if entry.driver is None else _driver(written["driver"], track is not None),
+        driver=None if entry.driver is None else _driver(written["driver"], bool(track or road)),
         autostart=entry.autostart,
         rig=Rig.model_construct(**{name: getattr(entry, name) for name in Rig.model_fields}),
         sensors=tuple(
@@ -146,13 +178,15 @@ def _vehicle(
             for each in written["sensors"].content or []
         ),
         where=written.where,
+        route=tuple(entry.route or ()),
+        places={name: written[name].where for name in ("start", "route")},
     )
 
 
 def _driver(written: Source, has_track: bool) -> Driver:
     driver = validate(Driver, open_driver(written))
     if AUTO in (driver.steer, driver.speed) and not has_track:
-        written.fail("`auto` needs a `track` on this vehicle")
+        written.fail("`auto` needs a `track` on this vehicle, or a `road` in the scene")
     return driver
 
 

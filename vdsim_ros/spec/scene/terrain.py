@@ -1,7 +1,7 @@
 """The keys of each type of terrain."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, model_validator
 
@@ -13,6 +13,7 @@ from vdsim_ros.formats.terrain.heightmap import (
 from vdsim_ros.spec.catalog.index import existing_file
 from vdsim_ros.spec.core.keys import KeyProblem, Model, Pair, RosName, Switch, key, validate_typed
 from vdsim_ros.spec.core.source import Source
+from vdsim_ros.spec.scene.road import RoadKeys, load_road
 
 _UPPER_CASE = BeforeValidator(lambda value: value.upper() if isinstance(value, str) else value)
 
@@ -158,6 +159,20 @@ class HeightmapFile(FromFile):
     z_offset: float = key("A height that is added after scaling.", "m", 0.0, ge=-1e6, le=1e6)
 
 
+def _file_alone(road: Any) -> Any:
+    return {"file": road} if isinstance(road, str) else road
+
+
+class RoadSurface(SurfaceKeys):
+    """The surface of a road map, with a verge beside it."""
+
+    type: Literal["road"] = key("The lanes of a road map, and the land around them.", "", "road")
+    road: Annotated[RoadKeys | None, BeforeValidator(_file_alone)] = key(
+        "The road map; the scene's if left out.", "", None
+    )
+    verge_mu: float = key("A factor on `mu` beside the lanes.", "", 0.5, ge=0, le=10)
+
+
 class Service(SurfaceKeys):
     """A terrain that is fetched from a ROS service."""
 
@@ -186,6 +201,7 @@ TERRAIN_TYPES: dict[str, type[SurfaceKeys]] = {
     "mesh": MeshFile,
     "crg": CrgFile,
     "service": Service,
+    "road": RoadSurface,
 }
 
 
@@ -202,11 +218,17 @@ def _with_projection(terrain: HeightmapFile, source: Source) -> HeightmapFile:
     return terrain
 
 
-def load_terrain(source: Source, seed: int = 0) -> SurfaceKeys:
-    """Check a scene's `terrain`, and give its file a full path. `seed` is the scene's."""
+def load_terrain(source: Source, seed: int = 0, road: RoadKeys | None = None) -> SurfaceKeys:
+    """Check a scene's `terrain`, and give its file a full path. The others are the scene's keys."""
+    if road and source["type"].content is None:
+        source = source.with_value(["type"], source["type"].holding("road"))
     terrain = validate_typed(TERRAIN_TYPES, source, "terrain")
     if terrain.roughness and terrain.seed is None:
         terrain = terrain.model_copy(update={"seed": seed})
+    if isinstance(terrain, RoadSurface):
+        if not (road := load_road(source["road"]) if terrain.road else road):
+            source["type"].fail("expected a `road` in the scene")
+        terrain = terrain.model_copy(update={"road": road})
     if isinstance(terrain, FromFile):
         path = existing_file(source["file"]).absolute()
         terrain = terrain.model_copy(update={"file": str(path)})

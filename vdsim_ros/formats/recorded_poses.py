@@ -1,0 +1,83 @@
+"""A CSV file of an actor's poses over time."""
+
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vdsim_ros.errors import InputError, unknown
+from vdsim_ros.formats.table import CsvTable, read_table
+
+_TIMES = {"t": 1.0, "time": 1.0, "t_s": 1.0, "time_s": 1.0, "t_ms": 1e-3, "time_ms": 1e-3}
+_YAWS = {f"{name}{unit}": 1.0 for name in ("yaw", "heading") for unit in ("", "_rad")}
+_YAWS |= {"yaw_deg": np.pi / 180, "heading_deg": np.pi / 180}
+_FASTEST = 200.0  # m/s
+_STILL = 1e-3  # m; a shorter move between two rows gives no direction
+
+
+def _column(table: CsvTable, scales: dict[str, float]) -> NDArray[np.float64] | None:
+    """Return the first column that has one of these names, times that name's scale."""
+    name = next((name for name in scales if name in table.names), None)
+    return None if name is None else table.column(table.names.index(name)) * scales[name]
+
+
+def _rows_of(table: CsvTable, entity: str) -> CsvTable:
+    """Return the rows of one entity, if the table has several."""
+    if "entity" not in table.names:
+        return table
+    index = table.names.index("entity")
+    names = [cells[index] if index < len(cells) else "" for _, cells in table.rows]
+    if len(set(names)) == 1:
+        return table
+    if entity not in names:
+        raise InputError(f"{table.path}: {unknown('entity', entity, dict.fromkeys(names))}")
+    rows = [row for row, name in zip(table.rows, names, strict=True) if name == entity]
+    return CsvTable(table.path, table.names, rows)
+
+
+def _yaws_of_motion(x: NDArray[np.float64], y: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Return the direction of travel at each row. At rest it is that of the last or next move."""
+    dx, dy = np.gradient(x), np.gradient(y)
+    moving = np.flatnonzero(np.hypot(dx, dy) > _STILL)
+    if not len(moving):
+        return np.zeros(len(x))
+    latest = moving[np.maximum(np.searchsorted(moving, np.arange(len(x)), side="right") - 1, 0)]
+    return np.arctan2(dy[latest], dx[latest])
+
+
+def checked_poses(
+    columns: dict[str, NDArray[np.float64] | None], places: list[str]
+) -> NDArray[np.float64]:
+    """Return rows of t, x, y, z and an unwrapped yaw, from columns of which z and yaw may be None.
+
+    A missing z becomes NaN. `places` names each row for messages.
+    """
+    t, x, y = (np.asarray(columns[name]) for name in "txy")
+    if len(t) < 2:
+        raise InputError(f"{places[0]}: expected at least two poses")
+    if len(late := np.flatnonzero(np.diff(t) <= 0)):
+        raise InputError(f"{places[late[0] + 1]}: t: expected more than {t[late[0]]:g}")
+    if t[0] > 1e6:
+        raise InputError(f"{places[0]}: t: expected seconds since the start, got {t[0]:g}")
+    if len(far := np.flatnonzero(np.maximum(np.abs(x), np.abs(y)) > 1e8)):
+        raise InputError(f"{places[far[0]]}: expected an x and a y within 100,000 km")
+    if len(fast := np.flatnonzero(np.hypot(np.diff(x), np.diff(y)) > _FASTEST * np.diff(t))):
+        raise InputError(f"{places[fast[0] + 1]}: it would move faster than {_FASTEST:g} m/s")
+    yaw = _yaws_of_motion(x, y) if columns["yaw"] is None else columns["yaw"]
+    jumps = np.abs(np.diff(yaw))
+    if np.abs(yaw).max() > 2 * np.pi + 0.1 and (jumps.max() > 7 or abs(yaw[0]) > 7):
+        row = int(np.argmax(np.abs(yaw) > 2 * np.pi))
+        raise InputError(f"{places[row]}: yaw: expected radians; name the column yaw_deg")
+    z = np.full(len(t), np.nan) if columns["z"] is None else columns["z"]
+    return np.column_stack([t, x, y, z, np.unwrap(yaw)])
+
+
+def read_poses(path: Path, entity: str) -> NDArray[np.float64]:
+    """Return a file's `checked_poses`. If it has several entities, they are those of this one."""
+    table = _rows_of(read_table(path), entity)
+    columns = {name: _column(table, {name: 1.0, f"{name}_m": 1.0}) for name in "xyz"}
+    columns |= {"t": _column(table, _TIMES), "yaw": _column(table, _YAWS)}
+    if any(columns[name] is None for name in "txy"):
+        found = ", ".join(table.names) or "no header"
+        raise InputError(f"{path}: expected the columns t, x and y; found {found}")
+    return checked_poses(columns, [f"{path}:{line}" for line, _ in table.rows])
