@@ -184,7 +184,7 @@ class Recorder(TickIO):
             self.observe()
             for car in world.active:
                 rows.setdefault(car.name, []).append(car.row().copy())
-            done = world.ticks >= last or world.ended
+            done = world.ticks >= last or world.over
             if done or world.ticks % piece == 0:
                 yield {name: np.array(each) for name, each in rows.items()}
                 rows = {}

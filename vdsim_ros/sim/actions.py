@@ -1,18 +1,20 @@
 """Everything that can act on a run from outside.
 
 The same actions at the same ticks give the same run.
-Each kind of action is a class here, and `ACTION_TYPES` lists them. `World.apply` carries an action
+Each kind of action is a class here or in `scenario/event_actions.py`, and `ACTION_TYPES` lists them. `World.apply` carries an action
 out and passes it to the world's listeners, which is how bags and other processes learn of it.
 """
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from vdsim_ros.errors import InputError
+from vdsim_ros.sim.action import Action as Action
+from vdsim_ros.sim.scenario.event_actions import EVENT_ACTIONS
 from vdsim_ros.sim.vehicle.car import Car
 from vdsim_ros.sim.vehicle.commands import COMMANDS, give
 from vdsim_ros.spec.core.keys import validate
@@ -22,25 +24,6 @@ from vdsim_ros.spec.scene.resolve import load_vehicle
 
 if TYPE_CHECKING:
     from vdsim_ros.sim.world import World
-
-
-class Action(NamedTuple):
-    """An action as plain data, which is how it goes into bags and to other processes as JSON.
-
-    Code makes actions with the subclasses, and `typed` turns plain data into one of those.
-    """
-
-    kind: str
-    vehicle: str = ""
-    values: Any = None
-
-    def apply_to(self, world: World) -> str | None:
-        """Change the world. Return what was wrong with a command's values; other faults raise."""
-        raise InputError(f"unknown action {self.kind!r}")
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Copy and pickle by the three fields, since each subclass has a constructor of its own."""
-        return type(self)._make, (tuple(self),)
 
 
 class GiveCommand(Action):
@@ -77,7 +60,8 @@ class Spawn(Action):
         return super().__new__(cls, "spawn", vehicle, entry)
 
     def apply_to(self, world: World) -> None:
-        spec = load_vehicle(from_python(self.values, Source(None, self.kind)), world.terrain.spec)
+        written = from_python(self.values, Source(None, self.kind))
+        spec = load_vehicle(written, world.terrain.spec, world.scene.road)
         world.install(Car(spec, world.environment))
 
 
@@ -107,7 +91,7 @@ class SetActive(Action):
 
 
 class Reset(Action):
-    """Set the time to 0, put every vehicle back at its start, or do both. Commands are dropped."""
+    """Set the time to 0, put everything back at its start, or do both. Commands are dropped."""
 
     def __new__(cls, time: bool, state: bool) -> Reset:
         return super().__new__(cls, "reset", "", {"time": time, "state": state})
@@ -120,11 +104,13 @@ class Reset(Action):
                 car.forget_commands()
                 car.set_time(world.ticks)
             return
+        world.scenario_mu = 1.0
         with world.keeping_halts(world.cars):
             for car in world.cars.values():
-                car.reset(world.ticks, world.mu_scale)
+                car.reset(world.ticks, world.friction_factor)
         world.ended = None
         world.fleet_changed()
+        world.scenario.restart()
 
 
 class ScaleFriction(Action):
@@ -136,7 +122,7 @@ class ScaleFriction(Action):
     def apply_to(self, world: World) -> None:
         world.mu_scale = checked_friction(self.values, self.kind)
         for car in world.cars.values():
-            car.scale_friction(world.mu_scale)
+            car.scale_friction(world.friction_factor)
 
 
 ACTION_TYPES: dict[str, type[Action]] = {
@@ -148,6 +134,7 @@ ACTION_TYPES: dict[str, type[Action]] = {
     "deactivate": SetActive,
     "reset": Reset,
     "mu_scale": ScaleFriction,
+    **EVENT_ACTIONS,
 }
 """Each kind's class, by the word that stands for it in a bag."""
 

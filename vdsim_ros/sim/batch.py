@@ -17,6 +17,7 @@ from vdsim_ros.sim.sensors.model import SensorModel
 from vdsim_ros.sim.simulation import Simulation
 from vdsim_ros.sim.vehicle.car import Car
 from vdsim_ros.sim.vehicle.commands import bounds, give
+from vdsim_ros.sim.vehicle.lane_start import in_map
 from vdsim_ros.sim.vehicle.signals import EVERY_SIGNAL, offset_of
 from vdsim_ros.sim.world import World
 from vdsim_ros.spec.core.keys import validate
@@ -62,6 +63,11 @@ class Batch:
         settings: Mapping[str, Any] | None = None,
     ) -> None:
         resolved = load_scene(scene, Options(None, level, lugre, settings or {}))
+        if resolved.actors or resolved.events:
+            raise InputError(
+                f"{resolved.name}: a Batch has no actors or events, since its vehicles ignore each "
+                "other; take them out with settings={'actors': [], 'events': []}"
+            )
         self._world: World = Simulation(replace(resolved, traffic=False), threads=threads)
         self._world.can_end = False
         models = list(self._world.cars.values())
@@ -152,6 +158,8 @@ class Batch:
         except InputError:
             self._states[chosen] = before
             raise
+        if start:
+            self._world.observe_traffic()
         return self.observe()
 
     def copy_from(self, sim: Simulation, name: str, which: ArrayLike | None = None) -> Doubles:
@@ -168,6 +176,7 @@ class Batch:
             first.memory[:] = source.memory
             self._prepare_commands(first)
             self._states[chosen] = self._states[chosen[0]]
+            self._world.observe_traffic()
         return self.observe()
 
     def sense(self, topic: str) -> Doubles:
@@ -241,8 +250,13 @@ class Batch:
         keys = car.spec.start.model_dump(exclude_defaults=True) | {"speed": car.spec.start_speed}
         if "along" in changes and (car.track is None or changes.keys() & {"x", "y"}):
             raise InputError("reset: along: expected a `track` on this vehicle, and no x or y")
+        on_lane = dict.fromkeys(("road", "lane", "lanelet", "s", "offset"))
         if "along" in changes:
-            keys |= {"x": None, "y": None, "yaw": None}
+            keys |= {"x": None, "y": None, "yaw": None} | on_lane
+        elif changes.keys() & {"x", "y"} and car.spec.start.map_id is not None:
+            keys = in_map(car.spec.start, car.environment, False).model_dump() | on_lane | {"speed": keys["speed"]}
+        elif changes.keys() & on_lane.keys():
+            keys |= dict.fromkeys("xyz")
         written = from_python(keys, Source(None, "reset"))
         return validate(Start, written.merged(written.holding(changes)))
 
@@ -291,7 +305,7 @@ def _checked_signals(given: Sequence[str] | None, cars: list[Car]) -> tuple[str,
     common = tuple(names[0] for names in places if len(set(names)) == 1)
     names = common if given is None else _names(given, "signal", EVERY_SIGNAL)
     for name in (name for name in names if name not in common):
-        raise InputError(f"the signal {name} needs a `track`, or that tire effect, alike on all")
+        raise InputError(f"the signal {name} needs a `track`, a tire effect or `safety_signals`, alike on all")
     return names
 
 

@@ -1,5 +1,6 @@
 """Finding and reporting what vehicles hit. A collision exerts no force."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -44,10 +45,13 @@ class Hit:
     t: float
     x: float
     y: float
+    speed: float | None = None
+    """The speed in m/s relative to what it hit. It is known in a scene with safety signals."""
 
     @property
     def text(self) -> str:
-        return f"hit {self.what} at t = {self.t:g} s, at ({self.x:.2f}, {self.y:.2f})"
+        impact = "" if self.speed is None else f", with an impact speed of {self.speed:.2f} m/s"
+        return f"hit {self.what} at t = {self.t:g} s, at ({self.x:.2f}, {self.y:.2f}){impact}"
 
 
 class Hits(list[Hit]):
@@ -87,11 +91,12 @@ class Collisions:
 
     A tick is divided into `legs_per_tick` legs, and each is searched as a steady motion. With
     `always`, that is done even where there is nothing to hit but the ground. A trail is the `Leg`
-    records of one vehicle.
+    records of one vehicle. `with_traffic` says that the traffic's own search adds the actors.
     """
 
     def __init__(
-        self, cars: list[Car], environment: Environment, hits: Hits, always: bool = False
+        self, cars: list[Car], environment: Environment, hits: Hits, always: bool = False,
+        with_traffic: bool = False,
     ) -> None:
         self.cars, self._obstacles, self._hits = cars, environment.obstacles, hits
         self.bodies = bodies_of(cars)
@@ -113,6 +118,7 @@ class Collisions:
             bool(self._among_obstacles or (always and cars))
             or self._between_vehicles
             or self.may_react
+            or with_traffic
         )
         """Whether there is anything to search for."""
         self.need_every_tick = self.possible
@@ -154,8 +160,18 @@ class Collisions:
         legs = np.flatnonzero(self._reacting(trails, found).any(axis=0))
         return int(legs[0]) if len(legs) else None
 
-    def note(self, trails: Doubles, found: Found) -> list[tuple[Car, Hit]]:
-        """Add the hits that begin in these legs to the list, and return those to react to."""
+    def note(
+        self, trails: Doubles, found: Found, impacts: Doubles | None = None, actors: Sequence[str] = ()
+    ) -> list[tuple[Car, Hit]]:
+        """Add the hits that begin in these legs to the list, and return those to react to.
+
+        `impacts` has the speed of each hit, and `actors` the names for the codes after the fleet's.
+        """
+
+        def hit(index: int, leg: int) -> Hit:
+            speed = None if impacts is None else float(impacts[index, leg])
+            return self._hit(index, found[index, leg, WHAT], trails[index, leg], speed, actors)
+
         hitting = found[..., WHAT] > 0
         self.collided |= _colliding(trails, found).any(axis=1)
         if not (hitting.any() or self._overlapping.any()):
@@ -163,11 +179,11 @@ class Collisions:
         before = np.column_stack([self._overlapping, hitting[:, :-1]])
         legs, vehicles = np.nonzero((hitting & (~before | (found[..., AFRESH] > 0))).T)
         for leg, index in zip(legs[:_MOST_KEPT].tolist(), vehicles.tolist(), strict=False):
-            self._hits.add(self._hit(index, found[index, leg, WHAT], trails[index, leg]))
+            self._hits.add(hit(index, leg))
         self._overlapping = hitting[:, -1]
         self._in_tick |= hitting[:, -self.legs_per_tick :].any(axis=1)
         return [
-            (self.cars[index], self._hit(index, found[index, -1, WHAT], trails[index, -1]))
+            (self.cars[index], hit(index, -1))
             for index, reacts in zip(
                 self._reactive, self._reacting(trails, found)[:, -1], strict=True
             )
@@ -184,7 +200,7 @@ class Collisions:
 
     def mark(self, logs: Doubles, found: Found) -> None:
         """Write the signals `collision` and `cones_hit` into logs that have a row for each tick."""
-        by_tick = found.reshape(len(logs), -1, self.legs_per_tick, found.shape[-1])
+        by_tick = found.reshape(*logs.shape[:2], self.legs_per_tick, found.shape[-1])
         logs[by_tick[..., WHAT].any(axis=2), _COLLISION] = 1.0
         if self._obstacles.cone_count:
             logs[..., _CONES_HIT] = by_tick[:, :, -1, CONES_HIT]
@@ -231,9 +247,12 @@ class Collisions:
         reacting: NDArray[np.bool_] = able & (found[self._reactive, :, WHAT] > 0)
         return reacting
 
-    def _hit(self, index: int, code: int, row: Doubles) -> Hit:
-        leg = Leg(row)
-        what = _OBSTACLE_NAMES[code] if code < VEHICLE else self.cars[code - VEHICLE].name
+    def _hit(self, index: int, code: int, row: Doubles, speed: float | None, actors: Sequence[str]) -> Hit:
+        leg, first_actor = Leg(row), VEHICLE + len(self.cars)
+        if code >= first_actor:
+            what = actors[code - first_actor]
+        else:
+            what = _OBSTACLE_NAMES[code] if code < VEHICLE else self.cars[code - VEHICLE].name
         if code == VEHICLE + index:
             what = "a step" if leg.halted == HIT_STEP else "the ground"
-        return Hit(self.cars[index].name, what, leg.t, leg.end.x, leg.end.y)
+        return Hit(self.cars[index].name, what, leg.t, leg.end.x, leg.end.y, speed)

@@ -1,6 +1,6 @@
 """The object table: everything that sensors can see and that vehicles can hit.
 
-Each cone, box and vehicle is a row of size, pose, velocity and class, with the columns that
+Each cone, box, vehicle and actor is a row of size, pose, velocity and class, with the columns that
 `physics/sensing/objects.py` names. Walls have no such row, and are kept as the occupancy map and as
 each track's edges.
 """
@@ -13,14 +13,14 @@ import numpy as np
 from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.physics.sensing import objects as columns
 from vdsim_ros.physics.sensing.ray_cast import SCAN, Fan
-from vdsim_ros.sim.environment.obstacles import VEHICLE_CLASS, Obstacles
+from vdsim_ros.sim.environment.obstacles import VEHICLE_CLASS, Obstacles, object_id
 from vdsim_ros.sim.vehicle.car import Car
 from vdsim_ros.sim.vehicle.signals import offset_of
 
 _SIZE, _POSE = slice(columns.MIDDLE, columns.X), slice(columns.X, columns.VX)
-_MOTION = slice(columns.X, columns.CLASS)
+_MOTION = [*range(columns.X, columns.CLASS), columns.Z]
 _MOTION_OUTPUTS = np.array(
-    [offset_of(f"body.{name}") for name in ("x", "y", "yaw", "vx", "vy", "yaw_rate")]
+    [offset_of(f"body.{name}") for name in ("x", "y", "yaw", "vx", "vy", "yaw_rate", "z")]
 )
 
 
@@ -37,6 +37,7 @@ def vehicle_rows(cars: Sequence[Car], bodies: Doubles) -> Doubles:
     if cars:
         rows[:, _SIZE] = bodies
         rows[:, _MOTION] = [car.outputs.take(_MOTION_OUTPUTS) for car in cars]
+        rows[:, columns.ID] = [object_id(car.name) for car in cars]
     return rows
 
 
@@ -57,7 +58,7 @@ class ObjectTable(NamedTuple):
     names: Sequence[str] = ()
     """The name of each row of `moving`."""
     moving: Doubles = np.zeros((0, columns.COLUMNS))
-    """The rows of the vehicles. There are none if the scene has `traffic: false`."""
+    """The rows of the vehicles, unless the scene has `traffic: false`, and then the actors'."""
 
     @classmethod
     def from_traffic(cls, obstacles: Obstacles, traffic: Traffic) -> "ObjectTable":
@@ -65,6 +66,7 @@ class ObjectTable(NamedTuple):
         moving = np.zeros((len(traffic.names), columns.COLUMNS))
         moving[:, _SIZE], moving[:, _POSE] = traffic.bodies, traffic.poses
         moving[:, columns.CLASS] = VEHICLE_CLASS
+        moving[:, columns.ID] = [object_id(name) for name in traffic.names]
         return cls(obstacles, traffic.names, moving)
 
     @property
@@ -73,7 +75,7 @@ class ObjectTable(NamedTuple):
         return Traffic(list(self.names), self.moving[:, _SIZE].copy(), self.moving[:, _POSE].copy())
 
     def seen_by(self, car: Car) -> Doubles:
-        """Return every row but the vehicle's own: the cones, the boxes and the other vehicles."""
+        """Return every row but the vehicle's own: the cones, the boxes, the other vehicles and the actors."""
         others = self.moving[[name != car.name for name in self.names]]
         return np.vstack([self.obstacles.rows, others])
 

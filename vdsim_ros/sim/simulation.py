@@ -24,6 +24,13 @@ from vdsim_ros.sim.actions import (
 from vdsim_ros.sim.collisions import Hit
 from vdsim_ros.sim.environment.environment import Environment
 from vdsim_ros.sim.environment.terrain import Terrain
+from vdsim_ros.sim.scenario.event_actions import SpawnActor, action_of
+from vdsim_ros.sim.scenario.scenario import SavedScenario
+from vdsim_ros.sim.traffic.actor_set import ALWAYS_REPORTED
+from vdsim_ros.spec.core.keys import validate
+from vdsim_ros.spec.core.source import Source, from_python
+from vdsim_ros.spec.scene.actors import load_actor
+from vdsim_ros.spec.scene.events import Do
 from vdsim_ros.sim.sensors.model import SensorModel
 from vdsim_ros.sim.vehicle.halts import Halt
 from vdsim_ros.sim.warning_throttle import WarningThrottle
@@ -50,6 +57,8 @@ class Snapshot:
     hits: tuple[Hit, ...] = ()
     ended: Hit | None = None
     past_halts: tuple[Halt, ...] = ()
+    scenario: SavedScenario | None = None
+    scenario_mu: float = 1.0
 
 
 class Simulation(World):
@@ -83,8 +92,16 @@ class Simulation(World):
         """The vehicles' names."""
         return list(self.cars)
 
+    @property
+    def fired(self) -> dict[str, tuple[float, ...]]:
+        """The times at which each event has fired, by its name."""
+        storyboard = self.scenario.storyboard
+        return {name: storyboard.progress.fired.get(name, ()) for name in storyboard.events}
+
     def reset(self) -> None:
-        """Return to the scene's own fleet at time 0, with no command in force."""
+        """Return to the scene's own fleet and actors at time 0, with no command in force."""
+        for name in self.actors.spawned:
+            self.delete(name)
         own = {spec.name: spec for spec in self.scene.fleet}
         for name in [name for name, car in self.cars.items() if car.spec != own.get(name)]:
             self.delete(name)
@@ -122,8 +139,21 @@ class Simulation(World):
                 _log.warning("%s: %s", name, problem)
 
     def teleport(self, name: str, x: float, y: float, yaw: float = 0.0, speed: float = 0.0) -> None:
-        """Put a vehicle on the ground there, with no command in force."""
-        self.apply(Teleport(name, {"x": x, "y": y, "yaw": yaw, "speed": speed}))
+        """Put a vehicle on the ground there, with no command in force, or put an actor there."""
+        start = {"x": x, "y": y, "yaw": yaw, "speed": speed}
+        if name in self.actors:
+            self.do(name, teleport=start)
+        else:
+            self.apply(Teleport(name, start))
+
+    def do(self, who: str | None = None, **keys: Any) -> None:
+        """Take an action now, given by the keys of an event's `do`."""
+        self.apply(action_of(validate(Do, from_python({"who": who, **keys}, Source(None, "do")))))
+
+    def spawn_actor(self, entry: Mapping[str, Any]) -> None:
+        """Add an actor, given as an entry of `actors`."""
+        spec = load_actor(from_python(entry, Source(None, "actor")))
+        self.apply(SpawnActor(spec.name, spec.plain()))
 
     def set_mu_scale(self, scale: float) -> None:
         """Scale all friction from now on."""
@@ -136,8 +166,11 @@ class Simulation(World):
         self.apply(Spawn(str(entry.get("name")), entry))
 
     def delete(self, name: str) -> None:
-        """Remove a vehicle."""
-        self.apply(Delete(name))
+        """Remove a vehicle or an actor."""
+        if name in self.actors:
+            self.do(name, delete=True)
+        else:
+            self.apply(Delete(name))
 
     def advance(self, seconds: float) -> None:
         """Move on by whole ticks; what is left of `seconds` counts toward the next call."""
@@ -155,7 +188,10 @@ class Simulation(World):
             }
 
     def state(self, name: str) -> dict[str, float]:
-        """Return the present value of every signal of a vehicle."""
+        """Return the present value of every signal of a vehicle or an actor."""
+        if name in self.actors:
+            row = self.actors.signals[self.actors.row(name)].tolist()
+            return {"t": self.time, **dict(zip(ALWAYS_REPORTED, row, strict=False))}
         car = self.car(name)
         return dict(zip(car.signals, car.row().tolist(), strict=True))
 
@@ -170,7 +206,8 @@ class Simulation(World):
             car.check_copyable()
         memories = {name: car.memory.copy() for name, car in self.cars.items()}
         rest = self._fingerprint(), self.mu_scale, tuple(self.hits), self.ended
-        return Snapshot(self.ticks, self._leftover, memories, *rest, tuple(self._past_halts))
+        scenario = self.scenario.saved(), self.scenario_mu
+        return Snapshot(self.ticks, self._leftover, memories, *rest, tuple(self._past_halts), *scenario)
 
     def restore(self, snapshot: Snapshot) -> None:
         """Return to a snapshot, which must be of the same scene and fleet."""
@@ -181,7 +218,14 @@ class Simulation(World):
         self._past_halts = list(snapshot.past_halts)
         for name, car in self.cars.items():
             car.memory[:] = snapshot.memories[name]
+        self.scenario_mu = snapshot.scenario_mu
+        if snapshot.scenario:
+            had_traffic = self.scenario.in_use
+            self.scenario.restore(snapshot.scenario)
+            if self.scenario.in_use != had_traffic:
+                self.fleet_changed()
         self.collisions.recall()
+        self.observe_traffic()
 
     def _fingerprint(self) -> str:
         """Return a hash of all constants, since a state holds indices into their tables."""
@@ -196,7 +240,7 @@ class Simulation(World):
         left = whole_ticks(wanted)
         self._leftover = wanted - left
         steps = _STEPS_PER_CHUNK if width or self.collisions.possible else _UNLOGGED_STEPS_PER_CHUNK
-        while left > 0 and not self.ended:
+        while left > 0 and not self.over:
             before = self.ticks
             # An FMU is slow, and cannot be undone to the tick of a collision.
             most = 1 if self.stepper.on_fmu else max(steps // self.steps_per_tick, 1)

@@ -5,6 +5,7 @@ The methods here do nothing, which is right for a headless run in one process.
 
 from collections.abc import Callable, Container
 
+from vdsim_ros.sim.action import Action
 from vdsim_ros.sim.objects import ObjectTable
 
 
@@ -41,6 +42,9 @@ class Peers:
     def finish_leg(self) -> bool:
         """Exchange the leg's results, and tell whether this process searches for collisions."""
         return True
+
+    def share(self, action: Action) -> None:
+        """Have the other processes apply an action that an event has taken in this one."""
 
     def note_crashes(self, names: list[str]) -> None:
         """Take note of the vehicles that a collision has stopped in this leg."""

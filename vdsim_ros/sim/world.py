@@ -1,4 +1,4 @@
-"""The world: the vehicles of a scene, and the tick that moves them on together.
+"""The world: the vehicles and actors of a scene, and the tick that moves them on together.
 
 Every way of running the simulator steps a `World`, so all give the same numbers.
 """
@@ -12,10 +12,14 @@ import numpy as np
 from vdsim_ros.errors import InputError, unknown
 from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.physics.output_records import Leg
-from vdsim_ros.sim.actions import Action, Spawn, typed
-from vdsim_ros.sim.collisions import Collisions, Found, Hit, Hits
+from vdsim_ros.sim.actions import Action, GiveCommand, Spawn, typed
+from vdsim_ros.sim.collisions import Collisions, Hit, Hits
 from vdsim_ros.sim.environment.environment import Environment
 from vdsim_ros.sim.fleet_stepper import FleetStepper, checked_threads
+from vdsim_ros.sim.environment.roads.placing import named
+from vdsim_ros.sim.move import Move
+from vdsim_ros.sim.scenario.scenario import Scenario
+from vdsim_ros.sim.traffic.stepper import TrafficStepper
 from vdsim_ros.sim.objects import ObjectTable, Traffic, vehicle_rows
 from vdsim_ros.sim.tick import Peers, TickIO
 from vdsim_ros.sim.vehicle.car import Car
@@ -29,7 +33,7 @@ _NO_IO, _NO_PEERS = TickIO(), Peers()
 
 
 class World:
-    """The vehicles in an environment, with their time and their collisions.
+    """The vehicles and the scenario in an environment, with their time and their collisions.
 
     Change it only through `apply`, or a recorded run will not replay.
     """
@@ -39,12 +43,16 @@ class World:
         self.environment = environment
         self.scene, self.terrain = environment.scene, environment.terrain
         self.cars = {spec.name: Car(spec, environment) for spec in environment.scene.fleet}
+        self.scenario = Scenario(environment, self.cars)
+        self.actors = self.scenario.actors
         self.ticks = 0
         """The number of ticks since time 0."""
         self.total_ticks = 0
         """The number of ticks since the world was made, which no reset changes."""
         self.mu_scale = 1.0
-        """The factor on all friction."""
+        """The factor on all friction that is set from outside the scene."""
+        self.scenario_mu = 1.0
+        """The factor on all friction that the scene's events have set."""
         self.commanded: set[str] = set()
         """The vehicles that have ever been given a command."""
         self.hits = Hits()
@@ -65,11 +73,12 @@ class World:
         for car in self.cars.values():
             car.reset()
         self.collisions.load()
+        self.observe_traffic()
 
     def tick(self, io: TickIO = _NO_IO) -> None:
         """Take one tick. Its stages are in this order for every way of running the simulator."""
         io.apply_commands()
-        self.move(ticks=1, width=0)  # the vehicles, and after each leg their collisions
+        self.move(ticks=1, width=0)  # the events, then for each leg the motion and the collisions
         self.report(io)
 
     def report(self, io: TickIO) -> None:
@@ -78,14 +87,27 @@ class World:
         io.publish_outputs()
 
     def move(self, ticks: int, width: int) -> Doubles:
-        """Move the vehicles on by `ticks`, or by fewer if a collision stops one of them.
+        """Move everything on by `ticks`, or by fewer if a collision or an event comes between.
 
         A caller that has no inputs or outputs between ticks may ask for many at once, with the same
         result. Return the first `width` outputs of each active vehicle at each tick.
         """
+        if self.scenario.storyboard.progress.due:
+            self._take_due_actions()
         if self.peers is not _NO_PEERS or (ticks == 1 and self.collisions.may_react):
             return self._move_leg_by_leg(width)
+        if self.scene.events or self.actors.present:
+            ticks = min(ticks, self.scenario.most_ticks(self.collisions.legs_per_tick))
         return self._move_at_once(ticks, width)
+
+    def _take_due_actions(self) -> None:
+        """Carry out the events that have fired. A replay fires them itself, so no listener hears."""
+        for action, where in self.scenario.due_actions(self.cars):
+            with named(f"{where}: at t = {self.time:g} s"):
+                action.apply_to(self)
+            if not action.vehicle or action.vehicle in self.peers.remote:
+                self.peers.share(action)
+        self.observe_traffic()
 
     def _move_leg_by_leg(self, width: int) -> Doubles:
         """Move by one tick, and return to Python after each leg, where a vehicle may be stopped."""
@@ -97,49 +119,52 @@ class World:
                 is_whole_fleet = self.peers is _NO_PEERS
                 stopped = self._collide(trails if is_whole_fleet else self._last_legs())
                 self.peers.note_crashes(stopped)
-        self._end_ticks(1)
+        self._end_tick_of_legs()
         rows = [car.outputs[:width] for car in self.active] if width else []
         return np.reshape(rows, (len(self.active), min(width, 1), width))
 
     def _move_at_once(self, ticks: int, width: int) -> Doubles:
-        """Drive all legs in one compiled call, and search them for collisions afterwards.
+        """Drive all legs in one compiled call, and then move the actors and search for collisions.
 
-        If a collision should have stopped a vehicle, the motion is undone and driven again, only
-        as far as the tick before that collision.
+        If a collision should have stopped a vehicle or an event should have fired, the motion is
+        undone and driven again, only as far as that.
         """
-        cars, collisions = self.active, self.collisions
-        per_tick = collisions.legs_per_tick
-        legs, watched = ticks * per_tick, bool(self._watcher and cars)
-        log_shape = (legs, max(width, self._widest)) if watched else (ticks if width else 0, width)
-        logs = np.empty((len(cars), *log_shape))
-        trails = np.empty((len(cars), legs if collisions.possible else 0, Leg.SIZE))
-        if collisions.may_react:
-            with _undoable(cars) as undo:
-                found = self._drive_and_search(legs, logs, trails)
-                stopping_leg = (
-                    None if found is None else collisions.first_stopping_leg(trails, found)
-                )
-                if stopping_leg is not None:
+        collisions = self.collisions
+        if collisions.may_react or (ticks > 1 and self.scenario.storyboard.waiting):
+            with self._undoable() as undo:
+                move = Move(self, ticks, width, bool(self._watcher))
+                if (fewer := move.ticks_that_hold()) is not None:
                     undo()
-                    self._stepper = None  # the old one remembers notices that are now undone
-            if stopping_leg is not None:
-                return self.move(max(stopping_leg // per_tick, 1), width)
+            if fewer is not None:
+                return self.move(fewer, width)
         else:
-            found = self._drive_and_search(legs, logs, trails)
-        if found is not None:
-            collisions.note(trails, found)
-            if watched:
-                leg_logs, logs = logs, logs[:, per_tick - 1 :: per_tick, :width].copy()
-                collisions.mark_legs(leg_logs, trails, found)
-                self._watched_rows.append(leg_logs)
-            if width:
-                collisions.mark(logs, found)
+            move = Move(self, ticks, width, bool(self._watcher))
+        move.accept()
+        if self._watcher and move.leg_logs is not None:
+            self._watched_rows.append(move.leg_logs)
         self._end_ticks(ticks)
-        return logs
+        return move.logs
 
-    def _drive_and_search(self, legs: int, logs: Doubles, trails: Doubles) -> Found | None:
-        self.stepper.drive(legs, self.collisions.legs_per_tick, logs, trails)
-        return self.collisions.search(trails) if trails.size else None
+    @contextmanager
+    def _undoable(self) -> Iterator[Callable[[], None]]:
+        """Yield a function that undoes all motion, and log the vehicles' notices only at the end."""
+        cars, states = self.active, self.actors.states
+        saved = [(memory, memory.copy()) for memory in (*(car.memory for car in cars), states)]
+
+        def undo() -> None:
+            for memory, before in saved:
+                memory[:] = before
+            self._stepper = None  # the old one remembers notices that are now undone
+            self.observe_traffic()
+
+        for car in cars:
+            car.defers_notices = True
+        try:
+            yield undo
+        finally:
+            for car in cars:
+                car.defers_notices = False
+                car.review(failed=False)
 
     def finish(self, ticks: int = 1) -> list[str]:
         """Complete a leg that a program has driven itself, with `Car.drive` on each vehicle.
@@ -149,28 +174,40 @@ class World:
         """
         stopped = self._collide(self._last_legs()) if self.collisions.possible else []
         if ticks:
-            self._end_ticks(ticks)
+            self._end_tick_of_legs()
+            if self.scenario.storyboard.progress.due and not self.over:
+                self._take_due_actions()
         return stopped
 
     def _last_legs(self) -> Doubles:
         """Return the trails of the last leg, from the outputs of the active vehicles."""
-        return np.array([car.leg for car in self.active])[:, None]
+        return np.reshape([car.leg for car in self.active], (-1, 1, Leg.SIZE))
 
     def _collide(self, trails: Doubles) -> list[str]:
         """Search one leg for collisions, react to them, and name the vehicles that they stop."""
         if self.ended:  # the rest of this tick is driven, but no longer counts
             return []
-        found = self.collisions.search(trails)
-        if self._watcher:
+        found, impacts = self.collisions.search(trails), None
+        if traffic := self.traffic_stepper:
+            logs, per_tick = traffic.present_logs(), self.collisions.legs_per_tick
+            impacts = self.scenario.follow(traffic, logs, trails, found, per_tick).impacts
+        if self._watcher and self.active:
             width = self._widest
             self._watched_rows.append(np.array([[car.outputs[:width]] for car in self.active]))
             self.collisions.mark_legs(self._watched_rows[-1], trails, found)
-        reactions = self.collisions.note(trails, found)
+        reactions = self.collisions.note(trails, found, impacts, self.actors.names)
         for car, hit in reactions:
             car.crash()
             if car.spec.rig.on_collision == "end" and self.can_end:
                 self.ended = self.ended or hit
         return [car.name for car, _ in reactions]
+
+    def _end_tick_of_legs(self) -> None:
+        """End a tick that was taken leg by leg, and judge the triggers on it."""
+        self._end_ticks(1)
+        if (scenario := self.scenario).in_use:
+            scan = scenario.scan_present(self.active, self.time)
+            scenario.accept(scan, np.array([self.time]), self.actors.signals[None])
 
     def _end_ticks(self, ticks: int) -> None:
         """Advance the time, update the signals of collisions, and call the watcher."""
@@ -194,17 +231,25 @@ class World:
         Return what was wrong with a command's values, if anything. Other faults raise.
         """
         action = typed(action)
+        had_traffic = self.scenario.in_use
         problem = action.apply_to(self)
+        if self.scenario.in_use != had_traffic:
+            self.fleet_changed()
+        if not isinstance(action, GiveCommand):
+            self.observe_traffic()
         if not isinstance(action, Spawn):  # `install` has passed on the resolved entry instead
             self._notify(action)
         return problem
 
     def install(self, car: Car) -> None:
         """Do what the action `Spawn` does, for a vehicle that is built already."""
-        car.reset(self.ticks, self.mu_scale)
+        if car.name in self.actors.known:
+            raise InputError(f"there is an actor named {car.name} already")
+        car.reset(self.ticks, self.friction_factor)
         with self.keeping_halts([car.name]):
             self.cars[car.name] = car
         self.fleet_changed()
+        self.observe_traffic()
         self._notify(Spawn(car.name, entry_of(car.spec)))
 
     def _notify(self, action: Action) -> None:
@@ -220,6 +265,11 @@ class World:
         """Discard what was derived from the set of active vehicles."""
         self._collisions = self._stepper = None
 
+    def observe_traffic(self) -> None:
+        """Bring the safety signals and the actors' poses up to date, without any time passing."""
+        if self.scenario.in_use:
+            self.scenario.observe(self.active, self.time)
+
     def car(self, name: str) -> Car:
         """Return the vehicle of this name, or raise an `InputError` that lists the names."""
         if name not in self.cars:
@@ -232,6 +282,16 @@ class World:
         return self.ticks / self.scene.clock.rate
 
     @property
+    def over(self) -> bool:
+        """Whether a collision or an event has ended the run."""
+        return bool(self.ended or self.scenario.storyboard.ending)
+
+    @property
+    def friction_factor(self) -> float:
+        """The factor on all friction, from outside the scene and from its events."""
+        return self.mu_scale * self.scenario_mu
+
+    @property
     def active(self) -> list[Car]:
         """The active vehicles. The list is the same object until the fleet changes."""
         return self.collisions.cars
@@ -241,8 +301,8 @@ class World:
         """The collision search for the active vehicles."""
         if self._collisions is None:
             active = [car for car in self.cars.values() if car.active]
-            always = self._searches_every_leg
-            self._collisions = Collisions(active, self.environment, self.hits, always)
+            always, traffic = self._searches_every_leg, self.scenario.in_use
+            self._collisions = Collisions(active, self.environment, self.hits, always, traffic)
         return self._collisions
 
     @property
@@ -254,6 +314,11 @@ class World:
         return self._stepper
 
     @property
+    def traffic_stepper(self) -> TrafficStepper | None:
+        """The stepper of the actors and the safety signals, if the world has either."""
+        return self.scenario.stepper(self.active, self.time) if self.scenario.in_use else None
+
+    @property
     def steps_per_tick(self) -> int:
         """The number of physics steps in a tick, summed over the vehicles that are stepped."""
         return self.stepper.steps_per_tick
@@ -262,10 +327,13 @@ class World:
         """Return the table of all that sensors can see now."""
         cars = self.active if self.scene.traffic else []
         moving = vehicle_rows(cars, self.collisions.bodies)
-        return ObjectTable(self.environment.obstacles, [car.name for car in cars], moving)
+        if self.actors.present:
+            moving = np.vstack([moving, self.scenario.actor_rows(self.active, self.time)])
+        names = [car.name for car in cars] + self.actors.names
+        return ObjectTable(self.environment.obstacles, names, moving)
 
     def traffic(self) -> Traffic:
-        """Return the names, sizes and poses of the vehicles that sensors can see now."""
+        """Return the names, sizes and poses of the vehicles and actors that sensors can see now."""
         return self.objects().traffic
 
     def search_every_leg(self) -> None:
@@ -295,22 +363,3 @@ class World:
         halts = [halt_of(self.cars[name]) for name in names if name in self.cars]
         yield
         self._past_halts = [*self._past_halts, *filter(None, halts)][:_MOST_HALTS]
-
-
-@contextmanager
-def _undoable(cars: list[Car]) -> Iterator[Callable[[], None]]:
-    """Yield a function that undoes the vehicles' motion, and log their notices only at the end."""
-    saved = [car.memory.copy() for car in cars]
-
-    def undo() -> None:
-        for car, memory in zip(cars, saved, strict=True):
-            car.memory[:] = memory
-
-    for car in cars:
-        car.defers_notices = True
-    try:
-        yield undo
-    finally:
-        for car in cars:
-            car.defers_notices = False
-            car.review(failed=False)

@@ -13,7 +13,7 @@ from vdsim_ros.formats.text import check_file
 from vdsim_ros.physics.jit.records import Floats
 from vdsim_ros.sim.environment.grid import Window
 from vdsim_ros.sim.environment.terrain import Terrain
-from vdsim_ros.spec.scene.terrain import TERRAIN_TYPES, CrgFile, MeshFile, SurfaceKeys
+from vdsim_ros.spec.scene.terrain import TERRAIN_TYPES, CrgFile, MeshFile, RoadSurface, SurfaceKeys
 
 ELEVATION, FRICTION = "elevation", "friction"
 CELL_ELEVATION, CELL_FRICTION = "cell_elevation", "cell_friction"
@@ -92,15 +92,22 @@ def layer(terrain: Terrain, window: Window, name: str) -> Floats:
 def describe(terrain: Terrain) -> str:
     """Return the scene's terrain keys as JSON.
 
-    The key `grid` says which cells the map has, and `sha256` identifies a mesh or OpenCRG file.
+    The key `grid` says which cells the map has, and `sha256` identifies a mesh's or a road's file.
     """
     description = terrain.spec.model_dump(exclude_none=True)
     if grid := terrain.grid:
         layers = [CELL_ELEVATION] + [CELL_FRICTION] * (grid.friction is not None)
         description["grid"] = asdict(grid.window) | {"layers": layers}
-    if isinstance(terrain.spec, MeshFile | CrgFile):
-        description["sha256"] = _digest(terrain.spec.file)
+    if file := _file_of(terrain.spec):
+        description["sha256"] = _digest(file)
     return json.dumps(description)
+
+
+def _file_of(spec: SurfaceKeys) -> str | None:
+    """Return the file that another process must read for itself to have this terrain."""
+    if isinstance(spec, RoadSurface):
+        return spec.road.file if spec.road else None
+    return spec.file if isinstance(spec, MeshFile | CrgFile) else None
 
 
 def _digest(file: str) -> str:
@@ -112,9 +119,9 @@ def read_description(text: str) -> tuple[SurfaceKeys, Window | None, list[str]]:
     """Parse `describe`'s JSON into the terrain's keys, and the window and layers to fetch."""
     description = json.loads(text)
     grid, digest = description.pop("grid", None), description.pop("sha256", None)
-    if digest and digest != _digest(description["file"]):
-        raise InputError(f"{description['file']}: is not the same file here as at /world")
     spec = TERRAIN_TYPES[description["type"]].model_validate(description)
+    if digest and (file := _file_of(spec)) and digest != _digest(file):
+        raise InputError(f"{file}: is not the same file here as at /world")
     if grid is None:
         return spec, None, []
     window = Window(tuple(grid["center"]), grid["resolution"], grid["rows"], grid["columns"])

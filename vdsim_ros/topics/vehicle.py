@@ -104,7 +104,8 @@ def _reference_path(car: Car) -> Iterator[Message]:
         count = min(len(track.x), _MOST_PATH_POSES)
         picked = np.linspace(0, len(track.x) - 1, count).round().astype(int)
         x, y, yaws = track.x[picked], track.y[picked], track.heading[picked]
-        z = np.nan_to_num(car.terrain.sample(x, y)[0])
+        storey = track.storey() if car.terrain.road else None
+        z = np.nan_to_num(car.terrain.sample(x, y, None if storey is None else storey[picked])[0])
         for *point, yaw in zip(x, y, z, yaws, strict=True):
             turn = heading(yaw)
             yield {

@@ -62,7 +62,7 @@ class Player:
     def _seconds_left(self) -> float:
         """Return the simulated seconds until the end."""
         simulation = self.simulation
-        if simulation.ended or self.problem:
+        if simulation.over or self.problem:
             return 0.0
         clock = simulation.scene.clock
         left = (clock.covering(clock.duration) if clock.duration else math.inf) - simulation.time

@@ -119,7 +119,7 @@ class Replay:
                     world.tick()
                 self._apply(world, [*starts.actions.get(tick.number, ()), *tick.early])
                 last = world.ticks % period == 0 and tick.number + period > self.last_tick
-                last = last or bool(world.ended)
+                last = last or world.over
                 if not (last and hand_over):
                     log.add()
                     if run.recorder:

@@ -220,12 +220,12 @@ def moved(course: Course, place: LinePlace, ahead: float) -> LinePlace:
 
 
 @routine
-def _abeam(point: LinePoint, x: float, y: float) -> tuple[float, float]:
-    """Return how far along the line from a point (x, y) lies, and how far to its left in plan."""
+def abeam_of(point: LinePoint, x: float, y: float) -> tuple[float, float]:
+    """Return how far along the line from a point (x, y) lies, and how far to its left."""
     dx, dy = x - point.x, y - point.y
     along, aside = point.cos * dx + point.sin * dy, point.cos * dy - point.sin * dx
     stretch = sqrt(1.0 + point.grade**2) / maximum(1.0 - point.curvature * aside, 0.3)
-    return along * stretch, aside
+    return along * stretch, aside * sqrt(1.0 + point.cross_slope**2)
 
 
 @routine
@@ -239,8 +239,8 @@ def projected(
     start, total, offset = place, 0.0, 0.0
     for _ in range(6):
         point = point_at(course, place)
-        along, aside = _abeam(point, x, y)
-        total, offset = total + along, aside * sqrt(1.0 + point.cross_slope**2)
+        along, offset = abeam_of(point, x, y)
+        total += along
         place = moved(course, start, total)
         if abs(along) < 0.01:
             break

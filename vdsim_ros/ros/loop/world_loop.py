@@ -74,8 +74,8 @@ class WorldLoop(TickIO):
 
     @property
     def over(self) -> bool:
-        """Whether the duration is over, or a collision has ended the run."""
-        return self.world.ticks >= self._last_tick or bool(self.world.ended)
+        """Whether the duration is over, or a collision or an event has ended the run."""
+        return self.world.ticks >= self._last_tick or self.world.over
 
     def _tick(self) -> None:
         self._publishing = (self.world.ticks + 1) % self._period == 0

@@ -148,7 +148,7 @@ class Entities:
 
     def vehicle_for(self, written: Source, frame: str, pose: Any) -> Car:
         """Build a fleet entry's vehicle at a pose, or at its own start if the pose is all zero."""
-        spec = load_vehicle(written, self.world.terrain.spec)
+        spec = load_vehicle(written, self.world.terrain.spec, self.world.scene.road)
         start = start_from(spec, frame, pose)
         if pose.position.x or pose.position.y or pose.position.z or start["yaw"]:
             spec = replace(spec, start=spec.start.model_copy(update=start | {"along": 0.0}))

@@ -57,6 +57,9 @@ class RemoteFleet(Peers):
         self.workers.order("apply", action=action)
         self.absorb()
 
+    def share(self, action: Action) -> None:
+        self.apply(action)
+
     def start_leg(self, leg: int, legs: int) -> None:
         self.workers.order("step", legs=legs, crashed=self._take_crashed())
 
@@ -97,7 +100,10 @@ class RemoteFleet(Peers):
                     self._world.apply(action)
             for name, outputs in reply.get("outputs", {}).items():
                 if name in self.homes:
-                    self._world.cars[name].outputs[:] = unpacked(outputs)
+                    car = self._world.cars[name]
+                    safety = car.outputs[car.safety].copy()  # only this process works those out
+                    car.outputs[:] = unpacked(outputs)
+                    car.outputs[car.safety] = safety
         return replies
 
     def _lose(self, process: str) -> None:

@@ -77,7 +77,8 @@ class _Worker(TickIO, Peers):
         if (terrain := world_terrain(10 * FIRST_SILENCE, self._stop)) is None:
             raise SimulationError(f"process {self._name}: /world did not appear")
         own = tuple(spec for spec in self._scene.fleet if spec.rig.process == self._name)
-        world = self.fleet.world = World(Environment(replace(self._scene, fleet=own), terrain))
+        scene = replace(self._scene, fleet=own, actors=(), events=(), safety_signals=False)
+        world = self.fleet.world = World(Environment(scene, terrain))
         world.peers = self
         for name in world.cars:
             world.apply(SetActive(name, False))

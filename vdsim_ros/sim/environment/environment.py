@@ -6,12 +6,14 @@ from pathlib import Path
 
 from vdsim_ros.sim.environment.obstacles import Obstacles
 from vdsim_ros.sim.environment.terrain import Terrain
+from vdsim_ros.sim.environment.terrain_files import road_of
 from vdsim_ros.sim.environment.track import Track
 from vdsim_ros.spec.scene.keys import Scene
+from vdsim_ros.spec.scene.terrain import RoadSurface
 
 
 class Environment:
-    """A scene's terrain, obstacles and tracks, loaded once.
+    """A scene's terrain, road, obstacles and tracks, loaded once.
 
     A `terrain` that is given takes the place of the scene's own.
     """
@@ -19,14 +21,21 @@ class Environment:
     def __init__(self, scene: Scene, terrain: Terrain | None = None) -> None:
         self.scene, self.clock = scene, scene.clock
         self.terrain = terrain or Terrain(scene.terrain)
+        self.road = road_of(scene.road)
+        ground = self.terrain.spec
+        self.road_is_ground = bool(scene.road and isinstance(ground, RoadSurface) and ground.road == scene.road)
         self.obstacles = Obstacles(scene.obstacles)
         self._tracks: dict[tuple[Path, int], Track] = {}
 
     @cached_property
     def digest(self) -> bytes:
-        """A hash of the terrain and the obstacles."""
+        """A hash of the terrain, the obstacles, the road and the events."""
         digest = hashlib.sha256(self.terrain.params.tobytes() + self.obstacles.params.tobytes())
         digest.update(self.terrain.cells.data)
+        if self.road:
+            digest.update(self.road.sections.tobytes())
+        for event in self.scene.events:
+            digest.update(repr(event.written.plain()).encode())
         return digest.digest()
 
     @property

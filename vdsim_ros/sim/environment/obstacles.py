@@ -1,5 +1,6 @@
 """A scene's cones, boxes and occupancy map. All vehicles of a process share one copy."""
 
+import zlib
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -16,11 +17,13 @@ from vdsim_ros.physics.sensing.objects import (
     HALF_LENGTH,
     HALF_WIDTH,
     HEIGHT,
+    ID,
     YAW,
     X,
     Y,
 )
 from vdsim_ros.physics.sensing.shapes import BLOCK, SHAPE_COLUMNS, Clearance, ObstacleParams, Shapes
+from vdsim_ros.spec.scene.actors import USUAL_ACTORS
 from vdsim_ros.spec.scene.obstacles import Box, MapFile, ObstaclesSpec
 
 NO_SHAPES = Shapes().array
@@ -28,9 +31,17 @@ OCCUPIED, UNKNOWN = 100, -1  # as in nav_msgs/OccupancyGrid
 CONE_RADII = np.array([0.1425 if name == "big_orange" else 0.114 for name in CLASSES])
 """Half the base of each class of Formula Student's cones, in metres."""
 CONE_HEIGHT_PER_RADIUS = 3.0
-OBJECT_CLASSES = (*(f"{name}_cone" for name in CLASSES), "box", "vehicle")
-"""The column `CLASS` of the object table is an index into these."""
+OBJECT_CLASSES = (*(f"{name}_cone" for name in CLASSES), "box", "vehicle", *USUAL_ACTORS)
+"""The column `CLASS` of the object table is an index into these. The last are actors' kinds."""
 BOX_CLASS, VEHICLE_CLASS = OBJECT_CLASSES.index("box"), OBJECT_CLASSES.index("vehicle")
+
+
+def object_id(name: str) -> int:
+    """Return the id of a vehicle or an actor, which is the CRC-32 of its name.
+
+    Cones and boxes are numbered in their order from 2³², so that they share no id with those.
+    """
+    return zlib.crc32(name.encode())
 
 
 def rectangles(x: Doubles, y: Doubles, yaw: Doubles, length: Doubles, width: Doubles) -> Doubles:
@@ -109,6 +120,7 @@ class Obstacles:
         self.cone_count = len(cone_rows)
         self.rows = np.vstack([cone_rows, _box_rows(spec.boxes)])
         """The rows of the object table that stand still: the cones, and then the boxes."""
+        self.rows[:, ID] = 2**32 + np.arange(len(self.rows))
         self.cone_rows, self.box_rows = self.rows[: self.cone_count], self.rows[self.cone_count :]
 
         record = ObstacleParams()

@@ -16,13 +16,14 @@ from vdsim_ros.sim.environment.grid import Grid, pack_grid, read_grid
 from vdsim_ros.sim.environment.mesh import pack_mesh
 from vdsim_ros.sim.environment.relief import Tiles, grid_relief
 from vdsim_ros.sim.environment.roughness import pack_roughness
-from vdsim_ros.sim.environment.terrain_files import mesh_of
+from vdsim_ros.sim.environment.terrain_files import mesh_of, road_of
 from vdsim_ros.spec.scene.terrain import (
     Curved,
     HeightmapFile,
     Inclined,
     Loop,
     Ramp,
+    RoadSurface,
     Service,
     SurfaceKeys,
 )
@@ -95,7 +96,9 @@ class Terrain:
             grid = read_grid(spec)
         self.spec, self.grid = spec, grid
         self.mesh = mesh_of(spec)
-        self._top = 0.0  # a height above every storey of a mesh
+        self.road = road_of(spec.road) if isinstance(spec, RoadSurface) else None
+        """The lanes, if the terrain is a road map's."""
+        self._top = 0.0  # a height above every storey
         record = TerrainParams()
         record.mu = spec.mu
         record.fall_height = -math.inf
@@ -111,21 +114,30 @@ class Terrain:
             heights = self.mesh.vertices[:, 2]
             record.fall_height = float(heights.min()) - _FALL
             self._top = float(heights.max()) + 1
+        is_level = record.kind == PLANE and not (record.grade or record.bank)
+        if self.road and isinstance(spec, RoadSurface):
+            from vdsim_ros.sim.environment.roads.ground import pack_road
+
+            cells[0], is_level = pack_road(record, self.road, spec.verge_mu)
+            self._top = float(self.road.sections["z"].max()) + _FALL
         record.relief.start = sum(map(len, cells))
         cells.append(tiles.values)
         if spec.roughness:
             cells.append(pack_roughness(record.roughness, spec.roughness, spec.seed or 0))
             record.roughness.start = sum(map(len, cells[:-1]))
-        record.level = record.kind == PLANE and not (record.grade or record.bank or spec.roughness)
-        self.cells: Floats = np.concatenate(cells)
+        record.level = is_level and not spec.roughness
+        is_whole = not any(map(len, cells[1:]))  # a road's cells are too many to copy for nothing
+        self.cells: Floats = cells[0] if is_whole and self.road else np.concatenate(cells)
         patches, edges = _patch_tables(spec)
         tables = [(record.patches, patches), (record.edges, edges)]
         self.params = with_tables(record, [*tables, (record.relief.levels, tiles.levels)])
 
     @cached_property
     def extent(self) -> tuple[tuple[float, float], tuple[float, float]] | None:
-        """Return the least and greatest x and y of a heightmap, mesh or oval, or else None."""
+        """Return the least and greatest x and y of a heightmap, mesh, road or oval, or else None."""
         spec = self.spec
+        if self.road:
+            return self.road.extent
         if self.grid:
             x, y = self.grid.window.axes
         elif self.mesh:
@@ -138,17 +150,18 @@ class Terrain:
         return (float(x.min()), float(y.min())), (float(x.max()), float(y.max()))
 
     def sample(
-        self, x: ArrayLike, y: ArrayLike, below: float | None = None
+        self, x: ArrayLike, y: ArrayLike, below: ArrayLike | None = None
     ) -> tuple[Doubles, Doubles]:
         """Return the height and the friction at points of the map, both NaN over a hole.
 
-        On a mesh the highest storey counts, or the highest under the height `below`. On a loop the
-        floor counts.
+        On a mesh or a road the highest storey counts, or the highest under the height `below`,
+        which may differ from point to point. On a loop the floor counts.
         """
-        east, north = np.broadcast_arrays(np.asarray(x, dtype=float), np.asarray(y, dtype=float))
+        given = x, y, self._top if below is None else below
+        east, north, top = np.broadcast_arrays(*(np.asarray(each, dtype=float) for each in given))
         size = east.size
-        top = self._top if below is None else float(below)
         # The kernel takes four points at a time, and overwrites their x and y with the results.
-        heights, friction = (np.pad(values.ravel(), (0, -size % 4)) for values in (east, north))
-        sampling.GROUND.load()(self.params, self.cells, heights, friction, top)
+        heights, friction, tops = padded = np.zeros((3, size + -size % 4))
+        padded[:, :size] = east.ravel(), north.ravel(), top.ravel()
+        sampling.GROUND.load()(self.params, self.cells, heights, friction, tops)
         return heights[:size].reshape(east.shape), friction[:size].reshape(east.shape)

@@ -74,19 +74,21 @@ def _heights(line: TrackLine, chord: Doubles, parameters: Doubles) -> Doubles:
 
 
 class Track:
-    """A track that is read from a file, as evenly spaced points along its line.
+    """A track that is read from a file or given as a line, as evenly spaced points along that.
 
     Each point has `x`, `y` and `z` in the map, a `heading` in rad, a `curvature` in 1/m, the road's
     width to the `left` and to the `right`, and its station. A closed track's last point repeats its
     first. `params` is the array that the kernel reads.
     """
 
-    def __init__(self, path: Path) -> None:
-        line = read_track(path)
+    def __init__(self, path: Path | TrackLine) -> None:
+        line = path if isinstance(path, TrackLine) else read_track(path)
         self.closed = line.closed
         self.has_edges = line.widths is not None
         self.of_cones = line.of_cones
         points, self.length, self.z = _sample(line)
+        self.points = points
+        self.speed_limit: Doubles | float = math.inf
         self.x, self.y, self.heading = points[:, X], points[:, Y], points[:, HEADING]
         self.curvature = points[:, CURVATURE]
         self.left, self.right = points[:, LEFT], points[:, RIGHT]
@@ -118,6 +120,10 @@ class Track:
             pieces.append(rectangles(x, y, np.arctan2(dy, dx), length, 0 * x + 1e-6)[clear])
         record = Shapes()
         return with_tables(record, shape_tables(record, np.vstack(pieces)))
+
+    def storey(self) -> Doubles | None:
+        """Return a height just above each point's own storey, or None if the highest counts."""
+        return None
 
     def beside(self, offset: Doubles | float) -> tuple[Doubles, Doubles]:
         """Return the x and y of a line that runs `offset` metres to the left of the track's."""

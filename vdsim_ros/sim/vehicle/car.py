@@ -32,8 +32,10 @@ from vdsim_ros.physics.tire.effects import thermal_grip
 from vdsim_ros.sim.driving_logs import VEHICLE_LOG
 from vdsim_ros.sim.environment.environment import Environment
 from vdsim_ros.sim.environment.obstacles import NO_SHAPES
+from vdsim_ros.sim.environment.roads.placing import named
 from vdsim_ros.sim.environment.track import NO_TRACK, Track
 from vdsim_ros.sim.vehicle.fmu_stepper import FmuStepper
+from vdsim_ros.sim.vehicle.lane_start import in_map, lane_track
 from vdsim_ros.sim.vehicle.packing.driver import pack_driver
 from vdsim_ros.sim.vehicle.packing.parts import history_for, pack_actuators, pack_parts
 from vdsim_ros.sim.vehicle.packing.shapes import pack_shapes
@@ -41,7 +43,8 @@ from vdsim_ros.sim.vehicle.packing.spatial import pack_spatial
 from vdsim_ros.sim.vehicle.packing.timing import pack_timing
 from vdsim_ros.sim.vehicle.packing.tires import effect_signals
 from vdsim_ros.sim.vehicle.per_wheel import key_per_wheel
-from vdsim_ros.sim.vehicle.signals import SIGNALS, WITH_TRACK
+from vdsim_ros.sim.vehicle.signals import SIGNALS, WITH_ROAD, WITH_TRACK
+from vdsim_ros.spec.scene.expect import SAFETY_SIGNALS
 from vdsim_ros.spec.scene.keys import Start, VehicleSpec
 from vdsim_ros.spec.scene.sensors import Sensor
 from vdsim_ros.spec.vehicle.levels import SPATIAL
@@ -125,6 +128,11 @@ class Car:
         self.spec, self.name = spec, spec.name
         self.environment, self.terrain = environment, environment.terrain
         self.track = track = environment.track(spec.track) if spec.track else None
+        self.route: tuple[int, ...] = ()
+        """The lanes of the road map along which its line runs, if that is made of lanes."""
+        if spec.follows_lanes:
+            self.track = track = lane_track(spec, environment)
+            self.route = track.route
         self.active = True
         self.defers_notices = False
         """Whether `review` keeps notices for later, because the motion may yet be undone."""
@@ -134,7 +142,11 @@ class Car:
         self.effects = effect_signals(self.params.tire)
         """The signals that the tires' extended effects add for each wheel."""
         of_effects = tuple(f"{name}_{wheel}" for name in self.effects for wheel in WHEELS)
-        self.signals = _usual_signals(track) + of_effects
+        own = _usual_signals(track) + of_effects
+        of_safety = WITH_ROAD if environment.road else SAFETY_SIGNALS
+        self.signals = own + of_safety * environment.scene.safety_signals
+        self.safety = slice(len(own), len(self.signals))
+        """The place of the safety signals in `outputs`. The world writes those, not the body."""
         timing = self.params.timing
         self.steps_per_tick = timing.controls_per_tick * timing.steps_per_control
         walled = track and track.has_edges and not track.of_cones and spec.rig.track_walls
@@ -147,8 +159,15 @@ class Car:
         tires.tread = tires.carcass = key_per_wheel(axles, "temperature.initial", effects.ambient)
         tires.grip = thermal_grip(effects, tires.tread) if self.effects else np.ones(4)
         self._blank = self.memory.copy()
-        self.start = self._set_start(spec.start, spec.start_speed)
+        with named(spec.places.get("start", spec.where)):
+            self._own_start = self._in_map(spec.start)
+        self.start = self._set_start(self._own_start, spec.start_speed)
         """The x and y at which the scene starts this vehicle."""
+
+    @property
+    def start_height(self) -> float:
+        """The height of the ground at which the scene starts this vehicle."""
+        return float(self.terrain.sample(*self.start, self._own_start.z)[0])
 
     def _use_memory(self, memory: Doubles) -> None:
         """Keep the state in this array from now on."""
@@ -195,6 +214,9 @@ class Car:
             raise InputError(f"{self.name}: {unknown('sensor', topic, sensors)}")
         return sensors[topic]
 
+    def _in_map(self, start: Start) -> Start:
+        return in_map(start, self.environment, takes_default=not self.spec.track)
+
     def _set_start(self, start: Start, speed: float) -> tuple[float, float]:
         """Write the pose and the speed of a start into the state, and return its x and y.
 
@@ -215,7 +237,7 @@ class Car:
         self.state.driver.mu = self.state.driver.mu_scale = self.state.surface_tracking.up_z = 1.0
         self.command.selector = self.command.direction = -1.0 if speed < 0 else 1.0
         self.forget_commands()
-        if self.terrain.grid or self.terrain.mesh:
+        if self.terrain.grid or self.terrain.mesh or self.terrain.road:
             self.state.last_evaluation.ground = self._ground_heights(x, y, now.yaw, start.z)
         return x, y
 
@@ -265,17 +287,17 @@ class Car:
         """Put the vehicle in equilibrium at `start` or at its own, at the world's tick `ticks`."""
         self.memory[:] = self._blank
         speed = (start.speed or 0.0) if start else self.spec.start_speed
-        self._set_start(start or self.spec.start, speed)
+        self._set_start(self._in_map(start) if start else self._own_start, speed)
         self.scale_friction(mu_scale)
         self.set_time(ticks)
         self.advance(1)
 
     def teleport(self, start: Start) -> None:
-        """Put the vehicle elsewhere in equilibrium. Its script, odometer and cone count go on."""
+        """Put the vehicle elsewhere in equilibrium. Its script, odometer and totals go on."""
         before, state = VehicleState(self.memory.copy()), self.state
         self.memory[:] = self._blank
         try:
-            self._set_start(start, start.speed or 0.0)
+            self._set_start(self._in_map(start), start.speed or 0.0)
         except InputError:
             self.memory[:] = before.array
             raise
@@ -289,7 +311,11 @@ class Car:
         self.memory[odometer] = before.array[odometer]
         state.outputs.odometer.last = arrival
         self.touched[:] = before.array[-len(self.touched) :]
+        state.driver.has_new_speed = before.driver.has_new_speed
+        for kept in (state.driver.speed, state.safety):
+            self.memory[kept.base :][: kept.SIZE] = before.array[kept.base :][: kept.SIZE]
         self.advance(1)
+        state.safety.smooth_ax, state.safety.route_step = state.outputs.body.cg_ax, 0
 
     def set_time(self, ticks: int) -> None:
         """Set the world's tick that the vehicle reports. Its own script's time is not changed."""

@@ -6,6 +6,7 @@ from vdsim_ros.physics.jit.records import Record
 from vdsim_ros.physics.output_records import (
     EffectSignals,
     Outputs,
+    SafetySignals,
     Signals,
     TrackSignals,
     WheelSignals,
@@ -26,8 +27,10 @@ SIGNALS = _names(Signals) + _names(WheelSignals)
 """The signals that every vehicle has, in the order of its outputs."""
 WITH_TRACK = SIGNALS + _names(TrackSignals)
 """The signals of a vehicle that has a track."""
-EVERY_SIGNAL = WITH_TRACK + _names(EffectSignals)
-"""All the signals that a vehicle can have, with those of the tires' extended effects."""
+WITH_ROAD = _names(SafetySignals)
+"""The safety signals in a scene with a road. Without one, they are the `SAFETY_SIGNALS`."""
+EVERY_SIGNAL = WITH_TRACK + _names(EffectSignals) + WITH_ROAD
+"""All the signals that a vehicle can have."""
 
 
 def offset_of(dotted: str) -> int:

@@ -41,16 +41,17 @@ def _steer_per_metre(track: Track, steer: Doubles, wheelbase: float) -> Doubles:
 def lane_road(parts: Parts, driver: Driver, track: Track, terrain: Terrain) -> Road:
     """Return the driver's lane as a lap solver's road, with the terrain's slopes and friction.
 
-    The speed is also limited to that at which the steering can follow the lane's changes of
+    The speed is also limited by the road's limit, and to that at which the steering can follow the lane's changes of
     curvature.
     """
     wheelbase, half_track = parts.chassis.wheelbase, parts.chassis.track_front / 2
     x, y = track.beside(driver.offset)
+    storey = track.storey() if terrain.road else None
     curvature = lane_curvature(track.curvature, driver.offset)
-    heights, friction = terrain.sample(x, y)
+    heights, friction = terrain.sample(x, y, storey)
     grade = _smoothed(np.gradient(heights, track.spacing), wheelbase / track.spacing)
-    left = terrain.sample(*track.beside(driver.offset + half_track))[0]
-    right = terrain.sample(*track.beside(driver.offset - half_track))[0]
+    left = terrain.sample(*track.beside(driver.offset + half_track), storey)[0]
+    right = terrain.sample(*track.beside(driver.offset - half_track), storey)[0]
     steer_per_metre = _steer_per_metre(track, np.arctan(wheelbase * curvature), wheelbase)
     steer_rate = _STEER_RATE_SHARE * (parts.steering.max_rate or math.inf)
     steering_limit = steer_rate / np.maximum(steer_per_metre, 1e-9)
@@ -62,7 +63,7 @@ def lane_road(parts: Parts, driver: Driver, track: Track, terrain: Terrain) -> R
         bank=_smoothed((left - right) / (2 * half_track), wheelbase / track.spacing),
         dip=np.gradient(grade, track.spacing),
         mu=driver.grip * np.nan_to_num(friction, nan=1.0),
-        max_speed=np.minimum(steering_limit, driver.max_speed or math.inf),
+        max_speed=np.minimum(np.minimum(steering_limit, track.speed_limit), driver.max_speed or math.inf),
     )
 
 

@@ -1,0 +1,160 @@
+"""The line along a route's lanes, as a track that the built-in driver can follow."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from vdsim_ros.formats.roads.road_map import NO_LANE
+from vdsim_ros.formats.tracks.track_file import TrackLine
+from vdsim_ros.physics.jit.records import Doubles, with_tables
+from vdsim_ros.physics.params import MOST_LANES_ASIDE, TrackParams
+from vdsim_ros.physics.roads.locating import STOREY
+from vdsim_ros.sim.environment.roads.network import RoadNetwork
+from vdsim_ros.sim.environment.track import Track
+
+_POINTS_PER_LANE_WIDTH = 3.5  # so there is a point in every metre of a usual lane
+_LEAST_JUMP = 0.05  # of the spacing; a larger step sideways between two lanes is a lane change
+_CHANGE_LENGTHS = 15, 70  # spacings, the least and the most over which a lane change is spread
+_X, _Y, _Z, _BANK, _LIMIT, _FIRST_LANE = range(6)  # the columns of the samples along a lane
+
+
+def _lanes_aside(network: RoadNetwork, index: int, shares: Doubles, side: int) -> list[Doubles]:
+    """Return the offsets of the next lanes' centres to the left (1) or right (-1) of a lane.
+
+    They are at these shares of its length. Beyond the last drivable lane, that one repeats.
+    """
+
+    def half_width(lane: int, opposes: bool) -> Doubles:
+        distances, sections = network.sections_of(lane)["distance"], network.sections_of(lane)
+        own = 1 - shares if opposes else shares
+        return np.asarray(np.interp(own * distances[-1], distances, sections["half_width"]))
+
+    offsets, offset, opposes = [], np.zeros(len(shares)), False
+    for _ in range(MOST_LANES_ASIDE):
+        neighbour, turns = lane_beside(network, index, side * (-1 if opposes else 1))
+        if neighbour != NO_LANE:
+            offset = offset + side * (half_width(index, opposes) + half_width(neighbour, opposes != turns))
+            index, opposes = neighbour, opposes != turns
+        offsets.append(offset)
+    return offsets
+
+
+def lane_beside(network: RoadNetwork, index: int, side: int) -> tuple[int, bool]:
+    """Return the lane to the left (1) or right (-1) of another, and whether it runs the other way.
+
+    It is `NO_LANE` if there is none, or if it would lead from the carriageway off it.
+    """
+    lane = network.lanes[index]
+    neighbour, opposes = (lane.left, lane.left_opposes) if side > 0 else (lane.right, lane.right_opposes)
+    if neighbour == NO_LANE or (lane.carriageway and not network.lanes[neighbour].carriageway):
+        return NO_LANE, False
+    return neighbour, opposes
+
+
+def _samples(network: RoadNetwork, index: int, spacing: float) -> Doubles:
+    """Return evenly spaced rows along a lane, from its start to its end."""
+    from scipy.interpolate import CubicHermiteSpline
+
+    lane, sections = network.lanes[index], network.sections_of(index)
+    known = sections["distance"]
+    distances = np.linspace(0.0, known[-1], math.ceil(known[-1] / spacing) + 1)
+    centre = CubicHermiteSpline(known, lane.centre, lane.tangent)(distances)
+    bank = np.interp(distances, known, lane.across[:, 2])
+    limit = lane.speed_limit[np.minimum(np.searchsorted(known, distances, "right"), len(known)) - 1]
+    right, left = (_lanes_aside(network, index, distances / known[-1], side) for side in (-1, 1))
+    return np.column_stack([centre, bank, limit, *right[::-1], 0 * distances, *left])
+
+
+def _stations(rows: Doubles) -> Doubles:
+    return np.r_[0.0, np.cumsum(np.hypot(*np.diff(rows[:, [_X, _Y]], axis=0).T))]
+
+
+def _normals(rows: Doubles) -> Doubles:
+    """Return the unit vectors to the left of a lane's samples."""
+    direction = np.gradient(rows[:, [_X, _Y]], axis=0)
+    normals: Doubles = direction[:, ::-1] * [-1, 1] / np.hypot(*direction.T)[:, None]
+    return normals
+
+
+def _along_route(network: RoadNetwork, route: Sequence[int], start: float, spacing: float) -> Doubles:
+    """Return the samples along a route, with a smooth change wherever it moves to a neighbour.
+
+    A change in the first lane begins at the distance `start` along that.
+    """
+    lines = network.lines
+    driven = [
+        lane
+        for lane, following in zip(route, [*route[1:], None], strict=True)
+        if following not in (lines["left"][lane], lines["right"][lane])
+    ]
+    by_lane = {lane: _samples(network, lane, spacing) for lane in {route[0], *driven}}
+    pieces = [by_lane[lane] for lane in driven]
+    normals = np.vstack([_normals(piece) for piece in pieces])
+    rows, stations = np.vstack(pieces), np.concatenate([_stations(piece) for piece in pieces])
+    offsets, first, end = np.zeros(len(rows)), 0, by_lane[route[0]][0]
+    for piece in pieces:  # `stations` restarts at each piece, until it is carried on here
+        own = slice(first, first + len(piece))
+        stations[own] += stations[first - 1] if first else 0.0
+        first += len(piece)
+    first = 0
+    for piece in pieces:
+        jump = float((end[:_Z] - piece[0, :_Z]) @ normals[first])
+        if abs(jump) > _LEAST_JUMP * spacing:
+            begin = stations[first] + (start if first == 0 else 0.0)
+            room = stations[first + len(piece) - 1] - begin
+            length = np.clip(room, *(spacing * np.array(_CHANGE_LENGTHS)))
+            share = np.clip((stations[first:] - begin) / length, 0.0, 1.0)
+            offsets[first:] += jump * (0.5 + 0.5 * np.cos(math.pi * share))
+        first, end = first + len(piece), piece[-1]
+    rows[:, [_X, _Y]] += offsets[:, None] * normals
+    rows[:, _Z] += offsets * np.tan(np.arcsin(rows[:, _BANK]))
+    rows[:, _FIRST_LANE:] -= (rows[:, _FIRST_LANE:] != 0) * offsets[:, None]
+    return np.asarray(rows[np.r_[True, np.diff(stations) > 0]])
+
+
+def _smoothed(points: Doubles, closed: bool) -> Doubles:
+    """Return evenly spaced points without the kinks of a survey or a joint, and with their bends.
+
+    A Gaussian filter alone would tighten a bend, so what it removes is filtered and put back.
+    """
+    from scipy.ndimage import gaussian_filter1d
+
+    margin = 12
+    if closed:
+        padded = np.pad(points, ((margin, margin), (0, 0)), mode="wrap")
+    else:
+        padded = np.pad(points, ((margin, margin), (0, 0)), mode="reflect", reflect_type="odd")
+    once = gaussian_filter1d(padded, 1.5, axis=0)
+    return np.asarray((2 * once - gaussian_filter1d(once, 1.5, axis=0))[margin:-margin])
+
+
+class LaneTrack(Track):
+    """A track along the lanes of `route`, whose first lane the vehicle enters `start` metres along.
+
+    Besides what every track has, each point has the road's `speed_limit` in m/s.
+    """
+
+    def __init__(self, network: RoadNetwork, route: Sequence[int], closed: bool, start: float) -> None:
+        from scipy.interpolate import CubicSpline
+
+        self.route = tuple(route)
+        spacing = max(float(network.lanes[route[0]].width.max()), 0.3) / _POINTS_PER_LANE_WIDTH
+        rows = _along_route(network, route, start, min(spacing, 1.0))
+        known = _stations(rows)
+        even = np.linspace(0.0, known[-1], max(math.ceil(known[-1] / min(spacing, 1.0)), 3) + 1)
+        points = CubicSpline(known, rows[:, [_X, _Y]])(even[:-1] if closed else even)
+        super().__init__(TrackLine(_smoothed(points, closed), None, closed))
+
+        wanted = self.stations * (known[-1] / self.length)
+        finite = np.nan_to_num(rows, posinf=0.0)
+        columns = [np.interp(wanted, known, column) for column in finite.T]
+        self.z = columns[_Z]
+        self.speed_limit = rows[np.minimum(np.searchsorted(known, wanted, "right"), len(known)) - 1, _LIMIT]
+        record = TrackParams()
+        record.spacing, record.length, record.closed = self.spacing, self.length, self.closed
+        tables = [(record.banks, columns[_BANK]), (record.lanes, np.transpose(columns[_FIRST_LANE:]))]
+        self.params = with_tables(record, [(record.points, self.points), *tables])
+
+    def storey(self) -> Doubles:
+        return self.z + STOREY

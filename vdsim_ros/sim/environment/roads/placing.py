@@ -1,0 +1,43 @@
+"""Where the keys of a `start` put a vehicle or an actor on a road map."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from vdsim_ros.errors import InputError
+from vdsim_ros.sim.environment.roads.network import LanePosition, RoadNetwork
+from vdsim_ros.spec.scene.start import Start
+
+_DEFAULT_DISTANCE = 1.0  # m into the first lane, so that all wheels are on it
+
+
+@contextmanager
+def named(where: str) -> Iterator[None]:
+    """Put a file and line before the message of an `InputError` that the block raises."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{where}: {error}") from None
+
+
+def named_lane(network: RoadNetwork | None, start: Start) -> LanePosition | None:
+    """Return the place that a start names by its lane, or None if it names none."""
+    if start.map_id is None:
+        return None
+    if network is None:
+        raise InputError("expected a `road` in the scene, since this names a lane")
+    if network.of_lanelets and start.road is not None:
+        raise InputError(f"{network.map.path.name} has lanelets; give `lanelet` instead of `road`")
+    return network.position(start.map_id, start.lane, start.s, start.offset)
+
+
+def default_position(network: RoadNetwork) -> LanePosition:
+    """Return where a vehicle starts that is given no place."""
+    length = float(network.lines["length"][network.first_lane])
+    return LanePosition(network.first_lane, min(_DEFAULT_DISTANCE, length / 2))
+
+
+def runs_along(network: RoadNetwork, position: LanePosition, yaw: float | None, within: float) -> int:
+    """Return 1 or -1 if a heading is `within` so many radians of a lane's or its opposite, else 0."""
+    along = 1.0 if yaw is None else math.cos(yaw - network.pose(position).yaw)
+    return int(math.copysign(1, along)) if abs(along) >= math.cos(within) else 0

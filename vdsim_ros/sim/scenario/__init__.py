@@ -1,0 +1,1 @@
+"""The scenario engine: conditions, the actions that events take, and the storyboard."""

@@ -1,0 +1,61 @@
+"""A vehicle's start on a road map, and the line along the lanes that it gets from there."""
+
+import math
+from functools import lru_cache
+
+from vdsim_ros.errors import InputError
+from vdsim_ros.sim.environment.environment import Environment
+from vdsim_ros.sim.environment.roads.lane_track import LaneTrack
+from vdsim_ros.sim.environment.roads.network import LanePosition, RoadNetwork
+from vdsim_ros.sim.environment.roads.placing import default_position, named, named_lane, runs_along
+from vdsim_ros.sim.environment.roads.routes import find_route, lane_chain
+from vdsim_ros.spec.scene.keys import VehicleSpec
+from vdsim_ros.spec.scene.start import Start
+
+_ABOVE_LANE = 1.0  # m; a start takes the highest storey below this height over its lane
+
+
+def _lane_of(start: Start, network: RoadNetwork | None, takes_default: bool) -> LanePosition | None:
+    if network and takes_default and not start.has_place:
+        return default_position(network)
+    return named_lane(network, start)
+
+
+def in_map(start: Start, environment: Environment, takes_default: bool) -> Start:
+    """Return a start with x, y, z and yaw in place of a lane.
+
+    With `takes_default`, one that has no place is put in the road's first lane.
+    """
+    network = environment.road
+    if not (position := _lane_of(start, network, takes_default)) or network is None:
+        return start
+    x, y, z, yaw, _ = network.pose(position)
+    below = z + _ABOVE_LANE if environment.road_is_ground else None
+    return Start(x=x, y=y, z=below, yaw=yaw if start.yaw is None else start.yaw, speed=start.speed)
+
+
+@lru_cache(maxsize=16)
+def _track(network: RoadNetwork, route: tuple[int, ...], closed: bool, start: float) -> LaneTrack:
+    return LaneTrack(network, route, closed, start)
+
+
+def lane_track(spec: VehicleSpec, environment: Environment) -> LaneTrack:
+    """Return the line of a vehicle that `follows_lanes`: its route, or its lane and those after."""
+    network, start = environment.road, spec.start
+    with named(spec.places.get("start", spec.where)):
+        position = _lane_of(start, network, takes_default=True)
+        if network and position is None:
+            x, y = start.x or 0.0, start.y or 0.0
+            z = float(environment.terrain.sample(x, y, start.z)[0]) if environment.road_is_ground else None
+            position = network.locate(x, y, z, start.yaw or 0.0, drivable=True)
+            if position and runs_along(network, position, start.yaw or 0.0, math.pi / 2) < 0:
+                lane = network.lanes[position.lane].name
+                raise InputError(f"{spec.name} would follow {lane}, but faces against its traffic")
+        if network is None or position is None:
+            raise InputError(f"{spec.name} is to follow a lane, but starts on none")
+    if not spec.route:
+        chain, closed = lane_chain(network, position.lane)
+        return _track(network, tuple(chain), closed, 0.0)
+    with named(spec.places.get("route", spec.where)):
+        route = find_route(network, position.lane, spec.route)
+    return _track(network, tuple(route), False, position.distance)
