@@ -2,12 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
 from vdsim_ros.errors import InputError
+from vdsim_ros.formats.roads.lanelet_heights import missing_heights
 from vdsim_ros.formats.roads.osm_file import OsmElement, OsmFile
 from vdsim_ros.formats.roads.projector import MGRS_SQUARE, MapProjector, mgrs_square
 from vdsim_ros.formats.roads.road_map import MOST_EXTENT, Array
@@ -19,8 +18,8 @@ _LOCAL_TOLERANCE = 0.5
 """How far `local_x` and `local_y` may be from the projected place without a warning, in metres."""
 _MOST_HEIGHT = 20_000.0
 _MOST_FROM_ORIGIN = 1_000_000.0
-_BRIDGE_HEIGHT = 5.0
-"""A map that mostly lacks heights is taken to lie at 0 if any height is this near to 0."""
+_NEARLY_ALL, _BRIDGE_HEIGHT = 0.9, 5.0
+"""A map lies at 0 if more than this share of its heights is missing, and one is this near to 0."""
 
 
 def place_nodes(
@@ -40,8 +39,9 @@ def place_nodes(
         plan = _local_places(nodes)
     else:
         degrees = _degrees(nodes)
-        plan = projector.to_map(*degrees.T, projector.alt)[:, :2]
-        _check_projection(osm, nodes, plan, projector)
+        places = projector.to_map(degrees[:, 0], degrees[:, 1], projector.alt)
+        _check_projection(osm, nodes, places, projector)
+        plan = places[:, :2]
     _check_extent(nodes, plan)
 
     heights = np.array([_height(node) for node in nodes])
@@ -52,14 +52,13 @@ def place_nodes(
         first = nodes[int(is_missing.argmax())]
         remark = f"{is_missing.sum()} of {len(nodes)} nodes have no ele, so they are"
         # The lanelet2 library writes no ele where it is 0.
-        if is_missing.mean() > 0.5 and np.nanmin(np.abs(heights)) <= _BRIDGE_HEIGHT:
+        if is_missing.mean() > _NEARLY_ALL and np.nanmin(np.abs(heights)) <= _BRIDGE_HEIGHT:
             heights[is_missing] = 0.0
             osm.note(first, f"{remark} at height 0")
         else:
             line_rows = {line: [rows[node] for node in line] for line in lines}
             pairs = [(line_rows[left], line_rows[right]) for left, right in borders]
-            links = _height_links(plan, is_missing, list(line_rows.values()), pairs)
-            heights[is_missing] = _interpolated_heights(plan, heights, links)
+            heights[is_missing] = missing_heights(plan, heights, list(line_rows.values()), pairs)
             osm.note(first, f"{remark} given heights between those of their neighbours")
 
     if projector is None or degrees is None:
@@ -134,13 +133,14 @@ def _degrees(nodes: list[OsmElement]) -> Array:
 
 
 def _check_projection(
-    osm: OsmFile, nodes: list[OsmElement], plan: Array, projector: MapProjector
+    osm: OsmFile, nodes: list[OsmElement], places: Array, projector: MapProjector
 ) -> None:
     """Refuse a projector that is for another place, and note if `local_x` and `local_y` differ."""
+    plan = places[:, :2]
     if projector.type == "MGRS":
         is_near = ((plan >= 0) & (plan < MGRS_SQUARE)).all(axis=1)
     else:
-        is_near = np.hypot(*plan.T) < _MOST_FROM_ORIGIN
+        is_near = np.linalg.norm(places, axis=1) < _MOST_FROM_ORIGIN
     if not is_near.all():
         node = nodes[int(is_near.argmin())]
         lat, lon = node.xml.number("lat"), node.xml.number("lon")
@@ -169,50 +169,3 @@ def _check_extent(nodes: list[OsmElement], plan: Array) -> None:
         node = nodes[int(np.abs(plan / 2 - middle / 2).max(axis=1).argmax())]
         limit = f"{MOST_EXTENT / 1000:g} km"
         node.xml.fail(f"with node {node.id}, the map is wider than the limit of {limit}")
-
-
-def _height_links(
-    plan: Array,
-    is_missing: NDArray[np.bool_],
-    lines: list[list[int]],
-    borders: list[tuple[list[int], list[int]]],
-) -> list[tuple[int, int]]:
-    """Return the pairs of nodes between which heights are interpolated.
-
-    These are the neighbours along each line. A node that does not lie between two known heights
-    of its own border is also paired with the nearest node of the lanelet's other border.
-    """
-    from scipy.spatial import KDTree
-
-    links = [link for line in lines for link in pairwise(line)]
-    for pair in borders:
-        for border, other in (pair, pair[::-1]):
-            known = np.flatnonzero(~is_missing[border])
-            loose = border[: known[0]] + border[known[-1] + 1 :] if len(known) else border
-            if loose:
-                _, nearest = KDTree(plan[other]).query(plan[loose])
-                links += [(node, other[at]) for node, at in zip(loose, nearest, strict=True)]
-    return links
-
-
-def _interpolated_heights(plan: Array, heights: Array, links: list[tuple[int, int]]) -> Array:
-    """Return the heights that are NaN, each as the mean of those that it is linked to.
-
-    The weights are the inverse distances, so the height is linear along a line. Nodes that no
-    chain of links joins to a known height take that of the nearest nodes that have one.
-    """
-    from scipy import sparse
-    from scipy.sparse.linalg import spsolve
-    from scipy.spatial import KDTree
-
-    shortest_link, nearest_weight = 0.01, 1e-8
-    missing, known = np.flatnonzero(np.isnan(heights)), np.flatnonzero(~np.isnan(heights))
-    first, second = np.array(links, dtype=int).reshape(-1, 2).T
-    lengths = np.maximum(np.hypot(*(plan[first] - plan[second]).T), shortest_link)
-    one_way = sparse.csr_matrix((1 / lengths, (first, second)), shape=(len(plan), len(plan)))
-    weights = (one_way + one_way.T)[missing]
-    _, nearest = KDTree(plan[known]).query(plan[missing])
-
-    total_weights = sparse.diags(weights @ np.ones(len(plan)) + nearest_weight)
-    known_part = weights[:, known] @ heights[known] + nearest_weight * heights[known[nearest]]
-    return np.asarray(spsolve((total_weights - weights[:, missing]).tocsc(), known_part))

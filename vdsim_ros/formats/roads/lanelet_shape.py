@@ -17,11 +17,10 @@ from vdsim_ros.formats.roads.road_map import LONGEST_SPAN, Array
 
 Plan = NDArray[np.complex128]
 
-SHORTEST_LANELET = 0.001
+_SHORTEST_LANELET = 0.001
 """A lanelet whose centre line is shorter than this, in metres, has no cross-sections."""
-
 _FINE_STEPS = 4
-"""The number of candidates for a cross-section within the longest span."""
+"""The candidates for a cross-section in the longest span, which may be halved twice."""
 _BORDER_TOLERANCE = 0.02
 """A span is halved if a border strays from it by more than this, in metres."""
 _DIRECTION_REACH = 1.5
@@ -50,7 +49,9 @@ class BorderLine:
 
     def direction_at(self, distances: Array) -> Plan:
         """Return unit vectors along the line, smoothed over its corners."""
-        return _unit(self.at(distances + _DIRECTION_REACH) - self.at(distances - _DIRECTION_REACH))
+        to_end = np.minimum(distances, self.length - distances)
+        reach = np.minimum(np.maximum(to_end, _SHORTEST_LANELET), _DIRECTION_REACH)
+        return _unit(self.at(distances + reach) - self.at(distances - reach))
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,18 +139,18 @@ def _needed_sections(left: Array, right: Array) -> NDArray[np.bool_]:
     is_needed = np.zeros(len(left), dtype=bool)
     is_needed[::_FINE_STEPS] = True
     borders = np.stack([left, right], axis=1)
-    half = 1
-    while (span := 2 * half) <= _FINE_STEPS:
+
+    def strays(span: int) -> NDArray[np.bool_]:
+        """Tell of each span of so many steps whether a border's middle lies off its chord."""
         starts = borders[:-1:span]
-        chords, offsets = borders[span::span] - starts, borders[half::span] - starts
+        chords, offsets = borders[span::span] - starts, borders[span // 2 :: span] - starts
         along = (offsets * chords).sum(axis=2) / ((chords * chords).sum(axis=2) + 1e-300)
-        strays = np.abs(offsets - along[..., None] * chords).max(axis=(1, 2))
-        is_needed[half::span] = strays > _BORDER_TOLERANCE
-        if half > 1:  # a span is halved before its halves are
-            is_needed[half::span] |= (
-                is_needed[half // 2 :: span] | is_needed[-half // 2 % span :: span]
-            )
-        half = span
+        misses = np.abs(offsets - along[..., None] * chords).max(axis=(1, 2))
+        return np.asarray(misses > _BORDER_TOLERANCE)
+
+    # A span is halved if it strays, or if one of its halves has to be.
+    is_needed[1::2] = strays(2)
+    is_needed[2::4] = strays(4) | is_needed[1::4] | is_needed[3::4]
     return is_needed
 
 
@@ -168,11 +169,11 @@ def _tangents(centre: Array) -> Array:
 def lanelet_shape(left: BorderLine, right: BorderLine) -> LaneletShape | None:
     """Return the cross-sections between borders that run the same way, or None if too short."""
     total = left.length + right.length
-    if total < 2 * SHORTEST_LANELET:
+    if total < 2 * _SHORTEST_LANELET:
         return None
     # The centre moves at most half as far as the two borders' points together.
     spans = math.ceil(total / 2 / LONGEST_SPAN * (1 + 1e-9))
-    progress = np.arange(spans * _FINE_STEPS + 1) * (total / (spans * _FINE_STEPS))
+    progress = np.linspace(0.0, total, spans * _FINE_STEPS + 1)
     leads = _square_leads(left, right, progress)
     on_left, on_right = (progress + leads) / 2, (progress - leads) / 2
     lefts = _rows(left.at(on_left), np.interp(on_left, left.distances, left.heights))
@@ -181,7 +182,7 @@ def lanelet_shape(left: BorderLine, right: BorderLine) -> LaneletShape | None:
     chosen = np.flatnonzero(_needed_sections(lefts, rights))
     centre = (lefts[chosen] + rights[chosen]) / 2
     s = _distances_along(centre[:, 0] + 1j * centre[:, 1])
-    if s[-1] < SHORTEST_LANELET:
+    if s[-1] < _SHORTEST_LANELET:
         return None
     has_moved = np.append(True, s[1:] - s[:-1] > _NO_WIDTH)
     chosen, centre, s = chosen[has_moved], centre[has_moved], s[has_moved]

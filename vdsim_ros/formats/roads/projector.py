@@ -63,8 +63,8 @@ class MapProjector:
     def to_map(self, lat: ArrayLike, lon: ArrayLike, height: ArrayLike = 0.0) -> Array:
         """Return x, y and z along the last axis, for one place or for arrays of places."""
         transformer, origin = _projection(self)
-        places = np.broadcast_arrays(lon, lat, height)
-        return np.asarray(np.stack(transformer.transform(*places), axis=-1) - origin)
+        lon, lat, height = np.broadcast_arrays(lon, lat, height)
+        return np.asarray(np.stack(transformer.transform(lon, lat, height), axis=-1) - origin)
 
     def to_geodetic(self, x: ArrayLike, y: ArrayLike, z: ArrayLike = 0.0) -> Array:
         """Return latitude, longitude and height along the last axis. This undoes `to_map`."""

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Literal
 
-from pydantic import model_validator
+from pydantic import field_validator, model_validator
 
 from vdsim_ros.errors import InputError
 from vdsim_ros.formats.roads.projector import UTM_SCALE_FACTOR, MapProjector
@@ -16,8 +16,8 @@ PROJECTOR_FILE = "map_projector_info.yaml"
 class ProjectorOrigin(Model):
     """The place on the Earth at which the map's x and y are 0."""
 
-    latitude: float = key("Its WGS 84 latitude.", "deg", ge=-90, le=90)
-    longitude: float = key("Its WGS 84 longitude.", "deg", ge=-180, le=180)
+    latitude: float = key("Its WGS 84 latitude.", "°", ge=-90, le=90)
+    longitude: float = key("Its WGS 84 longitude.", "°", ge=-180, le=180)
     altitude: float | None = key("It is ignored, as it is by Autoware.", "m", None, since=None)
 
 
@@ -41,6 +41,12 @@ class ProjectorKeys(Model):
         ge=0.5,
         le=2,
     )
+
+    @field_validator("projector_type", mode="before")
+    @classmethod
+    def _older_spelling(cls, word: object) -> object:
+        """Accept `local`, which maps for earlier versions of Autoware have."""
+        return "Local" if word == "local" else word
 
     @model_validator(mode="after")
     def _is_complete(self) -> "ProjectorKeys":
