@@ -19,6 +19,7 @@ from vdsim_ros.sim.environment.environment import Environment
 from vdsim_ros.sim.environment.obstacles import Obstacles
 from vdsim_ros.sim.environment.terrain import Terrain
 from vdsim_ros.sim.linkage.corner import Linkage
+from vdsim_ros.sim.scenario.scenario import Scenario
 from vdsim_ros.sim.vehicle.car import Car
 from vdsim_ros.spec.catalog.blueprint import BlueprintFile, Part, PartFile, load_part
 from vdsim_ros.spec.catalog.browse import is_blueprint
@@ -84,13 +85,13 @@ def _start_warnings(car: Car) -> Iterator[str]:
 
 
 def _build_and_warn(scene: Scene, any_level: bool = False) -> list[list[str]]:
-    """Build every vehicle, which reads its track and the terrain; return each one's warnings."""
+    """Build the vehicles and the scenario, which reads every file. Return each one's warnings."""
     environment = Environment(
         scene, Terrain(Flat()) if isinstance(scene.terrain, Service) else None
     )
-    return _warnings_by_vehicle(
-        scene, {spec.name: Car(spec, environment) for spec in scene.fleet}, any_level
-    )
+    cars = {spec.name: Car(spec, environment) for spec in scene.fleet}
+    Scenario(environment, cars)
+    return _warnings_by_vehicle(scene, cars, any_level)
 
 
 def _warnings_by_vehicle(

@@ -12,6 +12,7 @@ import typer
 
 from vdsim_ros.errors import INTERRUPTED_STATUS, DiskFull, SimulationError
 from vdsim_ros.physics.constants import GRAVITY, WHEELS
+from vdsim_ros.physics.traffic.safety import MOST_CLEARANCE
 from vdsim_ros.runs.run import Run
 from vdsim_ros.sim.vehicle.car import Car
 from vdsim_ros.sim.world import World
@@ -59,7 +60,10 @@ def _print_results(figures: Mapping[str, Mapping[str, Any]]) -> None:
         if each.get("time_off_track"):
             facts.append(f"{each['time_off_track']:.1f} s off the track")
         if "first_collision" in each:
-            facts.append(f"a collision at {each['first_collision']:g} s")
+            impact = f" and {each['impact_speed']:.1f} m/s" if "impact_speed" in each else ""
+            facts.append(f"a collision at {each['first_collision']:g} s{impact}")
+        elif each.get("min_clearance", MOST_CLEARANCE) < MOST_CLEARANCE:
+            facts.append(f"least clearance {each['min_clearance']:.2f} m")
         _show(f"{name:<{width}}  {each['level']:<2}  {', '.join(facts)}\n")
 
 
@@ -70,6 +74,8 @@ def conclude(run: Run, last_line: str = "", status: int | None = None) -> None:
     """
     try:
         _print_results(run.figures())
+        for name, times in run.world.scenario.storyboard.fired.items():
+            _show("" if times else f"{name} never fired\n")
         for each in run.outcomes:
             subject = f"{each.vehicle}: {each.name}" if each.vehicle else each.name
             _show(f"{'passed' if each.passed else 'FAILED'}  {subject}: {each.message}\n")
@@ -95,7 +101,7 @@ def _line(car: Car) -> str:
         return text + "stopped for good"
     if not any(signals[f"contact_{wheel}"] for wheel in WHEELS):
         return text + "no wheel on the ground"
-    if car.track:
+    if car.spec.track:
         off = " OFF" if signals["off_track"] else ""
         return f"{text}lap {signals['lap'] + 1:.0f} {signals['progress']:5.0f} m{off}"
     waiting = car.spec.driver is None and not car.state.command.received

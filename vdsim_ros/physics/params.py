@@ -288,7 +288,7 @@ class RoadGroundParams(Record):
     tiles: TileGrid  # its directory is in the cells
     layers_start: int  # where the cells list each tile's first layer, and last their total
     values_start: int  # where the layers begin in the cells
-    base: float  # m; the stored heights are relative to this, so float32 is exact enough
+    datum: float  # m; the stored heights are relative to this, so float32 is exact enough
     verge_mu: float  # the factor on the terrain's friction beside the lanes
 
 

@@ -3,9 +3,10 @@
 import logging
 import os
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from pydantic_core import to_json
 from vdsim_ros.errors import InputError, SimulationError, disk_full
 from vdsim_ros.folders import file_errors, write_atomically, write_together
 from vdsim_ros.physics.jit.records import Doubles
+from vdsim_ros.runs.actor_log import ACTOR_COLUMNS, ACTORS_LOG
 from vdsim_ros.runs.result_files import (
     FAILED,
     JUNIT,
@@ -57,6 +59,7 @@ def _earlier_run(path: Path) -> tuple[list[Path], list[str]] | None:
     if (summary := stored_summary(path)) is None:
         return None
     logs = [path / f"{name}.csv" for name in summary["vehicles"] if name.isidentifier()]
+    logs += [path / f"{ACTORS_LOG}.csv"] if summary.get(ACTORS_LOG) else []
     try:
         return logs, [
             name for name in summary.get("copies", []) if Path(name).parent == Path(FILES)
@@ -75,7 +78,8 @@ class RunFolder:
     def __init__(self, path: Path, scene: Scene, overwrite: bool) -> None:
         self.path, self._scene = path, scene
         self._logs: dict[str, Path | None] = {}
-        names = [spec.name for spec in scene.fleet]
+        names = [spec.name for spec in scene.fleet] + [ACTORS_LOG] * bool(scene.actors)
+        self._has_actors = bool(scene.actors)
         fixed = [path / name for name in _FIXED_NAMES]
         with file_errors(path):
             earlier = _earlier_run(path)
@@ -106,6 +110,7 @@ class RunFolder:
 
     def _write_no_verdict(self, status: str, error: str | None = None) -> None:
         names = [*(spec.name for spec in self._scene.fleet), *filter(self._logs.get, self._logs)]
+        names = [name for name in names if not (self._has_actors and name == ACTORS_LOG)]
         write_no_verdict(self.path, self._summary({"vehicles": names}), status, error)
 
     def mark_failed(self, error: str) -> None:
@@ -133,12 +138,24 @@ class RunFolder:
         with file_errors(self.path, SimulationError):
             log.write_text(",".join(signals) + "\n")
 
+    def begin_actors_log(self) -> Callable[[bytes], None]:
+        """Create the actors' log, and return the function that appends to it."""
+        if ACTORS_LOG in self._logs:
+            _log.warning("the actors are not logged, since a vehicle is named %s", ACTORS_LOG)
+            return lambda text: None
+        self.begin_log(ACTORS_LOG, ACTOR_COLUMNS)
+        self._has_actors = bool(self._logs[ACTORS_LOG])
+        return partial(self.append, ACTORS_LOG)
+
     def write(self, name: str, rows: Doubles) -> None:
-        """Append rows to a vehicle's log: all or none, so that a full disk leaves no half row."""
+        """Append rows of signals to a vehicle's log."""
+        # JSON numbers are the shortest text that reads back to the same bits, and this encoder is
+        # several times as fast as Python's own formatting.
+        self.append(name, to_json(rows.tolist())[2:-2].replace(b"],[", b"\n") + b"\n")
+
+    def append(self, name: str, text: bytes) -> None:
+        """Append lines to a log: all or none, so that a full disk leaves no half row."""
         if log := self._logs[name]:
-            # JSON numbers are the shortest text that reads back to the same bits, and this
-            # encoder is several times as fast as Python's own formatting.
-            text = to_json(rows.tolist())[2:-2].replace(b"],[", b"\n") + b"\n"
             size = log.stat().st_size
             with file_errors(self.path, SimulationError):
                 try:
@@ -150,6 +167,7 @@ class RunFolder:
 
     def _summary(self, content: Mapping[str, Any]) -> dict[str, Any]:
         summary = {"version": FORMAT_VERSION, "scene": self._scene.name, **content}
+        summary |= {ACTORS_LOG: f"{ACTORS_LOG}.csv"} if self._has_actors else {}
         return summary | ({"copies": self._copies} if self._copies else {})
 
     def write_results(self, summary: Mapping[str, Any], junit: bytes, report: bytes) -> None:

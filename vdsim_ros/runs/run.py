@@ -1,7 +1,7 @@
 """The logs, bag, verdict and report of one run, whichever way the world is stepped."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from types import TracebackType
@@ -12,6 +12,7 @@ import numpy as np
 from vdsim_ros.errors import SimulationError, explained
 from vdsim_ros.folders import file_errors
 from vdsim_ros.physics.jit.records import Doubles
+from vdsim_ros.runs.actor_log import ActorLog
 from vdsim_ros.runs.folder import RunFolder
 from vdsim_ros.runs.report.run_report import MOST_CHARTED, RunRecord, report, worth_charting
 from vdsim_ros.runs.report.trace import ChartTrace
@@ -76,6 +77,7 @@ class Run:
         charted = worth_charting(world.cars, world.scene, MOST_CHARTED if output else 0)
         self._traces = {name: ChartTrace(world.cars[name].signals) for name in charted}
         self.recorder: Recorder | None = None
+        self._actor_log: ActorLog | None = None
         try:
             self._open(bag)
         except SimulationError as failure:
@@ -88,6 +90,14 @@ class Run:
         for name in world.cars:
             self._begin_vehicle(name)
         world.listeners.append(self._note)
+        if self.folder:
+            world.scenario.watchers.append(self._add_actors)
+            if world.scene.actors:
+                self._actor_log = ActorLog(self.folder.begin_actors_log())
+            if world.actors.present:
+                self._add_actors(
+                    np.array([world.time]), world.actors.names, world.actors.signals[None]
+                )
         if bag and self.folder:
             from vdsim_ros.runs import recorder  # slow to import
 
@@ -137,6 +147,12 @@ class Run:
         if name in self._traces:
             self._traces[name].add(rows)
 
+    def _add_actors(self, times: Doubles, names: Sequence[str], signals: Doubles) -> None:
+        """Log the next ticks of the actors. The log begins with the first actor."""
+        if self.folder:
+            self._actor_log = self._actor_log or ActorLog(self.folder.begin_actors_log())
+            self._actor_log.add(times, names, signals)
+
     def figures(self) -> dict[str, dict[str, Any]]:
         """Return each vehicle's figures so far, as `summary.json` has them."""
         return {name: summary.figures() for name, summary in self._summaries.items()}
@@ -164,9 +180,13 @@ class Run:
         world = self.world
         world.listeners.remove(self._note)
         world.watch(None)
+        if self.folder:
+            world.scenario.watchers.remove(self._add_actors)
         self.interrupted |= isinstance(error, KeyboardInterrupt)
         if error and not isinstance(error, KeyboardInterrupt):
             self.error = str(explained(error) or error) or type(error).__name__
+        if self._actor_log:
+            self._attempt(self._actor_log.flush)
         if self.recorder:
             self._attempt(self.recorder.close)
         cut_short = bool(self.error) or self.broken_off or not self._has_lasted_its_duration()
@@ -177,6 +197,8 @@ class Run:
 
     def _has_lasted_its_duration(self) -> bool:
         clock = self.world.scene.clock
+        if self.world.scenario.storyboard.ending:
+            return True
         return self.world.ticks >= whole_ticks((clock.duration or 0.0) * clock.rate)
 
     def _interruption(self) -> str:
@@ -207,6 +229,8 @@ class Run:
         seconds = self.world.time
         name = self.world.scene.name
         summary = {**ending, "duration": seconds, "verdict": verdict, "vehicles": self.figures()}
+        if fired := self.world.scenario.storyboard.fired:
+            summary["events"] = [{"name": name, "times": times} for name, times in fired.items()]
         page = report([RunRecord(name, summary, self._traces, self.world.environment)]).content()
         try:
             self.folder.write_results(

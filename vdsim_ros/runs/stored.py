@@ -99,7 +99,7 @@ def _digest_log(
     check_file(path, 2**62)
     fleet = environment.scene.fleet if environment and with_figures else ()
     spec = next((each for each in fleet if each.name == path.stem), None)
-    names = NEEDED if spec is None else (WITH_TRACK if spec.track else SIGNALS)
+    names = NEEDED if spec is None else (WITH_TRACK if spec.has_line else SIGNALS)
 
     def gather(blocks: Iterator[Doubles]) -> tuple[ChartTrace, dict[str, Any]]:
         trace = ChartTrace(names)

@@ -1,5 +1,6 @@
 """A vehicle's figures for `summary.json`, gathered from its rows in constant memory."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,8 @@ from vdsim_ros.physics.constants import GRAVITY, WHEELS
 from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.runs.lap_timer import LapTimer
 from vdsim_ros.spec.scene.keys import VehicleSpec
+
+_LEAST = ("min_gap", "min_ttc", "min_clearance")
 
 
 def _grounded(column: dict[str, Doubles]) -> NDArray[np.bool_]:
@@ -33,12 +36,14 @@ class VehicleSummary:
 
     def __init__(self, spec: VehicleSpec, signals: tuple[str, ...], rate: float) -> None:
         self._label = {"blueprint": spec.blueprint, "level": spec.level}
-        self._has_track = bool(spec.track)
+        self._has_track = spec.has_line
         self._signals = signals
         self._period = 1 / rate
         self._last: Doubles | None = None
         self._distance = self._off_track = 0.0
-        self._peaks = {"speed": 0.0, "cg_ay": 0.0} | ({"path_error": 0.0} if spec.track else {})
+        self._peaks = {"speed": 0.0, "cg_ay": 0.0} | ({"path_error": 0.0} if spec.has_line else {})
+        self._least = {name: math.inf for name in _LEAST if name in signals}
+        self._impact_speed = 0.0
         self._collision: float | None = None
         self._timer = LapTimer()
         self._lap_times: list[float] = []
@@ -52,6 +57,12 @@ class VehicleSummary:
         self._distance += float(column["speed"][column["t"] > 0].sum()) * self._period
         for name, peak in self._peaks.items():
             self._peaks[name] = max(peak, float(np.abs(column[name]).max()))
+        for name, least in self._least.items():
+            self._least[name] = min(least, float(column[name].min()))
+        if self._least and not self._impact_speed:  # a reset sets the signal back to 0
+            self._impact_speed = float(
+                column["impact_speed"][np.argmax(column["impact_speed"] > 0)]
+            )
         if self._has_track:
             self._off_track += float(column["off_track"].sum()) * self._period
             lasted, ended = self._timer.add(column)
@@ -83,6 +94,8 @@ class VehicleSummary:
         if self._has_track:
             figures["lap_times"] = list(self._lap_times)
             figures["time_off_track"] = self._off_track
+        if self._least and self._last is not None:
+            figures |= self._least | {"impact_speed": self._impact_speed}
         if self._collision is not None:
             figures["first_collision"] = self._collision
         if self.changes:

@@ -1,8 +1,9 @@
 """Everything that can act on a run from outside.
 
 The same actions at the same ticks give the same run.
-Each kind of action is a class here or in `scenario/event_actions.py`, and `ACTION_TYPES` lists them. `World.apply` carries an action
-out and passes it to the world's listeners, which is how bags and other processes learn of it.
+Each kind of action is a class here or in `scenario/event_actions.py`, and `ACTION_TYPES` lists
+them. `World.apply` carries an action out and passes it to the world's listeners, which is how bags
+and other processes learn of it.
 """
 
 from __future__ import annotations

@@ -254,7 +254,11 @@ class Batch:
         if "along" in changes:
             keys |= {"x": None, "y": None, "yaw": None} | on_lane
         elif changes.keys() & {"x", "y"} and car.spec.start.map_id is not None:
-            keys = in_map(car.spec.start, car.environment, False).model_dump() | on_lane | {"speed": keys["speed"]}
+            keys = (
+                in_map(car.spec.start, car.environment, False).model_dump()
+                | on_lane
+                | {"speed": keys["speed"]}
+            )
         elif changes.keys() & on_lane.keys():
             keys |= dict.fromkeys("xyz")
         written = from_python(keys, Source(None, "reset"))
@@ -305,7 +309,9 @@ def _checked_signals(given: Sequence[str] | None, cars: list[Car]) -> tuple[str,
     common = tuple(names[0] for names in places if len(set(names)) == 1)
     names = common if given is None else _names(given, "signal", EVERY_SIGNAL)
     for name in (name for name in names if name not in common):
-        raise InputError(f"the signal {name} needs a `track`, a tire effect or `safety_signals`, alike on all")
+        raise InputError(
+            f"the signal {name} needs a `track`, a tire effect or `safety_signals`, alike on all"
+        )
     return names
 
 

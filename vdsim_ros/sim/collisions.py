@@ -95,7 +95,11 @@ class Collisions:
     """
 
     def __init__(
-        self, cars: list[Car], environment: Environment, hits: Hits, always: bool = False,
+        self,
+        cars: list[Car],
+        environment: Environment,
+        hits: Hits,
+        always: bool = False,
         with_traffic: bool = False,
     ) -> None:
         self.cars, self._obstacles, self._hits = cars, environment.obstacles, hits
@@ -161,7 +165,11 @@ class Collisions:
         return int(legs[0]) if len(legs) else None
 
     def note(
-        self, trails: Doubles, found: Found, impacts: Doubles | None = None, actors: Sequence[str] = ()
+        self,
+        trails: Doubles,
+        found: Found,
+        impacts: Doubles | None = None,
+        actors: Sequence[str] = (),
     ) -> list[tuple[Car, Hit]]:
         """Add the hits that begin in these legs to the list, and return those to react to.
 
@@ -247,7 +255,9 @@ class Collisions:
         reacting: NDArray[np.bool_] = able & (found[self._reactive, :, WHAT] > 0)
         return reacting
 
-    def _hit(self, index: int, code: int, row: Doubles, speed: float | None, actors: Sequence[str]) -> Hit:
+    def _hit(
+        self, index: int, code: int, row: Doubles, speed: float | None, actors: Sequence[str]
+    ) -> Hit:
         leg, first_actor = Leg(row), VEHICLE + len(self.cars)
         if code >= first_actor:
             what = actors[code - first_actor]

@@ -18,9 +18,10 @@ if TYPE_CHECKING:
 class Move:
     """Some ticks of a world, which building this takes. The world then accepts or undoes them.
 
-    The vehicles drive all their legs first, since nothing else acts on them. Then the actors follow,
-    collisions are searched for, and the triggers are judged. `logs` has the first `width` outputs of
-    each vehicle at each tick. If the legs are `watched`, `leg_logs` has all signals at each leg.
+    The vehicles drive all their legs first, since nothing else acts on them. Then the actors
+    follow, collisions are searched for, and the triggers are judged. `logs` has the first `width`
+    outputs of each vehicle at each tick. If the legs are `watched`, `leg_logs` has all signals at
+    each leg.
     """
 
     def __init__(self, world: World, ticks: int, width: int, watched: bool) -> None:

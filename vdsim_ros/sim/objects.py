@@ -75,7 +75,7 @@ class ObjectTable(NamedTuple):
         return Traffic(list(self.names), self.moving[:, _SIZE].copy(), self.moving[:, _POSE].copy())
 
     def seen_by(self, car: Car) -> Doubles:
-        """Return every row but the vehicle's own: the cones, the boxes, the other vehicles and the actors."""
+        """Return every row but the vehicle's own: cones, boxes, other vehicles and actors."""
         others = self.moving[[name != car.name for name in self.names]]
         return np.vstack([self.obstacles.rows, others])
 

@@ -26,15 +26,15 @@ from vdsim_ros.sim.environment.environment import Environment
 from vdsim_ros.sim.environment.terrain import Terrain
 from vdsim_ros.sim.scenario.event_actions import SpawnActor, action_of
 from vdsim_ros.sim.scenario.scenario import SavedScenario
+from vdsim_ros.sim.sensors.model import SensorModel
 from vdsim_ros.sim.traffic.actor_set import ALWAYS_REPORTED
+from vdsim_ros.sim.vehicle.halts import Halt
+from vdsim_ros.sim.warning_throttle import WarningThrottle
+from vdsim_ros.sim.world import World
 from vdsim_ros.spec.core.keys import validate
 from vdsim_ros.spec.core.source import Source, from_python
 from vdsim_ros.spec.scene.actors import load_actor
 from vdsim_ros.spec.scene.events import Do
-from vdsim_ros.sim.sensors.model import SensorModel
-from vdsim_ros.sim.vehicle.halts import Halt
-from vdsim_ros.sim.warning_throttle import WarningThrottle
-from vdsim_ros.sim.world import World
 from vdsim_ros.spec.scene.export import entry_of
 from vdsim_ros.spec.scene.keys import Scene
 from vdsim_ros.spec.scene.options import Options
@@ -95,8 +95,7 @@ class Simulation(World):
     @property
     def fired(self) -> dict[str, tuple[float, ...]]:
         """The times at which each event has fired, by its name."""
-        storyboard = self.scenario.storyboard
-        return {name: storyboard.progress.fired.get(name, ()) for name in storyboard.events}
+        return self.scenario.storyboard.fired
 
     def reset(self) -> None:
         """Return to the scene's own fleet and actors at time 0, with no command in force."""
@@ -207,7 +206,9 @@ class Simulation(World):
         memories = {name: car.memory.copy() for name, car in self.cars.items()}
         rest = self._fingerprint(), self.mu_scale, tuple(self.hits), self.ended
         scenario = self.scenario.saved(), self.scenario_mu
-        return Snapshot(self.ticks, self._leftover, memories, *rest, tuple(self._past_halts), *scenario)
+        return Snapshot(
+            self.ticks, self._leftover, memories, *rest, tuple(self._past_halts), *scenario
+        )
 
     def restore(self, snapshot: Snapshot) -> None:
         """Return to a snapshot, which must be of the same scene and fleet."""

@@ -15,13 +15,13 @@ from vdsim_ros.physics.output_records import Leg
 from vdsim_ros.sim.actions import Action, GiveCommand, Spawn, typed
 from vdsim_ros.sim.collisions import Collisions, Hit, Hits
 from vdsim_ros.sim.environment.environment import Environment
-from vdsim_ros.sim.fleet_stepper import FleetStepper, checked_threads
 from vdsim_ros.sim.environment.roads.placing import named
+from vdsim_ros.sim.fleet_stepper import FleetStepper, checked_threads
 from vdsim_ros.sim.move import Move
-from vdsim_ros.sim.scenario.scenario import Scenario
-from vdsim_ros.sim.traffic.stepper import TrafficStepper
 from vdsim_ros.sim.objects import ObjectTable, Traffic, vehicle_rows
+from vdsim_ros.sim.scenario.scenario import Scenario
 from vdsim_ros.sim.tick import Peers, TickIO
+from vdsim_ros.sim.traffic.stepper import TrafficStepper
 from vdsim_ros.sim.vehicle.car import Car
 from vdsim_ros.sim.vehicle.halts import Halt, halt_of
 from vdsim_ros.spec.scene.export import entry_of
@@ -101,7 +101,7 @@ class World:
         return self._move_at_once(ticks, width)
 
     def _take_due_actions(self) -> None:
-        """Carry out the events that have fired. A replay fires them itself, so no listener hears."""
+        """Carry out the events that have fired. Listeners are not told, as a replay fires them."""
         for action, where in self.scenario.due_actions(self.cars):
             with named(f"{where}: at t = {self.time:g} s"):
                 action.apply_to(self)
@@ -147,7 +147,7 @@ class World:
 
     @contextmanager
     def _undoable(self) -> Iterator[Callable[[], None]]:
-        """Yield a function that undoes all motion, and log the vehicles' notices only at the end."""
+        """Yield a function that undoes all motion, and log vehicles' notices only at the end."""
         cars, states = self.active, self.actors.states
         saved = [(memory, memory.copy()) for memory in (*(car.memory for car in cars), states)]
 

@@ -13,8 +13,8 @@ from vdsim_ros.errors import InputError, unknown
 from vdsim_ros.sim.sensors.registry import SENSOR_TYPES
 from vdsim_ros.spec.catalog.blueprint import BlueprintFile, PartFile
 from vdsim_ros.spec.core.keys import SWITCHES, Model, degree_keys
-from vdsim_ros.spec.scene.driver import AUTO, Driver
 from vdsim_ros.spec.scene.actors import ActorEntry
+from vdsim_ros.spec.scene.driver import AUTO, Driver
 from vdsim_ros.spec.scene.events import Do, EventEntry, When
 from vdsim_ros.spec.scene.expect import ExpectEntry
 from vdsim_ros.spec.scene.keys import SceneFile
@@ -201,7 +201,7 @@ def json_schema(kind: str = "scene") -> Schema:
     if kind not in ROOTS:
         raise InputError(unknown("kind of file", kind, ROOTS))
     typed = [*TERRAIN_TYPES.values(), *SENSOR_TYPES.values(), *PART_TYPES.values()]
-    in_lists = ExpectEntry, ActorEntry, EventEntry, When, Do
+    in_lists: list[type[Model]] = [ExpectEntry, ActorEntry, EventEntry, When, Do]
     _, whole = models_json_schema(
         [(model, "validation") for model in (*ROOTS.values(), *in_lists, *typed)],
         ref_template="#/definitions/{model}",

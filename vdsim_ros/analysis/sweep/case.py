@@ -15,7 +15,8 @@ from vdsim_ros.sim.driving_logs import DRIVING_LOGGERS
 from vdsim_ros.sim.environment.terrain import Terrain
 from vdsim_ros.sim.simulation import Simulation
 from vdsim_ros.spec.scene.keys import Scene
-from vdsim_ros.spec.scene.terrain import FromFile, SurfaceKeys
+from vdsim_ros.spec.scene.road import RoadKeys
+from vdsim_ros.spec.scene.terrain import FromFile, RoadSurface, SurfaceKeys
 
 PASSED, FAILED, ERROR = "passed", "failed", "error"
 _warnings: ContextVar[list[str] | None] = ContextVar("warnings", default=None)
@@ -70,7 +71,8 @@ def shared_terrain(spec: SurfaceKeys) -> Terrain:
 
     Cases that follow each other mostly have the same terrain, and a large one is slow to read.
     """
-    changed = Path(spec.file).stat().st_mtime_ns if isinstance(spec, FromFile) else 0
+    source = spec.road if isinstance(spec, RoadSurface) else spec
+    changed = Path(source.file).stat().st_mtime_ns if isinstance(source, FromFile | RoadKeys) else 0
     with _terrain_lock:
         return _cached_terrain(_TerrainKey(f"{spec!r} {changed}", spec))
 

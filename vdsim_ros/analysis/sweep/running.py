@@ -16,9 +16,11 @@ from vdsim_ros.analysis.sweep.portable_case import CasePacker, PortableCase
 from vdsim_ros.errors import InputError
 from vdsim_ros.runs.verdict.checks import check_for
 from vdsim_ros.sim.environment.environment import Environment
+from vdsim_ros.sim.scenario.scenario import Scenario
 from vdsim_ros.sim.vehicle.car import Car
 from vdsim_ros.spec.catalog.index import Catalog
 from vdsim_ros.spec.core.source import Source, from_python
+from vdsim_ros.spec.scene.expect import SAFETY_SIGNALS
 from vdsim_ros.spec.scene.keys import Scene
 from vdsim_ros.spec.scene.options import Options
 from vdsim_ros.spec.scene.resolve import SceneLike, load_scene, open_scene
@@ -77,6 +79,8 @@ class Sweep:
             given = from_python(value, Source(None, "settings", key=key))
             settings[key] = replace(given, folder=self._start_folder).holding(given.plain())
         scene = load_scene(self._source, replace(self._options, settings=settings), self._catalog)
+        if any(metric.signal in SAFETY_SIGNALS for metric in self.metrics):
+            scene = replace(scene, safety_signals=True)
         if scene.batch_duration is None:
             self._source.fail("has no `duration`; pass --duration")
         if isinstance(scene.terrain, Service):
@@ -93,7 +97,9 @@ class Sweep:
             try:
                 scene = self._scene(index)
                 environment = Environment(scene, shared_terrain(scene.terrain))
-                signals = {spec.name: Car(spec, environment).signals for spec in scene.fleet}
+                cars = {spec.name: Car(spec, environment) for spec in scene.fleet}
+                Scenario(environment, cars)
+                signals = {name: car.signals for name, car in cars.items()}
                 for each in scene.expect:
                     check_for(each, signals[each.vehicle])
                 for metric in self.metrics:

@@ -43,7 +43,7 @@ def _under_point(
     tile = tile_at(grid, cells, column, row)
     if tile == NO_TILE:
         land = land_at(terrain, cells, x, y)
-        return pack(road.base + land[0], land[1], land[2], road.verge_mu)
+        return pack(road.datum + land[0], land[1], land[2], road.verge_mu)
     column, row = TILE_CELLS * (column - floor(column)), TILE_CELLS * (row - floor(row))
     u, v = column - floor(column), row - floor(row)
     layer = int(cells[road.layers_start + tile])
@@ -56,15 +56,15 @@ def _under_point(
         a, b = load(cells, first), load(cells, first + STRIDE)
         c, d = load(cells, first + 2 * STRIDE), load(cells, first + 3 * STRIDE)
     else:
-        storey = layers, near - road.base, headroom
+        storey = layers, near - road.datum, headroom
         a, b = _in_storey(cells, first, storey, 0), _in_storey(cells, first + STRIDE, storey, 0)
         c = _in_storey(cells, first + 2 * STRIDE, storey, 0)
         d = _in_storey(cells, first + 3 * STRIDE, storey, 0)
     ground, per_cell = interpolate_cells(a, b, c, d, u, v), TILE_CELLS * per_metre
     friction = 0.0 + cells[nearest + STRIDE**2]
     if layers > 1:
-        friction = _in_storey(cells, nearest, (layers, near - road.base, headroom), STRIDE**2)[0]
-    return pack(road.base + ground[0], ground[1] * per_cell, ground[2] * per_cell, friction)
+        friction = _in_storey(cells, nearest, (layers, near - road.datum, headroom), STRIDE**2)[0]
+    return pack(road.datum + ground[0], ground[1] * per_cell, ground[2] * per_cell, friction)
 
 
 @routine

@@ -108,7 +108,7 @@ def _resolve_cell(
     while found < MOST_STOREYS:
         is_apron = outside <= _APRON * cell
         if is_apron or found == 0 or height < lowest - STOREY:
-            lowest, stored = min(lowest, height), height - road.base
+            lowest, stored = min(lowest, height), height - road.datum
             if not is_apron:
                 land = land_at(terrain, cells, place[0], place[1])[0]
                 stored += (land - stored) * _smooth_step(outside, _APRON * cell, REACH)

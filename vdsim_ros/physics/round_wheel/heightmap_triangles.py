@@ -10,8 +10,8 @@ import math
 from typing import NamedTuple
 
 from vdsim_ros.physics.ground.heights import heights_at
-from vdsim_ros.physics.ground.spline import BORDER, catmull_rom
 from vdsim_ros.physics.ground.relief import Relief
+from vdsim_ros.physics.ground.spline import BORDER, catmull_rom
 from vdsim_ros.physics.jit.lanes import (
     Lanes,
     broadcast,

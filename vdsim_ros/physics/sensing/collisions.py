@@ -152,7 +152,9 @@ def _meets_any(pair: tuple[OutlineMotion, Shapes, int], begin: float, end: float
 
 
 @routine
-def _meets_map(pair: tuple[OutlineMotion, ObstacleParams, Clearance], begin: float, end: float) -> bool:
+def _meets_map(
+    pair: tuple[OutlineMotion, ObstacleParams, Clearance], begin: float, end: float
+) -> bool:
     motion, obstacles, clearance = pair
     return on_map(obstacles, clearance, _covering(motion, begin, end))
 
@@ -214,9 +216,7 @@ def _hit_obstacles(
             _touch_cones(obstacles, motion, touched, first if stops else 1.0)
         found[vehicle, leg, CONES_HIT] = touched[obstacles.cones]
         if first < NEVER:
-            what = (
-                BOX if box < NEVER else MAP if wall < NEVER else EDGE if edge < NEVER else CONE
-            )
+            what = BOX if box < NEVER else MAP if wall < NEVER else EDGE if edge < NEVER else CONE
             found[vehicle, leg, WHAT], found[vehicle, leg, AFRESH] = what, first > 0.0
 
 
@@ -232,7 +232,7 @@ def _pair_touch(bodies: Doubles, trails: Doubles, a: int, b: int, leg: int) -> f
 def first_contact(one: OutlineMotion, other: OutlineMotion, above: float) -> float:
     """Return the share of a leg at which two outlines first overlap, or `NEVER`.
 
-    `one` is `above` metres higher. If it is wholly above or below, as at a bridge, they do not meet.
+    `one` is `above` metres higher. Two that pass over each other, as at a bridge, do not meet.
     """
     if not -one.bodies[one.vehicle, HEIGHT] < above < other.bodies[other.vehicle, HEIGHT]:
         return NEVER

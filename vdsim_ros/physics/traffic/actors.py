@@ -30,10 +30,10 @@ from vdsim_ros.physics.roads.locating import STOREY
 from vdsim_ros.physics.sensing.shapes import along_and_across, shape_at
 from vdsim_ros.physics.traffic.actor_state import (
     LATERAL_CHANGE,
-    SPEED_CHANGE,
     ON_LANE,
     RECORDED,
     RECORDING_COLUMNS,
+    SPEED_CHANGE,
     ActorState,
     Guides,
 )
@@ -85,7 +85,12 @@ def _set_place(actor: ActorState, place: LinePlace) -> None:
 
 @routine
 def lead_of(
-    world: ActorWorld, objects: NearbyObjects, actor: ActorState, row: int, margin: float, reach: float
+    world: ActorWorld,
+    objects: NearbyObjects,
+    actor: ActorState,
+    row: int,
+    margin: float,
+    reach: float,
 ) -> Lead:
     """Return the nearest object in an actor's path, which is `margin` wider to each side."""
     body, offset = shape_at(objects.shapes, row), transition_at(actor.offset, actor.lateral_time)[0]
@@ -113,7 +118,9 @@ def choose_acceleration(
     wanted_speed = max(transition_at(actor.speed, actor.age)[0], actor.speed.target, 1e-3)
     share = 1.0 - min(speed / wanted_speed, 1.0) ** 4
     if lead.row >= 0:
-        wanted_gap = model.min_gap + max(speed * model.headway + lead.closing_speed * per_closing, 0.0)
+        wanted_gap = model.min_gap + max(
+            speed * model.headway + lead.closing_speed * per_closing, 0.0
+        )
         share -= (wanted_gap / max(lead.gap, 1e-3)) ** 2
     actor.acceleration = max(model.acceleration * share, -model.max_deceleration)
 
@@ -168,8 +175,10 @@ def take_route_lanes(course: Course, actor: ActorState) -> None:
 
 @routine
 def _enter_lane(course: Course, actor: ActorState, left: LinePlace, ahead: float) -> None:
-    """Smooth the way into the actor's new lane, which it has entered `ahead` of the place `left`."""
-    straight_on = LinePlace(left.line, left.section, left.distance + left.direction * ahead, left.direction, 0)
+    """Smooth the way into a new lane, which the actor has entered `ahead` of the place `left`."""
+    straight_on = LinePlace(
+        left.line, left.section, left.distance + left.direction * ahead, left.direction, 0
+    )
     old, new = point_at(course, straight_on), point_at(course, _place_of(actor))
     if abs(along_and_across(new.cos, new.sin, old.x - new.x, old.y - new.y)[1]) > _LEAST_JUMP:
         x, y, _ = beside(old, transition_at(actor.offset, actor.lateral_time)[0])
@@ -237,7 +246,10 @@ def _play_recording(world: ActorWorld, actor: ActorState) -> None:
 
 @inline
 def _note_changes(actor: ActorState) -> None:
-    of_speed, lateral = is_under_way(actor.speed, actor.age), is_under_way(actor.offset, actor.lateral_time)
+    of_speed, lateral = (
+        is_under_way(actor.speed, actor.age),
+        is_under_way(actor.offset, actor.lateral_time),
+    )
     actor.signals.changing = SPEED_CHANGE * of_speed + LATERAL_CHANGE * lateral
 
 

@@ -118,10 +118,11 @@ def _is_other_storey(
         return False
     if lines.is_ground and is_on_line(lines, place):
         along = point.cos * (rows[row, X] - point.x) + point.sin * (rows[row, Y] - point.y)
-        apart: bool = abs(rows[row, Z] - beside(point, path.offset)[2] - along * point.grade) > STOREY
-        return apart
-    distance = hypot(rows[row, X] - rows[path.own, X], rows[row, Y] - rows[path.own, Y])
-    apart = abs(rows[row, Z] - rows[path.own, Z]) > STOREY + _STEEPEST * distance
+        height, doubt = beside(point, path.offset)[2] + along * point.grade, 0.0
+    else:
+        distance = hypot(rows[row, X] - rows[path.own, X], rows[row, Y] - rows[path.own, Y])
+        height, doubt = rows[path.own, Z], _STEEPEST * distance
+    apart: bool = abs(rows[row, Z] - height) > STOREY + doubt
     return apart
 
 
@@ -187,7 +188,9 @@ def find_lead(objects: NearbyObjects, path: PathAhead, body: Shape, reach: float
             point = point_at(course, moved(course, place, nearest))
             gap = max(searched + nearest - path.offset * _turn(start, point), 0.0)
             if gap < reach:
-                return Lead(gap, own_speed - _speed_along(objects.rows, lead, point), own_speed, lead)
+                return Lead(
+                    gap, own_speed - _speed_along(objects.rows, lead, point), own_speed, lead
+                )
         searched += _STRETCH - path.offset * turn
         if searched >= reach:
             break

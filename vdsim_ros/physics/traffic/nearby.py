@@ -74,7 +74,12 @@ def sort_into_cells(objects: NearbyObjects, index: Integers, first: int, end: in
 
 @inline
 def _gather(
-    objects: NearbyObjects, index: Integers, x: float, y: float, half: tuple[float, float], count: int
+    objects: NearbyObjects,
+    index: Integers,
+    x: float,
+    y: float,
+    half: tuple[float, float],
+    count: int,
 ) -> int:
     row = index[_UNSORTED]
     while row != _END:

@@ -53,7 +53,11 @@ def _is_off_road(course: Course, chassis: ChassisParams, signals: Signals) -> bo
 
 @routine
 def observe_lane(
-    course: Course, chassis: ChassisParams, signals: Signals, memory: SafetyState, out: SafetySignals
+    course: Course,
+    chassis: ChassisParams,
+    signals: Signals,
+    memory: SafetyState,
+    out: SafetySignals,
 ) -> tuple[LinePlace, float]:
     """Write `lane_offset` and `off_road`, and return the place and offset of the path ahead.
 

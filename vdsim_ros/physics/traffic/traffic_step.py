@@ -121,7 +121,11 @@ def _hit_actors(
     for entry in range(find_near(objects, body.x, body.y, reach, reach)):
         row = objects.found[entry]
         if first <= row < objects.moving:
-            dx, dy, turn = scene.moves[row - first, 0], scene.moves[row - first, 1], scene.moves[row - first, 2]
+            dx, dy, turn = (
+                scene.moves[row - first, 0],
+                scene.moves[row - first, 1],
+                scene.moves[row - first, 2],
+            )
             x, y = rows[row, X] - dx, rows[row, Y] - dy
             other = outline_motion(rows, row, x, y, dx, dy, rows[row, YAW], turn)
             when = first_contact(own, other, rows[vehicle, Z] - rows[row, Z])

@@ -46,7 +46,10 @@ class FleetVehicle(VehicleNode):
             return first
         if self._request is None:  # it was spawned, and no file holds it
             written = from_python(entry_of(first.spec) | changes, Source(None, "parameters"))
-            return Car(load_vehicle(written, first.terrain.spec, first.environment.scene.road), first.environment)
+            return Car(
+                load_vehicle(written, first.terrain.spec, first.environment.scene.road),
+                first.environment,
+            )
         options = self._request.options
         settings = {**options.settings, **{f"{first.name}.{key}": changes[key] for key in changes}}
         scene = load_scene(self._request.scene, replace(options, settings=settings))

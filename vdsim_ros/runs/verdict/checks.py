@@ -16,7 +16,7 @@ from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.runs.lap_timer import LapTimer
 from vdsim_ros.runs.verdict.junit_xml import Outcome as Outcome
 from vdsim_ros.sim.vehicle.halts import Halt
-from vdsim_ros.sim.vehicle.signals import WITH_TRACK
+from vdsim_ros.sim.vehicle.signals import WITH_ROAD, WITH_TRACK
 from vdsim_ros.spec.scene.expect import OVER_SIGNALS, Bounds, Expectation
 
 Columns = Mapping[str, Doubles]
@@ -70,6 +70,8 @@ class Check(ABC):
                 )
                 if name in WITH_TRACK:
                     place.fail(f"{name} needs a `track` on {expectation.vehicle}")
+                if name in WITH_ROAD:
+                    place.fail(f"{name} needs a `road` in the scene")
                 place.fail(unknown("signal", name, signals))
 
     @property

@@ -1,5 +1,6 @@
 """The verdict on a run, from its expectations and from collisions, halts and missing commands."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -91,6 +92,13 @@ class Judge:
         failed = any(check.outcome and not check.outcome.passed for check in checks)
         return failed or (bool(early) and all(early))
 
+    def _with_impact(self, outcome: Outcome) -> Outcome:
+        """Add its vehicle's first collision to a failed outcome, if that has an impact speed."""
+        hit = next((each for each in self._world.hits if each.vehicle == outcome.vehicle), None)
+        if outcome.passed or hit is None or hit.speed is None:
+            return outcome
+        return replace(outcome, message=f"{outcome.message}; it {hit.text}")
+
     def outcomes(self, cut_short: bool) -> list[Outcome]:
         """Close the checks of a run that has ended, and return every outcome.
 
@@ -101,15 +109,17 @@ class Judge:
         hit = None if world.ended and self._is_overtime(world.ended.t) else world.ended
         if hit:
             outcomes.append(Outcome("no collision", hit.vehicle, False, hit.text))
+        if (ending := world.scenario.storyboard.ending) and not ending.ends:
+            text = f"{ending.name} has ended the run as failed at t = {world.time:g} s"
+            outcomes.append(Outcome("no event fails the run", "", False, text))
         outcomes += [
             Outcome("is not halted", halt.vehicle, False, halt.text)
             for halt in self._unexpected_halts()
         ]
         for name, checks in self.checks.items():
             deleted = name not in world.cars
-            outcomes += [
-                check.end(world.time, cut_short or deleted or bool(hit)) for check in checks
-            ]
+            ended = [check.end(world.time, cut_short or deleted or bool(hit)) for check in checks]
+            outcomes += map(self._with_impact, ended)
         for name, car in self._cars.items() if self.checks else ():
             if car.spec.driver is None and name not in world.commanded:
                 outcomes.append(Outcome("gets a command", name, False, "it never got one"))

@@ -23,7 +23,9 @@ class Environment:
         self.terrain = terrain or Terrain(scene.terrain)
         self.road = road_of(scene.road)
         ground = self.terrain.spec
-        self.road_is_ground = bool(scene.road and isinstance(ground, RoadSurface) and ground.road == scene.road)
+        self.road_is_ground = bool(
+            scene.road and isinstance(ground, RoadSurface) and ground.road == scene.road
+        )
         self.obstacles = Obstacles(scene.obstacles)
         self._tracks: dict[tuple[Path, int], Track] = {}
 

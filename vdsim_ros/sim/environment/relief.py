@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from vdsim_ros.physics.ground.spline import BORDER
 from vdsim_ros.physics.ground.relief import EDGE_BEND
+from vdsim_ros.physics.ground.spline import BORDER
 from vdsim_ros.physics.jit.records import Doubles, Floats
 from vdsim_ros.physics.params import ReliefParams, TerrainParams
 

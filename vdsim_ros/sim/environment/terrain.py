@@ -134,7 +134,7 @@ class Terrain:
 
     @cached_property
     def extent(self) -> tuple[tuple[float, float], tuple[float, float]] | None:
-        """Return the least and greatest x and y of a heightmap, mesh, road or oval, or else None."""
+        """Return the least and greatest x and y of a heightmap, mesh, road or oval, else None."""
         spec = self.spec
         if self.road:
             return self.road.extent

@@ -68,7 +68,9 @@ class EventAction(Action):
         raise InputError(f"unknown action {self.kind!r}")
 
 
-def _begin(change: Transition, start: float, target: float, time: float, keys: Do, rate: float | None) -> None:
+def _begin(
+    change: Transition, start: float, target: float, time: float, keys: Do, rate: float | None
+) -> None:
     """Begin the transition that an action's keys describe.
 
     Without a rate or a duration of its own, it has this `rate`, or else a lane change's time.
@@ -132,11 +134,19 @@ class ChangeLane(ChangeOffset):
             if lane == NO_LANE:
                 raise no_lane_error(self.vehicle, lanes)
             direction, share = (-direction, 1 - share) if opposes else (direction, share)
-        x, y, _ = beside(network.point(state.line, state.distance), state.direction * _present_offset(state))
+        x, y, _ = beside(
+            network.point(state.line, state.distance), state.direction * _present_offset(state)
+        )
         position = network.abeam(lane, share * float(network.lines["length"][lane]), x, y)
         actor = world.actors.actor(self.vehicle)
-        waypoints = waypoints_ahead(network, actor.route, actor.waypoints, state.line, state.route_step)
-        route = find_route(network, lane, waypoints, keeps_lane=True) if waypoints and direction > 0 else []
+        waypoints = waypoints_ahead(
+            network, actor.route, actor.waypoints, state.line, state.route_step
+        )
+        route = (
+            find_route(network, lane, waypoints, keeps_lane=True)
+            if waypoints and direction > 0
+            else []
+        )
         if waypoints and direction < 0:
             raise InputError(f"{self.vehicle} has a route, and cannot take it on an oncoming lane")
         put_on_lane(state, network, position, direction)

@@ -23,7 +23,13 @@ class TickHistory:
     """
 
     def __init__(
-        self, times: Doubles, cars: Sequence[Car], logs: Doubles, actors: ActorSet, actor_rows: Doubles, table: Doubles
+        self,
+        times: Doubles,
+        cars: Sequence[Car],
+        logs: Doubles,
+        actors: ActorSet,
+        actor_rows: Doubles,
+        table: Doubles,
     ) -> None:
         self.times = times
         self._cars, self._logs, self._table = cars, logs, table
@@ -47,7 +53,11 @@ class TickHistory:
 
     def table_rows(self, who: str) -> Doubles | None:
         """Return the size and pose of `who` as a row of the object table for each tick, or None."""
-        index = len(self._cars) + self._actors.row(who) if who in self._actors else self._vehicles.get(who)
+        index = (
+            len(self._cars) + self._actors.row(who)
+            if who in self._actors
+            else self._vehicles.get(who)
+        )
         if index is None:
             return None
         rows = np.tile(self._table[index], (len(self), 1))
@@ -56,7 +66,7 @@ class TickHistory:
         return rows
 
     def is_changing(self, who: str, changes: int) -> NDArray[np.bool_]:
-        """Tell at each tick whether `who` is in one of these changes, given as the kernel's bits."""
+        """Tell at each tick whether `who` is in one of some changes, given as the kernel's bits."""
         if (index := self._vehicles.get(who)) is None:
             under_way = np.nan_to_num(self.signal(who, "changing")).astype(int)
         else:

@@ -105,13 +105,22 @@ class Scenario:
         return min(most, _MOST_TICKS_WHILE_WAITING) if self.storyboard.waiting else most
 
     def follow(
-        self, stepper: TrafficStepper, logs: Doubles, trails: Doubles, found: NDArray[np.int64], per_tick: int
+        self,
+        stepper: TrafficStepper,
+        logs: Doubles,
+        trails: Doubles,
+        found: NDArray[np.int64],
+        per_tick: int,
     ) -> TrafficLegs:
         """Move the actors through legs that the vehicles have driven, `per_tick` to each tick."""
         span = 1 / (self._environment.clock.rate * per_tick)
-        return stepper.follow(logs, trails, found, span, bool(self.watchers or self.storyboard.waiting))
+        return stepper.follow(
+            logs, trails, found, span, bool(self.watchers or self.storyboard.waiting)
+        )
 
-    def scan(self, stepper: TrafficStepper, times: Doubles, logs: Doubles, actor_rows: Doubles) -> Scan:
+    def scan(
+        self, stepper: TrafficStepper, times: Doubles, logs: Doubles, actor_rows: Doubles
+    ) -> Scan:
         """Judge the triggers on ticks with these times, vehicles' logs and actors' signals."""
         history = TickHistory(times, stepper.cars, logs, self.actors, actor_rows, stepper.rows)
         return self.storyboard.scan(history)
@@ -121,10 +130,12 @@ class Scenario:
         if not self.storyboard.waiting:
             return Scan(None, self.storyboard.progress)
         stepper = self.stepper(cars, time)
-        return self.scan(stepper, np.array([time]), stepper.present_logs(), self.actors.signals[None])
+        return self.scan(
+            stepper, np.array([time]), stepper.present_logs(), self.actors.signals[None]
+        )
 
     def accept(self, scan: Scan, times: Doubles, actor_rows: Doubles) -> None:
-        """Take some ticks as done: their events become due, and the watchers get the actors' rows."""
+        """Take some ticks as done, so that their events are due and the watchers get their rows."""
         self.storyboard.progress = scan.progress
         for watcher in self.watchers if self.actors.present else ():
             watcher(times, self.actors.names, actor_rows)

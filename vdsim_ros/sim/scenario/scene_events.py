@@ -50,7 +50,9 @@ class _Translator:
         for action, written in (each for each in spec.actions if each[0].end is None):
             who = action.who or ""
             with named(written.where):
-                check_action(action, self._cars.get(who) or self._actors.get(who), self._environment)
+                check_action(
+                    action, self._cars.get(who) or self._actors.get(who), self._environment
+                )
             actions.append((action_of(action), written.where))
         endings = [action.end is True for action, _ in spec.actions if action.end is not None]
         return Event(spec.name, trigger, tuple(actions), keys.times, min(endings, default=None))
@@ -65,8 +67,12 @@ class _Translator:
         if keys.region:
             parts.append(conditions.InRegion(who, np.array(keys.region, float)))
         if keys.after is not None:
-            verbs = [(each.who or "", each.verbs[0]) for each, _ in self._events[keys.after].actions]
-            changes = tuple((name, _CHANGE_BITS[verb]) for name, verb in verbs if verb in _CHANGE_BITS)
+            verbs = [
+                (each.who or "", each.verbs[0]) for each, _ in self._events[keys.after].actions
+            ]
+            changes = tuple(
+                (name, _CHANGE_BITS[verb]) for name, verb in verbs if verb in _CHANGE_BITS
+            )
             parts.append(conditions.EventComplete(keys.after, changes, next(self._slots)))
         parts += map(self._trigger, when.all)
         if when.any:

@@ -52,10 +52,19 @@ class Storyboard:
         return [each for name, each in self.events.items() if len(fired.get(name, ())) < each.times]
 
     @property
+    def fired(self) -> dict[str, tuple[float, ...]]:
+        """The times at which each event has fired, by its name."""
+        return {name: self.progress.fired.get(name, ()) for name in self.events}
+
+    @property
     def ending(self) -> Event | None:
         """The event that has ended the run, if one has. One that fails it comes first."""
         due = (self.events[name] for name in self.progress.due)
-        return min((each for each in due if each.ends is not None), key=lambda each: bool(each.ends), default=None)
+        return min(
+            (each for each in due if each.ends is not None),
+            key=lambda each: bool(each.ends),
+            default=None,
+        )
 
     def scan(self, history: TickHistory) -> Scan:
         """Judge the ticks that follow those judged so far, without changing `progress`."""

@@ -54,17 +54,23 @@ def set_following(record: FollowingParams, keys: Following | None) -> None:
         setattr(record, name, getattr(keys, name))
 
 
-def put_on_lane(state: ActorState, network: RoadNetwork, position: LanePosition, direction: int) -> None:
+def put_on_lane(
+    state: ActorState, network: RoadNetwork, position: LanePosition, direction: int
+) -> None:
     """Have an actor go on from a place, with the lane's traffic (1) or against it (-1)."""
     state.guidance, state.line, state.distance = ON_LANE, position.lane, position.distance
     state.section, state.direction = int(network.lines["first"][position.lane]), direction
     state.route_step = 0
 
 
-def with_route(actor: Actor, state: ActorState, network: RoadNetwork | None, waypoints: list[Waypoint]) -> Actor:
+def with_route(
+    actor: Actor, state: ActorState, network: RoadNetwork | None, waypoints: list[Waypoint]
+) -> Actor:
     """Return the actor with a route from its present lane."""
     if network is None or state.guidance != ON_LANE or state.direction < 0:
-        raise InputError(f"{actor.name} is not on a lane of a road, in the direction of its traffic")
+        raise InputError(
+            f"{actor.name} is not on a lane of a road, in the direction of its traffic"
+        )
     route = find_route(network, state.line, waypoints)
     state.route_step = 0
     return replace(actor, route=tuple(route), waypoints=tuple(waypoints))

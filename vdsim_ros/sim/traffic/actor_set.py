@@ -8,7 +8,15 @@ import numpy as np
 from vdsim_ros.errors import InputError, unknown
 from vdsim_ros.physics.jit.records import Doubles, with_tables
 from vdsim_ros.physics.roads.lines import Lines
-from vdsim_ros.physics.sensing.objects import CLASS, COLUMNS, HALF_LENGTH, HALF_WIDTH, HEIGHT, ID, MIDDLE
+from vdsim_ros.physics.sensing.objects import (
+    CLASS,
+    COLUMNS,
+    HALF_LENGTH,
+    HALF_WIDTH,
+    HEIGHT,
+    ID,
+    MIDDLE,
+)
 from vdsim_ros.physics.traffic.actor_state import (
     ON_PATH,
     RECORDED,

@@ -6,7 +6,16 @@ import numpy as np
 
 from vdsim_ros.errors import InputError
 from vdsim_ros.physics.jit.records import Doubles
-from vdsim_ros.physics.sensing.objects import CLASS, COLUMNS, HALF_LENGTH, HALF_WIDTH, MIDDLE, X, Y, Z
+from vdsim_ros.physics.sensing.objects import (
+    CLASS,
+    COLUMNS,
+    HALF_LENGTH,
+    HALF_WIDTH,
+    MIDDLE,
+    X,
+    Y,
+    Z,
+)
 from vdsim_ros.physics.traffic.nearby import SEPARATE_PAIRS
 from vdsim_ros.sim.environment.obstacles import OBJECT_CLASSES
 

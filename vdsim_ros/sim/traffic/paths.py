@@ -13,7 +13,9 @@ _MOST_TURN = 0.2  # rad in one span of an arc
 _SHARPEST = math.pi - 0.01  # rad; a path that turns straight back has no arc
 
 
-def _arc(corner: complex, incoming: complex, turn: float, tangent_length: float) -> list[tuple[complex, complex]]:
+def _arc(
+    corner: complex, incoming: complex, turn: float, tangent_length: float
+) -> list[tuple[complex, complex]]:
     """Return the points and directions of the arc that rounds a corner."""
     start = corner - incoming * tangent_length
     if abs(turn) < 1e-9:
@@ -48,5 +50,7 @@ def path_sections(points: Doubles, rounding: float) -> tuple[Rows, bool]:
         knots += _arc(corner, directions[index], turn, min(rounding, *room[index : index + 2]))
     at, along = np.array([*knots, (places[-1], directions[-1])]).T
     distinct = np.r_[True, np.abs(np.diff(at)) > _SAME_POINT]
-    centre, tangent = (np.column_stack([each.real, each.imag, 0 * each.real]) for each in (at, along))
+    centre, tangent = (
+        np.column_stack([each.real, each.imag, 0 * each.real]) for each in (at, along)
+    )
     return sections_along(centre[distinct], tangent[distinct]), bool(closed)

@@ -46,7 +46,11 @@ class TrafficStepper:
     """
 
     def __init__(
-        self, environment: Environment, cars: Sequence[Car], actors: ActorSet, watched: Container[str]
+        self,
+        environment: Environment,
+        cars: Sequence[Car],
+        actors: ActorSet,
+        watched: Container[str],
     ) -> None:
         self.cars, self.present, self._states = cars, actors.present, actors.states
         self.width = max((len(car.signals) for car in cars), default=Signals.SIZE)
@@ -84,7 +88,9 @@ class TrafficStepper:
 
     def serves(self, cars: Sequence[Car], actors: ActorSet) -> bool:
         """Tell whether it was made for these very vehicles and actors."""
-        return cars is self.cars and actors.present is self.present and actors.states is self._states
+        return (
+            cars is self.cars and actors.present is self.present and actors.states is self._states
+        )
 
     def present_logs(self) -> Doubles:
         """Return logs with one row for each vehicle, which has its present signals."""
@@ -92,10 +98,16 @@ class TrafficStepper:
         return np.reshape(rows, (len(self.cars), 1, self.width))
 
     def observe(self, flags: int = NEW_PLACES) -> None:
-        """Bring the table and the signals up to date, after anything but `follow` has changed them."""
+        """Bring the table and the signals up to date, after a change that `follow` did not make."""
         count = len(self.cars)
-        no_legs = np.zeros((count, 0, Leg.SIZE)), np.zeros((count, 0, 3), np.int64), np.zeros((count, 0))
-        self._advance(*self._arrays, self.present_logs(), *no_legs, _NO_HISTORY, 0.0, self._flags | flags)
+        no_legs = (
+            np.zeros((count, 0, Leg.SIZE)),
+            np.zeros((count, 0, 3), np.int64),
+            np.zeros((count, 0)),
+        )
+        self._advance(
+            *self._arrays, self.present_logs(), *no_legs, _NO_HISTORY, 0.0, self._flags | flags
+        )
 
     def follow(
         self, logs: Doubles, trails: Doubles, found: NDArray[np.int64], span: float, keep: bool
@@ -105,7 +117,10 @@ class TrafficStepper:
         `logs` gets the safety signals, and `found` the actors that are hit. With `keep`, the result
         has the actors' history.
         """
-        impacts, shape = np.empty(trails.shape[:2]), (trails.shape[1], len(self.present), ActorSignals.SIZE)
+        impacts, shape = (
+            np.empty(trails.shape[:2]),
+            (trails.shape[1], len(self.present), ActorSignals.SIZE),
+        )
         history = np.empty(shape) if keep else _NO_HISTORY
         self._advance(*self._arrays, logs, trails, found, impacts, history, span, self._flags)
         return TrafficLegs(impacts, history)

@@ -46,7 +46,11 @@ def lane_track(spec: VehicleSpec, environment: Environment) -> LaneTrack:
         position = _lane_of(start, network, takes_default=True)
         if network and position is None:
             x, y = start.x or 0.0, start.y or 0.0
-            z = float(environment.terrain.sample(x, y, start.z)[0]) if environment.road_is_ground else None
+            z = (
+                float(environment.terrain.sample(x, y, start.z)[0])
+                if environment.road_is_ground
+                else None
+            )
             position = network.locate(x, y, z, start.yaw or 0.0, drivable=True)
             if position and runs_along(network, position, start.yaw or 0.0, math.pi / 2) < 0:
                 lane = network.lanes[position.lane].name

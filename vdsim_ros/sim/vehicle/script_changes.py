@@ -28,7 +28,12 @@ def enter_lane(car: Car, lanes: int) -> float:
     if abs(lane) > MOST_LANES_ASIDE:
         raise InputError(f"{car.name} can move at most {MOST_LANES_ASIDE} lanes from its first")
     centre = lane_centre(track, station, lane)
-    if lanes and lane and abs(centre - lane_centre(track, station, lane - (1 if lane > 0 else -1))) < _LEAST_LANE_STEP:
+    if (
+        lanes
+        and lane
+        and abs(centre - lane_centre(track, station, lane - (1 if lane > 0 else -1)))
+        < _LEAST_LANE_STEP
+    ):
         raise no_lane_error(car.name, lanes)
     offset += lane_centre(track, station, driver.lane) - centre
     driver.has_new_lane, driver.lane = 1, lane

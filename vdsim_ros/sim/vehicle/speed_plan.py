@@ -41,8 +41,8 @@ def _steer_per_metre(track: Track, steer: Doubles, wheelbase: float) -> Doubles:
 def lane_road(parts: Parts, driver: Driver, track: Track, terrain: Terrain) -> Road:
     """Return the driver's lane as a lap solver's road, with the terrain's slopes and friction.
 
-    The speed is also limited by the road's limit, and to that at which the steering can follow the lane's changes of
-    curvature.
+    The speed is also limited by the road's limit, and to that at which the steering can follow
+    the lane's changes of curvature.
     """
     wheelbase, half_track = parts.chassis.wheelbase, parts.chassis.track_front / 2
     x, y = track.beside(driver.offset)
@@ -63,7 +63,9 @@ def lane_road(parts: Parts, driver: Driver, track: Track, terrain: Terrain) -> R
         bank=_smoothed((left - right) / (2 * half_track), wheelbase / track.spacing),
         dip=np.gradient(grade, track.spacing),
         mu=driver.grip * np.nan_to_num(friction, nan=1.0),
-        max_speed=np.minimum(np.minimum(steering_limit, track.speed_limit), driver.max_speed or math.inf),
+        max_speed=np.minimum(
+            np.minimum(steering_limit, track.speed_limit), driver.max_speed or math.inf
+        ),
     )
 
 

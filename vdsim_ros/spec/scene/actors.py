@@ -68,8 +68,8 @@ class ActorEntry(Model):
     width: float | None = key("The width of its box.", "m", None, ge=0.01, le=100)
     height: float | None = key("The height of its box.", "m", None, ge=0.01, le=100)
     center: float | None = key(
-        f"How far the middle of its box is ahead of its origin. It is {_CENTER_PER_LENGTH:g} of the "
-        "length if left out, and 0 for a pedestrian or an object.",
+        f"How far the middle of its box is ahead of its origin. It is {_CENTER_PER_LENGTH:g} of "
+        "the length if left out, and 0 for a pedestrian or an object.",
         "m",
         None,
         ge=-100,
@@ -105,7 +105,9 @@ class ActorEntry(Model):
         if self.recorded is not None and (self.follow or self.start.model_fields_set):
             name = "follow" if self.follow else "start"
             raise KeyProblem("the recording alone decides how this actor moves", name)
-        if self.stop_at_end and not (self.path and (len(self.path) < 2 or self.path[0] != self.path[-1])):
+        if self.stop_at_end and not (
+            self.path and (len(self.path) < 2 or self.path[0] != self.path[-1])
+        ):
             raise KeyProblem("expected a `path` that is not a loop", "stop_at_end")
         if self.path and self.start.yaw is not None:
             raise KeyProblem("the path gives the heading", "start.yaw")
@@ -127,7 +129,9 @@ class ActorEntry(Model):
         """The `center`, `length`, `width` and `height`, each with its default."""
         usual = self.usual
         length = self.length or usual.length
-        center = _CENTER_PER_LENGTH * length * usual.has_wheels if self.center is None else self.center
+        center = (
+            _CENTER_PER_LENGTH * length * usual.has_wheels if self.center is None else self.center
+        )
         return center, length, self.width or usual.width, self.height or usual.height
 
 
@@ -162,7 +166,9 @@ def _poses_in_place(written: Source) -> NDArray[np.float64]:
         written.fail("expected a CSV file, or rows of [t, x, y]")
     values = written.plain()
     for row, numbers in zip(rows, values, strict=True):
-        fits = isinstance(numbers, list) and 3 <= len(numbers) <= 5 and len(numbers) == len(values[0])
+        fits = (
+            isinstance(numbers, list) and 3 <= len(numbers) <= 5 and len(numbers) == len(values[0])
+        )
         if not (fits and all(type(each) in (int, float) and abs(each) < 1e300 for each in numbers)):
             row.fail("expected [t, x, y], [t, x, y, yaw] or [t, x, y, yaw, z], alike in all rows")
     names = ("t", "x", "y", "yaw", "z")

@@ -42,7 +42,9 @@ class When(Model):
     )
     after: str | None = key("The name of an event that must have run to its end.", "", None)
     all: list[dict[str, Any]] | None = key("Triggers that must all hold.", "", None, min_length=1)
-    any: list[dict[str, Any]] | None = key("Triggers of which one must hold.", "", None, min_length=1)
+    any: list[dict[str, Any]] | None = key(
+        "Triggers of which one must hold.", "", None, min_length=1
+    )
 
 
 def _true_is_defaults(value: Any) -> Any:
@@ -85,7 +87,9 @@ class Do(Model):
         ge=1e-3,
         le=1e3,
     )
-    duration: float | None = key("How long the change takes; 0 is at once.", "s", None, ge=0, le=1e6)
+    duration: float | None = key(
+        "How long the change takes; 0 is at once.", "s", None, ge=0, le=1e6
+    )
     shape: Shape | None = key(
         "How the value changes over time; by default `linear` for a speed, else `sinusoidal`.",
         "",

@@ -174,7 +174,8 @@ def document_of(
         "road": road,
         "terrain": terrain,
         "fleet": [entry_of(each, copied) for each in scene.fleet],
-        "actors": [each.plain(each.file and copied(each.file)) for each in scene.actors] or None,
+        "actors": [each.plain(copied(each.file) if each.file else None) for each in scene.actors]
+        or None,
         "events": [each.written.plain() for each in scene.events] or None,
         "safety_signals": scene.safety_signals or None,
         "clock": "wall" if scene.wall_clock else None,

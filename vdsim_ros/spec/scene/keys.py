@@ -34,7 +34,9 @@ millimetre away from a straight line.
 class FleetEntry(Rig):
     """The keys of one vehicle in a scene's `fleet`."""
 
-    name: EntityName = key("The vehicle's name, which is also its ROS namespace, TF prefix and CSV file.")
+    name: EntityName = key(
+        "The vehicle's name, which is also its ROS namespace, TF prefix and CSV file."
+    )
     blueprint: Any = key("The vehicle's blueprint: an id, a file, or its keys written in place.")
     level: Level | None = key(
         "The dynamics level, K or L1 to L5 (or Ld0 and so on); the blueprint's if left out.",
@@ -170,7 +172,7 @@ class VehicleSpec:
 
     @property
     def follows_lanes(self) -> bool:
-        """Tell whether the vehicle's line is made of the road's lanes, and not read from a track."""
+        """Tell whether the vehicle's line is made of the road's lanes, and is no track's."""
         drives = self.driver is not None and AUTO in (self.driver.steer, self.driver.speed)
         return not self.track and (drives or bool(self.route) or self.start.map_id is not None)
 

@@ -14,11 +14,11 @@ from vdsim_ros.spec.core.yaml_text import read_yaml
 from vdsim_ros.spec.scene.actors import ActorSpec, load_actor
 from vdsim_ros.spec.scene.driver import AUTO, Driver, open_driver
 from vdsim_ros.spec.scene.events import load_events
-from vdsim_ros.spec.scene.road import RoadKeys, load_road
 from vdsim_ros.spec.scene.expect import load_expectations
 from vdsim_ros.spec.scene.keys import VERSION, Clock, FleetEntry, Scene, SceneFile, VehicleSpec
 from vdsim_ros.spec.scene.obstacles import ObstaclesSpec, load_map
 from vdsim_ros.spec.scene.options import Options, apply_options
+from vdsim_ros.spec.scene.road import RoadKeys, load_road
 from vdsim_ros.spec.scene.stack import Rig
 from vdsim_ros.spec.scene.terrain import Loop, SurfaceKeys, load_terrain
 from vdsim_ros.spec.vehicle.gym import gym_reads, why_not_gym
@@ -120,14 +120,18 @@ def _actors(written: Source, fleet: dict[str, VehicleSpec]) -> tuple[ActorSpec, 
     places = {name: vehicle.where for name, vehicle in fleet.items()}
     for actor in actors:
         if actor.name in places:
-            actor.written["name"].fail(f"{actor.name!r} is already the name of {places[actor.name]}")
+            actor.written["name"].fail(
+                f"{actor.name!r} is already the name of {places[actor.name]}"
+            )
         places[actor.name] = actor.written.where
     if actors and "actors" in fleet:
         written.fail("their log is actors.csv, so give the vehicle `actors` another name")
     return actors
 
 
-def load_vehicle(written: Source, terrain: SurfaceKeys, road: RoadKeys | None = None) -> VehicleSpec:
+def load_vehicle(
+    written: Source, terrain: SurfaceKeys, road: RoadKeys | None = None
+) -> VehicleSpec:
     """Check and resolve a single fleet entry, to add it to a running scene with this `road`."""
     entry = validate(FleetEntry, written)
     vehicle = _vehicle(Catalog(), entry, written, [written["overrides"]], road)
@@ -149,7 +153,11 @@ def _check_fit(vehicle: VehicleSpec, written: Source, terrain: SurfaceKeys) -> N
 
 
 def _vehicle(
-    catalog: Catalog, entry: FleetEntry, written: Source, overrides: list[Source], road: RoadKeys | None
+    catalog: Catalog,
+    entry: FleetEntry,
+    written: Source,
+    overrides: list[Source],
+    road: RoadKeys | None,
 ) -> VehicleSpec:
     assembly = load_blueprint(catalog, written["blueprint"])
     assembly.swap(catalog, written["parts"])

@@ -59,7 +59,9 @@ class LaneKeys(Model):
     """The keys that name a lane of the road map."""
 
     road: MapId | None = key("The id of an OpenDRIVE road.", "", None)
-    lane: int | None = key("The id of a lane of that road; those on its right are below 0.", "", None)
+    lane: int | None = key(
+        "The id of a lane of that road; those on its right are below 0.", "", None
+    )
     lanelet: MapId | None = key("The id of a lanelet, instead of a road and a lane.", "", None)
 
     @model_validator(mode="after")

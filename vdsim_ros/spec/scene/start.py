@@ -22,7 +22,6 @@ def _legal_name(name: str) -> str:
     return name
 
 
-
 EntityName = Annotated[str, AfterValidator(_legal_name)]
 
 
@@ -41,7 +40,13 @@ class Start(LaneKeys):
         ge=-1e6,
         le=1e6,
     )
-    yaw: float | None = key("The heading, anticlockwise from +x; that of the lane if left out.", "rad", None, ge=-1e3, le=1e3)
+    yaw: float | None = key(
+        "The heading, anticlockwise from +x; that of the lane if left out.",
+        "rad",
+        None,
+        ge=-1e3,
+        le=1e3,
+    )
     speed: float | None = key(
         "The signed speed; if left out, the driver's `start_speed`, or at rest.",
         "m/s",

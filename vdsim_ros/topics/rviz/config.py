@@ -164,7 +164,7 @@ class _Configuration:
             *self._sensors(wiring, is_detailed),
             _display("Odometry", "Ground truth", is_arrow, truth),
         ]
-        if spec.track:
+        if spec.has_line:
             topic = self._subscription(wiring.topic(graph.REFERENCE_PATH), depth=1)
             path = {
                 "Topic": topic,

@@ -13,7 +13,7 @@ _LAND_RESOLUTION, _MOST_LAND_CELLS = 4.0, 1024  # m at the least, and cells alon
 _LEVEL = 1e-9  # m
 
 
-def _land(network: RoadNetwork, base: float) -> Grid:
+def _land(network: RoadNetwork, datum: float) -> Grid:
     """Return the coarse heightmap, in which each cell is about as high as the nearest lane."""
     from scipy.ndimage import distance_transform_edt, gaussian_filter
 
@@ -29,7 +29,7 @@ def _land(network: RoadNetwork, base: float) -> Grid:
     )
     counts, sums = (
         np.bincount(row * columns + column, weights, rows * columns).reshape(rows, columns)
-        for weights in (None, sections["z"] - base)
+        for weights in (None, sections["z"] - datum)
     )
     heights = (sums / np.maximum(counts, 1)).astype(np.float32)
     if heights.any():
@@ -39,10 +39,10 @@ def _land(network: RoadNetwork, base: float) -> Grid:
 
 
 def pack_road(record: TerrainParams, network: RoadNetwork, verge_mu: float) -> tuple[Floats, bool]:
-    """Fill the road's fields of `record`. Return the kernel's cells, and whether all is at z = 0."""
+    """Fill the road's fields of `record`, and return the cells and whether all lies at z = 0."""
     sections, tiling, road = network.sections, network.tiling, record.road
-    road.base, road.verge_mu = float(np.median(sections["z"])), verge_mu
-    [land] = pack_grid(record, _land(network, road.base))
+    road.datum, road.verge_mu = float(np.median(sections["z"])), verge_mu
+    [land] = pack_grid(record, _land(network, road.datum))
     record.kind = ROAD
     tiling.describe(road.tiles, len(land))
     tiles = len(tiling.corners)

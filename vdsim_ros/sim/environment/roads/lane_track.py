@@ -34,7 +34,9 @@ def _lanes_aside(network: RoadNetwork, index: int, shares: Doubles, side: int) -
     for _ in range(MOST_LANES_ASIDE):
         neighbour, turns = lane_beside(network, index, side * (-1 if opposes else 1))
         if neighbour != NO_LANE:
-            offset = offset + side * (half_width(index, opposes) + half_width(neighbour, opposes != turns))
+            offset = offset + side * (
+                half_width(index, opposes) + half_width(neighbour, opposes != turns)
+            )
             index, opposes = neighbour, opposes != turns
         offsets.append(offset)
     return offsets
@@ -46,7 +48,9 @@ def lane_beside(network: RoadNetwork, index: int, side: int) -> tuple[int, bool]
     It is `NO_LANE` if there is none, or if it would lead from the carriageway off it.
     """
     lane = network.lanes[index]
-    neighbour, opposes = (lane.left, lane.left_opposes) if side > 0 else (lane.right, lane.right_opposes)
+    neighbour, opposes = (
+        (lane.left, lane.left_opposes) if side > 0 else (lane.right, lane.right_opposes)
+    )
     if neighbour == NO_LANE or (lane.carriageway and not network.lanes[neighbour].carriageway):
         return NO_LANE, False
     return neighbour, opposes
@@ -67,7 +71,7 @@ def _samples(network: RoadNetwork, index: int, spacing: float) -> Doubles:
 
 
 def _stations(rows: Doubles) -> Doubles:
-    return np.r_[0.0, np.cumsum(np.hypot(*np.diff(rows[:, [_X, _Y]], axis=0).T))]
+    return np.asarray(np.r_[0.0, np.cumsum(np.hypot(*np.diff(rows[:, [_X, _Y]], axis=0).T))])
 
 
 def _normals(rows: Doubles) -> Doubles:
@@ -77,7 +81,9 @@ def _normals(rows: Doubles) -> Doubles:
     return normals
 
 
-def _along_route(network: RoadNetwork, route: Sequence[int], start: float, spacing: float) -> Doubles:
+def _along_route(
+    network: RoadNetwork, route: Sequence[int], start: float, spacing: float
+) -> Doubles:
     """Return the samples along a route, with a smooth change wherever it moves to a neighbour.
 
     A change in the first lane begins at the distance `start` along that.
@@ -135,7 +141,9 @@ class LaneTrack(Track):
     Besides what every track has, each point has the road's `speed_limit` in m/s.
     """
 
-    def __init__(self, network: RoadNetwork, route: Sequence[int], closed: bool, start: float) -> None:
+    def __init__(
+        self, network: RoadNetwork, route: Sequence[int], closed: bool, start: float
+    ) -> None:
         from scipy.interpolate import CubicSpline
 
         self.route = tuple(route)
@@ -150,10 +158,15 @@ class LaneTrack(Track):
         finite = np.nan_to_num(rows, posinf=0.0)
         columns = [np.interp(wanted, known, column) for column in finite.T]
         self.z = columns[_Z]
-        self.speed_limit = rows[np.minimum(np.searchsorted(known, wanted, "right"), len(known)) - 1, _LIMIT]
+        self.speed_limit = rows[
+            np.minimum(np.searchsorted(known, wanted, "right"), len(known)) - 1, _LIMIT
+        ]
         record = TrackParams()
         record.spacing, record.length, record.closed = self.spacing, self.length, self.closed
-        tables = [(record.banks, columns[_BANK]), (record.lanes, np.transpose(columns[_FIRST_LANE:]))]
+        tables = [
+            (record.banks, columns[_BANK]),
+            (record.lanes, np.transpose(columns[_FIRST_LANE:])),
+        ]
         self.params = with_tables(record, [(record.points, self.points), *tables])
 
     def storey(self) -> Doubles:

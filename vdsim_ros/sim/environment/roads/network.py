@@ -80,7 +80,10 @@ def _lane_sections(lane: Lane) -> Rows:
 def _straightest(lanes: tuple[Lane, ...], own: Lane, others: list[int], end: int) -> int:
     """Return the one of `others` whose far `end`, 0 or -1, runs most like the lane `own`."""
     direction = own.tangent[-1 - end]
-    ranks = [(lanes[each].drivable == own.drivable, lanes[each].tangent[end] @ direction) for each in others]
+    ranks = [
+        (lanes[each].drivable == own.drivable, lanes[each].tangent[end] @ direction)
+        for each in others
+    ]
     return others[ranks.index(max(ranks))] if others else NO_LANE
 
 
@@ -119,7 +122,9 @@ class RoadNetwork:
             if lane.drivable and not lane.successors and lane.width[-1] < 0.3 * lane.width.max():
                 sides = (int(lines[side][index]) for side in ("left", "right"))
                 onward = [each for each in sides if each != NO_LANE and lanes[each].drivable]
-                lines["next"][index] = max((lines["next"][each] for each in onward), default=NO_LANE)
+                lines["next"][index] = max(
+                    (lines["next"][each] for each in onward), default=NO_LANE
+                )
 
     def _cell_size(self) -> float:
         """Return the size of the ground's cells, which is smaller for a model car's roads."""
@@ -161,7 +166,9 @@ class RoadNetwork:
         chosen = [index for index in own if number in (None, self.lanes[index].number)]
         if not chosen:
             numbers = sorted({self.lanes[index].number or 0 for index in own})
-            has = "it is a lanelet" if self.of_lanelets else f"it has {', '.join(map(str, numbers))}"
+            has = (
+                "it is a lanelet" if self.of_lanelets else f"it has {', '.join(map(str, numbers))}"
+            )
             raise InputError(f"unknown lane {number} of road {road} in {self.map.path.name}; {has}")
         return chosen
 
@@ -216,13 +223,20 @@ class RoadNetwork:
         return LanePosition(lane, near, float(aside))
 
     def locate(
-        self, x: float, y: float, z: float | None = None, yaw: float | None = None, drivable: bool = False
+        self,
+        x: float,
+        y: float,
+        z: float | None = None,
+        yaw: float | None = None,
+        drivable: bool = False,
     ) -> LanePosition | None:
         """Return the place in the lane that holds a point, or None if no lane does.
 
         Where lanes overlap, `z` picks the storey and `yaw` the lane that runs that way.
         """
-        found = self.locate_all([[x, y, math.nan if z is None else z, math.nan if yaw is None else yaw]], drivable)
+        found = self.locate_all(
+            [[x, y, math.nan if z is None else z, math.nan if yaw is None else yaw]], drivable
+        )
         lane, distance, offset, outside, _ = found[0].tolist()
         return LanePosition(int(lane), distance, offset) if outside == 0 else None
 

@@ -37,7 +37,9 @@ def default_position(network: RoadNetwork) -> LanePosition:
     return LanePosition(network.first_lane, min(_DEFAULT_DISTANCE, length / 2))
 
 
-def runs_along(network: RoadNetwork, position: LanePosition, yaw: float | None, within: float) -> int:
-    """Return 1 or -1 if a heading is `within` so many radians of a lane's or its opposite, else 0."""
+def runs_along(
+    network: RoadNetwork, position: LanePosition, yaw: float | None, within: float
+) -> int:
+    """Return 1 or -1 if a yaw is `within` some radians of the lane's or its opposite, else 0."""
     along = 1.0 if yaw is None else math.cos(yaw - network.pose(position).yaw)
     return int(math.copysign(1, along)) if abs(along) >= math.cos(within) else 0

@@ -54,8 +54,10 @@ def waypoints_ahead(
     return tuple(waypoints[passed:])
 
 
-def find_route(network: RoadNetwork, start: int, waypoints: Sequence[Waypoint], keeps_lane: bool = False) -> list[int]:
-    """Return the shortest route from a lane that passes the waypoints in order, by Dijkstra's method.
+def find_route(
+    network: RoadNetwork, start: int, waypoints: Sequence[Waypoint], keeps_lane: bool = False
+) -> list[int]:
+    """Return the shortest route from a lane past the waypoints in order, by Dijkstra's method.
 
     It ends where the last waypoint's road or lanelet does. With `keeps_lane`, it does not move to a
     neighbour of its first lane.

@@ -40,7 +40,10 @@ def joined(parts: Sequence[Rows]) -> tuple[Rows, Rows]:
     sections = np.concatenate([rows_of(Section, 0), *parts])
     sections["line"] = np.repeat(np.arange(len(parts)), counts)
     lines["last"] = np.cumsum(counts) - 1
-    lines["first"], lines["length"] = lines["last"] - counts + 1, sections["distance"][lines["last"]]
+    lines["first"], lines["length"] = (
+        lines["last"] - counts + 1,
+        sections["distance"][lines["last"]],
+    )
     for link in ("next", "previous", "left", "right"):
         lines[link] = NO_LINE
     return lines, sections

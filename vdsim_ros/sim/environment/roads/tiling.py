@@ -36,7 +36,7 @@ class Tiling(NamedTuple):
 
 
 def _footprints(lines: Rows, sections: Rows, margin: float) -> tuple[Indices, Doubles, Doubles]:
-    """Return each span's first section, and the least and greatest x and y of all that it affects."""
+    """Return each span's first section, and the least and greatest x and y that it affects."""
     spans = np.setdiff1d(np.arange(len(sections)), lines["last"], assume_unique=True)
     centre = np.column_stack([sections["x"], sections["y"]])
     across = np.column_stack([sections["across_x"], sections["across_y"]])
