@@ -15,6 +15,7 @@ from vdsim_ros.errors import InputError
 from vdsim_ros.formats.text import read_text
 
 _MOST_DEPTH = 100
+_MOST_ELEMENTS = 3_000_000
 
 
 @dataclass(slots=True)
@@ -70,6 +71,7 @@ class _TreeBuilder(ContentHandler):
     def __init__(self, path: Path) -> None:
         super().__init__()
         self.open = [XmlElement("", {}, path, 0)]
+        self._count = 0
 
     @property
     def line(self) -> int:
@@ -80,6 +82,9 @@ class _TreeBuilder(ContentHandler):
         element = XmlElement(name, dict(attrs.items()), parent.path, self.line)
         if len(self.open) > _MOST_DEPTH:
             element.fail(f"more than the limit of {_MOST_DEPTH} levels")
+        self._count += 1
+        if self._count > _MOST_ELEMENTS:
+            element.fail(f"more than the limit of {_MOST_ELEMENTS:,} elements")
         parent.children.append(element)
         self.open.append(element)
 

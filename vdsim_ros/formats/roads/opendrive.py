@@ -5,6 +5,7 @@ its exact shape, `sampling` chooses its cross-sections, `links` joins its lanes 
 `marks` finds its painted lines.
 """
 
+from bisect import bisect
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -29,6 +30,8 @@ from vdsim_ros.formats.roads.road_map import (
 )
 from vdsim_ros.formats.xml_file import XmlElement, read_xml
 
+_MOST_SECTIONS = 50_000
+_MOST_LANES_ABREAST = 100
 _LEAST_WIDTH = 1e-3
 """A lane that is nowhere wider than this, in metres, is left out."""
 _FLAT_OBJECTS = ("roadmark", "crosswalk", "parkingspace", "patch", "roadsurface", "wind")
@@ -87,23 +90,23 @@ def _check_format(root: XmlElement) -> None:
 
 
 def _check_stated_size(root: XmlElement) -> None:
-    """Refuse a map whose stated lengths and places are past the limits."""
+    """Refuse a map whose stated lengths and counts are past the limits."""
     lane_metres = plan_metres = 0.0
+    section_count = 0
     for road in root.all("road"):
-        length = _length(road)
-        sections = sorted(
-            (section.number("s"), sum(1 for s in ("left", "right") for _ in section.all(s, "lane")))
-            for section in road.all("lanes", "laneSection")
-        )
-        for start, lane_count in reversed(sections):
-            lane_metres += max(length - start, 0.0) * max(lane_count, 1)
-            length = min(length, start)
+        end = _length(road)
+        for section in sorted(road.all("lanes", "laneSection"), key=lambda e: -e.number("s")):
+            lane_count = len([*section.all("left", "lane"), *section.all("right", "lane")])
+            if lane_count > _MOST_LANES_ABREAST:
+                section.fail(f"more than the limit of {_MOST_LANES_ABREAST} lanes side by side")
+            start = min(section.number("s"), end)
+            lane_metres += max(end - max(start, 0.0), 0.0) * max(lane_count, 1)
+            section_count, end = section_count + 1, start
         plan_metres += sum(map(_length, road.all("planView", "geometry")))
         if max(lane_metres, plan_metres) > MOST_LANE_METRES:
             road.fail(f"the map has more than the limit of {MOST_LANE_METRES / 1000:g} km of lanes")
-    starts = [(g.number("x"), g.number("y")) for g in root.all("road", "planView", "geometry")]
-    if starts:
-        _check_extent(root, np.array(starts))
+        if section_count > _MOST_SECTIONS:
+            road.fail(f"the map has more than the limit of {_MOST_SECTIONS:,} lane sections")
 
 
 def _length(element: XmlElement) -> float:
@@ -128,19 +131,23 @@ def _read_roads(root: XmlElement, flaws: MapFlaws) -> dict[str, RoadRecord]:
         road = RoadRecord(element, flaws)
         if (first := roads.setdefault(road.id, road)) is not road:
             element.fail(f"id: line {first.element.line} already has a road {road.id!r:.60}")
+    ends = [road.reference_line.geometry_ends for road in roads.values() if road.reference_line]
+    if ends:
+        points = np.concatenate(ends).ravel()
+        _check_extent(root, np.column_stack([points.real, points.imag]))
     return roads
 
 
 def _sample_roads(roads: dict[str, RoadRecord], flaws: MapFlaws) -> Iterator[_SampledSection]:
     allowance = MOST_CROSS_SECTIONS
     for road in roads.values():
+        _note_obstacles(road, flaws)
         for section in road.sections:
             if road.reference_line and section.has_length:
                 surface = SectionSurface(road, section)
                 sections = sample_section(surface, allowance)
                 allowance -= sections.width.size
                 _note_odd_lanes(surface, sections, flaws)
-                _note_obstacles(surface, flaws)
                 rows = np.flatnonzero(sections.width.max(axis=1) > _LEAST_WIDTH)
                 yield _SampledSection(surface, sections, [int(row) for row in rows])
 
@@ -155,23 +162,21 @@ def _note_odd_lanes(surface: SectionSurface, sections: CrossSections, flaws: Map
             flaws.note("a lane doubles back inside a bend that is too tight for it", lane.element)
 
 
-def _note_obstacles(surface: SectionSurface, flaws: MapFlaws) -> None:
+def _note_obstacles(road: RoadRecord, flaws: MapFlaws) -> None:
     """Note the solid objects whose origin is on a drivable lane, since vehicles pass through."""
-    for thing in surface.road.element.all("objects", "object"):
+    for thing in road.element.all("objects", "object"):
         try:
-            s, t, height, base = (
-                float(thing.text(name, "") or 0) for name in ("s", "t", "height", "zOffset")
-            )
+            s, t = float(thing.text("s", "")), float(thing.text("t", ""))
+            height, base = (float(thing.text(name, "") or 0) for name in ("height", "zOffset"))
+            if repeat := thing.first("repeat"):
+                s, t = float(repeat.text("s", str(s))), float(repeat.text("tStart", str(t)))
         except ValueError:  # Objects are not read, so a faulty one is no reason to refuse a map.
             continue
-        if (
-            surface.section.start <= s < surface.section.end
-            and base + height > _LOWEST_OBSTACLE
-            and base < _HEADROOM
-            and height > 0
-            and thing.text("type", "").lower() not in _FLAT_OBJECTS
-            and not thing.first("repeat")
-        ):
+        is_in_the_way = height > 0 and base + height > _LOWEST_OBSTACLE and base < _HEADROOM
+        is_flat = thing.text("type", "").lower() in _FLAT_OBJECTS
+        if is_in_the_way and not is_flat and 0 <= s <= road.length:
+            index = bisect(road.sections, s, lo=1, key=lambda section: section.start) - 1
+            surface = SectionSurface(road, road.sections[index])
             borders = surface.border_offsets(np.array([s]), np.array([s]))[:, 0]
             for lane, right, left in zip(surface.lanes, borders, borders[1:], strict=False):
                 if lane.drivable and right < t < left:

@@ -22,11 +22,13 @@ from vdsim_ros.formats.xml_file import XmlElement
 Plan = NDArray[np.complex128]
 
 SHORTEST_PIECE = 1e-3
-"""A geometry or a lane section that is shorter than this, in metres, counts as having no length."""
+"""A road or a lane section that is shorter than this, in metres, counts as having no length."""
 SMALL_GAP = 0.05
 """Pieces that are no further apart than this, in metres, meet well enough not to be mentioned."""
 WIDEST_GAP = 1.0
 """Pieces that are further apart than this, in metres, do not meet."""
+_SHORTEST_GEOMETRY = 1e-5
+_MOST_COORDINATE = 1e8
 
 
 class PiecewiseCubic:
@@ -50,8 +52,9 @@ class PiecewiseCubic:
         before: float | None = None,
     ) -> "PiecewiseCubic":
         """Read records that begin at `origin` plus the attribute named by `start`."""
+        default_start = 0.0 if start == "sOffset" else None
         rows = (
-            [origin + record.number(start), record.number("a")]
+            [origin + record.number(start, default_start), record.number("a")]
             + [record.number(name, 0.0) for name in "bcd"]
             for record in records
         )
@@ -165,6 +168,8 @@ class _PlanGeometry:
         self.element = element
         self.start, self.length = element.number("s"), element.number("length")
         self._origin = complex(element.number("x"), element.number("y"))
+        if max(abs(self._origin.real), abs(self._origin.imag)) > _MOST_COORDINATE:
+            element.fail(f"x or y is beyond the limit of {_MOST_COORDINATE:,.0f} m")
         self._direction = cmath.rect(1.0, element.number("hdg"))
         self.stretch = 1.0
         """The metres along the curve for each metre of `s`."""
@@ -180,6 +185,8 @@ class _PlanGeometry:
         elif shape := element.first("paramPoly3"):
             self._curve = cubic = _read_param_poly3(shape, self.length)
             self.stretch = cubic.length / self.length
+            if not cubic.length:
+                self._curve = partial(_arc, 0.0)
         else:
             element.fail("expected a line, arc, spiral, poly3 or paramPoly3 in it")
 
@@ -197,7 +204,7 @@ class ReferenceLine:
         geometries = (
             _PlanGeometry(element)
             for element in road.all("planView", "geometry")
-            if element.number("length") > 1e-9
+            if element.number("length") > _SHORTEST_GEOMETRY
         )
         self._geometries = sorted(geometries, key=lambda geometry: geometry.start)
         if not self._geometries:
@@ -206,6 +213,14 @@ class ReferenceLine:
         self._joints = np.array(self.starts[1:])
         self._stretches = np.array([geometry.stretch for geometry in self._geometries])
         self._check_lengths(road, flaws)
+        ends = [*self.starts[1:], road.number("length")]
+        self.geometry_ends = np.array(
+            [
+                geometry(np.array([geometry.start, end])).point
+                for geometry, end in zip(self._geometries, ends, strict=True)
+            ]
+        )
+        """A row for each geometry, with the points at which it starts and ends."""
         self._check_joints(flaws)
 
     def _check_lengths(self, road: XmlElement, flaws: MapFlaws) -> None:
@@ -225,9 +240,8 @@ class ReferenceLine:
                 flaws.note("a paramPoly3 is not of its stated length", geometry.element, excess)
 
     def _check_joints(self, flaws: MapFlaws) -> None:
-        ends = self(self._joints, np.nextafter(self._joints, -math.inf))[0].point
-        starts = self(self._joints, self._joints)[0].point
-        for geometry, gap in zip(self._geometries[1:], abs(starts - ends), strict=True):
+        gaps = abs(self.geometry_ends[1:, 0] - self.geometry_ends[:-1, 1])
+        for geometry, gap in zip(self._geometries[1:], gaps, strict=True):
             if not gap <= WIDEST_GAP:
                 geometry.element.fail(f"it starts {gap:.6g} m from the end of the one before it")
             if gap > SMALL_GAP:
@@ -237,9 +251,9 @@ class ReferenceLine:
         """Return the poses, and the metres along the line for each metre of `s`."""
         chosen = self._joints.searchsorted(at, "right")
         poses = PlanPoses(np.empty(len(s), complex), np.empty(len(s), complex), np.empty(len(s)))
-        for index in np.flatnonzero(np.bincount(chosen)):
-            rows = chosen == index
-            point, direction, curvature = self._geometries[index](s[rows])
+        order = chosen.argsort(kind="stable")
+        for rows in np.split(order, np.flatnonzero(np.diff(chosen[order])) + 1):
+            point, direction, curvature = self._geometries[chosen[rows[0]]](s[rows])
             poses.point[rows], poses.direction[rows] = point, direction
             poses.curvature[rows] = curvature
         return poses, self._stretches[chosen]

@@ -110,9 +110,10 @@ class LaneJoints:
         self._roads, self._shapes, self._flaws = roads, shapes, flaws
         self._road_ids = {section: road.id for road in roads.values() for section in road.sections}
         self._junctions = {junction.text("id") for junction in root.all("junction")}
+        self._junctions_with_roads = {road.junction for road in roads.values()}
         self._joints: dict[LaneEnd, dict[LaneEnd, XmlElement]] = defaultdict(dict)
         self._meetings: dict[tuple[SectionEnd, SectionEnd], XmlElement] = {}
-        self._missing_lanes: list[tuple[LaneEnd, XmlElement, str]] = []
+        self._missing_lanes: list[tuple[LaneEnd, LaneEnd, XmlElement]] = []
 
         stated: dict[SectionEnd, SectionEnd] = {}
         for road in roads.values():
@@ -125,10 +126,10 @@ class LaneJoints:
             self._read_lane_links(here, there)
         for junction in root.all("junction"):
             self._read_junction(junction)
+        for end, missing, link in self._missing_lanes:
+            self._report_missing_lane(end, missing, link)
         for (here, there), element in self._meetings.items():
             self._join_unlinked_lanes(here, there, element)
-        for end, element, problem in self._missing_lanes:
-            self._broken(element, problem, self._is_used(end) and not self._joints[end])
 
     def onward(self, end: LaneEnd) -> Iterator[LaneEnd]:
         """Yield the ends by which traffic that leaves by `end` enters other lanes."""
@@ -171,14 +172,27 @@ class LaneJoints:
             link.fail(problem)
         self._flaws.note("a link to something that does not exist is ignored", link)
 
+    def _leads_into(self, end: LaneEnd, there: SectionEnd) -> bool:
+        """Return whether a lane's end is joined to any lane at an end of a section."""
+        return any((other.section, other.is_end) == there for other in self._joints[end])
+
+    def _report_missing_lane(self, end: LaneEnd, missing: LaneEnd, link: XmlElement) -> None:
+        problem = (
+            f"road {self._road_ids[missing.section]} has no lane {missing.number} "
+            f"in its section at s = {missing.section.start:g}"
+        )
+        if not self._is_used(end):
+            misroutes = False
+        elif end.is_end in end.record.directions:  # Traffic leaves the lane here.
+            misroutes = not self._leads_into(end, SectionEnd(missing.section, missing.is_end))
+        else:
+            misroutes = not self._joints[end]
+        self._broken(link, problem, misroutes)
+
     def _join(self, end: LaneEnd, other: LaneEnd, link: XmlElement) -> None:
         for named, naming in ((other, end), (end, other)):
             if named.number not in named.section.lanes:
-                problem = (
-                    f"road {self._road_ids[named.section]} has no lane {named.number} "
-                    f"in its section at s = {named.section.start:g}"
-                )
-                self._missing_lanes.append((naming, link, problem))
+                self._missing_lanes.append((naming, named, link))
                 return
         self._joints[end].setdefault(other, link)
         self._joints[other].setdefault(end, link)
@@ -191,7 +205,9 @@ class LaneJoints:
                 continue
             kind, name = keyword(link, "elementType", ("road", "junction")), link.text("elementId")
             if name not in (self._roads if kind == "road" else self._junctions):
-                misroutes = self._has_traffic(_road_end(road, is_end))
+                # SUMO names a junction at a dead end, and writes neither it nor any road in it.
+                is_dead_end = kind == "junction" and name not in self._junctions_with_roads
+                misroutes = self._has_traffic(_road_end(road, is_end)) and not is_dead_end
                 self._broken(link, f"there is no {kind} {name!r:.60}", misroutes)
             elif "elementS" in link.attributes and "contactPoint" not in link.attributes:
                 self._flaws.note(_VIRTUAL, link)
@@ -273,7 +289,7 @@ class LaneJoints:
         """Join the lanes that line up, where two sections meet with no lane link at all."""
         ends = [here.lane(number) for number in here.section.lanes]
         others = [there.lane(number) for number in there.section.lanes]
-        if any((o.section, o.is_end) == there for end in ends for o in self._joints[end]):
+        if any(self._leads_into(end, there) for end in ends):
             return
         for end, other in product(filter(self._is_used, ends), filter(self._is_used, others)):
             if math.dist(self._shapes[end].centre, self._shapes[other].centre) <= SMALL_GAP:

@@ -65,7 +65,8 @@ def _friction(material: XmlElement, flaws: MapFlaws) -> float:
     if friction < 0:
         material.fail(f"friction: expected 0 or more, got {friction}")
     if friction == 0:
-        flaws.note("a lane has a friction of 0", material)
+        flaws.note("a friction of 0 is read as 1", material)  # Exporters write it for "unknown".
+        return 1.0
     return friction
 
 
@@ -89,7 +90,7 @@ class LaneRecord:
         if not records and self.drivable:
             flaws.note("a lane with neither a width nor a border is left out", element)
         self.extent = PiecewiseCubic.read(records, "sOffset", start)
-        """The width, or if `has_border` the outer border's `t`."""
+        """The width, or if `has_border` the outer border's `t`, or on the right perhaps -`t`."""
 
         direction = keyword(element, "direction", ("standard", "reversed", "both"))
         along_s = ((self.number > 0) == keeps_left) != (direction == "reversed")
@@ -148,13 +149,17 @@ class RoadRecord:
         )
         self.lane_offset = PiecewiseCubic.read(element.all("lanes", "laneOffset"), before=0.0)
         self.right_crossfall, self.left_crossfall = map(self._read_crossfall, ("right", "left"))
-        self.shapes = self._read_shapes()
-        """The surface's height as a function of `t`, at each `s` at which it is given."""
+        shapes = self._read_shapes()
+        self.shape_places, self.shapes = list(shapes), list(shapes.values())
+        """The values of `s` at which the surface's height is given, and that as a function of t."""
         limits = (
             (kind.number("s"), _speed_limit(kind.first("speed"), flaws))
             for kind in element.all("type")
         )
         self.speed_limit = _steps(limits, math.inf)
+        lanes = (lane for section in self.sections for lane in section.lanes.values())
+        if not self.lane_offset.is_zero and any(lane.has_border for lane in lanes):
+            flaws.note("a laneOffset does not move the lanes' <border>s", element)
         for tags in _UNREAD_HEIGHTS:
             if unread := element.first(*tags):
                 flaws.note(f"the heights of a <{unread.tag}> are left out", unread)

@@ -31,8 +31,8 @@ def _first_places(surface: SectionSurface) -> Array:
     """Return the section's ends, the starts of its records, and even steps between those."""
     start, end = surface.section.start, surface.section.end
     knots = [start]
-    for s in sorted(s for s in surface.record_starts() if start < s <= end - _SHORTEST_SPAN):
-        if s - knots[-1] >= _SHORTEST_SPAN:
+    for s in surface.record_starts():
+        if min(s - knots[-1], end - s) >= _SHORTEST_SPAN:
             knots.append(s)
     places = []
     for first, last in pairwise([*knots, end]):

@@ -4,6 +4,7 @@ A cross-section lies in the vertical plane that is square to the reference line.
 plane is a complex number: the level distance to the left of the line, plus i times the height.
 """
 
+from bisect import bisect
 from typing import NamedTuple
 
 import numpy as np
@@ -51,17 +52,23 @@ class SectionSurface:
         self._is_plane = (
             road.left_crossfall.is_zero and road.right_crossfall.is_zero and not road.shapes
         )
+        is_tilted = not (self._is_plane and road.superelevation.is_zero)
+        self._has_level_lanes = is_tilted and self._is_level.any()
 
     def record_starts(self) -> list[float]:
-        """Return every `s` at which a record that shapes the lanes begins, on the whole road."""
+        """Return, in order, each `s` within the section at which a record begins."""
         road = self.road
         assert road.reference_line
         functions = [road.elevation, road.superelevation, road.lane_offset, road.speed_limit]
         functions += [road.left_crossfall, road.right_crossfall]
         for lane in self.lanes:
             functions += [lane.extent, lane.friction, lane.speed_limit]
-        starts = [start for function in functions for start in function.starts]
-        return [*starts, *road.reference_line.starts, *road.shapes]
+        series = [road.reference_line.starts, road.shape_places]
+        series += [function.starts for function in functions]
+        first, last = self.section.start, self.section.end
+        return sorted(
+            {s for starts in series for s in starts[bisect(starts, first) : bisect(starts, last)]}
+        )
 
     def border_offsets(self, s: Array, at: Array) -> Array:
         """Return the `t` of each border, which is measured along the superelevated surface."""
@@ -72,7 +79,12 @@ class SectionSurface:
             t[index + 1] = extent if self.lanes[index].has_border else t[index] + extent
         for index in reversed(range(self.centre_border)):
             extent = self.lanes[index].extent(s, at)
-            t[index] = extent if self.lanes[index].has_border else t[index + 1] - extent
+            if not self.lanes[index].has_border:
+                t[index] = t[index + 1] - extent
+            elif self.road.lane_offset.is_zero:
+                t[index] = -abs(extent)  # Some exporters write a right border without its sign.
+            else:
+                t[index] = extent
         return t
 
     def _heights(self, t: Array, s: Array, at: Array) -> Array:
@@ -81,12 +93,11 @@ class SectionSurface:
         crossfall = np.where(t > 0, road.left_crossfall(s, at), road.right_crossfall(s, at))
         heights: Array = -abs(t) * np.tan(crossfall)
         if road.shapes:
-            places, shapes = list(road.shapes), list(road.shapes.values())
-            position = np.interp(s, places, np.arange(len(places)))
+            position = np.interp(s, road.shape_places, np.arange(len(road.shapes)))
             for index in np.union1d(np.floor(position), np.ceil(position)).astype(int):
                 weight = 1 - abs(position - index)
                 near = weight > 0
-                heights[:, near] += weight[near] * shapes[index](t[:, near], t[:, near])
+                heights[:, near] += weight[near] * road.shapes[index](t[:, near], t[:, near])
         return heights
 
     def _profile(self, s: Array, at: Array) -> tuple[Plan, Plan, Array]:
@@ -103,7 +114,7 @@ class SectionSurface:
             run = np.where(abs(widths) > _NO_WIDTH, widths, _NO_WIDTH)
             slope = (self._heights(t[:-1] + run, s, at) - heights[:-1]) / run
             across = (1 + 1j * slope) * roll
-        if self._is_level.any():
+        if self._has_level_lanes:
             across[self._is_level] = 1.0
             from_right = np.vstack([np.zeros(len(s)), (widths * across).cumsum(axis=0)])
             borders = borders[self.centre_border] + from_right - from_right[self.centre_border]
@@ -120,7 +131,9 @@ class SectionSurface:
 
         around = np.concatenate([s, s - _DIFFERENCE_STEP, s + _DIFFERENCE_STEP])
         borders, across, width = self._profile(around, np.concatenate([at, at, at]))
-        if not (abs(borders).max() < MOST_EXTENT and np.isfinite(point).all()):
+        if not np.isfinite(point + direction + curvature * MOST_EXTENT).all():
+            section.element.fail("its road's reference line cannot be computed here")
+        if not abs(borders).max() < MOST_EXTENT:
             section.element.fail(
                 f"its lanes lie more than the limit of {MOST_EXTENT / 1000:g} km from the "
                 "reference line or from a height of 0"
