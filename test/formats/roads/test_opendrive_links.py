@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from support.opendrive import cubic, lane, link, read_map, road, routes, section, tag
+from support.opendrive import cubic, geometry, lane, link, read_map, road, routes, section, tag
 from vdsim_ros import InputError
 
 BOTH_WAYS = {("0", -1, "1", -1), ("1", 1, "0", 1)}
@@ -36,12 +36,19 @@ def test_roads_may_meet_end_to_end(tmp_path, rule, side):
     assert routes(found) == {("0", side, "1", -side), ("1", side, "0", -side)}
 
 
-def test_links_carry_through_a_road_and_a_section_of_no_length(tmp_path):
+@pytest.mark.parametrize("stated", [0, 0.1])
+def test_links_carry_through_a_road_and_a_section_of_no_length(tmp_path, stated):
     through = lane(1, before=1, after=1), lane(-1, before=-1, after=-1)
     found = read_map(
         tmp_path,
         road(links=link("successor", 5, "start"), lanes=ONWARD + section(*through, s=100)),
-        road(id=5, x=100, length=0, links=TO_1, lanes=section(*through)),
+        road(
+            id=5,
+            length=stated,
+            plan=geometry(length=1e-8, x=100),
+            links=TO_1,
+            lanes=section(*through),
+        ),
         road(id=1, x=100),
     )
     assert (routes(found), len(found.lanes), found.warning) == (BOTH_WAYS, 4, None)

@@ -140,9 +140,10 @@ class RoadRecord:
         junction = element.text("junction", "")
         self.junction = None if junction in ("", "-1") else junction
         self.sections = self._read_sections(flaws)
-        self.reference_line = (
-            ReferenceLine(element, flaws) if self.length >= SHORTEST_PIECE else None
-        )
+        plan_length = sum(piece.number("length") for piece in element.all("planView", "geometry"))
+        # SUMO gives a road of no length a length of 0.1 m.
+        is_point = min(self.length, plan_length) < SHORTEST_PIECE and self.length <= WIDEST_GAP
+        self.reference_line = None if is_point else ReferenceLine(element, flaws)
         self.elevation = PiecewiseCubic.read(element.all("elevationProfile", "elevation"))
         self.superelevation = PiecewiseCubic.read(
             element.all("lateralProfile", "superelevation"), before=0.0
