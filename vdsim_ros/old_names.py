@@ -133,6 +133,8 @@ OLD_NAMES = {
     "physics.forces:respond": "physics.body.spatial.forces:solve_motion",
     "physics.gearbox": "physics.chassis.gearbox",
     "physics.ground": "physics.ground.heights",
+    "physics.ground:BORDER": "physics.ground.spline:BORDER",
+    "physics.ground:catmull_rom": "physics.ground.spline:catmull_rom",
     "physics.gym": "physics.body.gym",
     "physics.gym:catch_up": "physics.body.gym:finish_period",
     "physics.gym:check_hull": "physics.body.gym:check_ground_clearance",

@@ -83,7 +83,7 @@ def find_lane(road_map, number, road=0, s=None):
 
 
 def interpolate(sampled, s):
-    """Return a lane's centres and widths at an array of `s`, as `Lane` defines them."""
+    """Return a lane's centres and widths at an array of `s`, as `MapLane` defines them."""
     order = np.argsort(sampled.s)
     position = np.interp(s, sampled.s[order], order)
     row = np.minimum(position.astype(int), len(order) - 2)
@@ -104,7 +104,7 @@ def routes(road_map):
 
 
 def assert_well_formed(road_map):
-    """Check what `Lane` promises of its arrays and its neighbours."""
+    """Check what `MapLane` promises of its arrays and its neighbours."""
     for each in road_map.lanes:
         steps = np.diff(each.s) * np.sign(each.s[-1] - each.s[0])
         assert 0 < steps.min() <= steps.max() <= 2 + 1e-9

@@ -19,7 +19,7 @@ from vdsim_ros.formats.roads.lanelet_nodes import NodeIds, place_nodes
 from vdsim_ros.formats.roads.lanelet_shape import BorderLine, lanelet_shape, side_of
 from vdsim_ros.formats.roads.osm_file import OsmElement, OsmFile, read_osm
 from vdsim_ros.formats.roads.projector import MapProjector
-from vdsim_ros.formats.roads.road_map import MOST_LANE_METRES, Array, Lane, RoadMap
+from vdsim_ros.formats.roads.road_map import MOST_LANE_METRES, Array, MapLane, RoadMap
 from vdsim_ros.gc_control import no_collection
 
 _MOST_WAYS = 100
@@ -138,14 +138,14 @@ def _check_length(lanelets: list[OsmElement], lengths: list[float]) -> None:
         lanelet.xml.fail(f"with lanelet {lanelet.id}, the lanes pass the limit of {limit} in all")
 
 
-def _lane(osm: OsmFile, lanelet: OsmElement, left: BorderLine, right: BorderLine) -> Lane | None:
+def _lane(osm: OsmFile, lanelet: OsmElement, left: BorderLine, right: BorderLine) -> MapLane | None:
     """Return a lanelet as a lane without links, or None if it has no length."""
     if (shape := lanelet_shape(left, right)) is None:
         return None
     if shape.overlap > _MOST_OVERLAP:
         osm.note(lanelet, "a lanelet has no width where its borders cross")
     drivable = rules.is_drivable(osm, lanelet)
-    return Lane(
+    return MapLane(
         road=lanelet.id,
         number=None,
         type=rules.subtype(lanelet),

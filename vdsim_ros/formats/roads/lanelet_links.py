@@ -11,7 +11,7 @@ from itertools import product
 
 from vdsim_ros.formats.roads.lanelet_nodes import NodeIds
 from vdsim_ros.formats.roads.osm_file import OsmFile
-from vdsim_ros.formats.roads.road_map import NO_LANE, Array, Lane
+from vdsim_ros.formats.roads.road_map import NO_LANE, Array, MapLane
 
 _Gate = tuple[str, str]
 """The left and the right node between which traffic enters or leaves a lanelet."""
@@ -39,7 +39,7 @@ class LaneletBorder:
 class BorderedLane:
     """A lane that is not yet linked to others, with its borders in the direction of its traffic."""
 
-    lane: Lane
+    lane: MapLane
     left: LaneletBorder
     right: LaneletBorder
 
@@ -116,7 +116,7 @@ def _share_tangent(near_side: list[_LaneEnd], far_side: list[_LaneEnd]) -> None:
 
 def linked_lanes(
     lanes: list[BorderedLane], skipped: list[tuple[LaneletBorder, LaneletBorder]]
-) -> tuple[Lane, ...]:
+) -> tuple[MapLane, ...]:
     """Return the lanes with successors and neighbours. Traffic passes over `skipped` lanelets."""
     entered_at: dict[_Gate, list[int]] = defaultdict(list)
     with_left: dict[NodeIds, list[int]] = defaultdict(list)
@@ -142,7 +142,7 @@ def linked_lanes(
         )
 
     def neighbour(
-        lane: Lane,
+        lane: MapLane,
         border: LaneletBorder,
         alongside: dict[NodeIds, list[int]],
         oncoming: dict[NodeIds, list[int]],
@@ -172,7 +172,7 @@ def linked_lanes(
     return tuple(linked)
 
 
-def _leads_into(lane: Lane, following: Lane) -> bool:
+def _leads_into(lane: MapLane, following: MapLane) -> bool:
     """Tell whether traffic goes on into a lane that begins where `lane` ends."""
     turns_back = lane.road == following.road and lane.is_reverse != following.is_reverse
     return lane.drivable == following.drivable and not turns_back

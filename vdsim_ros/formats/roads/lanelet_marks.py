@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from vdsim_ros.formats.roads.osm_file import OsmElement
-from vdsim_ros.formats.roads.road_map import Array, Lane, RoadMark
+from vdsim_ros.formats.roads.road_map import Array, MapLane, RoadMark
 
 _WIDTHS = {
     "line_thin": 0.12,
@@ -65,6 +65,6 @@ def way_marks(way: OsmElement, points: Array) -> list[RoadMark]:
     ]
 
 
-def zebra_mark(crosswalk: Lane) -> RoadMark:
+def zebra_mark(crosswalk: MapLane) -> RoadMark:
     """Return a crosswalk's stripes, as a dashed line that is as wide as the crosswalk."""
     return RoadMark(crosswalk.centre, float(np.median(crosswalk.width)), "white", *_ZEBRA)

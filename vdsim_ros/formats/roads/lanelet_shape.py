@@ -56,7 +56,7 @@ class BorderLine:
 
 @dataclass(frozen=True, eq=False)
 class LaneletShape:
-    """A lanelet's cross-sections, with the arrays that `Lane` describes."""
+    """A lanelet's cross-sections, with the arrays that `MapLane` describes."""
 
     s: Array
     centre: Array

@@ -25,7 +25,7 @@ from vdsim_ros.formats.roads.road_map import (
     MOST_LANE_METRES,
     NO_LANE,
     Array,
-    Lane,
+    MapLane,
     RoadMap,
 )
 from vdsim_ros.formats.xml_file import XmlElement, read_xml
@@ -214,7 +214,7 @@ def _neighbour(
 
 def _lanes(
     section: _SampledSection, indices: dict[LaneEnd, int], joints: LaneJoints
-) -> Iterator[Lane]:
+) -> Iterator[MapLane]:
     """Yield a section's lanes. `indices` has each lane's index by the end that traffic enters."""
     road, cut = section.surface.road, section.sections
     for position, row in enumerate(section.rows):
@@ -226,7 +226,7 @@ def _lanes(
             left, left_opposes = _neighbour(section, position + sign, along_s, indices)
             right, right_opposes = _neighbour(section, position - sign, along_s, indices)
             onward = joints.onward(section.end(row, is_end=along_s))
-            yield Lane(
+            yield MapLane(
                 road=road.id,
                 number=record.number,
                 type=record.type,

@@ -25,7 +25,7 @@ LONGEST_SPAN = 2.0
 
 
 @dataclass(frozen=True, eq=False)
-class Lane:
+class MapLane:
     """One lane of an OpenDRIVE lane section, or one lanelet, as a series of cross-sections.
 
     Each array has a row for each cross-section. There are at least two, in the order in which
@@ -101,7 +101,7 @@ class RoadMap:
     """The lanes and the road marks of one file. Lanes refer to each other by index in `lanes`."""
 
     path: Path
-    lanes: tuple[Lane, ...]
+    lanes: tuple[MapLane, ...]
     marks: tuple[RoadMark, ...] = field(default=())
     warning: str | None = None
     """One message about all that was mended or ignored in the file, if anything was."""

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from vdsim_ros.errors import InputError, unknown
-from vdsim_ros.formats.roads.road_map import NO_LANE, Lane, RoadMap
+from vdsim_ros.formats.roads.road_map import NO_LANE, MapLane, RoadMap
 from vdsim_ros.physics.jit.records import Doubles, with_tables
 from vdsim_ros.physics.roads.lines import LinePoint, Lines, Section, abeam_of, beside, point_in_span
 from vdsim_ros.physics.roads.locating import LOCATE
@@ -67,7 +67,7 @@ class LanePose(NamedTuple):
     width: float
 
 
-def _lane_sections(lane: Lane) -> Rows:
+def _lane_sections(lane: MapLane) -> Rows:
     sections = sections_along(lane.centre, lane.tangent)
     in_plan = np.maximum(np.hypot(lane.across[:, 0], lane.across[:, 1]), _NARROWEST_SLOPED)
     sections["across_x"], sections["across_y"], slope = lane.across.T / in_plan
@@ -77,7 +77,7 @@ def _lane_sections(lane: Lane) -> Rows:
     return sections
 
 
-def _straightest(lanes: tuple[Lane, ...], own: Lane, others: list[int], end: int) -> int:
+def _straightest(lanes: tuple[MapLane, ...], own: MapLane, others: list[int], end: int) -> int:
     """Return the one of `others` whose far `end`, 0 or -1, runs most like the lane `own`."""
     direction = own.tangent[-1 - end]
     ranks = [
