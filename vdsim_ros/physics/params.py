@@ -337,7 +337,7 @@ class TrackParams(Record):
     length: float  # m
     closed: int  # flag: the line is a circuit
     # Only a line along a road's lanes has the next two tables, with a row for each point.
-    banks: Table  # the sine of the bank, positive where the left side is higher
+    banks: Table  # rows: the bank's sine, positive if the left is higher; 1/m of vertical curvature
     lanes: Table  # m to the left, the centres of `MOST_LANES_ASIDE` lanes to each side and its own
 
 

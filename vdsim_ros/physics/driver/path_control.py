@@ -58,7 +58,8 @@ def steer_along(vehicle: VehicleParams, state: VehicleState, track: TrackParams)
     This controller is our own. It asks for the lane's curvature as far ahead as the steering lags,
     plus a critically damped return to the lane. The textbook single-track relation, with the
     understeer gradient, turns that curvature into an angle, and yaw rate feedback countersteers.
-    On a road's bank, the line bends less within the surface, and gravity pulls along that.
+    On a road's bank, the line bends less within the surface, a dip bends it too, and gravity
+    pulls along the surface.
     """
     driver, now, wheelbase = vehicle.driver, state.now, vehicle.chassis.wheelbase
     speed = maximum(abs(now.vx), 0.5)
@@ -69,8 +70,10 @@ def steer_along(vehicle: VehicleParams, state: VehicleState, track: TrackParams)
         offset, course, swerve = _aim(vehicle, state, track, speed)
     cos_bank, pull = 1.0, 0.0  # `pull` is the acceleration of gravity to the right
     if track.banks.count > 0:
-        sin_bank = interpolate(rows(track.banks), ahead.point, 1, ahead.fraction)
+        sin_bank = interpolate(rows(track.banks), 2 * ahead.point, 2, ahead.fraction)
         cos_bank, pull = sqrt(1.0 - sin_bank * sin_bank), GRAVITY * sin_bank
+        swerve += sin_bank * interpolate(rows(track.banks), 2 * ahead.point + 1, 2, ahead.fraction)
+        course += sin_bank / cos_bank * now.vz / speed  # the body's pitch shows in its yaw
     in_plan = lane_curvature(track_value(track, ahead, CURVATURE), offset)
     curvature_ahead = in_plan * cos_bank + swerve
 

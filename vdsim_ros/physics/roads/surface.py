@@ -1,9 +1,9 @@
 """Working out the tiles of `ground/road.py` from a road map's lanes. This method is our own.
 
 Each lane near a cell gives it a height, by continuing its surface there. The cell takes their mean,
-with weights that fall quickly with the distance outside each lane. So the ground is continuous
-where lanes overlap or leave a gap, and is each lane's own surface everywhere else. Heights that lie
-far apart are different storeys. Beside the lanes, the lowest storey merges into the coarse land.
+with weights that grow toward each lane's centre and fall quickly outside it. So the ground is
+smooth where lanes overlap or leave a gap, and is each lane's own surface everywhere else. Heights
+that lie far apart are different storeys. Beside the lanes, the lowest merges into the coarse land.
 """
 
 import math
@@ -16,18 +16,19 @@ from vdsim_ros.physics.jit.lanes import clip, inline, routine
 from vdsim_ros.physics.jit.records import Doubles, Floats, pointer, rows
 from vdsim_ros.physics.numerics.elementary import exp, hypot
 from vdsim_ros.physics.params import TerrainParams
-from vdsim_ros.physics.roads.lines import Lines, point_in_span, section_of, spans_near
+from vdsim_ros.physics.roads.lines import Lines, line_of, point_in_span, section_of, spans_near
 from vdsim_ros.physics.roads.locating import REACH, STOREY, across_span, share_of_span
 
 MOST_STOREYS = 6
 MOST_OFFERS = 64
 """A cell considers so many lanes at most, and keeps the nearest."""
-OFFER_COLUMNS = 3
-_HEIGHT, _OUTSIDE, _FRICTION = range(OFFER_COLUMNS)  # what each lane offers a cell
+OFFER_COLUMNS = 4
+_HEIGHT, _OUTSIDE, _FRICTION, _WEIGHT = range(OFFER_COLUMNS)  # what each lane offers a cell
 _CELLS = STRIDE**2
 _APRON = 3.0  # cells beside a lane that keep its surface, which is more than the spline reads
 _FADE = 0.6  # cells outside a lane, in which its weight falls by the factor e
-_SAME_STOREY = 1.0  # m; the weight of a lane that is so much higher or lower than the nearest is 0
+_OFF_CARRIAGEWAY = 0.05  # the factor on the weight of a sidewalk and the like
+_SAME_STOREY = 1.2  # m; the weight of a lane that is so much higher or lower than the nearest is 0
 _USED = 1e9  # the distance that marks an offer as part of a storey
 
 
@@ -37,6 +38,7 @@ def _offer_span(
 ) -> None:
     """Add a span's offer to each cell beside it, of a tile whose first cell is at (x, y)."""
     a, b = section_of(lines, index), section_of(lines, index + 1)
+    importance = 1.0 if line_of(lines, int(a.line)).carriageway else _OFF_CARRIAGEWAY
     for number in range(_CELLS):
         east, north = x + cell * (number % STRIDE), y + cell * (number // STRIDE)
         share = share_of_span(lines, index, east, north, REACH)
@@ -63,6 +65,8 @@ def _offer_span(
             counts[number] += 1.0
         offers[number, slot, _HEIGHT] = point.z + aside * point.cross_slope + along * point.grade
         offers[number, slot, _OUTSIDE], offers[number, slot, _FRICTION] = outside, a.friction
+        inside = max(half_width - abs(aside), 0.0)
+        offers[number, slot, _WEIGHT] = importance * (1.0 + inside / (_FADE * cell))
 
 
 @inline
@@ -85,8 +89,8 @@ def _take_storey(offers: Doubles, count: int, cell: float) -> tuple[float, float
     for slot in range(count):
         above, farther = offers[slot, _HEIGHT] - level, offers[slot, _OUTSIDE] - outside
         if abs(above) < _SAME_STOREY and farther < REACH:
-            weight = exp(-farther / (_FADE * cell))
-            weight *= 1.0 - _smooth_step(abs(above), 0.3 * _SAME_STOREY, _SAME_STOREY)
+            weight = offers[slot, _WEIGHT] * exp(-farther / (_FADE * cell))
+            weight *= 1.0 - _smooth_step(abs(above), 0.5 * _SAME_STOREY, _SAME_STOREY)
             weights, weighted = weights + weight, weighted + weight * above
             offers[slot, _OUTSIDE] = _USED
     return level + weighted / weights, outside, offers[nearest, _FRICTION]

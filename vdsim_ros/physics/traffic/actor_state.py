@@ -42,6 +42,7 @@ class ActorState(Record):
     yaw_rate: float  # rad/s
     vy: float  # m/s to its left; only a recording moves sideways
     age: float  # s since it appeared
+    has_yaw: int  # flag: its yaw has been set since it was put at its place
     guidance: int
     line: int  # this and the next four fields are its `LinePlace`
     section: int

@@ -15,7 +15,6 @@ from vdsim_ros.physics.params import TerrainParams
 from vdsim_ros.physics.roads.lines import (
     Course,
     LinePlace,
-    LinePoint,
     Lines,
     beside,
     is_on_line,
@@ -49,6 +48,7 @@ _SIDE_MARGIN = 0.3  # m; a follower also stays behind what passes so near to its
 _LEAST_LOOK_AHEAD, _LOOK_AHEAD_GAPS = 50.0, 6.0  # m, and wanted gaps behind what stands still
 _MOST_LOOK_AHEAD = 300.0  # m
 _STEEPEST_CHANGE = math.sqrt(0.5)  # the sine of the greatest angle between an actor and its line
+_MOST_CURVATURE = 0.5  # 1/m on lanes, so that a kink in a map does not swing an actor round
 _STOPPING_RATE = 2.0  # m/s², at the end of a path
 _LEAST_JUMP = 0.02  # m; a larger step sideways between two lanes is spread over a lane change
 
@@ -204,9 +204,9 @@ def _lateral_pace(rate: float, speed: float) -> float:
 
 
 @routine
-def _set_pose(world: ActorWorld, course: Course, actor: ActorState, point: LinePoint) -> None:
-    """Set an actor's position and yaw from its place, which is at `point`."""
-    signals = actor.signals
+def _set_pose(world: ActorWorld, course: Course, actor: ActorState, most_turn: float) -> None:
+    """Set an actor's position from its place, and turn it toward its way by `most_turn` at most."""
+    signals, point = actor.signals, point_at(course, _place_of(actor))
     offset, rate, _ = transition_at(actor.offset, actor.lateral_time)
     signals.x, signals.y, z = beside(point, offset)
     is_on_road = course.lines.is_ground != 0 and is_on_line(course.lines, _place_of(actor))
@@ -216,7 +216,7 @@ def _set_pose(world: ActorWorld, course: Course, actor: ActorState, point: LineP
         aside = clip(rate / max(abs(signals.speed), 1e-9), -_STEEPEST_CHANGE, _STEEPEST_CHANGE)
         aside = -aside if signals.speed < 0.0 else aside
         cos, sin = along_and_across(sqrt(1.0 - aside * aside), -aside, cos, sin)
-    signals.yaw += wrap_angle(atan2(sin, cos) - signals.yaw)
+    signals.yaw += clip(wrap_angle(atan2(sin, cos) - signals.yaw), -most_turn, most_turn)
 
 
 @routine
@@ -263,7 +263,8 @@ def place_actor(world: ActorWorld, actor: ActorState) -> None:
     _set_place(actor, moved(course, _place_of(actor), 0.0))
     if actor.guidance == ON_LANE:
         take_route_lanes(course, actor)
-    _set_pose(world, course, actor, point_at(course, _place_of(actor)))
+    _set_pose(world, course, actor, 0.0 if actor.has_yaw else math.pi)
+    actor.has_yaw = 1
     _note_changes(actor)
 
 
@@ -299,5 +300,6 @@ def _move_along(world: ActorWorld, actor: ActorState, span: float) -> None:
     _set_place(actor, moved(course, place, ahead))
     if actor.guidance == ON_LANE and actor.line != place.line:
         _enter_lane(course, actor, place, ahead)
-    _set_pose(world, course, actor, point_at(course, _place_of(actor)))
+    most_turn = _MOST_CURVATURE * abs(travel) if actor.guidance == ON_LANE else math.pi
+    _set_pose(world, course, actor, most_turn)
     _note_changes(actor)

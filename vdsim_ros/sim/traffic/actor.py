@@ -91,7 +91,7 @@ def place(state: ActorState, spec: ActorSpec, start: Start, environment: Environ
             position = network.locate(x, y, z, yaw, drivable=True)
     direction = runs_along(network, position, yaw, _ALONG_LANE) if network and position else 0
     signals.x, signals.y, signals.yaw = x, y, yaw or 0.0
-    state.offset.duration = state.offset.target = state.stops_at_end = 0
+    state.offset.duration = state.offset.target = state.stops_at_end = state.has_yaw = 0
     if network and position and direction:
         put_on_lane(state, network, position, direction)
         state.offset.target = direction * position.offset

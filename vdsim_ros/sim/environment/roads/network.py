@@ -77,6 +77,11 @@ def _lane_sections(lane: MapLane) -> Rows:
     return sections
 
 
+def is_closed_at(lane: MapLane, end: int) -> bool:
+    """Tell whether a lane narrows to almost nothing at its start (0) or its end (-1)."""
+    return bool(lane.width[end] < 0.3 * lane.width.max())
+
+
 def _straightest(lanes: tuple[MapLane, ...], own: MapLane, others: list[int], end: int) -> int:
     """Return the one of `others` whose far `end`, 0 or -1, runs most like the lane `own`."""
     direction = own.tangent[-1 - end]
@@ -119,7 +124,7 @@ class RoadNetwork:
         lines["drivable"] = [lane.drivable for lane in lanes]
         lines["carriageway"] = [lane.carriageway for lane in lanes]
         for index, lane in enumerate(lanes):  # a lane that narrows to nothing joins its neighbour
-            if lane.drivable and not lane.successors and lane.width[-1] < 0.3 * lane.width.max():
+            if lane.drivable and not lane.successors and is_closed_at(lane, -1):
                 sides = (int(lines[side][index]) for side in ("left", "right"))
                 onward = [each for each in sides if each != NO_LANE and lanes[each].drivable]
                 lines["next"][index] = max(
