@@ -13,6 +13,7 @@ ALL = (
     "many",
     "terrain",
     "cobbles",
+    "traffic",
     "lap",
     "linkage",
     "fleet",
