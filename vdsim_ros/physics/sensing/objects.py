@@ -13,7 +13,7 @@ X, Y, YAW = 4, 5, 6
 VX, VY, YAW_RATE = 7, 8, 9
 """The velocity of the origin, in the object's own axes."""
 CLASS = 10
-"""What the object is, as an index into `OBJECT_CLASSES` of `sim/environment/obstacles.py`."""
+"""What it is, as an index into `OBJECT_CLASSES` of `sim/environment/object_classes.py`."""
 Z = 11
 """The height of the origin in the map. Cones and boxes have 0, and stand on whatever is there."""
 ID = 12

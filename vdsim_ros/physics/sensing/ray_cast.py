@@ -108,11 +108,11 @@ def _scan_map(obstacles: ObstacleParams, clearance: Clearance, fan: Fan, ranges:
 
 
 @inline
-def _distances(shape: Shape, x: float, y: float, c: Lanes, s: Lanes) -> Lanes:
-    """Return the distances along four beams to a shape, or infinity where a beam misses it.
+def passage(shape: Shape, x: float, y: float, c: Lanes, s: Lanes) -> tuple[Lanes, Lanes]:
+    """Return the distances along four beams at which they enter a shape, and leave it.
 
-    The beams start at (x, y) from the centre of the shape, in the directions (c, s). A rectangle is
-    intersected by the slab method.
+    The beams start at (x, y) from the centre of the shape, in the directions (c, s). One that
+    misses the shape enters it at infinity. A rectangle is intersected by the slab method.
     """
     if shape.half_length == 0.0:
         nearest, beside = -(x * c + y * s), x * s - y * c
@@ -126,7 +126,7 @@ def _distances(shape: Shape, x: float, y: float, c: Lanes, s: Lanes) -> Lanes:
         enter = maximum(-u * per_u - half_u, -v * per_v - half_v)
         leave = minimum(-u * per_u + half_u, -v * per_v + half_v)
     found: Lanes = where((enter <= leave) & (leave >= 0.0), maximum(enter, 0.0), math.inf)
-    return found
+    return found, leave
 
 
 @routine
@@ -143,7 +143,7 @@ def _scan_shape(fan: Fan, shape: Shape, ranges: Doubles) -> None:
         high = min((bearing + math.tau * turn + half_angle) / abs(fan.increment) + 1.0, len(ranges))
         for beam in range(int(low) & ~3, int(high), 4):
             c, s = cos_sin(fan.first + fan.increment * (beam + pack(0.0, 1.0, 2.0, 3.0)))
-            store(ranges, beam, minimum(load(ranges, beam), _distances(shape, x, y, c, s)))
+            store(ranges, beam, minimum(load(ranges, beam), passage(shape, x, y, c, s)[0]))
 
 
 @routine
@@ -153,6 +153,18 @@ def _scan_shapes(fan: Fan, among: Shapes, ranges: Doubles) -> None:
         if block_within(rows(among.blocks), block, fan.x, fan.y, fan.range):
             for index in range(block * BLOCK, min((block + 1) * BLOCK, among.shapes.count)):
                 _scan_shape(fan, shape_at(rows(among.shapes), index), ranges)
+
+
+@inline
+def scan_walls(
+    obstacles: ObstacleParams, clearance: Clearance, edges: Shapes, fan: Fan, ranges: Doubles
+) -> None:
+    """Set each beam's range to its distance to a wall of the map or the track, or to infinity."""
+    for beam in range(0, len(ranges), 4):
+        store(ranges, beam, broadcast(math.inf))
+    if len(clearance) > 0:
+        _scan_map(obstacles, clearance, fan, ranges)
+    _scan_shapes(fan, edges, ranges)
 
 
 def _scan(
@@ -169,12 +181,8 @@ def _scan(
     edges, and `settings` that of the `Fan`. `moving` has the rows of the object table that move.
     """
     obstacles, fan = ObstacleParams(params), Fan(settings)
-    for beam in range(0, len(ranges), 4):
-        store(ranges, beam, broadcast(math.inf))
-    if len(clearance) > 0:
-        _scan_map(obstacles, clearance, fan, ranges)
+    scan_walls(obstacles, clearance, Shapes(edges), fan, ranges)
     _scan_shapes(fan, obstacles.standing, ranges)
-    _scan_shapes(fan, Shapes(edges), ranges)
     for other in range(len(moving)):
         if other != fan.own:
             shape = outline(moving, other, moving[other, X], moving[other, Y], moving[other, YAW])

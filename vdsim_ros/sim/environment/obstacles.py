@@ -23,7 +23,7 @@ from vdsim_ros.physics.sensing.objects import (
     Y,
 )
 from vdsim_ros.physics.sensing.shapes import BLOCK, SHAPE_COLUMNS, Clearance, ObstacleParams, Shapes
-from vdsim_ros.spec.scene.actors import USUAL_ACTORS
+from vdsim_ros.sim.environment.object_classes import OBJECT_CLASSES as OBJECT_CLASSES
 from vdsim_ros.spec.scene.obstacles import Box, MapFile, ObstaclesSpec
 
 NO_SHAPES = Shapes().array
@@ -31,8 +31,6 @@ OCCUPIED, UNKNOWN = 100, -1  # as in nav_msgs/OccupancyGrid
 CONE_RADII = np.array([0.1425 if name == "big_orange" else 0.114 for name in CLASSES])
 """Half the base of each class of Formula Student's cones, in metres."""
 CONE_HEIGHT_PER_RADIUS = 3.0
-OBJECT_CLASSES = (*(f"{name}_cone" for name in CLASSES), "box", "vehicle", *USUAL_ACTORS)
-"""The column `CLASS` of the object table is an index into these. The last are actors' kinds."""
 BOX_CLASS, VEHICLE_CLASS = OBJECT_CLASSES.index("box"), OBJECT_CLASSES.index("vehicle")
 
 
