@@ -5,7 +5,7 @@ becomes a `Template`, which is encoded once with placeholders that are then over
 """
 
 from collections.abc import Callable, Mapping
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -28,6 +28,8 @@ _SLOT_MARK = 0xFFE5_A5FF  # the upper half of a double, whose lower half is the 
 _STAMP_MARK = (-0x5A01, 0xFFA5_FFA5)  # the seconds and the nanoseconds
 STAMP: Message = {"sec": _STAMP_MARK[0], "nanosec": _STAMP_MARK[1]}
 """This placeholder stands for the time in a template."""
+_CDR_HEADER = 4  # bytes; CDR aligns each field from the end of these
+_KEPT_ITEMS = 4096  # the number of items' templates that a `ListTemplate` keeps
 
 
 def slot(index: int) -> float:
@@ -139,3 +141,45 @@ class Template:
         if self._has_stamp:
             self._words[self._seconds], self._words[self._nanoseconds] = divmod(stamp, 10**9)
         return self._bytes.tobytes()
+
+
+class ListTemplate:
+    """A message of a header and a list, whose items come and go. Each item is a `Template`.
+
+    `item` returns an item's fields from a row of values. The row's first `labels` values say which
+    item it is, and may be used in any way. The others may only be copied into float64 fields.
+    An item's type must begin or end with a field of four or eight bytes.
+    """
+
+    def __init__(
+        self,
+        type_name: str,
+        frame: str,
+        field: str,
+        item: Callable[[Doubles], Message],
+        labels: int,
+    ) -> None:
+        self._type_name, self._field, self._item, self._labels = type_name, field, item, labels
+        self._empty = Template(type_name, {"header": header(frame)})
+        self._item_template = lru_cache(_KEPT_ITEMS)(self._new_item_template)
+
+    def _new_item_template(self, offset: int, size: int, *labels: float) -> tuple[Template, int]:
+        """Return the template of a list of one item, and where the item begins in its bytes.
+
+        An item's padding depends on its `offset` from a multiple of eight bytes, which is 0 or 4.
+        The length of a made-up frame's name moves it there.
+        """
+        before = {"header": {"frame_id": "" if offset else "four"}}
+        row = np.array([*labels, *map(slot, range(len(labels), size))])
+        template = Template(self._type_name, {**before, self._field: [self._item(row)]})
+        return template, len(encode(self._type_name, before))
+
+    def fill(self, rows: Doubles, stamp: int) -> bytes:
+        """Return the message's bytes with an item for each row, and this stamp in nanoseconds."""
+        data = bytearray(self._empty.fill(rows.ravel(), stamp))
+        data[-4:] = len(rows).to_bytes(4, "little")
+        for row, labels in zip(rows, rows[:, : self._labels].tolist(), strict=True):
+            data += bytes(-len(data) % 4)
+            template, start = self._item_template((len(data) - _CDR_HEADER) % 8, len(row), *labels)
+            data += template.fill(row, stamp)[start:]
+        return bytes(data)

@@ -1,7 +1,5 @@
 """The messages of one vehicle, as bytes for a publisher or for a bag."""
 
-import math
-from collections import deque
 from collections.abc import Callable, Container, Iterator
 from dataclasses import replace
 from xml.etree import ElementTree
@@ -11,7 +9,6 @@ import numpy as np
 from vdsim_ros.message_fields import xyz
 from vdsim_ros.physics.constants import WHEELS
 from vdsim_ros.sim.objects import ObjectTable, Traffic
-from vdsim_ros.sim.sensors.model import SensorModel
 from vdsim_ros.sim.vehicle.car import Car
 from vdsim_ros.sim.vehicle.signals import PER_WHEEL, offset_of
 from vdsim_ros.topics import graph
@@ -27,7 +24,7 @@ from vdsim_ros.topics.encoding import (
     slot,
 )
 from vdsim_ros.topics.graph import MAP, Topic
-from vdsim_ros.topics.sensors import sensor_encoder
+from vdsim_ros.topics.sensors import SensorMessages
 from vdsim_ros.topics.slots import Slots, VehicleValues
 from vdsim_ros.topics.transforms import moving_transforms, static_transforms
 from vdsim_ros.topics.urdf import urdf
@@ -155,13 +152,9 @@ class VehicleMessages:
         """The messages that are sent once, by their topics."""
         streams = {wiring.topic(topic): each for topic, each in _streams(car, wiring).items()}
         self._streams = [(topic.name, encoder) for topic, encoder in streams.items()]
-        self.streamed = [*streams, *map(wiring.sensor_topic, car.spec.sensors)]
+        self.streamed = [*streams, *wiring.sensor_topics()]
         """The topics on which `due` yields messages."""
-        self._sensors = [
-            (wiring.sensor_topic(keys).name, SensorModel(car, keys), sensor_encoder(wiring, keys))
-            for keys in car.spec.sensors
-        ]
-        self._held: list[deque[tuple[int, bytes]]] = [deque() for _ in self._sensors]
+        self._sensors = [SensorMessages(car, wiring, keys) for keys in car.spec.sensors]
         self._tick = -1
 
     def measure(
@@ -175,20 +168,16 @@ class VehicleMessages:
 
         Call this at every tick, also at one that is not published.
         """
-        if tick != self._tick + 1:  # time was reset, or the vehicle was away
-            self._held = [deque() for _ in self._sensors]
+        for sensor in self._sensors:
+            if tick != self._tick + 1:  # time was reset, or the vehicle was away
+                sensor.forget()
+            sensor.measure(tick, stamp, objects, wanted)
         self._tick = tick
-        for (name, sensor_model, encoder), held in zip(self._sensors, self._held, strict=True):
-            if name in wanted and sensor_model.due(tick):
-                rate = self.car.environment.clock.rate
-                delay = math.ceil(sensor_model.keys.latency * rate - 1e-6)
-                held.append((tick + delay, encoder(sensor_model.report(tick, objects()), stamp)))
 
     def due(self, stamp: int, wanted: Container[str]) -> Iterator[tuple[str, bytes]]:
         """Yield the name and the bytes of each message to send now: readings first, then states."""
-        for (name, _, _), held in zip(self._sensors, self._held, strict=True):
-            while held and held[0][0] <= self._tick:
-                yield name, held.popleft()[1]
+        for sensor in self._sensors:
+            yield from sensor.due(self._tick)
         values = self._values()
         for name, encoder in self._streams:
             if name in wanted:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from vdsim_ros.errors import InputError, unknown
 from vdsim_ros.spec.scene.keys import VehicleSpec
-from vdsim_ros.spec.scene.sensors import Mount, Sensor
+from vdsim_ros.spec.scene.sensors import Mount, Sensor, SensorOutput
 from vdsim_ros.topics import graph
 from vdsim_ros.topics.graph import MAP, Topic
 from vdsim_ros.topics.profiles.profile import Reader
@@ -52,9 +52,22 @@ class RosNames:
     def sensor_topic(self, sensor: Sensor) -> Topic:
         return self.topic(Topic(sensor.topic, sensor.MESSAGE_TYPE))
 
+    def sensor_outputs(self, sensor: Sensor) -> dict[Topic, SensorOutput]:
+        """Return all of a sensor's topics under their full names, in the order of sending."""
+        outputs = sensor.outputs(self.spec.rig.commands)
+        return {self.topic(Topic(each.topic, each.type)): each for each in outputs}
+
+    def sensor_topics(self) -> list[Topic]:
+        """Return the topics of all the vehicle's sensors under their full names."""
+        return [topic for sensor in self.spec.sensors for topic in self.sensor_outputs(sensor)]
+
     def sensor_frame(self, sensor: Sensor) -> str:
-        """Return a sensor's TF frame. `base_link` stands for the base frame, whatever its name."""
-        return self.base if sensor.frame == "base_link" else self.frame(sensor.frame)
+        """Return a sensor's TF frame."""
+        return self.named_frame(sensor.frame)
+
+    def named_frame(self, link: str) -> str:
+        """Return a link's TF frame. `base_link` stands for the base frame, whatever its name."""
+        return self.base if link == "base_link" else self.frame(link)
 
     def fixed_links(self) -> dict[str, Mount]:
         """Return the pose of each link that is fixed to the base frame, by its unprefixed name."""
@@ -89,7 +102,8 @@ class RosNames:
         """
         subscribed = [topic for name in self.spec.rig.commands for topic, _ in PROFILES[name]]
         known = [each.name for each in (*self._own_topics(), *graph.ON_REQUEST, *subscribed)]
-        known += [sensor.topic.lstrip("/") for sensor in self.spec.sensors]
+        for sensor in self.spec.sensors:
+            known += [each.topic.lstrip("/") for each in sensor.outputs(self.spec.rig.commands)]
         for name in self._remap.keys() - set(known):
             self._fail(f"ros.remap: {unknown('topic', name, known)}")
         for name in self.keys.joints.keys() - set(graph.JOINTS):
@@ -97,7 +111,7 @@ class RosNames:
         if self.drifts and self.odom == MAP:
             self._fail("with `localization: external`, ros.frames.odom cannot be `map`")
         yield f"the namespace {self.namespace}"
-        topics = [*map(self.topic, self._own_topics()), *map(self.sensor_topic, self.spec.sensors)]
+        topics = [*map(self.topic, self._own_topics()), *self.sensor_topics()]
         yield from (f"the topic {topic.name}" for topic in topics)
         links = [link for link in self.fixed_links() if self.described]
         frames = [self.odom, self.base, *map(self.frame, links)]
@@ -120,5 +134,6 @@ def packages_for(specs: Iterable[VehicleSpec]) -> set[str]:
     """Return the message packages that these vehicles need and that may have to be built."""
     types = [topic.type for spec in specs for topic in RosNames(spec).commands()]
     types += [each.type for spec in specs if RosNames(spec).autoware for each in graph.AUTOWARE]
+    types += [topic.type for spec in specs for topic in RosNames(spec).sensor_topics()]
     needed = {"tf2_msgs", "control_msgs", "grid_map_msgs", *(each.split("/")[0] for each in types)}
     return {name for name in needed if (graph.INTERFACES / name).is_dir()}

@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,10 +11,12 @@ from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.physics.sensing.ray_cast import SCAN, Fan
 from vdsim_ros.rotations import matrix_from_quaternion, quaternion_from_euler
 from vdsim_ros.sim.objects import ObjectTable, Traffic
+from vdsim_ros.sim.sensors.object_view import ObjectView
 from vdsim_ros.sim.vehicle.car import Car
 from vdsim_ros.sim.vehicle.motion import (
     ANGULAR_VELOCITY,
     POSITION,
+    VELOCITY,
     acceleration_at,
     base_offset,
     body_to_map,
@@ -50,6 +53,7 @@ class SensorModel:
         self._fan = Fan()
         if keys.CASTS_RAYS:  # so that no tick waits for the compiler
             SCAN.load()
+        keys.prepare(self)
 
     def due(self, tick: int) -> bool:
         """Tell whether the sensor's rate calls for a reading at this tick."""
@@ -86,9 +90,21 @@ class SensorModel:
         to_map = body_to_map(self.car)
         return self.car.outputs[POSITION] + to_map @ self.position, to_map @ self.to_body
 
+    @cached_property
+    def view(self) -> ObjectView:
+        """What tells which objects the sensor can see. The first use loads its compiled code."""
+        return ObjectView(self.car)
+
     def acceleration(self) -> Doubles:
         """Return the sensor's acceleration without gravity, in its own axes, in m/s²."""
         return acceleration_at(self.car, self.position) @ self.to_body
+
+    def plan_velocity(self) -> complex:
+        """Return the sensor's velocity along and across the body, as x + iy, in m/s."""
+        forward, leftward, _ = self.car.outputs[VELOCITY].tolist()
+        _, _, yaw_rate = self.car.outputs[ANGULAR_VELOCITY].tolist()
+        x, y, _ = self.position.tolist()
+        return complex(forward - yaw_rate * y, leftward + yaw_rate * x)
 
     def angular_velocity(self) -> Doubles:
         """Return the sensor's angular velocity in its own axes, in rad/s."""

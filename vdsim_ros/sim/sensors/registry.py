@@ -4,6 +4,7 @@ from vdsim_ros.sim.sensors.cone_detector import ConeDetector
 from vdsim_ros.sim.sensors.gnss import Gnss
 from vdsim_ros.sim.sensors.imu import Imu
 from vdsim_ros.sim.sensors.lidar import Lidar
+from vdsim_ros.sim.sensors.object_detector import ObjectDetector
 from vdsim_ros.sim.sensors.wheel_odometry import WheelOdometry
 from vdsim_ros.spec.scene.sensors import Sensor
 
@@ -13,6 +14,7 @@ SENSOR_TYPES: dict[str, type[Sensor]] = {
     "wheel_odometry": WheelOdometry,
     "lidar": Lidar,
     "cones": ConeDetector,
+    "objects": ObjectDetector,
 }
 """Each type's class, by the word that a scene gives as `type`."""
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Container
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from vdsim_ros.spec.core.keys import Model, RosName, key
@@ -26,6 +28,34 @@ class Mount(Offset):
     roll: float = key("The rotation about x, after yaw and pitch.", "rad", 0.0, ge=-7, le=7)
     pitch: float = key("The rotation about y, after yaw.", "rad", 0.0, ge=-7, le=7)
     yaw: float = key("The rotation about z.", "rad", 0.0, ge=-7, le=7)
+
+
+@dataclass(frozen=True)
+class SensorOutput:
+    """One topic of a sensor, and how a reading becomes its message."""
+
+    topic: str
+    type: str
+    """The ROS type of the message, which must have a header."""
+    values: Callable[[SensorModel, Doubles], Doubles]
+    """This turns a reading into the values that `fields` takes."""
+    fields: Callable[[Doubles], dict[str, Any]]
+    """This returns the message's fields, without the header and those that are zero."""
+    template_size: int = 0
+    """The number of values, if `fields` only copies each into a float64 field; otherwise 0."""
+    list_field: str = ""
+    """The name of the list, if the message is a header and a list of further messages.
+
+    The values are then a row for each item of the list, and `fields` takes one row.
+    """
+    labels: int = 0
+    """The number of a row's first values that say which item it is, such as its id and class.
+
+    An item is encoded once for each set of labels, and is then overwritten in place. So `fields`
+    may only copy each of the other values into a float64 field.
+    """
+    frame: str = ""
+    """The header's frame, if it is not the sensor's: `map` or `base_link`."""
 
 
 class Sensor(Model):
@@ -60,6 +90,17 @@ class Sensor(Model):
         `model` is this sensor on its vehicle, and `objects` is what there is to see.
         """
         raise NotImplementedError
+
+    def prepare(self, model: SensorModel) -> None:
+        """Load whatever compiled code `measure` calls, so that no tick waits for the compiler."""
+
+    def outputs(self, profiles: Container[str]) -> list[SensorOutput]:
+        """Return the sensor's topics on a vehicle with these command profiles, as they are sent.
+
+        Most types have only `topic`, whose message `message_values` and `message` make.
+        """
+        making = self.message_values, self.message
+        return [SensorOutput(self.topic, self.MESSAGE_TYPE, *making, self.TEMPLATE_SIZE)]
 
     def message_values(self, model: SensorModel, reading: Doubles) -> Doubles:
         """Return the values that `message` takes. For most types these are just the reading."""

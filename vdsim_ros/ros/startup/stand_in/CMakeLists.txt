@@ -16,7 +16,8 @@ function(keep_existing_includes)
 endfunction()
 cmake_language(DEFER CALL keep_existing_includes)
 
-foreach(needed ament_cmake rosidl_default_generators builtin_interfaces std_msgs geometry_msgs)
+set(used builtin_interfaces std_msgs geometry_msgs unique_identifier_msgs)
+foreach(needed ament_cmake rosidl_default_generators ${used})
   find_package(${needed} REQUIRED)
 endforeach()
 
@@ -26,8 +27,7 @@ set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
 file(GLOB definitions RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} msg/*.msg srv/*.srv)
 list(FILTER AMENT_EXTENSIONS_rosidl_generate_idl_interfaces EXCLUDE REGEX "_cpp:")
-rosidl_generate_interfaces(${PROJECT_NAME} ${definitions}
-  DEPENDENCIES builtin_interfaces std_msgs geometry_msgs)
+rosidl_generate_interfaces(${PROJECT_NAME} ${definitions} DEPENDENCIES ${used})
 
 # These repeat each other's static names.
 get_target_property(descriptions ${PROJECT_NAME}__rosidl_generator_c SOURCES)

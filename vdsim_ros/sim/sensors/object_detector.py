@@ -1,0 +1,138 @@
+"""The object list, which stands for a car's perception and tracking."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Container
+from functools import partial
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+
+from vdsim_ros.sim.sensors import object_messages
+from vdsim_ros.sim.sensors.object_rows import (
+    CLASS,
+    COLUMNS,
+    ID,
+    POSITION,
+    SIZE,
+    VELOCITY,
+    VISIBLE,
+    YAW,
+)
+from vdsim_ros.spec.core.keys import RosName, Switch, key
+from vdsim_ros.spec.scene.sensors import Sensor, SensorOutput
+
+if TYPE_CHECKING:
+    from vdsim_ros.physics.jit.records import Doubles
+    from vdsim_ros.sim.objects import ObjectTable
+    from vdsim_ros.sim.sensors.model import SensorModel
+
+_NOISY = [POSITION.start, POSITION.start + 1, VELOCITY.start, VELOCITY.start + 1, YAW]
+
+
+class ObjectDetector(Sensor):
+    """A detector of the vehicles, actors, boxes and cones of which some part is in view."""
+
+    type: Literal["objects"] = key("It lists the objects in view, as a perception stack would.")
+    topic: RosName = key(
+        "The topic of its vision_msgs/Detection3DArray. Its radar_msgs/RadarTracks, which have "
+        "the velocities, are on this topic with `/tracks` added.",
+        "",
+        "objects",
+    )
+    frame: RosName = key("Its TF frame.", "", "objects_link")
+    noise: float = key("The noise of each object's x and y.", "m", 0.0, ge=0, le=1e3)
+    velocity_noise: float = key(
+        "The noise of each object's velocity along x and y.", "m/s", 0.0, ge=0, le=1e3
+    )
+    yaw_noise: float = key("The noise of each object's heading.", "rad", 0.0, ge=0, le=4)
+    fov: float = key(
+        "The field of view, centred on its x axis.", "rad", math.tau, ge=1e-3, le=6.2832
+    )
+    range: float = key(
+        "The greatest distance at which it sees an object's outline.", "m", 100.0, gt=0, le=1e4
+    )
+    occlusion: Switch = key("Whether objects and walls hide what is behind them.", "", True)
+    min_visible: float = key(
+        "The least share of an object that must not be hidden; with 0, any part will do.",
+        "",
+        0.0,
+        ge=0,
+        le=1,
+    )
+    miss: float = key("The chance of missing an object that is in view.", "", 0.0, ge=0, le=1)
+
+    MESSAGE_TYPE = "vision_msgs/msg/Detection3DArray"
+
+    def prepare(self, model: SensorModel) -> None:
+        model.view.prepare()
+
+    def measure(self, model: SensorModel, tick: int, objects: ObjectTable) -> Doubles:
+        """Return the columns of `object_rows.py` for each object that is seen, nearest first."""
+        pose = model.pose_in_map()
+        rows, shares = model.view.look(objects, pose, self.fov, self.range, self.occlusion)
+        reading = _exact_reading(model, pose, rows, shares)
+        if self.min_visible:
+            reading = reading[shares >= self.min_visible]
+        # Errors are drawn in this order, so it must not depend on the order of the table's rows.
+        distances = np.square(reading[:, POSITION]).sum(axis=1)
+        reading = reading.take(np.lexsort((reading[:, ID], distances)), axis=0)
+        deviations = [self.noise] * 2 + [self.velocity_noise] * 2 + [self.yaw_noise]
+        if self.miss or any(deviations):
+            random = model.random(tick)
+            reading[:, _NOISY] += random.standard_normal((len(reading), len(_NOISY))) * deviations
+            if self.miss:
+                reading = reading[random.random(len(reading)) >= self.miss]
+        reading[:, YAW] = (reading[:, YAW] + math.pi) % math.tau - math.pi
+        return reading
+
+    def outputs(self, profiles: Container[str]) -> list[SensorOutput]:
+        """Return the tracks and then the detections, so that one who answers those has both."""
+        tracks = SensorOutput(
+            f"{self.topic}/tracks",
+            "radar_msgs/msg/RadarTracks",
+            partial(object_messages.track_values, self),
+            partial(object_messages.track, self),
+            list_field="tracks",
+            labels=object_messages.LABELS,
+        )
+        detections = SensorOutput(
+            self.topic,
+            self.MESSAGE_TYPE,
+            self.message_values,
+            self.message,
+            list_field="detections",
+            labels=object_messages.LABELS,
+        )
+        return [tracks, detections]
+
+    def message_values(self, model: SensorModel, reading: Doubles) -> Doubles:
+        return object_messages.detection_values(model, reading)
+
+    def message(self, values: Doubles) -> dict[str, Any]:
+        return object_messages.detection(self, values)
+
+
+def _exact_reading(
+    model: SensorModel, pose: tuple[Doubles, Doubles], rows: Doubles, shares: Doubles
+) -> Doubles:
+    """Return rows of the object table as a reading without errors.
+
+    The table has no roll or pitch, so each object is taken to be tilted as the vehicle is.
+    """
+    position, axes = pose
+    middle, half_length, half_width, height, x, y, yaw, vx, vy, yaw_rate, kind, z, ids = rows.T
+    centers = np.array([x + middle * np.cos(yaw), y + middle * np.sin(yaw), z + height / 2])
+    turn = yaw - model.car.state.outputs.body.yaw
+    # This is along and across the vehicle's body, as x + iy.
+    velocity = (vx + 1j * (vy + yaw_rate * middle)) * np.exp(1j * turn) - model.plan_velocity()
+
+    reading = np.empty((len(rows), COLUMNS))
+    reading[:, ID], reading[:, CLASS], reading[:, VISIBLE] = ids, kind, shares
+    reading[:, POSITION] = (centers.T - position) @ axes
+    reading[:, YAW] = turn - model.keys.pose.yaw
+    length = np.where(half_length, half_length, half_width) * 2  # a disc has no half length
+    reading[:, SIZE].T[:] = length, 2 * half_width, height
+    reading[:, VELOCITY] = velocity.view(float).reshape(-1, 2) @ model.to_body[:2]
+    return reading
