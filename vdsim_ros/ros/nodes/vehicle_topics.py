@@ -67,10 +67,11 @@ class VehicleTopics:
         scene = self.car.environment.scene
         period = scene.lockstep.ticks(scene.clock.rate) / scene.clock.rate if scene.lockstep else 0
         for sensor in self.car.spec.sensors:
-            name = self.messages.wiring.sensor_topic(sensor).name
-            if name in self.wanted and sensor.rate * period < 1 - 1e-9:
+            topics = self.messages.wiring.sensor_outputs(sensor)
+            heard = [topic.name for topic in topics if topic.name in self.wanted]
+            if heard and sensor.rate * period < 1 - 1e-9:
                 return (
-                    f" (if that answers {rooted(name)}, which is not sent in every period of "
+                    f" (if that answers {rooted(heard[-1])}, which is not sent in every period of "
                     f"{period:g} s, set lockstep.period to {1 / sensor.rate:g})"
                 )
         return ""

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Container
-from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from vdsim_ros.sim.sensors import object_messages
+from vdsim_ros.sim.sensors import autoware_objects, object_messages
 from vdsim_ros.sim.sensors.object_rows import (
     CLASS,
     COLUMNS,
@@ -62,6 +61,11 @@ class ObjectDetector(Sensor):
         le=1,
     )
     miss: float = key("The chance of missing an object that is in view.", "", 0.0, ge=0, le=1)
+    autoware_objects: Literal["detected", "tracked", "none"] = key(
+        "With the command profile `autoware`, which of Autoware's object lists it also publishes.",
+        "",
+        "detected",
+    )
 
     MESSAGE_TYPE = "vision_msgs/msg/Detection3DArray"
 
@@ -88,24 +92,11 @@ class ObjectDetector(Sensor):
         return reading
 
     def outputs(self, profiles: Container[str]) -> list[SensorOutput]:
-        """Return the tracks and then the detections, so that one who answers those has both."""
-        tracks = SensorOutput(
-            f"{self.topic}/tracks",
-            "radar_msgs/msg/RadarTracks",
-            partial(object_messages.track_values, self),
-            partial(object_messages.track, self),
-            list_field="tracks",
-            labels=object_messages.LABELS,
-        )
-        detections = SensorOutput(
-            self.topic,
-            self.MESSAGE_TYPE,
-            self.message_values,
-            self.message,
-            list_field="detections",
-            labels=object_messages.LABELS,
-        )
-        return [tracks, detections]
+        """Return the detections last, so that a node that answers them has the rest already."""
+        outputs = []
+        if "autoware" in profiles and self.autoware_objects != "none":
+            outputs.append(autoware_objects.output(self))
+        return [*outputs, object_messages.tracks(self), object_messages.detections(self)]
 
     def message_values(self, model: SensorModel, reading: Doubles) -> Doubles:
         return object_messages.detection_values(model, reading)

@@ -6,6 +6,7 @@ item's fields from a row. A row begins with the `LABELS`, as `SensorOutput` desc
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from vdsim_ros.message_fields import diagonal_covariance, xyz
 from vdsim_ros.rotations import quaternion_from_euler, quaternion_product
 from vdsim_ros.sim.environment.object_classes import OBJECT_CLASSES
 from vdsim_ros.sim.sensors.object_rows import CLASS, ID, POSITION, SIZE, VELOCITY, YAW
+from vdsim_ros.spec.scene.sensors import SensorOutput
 
 if TYPE_CHECKING:
     from vdsim_ros.physics.jit.records import Doubles
@@ -22,10 +24,26 @@ if TYPE_CHECKING:
 
 LABELS = 2
 """A row's labels are the object's id, and its class in that message's terms."""
+NOT_MEASURED = 1e6
+"""The variance of a quantity that the sensor does not measure, and gives as 0."""
 _STATIC, _DYNAMIC = 1, 2  # constants of radar_msgs/RadarTrack
 _STANDSTILL = 0.1  # m/s
-_NOT_MEASURED = 1e6  # the variance of an acceleration
 _HALF_TURN = (0.0, 0.0, 1.0, 0.0)  # about z
+
+
+def detections(keys: ObjectDetector) -> SensorOutput:
+    """Return the output that has each object's class and box."""
+    making = detection_values, partial(detection, keys)
+    return SensorOutput(
+        keys.topic, keys.MESSAGE_TYPE, *making, list_field="detections", labels=LABELS
+    )
+
+
+def tracks(keys: ObjectDetector) -> SensorOutput:
+    """Return the output that has each object's velocity."""
+    topic, kind = f"{keys.topic}/tracks", "radar_msgs/msg/RadarTracks"
+    making = partial(_track_values, keys), partial(_track, keys)
+    return SensorOutput(topic, kind, *making, list_field="tracks", labels=LABELS)
 
 
 def uuid(number: float) -> dict[str, Any]:
@@ -73,14 +91,14 @@ def detection(keys: ObjectDetector, row: Doubles) -> dict[str, Any]:
     return {"header": {}, "results": [result], "bbox": box, "id": str(int(number))}
 
 
-def track_values(keys: ObjectDetector, model: SensorModel, reading: Doubles) -> Doubles:
+def _track_values(keys: ObjectDetector, model: SensorModel, reading: Doubles) -> Doubles:
     """Return rows of the labels, the position, the relative velocity and the size."""
     kinds = np.where(are_moving(keys, ground_velocities(model, reading)), _DYNAMIC, _STATIC)
     vectors = reading[:, POSITION], reading[:, VELOCITY], reading[:, SIZE]
     return np.column_stack([reading[:, ID], kinds, *vectors])
 
 
-def track(keys: ObjectDetector, row: Doubles) -> dict[str, Any]:
+def _track(keys: ObjectDetector, row: Doubles) -> dict[str, Any]:
     """Return a radar_msgs/RadarTrack."""
     (number, kind), position, velocity, size = np.split(row, [LABELS, LABELS + 3, LABELS + 6])
 
@@ -95,5 +113,5 @@ def track(keys: ObjectDetector, row: Doubles) -> dict[str, Any]:
         "classification": int(kind),
         "position_covariance": upper_triangle(keys.noise**2),
         "velocity_covariance": upper_triangle(keys.velocity_noise**2),
-        "acceleration_covariance": upper_triangle(_NOT_MEASURED, _NOT_MEASURED),
+        "acceleration_covariance": upper_triangle(NOT_MEASURED, NOT_MEASURED),
     }

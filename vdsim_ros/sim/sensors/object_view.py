@@ -10,6 +10,8 @@ from vdsim_ros.physics.sensing.visibility import BEAMS, SILHOUETTE_COLUMNS, VISI
 from vdsim_ros.sim.objects import ObjectTable
 from vdsim_ros.sim.vehicle.car import Car
 
+_HEADROOM = 2.0  # m above the sensor, up to which ground is of the vehicle's own storey
+
 
 class ObjectView:
     """The view from one vehicle, which neither sees that vehicle nor is blocked by it."""
@@ -54,10 +56,16 @@ class ObjectView:
         return table.take(seen, axis=0), shares.take(seen)
 
     def _standing_near(self, standing: Doubles, position: Doubles, reach: float) -> Doubles:
-        """Return the rows of the cones and boxes that may be within reach, on the ground."""
+        """Return the rows of the cones and boxes that may be within reach, on the ground.
+
+        Where the ground has storeys they are put on the vehicle's, since it can hit them on any.
+        """
         distances = np.hypot(standing[:, X] - position[0], standing[:, Y] - position[1])
         near: Doubles = standing[
             distances <= reach + standing[:, HALF_LENGTH] + standing[:, HALF_WIDTH]
         ]
-        near[:, Z] = np.nan_to_num(self._car.terrain.sample(near[:, X], near[:, Y])[0])
+        sample, x, y = self._car.terrain.sample, near[:, X], near[:, Y]
+        near[:, Z] = sample(x, y, position[2] + _HEADROOM)[0]
+        if (is_higher := np.isnan(near[:, Z])).any():
+            near[is_higher, Z] = np.nan_to_num(sample(x[is_higher], y[is_higher])[0])
         return near

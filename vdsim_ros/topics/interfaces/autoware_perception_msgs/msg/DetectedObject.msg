@@ -1,0 +1,4 @@
+float32 existence_probability
+ObjectClassification[] classification
+DetectedObjectKinematics kinematics
+Shape shape
