@@ -20,11 +20,11 @@ LANE_KILOMETRES, ROAD_LENGTH = 100, 100.0
 SENSOR_PERIOD = 0.05  # s
 SPACING, TRAFFIC_SPEED = 60.0, 20.0  # m between two actors in a lane, and m/s
 LOADING = """
-import json, resource, sys, time
+import json, re, sys, time
 from vdsim_ros import Simulation
 def load(road):
     Simulation({"road": road, "fleet": [{"name": "ego", "blueprint": "sedan", "level": "L3"}]})
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    return int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) / 1024
 before, began = load("motorway"), time.monotonic()
 after = load(sys.argv[1])
 print(json.dumps([time.monotonic() - began, after - before, after]))
@@ -66,7 +66,9 @@ def among_actors(road: Path, count: int) -> Peer:
             sim.advance(SENSOR_PERIOD)
             sim.sense("ego", "objects")
 
-    return Peer(advance, lambda: (sim.state("ego")["vx"], 0.0), 0.8 * TRAFFIC_SPEED, 0.0, 5000, 5000)
+    return Peer(
+        advance, lambda: (sim.state("ego")["vx"], 0.0), 0.8 * TRAFFIC_SPEED, 0.0, 5000, 5000
+    )
 
 
 def alone_on(road: Path, level: str) -> Peer:

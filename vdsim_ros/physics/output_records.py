@@ -89,15 +89,14 @@ class EffectSignals(Record):
 class SafetySignals(Record):
     """The signals of a vehicle in a scene with a road, actors or events.
 
-    `traffic/safety.py` writes them directly after the vehicle's other signals. So `Outputs.safety`
-    only makes room for them, and need not hold the signals of its names.
+    `traffic/safety.py` writes them directly after the vehicle's other signals and its `jerk`. So
+    `Outputs.safety` only makes room for them, and need not hold the signals of its names.
     """
 
     gap: float  # m along the path ahead, from bumper to bumper
     ttc: float  # s, the gap over the closing speed
     headway: float  # s, the gap over the vehicle's own speed
     clearance: float  # m from its outline to the nearest other
-    jerk: float  # m/s³, along the body
     min_gap: float  # the least so far
     min_ttc: float
     min_clearance: float
@@ -179,6 +178,7 @@ class Outputs(Record):
     wheels: WheelSignals
     track: TrackSignals
     effects: EffectSignals
+    jerk: float  # m/s³, along the body; this too only makes room
     safety: SafetySignals
     frames: Frames
     odometer: Odometer

@@ -182,6 +182,7 @@ class DriverParams(Record):
     speed_mode: int  # PEDALS, SPEED_TABLE or SPEED_AUTO
     follows_track: int  # flag: the path controller steers
     uses_odometer: int  # flag: the odometer is in use, and so is kept up to date
+    jerk_signal: int  # the index in the outputs of the signal `jerk`, or 0 if it has none
     # The script: each of the next six tables has rows of time, value and slope.
     steer: Table  # rad
     throttle: Table  # 0 to 1

@@ -216,16 +216,21 @@ class DriverState(Record):
     offset: Transition  # m to the left of that lane's centre
 
 
+class JerkState(Record):
+    """The memory of the filter in `body/jerk.py`."""
+
+    periods: int  # the control periods that it has seen, up to 2
+    vx: float  # m/s, of the centre of gravity
+    filtered: float  # m/s²
+    value: float  # m/s³
+
+
 class SafetyState(Record):
     """What `traffic/safety.py` remembers of a vehicle from one leg to the next."""
 
-    begun: int  # flag: the other fields have values
-    lane: int  # the index of the lane that the vehicle was last in, or -1
-    route_step: int  # how far through its route's lanes it has come
-    smooth_ax: float  # m/s², the filtered forward acceleration
+    begun: int  # flag: `least` and `latest` have values
     has_hit: int  # flag: the next field has a value
     impact_speed: float  # m/s
-    jerk: float  # m/s³
     least: Lanes  # the least gap, time to collision and clearance before the present instant
     latest: Lanes  # those three at the present instant
 
@@ -288,6 +293,7 @@ class VehicleState(Record):
     outputs: Outputs
     rings: Rings
     gym: GymState
+    jerk: JerkState
     safety: SafetyState
     mobility: Table  # the inverse of the mass matrix at the last midpoint
     touched: Table  # 1 for each cone that the vehicle has hit, and last their number

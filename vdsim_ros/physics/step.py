@@ -11,6 +11,7 @@ Time is divided at four levels:
 from vdsim_ros.physics.body.clearance import HULL
 from vdsim_ros.physics.body.halting import halt, stand_still
 from vdsim_ros.physics.body.integrator import MOTION_SIZE, Body, integrate_step
+from vdsim_ros.physics.body.jerk import update_jerk
 from vdsim_ros.physics.body.odometer import update_odometer
 from vdsim_ros.physics.body.outputs import observe_frames, observe_shared
 from vdsim_ros.physics.driver.controls import initialize_driver, run_controllers, update_controls
@@ -106,6 +107,8 @@ def _drive_control_period(
     body.finish_period(state)
     if around.track.points.count > 0:
         locate(around.track, state)
+    if vehicle.driver.jerk_signal:
+        update_jerk(vehicle, state)
     _flush_denormals(state)
     if may_meet_sharp_ground(vehicle, around.terrain):
         _survey_nearby_ground(vehicle, state, around)
@@ -208,6 +211,8 @@ def _finish_outputs(
     if with_frames:
         observe_frames(state)
     outputs = doubles(state.outputs, 0)
+    if vehicle.driver.jerk_signal:
+        outputs[vehicle.driver.jerk_signal] = 0.0 if state.halted else state.jerk.value
     for index in range(_OUTPUTS_SIZE):
         outputs[index] += 0.0  # -0.0 becomes 0.0
     if len(log) > 0:

@@ -4,6 +4,7 @@ from vdsim_ros.physics.jit.lanes import inline, maximum
 from vdsim_ros.physics.jit.records import Table, rows
 from vdsim_ros.physics.params import VehicleParams
 from vdsim_ros.physics.state import VehicleState
+from vdsim_ros.physics.transition import transition_at
 
 
 @inline
@@ -27,7 +28,13 @@ def look_up(table: Table, row: int, time: float) -> tuple[int, float, float]:
 
 @inline
 def scripted_speed(vehicle: VehicleParams, state: VehicleState, time: float) -> tuple[float, float]:
-    """Return the script's speed and its rate of change, and remember the table's row."""
+    """Return the script's speed and its rate of change, and remember the table's row.
+
+    A speed that an event has set replaces the table.
+    """
+    if state.driver.has_new_speed:
+        speed, slope, _ = transition_at(state.driver.speed, time)
+        return speed, slope
     state.driver.speed_row, speed, slope = look_up(
         vehicle.driver.speed, state.driver.speed_row, time
     )

@@ -118,12 +118,13 @@ class Collisions:
         self._ending = np.array([reaction == "end" for reaction in reactions], bool)
         self.may_react = bool(self._reactive)
         """Whether a collision can stop a vehicle or end the run."""
-        self.possible = (
+        self.of_vehicles = (
             bool(self._among_obstacles or (always and cars))
             or self._between_vehicles
             or self.may_react
-            or with_traffic
         )
+        """Whether there is anything to search for, actors apart."""
+        self.possible = self.of_vehicles or with_traffic
         """Whether there is anything to search for."""
         self.need_every_tick = self.possible
         too_long = self.possible and environment.clock.has_long_ticks

@@ -86,6 +86,7 @@ class Simulation(World):
         super().__init__(Environment(scene, terrain), threads)
         self._leftover = 0.0  # the part of a tick that `advance` has been asked for, but not taken
         self._warnings = WarningThrottle()
+        self._sensor_models: dict[tuple[str, str], SensorModel] = {}
 
     @property
     def names(self) -> list[str]:
@@ -170,6 +171,7 @@ class Simulation(World):
             self.do(name, delete=True)
         else:
             self.apply(Delete(name))
+            self._sensor_models.clear()
 
     def advance(self, seconds: float) -> None:
         """Move on by whole ticks; what is left of `seconds` counts toward the next call."""
@@ -197,7 +199,10 @@ class Simulation(World):
     def sense(self, name: str, topic: str) -> Doubles:
         """Return what the sensor with this topic measures now, without its latency."""
         car = self.car(name)
-        return SensorModel(car, car.sensor(topic)).read(self.ticks, self.objects())
+        model = self._sensor_models.get((name, topic))
+        if model is None or model.car is not car:
+            model = self._sensor_models[name, topic] = SensorModel(car, car.sensor(topic))
+        return model.read(self.ticks, self.objects())
 
     def snapshot(self) -> Snapshot:
         """Return a copy of the whole state."""

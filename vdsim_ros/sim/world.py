@@ -130,6 +130,14 @@ class World:
         undone and driven again, only as far as that.
         """
         collisions = self.collisions
+        if not width and self._has_nothing_to_meet:
+            nothing = np.empty((len(self.active), 0, 0))
+            self.stepper.drive(
+                ticks * collisions.legs_per_tick, collisions.legs_per_tick, nothing, nothing
+            )
+            self._end_ticks(ticks)
+            self.observe_traffic()
+            return nothing
         if collisions.may_react or (ticks > 1 and self.scenario.storyboard.waiting):
             with self._undoable() as undo:
                 move = Move(self, ticks, width, bool(self._watcher))
@@ -144,6 +152,17 @@ class World:
             self._watched_rows.append(move.leg_logs)
         self._end_ticks(ticks)
         return move.logs
+
+    @property
+    def _has_nothing_to_meet(self) -> bool:
+        """Whether the ticks before the last of a move can neither change nor report anything."""
+        if self.collisions.of_vehicles:
+            return False
+        if not (scenario := self.scenario).in_use:
+            return True
+        return not (
+            self.actors.present or scenario.storyboard.waiting or self.stepper.on_sharp_ground
+        )
 
     @contextmanager
     def _undoable(self) -> Iterator[Callable[[], None]]:

@@ -19,7 +19,6 @@ from vdsim_ros.physics.params import (
 )
 from vdsim_ros.physics.state import VehicleState
 from vdsim_ros.physics.time_tables import look_up, scripted_speed, vehicle_time
-from vdsim_ros.physics.transition import transition_at
 
 
 @inline
@@ -66,9 +65,7 @@ def run_controllers(vehicle: VehicleParams, state: VehicleState, track: TrackPar
     elif driver.speed_mode == PEDALS and not memory.has_new_speed:
         memory.gear_row, state.command.direction, _ = look_up(driver.gear, memory.gear_row, time)
     else:
-        if memory.has_new_speed:
-            target, slope, _ = transition_at(memory.speed, time)
-        elif driver.speed_mode == SPEED_TABLE:
+        if driver.speed_mode == SPEED_TABLE or memory.has_new_speed:
             target, slope = scripted_speed(vehicle, state, time)
         else:
             target, slope = planned_speed(vehicle, state, track)

@@ -33,7 +33,7 @@ _JOINT_GAP = 0.3  # m by which a lane counts beyond its ends, since real maps ha
 _ALIGNED = math.cos(math.pi / 4)
 # A place is in the lane of the least cost. The first two outweigh all that follow them.
 _COST_OF_CROSSING, _COST_OF_OUTSIDE, _COST_OF_OPPOSING = 200.0, 100.0, 3.0
-_COST_OFF_ROUTE, _COST_OF_ANOTHER_LANE, _COST_PER_METRE, _COST_PER_SINE = 1.5, 0.3, 0.5, 2.0
+_COST_OFF_ROUTE, _COST_OF_TURNING_OFF, _COST_PER_METRE, _COST_PER_SINE = 1.5, 0.1, 0.5, 2.0
 
 
 class InSpan(NamedTuple):
@@ -124,17 +124,16 @@ def on_carriageway(lines: Lines, x: float, y: float, z: float) -> bool:
 
 @routine
 def find_lane(
-    course: Course, x: float, y: float, z: float, last: LinePlace, any_type: bool
+    course: Course, x: float, y: float, z: float, step: int, any_type: bool
 ) -> tuple[LinePlace, float]:
     """Return the place in the lane that best holds a pose, and how far outside it the pose is.
 
     The pose's heading is the course's. Where lanes overlap, as in a junction, the best runs that
-    way, is on the route, and is that of the `last` place or follows it. Only drivable lanes count,
-    unless `any_type` is set. With none within `REACH`, the place's line is `NO_LINE`.
+    way, is on the route from `step` on, and does not turn off. Only drivable lanes count, unless
+    `any_type` is set. With none within `REACH`, the place's line is `NO_LINE`.
     """
-    lines, step = course.lines, last.route_step
+    lines = course.lines
     best, least, outside = LinePlace(NO_LINE, 0, 0.0, 1, step), math.inf, math.inf
-    following = NO_LINE if last.line == NO_LINE else line_of(lines, last.line).next
     first, end = _spans_at(lines, x, y)
     for entry in range(first, end):
         index = int(rows(lines.spans)[entry])
@@ -147,13 +146,13 @@ def find_lane(
             continue
         along = a.tangent_x * course.cos + a.tangent_y * course.sin
         sine = a.tangent_x * course.sin - a.tangent_y * course.cos
-        in_route = step_in_route(course, line, step)
+        in_route, before = step_in_route(course, line, step), line_of(lines, line).previous
         cost = (
             _COST_OF_CROSSING * (abs(along) < _ALIGNED and not any_type)
             + (_COST_OF_OUTSIDE + 10.0 * found.outside) * (found.outside > 0.0)
             + _COST_OF_OPPOSING * (along < 0.0)
             + _COST_OFF_ROUTE * (in_route < 0)
-            + _COST_OF_ANOTHER_LANE * (line != last.line and line != following)
+            + _COST_OF_TURNING_OFF * (before != NO_LINE and line_of(lines, before).next != line)
             + _COST_PER_METRE * (abs(found.aside) + abs(found.share - clip(found.share, 0.0, 1.0)))
             + _COST_PER_SINE * abs(sine)
         )
@@ -175,7 +174,7 @@ def _locate(network: Doubles, poses: Doubles, results: Doubles, any_type: bool) 
         x, y, z, yaw = poses[row, 0], poses[row, 1], poses[row, 2], poses[row, 3]
         cos, sin = (0.0, 0.0) if math.isnan(yaw) else cos_sin(yaw)
         course = Course(lines, route_in(lines.spans, 0), 0, x, y, cos, sin)
-        place, outside = find_lane(course, x, y, z, LinePlace(NO_LINE, 0, 0.0, 1, 0), any_type)
+        place, outside = find_lane(course, x, y, z, 0, any_type)
         place, offset = LinePlace(place.line, place.section, place.distance, 1, 0), 0.0
         if place.line != NO_LINE:
             place, _, offset = projected(course, place, x, y)

@@ -29,6 +29,7 @@ _APRON = 3.0  # cells beside a lane that keep its surface, which is more than th
 _FADE = 0.6  # cells outside a lane, in which its weight falls by the factor e
 _OFF_CARRIAGEWAY = 0.05  # the factor on the weight of a sidewalk and the like
 _SAME_STOREY = 1.2  # m; the weight of a lane that is so much higher or lower than the nearest is 0
+_HALF_DIAGONAL = 0.71  # cells; so every point of a lane is in a cell that has a lane's friction
 _USED = 1e9  # the distance that marks an offer as part of a storey
 
 
@@ -117,7 +118,7 @@ def _resolve_cell(
                 land = land_at(terrain, cells, place[0], place[1])[0]
                 stored += (land - stored) * _smooth_step(outside, _APRON * cell, REACH)
             storeys[found, 0] = stored
-            storeys[found, 1] = friction if outside <= 0.5 * cell else road.verge_mu
+            storeys[found, 1] = friction if outside <= _HALF_DIAGONAL * cell else road.verge_mu
             found += 1
         height, outside, friction = _take_storey(offers, count, cell)
         if outside >= _USED:

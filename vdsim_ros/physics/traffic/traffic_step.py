@@ -14,7 +14,7 @@ from vdsim_ros.physics.jit.lanes import inline, routine
 from vdsim_ros.physics.jit.numba_internals import array_at
 from vdsim_ros.physics.jit.records import Doubles, Floats, doubles, pointer
 from vdsim_ros.physics.numerics.elementary import hypot
-from vdsim_ros.physics.output_records import Leg, SafetySignals, Signals
+from vdsim_ros.physics.output_records import Leg, Outputs, SafetySignals, Signals, TrackSignals
 from vdsim_ros.physics.params import TerrainParams, VehicleParams
 from vdsim_ros.physics.roads.lines import NO_LINE, Course, LinePlace, Lines, route_in
 from vdsim_ros.physics.sensing.collisions import (
@@ -43,7 +43,6 @@ from vdsim_ros.physics.traffic.actors import (
 from vdsim_ros.physics.traffic.lead import MOST_GAP, PathAhead, times_to
 from vdsim_ros.physics.traffic.nearby import Integers, NearbyObjects, find_near, sort_into_cells
 from vdsim_ros.physics.traffic.safety import (
-    begin_memory,
     observe_lane,
     observe_safety,
     remember_leg,
@@ -55,6 +54,7 @@ NEW_OBSTACLES, NEW_PLACES, VEHICLES_MEET = 1, 2, 4
 """These are the bits of `flags`. The first two ask for the index of the cones and boxes to be made,
 and for the actors' poses to be set from their places. With the last, vehicles see each other."""
 _DOUBLES = types.float64[::1]
+_PROGRESS = Outputs.FIELDS["track"][1] + TrackSignals.FIELDS["progress"][1]
 _ACTOR_SIGNALS = ActorSignals.SIZE
 
 
@@ -152,6 +152,18 @@ def _impact_speed(
     return speed
 
 
+@inline
+def _route_step(course: Course, row: Doubles, state: VehicleState) -> int:
+    """Return the first step of a vehicle's route that it has not left well behind.
+
+    A vehicle's route is followed by the station of its track at which each lane is behind it.
+    """
+    count, step = course.route_length, 0
+    while step < count and course.route[count + step] < state.track.first_station + row[_PROGRESS]:
+        step += 1
+    return step
+
+
 @routine
 def _observe_vehicle(scene: _Scene, vehicle: int, row: Doubles, colliding: bool) -> None:
     """Write a vehicle's safety signals into a row of its log, and into its outputs."""
@@ -163,7 +175,8 @@ def _observe_vehicle(scene: _Scene, vehicle: int, row: Doubles, colliding: bool)
     place, offset = LinePlace(NO_LINE, 0, 0.0, 1, 0), 0.0
     if lanes.lines.count > 0:
         chassis = VehicleParams(array_at(entry[PARAMS], 1, _DOUBLES)).chassis
-        place, offset = observe_lane(course, chassis, signals, state.safety, out)
+        step = _route_step(course, row, state)
+        place, offset = observe_lane(course, step, chassis, signals, out)
     ignored = 0 if scene.vehicles_meet else len(scene.vehicles)
     path = PathAhead(course, place, offset, body.half_width, vehicle, ignored)
     observe_safety(scene.objects, path, body, colliding, state.safety, out)
@@ -192,11 +205,9 @@ def _observe_present(scene: _Scene, logs: Doubles, flags: int) -> None:
         place_actor(scene.world, ActorState(scene.actors[index]))
     _update_table(scene, logs, 0)
     for vehicle in range(len(scene.vehicles)):
-        memory, signals = _state_of(scene, vehicle).safety, Signals(logs[vehicle, 0])
-        if not memory.begun:
-            begin_memory(memory, signals)
         if scene.vehicles[vehicle, SIGNAL_COUNT] > 0:
-            _observe_vehicle(scene, vehicle, logs[vehicle, 0], signals.collision > 0.0)
+            row = logs[vehicle, 0]
+            _observe_vehicle(scene, vehicle, row, Signals(row).collision > 0.0)
     _observe_actors(scene)
 
 
@@ -250,7 +261,7 @@ def _advance_traffic(
             impacts[vehicle, leg] = impact
             if vehicles[vehicle, SIGNAL_COUNT] > 0:
                 row = logs[vehicle, leg]
-                remember_leg(_state_of(scene, vehicle).safety, Signals(row), span, impact)
+                remember_leg(_state_of(scene, vehicle).safety, impact)
                 _observe_vehicle(scene, vehicle, row, what != NOTHING)
         _observe_actors(scene)
         for index in range(len(actors) if len(history) > 0 else 0):

@@ -77,7 +77,7 @@ class _Worker(TickIO, Peers):
         if (terrain := world_terrain(10 * FIRST_SILENCE, self._stop)) is None:
             raise SimulationError(f"process {self._name}: /world did not appear")
         own = tuple(spec for spec in self._scene.fleet if spec.rig.process == self._name)
-        scene = replace(self._scene, fleet=own, actors=(), events=(), safety_signals=False)
+        scene = replace(self._scene, fleet=own, actors=(), events=())
         world = self.fleet.world = World(Environment(scene, terrain))
         world.peers = self
         for name in world.cars:

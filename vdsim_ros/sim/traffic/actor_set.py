@@ -136,7 +136,7 @@ class ActorSet:
             row[[CLASS, ID]] = OBJECT_CLASSES.index(actor.spec.keys.kind), object_id(actor.name)
         return rows
 
-    def pack_guides(self, first_routes: Sequence[int]) -> tuple[Doubles, Doubles]:
+    def pack_guides(self, first_routes: Sequence[float]) -> tuple[Doubles, Doubles]:
         """Return the arrays of the paths' `Lines` and of the `Guides`, and point each state there.
 
         The routes begin with `first_routes`, which are the vehicles'.

@@ -18,6 +18,7 @@ from vdsim_ros.physics.traffic.traffic_step import (
     VEHICLES_MEET,
 )
 from vdsim_ros.sim.environment.environment import Environment
+from vdsim_ros.sim.environment.roads.lane_track import LaneTrack
 from vdsim_ros.sim.environment.roads.network import NO_LINES
 from vdsim_ros.sim.objects import bodies_of, vehicle_rows
 from vdsim_ros.sim.traffic.actor_set import ActorSet
@@ -57,13 +58,15 @@ class TrafficStepper:
         """The number of columns that the vehicles' logs must have."""
         for name in actors.names:
             actors.state(name).reports_gap = name in watched
-        routes: list[int] = []
+        routes: list[float] = []
         vehicles = []
         for car in cars:  # the columns are those that `traffic_step.py` names
             addresses = car.params.array.ctypes.data, car.memory.ctypes.data
             signals = car.safety.start, car.safety.stop - car.safety.start
             vehicles.append([*addresses, *signals, len(routes), len(car.route)])
-            routes += car.route
+            routes += (
+                [*car.route, *car.track.left_behind] if isinstance(car.track, LaneTrack) else []
+            )
         moving = np.vstack([vehicle_rows(cars, bodies_of(cars)), actors.table_rows()])
         self.rows = np.vstack([moving, environment.obstacles.rows])
         count, road, terrain = len(self.rows), environment.road, environment.terrain

@@ -145,8 +145,9 @@ class Car:
         own = _usual_signals(track) + of_effects
         of_safety = WITH_ROAD if environment.road else SAFETY_SIGNALS
         self.signals = own + of_safety * environment.scene.safety_signals
-        self.safety = slice(len(own), len(self.signals))
-        """The place of the safety signals in `outputs`. The world writes those, not the body."""
+        self.params.driver.jerk_signal = len(own) * environment.scene.safety_signals
+        self.safety = slice(min(len(own) + 1, len(self.signals)), len(self.signals))
+        """The place in `outputs` of the safety signals after `jerk`, which the world writes."""
         timing = self.params.timing
         self.steps_per_tick = timing.controls_per_tick * timing.steps_per_control
         walled = track and track.has_edges and not track.of_cones and spec.rig.track_walls
@@ -315,7 +316,6 @@ class Car:
         for kept in (state.driver.speed, state.safety):
             self.memory[kept.base :][: kept.SIZE] = before.array[kept.base :][: kept.SIZE]
         self.advance(1)
-        state.safety.smooth_ax, state.safety.route_step = state.outputs.body.cg_ax, 0
 
     def set_time(self, ticks: int) -> None:
         """Set the world's tick that the vehicle reports. Its own script's time is not changed."""

@@ -27,7 +27,7 @@ SIGNALS = _names(Signals) + _names(WheelSignals)
 """The signals that every vehicle has, in the order of its outputs."""
 WITH_TRACK = SIGNALS + _names(TrackSignals)
 """The signals of a vehicle that has a track."""
-WITH_ROAD = _names(SafetySignals)
+WITH_ROAD = ("jerk", *_names(SafetySignals))
 """The safety signals in a scene with a road. Without one, they are the `SAFETY_SIGNALS`."""
 EVERY_SIGNAL = WITH_TRACK + _names(EffectSignals) + WITH_ROAD
 """All the signals that a vehicle can have."""

@@ -11,7 +11,7 @@ from vdsim_ros.spec.core.source import Source
 
 OVER_SIGNALS = ("always", "eventually", "finally", "rms")
 SAFETY_SIGNALS = (
-    *("gap", "ttc", "headway", "clearance", "jerk"),
+    *("jerk", "gap", "ttc", "headway", "clearance"),
     *("min_gap", "min_ttc", "min_clearance", "impact_speed"),
 )
 """An expectation on one of these signals switches them on."""

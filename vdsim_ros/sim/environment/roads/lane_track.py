@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -14,10 +15,11 @@ from vdsim_ros.sim.environment.roads.network import RoadNetwork, is_closed_at
 from vdsim_ros.sim.environment.track import Track
 
 _POINTS_PER_LANE_WIDTH = 3.5  # so there is a point in every metre of a usual lane
-_LEAST_JUMP = 0.05  # of the spacing; a larger step sideways between two lanes is a lane change
+_LEAST_JUMP = 1e-3  # m; a larger step sideways between two lanes is spread like a lane change
 _CHANGE_LENGTHS = 15, 70  # spacings, the least and the most over which a lane change is spread
 _Z, _BANK, _LIMIT, _FIRST_LANE = range(2, 6)  # the columns of a lane's samples, after x and y
 _OWN_LANE = _FIRST_LANE + MOST_LANES_ASIDE
+_WELL_BEHIND = 20.0  # m
 _DIP_SMOOTHING = 4.0  # spacings
 
 
@@ -128,6 +130,13 @@ def _without_reversals(rows: Doubles, least_step: float) -> Doubles:
         rows = rows[np.r_[True, ~reverses, True]]
 
 
+def _is_driven(network: RoadNetwork, route: Sequence[int]) -> list[bool]:
+    """Tell for each lane of a route whether it is driven to its end, or left for a neighbour."""
+    left, right = network.lines["left"], network.lines["right"]
+    pairs = zip(route, [*route[1:], None], strict=True)
+    return [following not in (left[lane], right[lane]) for lane, following in pairs]
+
+
 def _along_route(
     network: RoadNetwork, route: Sequence[int], start: float, spacing: float
 ) -> Doubles:
@@ -135,12 +144,7 @@ def _along_route(
 
     A change in the first lane begins at the distance `start` along that.
     """
-    lines = network.lines
-    driven = [
-        lane
-        for lane, following in zip(route, [*route[1:], None], strict=True)
-        if following not in (lines["left"][lane], lines["right"][lane])
-    ]
+    driven = list(compress(route, _is_driven(network, route)))
     by_lane = {lane: _samples(network, lane, spacing) for lane in {route[0], *driven}}
     pieces = [by_lane[lane] for lane in driven]
     rows, normals = np.vstack(pieces), np.vstack([_normals(piece) for piece in pieces])
@@ -148,12 +152,13 @@ def _along_route(
     first, last_end = 0, by_lane[route[0]][0]
     for piece in pieces:
         jump = float((last_end[:_Z] - piece[0, :_Z]) @ normals[first])
-        if abs(jump) > _LEAST_JUMP * spacing:
+        if abs(jump) > _LEAST_JUMP:
             begin = stations[first] + (start if first == 0 else 0.0)
             room = stations[first + len(piece) - 1] - begin
             length = np.clip(room, *(spacing * np.array(_CHANGE_LENGTHS)))
-            share = np.clip((stations[first:] - begin) / length, 0.0, 1.0)
-            offsets[first:] += jump * (0.5 + 0.5 * np.cos(math.pi * share))
+            change = slice(first, int(np.searchsorted(stations, begin + length)))
+            share = np.maximum((stations[change] - begin) / length, 0.0)
+            offsets[change] += jump * (0.5 + 0.5 * np.cos(math.pi * share))
         first, last_end = first + len(piece), piece[-1]
     _move_sideways(rows, normals, offsets)
     return _without_reversals(rows, min(0.1 * spacing, stations[-1] / len(rows) / 2))
@@ -199,6 +204,11 @@ class LaneTrack(Track):
         finite = np.nan_to_num(rows, posinf=0.0)
         columns = [np.interp(wanted, known, column) for column in finite.T]
         self.z = columns[_Z]
+        is_driven = np.array(_is_driven(network, route))
+        ends = np.cumsum(network.lines["length"][list(route)] * is_driven)
+        ends = np.minimum.accumulate(np.where(is_driven, ends, np.inf)[::-1])[::-1]
+        self.left_behind = ends * (math.inf if closed else self.length / ends[-1]) + _WELL_BEHIND
+        """For each lane of the route, this is a station at which it is well behind the vehicle."""
         self.speed_limit = rows[
             np.minimum(np.searchsorted(known, wanted, "right"), len(known)) - 1, _LIMIT
         ]

@@ -254,9 +254,18 @@ class RoadNetwork:
 
     @cached_property
     def first_lane(self) -> int:
-        """The lane in which a vehicle starts by default: the first right-hand or drivable one."""
-        lanes = self.lanes
-        ranks = [(not each.drivable, bool(each.junction), each.s[0] > each.s[-1]) for each in lanes]
+        """The lane in which a vehicle starts by default: the innermost along the first road."""
+        ranks = [
+            (
+                not each.drivable,
+                bool(each.junction),
+                each.s[0] > each.s[-1],
+                self.by_road[each.road][0],
+                each.s[0],
+                abs(each.number or 0),
+            )
+            for each in self.lanes
+        ]
         return ranks.index(min(ranks))
 
     @cached_property
