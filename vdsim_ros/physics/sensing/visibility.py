@@ -7,8 +7,11 @@ is the mean of what is left. Walls hide all that is behind them, and the ground 
 """
 
 import math
+from typing import TypeAlias
 
+import numpy as np
 from numba import types
+from numpy.typing import NDArray
 
 from vdsim_ros.physics.jit.cache import EntryPoint
 from vdsim_ros.physics.jit.lanes import (
@@ -16,6 +19,7 @@ from vdsim_ros.physics.jit.lanes import (
     any_lane,
     broadcast,
     clip,
+    greatest,
     inline,
     maximum,
     minimum,
@@ -27,7 +31,18 @@ from vdsim_ros.physics.jit.lanes import (
 )
 from vdsim_ros.physics.jit.records import Doubles, Record, load
 from vdsim_ros.physics.numerics.elementary import atan2, cos_sin, hypot, wrap_angle
-from vdsim_ros.physics.sensing.objects import HALF_LENGTH, HALF_WIDTH, HEIGHT, MIDDLE, YAW, X, Y, Z
+from vdsim_ros.physics.sensing.objects import (
+    COLUMNS,
+    HALF_LENGTH,
+    HALF_WIDTH,
+    HEIGHT,
+    ID,
+    MIDDLE,
+    YAW,
+    X,
+    Y,
+    Z,
+)
 from vdsim_ros.physics.sensing.overlap import outline
 from vdsim_ros.physics.sensing.ray_cast import Fan, passage, scan_walls
 from vdsim_ros.physics.sensing.shapes import (
@@ -40,10 +55,12 @@ from vdsim_ros.physics.sensing.shapes import (
     within,
 )
 
+Indices: TypeAlias = NDArray[np.int64]
+
 BEAMS = 16
 """The number of beams that are spread over each object."""
 _TOUCHING = 1e-6  # m; distances that differ by less are the same
-_LEAST_SHARE = 1e-9  # less than this is rounding
+_ROUNDING = 1e-9  # shares that differ by less are the same
 
 # The columns of a silhouette, which is an object within range as the sensor sees it.
 _ROW = 0  # its row in the object table
@@ -51,10 +68,11 @@ _X, _Y, _COS, _SIN, _HALF_LENGTH, _HALF_WIDTH, _REACH = range(1, 8)  # its `Shap
 _BOTTOM, _TOP = 8, 9  # its heights above the sensor
 _BEARING, _HALF_ANGLE = 10, 11  # the middle and half the width of the directions that meet it
 _NEAREST, _NEAREST_BEARING = 12, 13  # the distance and the direction of its nearest point
-SILHOUETTE_COLUMNS = 14
+_ID = 14
+SILHOUETTE_COLUMNS = 15
 
 
-class View(Record):
+class Viewpoint(Record):
     """Where a sensor is, and what it can see."""
 
     x: float  # its position in the map
@@ -64,6 +82,7 @@ class View(Record):
     fov: float
     range: float
     occlusion: int  # 1 if objects and walls hide what is behind them, and otherwise 0
+    least_share: float  # an object of which less is visible is not seen
     own: int  # the row of the vehicle that carries the sensor; or -1
 
 
@@ -110,7 +129,7 @@ def _directions(shape: Shape) -> tuple[float, float]:
 
 
 @routine
-def _find_silhouettes(view: View, table: Doubles, silhouettes: Doubles) -> int:
+def _find_silhouettes(view: Viewpoint, table: Doubles, silhouettes: Doubles) -> int:
     """Write a silhouette for each object within range, and return their number."""
     count = 0
     c, s = cos_sin(view.yaw)
@@ -126,7 +145,7 @@ def _find_silhouettes(view: View, table: Doubles, silhouettes: Doubles) -> int:
         if nearest > view.range:
             continue
         bearing, half_angle = _directions(shape) if nearest > _TOUCHING else (0.0, math.pi)
-        silhouettes[count, _ROW] = row
+        silhouettes[count, _ROW], silhouettes[count, _ID] = row, table[row, ID]
         for column, value in enumerate(shape):
             silhouettes[count, _X + column] = value
         silhouettes[count, _BOTTOM] = table[row, Z] - view.z
@@ -149,7 +168,9 @@ def _slopes(silhouettes: Doubles, i: int, c: Lanes, s: Lanes) -> tuple[Lanes, La
 
 
 @inline
-def _is_within_range(view: View, silhouettes: Doubles, i: int, right: float, left: float) -> bool:
+def _is_within_range(
+    view: Viewpoint, silhouettes: Doubles, i: int, right: float, left: float
+) -> bool:
     """Tell whether the part of an object between two directions comes within the range."""
     middle = (left + right) / 2
     nearest = middle + wrap_angle(silhouettes[i, _NEAREST_BEARING] - middle)
@@ -162,27 +183,25 @@ def _is_within_range(view: View, silhouettes: Doubles, i: int, right: float, lef
 
 
 @routine
-def _list_occluders(silhouettes: Doubles, count: int, target: int, occluders: Doubles) -> int:
-    """List the silhouettes that share a direction with the target's and may be nearer."""
-    bearing, half_angle = silhouettes[target, _BEARING], silhouettes[target, _HALF_ANGLE]
-    farthest = silhouettes[target, _NEAREST] + 2 * silhouettes[target, _REACH]
-    found = 0
-    for other in range(count):
-        turn = abs(silhouettes[other, _BEARING] - bearing)
-        overlaps = min(turn, math.tau - turn) < half_angle + silhouettes[other, _HALF_ANGLE]
-        occluders[found] = other
-        found += overlaps & (silhouettes[other, _NEAREST] < farthest) & (other != target)
-    return found
+def _sort_by_distance(silhouettes: Doubles, count: int, order: Indices) -> None:
+    """Fill `order` with the silhouettes' indices, the nearest first, and equally near by id.
+
+    No result then depends on the order of the table's rows.
+    """
+    for i in range(count):
+        place, nearest, number = i, silhouettes[i, _NEAREST], silhouettes[i, _ID]
+        while place > 0:
+            before = order[place - 1]
+            if (silhouettes[before, _NEAREST], silhouettes[before, _ID]) < (nearest, number):
+                break
+            order[place] = before
+            place -= 1
+        order[place] = i
 
 
 @routine
 def _unhidden_share(
-    silhouettes: Doubles,
-    target: int,
-    occluders: Doubles,
-    count: int,
-    directions: Lanes,
-    walls: Lanes,
+    silhouettes: Doubles, order: Indices, count: int, target: int, directions: Lanes, walls: Lanes
 ) -> float:
     """Return the sum over four beams of the share of the target's height that nothing hides.
 
@@ -193,36 +212,47 @@ def _unhidden_share(
     distance, low, high = _slopes(silhouettes, target, c, s)
     whole = high - low
     high = where((distance < math.inf) & (distance <= walls + _TOUCHING), high, low)
-    for index in range(count):
-        if not any_lane(high > low):
+    farthest = greatest(where(high > low, distance, 0.0))
+    middle, half_spread = (directions[3] + directions[0]) / 2, (directions[3] - directions[0]) / 2
+    for place in range(count):
+        other = order[place]
+        if silhouettes[other, _NEAREST] >= farthest:
             break
-        enter, bottom, top = _slopes(silhouettes, int(occluders[index]), c, s)
+        turn = abs(silhouettes[other, _BEARING] - middle)
+        if min(turn, math.tau - turn) > half_spread + silhouettes[other, _HALF_ANGLE]:
+            continue
+        enter, bottom, top = _slopes(silhouettes, other, c, s)
         hides = (enter < distance - _TOUCHING) & (top > low) & (bottom < high)
         more_above, more_below = high - top >= bottom - low, high - top < bottom - low
         low, high = where(hides & more_above, top, low), where(hides & more_below, bottom, high)
+        if not any_lane(high > low):
+            break
     return total(where(high > low, (high - low) / whole, 0.0))
 
 
-def _visible_shares(
+def _find_visible(
     params: Doubles,
     clearance: Clearance,
     edges: Doubles,
     table: Doubles,
     settings: Doubles,
     silhouettes: Doubles,
-    occluders: Doubles,
+    order: Indices,
     walls: Doubles,
-    shares: Doubles,
-) -> None:
-    """Set the visible share of each row of `table` that is in view, and leave the others' alone.
+    seen: Doubles,
+) -> int:
+    """Copy each row of `table` that is visible to `seen`, the nearest first, and count them.
 
-    The first three arguments are those of the ray cast, and `settings` is the array of the `View`.
-    The next three are room to work in: a silhouette and a number for each row, and `BEAMS` numbers.
+    A row of `seen` has one more column, for the visible share. The first three arguments are those
+    of the ray cast, and `settings` is the array of the `Viewpoint`. The next three are room to work
+    in: a silhouette and an index for each row of the table, and `BEAMS` numbers.
     """
-    view, fan = View(settings), Fan()
+    view, fan = Viewpoint(settings), Fan()
     fan.x, fan.y = view.x, view.y
-    count = _find_silhouettes(view, table, silhouettes)
-    for target in range(count):
+    count, found = _find_silhouettes(view, table, silhouettes), 0
+    _sort_by_distance(silhouettes, count, order)
+    for place in range(count):
+        target = order[place]
         in_view = visible = 0.0  # both are angles
         for turn in range(-1, 2):  # an object behind the sensor may be on both edges of the view
             bearing = silhouettes[target, _BEARING] + math.tau * turn
@@ -239,20 +269,24 @@ def _visible_shares(
             fan.first, fan.increment = view.yaw + first, increment
             fan.range = silhouettes[target, _NEAREST] + 2 * silhouettes[target, _REACH]
             scan_walls(ObstacleParams(params), clearance, Shapes(edges), fan, walls)
-            listed = _list_occluders(silhouettes, count, target, occluders)
             for beam in range(0, BEAMS, 4):
                 directions = first + increment * (beam + pack(0.0, 1.0, 2.0, 3.0))
                 visible += increment * _unhidden_share(
-                    silhouettes, target, occluders, listed, directions, load(walls, beam)
+                    silhouettes, order, count, target, directions, load(walls, beam)
                 )
-        if visible > _LEAST_SHARE * in_view:
-            share = visible / in_view
-            shares[int(silhouettes[target, _ROW])] = 1.0 if share > 1 - _LEAST_SHARE else share
+        share = visible / in_view if in_view > 0.0 else 0.0
+        share = 1.0 if share > 1 - _ROUNDING else share
+        if share > _ROUNDING and share >= view.least_share:
+            for column in range(COLUMNS):
+                seen[found, column] = table[int(silhouettes[target, _ROW]), column]
+            seen[found, COLUMNS] = share
+            found += 1
+    return found
 
 
 _ARRAY, _TABLE = types.float64[::1], types.float64[:, ::1]
-VISIBLE_SHARES = EntryPoint(
-    _visible_shares,
-    (_ARRAY, CLEARANCE, _ARRAY, _TABLE, _ARRAY, _TABLE, _ARRAY, _ARRAY, _ARRAY),
+FIND_VISIBLE = EntryPoint(
+    _find_visible,
+    (_ARRAY, CLEARANCE, _ARRAY, _TABLE, _ARRAY, _TABLE, types.int64[::1], _ARRAY, _TABLE),
     "the object list's occlusion",
 )

@@ -2,7 +2,6 @@
 
 import hashlib
 import math
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -55,6 +54,10 @@ class SensorModel:
             SCAN.load()
         keys.prepare(self)
 
+    def open_view(self, fov: float, reach: float, occlusion: bool, least_share: float) -> None:
+        """Set `view`, which finds the objects that the sensor sees. Call this in `prepare`."""
+        self.view = ObjectView(self.car, fov, reach, occlusion, least_share)
+
     def due(self, tick: int) -> bool:
         """Tell whether the sensor's rate calls for a reading at this tick."""
         share = self._readings_per_tick
@@ -89,11 +92,6 @@ class SensorModel:
         """Return the sensor's position in the map, and the matrix whose columns are its axes."""
         to_map = body_to_map(self.car)
         return self.car.outputs[POSITION] + to_map @ self.position, to_map @ self.to_body
-
-    @cached_property
-    def view(self) -> ObjectView:
-        """What tells which objects the sensor can see. The first use loads its compiled code."""
-        return ObjectView(self.car)
 
     def acceleration(self) -> Doubles:
         """Return the sensor's acceleration without gravity, in its own axes, in m/s²."""

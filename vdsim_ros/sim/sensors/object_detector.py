@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from vdsim_ros.physics.sensing import objects as table
 from vdsim_ros.sim.sensors import autoware_objects, object_messages
 from vdsim_ros.sim.sensors.object_rows import (
     CLASS,
@@ -26,8 +27,6 @@ if TYPE_CHECKING:
     from vdsim_ros.physics.jit.records import Doubles
     from vdsim_ros.sim.objects import ObjectTable
     from vdsim_ros.sim.sensors.model import SensorModel
-
-_NOISY = [POSITION.start, POSITION.start + 1, VELOCITY.start, VELOCITY.start + 1, YAW]
 
 
 class ObjectDetector(Sensor):
@@ -70,26 +69,23 @@ class ObjectDetector(Sensor):
     MESSAGE_TYPE = "vision_msgs/msg/Detection3DArray"
 
     def prepare(self, model: SensorModel) -> None:
-        model.view.prepare()
+        model.open_view(self.fov, self.range, self.occlusion, self.min_visible)
 
     def measure(self, model: SensorModel, tick: int, objects: ObjectTable) -> Doubles:
         """Return the columns of `object_rows.py` for each object that is seen, nearest first."""
-        pose = model.pose_in_map()
-        rows, shares = model.view.look(objects, pose, self.fov, self.range, self.occlusion)
-        reading = _exact_reading(model, pose, rows, shares)
-        if self.min_visible:
-            reading = reading[shares >= self.min_visible]
-        # Errors are drawn in this order, so it must not depend on the order of the table's rows.
-        distances = np.square(reading[:, POSITION]).sum(axis=1)
-        reading = reading.take(np.lexsort((reading[:, ID], distances)), axis=0)
-        deviations = [self.noise] * 2 + [self.velocity_noise] * 2 + [self.yaw_noise]
-        if self.miss or any(deviations):
-            random = model.random(tick)
-            reading[:, _NOISY] += random.standard_normal((len(reading), len(_NOISY))) * deviations
-            if self.miss:
-                reading = reading[random.random(len(reading)) >= self.miss]
+        position, axes = model.pose_in_map()
+        reading = _exact_reading(model, position, axes, model.view.look(objects, position, axes))
+        if self.miss or self.noise or self.velocity_noise or self.yaw_noise:
+            reading = self._with_errors(reading, model.random(tick))
         reading[:, YAW] = (reading[:, YAW] + math.pi) % math.tau - math.pi
         return reading
+
+    def _with_errors(self, reading: Doubles, random: np.random.Generator) -> Doubles:
+        deviations = np.zeros(COLUMNS)
+        deviations[POSITION][:2], deviations[VELOCITY][:2] = self.noise, self.velocity_noise
+        deviations[YAW] = self.yaw_noise
+        noisy: Doubles = reading + deviations * random.standard_normal(reading.shape)
+        return noisy.compress(random.random(len(noisy)) >= self.miss, axis=0)
 
     def outputs(self, profiles: Container[str]) -> list[SensorOutput]:
         """Return the detections last, so that a node that answers them has the rest already."""
@@ -105,21 +101,19 @@ class ObjectDetector(Sensor):
         return object_messages.detection(self, values)
 
 
-def _exact_reading(
-    model: SensorModel, pose: tuple[Doubles, Doubles], rows: Doubles, shares: Doubles
-) -> Doubles:
-    """Return rows of the object table as a reading without errors.
+def _exact_reading(model: SensorModel, position: Doubles, axes: Doubles, seen: Doubles) -> Doubles:
+    """Return the rows that `ObjectView.look` gave for this pose as a reading without errors.
 
     The table has no roll or pitch, so each object is taken to be tilted as the vehicle is.
     """
-    position, axes = pose
-    middle, half_length, half_width, height, x, y, yaw, vx, vy, yaw_rate, kind, z, ids = rows.T
+    middle, half_length, half_width, height, x, y, yaw, vx, vy, yaw_rate = seen.T[: table.CLASS]
+    kind, z, ids, shares = seen.T[table.CLASS :]
     centers = np.array([x + middle * np.cos(yaw), y + middle * np.sin(yaw), z + height / 2])
     turn = yaw - model.car.state.outputs.body.yaw
     # This is along and across the vehicle's body, as x + iy.
     velocity = (vx + 1j * (vy + yaw_rate * middle)) * np.exp(1j * turn) - model.plan_velocity()
 
-    reading = np.empty((len(rows), COLUMNS))
+    reading = np.empty((len(seen), COLUMNS))
     reading[:, ID], reading[:, CLASS], reading[:, VISIBLE] = ids, kind, shares
     reading[:, POSITION] = (centers.T - position) @ axes
     reading[:, YAW] = turn - model.keys.pose.yaw

@@ -92,7 +92,7 @@ class Sensor(Model):
         raise NotImplementedError
 
     def prepare(self, model: SensorModel) -> None:
-        """Load whatever compiled code `measure` calls, so that no tick waits for the compiler."""
+        """Set up what `measure` needs on a new model, so that no tick waits for the compiler."""
 
     def outputs(self, profiles: Container[str]) -> list[SensorOutput]:
         """Return the sensor's topics on a vehicle with these command profiles, as they are sent.
