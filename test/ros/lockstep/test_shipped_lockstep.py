@@ -24,11 +24,12 @@ EXAMPLES = {
     "f1tenth_gym_opponent": ["wall_follower.py", f"wall_follower.py {OPPONENT}"],
 }
 OWN_STACKS = {"autoware", "nav2"}
+WITH_TRAFFIC = {"lead_brakes", "cut_in", "pedestrian_crossing"}  # see test_emergency_brake.py
 
 
 def test_every_other_scene_has_only_scripted_drivers_for_which_nothing_waits():
     driven = {name for name in SCENES if any(not each.driver for each in load_scene(name).fleet)}
-    assert driven == EXAMPLES.keys() | OWN_STACKS
+    assert driven == EXAMPLES.keys() | OWN_STACKS | WITH_TRAFFIC
 
 
 @pytest.mark.parametrize("scene", EXAMPLES)

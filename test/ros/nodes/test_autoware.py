@@ -2,6 +2,7 @@
 
 import pytest
 from autoware_control_msgs.msg import Control, Lateral, Longitudinal
+from autoware_perception_msgs.msg import DetectedObjects, ObjectClassification, TrackedObjects
 from autoware_vehicle_msgs.msg import (
     ControlModeReport,
     Engage,
@@ -147,3 +148,21 @@ def test_autoware(graph):
     ).success
     assert abs(graph.drive(control, command(1.0), state, 1).twist.twist.linear.x) < 1e-3
     assert mode[-1].mode == 4
+
+
+def test_autowares_tracker_and_prediction_get_their_objects(graph):
+    """Both subscribe reliably, with a depth of 1."""
+    sensors = "[{type: objects}, {type: objects, topic: second, autoware_objects: tracked}]"
+    actors = "[{name: bus, kind: bus, center: 0, start: {x: 30, y: 4}}]"
+    graph.up("autoware", "--set", f"sensors={sensors}", "--set", f"actors={actors}")
+    for kind, stage, frame in (
+        (DetectedObjects, "detection", "base_link"),
+        (TrackedObjects, "tracking", "map"),
+    ):
+        heard = graph.listen(kind, f"/perception/object_recognition/{stage}/objects", qos=1)
+        message = graph.next(heard)
+        (bus,) = message.objects
+        position = bus.kinematics.pose_with_covariance.pose.position
+        assert message.header.frame_id == frame
+        assert (position.x, position.y) == approx((30, 4), abs=0.05)
+        assert bus.classification[0].label == ObjectClassification.BUS
