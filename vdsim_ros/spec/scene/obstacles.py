@@ -22,7 +22,7 @@ class Box(Model):
     length: float = key("The box's size along its own x.", "m", gt=0, le=1e6)
     width: float = key("The box's size along its own y.", "m", gt=0, le=1e6)
     height: float = key(
-        "The height at which the box is drawn; it is seen and hit at any height.",
+        "The box's height in views and object lists. It is scanned and hit at any height.",
         "m",
         1.0,
         gt=0,
