@@ -43,7 +43,7 @@ def write_no_verdict(
 ) -> None:
     """Make the folder's result files say that its run has not passed.
 
-    Of `summary`, only the scene's name and what identifies files (vehicles and copies) are kept.
+    Of `summary`, only the scene and what identifies files (vehicles, actors and copies) are kept.
     """
     for name in (JUNIT, REPORT):
         (folder / name).unlink(missing_ok=True)
@@ -51,7 +51,7 @@ def write_no_verdict(
     content |= {"error": error} if error else {}
     content["verdict"] = {"passed": False, "checks": []}
     content["vehicles"] = {name: {} for name in summary["vehicles"]}
-    content |= {"copies": summary["copies"]} if summary.get("copies") else {}
+    content |= {key: summary[key] for key in ("actors", "copies") if summary.get(key)}
     try:
         _replace(folder / SUMMARY, summary_text(content))
     except OSError:
