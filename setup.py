@@ -58,6 +58,8 @@ setup(
             "ros/startup/stand_in/*.txt",
             "ros/startup/stand_in/*.in",
             "runs/report/*.j2",
+            "runs/report/*.js",
+            "runs/report/*.css",
             "web/pages/*.js",
             "web/pages/*.css",
         ]

@@ -4,6 +4,7 @@ Each file is read by the same code as in the commands that use it.
 """
 
 import math
+from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -11,12 +12,15 @@ from pathlib import Path
 from vdsim_ros.analysis.checking_tables import Checked, check_table, first_accepted
 from vdsim_ros.analysis.kc.agreement import disagreements
 from vdsim_ros.analysis.kc.study import TABLE_SUFFIXES
+from vdsim_ros.analysis.roads.listing import counted, describe_map
 from vdsim_ros.analysis.tire_curves import packed_tire
 from vdsim_ros.errors import InputError, unknown
+from vdsim_ros.formats.roads.road_file import LANELET2_SUFFIX, OPENDRIVE_SUFFIX
 from vdsim_ros.formats.tir import read_tir
 from vdsim_ros.runs.verdict.checks import check_for
 from vdsim_ros.sim.environment.environment import Environment
 from vdsim_ros.sim.environment.obstacles import Obstacles
+from vdsim_ros.sim.environment.roads.network import RoadNetwork
 from vdsim_ros.sim.environment.terrain import Terrain
 from vdsim_ros.sim.linkage.corner import Linkage
 from vdsim_ros.sim.scenario.scenario import Scenario
@@ -40,6 +44,7 @@ from vdsim_ros.spec.scene.keys import Scene, SceneFile
 from vdsim_ros.spec.scene.obstacles import MapFile, ObstaclesSpec, load_map
 from vdsim_ros.spec.scene.plausibility import chassis_warnings, plausibility_warnings, tire_warnings
 from vdsim_ros.spec.scene.resolve import load_scene
+from vdsim_ros.spec.scene.road import load_road
 from vdsim_ros.spec.scene.terrain import Flat, Inclined, Service
 from vdsim_ros.spec.vehicle.kinematics import WITH_HARDPOINTS, Kinematics
 from vdsim_ros.spec.vehicle.parts import PART_TYPES, Chassis
@@ -47,6 +52,7 @@ from vdsim_ros.spec.vehicle.tire import TireKeys
 from vdsim_ros.topics.wiring import check_wiring
 
 _LOG_SUFFIXES = (".log", ".vbo")
+_MOST_EVENTS_NAMED = 5
 _NEEDS_KEYS = (".asc", ".crg", ".fmu", ".obj", ".pgm", ".png", ".stl", ".tif", ".tiff")
 
 
@@ -56,7 +62,7 @@ def _locate(catalog: Catalog, name: str) -> list[Path]:
     if is_path(name):
         return [existing_file(reference)]
     listed = {key: listing.path for key, listing in catalog.listings.items()}
-    groups = [*map(built_in, BUILT_IN), saved_scenes(), listed]
+    groups = [*map(built_in, dict.fromkeys([*BUILT_IN, "road"])), saved_scenes(), listed]
     found = [Path(name)] if len(name) < 200 and Path(name).is_file() else []
     found += [group[name] for group in groups if name in group]
     found = found or [listed[key] for kind in PART_TYPES if (key := f"{kind}.{name}") in listed]
@@ -178,6 +184,28 @@ def _check_vehicle_or_part(catalog: Catalog, document: Source, path: Path) -> Ch
     ]
 
 
+def _describe_scene(scene: Scene) -> str:
+    """Return `scene`, followed by its road, its actors and its events if it has any."""
+    parts = ["scene"]
+    if scene.road:
+        parts[0] += f" on {Path(scene.road.file).name}, {describe_map(scene.road.read())}"
+    if scene.actors:
+        kinds = Counter(actor.keys.kind for actor in scene.actors)
+        listed = ", ".join(f"{kind} {count}" for kind, count in kinds.items())
+        parts.append(f"{counted(len(scene.actors), 'actor')}: {listed}")
+    if scene.events:
+        listed = ", ".join(repr(event.name) for event in scene.events[:_MOST_EVENTS_NAMED])
+        more = ", ..." * (len(scene.events) > _MOST_EVENTS_NAMED)
+        parts.append(f"{counted(len(scene.events), 'event')}: {listed}{more}")
+    return "; ".join(parts)
+
+
+def _check_road(path: Path) -> Checked:
+    road_map = load_road(Source(str(path), "check")).read()
+    RoadNetwork(road_map)
+    return describe_map(road_map), [road_map.warning] if road_map.warning else []
+
+
 def _check_document(catalog: Catalog, path: Path) -> Checked:
     """Check a YAML file as the kind of file that shares most of its keys."""
     document = catalog.read(path)
@@ -186,7 +214,8 @@ def _check_document(catalog: Catalog, path: Path) -> Checked:
     model = max(models, key=lambda each: len(keys & each.model_fields.keys()))
     if "fleet" in keys or model is SceneFile:
         scene = load_scene(document)
-        return "scene", _warnings(scene, _build_and_warn(scene))
+        warnings = _warnings(scene, _build_and_warn(scene))
+        return _describe_scene(scene), warnings
     if model is Driver:
         validate(Driver, document)
         return "maneuver", []
@@ -205,6 +234,8 @@ def _check_path(catalog: Catalog, path: Path) -> Checked:
     document, table = partial(_check_document, catalog, path), partial(check_table, path)
     if suffix == ".tir":
         return _check_tir(path)
+    if suffix in (OPENDRIVE_SUFFIX, LANELET2_SUFFIX):
+        return _check_road(path)
     if suffix in _NEEDS_KEYS:
         raise InputError(f"{path}: is read only with its keys; check the YAML file that names it")
     if suffix in YAML_SUFFIXES:

@@ -20,6 +20,7 @@ from vdsim_ros.cli import (
     prepare,
     replay,
     report,
+    road,
     run,
     rviz,
     schema,
@@ -47,6 +48,7 @@ app.command()(kc.kc)
 app.command()(prepare.prepare)
 app.add_typer(catalog.app, name="catalog")
 app.add_typer(lap.app, name="lap")
+app.add_typer(road.app, name="road")
 app.add_typer(tire.app, name="tire")
 app.command(hidden=True)(fleet.fleet)
 app.command(hidden=True)(plan.plan)

@@ -6,27 +6,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vdsim_ros.errors import InputError, unknown
-from vdsim_ros.formats.table import CsvTable, read_table
+from vdsim_ros.formats.table import RADIANS_PER, CsvTable, read_table
+from vdsim_ros.formats.units import COUNTER_UNITS, LENGTH_UNITS
 
-_TIMES = {"t": 1.0, "time": 1.0, "t_s": 1.0, "time_s": 1.0, "t_ms": 1e-3, "time_ms": 1e-3}
-_YAWS = {f"{name}{unit}": 1.0 for name in ("yaw", "heading") for unit in ("", "_rad")}
-_YAWS |= {"yaw_deg": np.pi / 180, "heading_deg": np.pi / 180}
 _FASTEST = 200.0  # m/s
 _STILL = 1e-3  # m; a shorter move between two rows gives no direction
 
 
-def _column(table: CsvTable, scales: dict[str, float]) -> NDArray[np.float64] | None:
-    """Return the first column that has one of these names, times that name's scale."""
-    name = next((name for name in scales if name in table.names), None)
-    return None if name is None else table.column(table.names.index(name)) * scales[name]
-
-
 def _rows_of(table: CsvTable, entity: str) -> CsvTable:
     """Return the rows of one entity, if the table has several."""
-    if "entity" not in table.names:
+    if not table.has("entity"):
         return table
-    index = table.names.index("entity")
-    names = [cells[index] if index < len(cells) else "" for _, cells in table.rows]
+    names = table.texts("entity")
     if len(set(names)) == 1:
         return table
     if entity not in names:
@@ -75,8 +66,9 @@ def checked_poses(
 def read_poses(path: Path, entity: str) -> NDArray[np.float64]:
     """Return a file's `checked_poses`. If it has several entities, they are those of this one."""
     table = _rows_of(read_table(path), entity)
-    columns = {name: _column(table, {name: 1.0, f"{name}_m": 1.0}) for name in "xyz"}
-    columns |= {"t": _column(table, _TIMES), "yaw": _column(table, _YAWS)}
+    columns = {name: table.quantity([name], LENGTH_UNITS) for name in "xyz"}
+    columns["t"] = table.quantity(["t", "time"], COUNTER_UNITS)
+    columns["yaw"] = table.quantity(["yaw", "heading"], RADIANS_PER)
     if any(columns[name] is None for name in "txy"):
         found = ", ".join(table.names) or "no header"
         raise InputError(f"{path}: expected the columns t, x and y; found {found}")

@@ -1,7 +1,9 @@
 """Tables of numbers in CSV, whatever the delimiter, decimal mark and rows around them."""
 
 import csv
+import math
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
@@ -11,9 +13,10 @@ from numpy.typing import NDArray
 
 from vdsim_ros.errors import InputError
 from vdsim_ros.formats.text import read_text, split_lines
-from vdsim_ros.formats.units import written_unit
+from vdsim_ros.formats.units import is_unit, unit_name, written_unit
 
 MAX_LINES = 1_000_000
+RADIANS_PER = {"rad": 1.0, "deg": math.pi / 180}
 _SAMPLE_LINES = 200  # from which the delimiter is chosen
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
 _MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
@@ -48,6 +51,47 @@ class CsvTable:
                 raise InputError(f"{self.path}:{line}: {name}: expected a number, got {cell!r:.60}")
             values.append(float(cell.replace(",", ".")))
         return np.array(values)
+
+    def _named(self, name: str) -> list[tuple[int, str]]:
+        """Return the index and the unit of each column that has this name, with any known unit.
+
+        Whatever follows the name in brackets counts as a unit too.
+        """
+        found = []
+        for index, heading in enumerate(self.names):
+            if parts := re.fullmatch(rf"{name}(?:[\s_/]*([(\[].*)|[\s_/]+(.*))?", heading):
+                unit = written_unit(parts[1] or parts[2] or "")
+                if not (unit and parts[2]) or is_unit(unit) or unit in _UNITS:
+                    found.append((index, unit))
+        return found
+
+    def has(self, name: str) -> bool:
+        """Tell whether a column has this name, with or without a unit."""
+        return bool(self._named(name))
+
+    def _only(self, name: str) -> tuple[int, str]:
+        first, *others = self._named(name)
+        if others:
+            raise InputError(f"{self.path}: two columns are named {name}; keep one")
+        return first
+
+    def texts(self, name: str) -> list[str]:
+        """Return the cells of a column that the table `has`."""
+        index, _ = self._only(name)
+        return [cells[index] if index < len(cells) else "" for _, cells in self.rows]
+
+    def quantity(self, names: Sequence[str], units: dict[str, float]) -> NDArray[np.float64] | None:
+        """Return the column with the first of these names that the table has, or else None.
+
+        If its heading gives a unit, as `x_mm` or `x (mm)` does, `units` has the factor for that.
+        """
+        if (name := next(filter(self.has, names), None)) is None:
+            return None
+        index, written = self._only(name)
+        if (unit := unit_name(written, units)) is None and written:
+            known = ", ".join(units)
+            raise InputError(f"{self.path}: {self.names[index]}: expected one of the units {known}")
+        return self.column(index) * (units[unit] if unit else 1.0)
 
 
 def refuse_grouped_digits(table: CsvTable, delimiter: str) -> None:

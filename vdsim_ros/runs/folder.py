@@ -138,6 +138,11 @@ class RunFolder:
         with file_errors(self.path, SimulationError):
             log.write_text(",".join(signals) + "\n")
 
+    @property
+    def logs(self) -> dict[str, Path]:
+        """The CSV logs that this run has begun, by their names."""
+        return {name: path for name, path in self._logs.items() if path}
+
     def begin_actors_log(self) -> Callable[[bytes], None]:
         """Create the actors' log, and return the function that appends to it."""
         if ACTORS_LOG in self._logs:

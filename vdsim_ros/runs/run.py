@@ -12,8 +12,9 @@ import numpy as np
 from vdsim_ros.errors import SimulationError, explained
 from vdsim_ros.folders import file_errors
 from vdsim_ros.physics.jit.records import Doubles
-from vdsim_ros.runs.actor_log import ActorLog
+from vdsim_ros.runs.actor_log import ACTORS_LOG, ActorLog
 from vdsim_ros.runs.folder import RunFolder
+from vdsim_ros.runs.outlines import SpawnedOutlines
 from vdsim_ros.runs.report.run_report import MOST_CHARTED, RunRecord, report, worth_charting
 from vdsim_ros.runs.report.trace import ChartTrace
 from vdsim_ros.runs.result_files import FAILED, FINISHED, INTERRUPTED
@@ -21,8 +22,9 @@ from vdsim_ros.runs.summary import VehicleSummary
 from vdsim_ros.runs.verdict.checks import Outcome
 from vdsim_ros.runs.verdict.judge import Judge
 from vdsim_ros.runs.verdict.junit_xml import RUNS_TO_ITS_END, junit
-from vdsim_ros.sim.actions import Action, Spawn
+from vdsim_ros.sim.actions import Action, Reset, Spawn
 from vdsim_ros.sim.simulation import whole_ticks
+from vdsim_ros.sim.traffic.actor import Actor
 from vdsim_ros.sim.vehicle.car import Car
 from vdsim_ros.sim.world import World
 from vdsim_ros.spec.scene.keys import VehicleSpec
@@ -78,6 +80,9 @@ class Run:
         self._traces = {name: ChartTrace(world.cars[name].signals) for name in charted}
         self.recorder: Recorder | None = None
         self._actor_log: ActorLog | None = None
+        self._spawned = SpawnedOutlines(world.scene)
+        self._noted_actors: tuple[Actor, ...] = ()
+        self._fired_before_reset: dict[str, int] = {}
         try:
             self._open(bag)
         except SimulationError as failure:
@@ -107,6 +112,7 @@ class Run:
     def _begin_vehicle(self, name: str) -> None:
         car = self.world.cars[name]
         self.columns[name] = car.signals
+        self._spawned.note([car.spec])
         self._summaries[name] = VehicleSummary(car.spec, car.signals, self.world.scene.clock.rate)
         if self.folder:
             self.folder.begin_log(name, car.signals)
@@ -114,10 +120,18 @@ class Run:
                 self._traces.setdefault(name, ChartTrace(car.signals))
 
     def _note(self, action: Action) -> None:
+        """Take note of a spawn or a reset."""
+        if isinstance(action, Spawn):
+            self._note_spawn(action.vehicle)
+        elif isinstance(action, Reset) and (action.values["time"] or action.values["state"]):
+            # A reset of the state forgets the firings. One of the time alone keeps them.
+            fired = {} if action.values["state"] else self.world.scenario.storyboard.fired
+            self._fired_before_reset = {name: len(times) for name, times in fired.items() if times}
+
+    def _note_spawn(self, name: str) -> None:
         """Begin the log of a new vehicle, or report how a respawned vehicle has changed."""
-        if not isinstance(action, Spawn):
-            return
-        name, spec = action.vehicle, self.world.cars[action.vehicle].spec
+        spec = self.world.cars[name].spec
+        self._spawned.note([spec])
         if name not in self._summaries:
             self._begin_vehicle(name)
         elif _vehicle_hash(spec) != self._vehicle_hashes[name]:
@@ -152,6 +166,9 @@ class Run:
         if self.folder:
             self._actor_log = self._actor_log or ActorLog(self.folder.begin_actors_log())
             self._actor_log.add(times, names, signals)
+            if self._noted_actors is not self.world.actors.present:
+                self._noted_actors = self.world.actors.present
+                self._spawned.note(actor.spec for actor in self._noted_actors)
 
     def figures(self) -> dict[str, dict[str, Any]]:
         """Return each vehicle's figures so far, as `summary.json` has them."""
@@ -220,6 +237,23 @@ class Run:
         except SimulationError as failure:
             self.error = self.error or str(failure)
 
+    def _traffic_summary(self) -> dict[str, Any]:
+        """Return the keys of `summary.json` on events, actors and spawns, where there are any."""
+        events = [
+            {"name": name, "times": times}
+            | ({"before_reset": count} if (count := self._fired_before_reset.get(name)) else {})
+            for name, times in self.world.scenario.storyboard.fired.items()
+        ]
+        logs = self.folder.logs if self.folder else {}
+        has_actors = ACTORS_LOG in logs and ACTORS_LOG not in self._summaries
+        spawned = self._spawned.by_name if self.world.scenario.in_use else {}
+        keys = {
+            "events": events,
+            ACTORS_LOG: has_actors and logs[ACTORS_LOG].name,
+            "spawned": {name: asdict(outline) for name, outline in spawned.items()},
+        }
+        return {key: value for key, value in keys.items() if value}
+
     def _write_results(self) -> None:
         if not self.folder:
             return
@@ -229,9 +263,13 @@ class Run:
         seconds = self.world.time
         name = self.world.scene.name
         summary = {**ending, "duration": seconds, "verdict": verdict, "vehicles": self.figures()}
-        if fired := self.world.scenario.storyboard.fired:
-            summary["events"] = [{"name": name, "times": times} for name, times in fired.items()]
-        page = report([RunRecord(name, summary, self._traces, self.world.environment)]).content()
+        summary |= self._traffic_summary()
+        world, logs = self.world, self.folder.logs
+        was_reset = world.ticks != world.total_ticks
+        record = RunRecord(
+            name, summary, self._traces, world.environment, logs, may_be_reset=was_reset
+        )
+        page = report([record]).content()
         try:
             self.folder.write_results(
                 summary, junit(name, seconds, self.outcomes, self.error), page

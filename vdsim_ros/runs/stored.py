@@ -1,15 +1,14 @@
 """The reader of a run's folder, which gathers what a report needs in constant memory."""
 
 import logging
-import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
-from pydantic import BaseModel, ValidationError, create_model
+from pydantic import BaseModel, FiniteFloat, NonNegativeInt, ValidationError, create_model
 from pydantic_core import from_json
 
 from vdsim_ros.errors import InputError
@@ -17,19 +16,21 @@ from vdsim_ros.formats.table import read_table
 from vdsim_ros.formats.text import MEGABYTE, check_file, read_text
 from vdsim_ros.formats.versions import check_version
 from vdsim_ros.physics.jit.records import Doubles
+from vdsim_ros.runs.actor_log import ACTORS_LOG
 from vdsim_ros.runs.folder import FORMAT_VERSION
-from vdsim_ros.runs.report.run_report import FIGURES, MOST_CHARTED, RunRecord, worth_charting
+from vdsim_ros.runs.outlines import BodyOutline
+from vdsim_ros.runs.report.record import WHOLE_RUN, RunRecord
+from vdsim_ros.runs.report.record import Window as Window
+from vdsim_ros.runs.report.run_report import FIGURES, MOST_CHARTED, worth_charting
 from vdsim_ros.runs.report.trace import NEEDED, ChartTrace
 from vdsim_ros.runs.summary import VehicleSummary
 from vdsim_ros.runs.verdict.checks import Outcome
 from vdsim_ros.sim.environment.environment import Environment
-from vdsim_ros.sim.vehicle.signals import SIGNALS, WITH_TRACK
+from vdsim_ros.sim.vehicle.signals import SIGNALS, WITH_ROAD, WITH_TRACK
 from vdsim_ros.spec.scene.resolve import load_scene
 
 _log = logging.getLogger(__name__)
 _BLOCK = 5000  # rows
-Window = tuple[float, float]
-"""A window is the first and the last time to chart, in seconds."""
 
 
 class _Verdict(BaseModel):
@@ -40,12 +41,20 @@ _figure_fields: dict[str, Any] = {key: (float | None, None) for key, *_ in FIGUR
 _Figures = create_model("_Figures", lap_times=(list[float], []), **_figure_fields)
 
 
+class _Firings(BaseModel):
+    name: str
+    times: list[FiniteFloat]
+    before_reset: NonNegativeInt = 0
+
+
 class _Summary(BaseModel):
     """The keys of `summary.json` that a report relies on."""
 
     status: Literal["running", "finished", "interrupted", "failed"]
     duration: float = 0.0
     verdict: _Verdict = _Verdict()
+    events: list[_Firings] = []
+    spawned: dict[str, BodyOutline] = {}
     vehicles: dict[str, _Figures]  # type: ignore[valid-type]
 
 
@@ -81,15 +90,21 @@ def _read_original_log(path: Path, names: Sequence[str]) -> Iterator[Doubles]:
                 yield np.loadtxt(lines, delimiter=",", usecols=columns, ndmin=2, comments=None)
 
 
-def _read_edited_log(path: Path, names: Sequence[str]) -> Iterator[Doubles]:
-    """Yield the named columns of a log that another program, such as a spreadsheet, has saved.
+def _with_safety_signals(names: tuple[str, ...], header: Sequence[str]) -> tuple[str, ...]:
+    """Return these names, and then those of the safety signals that a log's header has."""
+    return names + tuple(name for name in WITH_ROAD if name in header)
+
+
+def _read_edited_log(path: Path, names: tuple[str, ...]) -> tuple[tuple[str, ...], Doubles]:
+    """Return the names and the rows of a log that another program, such as a spreadsheet, saved.
 
     This reads the whole file at once, and names the line if one is damaged.
     """
     table = read_table(path)
     if missing := [name for name in names if name not in table.names]:
         raise InputError(f"{path}: expected a vehicle's log, but it has no column {missing[0]!r}")
-    yield np.column_stack([table.column(table.names.index(name)) for name in names])
+    names = _with_safety_signals(names, table.names)
+    return names, np.column_stack([table.column(table.names.index(name)) for name in names])
 
 
 def _digest_log(
@@ -99,9 +114,11 @@ def _digest_log(
     check_file(path, 2**62)
     fleet = environment.scene.fleet if environment and with_figures else ()
     spec = next((each for each in fleet if each.name == path.stem), None)
-    names = NEEDED if spec is None else (WITH_TRACK if spec.has_line else SIGNALS)
+    usual = NEEDED if spec is None else (WITH_TRACK if spec.has_line else SIGNALS)
 
-    def gather(blocks: Iterator[Doubles]) -> tuple[ChartTrace, dict[str, Any]]:
+    def gather(
+        names: tuple[str, ...], blocks: Iterable[Doubles]
+    ) -> tuple[ChartTrace, dict[str, Any]]:
         trace = ChartTrace(names)
         summary = (
             VehicleSummary(spec, names, environment.clock.rate) if spec and environment else None
@@ -117,11 +134,14 @@ def _digest_log(
         return trace, summary.figures() if summary else {}
 
     try:
-        return gather(_read_original_log(path, names))
+        with path.open(encoding="utf-8") as file:
+            names = _with_safety_signals(usual, file.readline().strip().split(","))
+        return gather(names, _read_original_log(path, names))
     except ValueError as error:
         if path.stat().st_size > 32 * MEGABYTE:
             raise InputError(f"{path}: is not as a run wrote it: {error}") from None
-        return gather(_read_edited_log(path, names))
+        names, rows = _read_edited_log(path, usual)
+        return gather(names, [rows])
 
 
 def _read_environment(folder: Path) -> Environment | None:
@@ -145,6 +165,9 @@ def read_run(folder: Path, name: str, most: int, only: Sequence[str], window: Wi
     environment = _read_environment(folder)
     traces = {}
     vehicles = summary["vehicles"]
+    if ACTORS_LOG not in vehicles and (folder / f"{ACTORS_LOG}.csv").is_file():
+        # A killed run has not noted the log of actors that were spawned on the way.
+        summary.setdefault(ACTORS_LOG, summary["status"] == "running")
     if only:
         vehicles = summary["vehicles"] = {key: vehicles[key] for key in vehicles if key in only}
     names = filter(str.isidentifier, vehicles)
@@ -156,11 +179,12 @@ def read_run(folder: Path, name: str, most: int, only: Sequence[str], window: Wi
             vehicles[vehicle] = figures | vehicles[vehicle]
         else:
             _log.warning("%s: no such file; the report does without it", log)
-    return RunRecord(name, summary, traces, environment)
+    logs = {each: folder / f"{each}.csv" for each in [*traces, ACTORS_LOG]}
+    return RunRecord(name, summary, traces, environment, logs, window)
 
 
 def read_runs(
-    folders: Sequence[Path], only: Sequence[str] = (), window: Window = (0.0, math.inf)
+    folders: Sequence[Path], only: Sequence[str] = (), window: Window = WHOLE_RUN
 ) -> list[RunRecord]:
     """Read runs to compare. Each is named after its folder, or by its path if two are alike."""
     # A folder that is given twice is read once.
@@ -179,7 +203,7 @@ def read_runs(
     for name in only:
         if not any(name in run.summary["vehicles"] for run in runs):
             raise InputError(f"--vehicle: none of these runs has a vehicle named {name!r}")
-    if window != (0.0, math.inf) and not any(
+    if window != WHOLE_RUN and not any(
         len(trace.path()) for run in runs for trace in run.traces.values()
     ):
         raise InputError(f"these runs have no rows from {window[0]:g} s until {window[1]:g} s")

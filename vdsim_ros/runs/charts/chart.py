@@ -12,6 +12,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -73,6 +74,7 @@ class Chart:
         self._notes: list[ChartNote] = []
         self._bands: list[tuple[float, float, str]] = []
         self._dividers: list[float] = []
+        self._events: list[tuple[float, str]] = []
         self._has_bars = False
         self._color_scale: float | None = None
         self.painter: Painter | None = None
@@ -156,6 +158,11 @@ class Chart:
     def divider(self, x: float) -> None:
         """Draw a dashed vertical line over the chart's whole height."""
         self._dividers.append(x)
+
+    def event(self, x: float, name: str) -> None:
+        """Draw a divider with a name at its top. The axes do not grow to hold it."""
+        self.divider(x)
+        self._events.append((x, name))
 
     def note(self, x: float, y: float, text: str, color: str = MUTED, side: complex = 1) -> None:
         """Write a short text beside a point, in the direction `side`: 1 is right, and 1j is up."""
@@ -307,10 +314,24 @@ class Chart:
                 *self._grid_and_ticks(area, margins),
                 *self._captions(area, margins),
                 *self._data(area, margins),
-                *(from_area_corner, *marks.notes_svg(self._notes, area), "</g>"),
+                from_area_corner,
+                *marks.event_names_svg(self._events, area, INK),
+                *marks.notes_svg(self._notes, area),
+                "</g>",
                 "</g>",
             ]
         )
+
+
+class PlotBox(NamedTuple):
+    """Where a chart's plot area is, as shares of its picture's size, and the ends of its x axis."""
+
+    left: float
+    top: float
+    width: float
+    height: float
+    low: float
+    high: float
 
 
 def picture(charts: Sequence[Chart], columns: int, width: int, height: int) -> str:
@@ -318,17 +339,26 @@ def picture(charts: Sequence[Chart], columns: int, width: int, height: int) -> s
 
     `width` is that of the whole image, and `height` that of one row.
     """
+    return picture_with_boxes(charts, columns, width, height)[0]
+
+
+def picture_with_boxes(
+    charts: Sequence[Chart], columns: int, width: int, height: int
+) -> tuple[str, list[PlotBox]]:
+    """Return the `picture` of the charts, and where each one's plot area is in it."""
     box_width, rows = width // columns, math.ceil(len(charts) / columns)
     margins = ChartMargins()
     for chart in [*charts] * 2:  # one chart's wider margin may change the labels of another
         margins = chart.margins(box_width, height, margins)
-    boxes = "".join(
-        chart.svg(
-            index % columns * box_width, index // columns * height, box_width, height, margins
-        )
-        for index, chart in enumerate(charts)
-    )
-    return (
+    elements, boxes = "", []
+    for index, chart in enumerate(charts):
+        left, top = index % columns * box_width, index // columns * height
+        elements += chart.svg(left, top, box_width, height, margins)
+        x, y = chart._area(box_width, height, margins)
+        corner = (left + margins.left) / width, (top + margins.top) / (rows * height)
+        boxes.append(PlotBox(*corner, x.length / width, y.length / (rows * height), x.low, x.high))
+    image = (
         "<svg xmlns='http://www.w3.org/2000/svg' font-family='system-ui, sans-serif' "
-        f"viewBox='0 0 {width} {rows * height}'>{boxes}</svg>"
+        f"viewBox='0 0 {width} {rows * height}'>{elements}</svg>"
     )
+    return image, boxes

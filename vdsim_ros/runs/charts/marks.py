@@ -31,6 +31,7 @@ _BLUE_TO_RED = np.array(
     [(59, 76, 192), (141, 176, 254), (221, 221, 221), (244, 154, 123), (180, 4, 38)]
 )
 _NOTE_GAP = 6  # pixels from a note's point to its text
+_LONGEST_EVENT_NAME, _EVENT_ROWS = 32, 5  # letters; lines of text
 _WHITE_OUTLINE = "stroke='#fff' stroke-width='3' stroke-linejoin='round' paint-order='stroke'"
 
 
@@ -88,6 +89,29 @@ def notes_svg(notes: Iterable[ChartNote], area: PlotArea) -> Iterator[str]:
                 style = f"fill='{note.color}' {_WHITE_OUTLINE}"
                 yield text_element(middle.real - width / 2, middle.imag + 4, note.words, style)
                 break
+
+
+def event_names_svg(
+    events: Iterable[tuple[float, str]], area: PlotArea, color: str
+) -> Iterator[str]:
+    """Yield each name beside its x at the top of the plot area, or lower down if that is taken.
+
+    A long name is cut short, and one for which there is no room is left out.
+    """
+    row_ends = [0.0] * _EVENT_ROWS
+    for x, name in sorted(events):
+        if not name or not area.x.low <= x <= area.x.high:
+            continue
+        name = name if len(name) <= _LONGEST_EVENT_NAME else name[: _LONGEST_EVENT_NAME - 1] + "…"
+        line, width = float(area.x.pixels(x)), text_width(name) + _NOTE_GAP
+        fits_right = line + width <= area.x.length
+        left = line if fits_right else line - width
+        row = next((row for row, end in enumerate(row_ends) if end <= left), None)
+        if row is not None:
+            row_ends[row] = left + width
+            anchor, gap = ("start", _NOTE_GAP / 2) if fits_right else ("end", -_NOTE_GAP / 2)
+            style = f"text-anchor='{anchor}' fill='{color}' {_WHITE_OUTLINE}"
+            yield text_element(line + gap, (row + 1) * (FONT_SIZE + 1), name, style)
 
 
 def scale_colors(shares: NDArray[np.float64]) -> NDArray[np.uint8]:

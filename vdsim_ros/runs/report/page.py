@@ -10,6 +10,8 @@
 Every text is escaped, so a user's text is never read as markup.
 """
 
+import base64
+import hashlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -20,11 +22,13 @@ from urllib.parse import quote
 from vdsim_ros import __version__
 from vdsim_ros.folders import file_errors, write_atomically
 from vdsim_ros.formats.text import NOT_XML
-from vdsim_ros.runs.charts.chart import FAINT, INK, MUTED, Chart, picture
+from vdsim_ros.runs.charts.chart import FAINT, INK, MUTED, Chart, PlotBox, picture_with_boxes
 from vdsim_ros.runs.charts.marks import DASH_PATTERNS, Dash
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+    from vdsim_ros.runs.report.plan.sheet import ZoomablePlan
 
 Tone = Literal["good", "bad", "warning", "muted"]
 COLORS = (
@@ -84,10 +88,23 @@ class Page:
         self._blocks.append({"kind": "legend", "colors": colors, "patterns": patterns})
 
     def charts(
-        self, caption: str, charts: Sequence[Chart], columns: int, height: int = 230
+        self,
+        caption: str,
+        charts: Sequence[Chart],
+        columns: int,
+        height: int = 230,
+        cursor: float | None = None,
     ) -> None:
-        """Add charts row by row, each `height` pixels tall, with one caption below them."""
-        self._add_image(caption, picture(charts, columns, _WIDTH, height))
+        """Add charts row by row, each `height` pixels tall, with one caption below them.
+
+        On a page whose plan plays, charts over time have a `cursor`, which begins at that time.
+        """
+        svg, boxes = picture_with_boxes(charts, columns, _WIDTH, height)
+        self._add_image(caption, svg, () if cursor is None else boxes, cursor)
+
+    def plan(self, caption: str, plan: "ZoomablePlan") -> None:
+        """Add the page's only plan. With it comes the only script that the page may run."""
+        self._blocks.append({"kind": "plan", "caption": caption, "plan": plan})
 
     @contextmanager
     def figure(
@@ -105,20 +122,35 @@ class Page:
             yield axes
             self._add_image(caption, figure_svg(figure))
 
-    def _add_image(self, caption: str, svg: str) -> None:
+    def _add_image(
+        self, caption: str, svg: str, plots: Sequence[PlotBox] = (), cursor: float | None = None
+    ) -> None:
         """Embed SVG as an image, in which a browser runs no script and fetches nothing."""
         address = "data:image/svg+xml," + quote(NOT_XML.sub("\ufffd", svg), safe=" =:/;,()+")
-        self._blocks.append({"kind": "figure", "caption": caption, "image": address})
+        figure = {"kind": "figure", "caption": caption, "image": address}
+        self._blocks.append({**figure, "plots": plots, "cursor": cursor})
 
     def html(self) -> str:
-        from jinja2 import Environment, StrictUndefined
+        from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+        folder = Path(__file__).parent
         environment = Environment(
-            autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+            loader=FileSystemLoader(folder),
+            autoescape=True,
+            undefined=StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
         )
-        template = Path(__file__).with_name("page.html.j2").read_text(encoding="utf-8")
-        return environment.from_string(template).render(
-            title=self._title, subtitle=self._subtitle, blocks=self._blocks, version=__version__
+        environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+        has_plan = any(block["kind"] == "plan" for block in self._blocks)
+        script = (folder / "plan.js").read_text(encoding="utf-8") if has_plan else ""
+        return environment.get_template("page.html.j2").render(
+            title=self._title,
+            subtitle=self._subtitle,
+            blocks=self._blocks,
+            version=__version__,
+            script=script,
+            script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         )
 
     def content(self) -> bytes:

@@ -1,5 +1,6 @@
 """A chart of a scene from above: its ground, its tracks and its obstacles."""
 
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
@@ -7,15 +8,16 @@ from numpy.typing import NDArray
 
 from vdsim_ros.formats.tracks.cones import CLASSES
 from vdsim_ros.physics.jit.records import Doubles
-from vdsim_ros.runs.charts.chart import INK, MUTED, Chart, Plane
+from vdsim_ros.runs.charts.chart import INK, MUTED, Chart, Painter, Plane
 from vdsim_ros.sim.environment.environment import Environment
 from vdsim_ros.sim.environment.obstacles import Obstacles
 from vdsim_ros.sim.environment.terrain import Terrain
-from vdsim_ros.spec.scene.terrain import Flat
+from vdsim_ros.spec.scene.terrain import Flat, RoadSurface
 
 # Colours of the background, as red, green and blue.
 _LOW_GROUND, _HIGH_GROUND = np.array([222, 235, 218]), np.array([226, 205, 170])
 _ICE, _WALL, _BLANK = np.array([160, 205, 245]), np.array([70, 78, 90]), 255.0
+_ROAD = np.array([196, 201, 209])
 _CONE_COLORS = {"blue": "#2456c4", "yellow": "#d9b300", "unknown": MUTED}
 _MOST_OBSTACLES, _MOST_TRACKS, _TRACK_POINTS = 5000, 8, 2000
 
@@ -58,6 +60,9 @@ def _ground(terrain: Terrain, points: Plane) -> Doubles:
     share = (heights - heights.min()) / max(float(np.ptp(heights)), 0.5)
     colors: Doubles = _LOW_GROUND + share[..., None] * (_HIGH_GROUND - _LOW_GROUND)
     slippery = 1 - np.nan_to_num(friction) / max(terrain.spec.mu, 1e-9)
+    if isinstance(road := terrain.spec, RoadSurface):  # its verge has less grip, but is no ice
+        on_verge = np.isclose(friction, road.mu * road.verge_mu)
+        colors[~on_verge], slippery[on_verge] = _ROAD, 0.0
     colors += np.sqrt(slippery.clip(0, 1))[..., None] * (_ICE - colors)
     south, east = np.gradient(heights, abs(points[0, 1] - points[0, 0]))
     colors *= 0.97 + 0.13 * np.tanh(4 * (south + east))[..., None]
@@ -71,15 +76,42 @@ def _paint(environment: Environment, points: Plane) -> NDArray[np.uint8]:
     return colors.clip(0, 255).astype(np.uint8)
 
 
-def draw_obstacles(chart: Chart, obstacles: Obstacles) -> None:
-    """Draw the boxes as outlines and the cones as dots, without making the axes grow."""
-    if boxes := obstacles.spec.boxes[:_MOST_OBSTACLES]:
-        around = np.hstack([corners(b.x, b.y, b.yaw, b.length, b.width) for b in boxes])
-        chart.line(around.real, around.imag, INK, fit=False)
+def ground_painter(environment: Environment) -> Painter | None:
+    """Return the function that colours the terrain and the map, or None if both are plain."""
+    is_plain = _is_plain(environment.terrain) and not environment.obstacles.spec.map
+    return None if is_plain else partial(_paint, environment)
+
+
+def box_outlines(obstacles: Obstacles) -> list[Plane]:
+    """Return the `corners` of the boxes."""
+    boxes = obstacles.spec.boxes[:_MOST_OBSTACLES]
+    return [corners(box.x, box.y, box.yaw, box.length, box.width) for box in boxes]
+
+
+def cones_by_color(obstacles: Obstacles) -> Iterator[tuple[str, Plane]]:
+    """Yield the colour of each class of cones, and their places."""
     if cones := obstacles.cones:
         for index, name in enumerate(CLASSES):
             x, y = cones.points[cones.classes == index][:_MOST_OBSTACLES].T
-            chart.dots(x, y, _CONE_COLORS.get(name, "#f07800"), 4, fit=False)
+            yield _CONE_COLORS.get(name, "#f07800"), x + 1j * y
+
+
+def track_lines(environment: Environment) -> Iterator[Plane]:
+    """Yield the edges of each track, or its middle if it has none."""
+    for track in environment.tracks[:_MOST_TRACKS]:
+        picked = np.linspace(0, len(track.x) - 1, _TRACK_POINTS).astype(int)
+        for offset in (track.left, -track.right) if track.has_edges else (0.0,):
+            x, y = track.beside(offset)
+            yield x[picked] + 1j * y[picked]
+
+
+def draw_obstacles(chart: Chart, obstacles: Obstacles) -> None:
+    """Draw the boxes as outlines and the cones as dots, without making the axes grow."""
+    if outlines := box_outlines(obstacles):
+        around = np.hstack(outlines)
+        chart.line(around.real, around.imag, INK, fit=False)
+    for color, places in cones_by_color(obstacles):
+        chart.dots(places.real, places.imag, color, 4, fit=False)
 
 
 def plan_view(environment: Environment | None) -> Chart:
@@ -87,12 +119,8 @@ def plan_view(environment: Environment | None) -> Chart:
     chart = Chart("Paths: y (m)", "x (m)", equal=True, span=5)
     if environment is None:
         return chart
-    if environment.obstacles.spec.map or not _is_plain(environment.terrain):
-        chart.painter = partial(_paint, environment)
-    for track in environment.tracks[:_MOST_TRACKS]:
-        picked = np.linspace(0, len(track.x) - 1, _TRACK_POINTS).astype(int)
-        for offset in (track.left, -track.right) if track.has_edges else (0.0,):
-            x, y = track.beside(offset)
-            chart.line(x[picked], y[picked], "#9aa3ae", 0.9, fit=False)
+    chart.painter = ground_painter(environment)
+    for line in track_lines(environment):
+        chart.line(line.real, line.imag, "#9aa3ae", 0.9, fit=False)
     draw_obstacles(chart, environment.obstacles)
     return chart

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,10 +9,14 @@ import numpy as np
 from vdsim_ros.physics.constants import GRAVITY, WHEELS
 from vdsim_ros.runs.charts.chart import FAINT, INK, Chart
 from vdsim_ros.runs.report.page import COLORS, Cell, Page, color
+from vdsim_ros.runs.report.plan.player import PlanVehicle
 from vdsim_ros.runs.report.plan_view import plan_view
-from vdsim_ros.runs.report.trace import STANDING, ChartTrace
+from vdsim_ros.runs.report.record import RunRecord as RunRecord
+from vdsim_ros.runs.report.trace import CAPS, STANDING, ChartTrace
+from vdsim_ros.runs.report.traffic import add_events_table, add_plan, add_safety_charts, mark_events
 from vdsim_ros.runs.result_files import NO_VERDICT
 from vdsim_ros.sim.environment.environment import Environment
+from vdsim_ros.sim.vehicle.lane_start import lane_track
 from vdsim_ros.spec.scene.keys import Scene
 
 MOST_CHARTED = len(COLORS)
@@ -38,6 +41,10 @@ _PER_WHEEL = (
 )
 # A key of a vehicle's figures in summary.json, its heading, the factor and the decimals.
 FIGURES = (
+    ("min_gap", "Least gap (m)", 1, 2),
+    ("min_ttc", "Least TTC (s)", 1, 2),
+    ("min_clearance", "Least clearance (m)", 1, 2),
+    ("impact_speed", "Impact speed (m/s)", 1, 2),
     ("distance", "Distance (m)", 1, 1),
     ("max_speed", "Top speed (m/s)", 1, 1),
     ("max_cg_ay", "Peak lateral (g)", 1 / GRAVITY, 2),
@@ -48,18 +55,6 @@ FIGURES = (
     ("time_off_track", "Off track (s)", 1, 2),
     ("first_collision", "First collision (s)", 1, 2),
 )
-
-
-@dataclass(frozen=True)
-class RunRecord:
-    """Everything that a report shows of one run."""
-
-    name: str
-    summary: Mapping[str, Any]
-    """The content of summary.json."""
-    traces: Mapping[str, ChartTrace]
-    """The thinned signals of each vehicle that is charted, by its name."""
-    environment: Environment | None
 
 
 class _Series(NamedTuple):
@@ -90,7 +85,7 @@ def report(runs: Sequence[RunRecord]) -> Page:
     for run in runs:
         _verdict(page, run.summary, label(run, ""))
     vehicles = {
-        label(run, name): each for run in runs for name, each in run.summary["vehicles"].items()
+        label(run, name): each for run in runs for name, each in _meaningful_figures(run).items()
     }
     _figures(page, vehicles)
 
@@ -107,11 +102,38 @@ def report(runs: Sequence[RunRecord]) -> Page:
     if len(runs) > 1 and environment:
         first = next(run.name for run in runs if run.environment)
         page.notice(f"The ground under the paths is that of {first}.", "muted")
+    cursor = None
+    if series and any(run.has_traffic for run in runs):
+        styles = (PlanVehicle(each.label, each.color) for each in series)
+        charted = [{name: next(styles) for name in run.traces} for run in runs]
+        _section(page, "Traffic", series)
+        cursor = add_plan(page, runs, charted)
+        add_safety_charts(page, runs, charted, cursor)
+    add_events_table(page, runs)
     if series:
         _paths(page, series, environment)
-        _motion(page, series)
-        _wheels(page, series)
+        _motion(page, series, runs, cursor)
+        _wheels(page, series, runs, cursor)
     return page
+
+
+def _meaningful_figures(run: RunRecord) -> dict[str, dict[str, Any]]:
+    """Return each vehicle's figures, less those that stand for nothing."""
+    vehicles = {name: dict(each) for name, each in run.summary["vehicles"].items()}
+    for figures in vehicles.values() if run.has_traffic else ():
+        for signal, cap in CAPS.items():
+            if (figures.get(f"min_{signal}") or 0.0) >= cap:
+                del figures[f"min_{signal}"]
+        if not figures.get("impact_speed") and "first_collision" not in figures:
+            figures.pop("impact_speed", None)
+        if figures.get("time_in_air") == 0:  # the table is wide enough
+            figures |= {"time_in_air": None, "longest_flight": None}
+    for spec in run.environment.scene.fleet if run.environment else ():
+        if run.environment and spec.follows_lanes and (own := vehicles.get(spec.name)):
+            own.pop("time_off_track", None)  # a line along lanes has no edges
+            if own.get("lap_times") and not lane_track(spec, run.environment).closed:
+                del own["lap_times"]
+    return vehicles
 
 
 def _verdict(page: Page, summary: Mapping[str, Any], prefix: str) -> None:
@@ -207,22 +229,29 @@ def _over_time(
     return chart
 
 
-def _motion(page: Page, series: Sequence[_Series]) -> None:
+def _motion(
+    page: Page, series: Sequence[_Series], runs: Sequence[RunRecord], cursor: float | None
+) -> None:
     _section(page, "Motion", series)
     charts = [_over_time(series, *keys) for keys in _MOTION]
     caption = f"A long run is thinned, and keeps its peaks. Slips are 0 below {STANDING:g} m/s."
-    page.charts(caption, charts, 2, 210)
+    mark_events(charts, runs)
+    page.charts(caption, charts, 2, 210, cursor)
 
 
-def _wheels(page: Page, series: Sequence[_Series]) -> None:
+def _wheels(
+    page: Page, series: Sequence[_Series], runs: Sequence[RunRecord], cursor: float | None
+) -> None:
     _section(page, "Wheels", series)
     down = _over_time(series, "wheels_down", "Wheels on the ground", 1, 4)
     down.include(series[0].trace.curve("wheels_down")[0][:1, None], [0, 4])
-    page.charts("At 0 the vehicle is in the air, or has rolled over.", [down], 1, 180)
+    mark_events([down], runs, named=False)
+    page.charts("At 0 the vehicle is in the air, or has rolled over.", [down], 1, 180, cursor)
     for signal, title, factor, span, caption in _PER_WHEEL:
         charts = [
             _over_time(series, f"{signal}_{wheel}", f"{name}: {title}", factor, span)
             for wheel, name in zip(WHEELS, _WHEEL_NAMES, strict=True)
         ]
         Chart.share_axes(charts)
-        page.charts(caption, charts, 2, 180)
+        mark_events(charts, runs, named=False)
+        page.charts(caption, charts, 2, 180, cursor)

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 from vdsim_ros.physics.constants import WHEELS
 from vdsim_ros.physics.jit.records import Doubles
+from vdsim_ros.physics.traffic.lead import MOST_GAP, MOST_TIME
+from vdsim_ros.physics.traffic.safety import MOST_CLEARANCE, MOST_LANE_OFFSET
 
 _PER_WHEEL = tuple(f"{name}_{wheel}" for name in ("fz", "kappa", "alpha") for wheel in WHEELS)
 _OVER_TIME = ("speed", "steer", "yaw_rate", "sideslip", "cg_ay", "z", *_PER_WHEEL)
@@ -18,6 +20,13 @@ NEEDED = ("t", "x", "y", "cg_ax", "collision", *_OVER_TIME, *_CONTACTS)
 """A trace reads these signals."""
 CURVES = (*_OVER_TIME, "wheels_down")
 """A trace has these curves over time. The last is the number of wheels on the ground."""
+CAPS = {
+    "gap": MOST_GAP,
+    "ttc": MOST_TIME,
+    "clearance": MOST_CLEARANCE,
+    "lane_offset": MOST_LANE_OFFSET,
+}
+"""A trace also has those of these curves that the vehicle has. A cap stands for no value."""
 STANDING = 0.5
 """Below this speed in m/s, slips are charted as 0. As ratios to it, they would dwarf the rest."""
 _SLIPS = [
@@ -76,13 +85,18 @@ class ChartTrace:
     """
 
     def __init__(self, signals: Sequence[str]) -> None:
-        self._columns = [signals.index(name) for name in NEEDED]
+        self.safety_signals = tuple(name for name in CAPS if name in signals)
+        self._names, self._curves = NEEDED + self.safety_signals, CURVES + self.safety_signals
+        self._columns = [signals.index(name) for name in self._names]
         self._waiting: list[Doubles] = []
-        self._peaks = _Peaks(len(CURVES))
-        self._last = np.empty((0, len(NEEDED)))
+        self._peaks = _Peaks(len(self._curves))
+        self._last = np.empty((0, len(self._names)))
         self._count = 0  # of the rows so far
         self._stride = 1  # rows from one sample to the next
-        self._time_offset = 0.0  # s that resets have taken off the rows' time
+        self.time_offset = 0.0
+        """The seconds that resets have taken off the rows' time."""
+        self.first_collision: float | None = None
+        """The trace's time of the first row that has a collision."""
         self._samples = self._last_sample = np.empty((0, 5))
         """Each row is x, y, the number of teleports so far, cg_ay and cg_ax."""
         self._envelope = np.zeros(_SECTORS, complex)
@@ -103,16 +117,20 @@ class ChartTrace:
         self._waiting = []
         if not len(rows := rows[np.isfinite(rows).all(axis=1)]):
             return
-        now = dict(zip(NEEDED, rows.T, strict=True))
+        now = dict(zip(self._names, rows.T, strict=True))
         earlier = np.vstack([self._last if self._count else rows[:1], rows[:-1]])
-        before = dict(zip(NEEDED, earlier.T, strict=True))
+        before = dict(zip(self._names, earlier.T, strict=True))
         elapsed = now["t"] - before["t"]
-        offsets = self._time_offset + np.cumsum(np.where(elapsed < 0, before["t"], 0.0))
+        offsets = self.time_offset + np.cumsum(np.where(elapsed < 0, before["t"], 0.0))
         wheels_down = np.sum([now[name] for name in _CONTACTS], axis=0)
-        curves = np.column_stack([*(now[name] for name in _OVER_TIME), wheels_down])
+        of_safety = [now[name] for name in self.safety_signals]
+        curves = np.column_stack([*(now[name] for name in _OVER_TIME), wheels_down, *of_safety])
         curves[np.ix_(now["speed"] < STANDING, _SLIPS)] = 0.0
-        self._peaks.add(np.maximum.accumulate(now["t"] + offsets), curves)
-        self._time_offset = float(offsets[-1])
+        times = np.maximum.accumulate(now["t"] + offsets)
+        self._peaks.add(times, curves)
+        if self.first_collision is None and now["collision"].any():
+            self.first_collision = float(times[np.argmax(now["collision"] > 0)])
+        self.time_offset = float(offsets[-1])
         self.resets += int((elapsed < 0).sum())
 
         moved = np.hypot(now["x"] - before["x"], now["y"] - before["y"])
@@ -144,11 +162,15 @@ class ChartTrace:
         self._envelope[sectors[is_greatest]] = points[is_greatest]
 
     def curve(self, name: str) -> tuple[Doubles, Doubles]:
-        """Return the times and values of one of `CURVES`, with every peak.
+        """Return the times and values of one of `CURVES` or `CAPS`, with every peak.
 
-        A NaN marks each gap in which the vehicle was not active.
+        A NaN marks each gap in which the vehicle was not active, or the signal was at its cap.
         """
-        times, values = self._peaks.of(CURVES.index(name))
+        if name in CAPS and name not in self.safety_signals:
+            return np.empty(0), np.empty(0)
+        times, values = self._peaks.of(self._curves.index(name))
+        if name in CAPS:
+            values = np.where(np.abs(values) < CAPS[name], values, np.nan)
         steps = np.diff(times)
         usual = max(self._peaks.span, float(np.median(steps)) if len(steps) else 0.0)
         gaps = np.flatnonzero(steps > 3 * usual) + 1

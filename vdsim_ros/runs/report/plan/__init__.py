@@ -1,0 +1,1 @@
+"""The plan that a reader can zoom and play: a road, and the vehicles and actors on it."""

@@ -1,0 +1,157 @@
+"""The poses in a run's logs at chosen times, for a plan that plays."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import NamedTuple
+
+import numpy as np
+
+from vdsim_ros.runs.actor_log import ACTOR_COLUMNS
+from vdsim_ros.runs.report.plan.timed_log import (
+    SAME_TIME,
+    LogStretch,
+    TimedLog,
+    matching_stretches,
+)
+from vdsim_ros.runs.report.record import Window
+
+POSE = ("x", "y", "yaw", "speed")
+_OF_VEHICLES = (*POSE, "collision", "gap", "ttc", "clearance")
+_ACTOR_PLACE = [ACTOR_COLUMNS.index(name) for name in "xy"]
+
+Pose = dict[str, float]
+"""This has the signals of `POSE` by name. A vehicle's also has those that the plan reads out."""
+
+
+class DamagedLog(Exception):
+    """The log that is named by this exception's first argument is not as a run writes it."""
+
+
+@contextmanager
+def reading(name: str) -> Iterator[None]:
+    """Turn the block's failure to read the log of this name into a `DamagedLog`."""
+    try:
+        yield
+    except (ValueError, OSError) as error:
+        raise DamagedLog(name, getattr(error, "strerror", None) or str(error)) from None
+
+
+class PlanFrame(NamedTuple):
+    """One tick of a run."""
+
+    time: float
+    """The time as the charts count it, which goes on through a reset."""
+    stretch: int
+    """The number of resets so far."""
+    clock: float
+    """The simulation's own time."""
+    vehicles: dict[str, Pose]
+    actors: dict[str, Pose]
+
+
+class PlayedStretch(NamedTuple):
+    """The part of a log's stretch that lies in the window, with the simulation's times."""
+
+    number: int
+    first: float
+    last: float
+    offset: float
+    """The seconds to add to these times, to get those of the charts."""
+
+
+class RunLogs:
+    """The open logs of one run, on the time axis of the vehicle named `focus`."""
+
+    def __init__(
+        self, vehicles: Mapping[str, TimedLog], actors: TimedLog | None, focus: str, window: Window
+    ) -> None:
+        self._vehicles, self._actors, self.focus = vehicles, actors, focus
+        own = vehicles[focus]
+        logs = [*vehicles.values(), *([actors] if actors else [])]
+        self._matches = {log: matching_stretches(own, log) for log in logs}
+        self.played: list[PlayedStretch] = []
+        offset = 0.0
+        for number, stretch in enumerate(own.stretches):
+            first, last = max(stretch.first_time, window[0]), min(stretch.last_time, window[1])
+            if first <= last:
+                self.played.append(PlayedStretch(number, first, last, offset))
+                offset += last
+        self._ends = [each.last + each.offset for each in self.played]
+        self.leaves_actors_out = False
+        """Whether a frame so far has had more actors than it was allowed."""
+
+    @property
+    def span(self) -> tuple[float, float]:
+        """The first and the last time, as the charts count it."""
+        return self.played[0].first, self._ends[-1]
+
+    @property
+    def unmatched(self) -> list[str]:
+        """The logs that have rows which cannot be placed among the resets."""
+        named = {**self._vehicles, **({"the actors": self._actors} if self._actors else {})}
+        return [name for name, log in named.items() if set(log.stretches) - set(self._matches[log])]
+
+    def _rows(self, log: TimedLog, stretch: int, clock: float) -> list[bytes]:
+        match: LogStretch | None = self._matches[log][stretch]
+        return log.rows_at(match, clock) if match else []
+
+    def _vehicles_at(self, stretch: int, clock: float) -> dict[str, Pose]:
+        poses = {}
+        for name, log in self._vehicles.items():
+            signals = [each for each in _OF_VEHICLES if each in POSE or each in log.columns]
+            with reading(name):
+                for row in self._rows(log, stretch, clock):
+                    poses[name] = dict(zip(signals, log.numbers(row, signals), strict=True))
+        return poses
+
+    def _actors_at(
+        self, stretch: int, clock: float, vehicles: Iterable[Pose], most: int
+    ) -> dict[str, Pose]:
+        """Return the `most` actors that are nearest to any of the vehicles."""
+        if (log := self._actors) is None:
+            return {}
+        with reading("actors"):
+            if tuple(log.columns) != ACTOR_COLUMNS:
+                raise ValueError(f"its columns are not {','.join(ACTOR_COLUMNS)}")
+            rows = self._rows(log, stretch, clock)
+            if len(rows) > most:
+                self.leaves_actors_out = True
+                places = np.loadtxt(rows, delimiter=",", usecols=_ACTOR_PLACE).view(complex)
+                distances = np.abs(places - [complex(each["x"], each["y"]) for each in vehicles])
+                rows = [rows[index] for index in np.argsort(distances.min(axis=1))[:most]]
+            poses = [dict(zip(POSE, log.numbers(row, POSE), strict=True)) for row in rows]
+            return {
+                row.split(b",")[1].decode(): pose for row, pose in zip(rows, poses, strict=True)
+            }
+
+    def frame(self, time: float, most_actors: int) -> PlanFrame:
+        """Return the first tick at or after a time of the charts, or else the last tick."""
+        played = self.played[min(bisect_left(self._ends, time - SAME_TIME), len(self._ends) - 1)]
+        log, wanted = self._vehicles[self.focus], time - played.offset
+        with reading(self.focus):
+            within = min(max(wanted, played.first), played.last)
+            clock, _ = log.tick_from(log.stretches[played.number], within)
+        vehicles = self._vehicles_at(played.number, clock)
+        actors = self._actors_at(played.number, clock, vehicles.values(), most_actors)
+        return PlanFrame(clock + played.offset, played.number, clock, vehicles, actors)
+
+    def chart_time(self, clock: float, place: complex | None) -> float | None:
+        """Return the charts' time for one of the simulation's, or None if that is not played.
+
+        If resets have repeated that time, it is when the focus was nearest to `place` (x + iy).
+        """
+        times = [
+            clock + each.offset
+            for each in self.played
+            if each.first - SAME_TIME <= clock <= each.last + SAME_TIME
+        ]
+        if place is None or len(times) < 2:
+            return min(times, default=None)
+
+        def miss(time: float) -> float:
+            pose = self.frame(time, 0).vehicles[self.focus]
+            return round(math.hypot(pose["x"] - place.real, pose["y"] - place.imag), 1)
+
+        return min(times, key=miss)
