@@ -39,7 +39,14 @@ def _load(road: str, origin: str | None) -> "RoadKeys":
 
     written = Source(road, "ROAD")
     if origin is None:
-        return load_road(written)
+        keys = load_road(written)
+        try:
+            keys.read()  # the map is kept for the next call
+        except InputError as error:
+            if "`origin:" not in str(error):  # the reader's advice is for a scene
+                raise
+            raise InputError(f"{error}. Here, give the origin as --origin LAT,LON") from None
+        return keys
     try:
         lat, lon = map(float, origin.split(","))
     except ValueError:

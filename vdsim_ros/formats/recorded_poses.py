@@ -1,5 +1,7 @@
 """A CSV file of an actor's poses over time."""
 
+import re
+import unicodedata
 from pathlib import Path
 
 import numpy as np
@@ -13,15 +15,27 @@ _FASTEST = 200.0  # m/s
 _STILL = 1e-3  # m; a shorter move between two rows gives no direction
 
 
+def _spelling(name: str) -> str:
+    """Return a name without the differences that are slips of typing, such as letter case."""
+    return re.sub(r"\W", "", unicodedata.normalize("NFKC", name)).casefold()
+
+
 def _rows_of(table: CsvTable, entity: str) -> CsvTable:
     """Return the rows of one entity, if the table has several."""
-    if not table.has("entity"):
+    if "entity" not in table.names:
         return table
     names = table.texts("entity")
     if len(set(names)) == 1:
         return table
     if entity not in names:
         raise InputError(f"{table.path}: {unknown('entity', entity, dict.fromkeys(names))}")
+    alike = {each for each in set(names) - {entity} if _spelling(each) in ("", _spelling(entity))}
+    for (line, _), name in zip(table.rows, names, strict=True):
+        if name in alike:  # leaving its row out could change the motion unnoticed
+            raise InputError(
+                f"{table.path}:{line}: entity: expected {entity!r} or a clearly different name, "
+                f"got {name!r}"
+            )
     rows = [row for row, name in zip(table.rows, names, strict=True) if name == entity]
     return CsvTable(table.path, table.names, rows)
 

@@ -43,7 +43,7 @@ class CsvTable:
         """Return a column's numbers. A cell that is no number, or a repeated name, is refused."""
         name = self.names[index] if self.names else f"column {index + 1}"
         if self.names.count(name) > 1:
-            raise InputError(f"{self.path}: two columns are named {name}; keep one")
+            raise self._repeated(name)
         values = []
         for line, cells in self.rows:
             cell = cells[index] if index < len(cells) else ""
@@ -51,6 +51,9 @@ class CsvTable:
                 raise InputError(f"{self.path}:{line}: {name}: expected a number, got {cell!r:.60}")
             values.append(float(cell.replace(",", ".")))
         return np.array(values)
+
+    def _repeated(self, name: str) -> InputError:
+        return InputError(f"{self.path}: two columns are named {name}; keep one")
 
     def _named(self, name: str) -> list[tuple[int, str]]:
         """Return the index and the unit of each column that has this name, with any known unit.
@@ -69,15 +72,11 @@ class CsvTable:
         """Tell whether a column has this name, with or without a unit."""
         return bool(self._named(name))
 
-    def _only(self, name: str) -> tuple[int, str]:
-        first, *others = self._named(name)
-        if others:
-            raise InputError(f"{self.path}: two columns are named {name}; keep one")
-        return first
-
     def texts(self, name: str) -> list[str]:
-        """Return the cells of a column that the table `has`."""
-        index, _ = self._only(name)
+        """Return the cells of a column that is one of `names`. A repeated name is refused."""
+        if self.names.count(name) > 1:
+            raise self._repeated(name)
+        index = self.names.index(name)
         return [cells[index] if index < len(cells) else "" for _, cells in self.rows]
 
     def quantity(self, names: Sequence[str], units: dict[str, float]) -> NDArray[np.float64] | None:
@@ -87,7 +86,11 @@ class CsvTable:
         """
         if (name := next(filter(self.has, names), None)) is None:
             return None
-        index, written = self._only(name)
+        if name in self.names:
+            return self.column(self.names.index(name))
+        (index, written), *others = self._named(name)
+        if others:
+            raise self._repeated(name)
         if (unit := unit_name(written, units)) is None and written:
             known = ", ".join(units)
             raise InputError(f"{self.path}: {self.names[index]}: expected one of the units {known}")

@@ -18,6 +18,7 @@ from vdsim_ros.runs.report.plan.sheet import PLAN_WIDTH, UNITS_PER_METRE, PlanSh
 _HEIGHTS = 320, 760  # pixels, the least and the most
 _ROOM = 90  # pixels beside the map, for the labels at its edges
 _LEAST_SPACING, _MOST_REPEATS = 30.0, 4000  # m between a lane's labels; such labels in all
+_STAGGER = 0.5, 0.38, 0.56, 0.32, 0.68, 0.44, 0.62  # shares of a lane's length, by its id
 _CELL = 8  # pixels, of the grid on which labels are kept apart
 _ARROW, _ARROW_SIZE = "M7 0L-5 -4.5L-2 0L-5 4.5z", 8  # pixels
 _TWO_WAY_ARROW = "M8 0L1 -4.5V4.5zM-8 0L-1 -4.5V4.5z"
@@ -29,6 +30,8 @@ class LaneLabel(NamedTuple):
 
     rank: tuple[bool, bool, bool, float]
     """Where there is no room for all, labels of lesser rank are shown."""
+    apart: float
+    """The metres from this label to those that repeat it, at the scale at which it appears."""
     point: complex
     heading: float
     text: str
@@ -36,7 +39,7 @@ class LaneLabel(NamedTuple):
 
 
 def _labels(lanes: Sequence[MapLane]) -> Iterator[LaneLabel]:
-    """Yield a label in the middle of each lane, and more along a long one."""
+    """Yield a label near the middle of each lane, and more along a long one."""
     two_way = {(lane.road, lane.number, lane.s.min()) for lane in lanes if lane.is_reverse}
     lengths = {lane: plan_length(lane) for lane in lanes if not lane.is_reverse}
     spacing = max(_LEAST_SPACING, sum(lengths.values()) / _MOST_REPEATS)
@@ -45,15 +48,16 @@ def _labels(lanes: Sequence[MapLane]) -> Iterator[LaneLabel]:
         arrow = _TWO_WAY_ARROW if is_two_way else _ARROW if lane.drivable else ""
         centre = in_plane(lane.centre)
         stations = np.r_[0.0, np.cumsum(np.abs(np.diff(centre)))]
-        repeats = int(length / 2 / spacing - 0.3)
         # Lanes side by side have their labels staggered, so that there is room for more of them.
-        middle = length / 2 + min(length, spacing) / 8 * ((lane.number or 0) % 3 - 1)
-        for step in range(-repeats, repeats + 1):
-            station = middle + step * spacing
+        first = length * _STAGGER[(lane.number or 0) % len(_STAGGER)]
+        for step in range(-int(first / spacing), int((length - first) / spacing) + 1):
+            station = first + step * spacing
+            # Every second label is twice as far from its like, every fourth four times, and so on.
+            apart = spacing * math.gcd(step, 2**20) if step else math.inf
             point = complex(np.interp(station, stations, centre))
             heading = cmath.phase(np.interp(station, stations, in_plane(lane.tangent)))
-            rank = step != 0, not lane.drivable, bool(lane.junction), -length
-            yield LaneLabel(rank, point, heading, lane_label(lane), arrow)
+            rank = not lane.drivable, step != 0, bool(lane.junction), -length
+            yield LaneLabel(rank, apart, point, heading, lane_label(lane), arrow)
 
 
 def _cells(label: LaneLabel, metres_per_pixel: float) -> set[tuple[int, int]]:
@@ -77,8 +81,7 @@ def _labels_by_scale(
         taken = {cell for label in shown for cell in _cells(label, scale)}
         placed, crowded = list[LaneLabel](), list[LaneLabel]()
         for label in waiting:
-            cells, is_repeat = _cells(label, scale), label.rank[0]
-            is_too_close = is_repeat and _LEAST_SPACING / scale < PLAN_WIDTH / 8
+            cells, is_too_close = _cells(label, scale), label.apart / scale < PLAN_WIDTH / 4
             if scale <= finest or (taken.isdisjoint(cells) and not is_too_close):
                 placed.append(label)
                 taken |= cells

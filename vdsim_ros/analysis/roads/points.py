@@ -78,7 +78,8 @@ def convert_points(network: RoadNetwork, points: Path) -> list[list[str]]:
     """
     table = read_table(points)
     ids = ["lanelet"] if network.of_lanelets else ["road", "lane"]
-    if all(map(table.has, ids)) and (stations := table.quantity(["s"], LENGTH_UNITS)) is not None:
+    stations = table.quantity(["s"], LENGTH_UNITS) if set(ids) <= set(table.names) else None
+    if stations is not None:
         return list(_to_map(network, table, stations.tolist()))
     if table.has("x") and table.has("y"):
         return list(_to_lanes(network, table))

@@ -70,6 +70,8 @@ def _distance_chart(
     curves = [(color, *trace.curve(signal)) for color, trace in traces]
     curves = [curve for curve in curves if np.isfinite(curve[2]).any()]
     chart = Chart(title if curves else f"{title}: {if_none}", "Time (s)", span=0.1)
+    if not curves:
+        chart.include(traces[0][1].curve("speed")[0][:1, None], [0.0, most])
     for color, times, values in curves:
         index = np.nanargmin(values)
         time, least = times[index], values[index]
@@ -131,3 +133,5 @@ def add_events_table(page: Page, runs: Sequence[RunRecord]) -> None:
     ]
     if rows:
         page.table(["Event", "Fired at (s)"], rows, left=2)
+    if rows and any(trace.resets for run in runs for trace in run.traces.values()):
+        page.paragraph("Events count from the last reset that put the scene back at its start.")

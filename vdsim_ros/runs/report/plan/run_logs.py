@@ -11,7 +11,6 @@ import numpy as np
 from vdsim_ros.runs.actor_log import ACTOR_COLUMNS
 from vdsim_ros.runs.report.plan.timed_log import (
     SAME_TIME,
-    LogStretch,
     TimedLog,
     matching_stretches,
 )
@@ -19,6 +18,7 @@ from vdsim_ros.runs.report.record import Window
 
 POSE = ("x", "y", "yaw", "speed")
 _OF_VEHICLES = (*POSE, "collision", "gap", "ttc", "clearance")
+_PLACE_ROUNDING = 0.0071  # m, since a message gives x and y to a centimetre
 _ACTOR_PLACE = [ACTOR_COLUMNS.index(name) for name in "xy"]
 
 Pose = dict[str, float]
@@ -94,7 +94,7 @@ class RunLogs:
         return [name for name, log in named.items() if set(log.stretches) - set(self._matches[log])]
 
     def _rows(self, log: TimedLog, stretch: int, clock: float) -> list[bytes]:
-        match: LogStretch | None = self._matches[log][stretch]
+        match = self._matches[log][stretch]
         return log.rows_at(match, clock) if match else []
 
     def _vehicles_at(self, stretch: int, clock: float) -> dict[str, Pose]:
@@ -110,7 +110,7 @@ class RunLogs:
         self, stretch: int, clock: float, vehicles: Iterable[Pose], most: int
     ) -> dict[str, Pose]:
         """Return the `most` actors that are nearest to any of the vehicles."""
-        if (log := self._actors) is None:
+        if (log := self._actors) is None or not most:
             return {}
         with reading("actors"):
             if tuple(log.columns) != ACTOR_COLUMNS:
@@ -138,20 +138,22 @@ class RunLogs:
         return PlanFrame(clock + played.offset, played.number, clock, vehicles, actors)
 
     def chart_time(self, clock: float, place: complex | None) -> float | None:
-        """Return the charts' time for one of the simulation's, or None if that is not played.
+        """Return the charts' time of a tick that a message names, or None if that is not played.
 
-        If resets have repeated that time, it is when the focus was nearest to `place` (x + iy).
+        A message rounds the time to six digits, and resets may have repeated it. Of the ticks that
+        fit, this takes the first at which the focus was nearest to `place` (x + iy).
         """
-        times = [
-            clock + each.offset
+        rounding = 0.5 * 10.0 ** (math.floor(math.log10(max(clock, 1e-3))) - 5) + SAME_TIME / 2
+        frames = [
+            self.frame(clock + each.offset + error, 0)
             for each in self.played
-            if each.first - SAME_TIME <= clock <= each.last + SAME_TIME
+            if each.first - rounding <= clock <= each.last + rounding
+            for error in (-rounding, 0.0, rounding)
         ]
-        if place is None or len(times) < 2:
-            return min(times, default=None)
 
-        def miss(time: float) -> float:
-            pose = self.frame(time, 0).vehicles[self.focus]
-            return round(math.hypot(pose["x"] - place.real, pose["y"] - place.imag), 1)
+        def miss(frame: PlanFrame) -> float:
+            pose = frame.vehicles[self.focus]
+            distance = 0.0 if place is None else abs(complex(pose["x"], pose["y"]) - place)
+            return max(distance, _PLACE_ROUNDING)
 
-        return min(times, key=miss)
+        return min(frames, key=miss).time if frames else None
