@@ -168,6 +168,8 @@ def read_run(folder: Path, name: str, most: int, only: Sequence[str], window: Wi
     if ACTORS_LOG not in vehicles and (folder / f"{ACTORS_LOG}.csv").is_file():
         # A killed run has not noted the log of actors that were spawned on the way.
         summary.setdefault(ACTORS_LOG, summary["status"] == "running")
+    logged = [*filter(str.isidentifier, vehicles), *[ACTORS_LOG] * bool(summary.get(ACTORS_LOG))]
+    logs = {each: folder / f"{each}.csv" for each in logged}
     if only:
         vehicles = summary["vehicles"] = {key: vehicles[key] for key in vehicles if key in only}
     names = filter(str.isidentifier, vehicles)
@@ -179,7 +181,6 @@ def read_run(folder: Path, name: str, most: int, only: Sequence[str], window: Wi
             vehicles[vehicle] = figures | vehicles[vehicle]
         else:
             _log.warning("%s: no such file; the report does without it", log)
-    logs = {each: folder / f"{each}.csv" for each in [*traces, ACTORS_LOG]}
     return RunRecord(name, summary, traces, environment, logs, window)
 
 

@@ -107,10 +107,12 @@ def test_lanes_that_form_a_circuit_have_laps(vdsim):
 
 
 def test_a_scene_without_a_road_has_its_obstacles(vdsim):
-    content = scene(PARKED, obstacles=[{"x": 30, "y": 6, "length": 4, "width": 2}])
+    content = scene(PARKED, obstacles=[{"box": {"x": 30, "y": 6, "length": 4, "width": 2}}])
+    content["terrain"] = {"patches": [{"polygon": [[0, 0], [9, 0], [9, 4]], "mu": 0.2}]}
     content["fleet"][0] |= {"start": {"x": 20, "speed": 10}, "driver": {"speed": 10}}
     del content["road"]
     plan = run(vdsim, content)
+    assert plan.points(*plan.of_class("patch")) == approx([0, 9, 9 + 4j], abs=0.01)
     assert set(plan.points(*plan.of_class("box")).round(1)) == {28 + 5j, 28 + 7j, 32 + 5j, 32 + 7j}
 
 
@@ -132,6 +134,7 @@ def test_a_long_run_stays_small_and_is_detailed_about_its_collision(vdsim):
     times = np.array(list(plan.track("ego")))
     assert len(times) < 800 and (times[0], times[-1]) == (0, 190) and hit in times
     assert np.diff(times[(times > hit - 5) & (times < hit + 2)]).max() < 0.051
+    assert np.abs(np.diff(plan.points(*plan.of_class("trail")))).max() <= 0.5 * 10 + 0.1
     assert plan.metres_across < 120 and Path("out/report.html").stat().st_size < 500_000
 
 
@@ -149,6 +152,29 @@ def test_among_a_thousand_actors_the_nearest_are_kept(vdsim):
             plan.track(f"a{at}")[time] == approx(places[at], abs=0.01) for at in nearest[::9]
         )
     assert Path("out/report.html").stat().st_size < 1_500_000
+
+
+def test_a_vehicle_that_is_hit_shows_though_it_is_not_charted(vdsim):
+    content = scene(rate=20, expect=[{"vehicle": "ego", "always": {"collision": 0}}])
+    places = [*((10 * at, 30) for at in range(33)), (40, -1.75)]
+    content["fleet"] += [
+        {
+            "name": f"car{at}",
+            "blueprint": "sedan",
+            "level": "K",
+            "start": {"x": x, "y": y},
+            "driver": {},
+        }
+        for at, (x, y) in enumerate(places)
+    ]
+    plan = run(vdsim, content | {"duration": 2})
+    assert plan.shown("car33") == approx(40 - 1.75j, abs=0.01)
+    assert (
+        "Of the 23 vehicles that are not charted, the plan has the 20"
+        in Parsed("out/report.html").text
+    )
+    assert vdsim("report", "out", "--vehicle", "ego", "-o", "ego.html").status == 0
+    assert Plan("ego.html").outline("car33") == plan.outline("ego")
 
 
 def test_the_plan_goes_on_over_a_reset_and_finds_the_failure_after_it(vdsim):

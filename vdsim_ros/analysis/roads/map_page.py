@@ -20,8 +20,8 @@ _ROOM = 90  # pixels beside the map, for the labels at its edges
 _LEAST_SPACING, _MOST_REPEATS = 30.0, 4000  # m between a lane's labels; such labels in all
 _STAGGER = 0.5, 0.38, 0.56, 0.32, 0.68, 0.44, 0.62  # shares of a lane's length, by its id
 _CELL = 8  # pixels, of the grid on which labels are kept apart
-_ARROW, _ARROW_SIZE = "M7 0L-5 -4.5L-2 0L-5 4.5z", 8  # pixels
-_TWO_WAY_ARROW = "M8 0L1 -4.5V4.5zM-8 0L-1 -4.5V4.5z"
+_ARROW, _ARROW_SIZE = "M9 0L0 -5.5V-2H-9V2H0V5.5z", 10  # pixels
+_TWO_WAY_ARROW = "M9 0L2 -5.5V-2H-2V-5.5L-9 0L-2 5.5V2H2V5.5z"
 _LANE_PIXELS = 80  # when zoomed in until a lane is this wide, all labels show, even overlapping
 
 

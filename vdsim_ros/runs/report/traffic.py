@@ -41,7 +41,7 @@ def add_plan(page: Page, runs: Sequence[RunRecord], charted: Charted) -> float |
         assert plan.controls
         who = plan.controls.vehicles[plan.controls.followed]
         caption = f"The plan opens at {moment.words} of {who}, at {plan.controls.clock}. "
-        caption += "A red outline is a collision, and a thin line is a vehicle's whole path."
+        caption += "A red outline is a collision, and a thin line is a vehicle's path."
         page.plan(caption, plan)
         notes += of_outlines
     for note in dict.fromkeys(notes):

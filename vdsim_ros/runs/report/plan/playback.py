@@ -3,7 +3,7 @@
 import logging
 import math
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 
@@ -21,6 +21,7 @@ _MOST_EVEN_FRAMES = 600
 _CLOSE_STEPS = np.arange(-120, 61)  # the frames about a critical moment, in the finest steps
 _MOST_ACTOR_POSES = 30_000  # in all frames but those of the critical moments
 _MOST_ACTORS_AT_MOMENT, _LEAST_ACTORS = 300, 6
+_MOST_UNCHARTED = 20  # vehicles
 
 _log = logging.getLogger(__name__)
 
@@ -51,6 +52,28 @@ def _open_logs(run: RunRecord, files: ExitStack) -> tuple[RunLogs, CriticalMomen
         return None
     moment = critical_moment(replace(run, traces=played), logs_of)
     return logs_of(moment.vehicle), moment
+
+
+def _include_uncharted(playback: RunPlayback, logs: RunLogs, files: ExitStack) -> None:
+    """Add the other vehicles that are nearest at the critical moment, and note any left out."""
+    assert playback.moment
+    run, frame = playback.run, logs.frame(playback.moment.time, 0)
+    played = {*run.traces, *[ACTORS_LOG] * bool(run.summary.get(ACTORS_LOG))}
+    paths = {name: path for name, path in (run.logs or {}).items() if name not in played}
+    distances = {}
+    for name, path in paths.items():
+        with suppress(DamagedLog), reading(name), path.open("rb") as file:
+            distances[name] = logs.distance(TimedLog(file, logs.has_resets), frame)
+    nearest = sorted(distances, key=distances.__getitem__)[:_MOST_UNCHARTED]
+    for name in nearest:
+        with reading(name):
+            file = files.enter_context(paths[name].open("rb"))
+            logs.include(name, TimedLog(file, logs.has_resets))
+    if len(nearest) < len(paths):
+        playback.notes.append(
+            f"Of the {len(paths)} vehicles that are not charted, the plan has the {len(nearest)} "
+            f"that are nearest at {playback.moment.words}."
+        )
 
 
 def _read_frames(playback: RunPlayback, logs: RunLogs, opening: float, runs: int) -> None:
@@ -107,6 +130,7 @@ def read_playbacks(runs: Sequence[RunRecord]) -> list[RunPlayback]:
         opening = min((each.moment for each in playbacks if each.moment), default=None)
         for playback, logs in opened:
             try:
+                _include_uncharted(playback, logs, files)
                 _read_frames(playback, logs, opening.time if opening else 0.0, len(opened))
             except DamagedLog as error:
                 _give_up(playback, error)

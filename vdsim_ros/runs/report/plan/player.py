@@ -10,8 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from vdsim_ros.runs.charts.axes import round_steps
-from vdsim_ros.runs.charts.chart import INK
-from vdsim_ros.runs.charts.simplify import simplified
+from vdsim_ros.runs.charts.chart import INK, Plane
 from vdsim_ros.runs.charts.svg import text_width
 from vdsim_ros.runs.outlines import BodyOutline, scene_outlines
 from vdsim_ros.runs.report.plan.playback import RunPlayback
@@ -33,7 +32,8 @@ _READINGS |= {"clearance": "Clearance (m)"}
 _UNKNOWN = BodyOutline("unknown", 0.0, 0.5, 0.5)
 _VIEW_LENGTHS, _VIEW_SECONDS = 18, 3.0  # the view is as wide as so many vehicles, or their travel
 _AHEAD = 0.15  # the share of the view by which its middle is ahead of the vehicle
-_PATH_TOLERANCE, _MOST_PATH_POINTS = 0.02, 4000  # m; for each vehicle
+_LONGEST_PATH_STEP = 0.5  # s; over a longer one, a straight line would cut corners
+_IN_LINE = 0.5  # m to either side of a body's axis
 
 
 class PlanVehicle(NamedTuple):
@@ -51,6 +51,13 @@ def _readings(pose: Pose) -> list[str]:
     """Return the text of each of `_READINGS`, with a dash if there is nothing to measure."""
     known = {name: value for name, value in pose.items() if value < CAPS.get(name, math.inf)}
     return [f"{known[name]:.2f}" if name in known else "\u2013" for name in _READINGS]
+
+
+def _side_for_name(pose: Pose, places: Plane, usual: int) -> int:
+    """Return 1 for a body's right or -1 for its left: the side away from its nearest neighbour."""
+    seen = (places - _place(pose)) * cmath.rect(1, -pose["yaw"])
+    nearest = seen[np.argsort(np.abs(seen))[:2]][-1]  # the very nearest is its own place
+    return usual if abs(nearest.imag) < _IN_LINE else int(math.copysign(1, nearest.imag))
 
 
 def _index_at(times: Sequence[float], time: float) -> int:
@@ -119,19 +126,25 @@ class _DrawnRun:
         ]
 
     def paths(self) -> Iterator[str]:
-        """Yield a line along the path of each vehicle."""
-        for name, trace in self.playback.run.traces.items():
-            points = trace.path().view(complex).ravel()
-            pieces = np.split(points, np.flatnonzero(np.isnan(points)))
-            pieces = [each[np.isfinite(each)] for each in pieces if np.isfinite(each).any()]
-            lines = simplified(pieces, _PATH_TOLERANCE, _MOST_PATH_POINTS)
-            path = "".join(map(self._sheet.path, lines))
-            yield f"<path class='trail' stroke='{self.vehicles[name].color}' d='{path}'/>"
+        """Yield a line along each vehicle's path, as far as the frames are close enough for it."""
+        for name, vehicle in self.vehicles.items():
+            frames = [each for each in self.playback.frames if name in each.vehicles]
+            points = np.array([_place(each.vehicles[name]) for each in frames], complex)
+            speeds = np.abs([each.vehicles[name]["speed"] for each in frames])
+            seconds = np.diff([each.clock for each in frames])
+            drivable = 0.1 + 2 * np.maximum(speeds[1:], speeds[:-1]) * seconds
+            joined = (seconds <= _LONGEST_PATH_STEP) & (np.abs(np.diff(points)) <= drivable)
+            pieces = [
+                each for each in np.split(points, np.flatnonzero(~joined) + 1) if len(each) > 1
+            ]
+            path = "".join(map(self._sheet.path, pieces))
+            yield f"<path class='trail' stroke='{vehicle.color}' d='{path}'/>"
 
     def bodies(self, time: float, actor_color: str) -> Iterator[str]:
         """Yield each vehicle and actor with its name, where it is at this time."""
         frame = self.frame_at(time)
         poses = frame.actors | frame.vehicles
+        places = np.array([_place(pose) for pose in poses.values()])
         is_over = not self.times[0] - SAME_TIME <= time <= self.times[-1] + SAME_TIME
         for name, outline in self.outlines.items():
             label, color = self.vehicles.get(name, (name, actor_color))
@@ -142,11 +155,13 @@ class _DrawnRun:
             center, length, width = (
                 UNITS_PER_METRE * each for each in (outline.center, outline.length, outline.width)
             )
+            usual = -1 if name in self.vehicles else 1
+            toward = _side_for_name(poses[name], places, usual) if name in poses else usual
             front, nose = center + length / 2, min(length, width) / 2
             yield (
                 f"<g class='{escape(' '.join(classes))}' data-number='{self.numbers[name]}' "
                 f"style='color:{color};--x:{x};--y:{y};--turn:{turn}deg;--center:{center:.1f};"
-                f"--side:{width / 2:.1f};--text:{text_width(label) / 2:.0f}'>"
+                f"--toward:{toward};--side:{width / 2:.1f};--text:{text_width(label) / 2:.0f}'>"
                 f"<rect x='{front - length:.1f}' y='{-width / 2:.1f}' width='{length:.1f}' "
                 f"height='{width:.1f}'/><path d='M{front - nose:.1f} {-width / 2:.1f}"
                 f"L{front:.1f} 0L{front - nose:.1f} {width / 2:.1f}'/>"
@@ -230,9 +245,9 @@ def _elements(
     """Yield the SVG of the scenery, the paths, and the vehicles and actors at a time."""
     records = [run.playback.run for run in runs]
     if environment := next((each.environment for each in records if each.environment), None):
-        paths = [trace.path() for each in records for trace in each.traces.values()]
-        visited = np.vstack(paths).view(complex).ravel()
-        yield from scenery_elements(sheet, environment, visited[np.isfinite(visited)], margin)
+        frames = [frame for run in runs for frame in run.playback.frames]
+        visited = np.array([_place(pose) for each in frames for pose in each.vehicles.values()])
+        yield from scenery_elements(sheet, environment, visited, margin)
     for run in runs:
         yield from run.paths()
     for run in runs:

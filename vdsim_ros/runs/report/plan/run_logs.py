@@ -49,6 +49,7 @@ class PlanFrame(NamedTuple):
     """The simulation's own time."""
     vehicles: dict[str, Pose]
     actors: dict[str, Pose]
+    """The vehicles that are not charted are among these."""
 
 
 class PlayedStretch(NamedTuple):
@@ -71,6 +72,7 @@ class RunLogs:
         own = vehicles[focus]
         logs = [*vehicles.values(), *([actors] if actors else [])]
         self._matches = {log: matching_stretches(own, log) for log in logs}
+        self._uncharted: dict[str, TimedLog] = {}
         self.played: list[PlayedStretch] = []
         offset = 0.0
         for number, stretch in enumerate(own.stretches):
@@ -83,6 +85,22 @@ class RunLogs:
         """Whether a frame so far has had more actors than it was allowed."""
 
     @property
+    def has_resets(self) -> bool:
+        """Whether the time goes back in the log of the focus."""
+        return len(self._vehicles[self.focus].stretches) > 1
+
+    def include(self, name: str, log: TimedLog) -> None:
+        """Have a vehicle that is not charted among the actors of each frame from now on."""
+        self._uncharted[name] = log
+        self._matches[log] = matching_stretches(self._vehicles[self.focus], log)
+
+    def distance(self, log: TimedLog, frame: PlanFrame) -> float:
+        """Return how far the vehicle of a log is from the focus in a frame, if it is there."""
+        match = matching_stretches(self._vehicles[self.focus], log)[frame.stretch]
+        rows, own = log.rows_at(match, frame.clock) if match else [], frame.vehicles[self.focus]
+        return math.dist(log.numbers(rows[0], "xy"), (own["x"], own["y"])) if rows else math.inf
+
+    @property
     def span(self) -> tuple[float, float]:
         """The first and the last time, as the charts count it."""
         return self.played[0].first, self._ends[-1]
@@ -90,16 +108,20 @@ class RunLogs:
     @property
     def unmatched(self) -> list[str]:
         """The logs that have rows which cannot be placed among the resets."""
-        named = {**self._vehicles, **({"the actors": self._actors} if self._actors else {})}
+        named = {
+            **self._vehicles,
+            **self._uncharted,
+            **({"the actors": self._actors} if self._actors else {}),
+        }
         return [name for name, log in named.items() if set(log.stretches) - set(self._matches[log])]
 
     def _rows(self, log: TimedLog, stretch: int, clock: float) -> list[bytes]:
         match = self._matches[log][stretch]
         return log.rows_at(match, clock) if match else []
 
-    def _vehicles_at(self, stretch: int, clock: float) -> dict[str, Pose]:
+    def _poses(self, logs: Mapping[str, TimedLog], stretch: int, clock: float) -> dict[str, Pose]:
         poses = {}
-        for name, log in self._vehicles.items():
+        for name, log in logs.items():
             signals = [each for each in _OF_VEHICLES if each in POSE or each in log.columns]
             with reading(name):
                 for row in self._rows(log, stretch, clock):
@@ -133,8 +155,9 @@ class RunLogs:
         with reading(self.focus):
             within = min(max(wanted, played.first), played.last)
             clock, _ = log.tick_from(log.stretches[played.number], within)
-        vehicles = self._vehicles_at(played.number, clock)
+        vehicles = self._poses(self._vehicles, played.number, clock)
         actors = self._actors_at(played.number, clock, vehicles.values(), most_actors)
+        actors |= self._poses(self._uncharted, played.number, clock)
         return PlanFrame(clock + played.offset, played.number, clock, vehicles, actors)
 
     def chart_time(self, clock: float, place: complex | None) -> float | None:

@@ -1,4 +1,4 @@
-"""What stands still in a run's plan: the ground, the road, the tracks and the obstacles."""
+"""What stands still in a run's plan: the ground, road, friction patches, tracks and obstacles."""
 
 from collections.abc import Iterator
 
@@ -18,6 +18,7 @@ from vdsim_ros.runs.report.plan_view import (
 from vdsim_ros.sim.environment.environment import Environment
 
 _REACH = 150.0  # m; lanes are drawn at least this far from the vehicles' paths
+_MOST_PATCHES = 1000
 _BACKDROP_CELLS = 600  # along the longer side
 
 
@@ -54,6 +55,9 @@ def scenery_elements(
             return not near.isdisjoint(_cells(in_plane(rows)).tolist())
 
         yield road_svg(sheet, environment.road.map, is_near)
+    for patch in environment.terrain.spec.patches[:_MOST_PATCHES]:
+        outline = sheet.path(in_plane(np.array(patch.polygon)))
+        yield f"<path class='patch' d='{outline}z'><title>friction {patch.mu:g}</title></path>"
     for line in track_lines(environment):
         yield f"<path class='track' d='{sheet.path(line)}'/>"
     if boxes := "".join(sheet.path(each[:-1]) for each in box_outlines(environment.obstacles)):
