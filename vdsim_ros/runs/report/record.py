@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from vdsim_ros.runs.report.trace import ChartTrace
 from vdsim_ros.sim.environment.environment import Environment
@@ -12,6 +12,15 @@ from vdsim_ros.sim.environment.environment import Environment
 Window = tuple[float, float]
 """A window is the first and the last time to chart, in seconds."""
 WHOLE_RUN: Window = (0.0, math.inf)
+MOST_EVENTS_SHOWN = 40
+"""The plan and the charts have this many of a run's firings."""
+
+
+class PlanVehicle(NamedTuple):
+    """How a charted vehicle appears in a report."""
+
+    label: str
+    color: str
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ import numpy as np
 from vdsim_ros.physics.constants import GRAVITY, WHEELS
 from vdsim_ros.runs.charts.chart import FAINT, INK, Chart
 from vdsim_ros.runs.report.page import COLORS, Cell, Page, color
-from vdsim_ros.runs.report.plan.player import PlanVehicle
 from vdsim_ros.runs.report.plan_view import plan_view
+from vdsim_ros.runs.report.record import PlanVehicle
 from vdsim_ros.runs.report.record import RunRecord as RunRecord
 from vdsim_ros.runs.report.trace import CAPS, STANDING, ChartTrace
 from vdsim_ros.runs.report.traffic import add_events_table, add_plan, add_safety_charts, mark_events

@@ -7,9 +7,7 @@ import numpy as np
 
 from vdsim_ros.runs.charts.chart import Chart
 from vdsim_ros.runs.report.page import Cell, Page
-from vdsim_ros.runs.report.plan.playback import MOST_EVENTS_SHOWN, read_playbacks
-from vdsim_ros.runs.report.plan.player import PlanVehicle, plan_of
-from vdsim_ros.runs.report.record import RunRecord
+from vdsim_ros.runs.report.record import MOST_EVENTS_SHOWN, PlanVehicle, RunRecord
 from vdsim_ros.runs.report.trace import ChartTrace
 
 Charted = Sequence[Mapping[str, PlanVehicle]]
@@ -27,6 +25,10 @@ _MOST_TIMES_LISTED = 10
 
 def add_plan(page: Page, runs: Sequence[RunRecord], charted: Charted) -> float | None:
     """Add the plan that plays, and return the time at which it opens if there is one."""
+    # A run without traffic does not pay for these imports.
+    from vdsim_ros.runs.report.plan.playback import read_playbacks
+    from vdsim_ros.runs.report.plan.player import plan_of
+
     playbacks = read_playbacks(runs)
     notes = [
         f"{each.run.name}: {note}" if len(runs) > 1 else note

@@ -13,9 +13,8 @@ from vdsim_ros.runs.actor_log import ACTORS_LOG
 from vdsim_ros.runs.report.plan.moments import CriticalMoment, critical_moment
 from vdsim_ros.runs.report.plan.run_logs import DamagedLog, PlanFrame, RunLogs, reading
 from vdsim_ros.runs.report.plan.timed_log import TimedLog
-from vdsim_ros.runs.report.record import RunRecord
+from vdsim_ros.runs.report.record import MOST_EVENTS_SHOWN, RunRecord
 
-MOST_EVENTS_SHOWN = 40
 _FINEST_STEP = 0.05  # s from one frame to the next
 _MOST_EVEN_FRAMES = 600
 _CLOSE_STEPS = np.arange(-120, 61)  # the frames about a critical moment, in the finest steps

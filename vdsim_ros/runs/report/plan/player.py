@@ -5,7 +5,7 @@ import math
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from html import escape
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -24,6 +24,7 @@ from vdsim_ros.runs.report.plan.sheet import (
     ZoomablePlan,
 )
 from vdsim_ros.runs.report.plan.timed_log import SAME_TIME
+from vdsim_ros.runs.report.record import PlanVehicle
 from vdsim_ros.runs.report.trace import CAPS
 
 _HEIGHT = 480  # pixels
@@ -34,13 +35,6 @@ _VIEW_LENGTHS, _VIEW_SECONDS = 18, 3.0  # the view is as wide as so many vehicle
 _AHEAD = 0.15  # the share of the view by which its middle is ahead of the vehicle
 _LONGEST_PATH_STEP = 0.5  # s; over a longer one, a straight line would cut corners
 _IN_LINE = 0.5  # m to either side of a body's axis
-
-
-class PlanVehicle(NamedTuple):
-    """How a charted vehicle appears in a report."""
-
-    label: str
-    color: str
 
 
 def _place(pose: Pose) -> complex:
