@@ -189,6 +189,10 @@ class _Ground:
         elif grid:
             x, y = (_thinned(axis, 2 * self.length) for axis in grid.window.axes)
             samples = _lattice(x, y).ravel()
+        elif road := self.terrain.road:
+            sections = road.sections[:: len(road.sections) // _MOST_SAMPLES + 1]
+            corners = [complex(*corner) for corner in road.extent]
+            samples = np.r_[sections["x"] + 1j * sections["y"], corners]
         x, y = (np.linspace(axis.min(), axis.max(), 13) for axis in (samples.real, samples.imag))
         first = np.r_[exact, _lattice(x, y).ravel()]
         return significant_samples(samples, first, self.heights, _MOST_ADDED, self.length / 300)
