@@ -80,17 +80,22 @@ class Judge:
         ]
 
     @property
+    def awaits_ending(self) -> bool:
+        """Whether an event with `end: true` has yet to fire."""
+        return any(event.ends for event in self._world.scenario.storyboard.waiting)
+
+    @property
     def decided(self) -> bool:
         """Whether the run has failed, or every check that can pass early has passed.
 
-        With no check that can pass early, only a failure decides the run.
+        With no check that can pass early, or while it `awaits_ending`, only a failure decides it.
         """
         if self._unexpected_halts():
             return True
         checks = [check for group in self.checks.values() for check in group]
         early = [check.outcome for check in checks if check.can_end_early]
         failed = any(check.outcome and not check.outcome.passed for check in checks)
-        return failed or (bool(early) and all(early))
+        return failed or (bool(early) and all(early) and not self.awaits_ending)
 
     def _with_impact(self, outcome: Outcome) -> Outcome:
         """Add its vehicle's first collision to a failed outcome, if that has an impact speed."""
