@@ -1,9 +1,7 @@
 """What the standard tests share: driving one vehicle at one level, and the types of results."""
 
-import logging
 import math
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,7 +10,7 @@ import numpy as np
 
 from vdsim_ros.errors import InputError
 from vdsim_ros.physics.jit.records import Doubles
-from vdsim_ros.sim.driving_logs import DRIVING_LOGGERS
+from vdsim_ros.sim.driving_logs import without_driving_warnings
 from vdsim_ros.sim.environment.terrain import Terrain
 from vdsim_ros.sim.simulation import Simulation
 from vdsim_ros.spec.scene.driver import Driver
@@ -93,22 +91,6 @@ class Conditions:
         return _OF_TOP_SPEED * self.top_speed
 
 
-@contextmanager
-def _without_driving_warnings() -> Iterator[None]:
-    """Drop warnings about hit cones and rollovers, which are how the tests find the limits."""
-
-    def never(record: logging.LogRecord) -> bool:
-        return False
-
-    for logger in DRIVING_LOGGERS:
-        logger.addFilter(never)
-    try:
-        yield
-    finally:
-        for logger in DRIVING_LOGGERS:
-            logger.removeFilter(never)
-
-
 class ProvingGround:
     """A scene's first vehicle at one level, which is driven afresh for each maneuver.
 
@@ -160,7 +142,7 @@ class ProvingGround:
         scene = replace(
             self._scene, fleet=(spec,), clock=clock, obstacles=ObstaclesSpec(cones=cones), notes=()
         )
-        with _without_driving_warnings():
+        with without_driving_warnings():  # hit cones and rollovers are how tests find the limits
             simulation = Simulation(scene, terrain=self._terrain)
             simulation.command(spec.name, **(command or {}))  # type: ignore[arg-type]
             pieces = [simulation.cars[spec.name].row()[None].copy()]

@@ -1,6 +1,5 @@
 """A world's scenario: its actors and its storyboard, as the stages of a tick need them."""
 
-import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.physics.sensing.objects import COLUMNS, YAW, X, Y, Z
 from vdsim_ros.sim.action import Action
+from vdsim_ros.sim.driving_logs import EVENT_LOG
 from vdsim_ros.sim.environment.environment import Environment
 from vdsim_ros.sim.objects import bodies_of, vehicle_rows
 from vdsim_ros.sim.scenario.conditions import Progress
@@ -27,8 +27,6 @@ ActorWatcher = Callable[[Doubles, Sequence[str], Doubles], None]
 _MOST_ACTOR_LEGS = 100_000  # in one move, which bounds the memory of the actors' history
 _MOST_TICKS_WHILE_WAITING = 400  # an event that fires in a move makes it begin again
 _NO_ROWS = np.zeros((0, COLUMNS))
-
-_log = logging.getLogger(__name__)
 
 
 class SavedScenario(NamedTuple):
@@ -150,7 +148,7 @@ class Scenario:
             if not who or who in cars or who in self.actors or isinstance(action, ShowActor):
                 yield action, where
             else:
-                _log.warning("%s: is left out, since %s is not present", where, who)
+                EVENT_LOG.warning("%s: is left out, since %s is not present", where, who)
 
     def actor_rows(self, cars: Sequence[Car], time: float) -> Doubles:
         """Return the present actors' rows of the object table."""
