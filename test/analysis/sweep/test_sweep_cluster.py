@@ -14,6 +14,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from support.busy_roads import at, event, flyover
 from support.commands import write
 from support.driving import ROOT
 from support.fmu import build_fmu
@@ -120,6 +121,28 @@ def test_a_users_tire_files_are_sent_along(sweep, farm):
     assert sweep("remote", *flags, "--scheduler", farm.address).status == 0
     assert same_tables()
     assert any(farm.folder.rglob("mine.tir")) and any(farm.folder.rglob("tire.fmu"))
+
+
+def test_roads_recordings_and_events_are_the_same_on_workers(vdsim, farm):
+    """One case has an event that fails, and another has actors that start overlapping."""
+    write("walk.csv", "t,x,y\n0,440,700\n2,442,700\n")
+    ego = {"name": "ego", "blueprint": "sedan", "start": {"lanelet": 1, "s": 5, "speed": 10}}
+    actors = [
+        {"name": "walker", "kind": "pedestrian", "recorded": "walk.csv"},
+        {"name": "above", "start": {"lanelet": 2, "s": 5}},
+    ]
+    events = [event("aside", at(5), {"who": "above", "lane_change": 1})]
+    keys = {"duration": 1, "road": flyover(), "fleet": [ego], "actors": actors, "events": events}
+    write("scene.yaml", json.dumps(keys, indent=1))
+    flags = ["--grid", "aside.when.t.min=0.5,5", "--grid", "above.start.lanelet=1,2"]
+    flags += ["--metric", "final:gap"]
+    assert vdsim("sweep", "scene.yaml", "-o", "local", *flags).status == 2
+    remote = vdsim("sweep", "scene.yaml", "-o", "remote", *flags, "--scheduler", farm.address)
+    assert remote.status == 2
+    table = Path("remote/results.csv").read_text()
+    assert all(each in table for each in ("has no lane", "overlapping", "min_gap", ",passed,"))
+    assert same_tables()
+    assert any(farm.folder.rglob("lanelet2_map.osm")) and any(farm.folder.rglob("walk.csv"))
 
 
 def test_a_worker_that_hangs_is_named(farm, caplog, monkeypatch):

@@ -112,7 +112,7 @@ def _simulate(
         for metric, value in (meters[name].figures() | summary_figures(summary)).items()
     }
     failures = [
-        f"{check.vehicle}: {check.name}: {check.message}"
+        ": ".join(filter(None, (check.vehicle, check.name, check.message)))
         for check in run.outcomes
         if not check.passed
     ]

@@ -140,7 +140,10 @@ class _RemoteCase:
         self._simulator = simulator_build()
         self._document = portable_case.document
         self._metrics = metrics
-        self._places = [vehicle.where for vehicle in scene.fleet]
+        # Messages name the lines of the user's file, which the document no longer knows.
+        self._places = [(vehicle.where, vehicle.places) for vehicle in scene.fleet]
+        self._actor_entries = [actor.written for actor in scene.actors]
+        self._events = scene.events
         self._originals = {
             name: str(content) if isinstance(content, Path) else None
             for name, content in portable_case.files.items()
@@ -164,13 +167,22 @@ class _RemoteCase:
             scene = load_scene(Source(None, "scene", folder).holding(self._document))
         except (OSError, VdsimError) as error:
             return error_result(error)
-        pairs = zip(scene.fleet, self._places, strict=True)
-        fleet = tuple(replace(vehicle, where=where) for vehicle, where in pairs)
-        result = run_case(replace(scene, fleet=fleet), self._metrics, given_up)
+        result = run_case(self._with_places(scene), self._metrics, given_up)
         message = result.message
         for name, original in self._originals.items():  # the user knows them by these names
             message = message.replace(str(folder / name), original or name)
         return replace(result, message=message)
+
+    def _with_places(self, scene: Scene) -> Scene:
+        """Return a scene whose vehicles, actors and events know where the user wrote them."""
+        vehicles = zip(scene.fleet, self._places, strict=True)
+        actors = zip(scene.actors, self._actor_entries, strict=True)
+        return replace(
+            scene,
+            fleet=tuple(replace(each, where=at, places=places) for each, (at, places) in vehicles),
+            actors=tuple(replace(each, written=written) for each, written in actors),
+            events=self._events,
+        )
 
     def _unpack(self, scratch: Path, contents: Sequence[bytes]) -> Path:
         """Write the case's files under the worker's scratch folder, and return their folder.
