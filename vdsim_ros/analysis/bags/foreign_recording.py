@@ -15,6 +15,7 @@ from vdsim_ros.analysis.bags.late_start import StartPlanner, Starts
 from vdsim_ros.analysis.bags.lead_in import LeadIn
 from vdsim_ros.analysis.bags.odometry import sample_of
 from vdsim_ros.analysis.bags.recording import Recording, State, Tick
+from vdsim_ros.analysis.bags.rehearsal import explained_by_events
 from vdsim_ros.errors import InputError
 from vdsim_ros.sim.actions import Action, GiveCommand
 from vdsim_ros.sim.environment.environment import Environment
@@ -122,7 +123,10 @@ class ForeignRecording(Recording):
         """Plan each vehicle's start from its odometry, since the bag may have begun late."""
         starts = Starts(last_tick)
         environments = [environment, *self._unchanged_environments(environment)]
-        for spec in self.scene.fleet:
+        explained: set[str] = set()
+        for each in (each for each in environments if each.scene.events):
+            explained |= explained_by_events(each, self._lead_ins, self.ticks())
+        for spec in (spec for spec in self.scene.fleet if spec.name not in explained):
             if (lead_in := self._lead_ins.get(spec.name)) and lead_in.samples:
                 StartPlanner(spec.name, lead_in, environments, starts).plan(bool(self._clocks))
             elif not spec.driver:
@@ -132,6 +136,11 @@ class ForeignRecording(Recording):
                     f"where it was at t = {begins:g} s, when the bag "
                     "begins, and what it had been told are unknown"
                 )
+        if starts.estimated and (self.scene.actors or self.scene.events):
+            starts.lines.append(
+                "actors and events run from t = 0 s, so those that react to an estimated vehicle "
+                "may differ from the recorded run; the estimate itself leaves events out"
+            )
         return starts
 
     def _unchanged_environments(self, environment: Environment) -> list[Environment]:

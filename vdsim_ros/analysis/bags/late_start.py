@@ -46,7 +46,8 @@ class Starts:
     """Lines that are shown only if the replay then differs from the bag."""
 
 
-def _agrees(errors: Doubles) -> bool:
+def agrees(errors: Doubles) -> bool:
+    """Tell whether a vehicle's errors at some samples are no more than rounding."""
     return bool(np.abs(errors).max(initial=0) <= _ROUNDING)
 
 
@@ -138,7 +139,7 @@ class StartPlanner:
 
     def _agreeing(self, sample: Sample) -> bool:
         """Tell whether any trial reaches this sample from the scene's start."""
-        return any(map(_agrees, self._from_the_start([sample])))
+        return any(map(agrees, self._from_the_start([sample])))
 
     def _check_script(self, first: Sample) -> None:
         """Add a message if a scripted driver does not bring the vehicle to its first sample."""
@@ -182,7 +183,7 @@ class StartPlanner:
         """
         following = self._lead_in.following(commanded, math.inf)
         unchanged = self._from_the_start(following)
-        if any(map(_agrees, unchanged)):
+        if any(map(agrees, unchanged)):
             return
         fitters = [StartFitter(trial, commanded, following) for trial in self._trials]
         fit = min((each.for_missed_commands() for each in fitters), key=lambda each: each.cost)

@@ -18,6 +18,7 @@ from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.runs import journal
 from vdsim_ros.sim.actions import Action, GiveCommand, Spawn, typed
 from vdsim_ros.sim.environment.environment import Environment
+from vdsim_ros.sim.scenario.event_actions import SpawnActor
 from vdsim_ros.spec.core.source import Source, from_python
 from vdsim_ros.spec.core.yaml_text import parse_yaml
 from vdsim_ros.spec.scene.keys import Scene, VehicleSpec
@@ -26,6 +27,7 @@ from vdsim_ros.spec.scene.resolve import load_scene, open_scene
 from vdsim_ros.topics.bag.reader import BagReader
 
 _log = logging.getLogger(__name__)
+_ABOUT_OTHERS = {"expect", "actors", "events"}  # a scene's keys that name others of its entities
 
 
 class State(NamedTuple):
@@ -106,13 +108,15 @@ class OwnRecording(Recording):
         if end is None:
             seconds = self.last_tick / self._rate
             _log.warning("%s: is truncated: its recording was cut short at %g s", bag.path, seconds)
-        if not commanded and not scripted and not any(spec.driver for spec in loaded.fleet):
+        has_script = any(spec.driver for spec in loaded.fleet) or loaded.actors or loaded.events
+        if not (commanded or scripted or has_script):
             raise InputError(f"{bag.path}: holds no commands, and no vehicle has a `driver`")
         for spec in loaded.fleet:
             if not spec.driver and spec.name not in commanded:
                 _log.warning("%s: holds no commands for %s", bag.path, spec.name)
         if not commanded:
-            _log.info("%s: holds no commands; the scripted drivers drive again", bag.path)
+            again = "the events fire" if loaded.events else "the scripted drivers drive"
+            _log.info("%s: holds no commands; %s again", bag.path, again)
 
     @staticmethod
     def _json(bag: BagReader, connection: Connection, data: bytes, *keys: str) -> dict[str, Any]:
@@ -136,8 +140,9 @@ class OwnRecording(Recording):
     def _survey(self) -> tuple[set[str], set[str], bool, int | None]:
         """Read through the journal, and refuse it if actions are missing.
 
-        The result is the names of the spawned vehicles, those of the commanded ones, whether any
-        was spawned with a driver, and the last tick, which is None if the journal has no end.
+        The result is the names of the spawned vehicles, those of the commanded ones, whether an
+        actor or a vehicle with a driver was spawned, and the last tick, which is None if the
+        journal has no end.
         """
         spawns, commanded, scripted, end, count, highest = set(), set(), False, None, 0, -1
         for connection, _, data in self.bag.messages(self.bag.on(journal.ACTIONS)):
@@ -146,6 +151,8 @@ class OwnRecording(Recording):
             if isinstance(action, Spawn):
                 spawns.add(action.vehicle)
                 scripted |= "driver" in action.values
+            elif isinstance(action, SpawnActor):
+                scripted = True
             elif isinstance(action, GiveCommand | Place):
                 commanded.add(action.vehicle)
             elif action.kind == journal.END:
@@ -175,7 +182,7 @@ class OwnRecording(Recording):
             yield tick
 
     def _load(self, source: Source, absent: set[str]) -> Scene:
-        """Load a scene with the options, but without the settings for the `absent` vehicles."""
+        """Load a scene with the options, but without the settings for the `absent` names."""
         settings = self._options.settings
         kept = {key: settings[key] for key in settings if key.partition(".")[0] not in absent}
         return load_scene(source, replace(self._options, settings=kept))
@@ -183,6 +190,10 @@ class OwnRecording(Recording):
     def _spawned(self, entry: Any) -> VehicleSpec:
         """Resolve the fleet entry of a spawned vehicle, with the options applied to it too."""
         fleet = from_python([entry], Source(None, f"{self.bag.path}: spawn", self.bag.folder))
-        keys = {key: each for key, each in self._source.entries().items() if key != "expect"}
+        keys = self._source.entries()
+        keys = {key: each for key, each in keys.items() if key not in _ABOUT_OTHERS}
         source = replace(self._source, content=keys | {"fleet": fleet})
-        return self._load(source, (self._scene_vehicles | self._spawns) - {entry["name"]}).fleet[0]
+        others = {*self._scene_vehicles, *self._spawns, *_ABOUT_OTHERS}
+        others |= {actor.name for actor in self.scene.actors}
+        others |= {event.name for event in self.scene.events}
+        return self._load(source, others - {entry["name"]}).fleet[0]
