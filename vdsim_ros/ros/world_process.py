@@ -50,11 +50,6 @@ def run_fleet(run: Run, request: Request, show: Callable[[], None], stop: Stop) 
         entities = Entities(loop, node_manager)
         stepper = Node("_stepper", namespace=rooted(WORLD))  # this has the service step_simulation
         stack.callback(stepper.destroy_node)
-        offer_initial_poses(node, entities)
-        if is_available("simulation_interfaces"):
-            from vdsim_ros.ros.services.simulation_services import SimulationServices
-
-            SimulationServices(node, stepper, loop, entities)
         freeze_heap()
         for services in (node_manager.services, Services(node), Services(stepper)):
             stack.enter_context(services)
@@ -62,7 +57,13 @@ def run_fleet(run: Run, request: Request, show: Callable[[], None], stop: Stop) 
         workers = loop.remote_fleet.workers
         workers.pids = {name: find_process([*request.arguments, name]) for name in workers.names}
         loop.remote_fleet.gather()
+        # These wait for the loop, on the thread that a starting worker asks for the terrain.
         offer_mu_scale(node, entities)
+        offer_initial_poses(node, entities)
+        if is_available("simulation_interfaces"):
+            from vdsim_ros.ros.services.simulation_services import SimulationServices
+
+            SimulationServices(node, stepper, loop, entities)
         if stop.asked:
             note_interrupt(run, request, stop)
         else:
@@ -117,6 +118,6 @@ def _run_loop(
     loop.run(go_on)
     if stop.asked and not loop.over:
         note_interrupt(run, request, stop)
-    elif loop.state == QUITTING and not open_ended:
+    elif loop.state == QUITTING and (not open_ended or run.judge.awaits_ending):
         run.interrupted = True
     run.error = "; ".join(loop.remote_fleet.problems) or None

@@ -42,6 +42,15 @@ def test_a_scene_runs_to_its_end(graph):
     assert summary("out")["status"] == "finished"
 
 
+@pytest.mark.parametrize(("end", "status"), [("true", 0), ("failed", 1)])
+def test_an_event_ends_the_launch_with_its_verdict(graph, end, status):
+    events = f"[{{when: {{t: {{min: 0.5}}}}, do: {{end: {end}}}}}]"
+    scene = write("ends.yaml", f"{{fleet: [{{name: ego, blueprint: sedan}}], events: {events}}}")
+    arguments = f"scene:={scene}", "set:=road=straight", "output:=out"
+    assert launch(graph, "vdsim_ros", "scene.launch.py", *arguments).ended() == status
+    assert summary("out")["duration"] == 0.5
+
+
 def test_two_scenes_run_side_by_side_under_pushed_namespaces(graph):
     scenes = [
         pushed("a", scene="single_vehicle", set="start.y=1"),

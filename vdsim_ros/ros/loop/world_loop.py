@@ -19,6 +19,7 @@ from vdsim_ros.ros.stop import Stop
 from vdsim_ros.ros.workers.remote_fleet import RemoteFleet, TickAbandoned
 from vdsim_ros.sim.actions import Action, Reset, Teleport, typed
 from vdsim_ros.sim.objects import ObjectTable
+from vdsim_ros.sim.scenario.event_actions import EventAction, SpawnActor
 from vdsim_ros.sim.simulation import whole_ticks
 from vdsim_ros.sim.tick import TickIO
 
@@ -66,7 +67,8 @@ class WorldLoop(TickIO):
         wait = 0.0
         while not (self.over or self._stop.asked):
             self.fleet.mailbox.serve(wait)
-            if self.state == QUITTING or self.remote_fleet.ends_run or not go_on():
+            # After a reset, an event may have ended the run without a tick.
+            if self.state == QUITTING or self.over or self.remote_fleet.ends_run or not go_on():
                 break
             wait = self._time_to_next_tick()
             if wait <= 0 and not self._waits_for_controllers():
@@ -93,6 +95,7 @@ class WorldLoop(TickIO):
 
     def apply_commands(self) -> None:
         self.fleet.apply_commands()
+        self.remote_fleet.settle_inputs()
 
     def measure_sensors(self, objects: Callable[[], ObjectTable]) -> None:
         """Measure at every tick, also at one whose states are not published."""
@@ -189,7 +192,7 @@ class WorldLoop(TickIO):
         self.fleet.apply(action)
         self.remote_fleet.apply(action)
         shows_at_once = self.state != PLAYING and not self.fleet.lockstep
-        if isinstance(action, Reset | Teleport) and shows_at_once:
+        if isinstance(action, Reset | Teleport | EventAction | SpawnActor) and shows_at_once:
             self._report(publishing=True)
         elif isinstance(action, Reset):
             self.stamp = self._now()

@@ -68,11 +68,10 @@ class Request:
     def ends_normally(self, scene: Scene, stop: Stop) -> bool:
         """Tell whether the signal that was received is the normal end of this run.
 
-        Ctrl-C is the normal end of a run with no duration and no expectations. So is any other
-        signal, unless the user's command had yet to give its result, or the parent process has been
-        killed.
+        Ctrl-C is the normal end of a run that gives no verdict. So is any other signal, unless the
+        user's command had yet to give its result, or the parent process has been killed.
         """
-        if scene.clock.duration is not None or scene.expect:
+        if gives_verdict(scene):
             return False
         return stop.signal == signal.SIGINT or not (self.command or stop.signal == PARENT_GONE)
 
@@ -185,6 +184,12 @@ def plan_playback(playback: Playback) -> list[Process]:
         config = share_folder() / "rviz" / "vdsim.rviz"
         viewer = _rviz(config, bool(bag.on(CLOCK)), playback.namespace, MARKERS, OCCUPANCY)
         return [player, viewer] if playback.rviz else [player]
+
+
+def gives_verdict(scene: Scene) -> bool:
+    """Tell whether a scene has a duration, an expectation, or an event that ends the run."""
+    ends = any(action.end for event in scene.events for action, _ in event.actions)
+    return scene.clock.duration is not None or bool(scene.expect) or ends
 
 
 def plan(request: Request) -> list[Process]:

@@ -13,9 +13,12 @@ from rclpy.node import Node
 from std_msgs.msg import String
 
 from vdsim_ros.physics.jit.records import Doubles
+from vdsim_ros.physics.state import VehicleState
 from vdsim_ros.ros.middleware import Input, Output, wait_for
 from vdsim_ros.ros.namespace import rooted
 from vdsim_ros.ros.stop import Stop
+from vdsim_ros.sim.vehicle.car import Car
+from vdsim_ros.spec.scene.keys import Scene
 from vdsim_ros.topics.graph import WORLD, Topic
 from vdsim_ros.topics.processes import Watchdog
 
@@ -36,6 +39,15 @@ def packed(values: Doubles) -> str:
 def unpacked(text: str) -> Doubles:
     """Return the flat array that `packed` has made a text of."""
     return np.frombuffer(bytearray(base64.b64decode(text)))
+
+
+def reported_part(car: Car, scene: Scene) -> Doubles:
+    """Return a view of the part of a vehicle's memory that its worker sends to the world.
+
+    Events and safety signals are worked out in the world's process, and they read more than the
+    outputs, such as the driver's place on its lane and how far a change of speed has come.
+    """
+    return car.memory[: VehicleState.SIZE] if scene.safety_signals else car.outputs
 
 
 class JsonChannel:

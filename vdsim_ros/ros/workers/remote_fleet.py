@@ -10,11 +10,20 @@ from typing import Any
 from rclpy.node import Node
 
 from vdsim_ros.errors import SimulationError
+from vdsim_ros.ros.startup.plan import gives_verdict
 from vdsim_ros.ros.stop import Stop
-from vdsim_ros.ros.workers.link import FIRST_SILENCE, SILENCE, WorkerProcesses, packed, unpacked
+from vdsim_ros.ros.workers.link import (
+    FIRST_SILENCE,
+    SILENCE,
+    WorkerProcesses,
+    packed,
+    reported_part,
+    unpacked,
+)
 from vdsim_ros.sim.actions import Action, Delete, typed
 from vdsim_ros.sim.objects import ObjectTable
 from vdsim_ros.sim.tick import Peers
+from vdsim_ros.sim.vehicle.car import Car
 from vdsim_ros.sim.world import World
 from vdsim_ros.topics.processes import ENDED
 
@@ -56,6 +65,17 @@ class RemoteFleet(Peers):
             self.homes.pop(action.vehicle, None)
         self.workers.order("apply", action=action)
         self.absorb()
+
+    def settle_inputs(self) -> None:
+        """Have the workers apply this tick's commands and transitions now, if the order matters.
+
+        Otherwise those come with the reply to the first leg. That is too late for an event, which
+        acts after the commands, and for actors, which react to the vehicles that are active.
+        """
+        world = self._world
+        if self.workers.names and (world.actors.present or world.scenario.storyboard.progress.due):
+            self.workers.order("commands")
+            self.absorb()
 
     def share(self, action: Action) -> None:
         self.apply(action)
@@ -100,11 +120,17 @@ class RemoteFleet(Peers):
                     self._world.apply(action)
             for name, outputs in reply.get("outputs", {}).items():
                 if name in self.homes:
-                    car = self._world.cars[name]
-                    safety = car.outputs[car.safety].copy()  # only this process works those out
-                    car.outputs[:] = unpacked(outputs)
-                    car.outputs[car.safety] = safety
+                    self._take_over(self._world.cars[name], outputs)
         return replies
+
+    def _take_over(self, car: Car, reported: str) -> None:
+        """Copy a worker's report into a vehicle, but for the safety signals and their memory."""
+        memory = car.state.safety
+        own = car.outputs[car.safety], car.memory[memory.base :][: memory.SIZE]
+        saved = [view.copy() for view in own]
+        reported_part(car, self._world.scene)[:] = unpacked(reported)
+        for view, values in zip(own, saved, strict=True):
+            view[:] = values
 
     def _lose(self, process: str) -> None:
         """Delete the vehicles of a process that has died or hung, and decide whether to go on."""
@@ -116,7 +142,6 @@ class RemoteFleet(Peers):
         for name in lost:
             del self.homes[name]
             self._world.apply(Delete(name))
-        scene = self._world.scene
-        self.ends_run = bool(scene.clock.duration or scene.expect or not self._world.cars)
+        self.ends_run = gives_verdict(self._world.scene) or not self._world.cars
         if not self.ends_run:
             self._log.error(f"{self.problems[-1]}; the rest drive on")

@@ -1,7 +1,8 @@
 """A worker: a process that steps and publishes some of a fleet's vehicles at the world's orders.
 
 Each order gets one reply, which lists the actions applied here since the last. A tick is one order
-`step` for each leg, and then the order `report`. `remote_fleet.py` is the other side.
+`step` for each leg, and then the order `report`. Among actors or before an event, it begins with
+the order `commands`. `remote_fleet.py` is the other side.
 """
 
 import json
@@ -26,7 +27,15 @@ from vdsim_ros.ros.nodes.node_manager import NodeManager
 from vdsim_ros.ros.nodes.terrain_client import world_terrain
 from vdsim_ros.ros.startup.plan import Request
 from vdsim_ros.ros.stop import Stop
-from vdsim_ros.ros.workers.link import FIRST_SILENCE, ORDERS, REPLIES, JsonChannel, packed, unpacked
+from vdsim_ros.ros.workers.link import (
+    FIRST_SILENCE,
+    ORDERS,
+    REPLIES,
+    JsonChannel,
+    packed,
+    reported_part,
+    unpacked,
+)
 from vdsim_ros.sim.actions import Action, Delete, SetActive, typed
 from vdsim_ros.sim.environment.environment import Environment
 from vdsim_ros.sim.objects import ObjectTable
@@ -52,6 +61,7 @@ class _Worker(TickIO, Peers):
         self.node_manager = NodeManager(self.fleet)
         self._unreported: list[Action] = []
         self._order: dict[str, Any] = {"number": 0}  # the latest that was received
+        self._has_commands = False  # whether the coming tick's commands are applied already
 
     @contextmanager
     def heartbeat_while_compiling(self) -> Iterator[None]:
@@ -91,6 +101,7 @@ class _Worker(TickIO, Peers):
         world = self.fleet.world
         handlers: dict[str, Callable[[], _Reply | None]] = {
             "hello": self._outputs,
+            "commands": self._apply_commands_early,
             # A tick begins with its first order. `finish_leg` then receives its further ones.
             "step": partial(world.tick, self),
             "report": partial(world.report, self),
@@ -100,7 +111,7 @@ class _Worker(TickIO, Peers):
         }
         with suppress(_Dismissed):
             while True:
-                self._receive(between_ticks=True)
+                self._receive(between_ticks=not self._has_commands)
                 try:
                     reply = handlers[self._order["kind"]]() or {}
                 except SimulationError as error:
@@ -128,10 +139,17 @@ class _Worker(TickIO, Peers):
         self._unreported.clear()
 
     def _outputs(self) -> _Reply:
-        return {"outputs": {car.name: packed(car.outputs) for car in self.fleet.cars}}
+        cars, scene = self.fleet.cars, self._scene
+        return {"outputs": {car.name: packed(reported_part(car, scene)) for car in cars}}
+
+    def _apply_commands_early(self) -> None:
+        self.fleet.apply_commands()
+        self._has_commands = True
 
     def apply_commands(self) -> None:
-        self.fleet.apply_commands()
+        if not self._has_commands:
+            self.fleet.apply_commands()
+        self._has_commands = False
 
     def legs_per_tick(self, own: int) -> int:
         return int(self._order["legs"])
