@@ -7,11 +7,13 @@ from typing import Any
 
 from rclpy.node import Node
 from simulation_interfaces import srv
+from simulation_interfaces.msg import EntityCategory
 
 from vdsim_ros.errors import InputError, VdsimError, unknown
 from vdsim_ros.ros.loop.world_loop import PAUSED, QUITTING, STOPPED, WorldLoop
 from vdsim_ros.ros.namespace import rooted
-from vdsim_ros.ros.services.entities import BadPose, Entities, read_entry
+from vdsim_ros.ros.services.actor_entities import ActorEntities
+from vdsim_ros.ros.services.entities import BadPose, Entities, is_actor, read_entry
 from vdsim_ros.spec.catalog.index import is_path
 from vdsim_ros.spec.core.keys import ros_name
 from vdsim_ros.spec.core.source import Source
@@ -19,7 +21,6 @@ from vdsim_ros.topics.graph import MAP, WORLD
 
 _UNSUPPORTED, _OK, _NOT_FOUND, _INCORRECT_STATE, _FAILED = range(5)  # the codes of a Result
 _TIME, _STATE, _SPAWNED, _ALL = 1, 2, 4, 255  # the scopes of a reset
-_ROBOT = 1  # the category of every vehicle
 _FEATURES = (
     "SPAWNING DELETING SPAWNING_RESOURCE_STRING ENTITY_STATE_GETTING ENTITY_STATE_SETTING "
     "SIMULATION_RESET SIMULATION_RESET_TIME SIMULATION_RESET_STATE SIMULATION_RESET_SPAWNED "
@@ -64,23 +65,32 @@ class SimulationServices:
     def __init__(self, node: Node, stepper: Node, loop: WorldLoop, entities: Entities) -> None:
         """Offer them. `stepper` has a thread of its own, since step_simulation answers late."""
         self._loop, self._entities, self._world = loop, entities, loop.world
-        self._mailbox = loop.fleet.mailbox
+        self._actors, self._mailbox = ActorEntities(loop), loop.fleet.mailbox
         for name in (name for name in vars(SimulationServices) if not name.startswith("_")):
             kind = getattr(srv, name.title().replace("_", ""))
             owner = stepper if name == "step_simulation" else node
             owner.create_service(kind, rooted(f"{WORLD}/{name}"), _as_callback(getattr(self, name)))
 
-    def _known(self, name: str) -> str:
-        if name not in self._world.cars:
-            raise _Refusal(_NOT_FOUND, unknown("entity", name, list(self._world.cars)))
-        return name
+    def _owner(self, name: str) -> Entities | ActorEntities:
+        """Return the vehicles or the actors, whichever have an entity of this name."""
+        if name in self._world.cars:
+            return self._entities
+        if name in self._world.actors:
+            return self._actors
+        names = [*self._world.cars, *self._world.actors.names]
+        raise _Refusal(_NOT_FOUND, unknown("entity", name, names))
+
+    def _reset(self, time: bool, state: bool, spawned: bool) -> None:
+        self._actors.reset(state, spawned)
+        self._entities.reset(time, state, spawned)
 
     def get_simulator_features(self, request: Any, response: Any) -> None:
         features = response.features
         features.features = [getattr(features, name) for name in _FEATURES.split()]
         features.spawn_formats = ["vdsim_yaml"]
         features.custom_info = (
-            "uri is a blueprint's id; resource_string is the YAML of a fleet entry or a blueprint. "
+            "uri is a blueprint's id or an actor's kind; resource_string is the YAML of a fleet "
+            "entry, of a blueprint, or of an actor with its kind. "
             "A step is a tick. An entity is always set down on the ground."
         )
 
@@ -97,7 +107,7 @@ class SimulationServices:
             raise _Refusal(response.ALREADY_IN_TARGET_STATE, "it is in that state already")
         self._mailbox.call(lambda: self._loop.set_state(state))
         if state == STOPPED:
-            self._entities.reset(time=True, state=True, spawned=True)
+            self._reset(time=True, state=True, spawned=True)
 
     def step_simulation(self, request: Any, response: Any) -> None:
         if self._loop.state != PAUSED:
@@ -109,25 +119,32 @@ class SimulationServices:
         scope = request.scope or _ALL
         if scope != _ALL and scope > _TIME | _STATE | _SPAWNED:
             raise _Refusal(_UNSUPPORTED, f"scope {scope} is not made of time, state and spawned")
-        self._entities.reset(*(bool(scope & bit) for bit in (_TIME, _STATE, _SPAWNED)))
+        self._reset(*(bool(scope & bit) for bit in (_TIME, _STATE, _SPAWNED)))
 
     def get_entities(self, request: Any, response: Any) -> None:
         filters = request.filters
-        names = self._within(filters.bounds)
+        categories = self._within(filters.bounds)
         try:
             pattern = re.compile(filters.filter)
         except (re.error, RecursionError, OverflowError) as error:
             raise _Refusal(_FAILED, f"filter: not a regular expression ({error})") from None
-        robots = not filters.categories or any(
-            each.category == _ROBOT for each in filters.categories
-        )
-        if robots and not filters.tags.tags:
-            response.entities = [name for name in names if pattern.search(name)]
+        wanted = {each.category for each in filters.categories}
+        if not filters.tags.tags:
+            response.entities = [
+                name
+                for name, category in categories.items()
+                if pattern.search(name)
+                and (not wanted or getattr(EntityCategory, category) in wanted)
+            ]
 
-    def _within(self, bounds: Any) -> list[str]:
-        """Name the vehicles within the bounds of a filter."""
-        if bounds.type == bounds.TYPE_EMPTY:
-            return list(self._world.cars)
+    def _within(self, bounds: Any) -> dict[str, str]:
+        """Return the name of the category of each entity within the bounds of a filter."""
+        center, radius = (None, 0.0) if bounds.type == bounds.TYPE_EMPTY else self._sphere(bounds)
+        vehicles = self._entities.within(center, radius) if center else list(self._world.cars)
+        return dict.fromkeys(vehicles, "CATEGORY_ROBOT") | self._actors.categories(center, radius)
+
+    def _sphere(self, bounds: Any) -> tuple[tuple[float, float, float], float]:
+        """Return the centre and the radius of a filter's bounds."""
         if bounds.type != bounds.TYPE_SPHERE:
             raise _Refusal(_UNSUPPORTED, "of all bounds, entities can be filtered only by a sphere")
         points = [(each.x, each.y, each.z) for each in bounds.points]
@@ -135,10 +152,10 @@ class SimulationServices:
             raise _Refusal(
                 _FAILED, "a sphere has two points: its centre, and one whose x is its radius"
             )
-        return self._entities.within(points[0], points[1][0])
+        return points[0], points[1][0]
 
     def get_entity_state(self, request: Any, response: Any) -> None:
-        stamp, values = self._entities.state(self._known(request.entity))
+        stamp, values = self._owner(request.entity).state(request.entity)
         state = response.state
         state.header.frame_id = MAP
         state.header.stamp.sec, state.header.stamp.nanosec = divmod(stamp, 10**9)
@@ -149,33 +166,37 @@ class SimulationServices:
             _fill(target, vector)
 
     def set_entity_state(self, request: Any, response: Any) -> None:
-        name, state = self._known(request.entity), request.state
+        owner, state = self._owner(request.entity), request.state
         # Version 2.1 of the package has these two fields; before it, both are always set.
         pose = state.pose if getattr(request, "set_pose", True) else None
         velocity = state.twist.linear if getattr(request, "set_twist", True) else None
         if pose is None and velocity is None:
             return
         try:
-            self._entities.set_state(name, state.header.frame_id, pose, velocity)
+            owner.set_state(request.entity, state.header.frame_id, pose, velocity)
         except BadPose as error:
             raise _Refusal(response.INVALID_POSE, error) from None
 
     def delete_entity(self, request: Any, response: Any) -> None:
-        self._entities.delete(self._known(request.entity))
+        self._owner(request.entity).delete(request.entity)
 
     def spawn_entity(self, request: Any, response: Any) -> None:
         written = self._entry(request, response)
-        name = str(written["name"].content or "")
-        free = self._entities.free_name(name)
+        name, for_actor = str(written["name"].content or ""), is_actor(written)
+        free = self._entities.free_name(name, for_actor)
         if name != free and not request.allow_renaming:
-            if name in self._world.cars:
-                raise _Refusal(response.NAME_NOT_UNIQUE, f"there is an entity named {name} already")
+            if name in self._entities.taken_names(for_actor):
+                raise _Refusal(response.NAME_NOT_UNIQUE, f"the name {name} is taken already")
             raise _Refusal(
                 response.NAME_INVALID, f"expected a ROS name such as {free}, got {name!r}"
             )
         written = written.with_value(["name"], written.holding(free))
         start = request.initial_pose
         try:
+            if for_actor:
+                self._actors.spawn(written, start.header.frame_id, start.pose)
+                response.entity_name = free
+                return
             car = self._entities.vehicle_for(written, start.header.frame_id, start.pose)
         except InputError as error:
             misplaced = isinstance(error, BadPose) or "over a hole" in str(error)
@@ -185,7 +206,7 @@ class SimulationServices:
         response.entity_name = free
 
     def _entry(self, request: Any, response: Any) -> Source:
-        """Return the fleet entry that a request to spawn describes."""
+        """Return the entry of a vehicle or an actor that a request to spawn describes."""
         resource = getattr(request, "entity_resource", request)  # as in version 2
         uri, namespace = resource.uri, request.entity_namespace
         text = "" if uri else resource.resource_string
