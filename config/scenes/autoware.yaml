@@ -1,6 +1,7 @@
 version: 3
 description: A sedan in place of Autoware's planning simulator, under its stock names
 rate: 40
+# For the heights of your own map, add --set road=/path/to/lanelet2_map.osm
 fleet:
   - name: ego
     blueprint: sedan

@@ -22,7 +22,7 @@ from vdsim_ros.spec.core.source import Source, from_python
 from vdsim_ros.spec.scene.keys import Clock, FleetEntry, Start
 from vdsim_ros.spec.scene.options import Options, parse_settings
 from vdsim_ros.spec.scene.resolve import load_scene
-from vdsim_ros.spec.scene.terrain import Flat
+from vdsim_ros.spec.scene.terrain import Flat, RoadSurface
 from vdsim_ros.topics.graph import CLOCK
 from vdsim_ros.topics.wiring import check_wiring, packages_for
 
@@ -42,7 +42,7 @@ class _OwnKeys(Model):
 class StandaloneVehicle(VehicleNode):
     """The node for a user's own launch file. The vehicle's name is the node's namespace.
 
-    It takes its time and its terrain from `/world` if there is one.
+    It takes its time, its terrain and a road that is the ground from `/world` if there is one.
     """
 
     def __init__(self, stop: Stop) -> None:
@@ -84,12 +84,16 @@ class StandaloneVehicle(VehicleNode):
         fleet = [from_python(entry, _PARAMETERS)]
         written = from_python({**self._given("rate", "step"), "fleet": fleet}, _PARAMETERS)
         scene = load_scene(written, Options(settings=parse_settings(own.set)))
+        if scene.actors or scene.events:
+            raise InputError("set: a lone vehicle has no `actors` or `events`; run a scene instead")
         for note in scene.notes:
             self.get_logger().warning(note)
         spec = replace(scene.fleet[0], name=self._name)
         # This comes first, so that a world that is compiling too has time to appear.
         load_body(spec.level, spec.as_gym)
         terrain = world_terrain(own.world_timeout, self._stop)
+        if terrain and isinstance(terrain.spec, RoadSurface) and scene.road is None:
+            scene = replace(scene, road=terrain.spec.road)
         check_wiring([spec])
         prepare_ros(packages_for([spec]))
         environment = Environment(replace(scene, fleet=()), terrain)
@@ -98,7 +102,7 @@ class StandaloneVehicle(VehicleNode):
         self._rate = scene.clock.rate
         self._follows_clock = bool(terrain or self.value("use_sim_time"))
         self.get_logger().info(f"{spec.name} is a {spec.blueprint} at level {spec.level}")
-        if terrain and scene.terrain != Flat():
+        if terrain and scene.terrain not in (Flat(), terrain.spec):
             self.get_logger().warning("its own terrain settings have no effect: /world has one")
         if terrain and terrain.spec.type == "loop" and spec.level != "L5":
             raise InputError(f"level {spec.level} cannot drive the world's loop; use L5")

@@ -22,7 +22,9 @@ _SERVICE_GPS, _COVARIANCE_TYPE_DIAGONAL_KNOWN = 1, 2  # constants of the message
 class Gnss(Sensor):
     """A receiver that always has a fix, and whose error is white noise."""
 
-    type: Literal["gnss"] = key("It measures its position on WGS 84, from the scene's `origin`.")
+    type: Literal["gnss"] = key(
+        "It measures its position on WGS 84, by the road map's projector or the scene's `origin`."
+    )
     topic: RosName = key("The topic of its sensor_msgs/NavSatFix.", "", "gnss")
     frame: RosName = key("Its TF frame.", "", "gnss_link")
     noise: float = key(
@@ -39,7 +41,10 @@ class Gnss(Sensor):
         """Return the latitude and longitude in degrees, and the height above the ellipsoid."""
         position, _ = model.pose_in_map()
         noisy = position + model.noise(tick, self._deviations(), 3)
-        origin = model.car.environment.scene.origin
+        scene = model.car.environment.scene
+        keys, origin = scene.road.projector if scene.road else None, scene.origin
+        if keys and keys.projector_type != "Local":  # a local map has no place on the Earth
+            return keys.projector.to_geodetic(*noisy)
         return to_geodetic(origin.lat, origin.lon, origin.alt, noisy)
 
     def message(self, values: Doubles) -> dict[str, Any]:
