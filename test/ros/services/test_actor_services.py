@@ -21,7 +21,7 @@ from support.busy_roads import (
     scripted,
 )
 from support.commands import write
-from support.ros import QUITTING, numbers
+from support.ros import PLAYING, QUITTING, numbers
 
 OK, NORTH = Result.RESULT_OK, math.pi / 2
 Spawned, Scope = SpawnEntity.Response, ResetSimulation.Request
@@ -131,6 +131,15 @@ def test_actors_are_listed_moved_deleted_and_reset(graph, vdsim):
     assert spawn(graph, "later", "car") == Spawned.NAME_NOT_UNIQUE  # its event is yet to come
     graph.step(ticks=15)
     assert "later" in entities(graph)
+
+    tail = "{kind: car, follow: {speed: 9}, start: {road: 0, lane: -1, s: 1}}"
+    assert spawn(graph, "tail", tail) == OK
+    graph.set_state(PLAYING)
+    for transition in (
+        "deactivate",
+        "activate",
+    ) * 3:  # in the replay, tail sees ego go and come too
+        assert graph.change("ego", transition)
     assert_replays(graph, vdsim, up)
 
 
