@@ -25,10 +25,13 @@ from vdsim_ros.topics.bag.writer import BagWriter
 from vdsim_ros.topics.encoding import Template
 from vdsim_ros.topics.fleet import ClockMessage, FleetMessages
 from vdsim_ros.topics.graph import Topic
+from vdsim_ros.topics.rviz.actors import ActorMarkers
 from vdsim_ros.topics.rviz.scenery import occupancy_grid, scenery
 from vdsim_ros.topics.vehicle import VehicleMessages
 
 _TICKS_PER_PIECE = 100  # the most between two yields of `Recorder.record`
+_ACTOR_PERIOD = 10**8  # ns between two messages of the actors' markers
+_ACTOR_NANOSECONDS_PER_BYTE = 2000  # so many actors are recorded less often, at 0.5 MB a second
 
 
 class _RecordedVehicle(NamedTuple):
@@ -58,11 +61,16 @@ class Recorder(TickIO):
         self._vehicles: dict[str, _RecordedVehicle] = {}
         self.fleet = FleetMessages([])
         self._clock = ClockMessage()
+        self._actor_markers = ActorMarkers(world)
+        self._actors_drawn = False  # whether the last message of their markers had any
+        self._actors_due = 0  # the bag's time for the next one
         self._actions = 0  # the number recorded so far
         self._observed = -1  # the latest tick whose signals have been recorded
         self._stamp: int | None = None  # as `observe` was last given these two
         self._published = True
         self._add_topics(graph.TF, graph.TF_STATIC, graph.MARKERS, journal.RUN, journal.ACTIONS)
+        if scene.actors:
+            self._add_topics(graph.ACTOR_MARKERS)
         if not scene.wall_clock:
             self._add_topics(graph.CLOCK)
         about = {"version": journal.FORMAT_VERSION, "build": journal.build(), "name": scene.name}
@@ -143,6 +151,8 @@ class Recorder(TickIO):
         self._observed = world.total_ticks
         if self._published:
             self._write_fleet(stamp)
+            if (world.actors.present or self._actors_drawn) and now >= self._actors_due:
+                self._write_actors()
         for car in world.active:
             messages, signals_topic, signals_template = self._vehicles[car.name]
             write(signals_topic, now, signals_template.fill(car.row(), stamp))
@@ -169,6 +179,14 @@ class Recorder(TickIO):
             self._write(graph.MARKERS, self.fleet.bodies(gone))
         if self.fleet.has_tf:
             self._write(graph.TF, self.fleet.tf(stamp))
+
+    def _write_actors(self) -> None:
+        """Record the actors' markers, and set the time at which they are next due."""
+        self._add_topics(graph.ACTOR_MARKERS)
+        data = self._actor_markers.message(self._world.objects())
+        self._write(graph.ACTOR_MARKERS, data)
+        self._actors_drawn = bool(self._world.actors.present)
+        self._actors_due = self._now + max(_ACTOR_PERIOD, len(data) * _ACTOR_NANOSECONDS_PER_BYTE)
 
     def flush_if_due(self) -> None:
         """Flush the bag if that is due. Call this regularly while the world is not ticking."""

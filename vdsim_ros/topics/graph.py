@@ -33,6 +33,7 @@ CLOCK = Topic("/clock", "rosgraph_msgs/msg/Clock")
 TF = Topic("/tf", "tf2_msgs/msg/TFMessage", depth=100)
 TF_STATIC = Topic("/tf_static", TF.type, depth=1, latched=True)
 MARKERS = Topic("/markers", "visualization_msgs/msg/MarkerArray", depth=1, latched=True)
+ACTOR_MARKERS = Topic("/actor_markers", MARKERS.type, depth=1, latched=True)
 OCCUPANCY = Topic("/map", "nav_msgs/msg/OccupancyGrid", depth=1, latched=True)
 
 ODOM = Topic("odom", "nav_msgs/msg/Odometry")

@@ -13,7 +13,7 @@ from vdsim_ros.topics.urdf import shapes, vehicle_color
 from vdsim_ros.topics.wiring import RosNames
 
 # These are the types and an action of visualization_msgs/Marker.
-_ARROW, CUBE, CYLINDER, LINE_STRIP, _TEXT, TRIANGLES = 0, 1, 3, 4, 9, 11
+_ARROW, CUBE, CYLINDER, LINE_STRIP, TEXT, TRIANGLES = 0, 1, 3, 4, 9, 11
 DELETE = 2
 _BODY_SHAPES = 3  # the hull, the cabin and the roof, which `shapes` lists before the wheels
 _FORCE_COLOR = (1.0, 0.75, 0.1)
@@ -56,7 +56,7 @@ def body(car: Car) -> list[Message]:
     label = {"pose": above, "scale": {"z": text_height}, "text": car.name}
     return [
         *markers,
-        marker(f"{car.name}/name", 0, _TEXT, wiring.base, vehicle_color(car), **label),
+        marker(f"{car.name}/name", 0, TEXT, wiring.base, vehicle_color(car), **label),
     ]
 
 

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from vdsim_ros.sim.linkage.corner import Axle
 from vdsim_ros.spec.scene.export import entry_of
 from vdsim_ros.spec.scene.keys import VERSION
+from vdsim_ros.spec.scene.terrain import RoadSurface
 from vdsim_ros.spec.vehicle.kinematics import KINEMATICS
 from vdsim_ros.web import library, store
 from vdsim_ros.web.live import status
@@ -21,6 +22,7 @@ Kind = Annotated[
 ]
 Words = Annotated[str, Query(alias="q", description="Words that must all occur in an entry.")]
 _EXAMPLE = {"duration": 10, "fleet": [{"name": "ego", "blueprint": "sedan"}]}
+_AS_WRITTEN = ("road", "actors", "events")  # keys that the resolved scene has unchanged
 _SCENE_BODY = {
     "requestBody": {
         "required": True,
@@ -181,14 +183,18 @@ def scene_routes(session: WorkbenchSession) -> APIRouter:
     def show_the_open_scene_resolved() -> Json:
         """Return the open scene with every part written out and the overrides applied."""
         scene = resolve((draft := session.now.draft).document)
+        terrain = scene.terrain.model_dump(exclude_none=True)
+        if isinstance(scene.terrain, RoadSurface) and scene.terrain.road == scene.road:
+            del terrain["road"]  # or the ground would stay behind when `road` is changed
         return {
             "version": VERSION,
             "name": draft.name,
             **scene.clock.model_dump(),
             "seed": scene.seed,
-            "terrain": scene.terrain.model_dump(exclude_none=True),
+            "terrain": terrain,
             "vehicles": list(map(entry_of, scene.fleet)),
             "gui": scene.gui,
+            **{key: draft.document[key] for key in _AS_WRITTEN if key in draft.document},
         }
 
     @router.post("/runconfig", openapi_extra=_SCENE_BODY)

@@ -1,4 +1,4 @@
-"""A world as data for the page's 3D view: the scenery, the vehicles' shapes, and frames."""
+"""A world as data for the page's 3D view: the scenery, the shapes of what moves, and frames."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
@@ -8,12 +8,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from vdsim_ros.physics.jit.records import Doubles
+from vdsim_ros.physics.traffic.lead import MOST_GAP, MOST_TIME
 from vdsim_ros.sim.environment.environment import Environment
+from vdsim_ros.sim.environment.terrain import Terrain
+from vdsim_ros.sim.traffic.actor import Actor
 from vdsim_ros.sim.vehicle.car import Car
 from vdsim_ros.sim.vehicle.motion import base_offset
 from vdsim_ros.sim.vehicle.signals import offset_of
+from vdsim_ros.spec.scene.terrain import Loop
 from vdsim_ros.topics.markers import metres_per_newton
-from vdsim_ros.topics.rviz import geometry
+from vdsim_ros.topics.rviz import actors, geometry
 from vdsim_ros.topics.urdf import shapes
 
 _MOST_CELLS = 200  # along a side of the ground's grid
@@ -62,12 +66,33 @@ def _sheet(kind: str, points: Doubles, faces: ArrayLike, colors: ArrayLike) -> d
     }
 
 
+def _road_sheets(environment: Environment, cars: Sequence[Car]) -> Iterator[Any]:
+    """Yield the land, the lanes and the marks of a scene with a road map, as rviz gets them."""
+    from vdsim_ros.topics.rviz.ground import land_under  # its part of scipy takes 25 MB
+    from vdsim_ros.topics.rviz.roads import DrawnRoad
+
+    road_map = DrawnRoad(environment, cars)
+    yield _sheet("ground", *land_under(environment, cars, road_map))
+    for part in road_map.parts:
+        corners = part.triangles.reshape(-1, 3).round(3)
+        points, faces = np.unique(corners, axis=0, return_inverse=True)
+        yield _sheet("road" if part.name == "lanes" else "marks", points, faces, part.color)
+    if isinstance(environment.terrain.spec, Loop):
+        yield from _terrain_sheets(environment, cars)[1:]
+
+
+def _terrain_sheets(environment: Environment, cars: Sequence[Car]) -> list[Any]:
+    """Return the ground, and then any part of the terrain that stands above it."""
+    floor, *overhead = geometry.ground(environment.terrain, cars, _MOST_CELLS, _MARGIN)
+    glass = [_sheet("glass", each.points, each.faces, _WALL_COLOR) for each in overhead]
+    return [_sheet("ground", *floor), *glass]
+
+
 def _sheets(
     environment: Environment, cars: Sequence[Car], edges: list[list[Doubles]]
 ) -> Iterator[Any]:
-    floor, *overhead = geometry.ground(environment.terrain, cars, _MOST_CELLS, _MARGIN)
-    yield _sheet("ground", *floor)
-    yield from (_sheet("glass", each.points, each.faces, _WALL_COLOR) for each in overhead)
+    ground = _road_sheets if geometry.has_road(environment) else _terrain_sheets
+    yield from ground(environment, cars)
     for left, right in (lines for lines in edges if len(lines) == 2):
         across = np.linspace(left, right, _ROAD_STRIPS + 1, axis=1)
         road = geometry.points_on_ground(environment.terrain, across[..., 0], across[..., 1])
@@ -98,8 +123,7 @@ def _boxes(environment: Environment) -> Iterator[list[float]]:
 def scenery(environment: Environment, cars: Sequence[Car]) -> dict[str, Any]:
     """Return all that stands still, in the map's frame, for `setScenery` in vdsim_world.js."""
     terrain = environment.terrain
-    tracks = dict.fromkeys(car.track for car in cars if car.track)
-    edges = [list(geometry.track_lines(terrain, each)) for each in tracks]
+    edges = [list(geometry.track_lines(terrain, each)) for each in geometry.drawn_tracks(cars)]
     lines = [(line, (1.0, 1.0, 1.0)) for each in edges for line in each]
     lines += [(line, tuple(geometry.ICE)) for line in geometry.patch_outlines(terrain)]
     return {
@@ -137,3 +161,52 @@ def rows(cars: Sequence[Car]) -> list[list[float]]:
     They are read while the vehicles move, so one may be a tick ahead of another.
     """
     return [_numbers(car.outputs[_COLUMNS], 4) for car in cars]
+
+
+def leads(cars: Sequence[Car]) -> list[list[float | None] | None]:
+    """Return each vehicle's gap and time to collision, or None if it has no such signals.
+
+    Either is None while it is at its cap, which means that there is nothing to measure.
+    """
+
+    def lead(car: Car) -> list[float | None]:
+        gap, ttc = (float(car.outputs[car.signals.index(name)]) for name in ("gap", "ttc"))
+        return [
+            round(gap, 2) if gap < MOST_GAP else None,
+            round(ttc, 2) if ttc < MOST_TIME else None,
+        ]
+
+    return [lead(car) if "gap" in car.signals else None for car in cars]
+
+
+def _actor_shape(kind: str) -> dict[str, Any]:
+    """Return a kind's triangles in a unit box, with a colour at each corner."""
+    triangles = actors.unit_shape(kind)
+    colors = [actors.FRONT_COLOR] * 3 * actors.WINDSCREEN
+    colors += [actors.LOOKS[kind].color] * 3 * (len(triangles) - actors.WINDSCREEN)
+    return {"points": _numbers(triangles), "colors": colors}
+
+
+class DrawnActors:
+    """One set of actors, for vdsim_actors.js."""
+
+    def __init__(self, present: Sequence[Actor], terrain: Terrain) -> None:
+        self.present, self._terrain = present, terrain
+        self._boxes = np.reshape([actor.spec.keys.box for actor in present], (-1, 4))
+
+    def looks(self) -> dict[str, Any]:
+        """Return each actor's kind and box, each kind's shape, and the names if they are few."""
+        kinds = [actor.spec.keys.kind for actor in self.present]
+        return {
+            "shapes": {kind: _actor_shape(kind) for kind in dict.fromkeys(kinds)},
+            "kinds": kinds,
+            "boxes": self._boxes.tolist(),
+            "names": [actor.name for actor in self.present if len(kinds) <= actors.MOST_NAMED],
+        }
+
+    def poses(self, signals: Doubles) -> list[float]:
+        """Return each actor's position, forward axis and upward axis, in one flat list."""
+        poses = signals[:, :4]  # x, y, z and yaw
+        axes = actors.ground_axes(self._terrain, poses, self._boxes[:, 1:3] / 2)
+        flat: list[float] = _numbers(np.hstack([poses[:, :3], axes[:, 0], axes[:, 2]]))
+        return flat

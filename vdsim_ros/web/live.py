@@ -8,6 +8,9 @@ from typing import Any
 
 from fastapi import APIRouter, WebSocket, WebSocketDisconnect
 
+from vdsim_ros.physics.jit.records import Doubles
+from vdsim_ros.sim.traffic.actor import Actor
+from vdsim_ros.sim.traffic.actor_set import ALWAYS_REPORTED
 from vdsim_ros.sim.vehicle.car import Car
 from vdsim_ros.sim.world import World
 from vdsim_ros.web import drawing
@@ -25,13 +28,24 @@ def status(shown: Player | World) -> dict[str, Any]:
     clock = {"time": world.time, "duration": world.scene.clock.duration}
     if not isinstance(shown, Player):
         return clock
-    return clock | {"playing": shown.playing, "factor": shown.factor, "problem": shown.problem}
+    state = {"playing": shown.playing, "factor": shown.factor, "problem": shown.problem}
+    return clock | state | {"ended": shown.ending}
+
+
+def _actors_of(world: World) -> tuple[tuple[Actor, ...], Doubles]:
+    """Return the present actors and a copy of their signals, while another thread steps."""
+    while True:
+        present, signals = world.actors.present, world.actors.signals.copy()
+        if len(present) == len(signals) and present is world.actors.present:
+            return present, signals
+        time.sleep(0)  # that thread is between the two, as it adds or removes an actor
 
 
 async def _send_frames(socket: WebSocket, shown: Shown) -> None:
-    """Send the scenery, the fleet's shapes and the frame, each whenever it has changed."""
+    """Send the scenery, the fleet's and the actors' shapes and the frame, whenever each changes."""
     sent_world: World | None = None
     sent_cars: list[Car] = []
+    sent_actors: drawing.DrawnActors | None = None
     sent_frame: dict[str, Any] = {}
     due = time.monotonic()
     while True:
@@ -41,13 +55,20 @@ async def _send_frames(socket: WebSocket, shown: Shown) -> None:
         if world is not sent_world:
             scenery = await asyncio.to_thread(drawing.scenery, world.environment, cars)
             await socket.send_json({"scenery": scenery})
+            sent_actors = None
         if world is not sent_world or cars != sent_cars:
             fleet = list(map(drawing.looks, cars))
             await socket.send_json({"fleet": fleet, "layout": drawing.LAYOUT})
             sent_world, sent_cars, sent_frame = world, cars, {}
-        frame = status(current) | {"rows": drawing.rows(cars)}
-        if frame != sent_frame:
-            await socket.send_json({"frame": (sent_frame := frame)})
+        present, signals = _actors_of(world)
+        news = {}  # the actors' shapes go with their first poses, so that the two always agree
+        if sent_actors is None or present is not sent_actors.present:
+            sent_actors = drawing.DrawnActors(present, world.terrain)
+            news = {"actors": sent_actors.looks()}
+        frame = status(current) | {"rows": drawing.rows(cars), "leads": drawing.leads(cars)}
+        frame["poses"] = sent_actors.poses(signals) if present else []
+        if news or frame != sent_frame:
+            await socket.send_json(news | {"frame": (sent_frame := frame)})
         due = max(due + 1 / RATE, time.monotonic())
         await asyncio.sleep(due - time.monotonic())
 
@@ -73,11 +94,23 @@ def live_routes(shown: Shown) -> APIRouter:
 
     @router.get("/api/live")
     def live_state() -> dict[str, Any]:
-        """Return the time, and every signal of every vehicle."""
+        """Return the time, every signal of every vehicle and actor, and when events have fired."""
         now = shown()
-        cars = list((now.simulation if isinstance(now, Player) else now).cars.values())
+        world = now.simulation if isinstance(now, Player) else now
+        cars, (present, signals) = list(world.cars.values()), _actors_of(world)
+        actors = {
+            actor.name: {
+                "kind": actor.spec.keys.kind,
+                **dict(zip(ALWAYS_REPORTED, row, strict=False)),
+            }
+            for actor, row in zip(present, signals.tolist(), strict=True)
+        }
         states = {car.name: dict(zip(car.signals, car.row().tolist(), strict=True)) for car in cars}
-        return status(now) | {"vehicles": states}
+        return status(now) | {
+            "vehicles": states,
+            "actors": actors,
+            "events": world.scenario.storyboard.fired,
+        }
 
     @router.websocket("/api/live/frames")
     async def frames(socket: WebSocket) -> None:

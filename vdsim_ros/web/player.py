@@ -59,6 +59,13 @@ class Player:
         return self._thread is not None and self._thread.is_alive()
 
     @property
+    def ending(self) -> str:
+        """A sentence that names the event which has ended the run, or an empty text."""
+        if (event := self.simulation.scenario.storyboard.ending) is None:
+            return ""
+        return f"The event {event.name!r} has {'ended' if event.ends else 'failed'} the run."
+
+    @property
     def _seconds_left(self) -> float:
         """Return the simulated seconds until the end."""
         simulation = self.simulation

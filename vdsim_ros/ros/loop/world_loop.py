@@ -13,6 +13,7 @@ from vdsim_ros.errors import InputError
 from vdsim_ros.ros.lockstep.command_subscriptions import Wait
 from vdsim_ros.ros.lockstep.lockstep_timeout import LockstepTimeout
 from vdsim_ros.ros.loop.pacing import OwnTime
+from vdsim_ros.ros.nodes.actor_topic import ActorTopic
 from vdsim_ros.ros.nodes.local_fleet import LocalFleet
 from vdsim_ros.ros.nodes.world_node import WorldNode
 from vdsim_ros.ros.stop import Stop
@@ -45,6 +46,7 @@ class WorldLoop(TickIO):
         """The time in ns that was last published on /clock."""
         self._node, self._stop = node, stop
         self._workers = self.remote_fleet.workers
+        self._actor_topic = ActorTopic(node, self.world)
 
         scene, log = self.world.scene, node.get_logger()
         self._pace = OwnTime(scene.clock.rate, factor, log.warning)
@@ -68,6 +70,7 @@ class WorldLoop(TickIO):
             self.fleet.mailbox.serve(wait)
             if self.state == QUITTING or self.remote_fleet.ends_run or not go_on():
                 break
+            self._actor_topic.publish()
             wait = self._time_to_next_tick()
             if wait <= 0 and not self._waits_for_controllers():
                 self._tick()

@@ -20,6 +20,8 @@ from vdsim_ros.topics import graph, terrain_map
 from vdsim_ros.topics.fleet import ClockMessage
 from vdsim_ros.topics.rviz.scenery import occupancy_grid, scenery
 
+_MOST_BYTES_PER_SECOND = 1e6  # so the scenery of a large road map is repeated less often
+
 
 class WorldNode(Node):
     """The node `/world`. It publishes /clock, the map and the scenery, and serves the terrain."""
@@ -76,7 +78,8 @@ class WorldNode(Node):
             self._reset_at = math.inf
         if not self._markers.listeners:
             return
-        is_due = now - self._drawn_at > REDRAW_PERIOD
+        period = max(REDRAW_PERIOD, len(self._scenery) / _MOST_BYTES_PER_SECOND)
+        is_due = now - self._drawn_at > period
         if was_reset or (is_due and self._only_rviz_reads_the_map()):
             self._publish_occupancy()
         if has_new_viewer or was_reset or is_due:

@@ -22,7 +22,7 @@ from vdsim_ros.ros.stop import PARENT_GONE, Stop
 from vdsim_ros.spec.scene.keys import Scene
 from vdsim_ros.spec.scene.options import Options, bag_storage, parse_settings
 from vdsim_ros.spec.scene.resolve import load_scene
-from vdsim_ros.topics.graph import CLOCK, MARKERS, OCCUPANCY, TF, TF_STATIC, Topic
+from vdsim_ros.topics.graph import ACTOR_MARKERS, CLOCK, MARKERS, OCCUPANCY, TF, TF_STATIC, Topic
 from vdsim_ros.topics.wiring import check_wiring
 
 PACKAGE = "vdsim_ros"
@@ -183,7 +183,8 @@ def plan_playback(playback: Playback) -> list[Process]:
     with BagReader(Path(playback.bag)) as bag:
         player = Process(PACKAGE, "vdsim", ("play", json.dumps(asdict(playback))), essential=True)
         config = share_folder() / "rviz" / "vdsim.rviz"
-        viewer = _rviz(config, bool(bag.on(CLOCK)), playback.namespace, MARKERS, OCCUPANCY)
+        shown = MARKERS, ACTOR_MARKERS, OCCUPANCY
+        viewer = _rviz(config, bool(bag.on(CLOCK)), playback.namespace, *shown)
         return [player, viewer] if playback.rviz else [player]
 
 

@@ -5,12 +5,13 @@ A display that would warn until one of the user's own nodes runs is listed, but 
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from vdsim_ros.errors import InputError
 from vdsim_ros.spec.core.keys import ros_name
 from vdsim_ros.spec.core.yaml_text import dump_yaml
 from vdsim_ros.spec.scene.keys import Scene
-from vdsim_ros.spec.scene.terrain import Service
+from vdsim_ros.spec.scene.terrain import RoadSurface, Service
 from vdsim_ros.topics import graph
 from vdsim_ros.topics.graph import MAP, Topic
 from vdsim_ros.topics.rviz.landmarks import Landmarks, Points, is_level
@@ -23,6 +24,7 @@ MOST_DETAILED = 8
 """This many vehicles have their model and sensors switched on, which slows rviz and the run."""
 
 _SCENERY = ("terrain", "track", "patches", "obstacles", "cones")  # namespaces of markers
+_ROAD_MAP = ("lanes", "marks")
 _FARTHEST = 250  # vehicle lengths, from where a vehicle is four pixels long
 _GRID_CELLS = 200
 
@@ -75,6 +77,7 @@ class _Configuration:
         self.fleet = [RosNames(spec) for spec in scene.fleet]
         self.frame = _fixed_frame(self.fleet)
         self.landmarks = Landmarks(scene)
+        self.has_road = bool(scene.road) or isinstance(scene.terrain, RoadSurface)
         self.shortest = min(spec.parts.chassis.length for spec in scene.fleet)
         """This is the length of the shortest vehicle, in metres."""
         self.placed = [each for each in self.fleet if self.frame in _frames_upward(each)]
@@ -102,7 +105,9 @@ class _Configuration:
             "Color": "105; 115; 112",
             "Alpha": 0.5,
         }
-        return _display("Grid", "Grid", is_level(self.scene.terrain), settings)
+        return _display(
+            "Grid", "Grid", is_level(self.scene.terrain) and not self.has_road, settings
+        )
 
     @property
     def _starts_at_map(self) -> bool:
@@ -112,7 +117,7 @@ class _Configuration:
     def _markers(self) -> Settings:
         """Return the display of /markers, less what has no transform or is drawn as a model."""
         placed = {each.spec.name for each in self.placed}
-        hidden = [] if self.frame == MAP else list(_SCENERY)
+        hidden = [] if self.frame == MAP else [*_SCENERY, *_ROAD_MAP * self.has_road]
         hidden += [
             f"{each.spec.name}/body" for each in self.placed[:MOST_DETAILED] if each.described
         ]
@@ -123,6 +128,12 @@ class _Configuration:
             "Namespaces": dict.fromkeys(hidden, False),
         }
         return _display("MarkerArray", "Fleet and terrain", True, settings)
+
+    def _actors(self) -> Iterator[Settings]:
+        """Yield the display of the actors, if the scene has any or a road to spawn them on."""
+        if self.scene.actors or self.has_road:
+            topic = self._subscription(graph.ACTOR_MARKERS, depth=1)
+            yield _display("MarkerArray", "Actors", self.frame == MAP, {"Topic": topic})
 
     def _map(self) -> Iterator[Settings]:
         """Yield the display of /map, if the scene or the user's localization has a map."""
@@ -179,6 +190,7 @@ class _Configuration:
         frames = {"Show Names": False, "Show Arrows": False, "Marker Scale": self.shortest / 2}
         return [
             self._grid(),
+            *self._actors(),
             self._markers(),
             *self._map(),
             *map(self._vehicle, self.fleet[:MOST_LISTED]),
@@ -203,16 +215,19 @@ class _Configuration:
         everything, fleet = self.landmarks.everything(), self.landmarks.fleet()
         whole = self._overview("Whole scene", everything)
         start = self._overview("Start", fleet)
-        saved = [whole, start, *map(following, self.fleet[:MOST_LISTED])]
+        in_traffic = self.has_road or bool(self.scene.actors)
+        follow = partial(following, in_traffic=in_traffic)
+        saved = [whole, start, *map(follow, self.fleet[:MOST_LISTED])]
         fitting = [view for view in (whole, start) if view["Distance"] < _FARTHEST * self.shortest]
         alone_on_open_ground = len(self.fleet) == 1 and len(everything) == len(fleet)
         if (
             alone_on_open_ground
+            or in_traffic
             or isinstance(self.scene.terrain, Service)
             or not self._starts_at_map
         ):
             fitting = []  # it is not known where the vehicles will be
-        first = [*fitting, *map(following, self.placed[:1]), start][0]
+        first = [*fitting, *map(follow, self.placed[:1]), start][0]
         return {"Current": first | {"Name": "Current View"}, "Saved": saved}
 
 

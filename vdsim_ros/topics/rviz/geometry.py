@@ -26,6 +26,7 @@ MOST_OUTLINES = 200
 """At most this many friction patches are drawn."""
 # These are the colours of the lowest ground, of the highest, and of ground without grip.
 _LOW, _HIGH, ICE = np.array([[0.22, 0.33, 0.2], [0.62, 0.58, 0.42], [0.55, 0.78, 0.95]])
+ASPHALT, PAINT = np.array([[0.3, 0.31, 0.34], [0.92, 0.92, 0.9]])
 BOX_COLOR = (0.6, 0.45, 0.35)
 CONE_COLORS = [
     (0.6, 0.6, 0.6),
@@ -43,6 +44,16 @@ class TriangleSurface(NamedTuple):
     points: Doubles
     faces: NDArray[np.int64]
     colors: Doubles
+
+
+def has_road(environment: Environment) -> bool:
+    """Tell whether the scene, or else its terrain, has a road map."""
+    return bool(environment.road or environment.terrain.road)
+
+
+def drawn_tracks(cars: Sequence[Car]) -> list[Track]:
+    """Return the vehicles' tracks, each once. A line along a road's lanes is not one of them."""
+    return list(dict.fromkeys(car.track for car in cars if car.track and not car.route))
 
 
 def _grid_lines(

@@ -2,7 +2,8 @@
 
 All of these are triangles of one surface, side by side. None lies on top of another, so none can
 flicker against another or sink into a hill, from any distance and with any settings of rviz. A
-place in plan view is the complex number x + iy, in metres in the map.
+road map is the exception, since it has storeys: the surface is kept below its lanes. A place in
+plan view is the complex number x + iy, in metres in the map.
 """
 
 import math
@@ -21,9 +22,11 @@ from vdsim_ros.sim.vehicle.car import Car
 from vdsim_ros.spec.scene.terrain import Curved, Loop, Ramp
 from vdsim_ros.topics.rviz import geometry
 from vdsim_ros.topics.rviz.landmarks import Landmarks, Places, is_level
+from vdsim_ros.topics.rviz.roads import DrawnRoad
 from vdsim_ros.topics.rviz.triangulation import (
     Faces,
     inside,
+    lowered,
     on_ground,
     significant_samples,
     triangulate,
@@ -34,6 +37,12 @@ MOST_MESH_FACES = 20_000
 
 _MOST_SAMPLES = 20_000  # of a heightmap or a mesh
 _MOST_ADDED = 1000  # of those samples become corners of triangles
+_MOST_ADDED_BY_LANES = 4000  # the same, for the land around a road map
+_MOST_ON_LANES = 1500  # places on a road map's lanes at which a scene's own terrain is exact
+_LANE_SPACING, _BELOW_LANES = 1.5, 0.06  # m between the points that the land stays below, and by
+_VERGE = 5.0  # m beside the lanes, where the land is sampled too
+_LOWEST = -1e5  # m; below this there is no storey, so the lowest is taken
+_HORIZON = 200  # vehicle lengths that open ground goes on beyond the scene
 _MOST_STATIONS = 1200  # along a road
 _MOST_DIVISIONS = 25  # of a side of a patch
 _MOST_STARTS = 50  # vehicles around whose starts the ground is exact
@@ -41,7 +50,6 @@ _AROUND = np.array([0, 1, 1j, -1, -1j])  # the exact places there, in vehicle le
 _KERB_STRETCH = 5  # of a heightmap's heights, so that 20 cm span the whole range of colours
 _SQUARES = 24  # along the longer side of a plane that is not level
 # These are colours. The last two, for level ground, include an opacity.
-_ASPHALT, _PAINT = np.array([[0.3, 0.31, 0.34], [0.92, 0.92, 0.9]])
 _GRIPPY, _STEEL = np.array([[0.6, 0.3, 0.25], [0.72, 0.74, 0.78]])
 _LAWN, _FLOOR = (0.42, 0.68, 0.36, 0.35), (0.6, 0.65, 0.7, 0.12)
 _OVER_A_MAP = 0.4  # the opacity of ground that could hide an occupancy map
@@ -111,6 +119,12 @@ def _thinned(axis: Doubles, margin: float) -> Doubles:
     return np.asarray(np.r_[axis[0] - margin, axis[picked], axis[-1] + margin])
 
 
+def _some(points: Doubles, most: int) -> Places:
+    """Return the places of at most so many points, which are rows of x, y and z."""
+    picked = points[:: len(points) // most + 1]
+    return np.asarray(picked[:, 0] + 1j * picked[:, 1])
+
+
 def _lattice(x: Doubles, y: Doubles) -> Places:
     """Return the places of a grid, indexed [y, x]."""
     return np.asarray(x + 1j * y[:, None])
@@ -136,13 +150,14 @@ def _with_opacity(colors: Doubles, opacity: float) -> Doubles:
 class _Ground:
     """The one surface of a terrain that has a single height at each place."""
 
-    def __init__(self, environment: Environment, cars: Sequence[Car]) -> None:
-        self.terrain = environment.terrain
+    def __init__(
+        self, environment: Environment, cars: Sequence[Car], road_map: DrawnRoad | None = None
+    ) -> None:
+        self.terrain, self.has_lanes = environment.terrain, road_map is not None
         self.is_level = is_level(environment.terrain.spec)
         self.length = max(car.spec.parts.chassis.length for car in cars)
         width = 2.5 * max(car.spec.parts.chassis.width for car in cars)
-        tracks = dict.fromkeys(car.track for car in cars if car.track)
-        self.roads = [_Road(each, width, self.is_level) for each in tracks]
+        self.roads = [_Road(each, width, self.is_level) for each in geometry.drawn_tracks(cars)]
         patches = self.terrain.spec.patches[: geometry.MOST_OUTLINES]
         self.patches = [_outline(each.polygon, self.length) for each in patches]
         self.square = 0.0
@@ -151,15 +166,26 @@ class _Ground:
         # Uneven ground is exact where the vehicles start and drive, however large it is.
         exact = [complex(*car.start) + self.length * _AROUND for car in cars[:_MOST_STARTS]]
         exact += [road.middle for road in self.roads]
+        self.on_lanes = np.zeros((0, 3))
+        """The surface stays below these points, which are just under a road map's lanes."""
+        if road_map:
+            self.on_lanes = road_map.surface_points(_LANE_SPACING * road_map.scale)
+            self.on_lanes[:, 2] -= _BELOW_LANES * road_map.scale
+        if not self.terrain.road:
+            exact.append(_some(self.on_lanes, _MOST_ON_LANES))
         places, bends = self._shape(environment, np.concatenate([*drawn, *exact]))
         self.places, faces = triangulate(places, [*bends, *drawn])
         heights = self.heights(self.places)
         is_whole = np.isfinite(heights[faces]).all(axis=1)
         self.faces: Faces = faces[is_whole & on_ground(self.places[faces], self.heights)]
+        if road_map:
+            heights = lowered(self.places, heights - _BELOW_LANES * road_map.scale, self.on_lanes)
         self.points = np.column_stack([self.places.real, self.places.imag, heights])
 
     def heights(self, places: Places) -> Doubles:
-        return self.terrain.sample(places.real, places.imag)[0]
+        """Return the ground's heights: a mesh's highest storey, and a road map's lowest."""
+        below = _LOWEST if self.terrain.road else None
+        return self.terrain.sample(places.real, places.imag, below)[0]
 
     def _shape(self, environment: Environment, exact: Places) -> tuple[Places, list[Places]]:
         """Return the places that give the terrain's shape, and the lines along which it bends."""
@@ -171,12 +197,14 @@ class _Ground:
             centers = side * spec.straight / 2 + 1j * spec.radius
             radii = spec.radius + spec.width * np.array([-0.5, 0.5, 1.5])
             return exact, [centers + radius * outward for radius in radii]
+        if self.terrain.road:
+            return self._land(exact, *np.array(self.terrain.road.extent)), []
         if self.terrain.extent:
             return self._sampled(exact), []
         landmarks = Landmarks(environment.scene).everything()[:, :2]
         if self.is_level:
-            low = landmarks.min(axis=0) - 200 * self.length
-            high = landmarks.max(axis=0) + 200 * self.length
+            low = landmarks.min(axis=0) - _HORIZON * self.length
+            high = landmarks.max(axis=0) + _HORIZON * self.length
             return _lattice(*np.linspace(low, high, 5).T).ravel(), []
         return np.zeros(0, complex), self._squares(landmarks)
 
@@ -192,6 +220,17 @@ class _Ground:
         x, y = (np.linspace(axis.min(), axis.max(), 13) for axis in (samples.real, samples.imag))
         first = np.r_[exact, _lattice(x, y).ravel()]
         return significant_samples(samples, first, self.heights, _MOST_ADDED, self.length / 300)
+
+    def _land(self, exact: Places, low: Doubles, high: Doubles) -> Places:
+        """Return places on the land around a road map, whose extent is from `low` to `high`."""
+        on_lanes = _some(self.on_lanes, _MOST_SAMPLES)
+        beside = on_lanes + _VERGE * np.exp(1j * np.arange(len(on_lanes)))  # in all directions
+        samples = np.r_[on_lanes, beside, _lattice(*np.linspace(low, high, 50).T).ravel()]
+        margin = _HORIZON * self.length
+        lines = np.vstack([low - margin, np.linspace(low, high, 9), high + margin])
+        first = np.r_[exact, _lattice(*lines.T).ravel()]
+        fit = self.length / 100
+        return significant_samples(samples, first, self.heights, _MOST_ADDED_BY_LANES, fit)
 
     def _squares(self, landmarks: Doubles) -> list[Places]:
         """Return the lines between the squares around the landmarks, and those across a ramp."""
@@ -209,9 +248,9 @@ class _Ground:
         return [*_lattice(x, y), *_lattice(x, y).T]
 
     def _normals(self) -> Doubles:
-        """Return a normal at each corner of each triangle. Only a heightmap's are smoothed."""
+        """Return a normal at each corner of each triangle. A formula's are not smoothed."""
         normals = np.repeat(_normals(self.points[self.faces])[:, None], 3, axis=1)
-        if not self.terrain.grid:
+        if not (self.terrain.grid or self.terrain.road):
             return normals
         sums = np.zeros_like(self.points)
         np.add.at(sums, self.faces, normals)
@@ -230,8 +269,8 @@ class _Ground:
     def _extra_grip(self, middles: Places) -> Doubles:
         """Return each triangle's friction against the terrain's own, from -1 for none to 1."""
         usual, friction = self.terrain.spec.mu, self.terrain.sample(middles.real, middles.imag)[1]
-        # Without an extent the ground is a plane, whose triangles are too big.
-        is_known = np.full(len(middles), bool(self.terrain.extent))
+        # Without an extent the ground is a plane, whose triangles are too big. So are a verge's.
+        is_known = np.full(len(middles), bool(self.terrain.extent) and not self.terrain.road)
         for outline in self.patches:
             is_known |= inside(outline, middles)
         return np.asarray(np.clip((friction - usual) / max(usual, 1e-9), -1, 1) * is_known)
@@ -246,14 +285,15 @@ class _Ground:
             squares = middles.real // self.square + middles.imag // self.square
             colors *= 1 + 0.14 * (squares[:, None, None] % 2)
         paved, painted = self._road_masks(middles)
-        colors[paved], colors[painted] = _ASPHALT, _PAINT
+        colors[paved], colors[painted] = geometry.ASPHALT, geometry.PAINT
         grip = self._extra_grip(middles)
         patched = np.abs(grip) > 1e-3
         grip = grip[:, None, None]
         colors += np.abs(grip) * (np.where(grip < 0, geometry.ICE, _GRIPPY) - colors)
         colors = _with_opacity(_lit(colors, self._normals()), _OVER_A_MAP if under_map else 1)
         bare = ~paved & ~patched
-        if self.is_level:  # rviz lets anything show through a surface that is not quite opaque
+        # rviz lets anything show through a surface that is not quite opaque.
+        if self.is_level and not self.has_lanes:
             colors[bare] = _FLOOR if under_map else _LAWN
         masks = {"terrain": bare, "track": paved & ~patched, "patches": patched}
         for name, picked in masks.items():
@@ -274,15 +314,35 @@ def is_drawn_whole(terrain: Terrain) -> bool:
     return bool(terrain.mesh and len(terrain.mesh.faces) <= MOST_MESH_FACES)
 
 
+def land_under(
+    environment: Environment, cars: Sequence[Car], road_map: DrawnRoad
+) -> geometry.TriangleSurface:
+    """Return the terrain around and below a road map, coloured by height alone."""
+    ground = _Ground(environment, cars, road_map)
+    return geometry.colored_surface(ground.points, ground.faces)
+
+
+def _road_triangles(road_map: DrawnRoad, opacity: float) -> Iterator[Triangles]:
+    """Yield a road map's lanes, with this opacity, and its marks."""
+    for part in road_map.parts:
+        points = part.triangles
+        colors = _lit(np.broadcast_to(part.color, points.shape), _normals(points)[:, None])
+        own = opacity if part.name == "lanes" else 1
+        yield Triangles(part.name, points, _with_opacity(colors, own))
+
+
 def ground_triangles(environment: Environment, cars: Sequence[Car]) -> list[Triangles]:
     """Return the ground. It is translucent if the scene or a user's localization has a map."""
     terrain = environment.terrain
     external = any(car.spec.rig.ros.localization == "external" for car in cars)
     under_map = external or environment.obstacles.spec.map is not None
-    if terrain.mesh and is_drawn_whole(terrain):
+    road_map = DrawnRoad(environment, cars) if geometry.has_road(environment) else None
+    if terrain.mesh and is_drawn_whole(terrain) and not road_map:
         surface = geometry.colored_surface(terrain.mesh.vertices, terrain.mesh.faces)
         return [_lit_triangles(surface, surface.colors, _OVER_A_MAP if under_map else 1)]
-    groups = list(_Ground(environment, cars).triangles(under_map))
+    groups = list(_Ground(environment, cars, road_map).triangles(under_map))
+    if road_map:
+        groups += _road_triangles(road_map, _OVER_A_MAP if under_map else 1)
     if isinstance(terrain.spec, Loop):  # translucent, so that the vehicle shows from outside it
         groups.append(_lit_triangles(geometry.loop_surface(terrain.spec), _STEEL, 0.55))
     return [group for group in groups if len(group.points)]

@@ -9,6 +9,7 @@ import math
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,8 +27,12 @@ from vdsim_ros.spec.scene.terrain import (
     Inclined,
     Loop,
     Ramp,
+    RoadSurface,
     SurfaceKeys,
 )
+
+if TYPE_CHECKING:  # these load numba, which only a scene with a road map may
+    from vdsim_ros.sim.environment.roads.network import LanePose, RoadNetwork
 
 Places = NDArray[np.complex128]
 Points = NDArray[np.float64]
@@ -73,23 +78,55 @@ class Landmarks:
 
     def fleet(self) -> Points:
         """Return the corners of a square around each vehicle, where it starts."""
+        fleet = self._scene.fleet
         squares = [
-            self._start(spec)[0] + 1.5 * spec.parts.chassis.length * _CORNERS
-            for spec in self._scene.fleet
+            self._start(spec)[0] + 1.5 * spec.parts.chassis.length * _CORNERS for spec in fleet
         ]
-        return self._on_ground(np.concatenate(squares))
+        points = self._on_ground(np.concatenate(squares))
+        for spec, square in zip(fleet, points.reshape(len(fleet), -1, 3), strict=True):
+            if isinstance(self._scene.terrain, RoadSurface) and (pose := self._lane_start(spec)):
+                square[:, 2] = pose.z  # the nearest lane may be on another storey
+        return points
 
     def everything(self) -> Points:
-        """Return points on the fleet, its expected paths, the roads, the obstacles and a loop."""
-        paths = [self._scripted_path(spec) for spec in self._scene.fleet if not spec.track]
+        """Return points on the fleet, its expected paths, the roads, the obstacles and a loop.
+
+        The actors' starts count as obstacles.
+        """
+        paths = [self._scripted_path(spec) for spec in self._scene.fleet if not spec.has_line]
         places = np.concatenate([np.zeros(0, complex), *paths, *self._roads(), *self._obstacles()])
         return np.vstack([self.fleet(), self._on_ground(places), self._loop_points()])
+
+    @cached_property
+    def _network(self) -> "RoadNetwork | None":
+        """The lanes of the scene's road map, or else of its terrain's."""
+        terrain = self._scene.terrain
+        keys = self._scene.road or (terrain.road if isinstance(terrain, RoadSurface) else None)
+        if keys is None:
+            return None
+        from vdsim_ros.sim.environment.roads.network import RoadNetwork
+
+        return RoadNetwork(keys.read())  # the run itself warns of the map's flaws
+
+    def _lane_start(self, spec: VehicleSpec) -> "LanePose | None":
+        """Return where a vehicle starts, if that is on a lane."""
+        if not (self._scene.road and (network := self._network)):
+            return None
+        from vdsim_ros.sim.environment.roads.placing import default_position, named, named_lane
+
+        with named(spec.places.get("start", spec.where)):
+            position = named_lane(network, spec.start)
+        if not (spec.start.has_place or spec.track):
+            position = default_position(network)
+        return network.pose(position) if position else None
 
     def _start(self, spec: VehicleSpec) -> tuple[complex, float]:
         """Return a vehicle's first place and yaw."""
         start = spec.start
         place, yaw = complex(start.x or 0, start.y or 0), 0.0
-        if start.x is None and start.y is None:
+        if pose := self._lane_start(spec):
+            place, yaw = complex(pose.x, pose.y), pose.yaw
+        elif start.x is None and start.y is None:
             if self._cones and self._cones.start and not start.along:
                 place, yaw = complex(*self._cones.start[:2]), self._cones.start[2]
             elif spec.track:
@@ -134,7 +171,9 @@ class Landmarks:
         return np.asarray(path)
 
     def _roads(self) -> Iterator[Places]:
-        """Yield places that enclose each track, and a banked road."""
+        """Yield places that enclose each track, a road map and a banked road."""
+        if self._network:
+            yield _places(self._lane_points(self._network))
         for line in self._tracks.values():
             reach = 0.0 if line.widths is None else line.widths.max(axis=1, keepdims=True)
             yield (_places(line.points)[:, None] + reach * _CORNERS).ravel()
@@ -142,9 +181,18 @@ class Landmarks:
             for end in (-bank.straight / 2, bank.straight / 2):
                 yield complex(end, bank.radius) + (bank.radius + bank.width / 2) * _CIRCLE
 
+    @staticmethod
+    def _lane_points(network: "RoadNetwork") -> Points:
+        """Return some of the points on the lanes' centres."""
+        sections = network.sections[:: len(network.sections) // _MOST_HEIGHTS + 1]
+        return np.column_stack([sections[axis] for axis in "xyz"])
+
     def _obstacles(self) -> Iterator[Places]:
         """Yield the places of the cones, and the corners of the boxes and of the occupancy map."""
         obstacles = self._scene.obstacles
+        starts = [actor.keys.start for actor in self._scene.actors]
+        off_lanes = [each for each in starts if each.has_place and each.map_id is None]
+        yield np.array([complex(each.x or 0, each.y or 0) for each in off_lanes], complex)
         if self._cones:
             yield _places(self._cones.points)
         for box in obstacles.boxes:
@@ -192,5 +240,7 @@ class Landmarks:
             cells = cells[:: len(cells) // _MOST_HEIGHTS + 1]
             (x, y), (rows, columns) = grid.window.axes, np.divmod(cells, grid.window.columns)
             return np.column_stack([x[columns], y[rows], grid.heights[rows, columns]])
+        if isinstance(terrain, RoadSurface) and self._network:
+            return self._lane_points(self._network)
         mesh = mesh_of(terrain)
         return mesh.vertices[:: len(mesh.vertices) // _MOST_HEIGHTS + 1] if mesh else None

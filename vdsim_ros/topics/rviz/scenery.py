@@ -13,6 +13,7 @@ from vdsim_ros.topics.encoding import Message, encode, heading
 from vdsim_ros.topics.graph import MAP, MARKERS, OCCUPANCY
 from vdsim_ros.topics.markers import CUBE, LINE_STRIP, TRIANGLES, marker
 from vdsim_ros.topics.rviz import geometry
+from vdsim_ros.topics.rviz.triangle_lists import Corners, origin_near, triangle_list, with_corners
 
 
 def _points(points: Doubles) -> list[Message]:
@@ -20,23 +21,23 @@ def _points(points: Doubles) -> list[Message]:
     return [xyz(*each) for each in points[np.isfinite(points[:, 2])].tolist()]
 
 
-def _ground(environment: Environment, cars: Sequence[Car], wheelbase: float) -> Iterator[Message]:
-    """Yield the ground's markers, a little low so that what is drawn at its true height shows."""
+def _ground(
+    environment: Environment, cars: Sequence[Car], wheelbase: float
+) -> tuple[list[Message], list[Corners]]:
+    """Return the ground's markers, a little low so that what is drawn at its true height shows."""
     from vdsim_ros.topics.rviz.ground import ground_triangles  # its part of scipy takes 25 MB
 
+    origin = origin_near(*cars[0].start) if geometry.has_road(environment) else np.zeros(3)
+    markers, corners = [], []
     for number, (namespace, points, colors) in enumerate(ground_triangles(environment, cars)):
-        fields = {
-            "points": _points(points.reshape(-1, 3) - [0, 0, wheelbase / 100]),
-            "colors": [
-                dict(zip("rgba", each, strict=True)) for each in colors.reshape(-1, 4).tolist()
-            ],
-        }
-        yield marker(namespace, number, TRIANGLES, MAP, (1, 1, 1), scale=xyz(1, 1, 1), **fields)
+        markers.append(triangle_list(namespace, number, (1, 1, 1), origin))
+        corners.append(Corners(points - origin - [0, 0, wheelbase / 100], colors))
+    return markers, corners
 
 
 def _lines(terrain: Terrain, cars: Sequence[Car], wheelbase: float) -> Iterator[Message]:
-    """Yield tracks and patches as lines above the ground, for a mesh that is drawn as it is."""
-    tracks = dict.fromkeys(car.track for car in cars if car.track)
+    """Yield tracks and patches as lines above the ground, where they are not part of it."""
+    tracks = geometry.drawn_tracks(cars)
     edges = [line for track in tracks for line in geometry.track_lines(terrain, track)]
     lines = [("track", (1, 1, 1), line) for line in edges]
     lines += [("patches", tuple(geometry.ICE), line) for line in geometry.patch_outlines(terrain)]
@@ -80,7 +81,8 @@ def scenery(environment: Environment, cars: Sequence[Car]) -> bytes:
     from vdsim_ros.topics.rviz.ground import is_drawn_whole
 
     wheelbase = min(car.spec.parts.chassis.wheelbase for car in cars)
-    markers = [*_ground(environment, cars, wheelbase), *_boxes(environment), *_cones(environment)]
-    if is_drawn_whole(environment.terrain):
+    markers, corners = _ground(environment, cars, wheelbase)
+    markers += [*_boxes(environment), *_cones(environment)]
+    if geometry.has_road(environment) or is_drawn_whole(environment.terrain):
         markers += _lines(environment.terrain, cars, wheelbase)
-    return encode(MARKERS.type, {"markers": markers})
+    return with_corners(encode(MARKERS.type, {"markers": markers}), corners)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import Delaunay, KDTree, QhullError
 
-from vdsim_ros.topics.rviz.landmarks import Places
+from vdsim_ros.topics.rviz.landmarks import Places, Points
 
 Faces = NDArray[np.int64]
 """Each row is a triangle, as three indices into an array of places."""
@@ -20,6 +20,7 @@ _DIGITS = 5  # places that agree to this many decimals are one
 _HALVINGS = 6  # rounds in which pieces of lines are halved
 _MOST_HALVED = 2000  # pieces in one round
 _REFINEMENTS = 14  # rounds in which samples of the ground are added
+_HIGHER_CORNER = 8.0  # how much more a corner gives way to a point if it is above that point
 _MOST_STEPS = 50  # of the walk from a corner to the triangle that holds a place
 
 
@@ -133,6 +134,26 @@ def _locate(mesh: Delaunay, corners: Places, places: Places) -> tuple[Faces, NDA
             break
         face[walking] = beyond[goes_on]
     return face, weights
+
+
+def lowered(corners: Places, heights: NDArray[np.float64], points: Points) -> NDArray[np.float64]:
+    """Return the corners' heights, lowered until no triangle is above any of the points.
+
+    The triangles are those of `triangulate`, and each point is a row of x, y and z. The corners near
+    a point give way most, and those above it more than those below, which would leave a pit.
+    """
+    if not len(points) or (mesh := _delaunay(corners)) is None:
+        return heights
+    face, weights = _locate(mesh, corners, points[:, 0] + 1j * points[:, 1])
+    own = mesh.simplices[face]
+    above = heights[own] - points[:, 2:]
+    excess = (weights * above).sum(axis=1)
+    is_buried = (excess > 0) & (weights.min(axis=1) > -1e-6)
+    shares = (weights * np.where(above > 0, _HIGHER_CORNER, 1.0))[is_buried].clip(0)
+    shares /= (shares * weights[is_buried]).sum(axis=1, keepdims=True)
+    drops = np.zeros(len(heights))
+    np.maximum.at(drops, own[is_buried], excess[is_buried, None] * shares)
+    return heights - drops
 
 
 def significant_samples(

@@ -21,6 +21,7 @@ _FILLED = 0.9  # the share of the picture that the scene may take
 _FROM_THE_SOUTH = (1.5 * math.pi, 0.95)
 _OBLIQUE = (1.25 * math.pi, 0.45)  # shows the height of a slope, a ramp or a loop
 _FROM_BEHIND = (math.pi, 0.35)
+_IN_TRAFFIC = 1.7  # times as far behind, so that the lanes and the actors around a vehicle show
 
 
 def vector(x: float, y: float, z: float) -> Settings:
@@ -55,11 +56,11 @@ def overview(name: str, scene: Scene, frame: str, points: Points) -> Settings:
     return view | {"Focal Point": vector(*focus)}
 
 
-def following(wiring: RosNames) -> Settings:
+def following(wiring: RosNames, in_traffic: bool = False) -> Settings:
     """Return a view from behind a vehicle, which moves and turns with it."""
     chassis = wiring.spec.parts.chassis
     offset = wiring.keys.base_offset
-    distance = 3.5 * max(chassis.length, 2 * chassis.height)
+    distance = 3.5 * max(chassis.length, 2 * chassis.height) * (_IN_TRAFFIC if in_traffic else 1)
     name = f"Follow {wiring.spec.name}"
     view = _view("ThirdPersonFollower", name, wiring.base, distance, *_FROM_BEHIND)
     return view | {"Focal Point": vector(chassis.wheelbase / 2 - offset.x, -offset.y, -offset.z)}

@@ -43,6 +43,10 @@ def _with_file(terrain: dict[str, Any], file: str) -> dict[str, Any]:
     return _IMAGE_SCALE | terrain | {"file": file}
 
 
+def _names_a_lane(start: dict[str, Any]) -> bool:
+    return start.get("road") is not None or start.get("lanelet") is not None
+
+
 def _section(title: str, icon: str, opened: bool) -> ui.expansion:
     """Add a collapsible section.
 
@@ -99,7 +103,8 @@ class SceneEditor:
 
     def _fill_terrain(self) -> None:
         terrain = self._document.get("terrain") or {}
-        kind = terrain.get("type") or "flat"
+        has_road = self._document.get("road") is not None
+        kind = terrain.get("type") or ("road" if has_road else "flat")
         set_key = self._setter(self._document, "terrain.")
 
         async def change_type(new: str) -> None:
@@ -119,7 +124,8 @@ class SceneEditor:
             await choose_file(await asyncio.to_thread(store.add_file, filename, content))
 
         with self._terrain.clear():
-            kinds = {name: name for name in TERRAIN_TYPES if name not in ("crg", "service")}
+            left_out = ("crg", "service") if has_road else ("crg", "service", "road")
+            kinds = {name: name for name in TERRAIN_TYPES if name not in left_out}
             choice("terrain", kinds, kind, change_type)
             ui.label(TERRAIN_TYPES[kind].model_fields["type"].description or "").classes("muted")
             if kind in store.FILE_KINDS:
@@ -127,7 +133,7 @@ class SceneEditor:
                     files = store.files_of(kind)
                     choice("file", files, terrain.get("file"), choose_file)
                     upload_button("Upload", store.FILE_KINDS[kind][0], take_file)
-            Form(TERRAIN_TYPES[kind], terrain, set_key, ("type", "file"))
+            Form(TERRAIN_TYPES[kind], terrain, set_key, ("type", "file", "road"))
 
     async def _refill(self, fill: Callable[[], None]) -> None:
         fill()
@@ -142,9 +148,9 @@ class SceneEditor:
             button("Add a vehicle", "add", self._add)
 
     async def _add(self) -> None:
-        """Add a copy of the last vehicle: ahead of it on a track, and otherwise beside it."""
+        """Add a copy of the last vehicle: farther along its track or road, or else beside it."""
         fleet = self._document["fleet"]
-        names = [each.get("name") for each in fleet]
+        names = [each.get("name") for each in (*fleet, *(self._document.get("actors") or ()))]
         entry = deepcopy(fleet[-1])
         entry["name"] = next(
             name for n in count(len(fleet) + 1) if (name := f"car_{n}") not in names
@@ -153,6 +159,8 @@ class SceneEditor:
         start = entry.get("start") or {}
         on_track = entry.get("track") and "x" not in start and "y" not in start
         key, step = ("along", 2.5 * _SPACING) if on_track else ("y", _SPACING)
+        if _names_a_lane(start):
+            key, step = "s", 2.5 * _SPACING
         last = start.get(key)
         put(entry, f"start.{key}", (last if isinstance(last, int | float) else 0) + step)
         fleet.append(entry)
@@ -174,7 +182,10 @@ class SceneEditor:
             await set_key("name", name)
 
         async def set_driver(name: str | None) -> None:
-            script = {"steer": AUTO, "speed": AUTO} if entry.get("track") else {"speed": 10}
+            on_lane = entry.get("route") or _names_a_lane(entry.get("start") or {})
+            script = (
+                {"steer": AUTO, "speed": AUTO} if entry.get("track") or on_lane else {"speed": 10}
+            )
             put(entry, "driver", script if name == _IN_PLACE else name)
             await self._refill(lambda: self._fill_fleet(index))
 

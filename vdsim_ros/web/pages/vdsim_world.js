@@ -1,5 +1,6 @@
-// The 3D view: scenery from `drawing.scenery`, the fleet, the light and the camera.
+// The 3D view: scenery from `drawing.scenery`, the fleet, the actors, the light and the camera.
 import { OrbitControls, THREE } from "nicegui-scene";
+import { Actors } from "vdsim_actors";
 import { rgb, Vehicle } from "vdsim_vehicle";
 
 const HAZE = "#b9cbdc";
@@ -45,11 +46,12 @@ export class World {
     this.sun.shadow.mapSize.set(1024, 1024);
     this.ground = new THREE.Group();
     this.fleet = new THREE.Group();
+    this.traffic = new THREE.Group(); // holds one `Actors`
     this.squares = Object.assign(squares(), { anisotropy: this.gpu ? 8 : 1 });
     this.origin = new THREE.Vector3(); // subtracted from all positions, since the GPU has only single precision
     const ambient = new THREE.HemisphereLight(0xdfeaff, 0x6b6b5e, 1.7);
     ambient.position.copy(Z);
-    this.scene = new THREE.Scene().add(ambient, this.sun, this.sun.target, this.ground, this.fleet);
+    this.scene = new THREE.Scene().add(ambient, this.sun, this.sun.target, this.ground, this.fleet, this.traffic);
     canvas.style.background = `linear-gradient(#7ba4d0, ${HAZE} 28%)`;
     this.scene.fog = new THREE.Fog(HAZE);
   }
@@ -99,14 +101,22 @@ export class World {
     fleet.forEach((looks, index) => this.fleet.add(new Vehicle(looks, PAINTS[index % PAINTS.length])));
   }
 
+  setActors(looks) {
+    this.traffic.traverse((each) => (each.isSprite ? each.material.map.dispose() : each.isInstancedMesh && each.dispose()));
+    empty(this.traffic);
+    this.traffic.add(new Actors(looks));
+  }
+
   resize(width, height) {
     this.renderer.setSize(width, height, false);
     this.camera.aspect = width / height;
   }
 
   // Put the camera at a mode's own distance. The mouse may move it from there.
-  aim(mode, wheelbase, yaw) {
-    const offset = { chase: [-3.5, -1.0, 0.85], side: [0.9, -4.4, 0.6], top: [0, -0.5, 32] }[mode];
+  // In traffic the chase camera is higher, so that it sees past the vehicle.
+  aim(mode, wheelbase, yaw, inTraffic) {
+    const chase = inTraffic ? [-5, -0.6, 1.55] : [-3.5, -1.0, 0.85];
+    const offset = { chase, side: [0.9, -4.4, 0.6], top: [0, -0.5, 32] }[mode];
     this.heading = mode === "top" ? 0 : yaw;
     this.camera.position.fromArray(offset).multiplyScalar(wheelbase).applyAxisAngle(Z, this.heading);
     this.camera.position.add(this.orbit.target);

@@ -21,6 +21,10 @@ export default {
           <select v-model="name" aria-label="vehicle"><option v-for="each in fleet">{{ each.name }}</option></select>
           <span class="muted">{{ vehicle.about }}</span>
           <div><b>{{ (3.6 * now.speed).toFixed(0) }}</b> km/h <b>{{ gear }}</b> gear</div>
+          <div class="lead" v-if="now.lead">
+            <span>gap <b>{{ now.lead[0]?.toFixed(1) ?? "\u2013" }}</b> m</span>
+            <span title="time to collision">TTC <b>{{ now.lead[1]?.toFixed(1) ?? "\u2013" }}</b> s</span>
+          </div>
           <div class="pedal"><i :style="{ width: 100 * now.throttle + '%' }"></i></div>
           <div class="pedal brake"><i :style="{ width: 100 * now.brake + '%' }"></i></div>
         </div>
@@ -66,7 +70,7 @@ export default {
       return { "-1": "R", 0: "N" }[this.now.gear] ?? this.now.gear;
     },
     notice() {
-      return this.connected ? this.now.problem || this.trouble : "The simulator has stopped.";
+      return this.connected ? this.now.problem || this.now.ended || this.trouble : "The simulator has stopped.";
     },
   },
   watch: {
@@ -114,7 +118,7 @@ export default {
         setTimeout(this.connect, 1000);
       };
     },
-    take({ scenery, fleet, layout, frame }) {
+    take({ scenery, fleet, layout, actors, frame }) {
       if (scenery) this.world?.setScenery(scenery);
       if (fleet) {
         const wheelbase = this.vehicle?.wheelbase;
@@ -124,11 +128,15 @@ export default {
         this.world?.setFleet(fleet);
         this.plots.clear();
       }
+      if (actors) {
+        this.world?.setActors(actors);
+        this.$el.dataset.actors = actors.kinds.length;
+      }
       if (frame) {
-        const { rows, ...status } = frame;
-        this.states = rows.map(this.unpack);
+        const { rows, leads, poses, ...status } = frame;
+        this.states = rows.map((row, at) => ({ ...this.unpack(row), lead: leads[at] }));
         this.plots.add(frame.time, this.states);
-        Object.assign(this, { status, heard: performance.now() });
+        Object.assign(this, { status, poses, heard: performance.now() });
         this.count("frames");
         this.touch();
       }
@@ -147,8 +155,8 @@ export default {
     },
     plot() {
       if (!this.unplotted || !this.states?.[this.index]) return;
-      const { speed, gear, throttle, brake } = this.states[this.index];
-      this.now = { ...this.status, speed, gear, throttle, brake };
+      const { speed, gear, throttle, brake, lead } = this.states[this.index];
+      this.now = { ...this.status, speed, gear, throttle, brake, lead };
       this.plots.draw(this.index, this.now.duration);
       this.unplotted = false;
     },
@@ -170,11 +178,13 @@ export default {
       const { world, states, index } = this;
       if (!world || !states) return;
       world.fleet.children.forEach((each, at) => each.pose(states[at], world.origin, this.forces && at === index));
+      world.traffic.children[0]?.pose(this.poses, world.origin);
       if (states[index]) {
-        if (!this.aimed) world.aim(this.mode, this.vehicle.wheelbase, states[index].yaw);
+        const inTraffic = Boolean(states[index].lead);
+        if (!this.aimed || inTraffic !== this.inTraffic) world.aim(this.mode, this.vehicle.wheelbase, states[index].yaw, inTraffic);
         const seconds = this.status.time === 0 ? Infinity : (milliseconds - (this.drawn ?? 0)) / 1000;
         world.follow(world.fleet.children[index], states[index].yaw, this.mode === "chase", seconds);
-        Object.assign(this, { aimed: true, drawn: milliseconds });
+        Object.assign(this, { aimed: true, inTraffic, drawn: milliseconds });
       }
       world.render(moving);
       this.count("pictures");

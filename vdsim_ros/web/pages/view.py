@@ -11,7 +11,7 @@ _ = scene  # importing it offers its copy of three.js to the page
 class LiveView(
     ui.element,
     component="view.js",
-    dependencies=["vdsim_world.js", "vdsim_vehicle.js", "vdsim_plots.js"],
+    dependencies=["vdsim_world.js", "vdsim_vehicle.js", "vdsim_actors.js", "vdsim_plots.js"],
 ):
     """The element of the 3D view. With `controls` it has play buttons and keyboard driving."""
 
