@@ -4,6 +4,7 @@ import os
 import re
 
 import pytest
+import yaml
 from playwright.sync_api import expect
 
 from support.browser import PATIENCE, chromium, find_chromium, serving
@@ -183,3 +184,35 @@ def test_the_jump_is_watched_and_a_new_scene_is_driven_by_keys(page):
         traced(page, "height", "lines[0].at(-1) > 0.3")
         ego = page.request.get(f"{address}/api/live").json()["vehicles"]["ego"]
         assert ego["z"] == pytest.approx(0.1 * ego["x"], abs=0.05) and ego["x"] > 2
+
+
+def test_a_scene_with_traffic_is_edited_played_and_exported_whole(page):
+    start = {"road": 0, "lane": -1, "s": 20, "speed": 10}
+    ego = {"name": "ego", "blueprint": "sedan", "start": start, "route": [0]}
+    lead = {"name": "lead", "start": start | {"s": 90, "speed": 0}}
+    events = [
+        {"when": {"t": {"min": 0.2}}, "do": {"who": "lead", "delete": True}},
+        {"name": MARKUP, "when": {"t": {"min": 0.4}}, "do": {"end": True}},
+    ]
+    scene = {"duration": 9, "road": "straight", "fleet": [ego], "actors": [lead], "events": events}
+    with serving("web", "single_vehicle") as address:
+        visit(page, address)
+        upload(page, "Import", write("traffic.yaml", yaml.safe_dump(scene)))
+        expect(page.locator(".live")).to_have_attribute("data-actors", "1")
+        expect(page.locator(".lead")).to_contain_text(re.compile(r"gap 65\.\d m\s*TTC 6\.\d s"))
+        press(page, "Add a vehicle")
+        expect(page.locator(".lead")).to_contain_text(re.compile(r"gap 5\.\d m"))
+        page.get_by_role("tab", name="Terrain").click()
+        key(page, "verge_mu").fill("0.3")
+        while "terrain" not in page.request.get(f"{address}/api/simconfig").json():
+            page.wait_for_timeout(50)
+        press(page, "Play")
+        expect(page.locator(".notice")).to_contain_text(f"{MARKUP}' has ended the run")
+        expect(page.locator(".live")).to_have_attribute("data-actors", "0")
+        press(page, "Reset")
+        expect(page.locator(".live")).to_have_attribute("data-actors", "1")
+        with page.expect_download() as download:
+            press(page, "Export")
+        added = ego | {"name": "car_2", "start": start | {"s": 30}}
+        changes = {"fleet": [ego, added], "terrain": {"verge_mu": 0.3}}
+        assert yaml.safe_load(download.value.path().read_text()) == scene | changes

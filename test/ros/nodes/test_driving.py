@@ -160,7 +160,8 @@ def test_all_that_the_rviz_config_names_is_in_the_graph(graph, names):
     graph.until(lambda: all(graph.state(name) == "active" for name in names))
     settings = list(rviz_settings(yaml.safe_load((ROOT / "rviz/vdsim.rviz").read_text())))
     topics = {value["Value"]: value for key, value in settings if str(key).endswith("Topic")}
-    assert set(topics) == {"/markers", "/initialpose", "/map"}  # the last only in a scene with one
+    # The last two are published only in a scene with a map, and with actors.
+    assert set(topics) == {"/markers", "/initialpose", "/map", "/actor_markers"}
     graph.until(lambda: graph.node.count_subscribers("/initialpose"))
     topic = topics["/markers"]
     qos = QoSProfile(

@@ -19,6 +19,7 @@ from vdsim_ros.spec.scene.resolve import load_scene
 from vdsim_ros.topics import graph
 from vdsim_ros.topics.encoding import typestore
 from vdsim_ros.topics.fleet import FleetMessages
+from vdsim_ros.topics.rviz.actors import ActorMarkers
 from vdsim_ros.topics.rviz.config import MOST_DETAILED, MOST_LISTED, rviz_config
 from vdsim_ros.topics.rviz.scenery import occupancy_grid, scenery
 from vdsim_ros.topics.urdf import vehicle_color
@@ -47,6 +48,7 @@ MESSAGE_TYPES = {
     "LaserScan": "sensor_msgs/msg/LaserScan",
     "PointCloud2": "sensor_msgs/msg/PointCloud2",
 }
+WITHOUT_DISPLAY = ("imu", "gnss", "objects")  # stock rviz has none for their messages
 VIEWPORT = (895, 808)  # pixels, in the window that the configuration asks for
 
 
@@ -93,6 +95,7 @@ def published(sim):
     arrays = [scenery(sim.environment, sim.active), fleet.bodies([]), fleet.tire_forces()]
     sent = {graph.MARKERS: arrays, graph.TF_STATIC: [fleet.tf_static(0)]}
     sent[graph.TF] = [fleet.tf(0)] if fleet.has_tf else []
+    sent[graph.ACTOR_MARKERS] = [ActorMarkers(sim).message(sim.objects())]
     if grid := occupancy_grid(sim.environment):
         sent[graph.OCCUPANCY] = [grid]
     for messages in map(VehicleMessages, sim.active):
@@ -118,7 +121,8 @@ def joined_to(frame, sent):
 
 def frames_drawn(kind, display, message):
     if kind == "MarkerArray":
-        shown = [each for each in message.markers if display["Namespaces"].get(each.ns, True)]
+        switches = display.get("Namespaces", {})
+        shown = [each for each in message.markers if switches.get(each.ns, True)]
         return {each.header.frame_id for each in shown}
     if kind == "RobotModel":
         prefix = display["TF Prefix"] and display["TF Prefix"] + "/"
@@ -185,7 +189,7 @@ def test_each_vehicle_is_drawn_once_and_has_a_display_for_each_sensor(case):
         own = {each["Name"]: each["Enabled"] for _, each in displays(groups[car.name])}
         is_model = own["Robot model"] and car.spec.rig.ros.description == "own"
         assert is_model + own["Ground truth"] + hidden.get(f"{car.name}/body", True) == 1
-        for sensor in (each for each in car.spec.sensors if each.type not in ("imu", "gnss")):
+        for sensor in (each for each in car.spec.sensors if each.type not in WITHOUT_DISPLAY):
             lacks_odom = sensor.type == "wheel_odometry" and not car.spec.rig.ros.odom_tf
             assert own[sensor.topic] == (own["Robot model"] and not lacks_odom)
 
@@ -194,7 +198,8 @@ def test_each_vehicle_is_drawn_once_and_has_a_display_for_each_sensor(case):
 def test_the_first_view_shows_each_vehicle_and_the_whole_track(case):
     sim, manager = opened(case)
     view = manager["Views"]["Current"]
-    if case in ("single_vehicle", "autoware", "localized and filtered"):  # it may go anywhere
+    may_go_anywhere = case in ("single_vehicle", "autoware", "localized and filtered")
+    if may_go_anywhere or sim.environment.road:
         assert view == manager["Views"]["Saved"][2] | {"Name": "Current View"}
         return
     for car in sim.active:
@@ -209,6 +214,9 @@ def test_the_first_view_shows_each_vehicle_and_the_whole_track(case):
 @pytest.mark.parametrize("name", SHIPPED)
 def test_scripted_vehicles_stay_in_the_first_view(name):
     view, sim = opened(name)[1]["Views"]["Current"], Simulation(name)
+    if sim.environment.road:
+        assert view["Target Frame"] == VehicleMessages(sim.active[0]).wiring.base
+        return
     for _ in range(int(min(sim.environment.scene.batch_duration or 0, 12))):
         sim.advance(1.0)
         assert shows(view, [position(sim, car) for car in sim.active])

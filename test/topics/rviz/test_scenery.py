@@ -21,6 +21,7 @@ SHIPPED = sorted(path.stem for path in (ROOT / "config/scenes").glob("*.yaml"))
 WITH_TRACKS = ["two_vehicle_race", "formula_student", "banked_oval", "hills"]
 OPAQUE = 0.9998  # below this, rviz writes no depth
 LINE_STRIP = 4
+ROAD_MAP = ("lanes", "marks")  # these lie above the ground, and test_drawn_roads.py has them
 
 
 def cross(first, second):
@@ -33,7 +34,7 @@ class Drawn:
     def __init__(self, sim):
         self.sim, self.data = sim, scenery(sim.environment, sim.active)
         self.markers = typestore().deserialize_cdr(self.data, MARKERS.type).markers
-        ground = [each for each in self.markers if each.colors]
+        ground = [each for each in self.markers if each.colors and each.ns not in ROAD_MAP]
         ground = ground[:-1] if isinstance(sim.environment.terrain.spec, Loop) else ground
         points = [(p.x, p.y, p.z) for each in ground for p in each.points]
         self.points = np.reshape(points, (-1, 3, 3))
@@ -62,6 +63,10 @@ def shipped(name):
     return Drawn(Simulation(name))
 
 
+def has_road(name):
+    return "road" in yaml.safe_load((ROOT / f"config/scenes/{name}.yaml").read_text())
+
+
 def beside(track, share):
     """Return places along a track, at a share of its half width to the left."""
     return np.column_stack(track.beside(share * (track.left if share > 0 else track.right)))[3::11]
@@ -80,14 +85,15 @@ def test_nothing_lies_on_anything_else_so_nothing_can_flicker(name):
 @pytest.mark.parametrize("name", SHIPPED)
 def test_it_is_small_and_has_nothing_that_rviz_warns_of(name):
     drawn = shipped(name)
-    assert len(drawn.data) < 600_000
+    road = drawn.sim.environment.road
+    assert len(drawn.data) < 600_000 + (road.lines["length"].sum() * 100 if road else 0)
     assert len({(each.ns, each.id) for each in drawn.markers}) == len(drawn.markers)
     assert all(each.points for each in drawn.markers if each.ns != "obstacles")
     assert np.isfinite(drawn.points).all()
     assert 0 <= drawn.colors.min() <= drawn.colors.max() <= 1
 
 
-@pytest.mark.parametrize("name", SHIPPED)
+@pytest.mark.parametrize("name", [each for each in SHIPPED if not has_road(each)])
 def test_each_vehicle_stands_on_it(name):
     drawn = shipped(name)
     for car in drawn.sim.active:

@@ -149,7 +149,7 @@ class ActorMarkers:
             markers = self._markers(*contents)
             self._contents = contents
             self._template = Template(ACTOR_MARKERS.type, {"markers": markers})
-        labels = centers[named] + np.outer(rows[named, HEIGHT] + sizes, [0, 0, 1])
+        labels = centers[named] + boxes[named, 2] + np.outer(sizes, [0, 0, 1])
         return with_corners(self._template.fill(labels.ravel(), 0), _lists(list(shapes.values())))
 
 

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.spatial import KDTree
 
 from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.sim.environment.environment import Environment
@@ -40,7 +41,7 @@ _MOST_ADDED = 1000  # of those samples become corners of triangles
 _MOST_ADDED_BY_LANES = 4000  # the same, for the land around a road map
 _MOST_ON_LANES = 1500  # places on a road map's lanes at which a scene's own terrain is exact
 _LANE_SPACING, _BELOW_LANES = 1.5, 0.06  # m between the points that the land stays below, and by
-_VERGE = 5.0  # m beside the lanes, where the land is sampled too
+_VERGE = 5.0  # m beside the lanes, which are drawn as one even slope
 _LOWEST = -1e5  # m; below this there is no storey, so the lowest is taken
 _HORIZON = 200  # vehicle lengths that open ground goes on beyond the scene
 _MOST_STATIONS = 1200  # along a road
@@ -224,8 +225,10 @@ class _Ground:
     def _land(self, exact: Places, low: Doubles, high: Doubles) -> Places:
         """Return places on the land around a road map, whose extent is from `low` to `high`."""
         on_lanes = _some(self.on_lanes, _MOST_SAMPLES)
-        beside = on_lanes + _VERGE * np.exp(1j * np.arange(len(on_lanes)))  # in all directions
-        samples = np.r_[on_lanes, beside, _lattice(*np.linspace(low, high, 50).T).ravel()]
+        beside = on_lanes + 1.5 * _VERGE * np.exp(1j * np.arange(len(on_lanes)))  # all around
+        beside = np.r_[beside, _lattice(*np.linspace(low, high, 50).T).ravel()]
+        distances = KDTree(self.on_lanes[:, :2]).query(np.c_[beside.real, beside.imag])[0]
+        samples = np.r_[on_lanes, beside[distances > _VERGE]]
         margin = _HORIZON * self.length
         lines = np.vstack([low - margin, np.linspace(low, high, 9), high + margin])
         first = np.r_[exact, _lattice(*lines.T).ravel()]

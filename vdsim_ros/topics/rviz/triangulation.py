@@ -139,8 +139,8 @@ def _locate(mesh: Delaunay, corners: Places, places: Places) -> tuple[Faces, NDA
 def lowered(corners: Places, heights: NDArray[np.float64], points: Points) -> NDArray[np.float64]:
     """Return the corners' heights, lowered until no triangle is above any of the points.
 
-    The triangles are those of `triangulate`, and each point is a row of x, y and z. The corners near
-    a point give way most, and those above it more than those below, which would leave a pit.
+    The triangles are those of `triangulate`, and each point is a row of x, y and z. The corners
+    near a point give way most, and those above it more than those below, which would leave a pit.
     """
     if not len(points) or (mesh := _delaunay(corners)) is None:
         return heights
