@@ -86,7 +86,7 @@ def test_nothing_lies_on_anything_else_so_nothing_can_flicker(name):
 def test_it_is_small_and_has_nothing_that_rviz_warns_of(name):
     drawn = shipped(name)
     road = drawn.sim.environment.road
-    assert len(drawn.data) < 600_000 + (road.lines["length"].sum() * 100 if road else 0)
+    assert len(drawn.data) < 600_000 + (road.lines["length"].sum() * 40 if road else 0)
     assert len({(each.ns, each.id) for each in drawn.markers}) == len(drawn.markers)
     assert all(each.points for each in drawn.markers if each.ns != "obstacles")
     assert np.isfinite(drawn.points).all()

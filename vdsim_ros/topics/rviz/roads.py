@@ -183,7 +183,7 @@ def _nearest(parts: list[RoadPart], cars: Sequence[Car]) -> list[RoadPart]:
     ]
     if sum(len(part.quads) for part in parts) <= MOST_QUADS:
         return parts
-    starts = np.array([car.start for car in cars] or [parts[0].quads[0, 0, :2]])
+    starts = np.array([car.start for car in cars])
     tracks = dict.fromkeys(car.track for car in cars if car.track)
     lines = [np.column_stack([track.x, track.y])[::10] for track in tracks]
     to_start, to_line = KDTree(starts), KDTree(np.vstack([starts, *lines]))

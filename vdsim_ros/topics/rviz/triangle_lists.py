@@ -31,7 +31,7 @@ class Corners(NamedTuple):
 
 def origin_near(x: float, y: float) -> Doubles:
     """Return a round point near a place. rviz keeps a marker's points in single precision."""
-    return np.array([round(x / _ORIGIN_STEP), round(y / _ORIGIN_STEP), 0]) * float(_ORIGIN_STEP)
+    return np.array([round(axis / _ORIGIN_STEP) * _ORIGIN_STEP for axis in (x, y, 0)], float)
 
 
 def triangle_list(namespace: str, number: int, color: Sequence[float], origin: Doubles) -> Message:

@@ -21,7 +21,7 @@ _FILLED = 0.9  # the share of the picture that the scene may take
 _FROM_THE_SOUTH = (1.5 * math.pi, 0.95)
 _OBLIQUE = (1.25 * math.pi, 0.45)  # shows the height of a slope, a ramp or a loop
 _FROM_BEHIND = (math.pi, 0.35)
-_IN_TRAFFIC = 1.7  # times as far behind, so that the lanes and the actors around a vehicle show
+_IN_TRAFFIC = 1.4  # times as far behind, so that the lanes and the actors around a vehicle show
 
 
 def vector(x: float, y: float, z: float) -> Settings:
