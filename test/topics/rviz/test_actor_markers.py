@@ -12,7 +12,7 @@ from vdsim_ros.topics.encoding import encode, typestore
 from vdsim_ros.topics.graph import ACTOR_MARKERS
 from vdsim_ros.topics.markers import DELETE
 from vdsim_ros.topics.rviz.actors import LOOKS, MOST_NAMED, ActorMarkers
-from vdsim_ros.topics.rviz.triangle_lists import Corners, triangle_list, with_corners
+from vdsim_ros.topics.rviz.triangle_lists import TriangleCorners, triangle_list, with_corners
 
 EGO = {"name": "ego", "blueprint": "sedan"}
 
@@ -35,7 +35,7 @@ def corners(markers, namespace):
 def test_filled_in_triangles_are_the_bytes_that_the_encoder_gives(letters):
     random, empty, whole, lists = np.random.default_rng(letters), [], [], []
     for number, (count, colored) in enumerate([(3, 3), (6, 0), (300, 300)]):
-        lists.append(Corners(random.random((count, 3)), random.random((colored, 4))))
+        lists.append(TriangleCorners(random.random((count, 3)), random.random((colored, 4))))
         empty.append(triangle_list("n" * letters, number, (1, 1, 1), np.ones(3)))
         points = [dict(zip("xyz", row, strict=True)) for row in lists[-1].points]
         colors = [dict(zip("rgba", row, strict=True)) for row in lists[-1].colors]

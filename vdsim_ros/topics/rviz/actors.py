@@ -29,7 +29,12 @@ from vdsim_ros.sim.world import World
 from vdsim_ros.topics.encoding import Message, Template, slot
 from vdsim_ros.topics.graph import ACTOR_MARKERS, MAP
 from vdsim_ros.topics.markers import DELETE, TEXT, marker
-from vdsim_ros.topics.rviz.triangle_lists import Corners, origin_near, triangle_list, with_corners
+from vdsim_ros.topics.rviz.triangle_lists import (
+    TriangleCorners,
+    origin_near,
+    triangle_list,
+    with_corners,
+)
 
 MOST_NAMED = 20
 """Actors' names are shown while there are no more actors than this."""
@@ -158,8 +163,8 @@ def _text_heights(heights: Doubles) -> Doubles:
     return np.asarray(np.clip(0.45 * heights, 0.05, 0.8))
 
 
-def _lists(shapes: Sequence[Doubles]) -> list[Corners]:
+def _lists(shapes: Sequence[Doubles]) -> list[TriangleCorners]:
     """Return each kind's corners without the windscreens, and then all windscreens."""
-    bodies = [Corners(each[:, 3 * WINDSCREEN :]) for each in shapes]
+    bodies = [TriangleCorners(each[:, 3 * WINDSCREEN :]) for each in shapes]
     fronts = [each[:, : 3 * WINDSCREEN] for each in shapes]
-    return [*bodies, Corners(np.vstack(fronts))] if shapes else []
+    return [*bodies, TriangleCorners(np.vstack(fronts))] if shapes else []

@@ -13,7 +13,12 @@ from vdsim_ros.topics.encoding import Message, encode, heading
 from vdsim_ros.topics.graph import MAP, MARKERS, OCCUPANCY
 from vdsim_ros.topics.markers import CUBE, LINE_STRIP, TRIANGLES, marker
 from vdsim_ros.topics.rviz import geometry
-from vdsim_ros.topics.rviz.triangle_lists import Corners, origin_near, triangle_list, with_corners
+from vdsim_ros.topics.rviz.triangle_lists import (
+    TriangleCorners,
+    origin_near,
+    triangle_list,
+    with_corners,
+)
 
 
 def _points(points: Doubles) -> list[Message]:
@@ -23,7 +28,7 @@ def _points(points: Doubles) -> list[Message]:
 
 def _ground(
     environment: Environment, cars: Sequence[Car], wheelbase: float
-) -> tuple[list[Message], list[Corners]]:
+) -> tuple[list[Message], list[TriangleCorners]]:
     """Return the ground's markers, a little low so that what is drawn at its true height shows."""
     from vdsim_ros.topics.rviz.ground import ground_triangles  # its part of scipy takes 25 MB
 
@@ -31,7 +36,7 @@ def _ground(
     markers, corners = [], []
     for number, (namespace, points, colors) in enumerate(ground_triangles(environment, cars)):
         markers.append(triangle_list(namespace, number, (1, 1, 1), origin))
-        corners.append(Corners(points - origin - [0, 0, wheelbase / 100], colors))
+        corners.append(TriangleCorners(points - origin - [0, 0, wheelbase / 100], colors))
     return markers, corners
 
 

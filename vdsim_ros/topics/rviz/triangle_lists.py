@@ -21,7 +21,7 @@ _COUNT = 4  # bytes before the items of a sequence
 _ORIGIN_STEP = 1000  # m
 
 
-class Corners(NamedTuple):
+class TriangleCorners(NamedTuple):
     """The corners of one marker's triangles, relative to its origin."""
 
     points: Doubles
@@ -45,7 +45,7 @@ def _count(items: Doubles, width: int) -> bytes:
     return (items.size // width).to_bytes(_COUNT, "little")
 
 
-def with_corners(encoded: bytes, lists: Sequence[Corners]) -> bytes:
+def with_corners(encoded: bytes, lists: Sequence[TriangleCorners]) -> bytes:
     """Return an encoded MarkerArray, with the corners of each `triangle_list` in it filled in."""
     pieces = encoded.split(_POINT)
     done, before = [], pieces[0]
