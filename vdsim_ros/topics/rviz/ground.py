@@ -224,14 +224,19 @@ class _Ground:
 
     def _land(self, exact: Places, low: Doubles, high: Doubles) -> Places:
         """Return places on the land around a road map, whose extent is from `low` to `high`."""
+        lanes = KDTree(self.on_lanes[:, :2])
+
+        def beyond_verge(places: Places) -> Places:
+            distances = lanes.query(np.column_stack([places.real, places.imag]))[0]
+            return np.asarray(places[distances > _VERGE])
+
         on_lanes = _some(self.on_lanes, _MOST_SAMPLES)
         beside = on_lanes + 1.5 * _VERGE * np.exp(1j * np.arange(len(on_lanes)))  # all around
         beside = np.r_[beside, _lattice(*np.linspace(low, high, 50).T).ravel()]
-        distances = KDTree(self.on_lanes[:, :2]).query(np.c_[beside.real, beside.imag])[0]
-        samples = np.r_[on_lanes, beside[distances > _VERGE]]
+        samples = np.r_[on_lanes, beyond_verge(beside)]
         margin = _HORIZON * self.length
         lines = np.vstack([low - margin, np.linspace(low, high, 9), high + margin])
-        first = np.r_[exact, _lattice(*lines.T).ravel()]
+        first = beyond_verge(np.r_[exact, _lattice(*lines.T).ravel()])
         fit = self.length / 100
         return significant_samples(samples, first, self.heights, _MOST_ADDED_BY_LANES, fit)
 
