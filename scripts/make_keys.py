@@ -10,10 +10,13 @@ from pydantic.fields import FieldInfo
 from vdsim_ros.sim.sensors.registry import SENSOR_TYPES
 from vdsim_ros.spec.catalog.blueprint import BlueprintFile, PartFile
 from vdsim_ros.spec.core.keys import Model, all_keys, choices, limits, note
+from vdsim_ros.spec.scene.actors import ActorEntry
 from vdsim_ros.spec.scene.driver import Driver
+from vdsim_ros.spec.scene.events import Do, EventEntry, When
 from vdsim_ros.spec.scene.expect import ExpectEntry
 from vdsim_ros.spec.scene.keys import FleetEntry, SceneFile
 from vdsim_ros.spec.scene.obstacles import MapFile
+from vdsim_ros.spec.scene.road import RoadKeys
 from vdsim_ros.spec.scene.sensors import Sensor
 from vdsim_ros.spec.scene.terrain import TERRAIN_TYPES, SurfaceKeys
 from vdsim_ros.spec.vehicle.parts import PART_TYPES
@@ -73,6 +76,11 @@ def page() -> str:
         section("Scene", SceneFile, skip=("fleet",)),
         section("Entry of `fleet`", FleetEntry),
         section("Driver and maneuver", Driver),
+        section("Road", RoadKeys),
+        section("Entry of `actors`", ActorEntry),
+        section("Entry of `events`", EventEntry),
+        section("Trigger", When),
+        section("Action", Do),
         section("Any sensor", Sensor, skip=("type", "topic", "frame", "noise")),
         *(
             section(f"Sensor `{name}`", model, ("rate", "pose", "latency"))

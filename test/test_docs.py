@@ -14,7 +14,7 @@ from vdsim_ros import Simulation
 from vdsim_ros.sim.actions import GiveCommand
 from vdsim_ros.sim.sensors.registry import SENSOR_TYPES
 from vdsim_ros.sim.vehicle.commands import COMMANDS
-from vdsim_ros.sim.vehicle.signals import WITH_TRACK
+from vdsim_ros.sim.vehicle.signals import EVERY_SIGNAL
 from vdsim_ros.topics.encoding import typestore
 from vdsim_ros.topics.vehicle import VehicleMessages
 
@@ -28,7 +28,7 @@ def test_the_page_of_keys_is_what_the_models_say():
 
 def test_every_signal_is_explained():
     explained = re.findall(r"`(\w+)`", (ROOT / "docs/reference/signals.md").read_text())
-    assert {re.sub(r"_[fr][lr]$", "", name) for name in WITH_TRACK} <= set(explained)
+    assert {re.sub(r"_[fr][lr]$", "", name) for name in EVERY_SIGNAL} <= set(explained)
 
 
 @pytest.mark.parametrize(

@@ -113,7 +113,9 @@ class Run:
         car = self.world.cars[name]
         self.columns[name] = car.signals
         self._spawned.note([car.spec])
-        self._summaries[name] = VehicleSummary(car.spec, car.signals, self.world.scene.clock.rate)
+        laps = bool(car.spec.track or (car.track and car.track.closed))
+        rate = self.world.scene.clock.rate
+        self._summaries[name] = VehicleSummary(car.spec, car.signals, rate, laps)
         if self.folder:
             self.folder.begin_log(name, car.signals)
             if len(self._traces) < MOST_CHARTED:

@@ -31,12 +31,15 @@ def _grounded(column: dict[str, Doubles]) -> NDArray[np.bool_]:
 class VehicleSummary:
     """The running totals and peaks of one vehicle, whose rows come at `rate` Hz.
 
-    A summary outlives a deleted vehicle, so it keeps none of the vehicle's parts.
+    A summary outlives a deleted vehicle, so it keeps none of the vehicle's parts. A vehicle whose
+    line is an open route of lanes has no `laps` to time.
     """
 
-    def __init__(self, spec: VehicleSpec, signals: tuple[str, ...], rate: float) -> None:
+    def __init__(
+        self, spec: VehicleSpec, signals: tuple[str, ...], rate: float, laps: bool = True
+    ) -> None:
         self._label = {"blueprint": spec.blueprint, "level": spec.level}
-        self._has_track = spec.has_line
+        self._has_track = spec.has_line and laps
         self._signals = signals
         self._period = 1 / rate
         self._last: Doubles | None = None

@@ -98,8 +98,7 @@ def _streams(car: Car, wiring: RosNames) -> dict[Topic, Encoder]:
 def _reference_path(car: Car) -> Iterator[Message]:
     """Yield poses along the vehicle's track, if it has one."""
     if track := car.track:
-        count = min(len(track.x), _MOST_PATH_POSES)
-        picked = np.linspace(0, len(track.x) - 1, count).round().astype(int)
+        picked = track.thinned(_MOST_PATH_POSES)
         x, y, yaws = track.x[picked], track.y[picked], track.heading[picked]
         storey = track.storey() if car.terrain.road else None
         z = np.nan_to_num(car.terrain.sample(x, y, None if storey is None else storey[picked])[0])

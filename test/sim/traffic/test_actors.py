@@ -230,7 +230,7 @@ def busy(**keys):
             "do": [{"who": "a", "speed": 5}, {"who": "late", "spawn": True}],
         },
         {"when": {"who": "follower", "gap": {"min": 36}}, "do": {"who": "walker", "delete": True}},
-        {"when": {"ttc": {"max": 2}}, "do": [{"mu": 0.5}, {"who": "ego", "speed": 15}]},
+        {"when": {"ttc": {"max": 1}}, "do": [{"mu": 0.2}, {"who": "ego", "speed": 15}]},
     ]
     return scene(
         *actors, road="motorway", vehicle=ego(on(-1, 600, 25), "L3", **keys), events=events
@@ -248,12 +248,12 @@ def test_a_run_has_the_same_bits_however_it_is_divided(reaction, rate):
     whole, by_tick, logged = (
         Simulation(busy(on_collision=reaction) | {"rate": rate}) for _ in range(3)
     )
-    whole.advance(9)
+    whole.advance(12)
     rows = []
-    for _ in range(9 * rate):
+    for _ in range(12 * rate):
         by_tick.tick()
         rows.append(by_tick.cars["ego"].row().copy())
-    log = np.vstack([piece["ego"] for piece in logged.record(9)])
+    log = np.vstack([piece["ego"] for piece in logged.record(12)])
     assert all(whole.fired.values()) and whole.hits
     assert everything(whole) == everything(by_tick) == everything(logged)
     assert np.array_equal(log[1:], rows)
@@ -271,19 +271,19 @@ def test_a_lone_vehicle_has_the_same_signals_whether_or_not_it_is_logged():
 def test_a_snapshot_and_a_reset_hold_the_actors_and_the_events():
     sim = Simulation(busy())
     start, snapshots = everything(sim), []
-    for _ in range(9):
+    for _ in range(12):
         snapshots.append(pickle.dumps(sim.snapshot()))
         sim.advance(1)
     end, other = everything(sim), Simulation(busy())
     for seconds, snapshot in enumerate(snapshots):
         other.restore(pickle.loads(snapshot))
-        other.advance(9 - seconds)
+        other.advance(12 - seconds)
         assert everything(other) == end
     sim.spawn_actor(actor("guest", on(-3, 100, 10)))
     sim.delete("a")
     sim.reset()
     assert everything(sim) == start
-    sim.advance(9)
+    sim.advance(12)
     assert everything(sim) == end
 
 
@@ -335,6 +335,18 @@ def test_a_bad_actor_is_named_with_its_file_and_line(tmp_path, actors, words):
     path.write_text(dump_yaml(scene(*actors, vehicle=ego(on(-1, 20)), obstacles=[{"box": box}])))
     with pytest.raises(InputError, match=rf"^{re.escape(str(path))}:\d+: .*{re.escape(words)}"):
         Simulation(path)
+
+
+def test_two_names_with_one_checksum_are_refused():
+    with pytest.raises(InputError, match="plumless and buckeroo would have the same id"):
+        simulate(actor("plumless", on(-1, 50)), actor("buckeroo", on(-2, 50)))
+
+
+def test_a_follower_that_is_moved_keeps_the_speed_that_it_wants():
+    sim = simulate(actor("a", on(-1, 50, 10), follow={"speed": 10}))
+    sim.teleport("a", 500, -1.75)
+    sim.advance(40)
+    assert sim.state("a")["speed"] == pytest.approx(10, abs=0.01)
 
 
 def test_outlines_that_only_touch_may_start_so_and_too_many_actors_are_refused():

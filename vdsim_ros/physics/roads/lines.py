@@ -138,7 +138,7 @@ class LinePlace(NamedTuple):
     route_step: int  # the index in the route at which to look for the line
 
 
-class Course(NamedTuple):
+class LineCourse(NamedTuple):
     """What a vehicle or an actor moves along: lines with a route, or else a straight heading."""
 
     lines: Lines
@@ -151,7 +151,7 @@ class Course(NamedTuple):
 
 
 @routine
-def point_at(course: Course, place: LinePlace) -> LinePoint:
+def point_at(course: LineCourse, place: LinePlace) -> LinePoint:
     """Return the point at a place, as one who travels in the place's direction sees it."""
     if place.line == NO_LINE:
         x, y = course.x + place.distance * course.cos, course.y + place.distance * course.sin
@@ -173,7 +173,7 @@ def beside(point: LinePoint, offset: float) -> tuple[float, float, float]:
 
 
 @inline
-def step_in_route(course: Course, line: int, step: int) -> int:
+def step_in_route(course: LineCourse, line: int, step: int) -> int:
     """Return the index of a line in the route, from `step` on, or -1."""
     for index in range(step, course.route_length):
         if int(course.route[index]) == line:
@@ -182,7 +182,7 @@ def step_in_route(course: Course, line: int, step: int) -> int:
 
 
 @routine
-def next_line(course: Course, line: int, step: int) -> tuple[int, int]:
+def next_line(course: LineCourse, line: int, step: int) -> tuple[int, int]:
     """Return the line that follows another's end, and the new step in the route."""
     present, found = line_of(course.lines, line), step_in_route(course, line, step)
     if 0 <= found < course.route_length - 1:
@@ -193,7 +193,7 @@ def next_line(course: Course, line: int, step: int) -> tuple[int, int]:
 
 
 @routine
-def moved(course: Course, place: LinePlace, ahead: float) -> LinePlace:
+def moved(course: LineCourse, place: LinePlace, ahead: float) -> LinePlace:
     """Return the place that lies `ahead` metres farther in the place's direction."""
     index, section, distance, direction, step = place
     distance += direction * ahead
@@ -230,7 +230,7 @@ def abeam_of(point: LinePoint, x: float, y: float) -> tuple[float, float]:
 
 @routine
 def projected(
-    course: Course, place: LinePlace, x: float, y: float
+    course: LineCourse, place: LinePlace, x: float, y: float
 ) -> tuple[LinePlace, float, float]:
     """Return the place abeam of (x, y), the distance to it from `place`, and the offset there.
 

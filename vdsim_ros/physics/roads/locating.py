@@ -12,7 +12,7 @@ from vdsim_ros.physics.numerics.elementary import atan2, cos_sin, hypot
 from vdsim_ros.physics.numerics.tiles import NO_TILE, tile_at
 from vdsim_ros.physics.roads.lines import (
     NO_LINE,
-    Course,
+    LineCourse,
     LinePlace,
     Lines,
     Section,
@@ -124,7 +124,7 @@ def on_carriageway(lines: Lines, x: float, y: float, z: float) -> bool:
 
 @routine
 def find_lane(
-    course: Course, x: float, y: float, z: float, step: int, any_type: bool
+    course: LineCourse, x: float, y: float, z: float, step: int, any_type: bool
 ) -> tuple[LinePlace, float]:
     """Return the place in the lane that best holds a pose, and how far outside it the pose is.
 
@@ -173,7 +173,7 @@ def _locate(network: Doubles, poses: Doubles, results: Doubles, any_type: bool) 
     for row in range(len(poses)):
         x, y, z, yaw = poses[row, 0], poses[row, 1], poses[row, 2], poses[row, 3]
         cos, sin = (0.0, 0.0) if math.isnan(yaw) else cos_sin(yaw)
-        course = Course(lines, route_in(lines.spans, 0), 0, x, y, cos, sin)
+        course = LineCourse(lines, route_in(lines.spans, 0), 0, x, y, cos, sin)
         place, outside = find_lane(course, x, y, z, 0, any_type)
         place, offset = LinePlace(place.line, place.section, place.distance, 1, 0), 0.0
         if place.line != NO_LINE:

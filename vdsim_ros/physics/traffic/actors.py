@@ -13,7 +13,7 @@ from vdsim_ros.physics.jit.records import Floats, doubles
 from vdsim_ros.physics.numerics.elementary import atan2, cos_sin, hypot, wrap_angle
 from vdsim_ros.physics.params import TerrainParams
 from vdsim_ros.physics.roads.lines import (
-    Course,
+    LineCourse,
     LinePlace,
     Lines,
     beside,
@@ -64,13 +64,13 @@ class ActorWorld(NamedTuple):
 
 
 @inline
-def _course_of(world: ActorWorld, actor: ActorState) -> Course:
+def _course_of(world: ActorWorld, actor: ActorState) -> LineCourse:
     if actor.guidance == ON_LANE:
         route = route_in(world.guides.routes, actor.first)
-        return Course(world.lanes, route, actor.count, 0.0, 0.0, 1.0, 0.0)
+        return LineCourse(world.lanes, route, actor.count, 0.0, 0.0, 1.0, 0.0)
     c, s = cos_sin(actor.heading)
     no_route = route_in(world.guides.routes, 0)
-    return Course(world.paths, no_route, 0, actor.start_x, actor.start_y, c, s)
+    return LineCourse(world.paths, no_route, 0, actor.start_x, actor.start_y, c, s)
 
 
 @inline
@@ -126,7 +126,7 @@ def choose_acceleration(
 
 
 @inline
-def _next_speed(course: Course, actor: ActorState, span: float) -> tuple[float, float]:
+def _next_speed(course: LineCourse, actor: ActorState, span: float) -> tuple[float, float]:
     """Return the speed at the end of a leg of `span` seconds, and the distance covered in it."""
     before = actor.signals.speed
     speed = transition_at(actor.speed, actor.age + span)[0]
@@ -146,7 +146,9 @@ def _next_speed(course: Course, actor: ActorState, span: float) -> tuple[float, 
 
 
 @routine
-def _keep_pose_on(course: Course, actor: ActorState, place: LinePlace, x: float, y: float) -> None:
+def _keep_pose_on(
+    course: LineCourse, actor: ActorState, place: LinePlace, x: float, y: float
+) -> None:
     """Put an actor that is at (x, y) on another lane, and have it move over to that smoothly."""
     place, _, offset = projected(course, place, x, y)
     _set_place(actor, place)
@@ -155,7 +157,7 @@ def _keep_pose_on(course: Course, actor: ActorState, place: LinePlace, x: float,
 
 
 @routine
-def take_route_lanes(course: Course, actor: ActorState) -> None:
+def take_route_lanes(course: LineCourse, actor: ActorState) -> None:
     """Begin the lane changes that an actor's route has beside its present lane."""
     step = first = step_in_route(course, actor.line, actor.route_step)
     index = actor.line
@@ -174,7 +176,7 @@ def take_route_lanes(course: Course, actor: ActorState) -> None:
 
 
 @routine
-def _enter_lane(course: Course, actor: ActorState, left: LinePlace, ahead: float) -> None:
+def _enter_lane(course: LineCourse, actor: ActorState, left: LinePlace, ahead: float) -> None:
     """Smooth the way into a new lane, which the actor has entered `ahead` of the place `left`."""
     straight_on = LinePlace(
         left.line, left.section, left.distance + left.direction * ahead, left.direction, 0
@@ -204,7 +206,7 @@ def _lateral_pace(rate: float, speed: float) -> float:
 
 
 @routine
-def _set_pose(world: ActorWorld, course: Course, actor: ActorState, most_turn: float) -> None:
+def _set_pose(world: ActorWorld, course: LineCourse, actor: ActorState, most_turn: float) -> None:
     """Set an actor's position from its place, and turn it toward its way by `most_turn` at most."""
     signals, point = actor.signals, point_at(course, _place_of(actor))
     offset, rate, _ = transition_at(actor.offset, actor.lateral_time)

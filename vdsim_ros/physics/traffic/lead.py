@@ -11,7 +11,7 @@ from vdsim_ros.physics.jit.lanes import inline, routine, sqrt
 from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.physics.numerics.elementary import atan2, cos_sin, hypot
 from vdsim_ros.physics.roads.lines import (
-    Course,
+    LineCourse,
     LinePlace,
     LinePoint,
     beside,
@@ -38,7 +38,7 @@ _STEEPEST = 0.3  # the grade that is allowed for where the path's own height is 
 class PathAhead(NamedTuple):
     """The path ahead of one row of the object table."""
 
-    course: Course
+    course: LineCourse
     place: LinePlace  # abeam of the row's origin
     offset: float  # m to the left of the course
     half_width: float  # m

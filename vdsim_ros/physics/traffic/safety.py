@@ -5,7 +5,7 @@ import math
 from vdsim_ros.physics.jit.lanes import broadcast, clip, inline, minimum, pack, routine
 from vdsim_ros.physics.output_records import SafetySignals, Signals
 from vdsim_ros.physics.params import ChassisParams
-from vdsim_ros.physics.roads.lines import NO_LINE, Course, LinePlace, point_at, projected
+from vdsim_ros.physics.roads.lines import NO_LINE, LineCourse, LinePlace, point_at, projected
 from vdsim_ros.physics.roads.locating import find_lane, on_carriageway
 from vdsim_ros.physics.sensing.shapes import Shape
 from vdsim_ros.physics.state import SafetyState
@@ -28,7 +28,7 @@ def remember_leg(memory: SafetyState, impact: float) -> None:
 
 
 @routine
-def _is_off_road(course: Course, chassis: ChassisParams, signals: Signals) -> bool:
+def _is_off_road(course: LineCourse, chassis: ChassisParams, signals: Signals) -> bool:
     cos_pitch, cos_roll = math.cos(signals.pitch), math.cos(signals.roll)
     for wheel in range(4):
         ahead, aside = chassis.wheel_x[wheel] * cos_pitch, chassis.wheel_y[wheel] * cos_roll
@@ -41,7 +41,11 @@ def _is_off_road(course: Course, chassis: ChassisParams, signals: Signals) -> bo
 
 @routine
 def observe_lane(
-    course: Course, route_step: int, chassis: ChassisParams, signals: Signals, out: SafetySignals
+    course: LineCourse,
+    route_step: int,
+    chassis: ChassisParams,
+    signals: Signals,
+    out: SafetySignals,
 ) -> tuple[LinePlace, float]:
     """Write `lane_offset` and `off_road`, and return the place and offset of the path ahead.
 

@@ -16,7 +16,7 @@ from vdsim_ros.physics.jit.records import Doubles, Floats, doubles, pointer
 from vdsim_ros.physics.numerics.elementary import hypot
 from vdsim_ros.physics.output_records import Leg, Outputs, SafetySignals, Signals, TrackSignals
 from vdsim_ros.physics.params import TerrainParams, VehicleParams
-from vdsim_ros.physics.roads.lines import NO_LINE, Course, LinePlace, Lines, route_in
+from vdsim_ros.physics.roads.lines import NO_LINE, LineCourse, LinePlace, Lines, route_in
 from vdsim_ros.physics.sensing.collisions import (
     AFRESH,
     NEVER,
@@ -153,7 +153,7 @@ def _impact_speed(
 
 
 @inline
-def _route_step(course: Course, row: Doubles, state: VehicleState) -> int:
+def _route_step(course: LineCourse, row: Doubles, state: VehicleState) -> int:
     """Return the first step of a vehicle's route that it has not left well behind.
 
     A vehicle's route is followed by the station of its track at which each lane is behind it.
@@ -171,7 +171,7 @@ def _observe_vehicle(scene: _Scene, vehicle: int, row: Doubles, colliding: bool)
     body = outline(scene.objects.rows, vehicle, signals.x, signals.y, signals.yaw)
     route = route_in(scene.world.guides.routes, entry[FIRST_OF_ROUTE])
     lanes, out = scene.world.lanes, SafetySignals()
-    course = Course(lanes, route, entry[ROUTE_LENGTH], signals.x, signals.y, body.cos, body.sin)
+    course = LineCourse(lanes, route, entry[ROUTE_LENGTH], signals.x, signals.y, body.cos, body.sin)
     place, offset = LinePlace(NO_LINE, 0, 0.0, 1, 0), 0.0
     if lanes.lines.count > 0:
         chassis = VehicleParams(array_at(entry[PARAMS], 1, _DOUBLES)).chassis

@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vdsim_ros.formats.tracks.track_file import TrackLine, read_track
 from vdsim_ros.physics.driver.track_position import CURVATURE, HEADING, LEFT, RIGHT, X, Y
@@ -120,6 +121,11 @@ class Track:
             pieces.append(rectangles(x, y, np.arctan2(dy, dx), length, 0 * x + 1e-6)[clear])
         record = Shapes()
         return with_tables(record, shape_tables(record, np.vstack(pieces)))
+
+    def thinned(self, most: int) -> NDArray[np.int64]:
+        """Return the indices of at most so many points that stand for the line."""
+        count = len(self.x)
+        return np.linspace(0, count - 1, min(count, most)).round().astype(int)
 
     def storey(self) -> Doubles | None:
         """Return a height just above each point's own storey, or None if the highest counts."""

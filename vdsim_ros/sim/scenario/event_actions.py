@@ -159,6 +159,8 @@ class SetFollowing(EventAction):
 
     def take(self, keys: Do, world: World) -> None:
         state = world.actors.state(self.vehicle)
+        if keys.follow and min(state.signals.speed, state.speed.target) < 0:
+            raise InputError(f"{self.vehicle} reverses, and cannot follow")
         was_following, state.decides_in = state.following.enabled, 0.0
         set_following(state.following, keys.follow or None)
         if keys.follow and keys.follow.speed is not None:
@@ -187,6 +189,10 @@ class PlaceEntity(EventAction):
         spec, state = world.actors.actor(self.vehicle).spec, world.actors.state(self.vehicle)
         moved = ActorState(state.array.copy())
         place(moved, spec, keys.teleport, world.environment)
+        if state.following.enabled and moved.signals.speed < 0:
+            raise InputError(f"{self.vehicle} follows, and cannot reverse")
+        if state.following.enabled and spec.keys.follow and spec.keys.follow.speed is not None:
+            want_speed(moved, spec.keys.follow.speed)
         state.array[:] = moved.array
         world.actors.replace(Actor(spec))
 

@@ -6,8 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from vdsim_ros.errors import InputError
 from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.physics.output_records import Leg, Signals
+from vdsim_ros.physics.sensing.objects import ID
 from vdsim_ros.physics.sensing.shapes import SHAPE_COLUMNS
 from vdsim_ros.physics.traffic.actor_state import ActorSignals
 from vdsim_ros.physics.traffic.nearby import FIRST_SLOT
@@ -40,6 +42,13 @@ def _index_for(count: int) -> NDArray[np.int64]:
     return np.zeros(FIRST_SLOT + 2 ** (2 * count).bit_length(), np.int64)
 
 
+def _refuse_equal_ids(names: list[str], ids: Doubles) -> None:
+    owners: dict[float, str] = {}
+    for name, number in zip(names, ids.tolist(), strict=True):
+        if owners.setdefault(number, name) != name:
+            raise InputError(f"{owners[number]} and {name} would have the same id; rename one")
+
+
 class TrafficStepper:
     """The traffic among a fixed list of vehicles and a fixed set of actors.
 
@@ -68,6 +77,7 @@ class TrafficStepper:
                 [*car.route, *car.track.left_behind] if isinstance(car.track, LaneTrack) else []
             )
         moving = np.vstack([vehicle_rows(cars, bodies_of(cars)), actors.table_rows()])
+        _refuse_equal_ids([*(car.name for car in cars), *actors.names], moving[:, ID])
         self.rows = np.vstack([moving, environment.obstacles.rows])
         count, road, terrain = len(self.rows), environment.road, environment.terrain
         self._arrays = (

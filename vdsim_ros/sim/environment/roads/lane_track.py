@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import compress
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vdsim_ros.formats.roads.road_map import NO_LANE
 from vdsim_ros.formats.tracks.track_file import TrackLine
@@ -19,6 +20,7 @@ _LEAST_JUMP = 1e-3  # m; a larger step sideways between two lanes is spread like
 _CHANGE_LENGTHS = 15, 70  # spacings, the least and the most over which a lane change is spread
 _Z, _BANK, _LIMIT, _FIRST_LANE = range(2, 6)  # the columns of a lane's samples, after x and y
 _OWN_LANE = _FIRST_LANE + MOST_LANES_ASIDE
+_LEAST_CURVATURE = 1e-3  # 1/m; a straight is thinned like a bend of this curvature
 _WELL_BEHIND = 20.0  # m
 _DIP_SMOOTHING = 4.0  # spacings
 
@@ -221,6 +223,13 @@ class LaneTrack(Track):
             (record.lanes, np.transpose(columns[_FIRST_LANE:])),
         ]
         self.params = with_tables(record, [(record.points, self.points), *tables])
+
+    def thinned(self, most: int) -> NDArray[np.int64]:
+        """Return such indices, closest in bends, so that all chords stray about equally far."""
+        if len(self.x) <= most:
+            return super().thinned(most)
+        weights = np.cumsum(np.sqrt(np.maximum(np.abs(self.curvature), _LEAST_CURVATURE)))
+        return np.unique(np.searchsorted(weights, np.linspace(weights[0], weights[-1], most)))
 
     def storey(self) -> Doubles:
         return self.z + STOREY
