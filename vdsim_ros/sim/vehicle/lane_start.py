@@ -34,9 +34,7 @@ def in_map(start: Start, environment: Environment, takes_default: bool) -> Start
     return Start(x=x, y=y, z=below, yaw=yaw if start.yaw is None else start.yaw, speed=start.speed)
 
 
-@lru_cache(maxsize=16)
-def _track(network: RoadNetwork, route: tuple[int, ...], closed: bool, start: float) -> LaneTrack:
-    return LaneTrack(network, route, closed, start)
+_shared_track = lru_cache(maxsize=16)(LaneTrack)
 
 
 def lane_track(spec: VehicleSpec, environment: Environment) -> LaneTrack:
@@ -57,9 +55,10 @@ def lane_track(spec: VehicleSpec, environment: Environment) -> LaneTrack:
                 raise InputError(f"{spec.name} would follow {lane}, but faces against its traffic")
         if network is None or position is None:
             raise InputError(f"{spec.name} is to follow a lane, but starts on none")
+    front = (spec.parts.chassis.length + spec.parts.chassis.wheelbase) / 2
     if not spec.route:
         chain, closed = lane_chain(network, position.lane)
-        return _track(network, tuple(chain), closed, 0.0)
+        return _shared_track(network, tuple(chain), closed, 0.0, front)
     with named(spec.places.get("route", spec.where)):
         route = find_route(network, position.lane, spec.route)
-    return _track(network, tuple(route), False, position.distance)
+    return _shared_track(network, tuple(route), False, position.distance, front)

@@ -8,7 +8,18 @@ import pytest
 from support import opendrive as xodr
 from support.driving import reference
 from support.lanelet_map import LaneletMap
-from support.traffic import actor, bend, bridge, drive, ego, elevation, on, simulate, superelevation
+from support.traffic import (
+    actor,
+    bend,
+    bridge,
+    drive,
+    ego,
+    elevation,
+    on,
+    outline_of,
+    simulate,
+    superelevation,
+)
 from vdsim_ros import Simulation
 from vdsim_ros.physics.constants import GRAVITY, WHEELS
 
@@ -178,6 +189,8 @@ def test_speed_auto_keeps_to_the_limit_and_stops_where_its_route_ends():
     driver = {"steer": "auto", "speed": "auto", "grip": 0.4}
     sim = simulate(road="crossing", vehicle=ego(on(-1, 5), "L2", route=[3], driver=driver))
     log = drive(sim, 50)["ego"]
+    assert log["y"][-1] + outline_of(sim)[0] == pytest.approx(212, abs=0.1)
+    assert not log["off_road"].any()
     cruising = (log["x"] > 90) & (log["x"] < 140)
     assert log["speed"][cruising] == pytest.approx(50 / 3.6, abs=0.02)
     assert (log["x"][-1], log["speed"][-1], log["lap"][-1]) == pytest.approx(

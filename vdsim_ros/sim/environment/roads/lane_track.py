@@ -185,11 +185,12 @@ def _smoothed(points: Doubles, closed: bool) -> Doubles:
 class LaneTrack(Track):
     """A track along the lanes of `route`, whose first lane the vehicle enters `start` metres along.
 
-    Besides what every track has, each point has the road's `speed_limit` in m/s.
+    An open one ends `front` metres before its last lane does, so that a vehicle which stops there
+    is wholly on it. Besides what every track has, each point has the road's `speed_limit` in m/s.
     """
 
     def __init__(
-        self, network: RoadNetwork, route: Sequence[int], closed: bool, start: float
+        self, network: RoadNetwork, route: Sequence[int], closed: bool, start: float, front: float
     ) -> None:
         from scipy.interpolate import CubicSpline
         from scipy.ndimage import gaussian_filter1d
@@ -198,18 +199,19 @@ class LaneTrack(Track):
         spacing = max(float(network.lanes[route[0]].width.max()), 0.3) / _POINTS_PER_LANE_WIDTH
         rows = _along_route(network, route, start, min(spacing, 1.0))
         known = _stations(rows)
-        even = np.linspace(0.0, known[-1], max(math.ceil(known[-1] / min(spacing, 1.0)), 3) + 1)
+        end = known[-1] if closed else max(known[-1] - front, known[-1] / 2)
+        even = np.linspace(0.0, end, max(math.ceil(end / min(spacing, 1.0)), 3) + 1)
         points = CubicSpline(known, rows[:, :_Z])(even[:-1] if closed else even)
         super().__init__(TrackLine(_smoothed(points, closed), None, closed))
 
-        wanted = self.stations * (known[-1] / self.length)
+        wanted = self.stations * (end / self.length)
         finite = np.nan_to_num(rows, posinf=0.0)
         columns = [np.interp(wanted, known, column) for column in finite.T]
         self.z = columns[_Z]
         is_driven = np.array(_is_driven(network, route))
         ends = np.cumsum(network.lines["length"][list(route)] * is_driven)
         ends = np.minimum.accumulate(np.where(is_driven, ends, np.inf)[::-1])[::-1]
-        self.left_behind = ends * (math.inf if closed else self.length / ends[-1]) + _WELL_BEHIND
+        self.left_behind = ends * (math.inf if closed else known[-1] / ends[-1]) + _WELL_BEHIND
         """For each lane of the route, this is a station at which it is well behind the vehicle."""
         self.speed_limit = rows[
             np.minimum(np.searchsorted(known, wanted, "right"), len(known)) - 1, _LIMIT
