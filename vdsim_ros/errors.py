@@ -1,7 +1,8 @@
 """The errors that users see as a message and an exit status, never as a traceback."""
 
 import errno
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 INTERRUPTED_STATUS = 130
@@ -60,6 +61,15 @@ def explained(error: BaseException) -> VdsimError | None:
     if isinstance(error, SimulationError):
         return error
     return disk_full(error) or (error if isinstance(error, VdsimError) else None)
+
+
+@contextmanager
+def naming(where: str) -> Iterator[None]:
+    """Put a file and a line before the message of an `InputError` that the block raises."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{where}: {error}") from None
 
 
 def unknown(what: str, name: object, known: Iterable[str]) -> str:

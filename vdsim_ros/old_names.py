@@ -133,6 +133,8 @@ OLD_NAMES = {
     "physics.forces:respond": "physics.body.spatial.forces:solve_motion",
     "physics.gearbox": "physics.chassis.gearbox",
     "physics.ground": "physics.ground.heights",
+    "physics.ground.heights:BORDER": "physics.ground.spline:BORDER",
+    "physics.ground.heights:catmull_rom": "physics.ground.spline:catmull_rom",
     "physics.ground:BORDER": "physics.ground.spline:BORDER",
     "physics.ground:catmull_rom": "physics.ground.spline:catmull_rom",
     "physics.gym": "physics.body.gym",

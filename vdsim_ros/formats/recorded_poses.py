@@ -12,6 +12,7 @@ from vdsim_ros.formats.table import RADIANS_PER, CsvTable, read_table
 from vdsim_ros.formats.units import COUNTER_UNITS, LENGTH_UNITS
 
 _FASTEST = 200.0  # m/s
+_TURN_LENGTH = 1.0  # m before and after a corner, in which a recording without a yaw turns
 _STILL = 1e-3  # m; a shorter move between two rows gives no direction
 
 
@@ -40,14 +41,31 @@ def _rows_of(table: CsvTable, entity: str) -> CsvTable:
     return CsvTable(table.path, table.names, rows)
 
 
-def _yaws_of_motion(x: NDArray[np.float64], y: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Return the direction of travel at each row. At rest it is that of the last or next move."""
-    dx, dy = np.gradient(x), np.gradient(y)
-    moving = np.flatnonzero(np.hypot(dx, dy) > _STILL)
+def _facing_its_motion(rows: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Return rows of t, x, y and z with the direction of travel added as the yaw.
+
+    At rest that is the direction of the last or the first move. A long move gets a further row near
+    each end, so that the turn at a corner stays at that corner.
+    """
+    moves = np.diff(rows, axis=0)
+    lengths = np.hypot(moves[:, 1], moves[:, 2])
+    moving = np.flatnonzero(lengths > _STILL)
     if not len(moving):
-        return np.zeros(len(x))
-    latest = moving[np.maximum(np.searchsorted(moving, np.arange(len(x)), side="right") - 1, 0)]
-    return np.arctan2(dy[latest], dx[latest])
+        return np.column_stack([rows, np.zeros(len(rows))])
+    latest = moving[np.maximum(np.searchsorted(moving, np.arange(len(moves)), side="right") - 1, 0)]
+    courses = np.unwrap(np.arctan2(moves[latest, 2], moves[latest, 1]))
+    yaws = np.r_[courses[0], (courses[:-1] + courses[1:]) / 2, courses[-1]]
+    yaws[1:-1] = np.where(lengths[:-1] > _STILL, yaws[1:-1], courses[:-1])  # it turns as it starts
+    is_long, pieces = lengths > 3 * _TURN_LENGTH, [np.column_stack([rows, yaws])]
+    for ends, side, is_turning in (
+        (rows[:-1], 1, yaws[:-1] != courses),
+        (rows[1:], -1, yaws[1:] != courses),
+    ):
+        added = is_long & is_turning
+        near_end = ends[added] + side * moves[added] * (_TURN_LENGTH / lengths[added, None])
+        pieces.append(np.column_stack([near_end, courses[added]]))
+    joined = np.vstack(pieces)
+    return joined[np.unique(joined[:, 0], return_index=True)[1]]
 
 
 def checked_poses(
@@ -68,12 +86,13 @@ def checked_poses(
         raise InputError(f"{places[far[0]]}: expected an x and a y within 100,000 km")
     if len(fast := np.flatnonzero(np.hypot(np.diff(x), np.diff(y)) > _FASTEST * np.diff(t))):
         raise InputError(f"{places[fast[0] + 1]}: it would move faster than {_FASTEST:g} m/s")
-    yaw = _yaws_of_motion(x, y) if columns["yaw"] is None else columns["yaw"]
+    z = np.full(len(t), np.nan) if columns["z"] is None else columns["z"]
+    if (yaw := columns["yaw"]) is None:
+        return _facing_its_motion(np.column_stack([t, x, y, z]))
     jumps = np.abs(np.diff(yaw))
     if np.abs(yaw).max() > 2 * np.pi + 0.1 and (jumps.max() > 7 or abs(yaw[0]) > 7):
         row = int(np.argmax(np.abs(yaw) > 2 * np.pi))
         raise InputError(f"{places[row]}: yaw: expected radians; name the column yaw_deg")
-    z = np.full(len(t), np.nan) if columns["z"] is None else columns["z"]
     return np.column_stack([t, x, y, z, np.unwrap(yaw)])
 
 

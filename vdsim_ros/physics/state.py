@@ -228,11 +228,10 @@ class JerkState(Record):
 class SafetyState(Record):
     """What `traffic/safety.py` remembers of a vehicle from one leg to the next."""
 
-    begun: int  # flag: `least` and `latest` have values
+    begun: int  # flag: `least` has values
     has_hit: int  # flag: the next field has a value
     impact_speed: float  # m/s
-    least: Lanes  # the least gap, time to collision and clearance before the present instant
-    latest: Lanes  # those three at the present instant
+    least: Lanes  # the least gap, time to collision and clearance so far
 
 
 class GymState(Record):
@@ -293,6 +292,7 @@ class VehicleState(Record):
     outputs: Outputs
     rings: Rings
     gym: GymState
+    ground_impact: float  # m/s, its speed as the ground first met the body or blocked a wheel
     jerk: JerkState
     safety: SafetyState
     mobility: Table  # the inverse of the mass matrix at the last midpoint

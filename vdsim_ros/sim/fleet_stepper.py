@@ -42,11 +42,6 @@ class FleetStepper:
         self.on_fmu = any(car.spec.on_fmu for car in cars)
 
     @cached_property
-    def on_sharp_ground(self) -> bool:
-        """Whether any of the vehicles may meet sharp ground, which its body can hit."""
-        return any(car.may_meet_sharp_ground for car in self.cars)
-
-    @cached_property
     def _roster(self) -> Roster:
         return np.array([roster_row(car.body, car.arrays) for car in self.cars], np.int64)
 

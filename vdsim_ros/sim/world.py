@@ -9,13 +9,12 @@ from functools import cache
 
 import numpy as np
 
-from vdsim_ros.errors import InputError, unknown
+from vdsim_ros.errors import InputError, naming, unknown
 from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.physics.output_records import Leg
 from vdsim_ros.sim.actions import Action, GiveCommand, Spawn, typed
 from vdsim_ros.sim.collisions import Collisions, Hit, Hits
 from vdsim_ros.sim.environment.environment import Environment
-from vdsim_ros.sim.environment.roads.placing import named
 from vdsim_ros.sim.fleet_stepper import FleetStepper, checked_threads
 from vdsim_ros.sim.move import Move
 from vdsim_ros.sim.objects import ObjectTable, Traffic, vehicle_rows
@@ -103,7 +102,7 @@ class World:
     def _take_due_actions(self) -> None:
         """Carry out the events that have fired. Listeners are not told, as a replay fires them."""
         for action, where in self.scenario.due_actions(self.cars):
-            with named(f"{where}: at t = {self.time:g} s"):
+            with naming(f"{where}: at t = {self.time:g} s"):
                 action.apply_to(self)
             if not action.vehicle or action.vehicle in self.peers.remote:
                 self.peers.share(action)
@@ -158,11 +157,8 @@ class World:
         """Whether the ticks before the last of a move can neither change nor report anything."""
         if self.collisions.of_vehicles:
             return False
-        if not (scenario := self.scenario).in_use:
-            return True
-        return not (
-            self.actors.present or scenario.storyboard.waiting or self.stepper.on_sharp_ground
-        )
+        scenario = self.scenario
+        return not (scenario.in_use and (self.actors.present or scenario.storyboard.waiting))
 
     @contextmanager
     def _undoable(self) -> Iterator[Callable[[], None]]:

@@ -160,6 +160,8 @@ def test_an_event_ends_the_run_at_its_own_tick():
     sim = closing({"when": {"x": {"min": 49.99}}, "do": {"end": True}})
     sim.advance(10)
     assert (sim.over, sim.time) == (True, 3)
+    sim.tick()
+    assert sim.over
     sim.reset()
     assert not sim.over
 
@@ -211,3 +213,40 @@ def test_a_bad_event_is_named_with_its_file_and_line_before_the_run(tmp_path, wh
         InputError, match=rf"^{re.escape(str(path))}:\d+: events\[0\].*{re.escape(words)}"
     ):
         Simulation(path)
+
+
+@pytest.mark.parametrize("road", ["straight", None])
+def test_a_recorded_actor_has_a_gap_along_its_heading(road):
+    played = {"name": "b", "recorded": [[0, 100, -1.75], [10, 200, -1.75]]}
+    event = {"name": "e", "when": {"who": "b", "gap": {"max": 20.01}}, "do": NOTHING}
+    sim = simulate(actor("a", {"x": 150, "y": -1.75}), played, road=road, events=[event])
+    sim.advance(4)
+    assert sim.fired["e"] == (pytest.approx(2.55),)
+
+
+@pytest.mark.parametrize(("who", "speed"), [("ego", 0), ("a", 20)])
+def test_a_change_of_speed_is_not_over_until_the_speed_is_reached(who, speed):
+    change = {"name": "change", "when": SOON, "do": {"who": who, "speed": speed, "rate": 8}}
+    events = [change, {"when": {"after": "change"}, "do": {"end": True}}]
+    follower = actor("a", on(-2, 20, 5), follow=True)
+    sim = simulate(follower, vehicle=ego(on(-1, 20, 30), "L2"), terrain={"mu": 0.3}, events=events)
+    sim.advance(60)
+    assert sim.over
+    assert sim.state(who)["speed"] == pytest.approx(speed, abs=0.201)
+
+
+def test_an_action_starts_from_the_step_that_the_one_before_it_has_taken():
+    actions = [{"who": "a", "speed": 20, "duration": 0}, {"who": "a", "speed": 0, "rate": 2}]
+    sim = closing({"when": SOON, "do": actions})
+    sim.advance(2)
+    assert sim.state("a")["speed"] == pytest.approx(18)
+
+
+def test_a_driver_that_is_put_in_another_lane_keeps_that_or_is_refused():
+    sim = closing({"when": SOON, "do": {"who": "ego", "teleport": on(-2, 300, 10)}})
+    log = drive(sim, 10)["ego"]
+    assert log["y"][log["t"] > 1] == pytest.approx(-5.25, abs=0.01)
+    for place, words in ((on(1, 300), "against them"), ({"x": 300, "y": 80}, "away from them")):
+        with pytest.raises(InputError, match=words):
+            sim.do("ego", teleport=place)
+    assert sim.state("ego")["y"] == log["y"][-1]

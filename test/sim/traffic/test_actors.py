@@ -353,3 +353,22 @@ def test_outlines_that_only_touch_may_start_so_and_too_many_actors_are_refused()
     assert simulate(actor("a", on(-1, 50)), actor("b", on(-1, 54.5))).actors.names == ["a", "b"]
     with pytest.raises(InputError, match=f"actors: expected at most {MOST_ACTORS} entries"):
         simulate(*[{}] * (MOST_ACTORS + 1))
+
+
+def test_a_sparse_recording_without_a_yaw_faces_along_each_move():
+    recorded = {
+        "name": "a",
+        "recorded": [[0, 0, 50], [10, 10, 50], [20, 10, 60], [25, 10, 60], [35, 0, 60]],
+    }
+    log = drive(simulate(recorded), 34)["a"]
+    times = (5, 9, 10, 11, 19, 24, 26)
+    assert np.degrees([at(log, "yaw", time) for time in times]) == pytest.approx(
+        [0, 0, 45, 90, 90, 90, 180]
+    )
+
+
+def test_an_actor_that_has_reversed_over_a_joint_still_takes_its_route():
+    events = [at_time(2, speed=-5, duration=0), at_time(4, speed=5, duration=0)]
+    sim = simulate(actor("a", on(-1, 195, 5), route=[3]), road="crossing", events=events)
+    sim.advance(15)
+    assert sim.state("a")["x"] == pytest.approx(213.75)

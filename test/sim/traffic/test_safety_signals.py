@@ -247,3 +247,29 @@ def test_a_batch_on_a_road_has_the_signals_of_a_simulation():
     assert batch.reset(offset=[-1, 0, 1])[:, 1] == pytest.approx([-1, 0, 1], abs=0.01)
     with pytest.raises(ValueError, match="a Batch has no actors or events"):
         Batch("lead_brakes")
+
+
+@pytest.mark.parametrize("when", [{"gap": {"max": 5}}, {"collision": 1}])
+def test_the_least_values_keep_the_tick_at_which_an_event_takes_the_lead_away(when):
+    event = {"when": when, "do": {"who": "lead", "delete": True}}
+    log = drive(
+        simulate(actor("lead", on(-1, 50)), vehicle=ego(on(-1, 20, 10)), events=[event]), 4
+    )["ego"]
+    for name in ("gap", "ttc", "clearance"):
+        assert log[f"min_{name}"][-1] == log[name].min() < 5
+
+
+def test_a_rollover_has_the_same_impact_speed_however_the_run_is_stepped():
+    rolling = ego({"x": 0, "y": 0, "speed": 30}, "L5", blueprint="suv", driver={"steer": 0.3})
+    quiet, logged = (
+        simulate(road=None, vehicle=rolling, terrain={"mu": 2}, safety_signals=True)
+        for _ in range(2)
+    )
+    quiet.advance(3)
+    log = drive(logged, 3)["ego"]
+    assert quiet.state("ego") == logged.state("ego")
+    first = np.argmax(log["collision"])
+    assert log["impact_speed"][first - 1 : first + 1] == pytest.approx(
+        [0, log["speed"][first]], rel=0.03
+    )
+    assert log["min_clearance"][-1] == 100

@@ -8,11 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from vdsim_ros.errors import InputError
+from vdsim_ros.errors import InputError, naming
 from vdsim_ros.formats.table import RADIANS_PER, CsvTable, read_table
 from vdsim_ros.formats.units import LENGTH_UNITS
 from vdsim_ros.sim.environment.roads.network import RoadNetwork
-from vdsim_ros.sim.environment.roads.placing import named
 
 _DECIMALS = 6
 _WHOLE = re.compile(r"([-+]?\d+)([.,]0*)?")  # as a spreadsheet may write a whole number
@@ -43,7 +42,7 @@ def _to_map(network: RoadNetwork, table: CsvTable, stations: list[float]) -> Ite
     lanes = [""] * len(roads) if network.of_lanelets else table.texts("lane")
     yield ["x", "y", "z", "width"]
     for (line, _), road, lane, s in zip(table.rows, roads, lanes, stations, strict=True):
-        with named(f"{table.path}:{line}"):
+        with naming(f"{table.path}:{line}"):
             number = None if network.of_lanelets else _lane_number(lane)
             pose = network.pose(network.position(_road_id(network, road), number, s))
         yield [_text(each) for each in (pose.x, pose.y, pose.z, pose.width)]

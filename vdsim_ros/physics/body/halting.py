@@ -1,6 +1,6 @@
 """Halting a vehicle for good, in a situation that its dynamics level cannot model."""
 
-from vdsim_ros.physics.jit.lanes import broadcast, inline
+from vdsim_ros.physics.jit.lanes import broadcast, inline, sqrt
 from vdsim_ros.physics.state import HIT_STEP, Motion, VehicleState
 
 
@@ -21,6 +21,8 @@ def halt(state: VehicleState, reason: int) -> None:
 def record_ground_collision(state: VehicleState) -> None:
     """Record that the ground has met the body or blocked a wheel, which is a collision."""
     state.struck, state.outputs.leg.struck = 1, 1.0
+    if state.ground_impact == 0.0:
+        state.ground_impact = sqrt(state.now.vx**2 + state.now.vy**2 + state.now.vz**2)
 
 
 @inline

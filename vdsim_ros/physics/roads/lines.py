@@ -185,6 +185,8 @@ def step_in_route(course: LineCourse, line: int, step: int) -> int:
 def next_line(course: LineCourse, line: int, step: int) -> tuple[int, int]:
     """Return the line that follows another's end, and the new step in the route."""
     present, found = line_of(course.lines, line), step_in_route(course, line, step)
+    if found < 0:  # it may have reversed along its route
+        found = step_in_route(course, line, 0)
     if 0 <= found < course.route_length - 1:
         following = int(course.route[found + 1])
         if following != present.left and following != present.right:

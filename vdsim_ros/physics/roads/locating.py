@@ -30,7 +30,8 @@ REACH = 5.0
 STOREY = 2.0
 """Whatever is so many metres above or below a lane's surface is on another storey."""
 _JOINT_GAP = 0.3  # m by which a lane counts beyond its ends, since real maps have small gaps
-_ALIGNED = math.cos(math.pi / 4)
+ALONG_LANE = math.cos(math.pi / 4)
+"""The cosine of the angle to a lane beyond which a vehicle is crossing it."""
 # A place is in the lane of the least cost. The first two outweigh all that follow them.
 _COST_OF_CROSSING, _COST_OF_OUTSIDE, _COST_OF_OPPOSING = 200.0, 100.0, 3.0
 _COST_OFF_ROUTE, _COST_OF_TURNING_OFF, _COST_PER_METRE, _COST_PER_SINE = 1.5, 0.1, 0.5, 2.0
@@ -148,7 +149,7 @@ def find_lane(
         sine = a.tangent_x * course.sin - a.tangent_y * course.cos
         in_route, before = step_in_route(course, line, step), line_of(lines, line).previous
         cost = (
-            _COST_OF_CROSSING * (abs(along) < _ALIGNED and not any_type)
+            _COST_OF_CROSSING * (abs(along) < ALONG_LANE and not any_type)
             + (_COST_OF_OUTSIDE + 10.0 * found.outside) * (found.outside > 0.0)
             + _COST_OF_OPPOSING * (along < 0.0)
             + _COST_OFF_ROUTE * (in_route < 0)

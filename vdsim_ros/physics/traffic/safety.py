@@ -2,11 +2,11 @@
 
 import math
 
-from vdsim_ros.physics.jit.lanes import broadcast, clip, inline, minimum, pack, routine
+from vdsim_ros.physics.jit.lanes import clip, inline, minimum, pack, routine
 from vdsim_ros.physics.output_records import SafetySignals, Signals
 from vdsim_ros.physics.params import ChassisParams
 from vdsim_ros.physics.roads.lines import NO_LINE, LineCourse, LinePlace, point_at, projected
-from vdsim_ros.physics.roads.locating import find_lane, on_carriageway
+from vdsim_ros.physics.roads.locating import ALONG_LANE, find_lane, on_carriageway
 from vdsim_ros.physics.sensing.shapes import Shape
 from vdsim_ros.physics.state import SafetyState
 from vdsim_ros.physics.traffic.lead import MOST_GAP, Lead, PathAhead, find_lead, times_to
@@ -16,15 +16,13 @@ MOST_CLEARANCE = 100.0
 """The clearance in metres if nothing is within that distance."""
 MOST_LANE_OFFSET = 10.0
 """The lane offset in metres of a vehicle that is near no lane."""
-_ALONG_LANE = math.cos(math.pi / 4)  # a vehicle at a greater angle to its lane is crossing it
 
 
 @inline
-def remember_leg(memory: SafetyState, impact: float) -> None:
-    """Update a vehicle's memory for a leg that it has driven. `impact` is NaN without a hit."""
-    memory.least = minimum(memory.least, memory.latest)
-    if not (memory.has_hit or math.isnan(impact)):
-        memory.has_hit, memory.impact_speed = 1, impact
+def note_impact(memory: SafetyState, speed: float) -> None:
+    """Remember the speed of a collision, if it is the vehicle's first."""
+    if not memory.has_hit:
+        memory.has_hit, memory.impact_speed = 1, speed
 
 
 @routine
@@ -59,7 +57,7 @@ def observe_lane(
         out.lane_offset = clip(offset, -MOST_LANE_OFFSET, MOST_LANE_OFFSET) + 0.0
         point = point_at(course, place)
         is_on_road = outside == 0.0 or on_carriageway(course.lines, signals.x, signals.y, signals.z)
-        if is_on_road and point.cos * course.cos + point.sin * course.sin > _ALONG_LANE:
+        if is_on_road and point.cos * course.cos + point.sin * course.sin > ALONG_LANE:
             return place, offset
     return LinePlace(NO_LINE, 0, 0.0, 1, 0), 0.0
 
@@ -69,20 +67,29 @@ def observe_safety(
     objects: NearbyObjects,
     path: PathAhead,
     body: Shape,
-    colliding: bool,
     memory: SafetyState,
     out: SafetySignals,
+    ends_leg: bool,
 ) -> None:
-    """Write the signals that need no road, for the vehicle with this path and outline."""
-    if not memory.begun:
-        memory.begun, memory.least = 1, broadcast(math.inf)
+    """Write the signals that need no road, for the vehicle with this path and outline.
+
+    The least values are remembered at the start and whenever the instant `ends_leg`. So they leave
+    out what lies between two actions at one tick, such as teleports of two vehicles.
+    """
     lead = Lead(MOST_GAP, 0.0, 0.0, -1)
     if len(objects.rows) > max(path.ignored, 1):
         lead = find_lead(objects, path, body, MOST_GAP)
     out.gap, (out.ttc, out.headway) = lead.gap, times_to(lead)
     out.clearance = clearance_of(objects, body, path.own, path.ignored, MOST_CLEARANCE)
-    # A vehicle may have passed through a corner of something within the leg.
-    memory.latest = pack(out.gap, out.ttc, 0.0 if colliding else out.clearance, 0.0)
-    least = minimum(memory.least, memory.latest)
+    least = pack(out.gap, out.ttc, out.clearance, 0.0)
+    least = minimum(memory.least, least) if memory.begun else least
+    if ends_leg or not memory.begun:
+        memory.begun, memory.least = 1, least
     out.min_gap, out.min_ttc, out.min_clearance = least[0], least[1], least[2]
     out.impact_speed = memory.impact_speed
+
+
+@inline
+def note_contact(memory: SafetyState) -> None:
+    """Remember that the clearance has been 0, which may have been within a leg."""
+    memory.least = memory.least * pack(1.0, 1.0, 0.0, 0.0)

@@ -43,9 +43,10 @@ from vdsim_ros.physics.traffic.actors import (
 from vdsim_ros.physics.traffic.lead import MOST_GAP, PathAhead, times_to
 from vdsim_ros.physics.traffic.nearby import Integers, NearbyObjects, find_near, sort_into_cells
 from vdsim_ros.physics.traffic.safety import (
+    note_contact,
+    note_impact,
     observe_lane,
     observe_safety,
-    remember_leg,
 )
 
 PARAMS, MEMORY, FIRST_SIGNAL, SIGNAL_COUNT, FIRST_OF_ROUTE, ROUTE_LENGTH = range(6)
@@ -153,6 +154,23 @@ def _impact_speed(
 
 
 @inline
+def _note_collision(
+    scene: _Scene, vehicle: int, trails: Doubles, leg: int, what: int, span: float
+) -> float:
+    """Have a vehicle remember what it has hit in a leg. Return the impact speed, or NaN if none."""
+    state, has_struck = _state_of(scene, vehicle), Leg(trails[vehicle, leg]).struck > 0.0
+    if what == NOTHING and not has_struck:
+        return math.nan
+    speed = _impact_speed(scene, vehicle, trails, leg, what, span)
+    if what != NOTHING and what != VEHICLE + vehicle:  # the vehicle's own code means the ground
+        note_contact(state.safety)
+    elif not state.safety.has_hit:
+        speed = state.ground_impact
+    note_impact(state.safety, speed)
+    return speed
+
+
+@inline
 def _route_step(course: LineCourse, row: Doubles, state: VehicleState) -> int:
     """Return the first step of a vehicle's route that it has not left well behind.
 
@@ -165,7 +183,7 @@ def _route_step(course: LineCourse, row: Doubles, state: VehicleState) -> int:
 
 
 @routine
-def _observe_vehicle(scene: _Scene, vehicle: int, row: Doubles, colliding: bool) -> None:
+def _observe_vehicle(scene: _Scene, vehicle: int, row: Doubles, ends_leg: bool) -> None:
     """Write a vehicle's safety signals into a row of its log, and into its outputs."""
     entry, signals, state = scene.vehicles[vehicle], Signals(row), _state_of(scene, vehicle)
     body = outline(scene.objects.rows, vehicle, signals.x, signals.y, signals.yaw)
@@ -179,7 +197,7 @@ def _observe_vehicle(scene: _Scene, vehicle: int, row: Doubles, colliding: bool)
         place, offset = observe_lane(course, step, chassis, signals, out)
     ignored = 0 if scene.vehicles_meet else len(scene.vehicles)
     path = PathAhead(course, place, offset, body.half_width, vehicle, ignored)
-    observe_safety(scene.objects, path, body, colliding, state.safety, out)
+    observe_safety(scene.objects, path, body, state.safety, out, ends_leg)
     for index in range(entry[SIGNAL_COUNT]):
         column = entry[FIRST_SIGNAL] + index
         row[column] = doubles(state.outputs, 0)[column] = doubles(out, 0)[index]
@@ -206,8 +224,10 @@ def _observe_present(scene: _Scene, logs: Doubles, flags: int) -> None:
     _update_table(scene, logs, 0)
     for vehicle in range(len(scene.vehicles)):
         if scene.vehicles[vehicle, SIGNAL_COUNT] > 0:
-            row = logs[vehicle, 0]
-            _observe_vehicle(scene, vehicle, row, Signals(row).collision > 0.0)
+            state = _state_of(scene, vehicle)
+            if state.ground_impact > 0.0:  # a vehicle with nothing to meet is not followed by legs
+                note_impact(state.safety, state.ground_impact)
+            _observe_vehicle(scene, vehicle, logs[vehicle, 0], False)
     _observe_actors(scene)
 
 
@@ -255,14 +275,10 @@ def _advance_traffic(
         for vehicle in range(len(vehicles)):
             if len(actors) > 0:
                 _hit_actors(scene, vehicle, trails, leg, farthest, found[vehicle, leg])
-            what, impact = found[vehicle, leg, WHAT], math.nan
-            if what != NOTHING or Leg(trails[vehicle, leg]).struck > 0.0:
-                impact = _impact_speed(scene, vehicle, trails, leg, what, span)
-            impacts[vehicle, leg] = impact
+            what = found[vehicle, leg, WHAT]
+            impacts[vehicle, leg] = _note_collision(scene, vehicle, trails, leg, what, span)
             if vehicles[vehicle, SIGNAL_COUNT] > 0:
-                row = logs[vehicle, leg]
-                remember_leg(_state_of(scene, vehicle).safety, impact)
-                _observe_vehicle(scene, vehicle, row, what != NOTHING)
+                _observe_vehicle(scene, vehicle, logs[vehicle, leg], True)
         _observe_actors(scene)
         for index in range(len(actors) if len(history) > 0 else 0):
             for column in range(_ACTOR_SIGNALS):

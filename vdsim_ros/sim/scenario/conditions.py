@@ -28,12 +28,14 @@ class Progress:
     """The times at which each event has fired, by its name."""
     due: tuple[str, ...] = ()
     """The events that have fired at the present tick, and act as the next one begins."""
+    ending: str | None = None
+    """The event that has ended the run, if one has."""
     memory: dict[int, Any] = field(default_factory=dict)
     """What conditions remember, by their slots. A value is replaced, and never changed in place."""
 
     def copy(self) -> "Progress":
         """Return a copy that can be changed without changing this."""
-        return Progress(dict(self.fired), self.due, dict(self.memory))
+        return Progress(dict(self.fired), self.due, self.ending, dict(self.memory))
 
 
 class Condition(ABC):

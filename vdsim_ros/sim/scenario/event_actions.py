@@ -96,6 +96,8 @@ class ChangeSpeed(EventAction):
         if speed < 0 and state.following.enabled:
             raise InputError(f"{self.vehicle} follows, and cannot reverse")
         _begin(state.speed, state.signals.speed, speed, state.age, keys, usual.acceleration)
+        if not (state.speed.duration or state.following.enabled):
+            state.signals.speed = speed  # a further action at this tick starts from it
 
 
 def _present_offset(state: ActorState) -> float:

@@ -14,6 +14,8 @@ from vdsim_ros.sim.traffic.actor_set import ACTOR_SIGNALS, ActorSet
 from vdsim_ros.sim.vehicle.car import Car
 from vdsim_ros.sim.vehicle.script_changes import script_time
 
+_SPEED_SLACK, _SPEED_SHARE = 0.1, 0.01  # a speed within the greater of these counts as reached
+
 
 class TickHistory:
     """Some ticks that have just been taken, of which the last is the present.
@@ -66,12 +68,20 @@ class TickHistory:
         return rows
 
     def is_changing(self, who: str, changes: int) -> NDArray[np.bool_]:
-        """Tell at each tick whether `who` is in one of some changes, given as the kernel's bits."""
-        if (index := self._vehicles.get(who)) is None:
-            under_way = np.nan_to_num(self.signal(who, "changing")).astype(int)
-        else:
+        """Tell at each tick whether `who` is in one of some changes, given as the kernel's bits.
+
+        A change of speed lasts until its time is up and the speed has been reached, too.
+        """
+        if (index := self._vehicles.get(who)) is not None:
             car = self._cars[index]
             driver, times = car.state.driver, script_time(car) + self.times - self.times[-1]
             under_way = SPEED_CHANGE * is_under_way(driver.speed, times)
             under_way = under_way + LATERAL_CHANGE * is_under_way(driver.offset, times)
-        return np.asarray(under_way & changes != 0)
+            speed, target = self.signal(who, "vx"), driver.speed.target
+        elif who in self._actors:
+            under_way = self.signal(who, "changing").astype(int)
+            speed, target = self.signal(who, "speed"), self._actors.state(who).speed.target
+        else:
+            return np.zeros(len(self), bool)
+        is_short = np.abs(speed - target) > max(_SPEED_SLACK, _SPEED_SHARE * abs(target))
+        return np.asarray((under_way | SPEED_CHANGE * is_short) & changes != 0)

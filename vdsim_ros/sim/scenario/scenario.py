@@ -25,7 +25,8 @@ from vdsim_ros.sim.vehicle.car import Car
 ActorWatcher = Callable[[Doubles, Sequence[str], Doubles], None]
 """This is given the times of some ticks, the actors' names, and their signals by tick and actor."""
 _MOST_ACTOR_LEGS = 100_000  # in one move, which bounds the memory of the actors' history
-_MOST_TICKS_WHILE_WAITING = 400  # an event that fires in a move makes it begin again
+# An event that fires within a move makes that begin again, so moves are short soon after a firing.
+_TICKS_WHILE_WAITING = 8, 400
 _NO_ROWS = np.zeros((0, COLUMNS))
 
 
@@ -50,6 +51,7 @@ class Scenario:
         """These functions are called with the ticks that have been taken."""
         self._in_use = scene.safety_signals
         self._stepper: TrafficStepper | None = None
+        self._ticks_since_firing = 0
         self._is_judged = False  # whether the triggers have seen the state at the start
         if scene.road or scene.actors:
             self._refuse_overlaps(list(cars.values()))
@@ -100,7 +102,11 @@ class Scenario:
     def most_ticks(self, legs_per_tick: int) -> int:
         """Return the most ticks that one move should take."""
         most = max(_MOST_ACTOR_LEGS // (legs_per_tick * max(len(self.actors.present), 1)), 1)
-        return min(most, _MOST_TICKS_WHILE_WAITING) if self.storyboard.waiting else most
+        if not self.storyboard.waiting:
+            return most
+        return min(
+            most, max(self._ticks_since_firing, _TICKS_WHILE_WAITING[0]), _TICKS_WHILE_WAITING[1]
+        )
 
     def follow(
         self,
@@ -135,6 +141,7 @@ class Scenario:
     def accept(self, scan: Scan, times: Doubles, actor_rows: Doubles) -> None:
         """Take some ticks as done, so that their events are due and the watchers get their rows."""
         self.storyboard.progress = scan.progress
+        self._ticks_since_firing = 0 if scan.progress.due else self._ticks_since_firing + len(times)
         for watcher in self.watchers if self.actors.present else ():
             watcher(times, self.actors.names, actor_rows)
 

@@ -6,11 +6,10 @@ from itertools import count
 
 import numpy as np
 
-from vdsim_ros.errors import unknown
+from vdsim_ros.errors import naming, unknown
 from vdsim_ros.physics.traffic.actor_state import LATERAL_CHANGE, SPEED_CHANGE
 from vdsim_ros.sim.action import Action
 from vdsim_ros.sim.environment.environment import Environment
-from vdsim_ros.sim.environment.roads.placing import named
 from vdsim_ros.sim.scenario import conditions
 from vdsim_ros.sim.scenario.conditions import Condition, Range
 from vdsim_ros.sim.scenario.event_actions import action_of, check_action
@@ -49,7 +48,7 @@ class _Translator:
         actions: list[tuple[Action, str]] = []
         for action, written in (each for each in spec.actions if each[0].end is None):
             who = action.who or ""
-            with named(written.where):
+            with naming(written.where):
                 check_action(
                     action, self._cars.get(who) or self._actors.get(who), self._environment
                 )

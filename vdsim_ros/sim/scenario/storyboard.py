@@ -58,13 +58,8 @@ class Storyboard:
 
     @property
     def ending(self) -> Event | None:
-        """The event that has ended the run, if one has. One that fails it comes first."""
-        due = (self.events[name] for name in self.progress.due)
-        return min(
-            (each for each in due if each.ends is not None),
-            key=lambda each: bool(each.ends),
-            default=None,
-        )
+        """The event that has ended the run, if one has."""
+        return None if self.progress.ending is None else self.events[self.progress.ending]
 
     def scan(self, history: TickHistory) -> Scan:
         """Judge the ticks that follow those judged so far, without changing `progress`."""
@@ -78,6 +73,11 @@ class Storyboard:
         for name in firing:
             progress.fired[name] = (*progress.fired.get(name, ()), float(history.times[-1]))
         progress.due = tuple(firing)
+        if progress.ending is None:  # of two at one tick, one that fails the run counts
+            endings = [name for name in firing if self.events[name].ends is not None]
+            progress.ending = min(
+                endings, key=lambda name: bool(self.events[name].ends), default=None
+            )
         return Scan(first if first < len(history) else None, progress)
 
     def take_due(self) -> list[tuple[Action, str]]:

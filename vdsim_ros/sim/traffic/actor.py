@@ -2,12 +2,22 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from vdsim_ros.errors import InputError
+from vdsim_ros.errors import InputError, naming
 from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.physics.roads.lines import NO_LINE
+from vdsim_ros.physics.sensing.objects import (
+    CLASS,
+    COLUMNS,
+    HALF_LENGTH,
+    HALF_WIDTH,
+    HEIGHT,
+    ID,
+    MIDDLE,
+)
 from vdsim_ros.physics.traffic.actor_state import (
     ON_HEADING,
     ON_LANE,
@@ -18,8 +28,9 @@ from vdsim_ros.physics.traffic.actor_state import (
 )
 from vdsim_ros.physics.transition import LINEAR
 from vdsim_ros.sim.environment.environment import Environment
+from vdsim_ros.sim.environment.obstacles import OBJECT_CLASSES, object_id
 from vdsim_ros.sim.environment.roads.network import LanePosition, RoadNetwork
-from vdsim_ros.sim.environment.roads.placing import named, named_lane, runs_along
+from vdsim_ros.sim.environment.roads.placing import named_lane, runs_along
 from vdsim_ros.sim.environment.roads.routes import find_route
 from vdsim_ros.sim.environment.roads.sections import Rows
 from vdsim_ros.sim.traffic.paths import path_sections
@@ -27,7 +38,7 @@ from vdsim_ros.spec.scene.actors import ActorSpec, Following
 from vdsim_ros.spec.scene.road import Waypoint
 from vdsim_ros.spec.scene.start import Start
 
-_ALONG_LANE = math.radians(10)  # an actor at a greater angle to its lane keeps its own heading
+_MOST_ANGLE_TO_LANE = math.radians(10)  # an actor at a greater one keeps its own heading
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +56,15 @@ class Actor:
     def name(self) -> str:
         """The actor's name."""
         return self.spec.name
+
+    @cached_property
+    def table_row(self) -> Doubles:
+        """Its row of the object table, without its motion."""
+        row, keys = np.zeros(COLUMNS), self.spec.keys
+        center, length, width, height = keys.box
+        row[[MIDDLE, HALF_LENGTH, HALF_WIDTH, HEIGHT]] = center, length / 2, width / 2, height
+        row[[CLASS, ID]] = OBJECT_CLASSES.index(keys.kind), object_id(keys.name)
+        return row
 
 
 def set_following(record: FollowingParams, keys: Following | None) -> None:
@@ -89,7 +109,9 @@ def place(state: ActorState, spec: ActorSpec, start: Start, environment: Environ
         if network and spec.keys.usual.has_wheels:
             z = signals.z if environment.road_is_ground else None
             position = network.locate(x, y, z, yaw, drivable=True)
-    direction = runs_along(network, position, yaw, _ALONG_LANE) if network and position else 0
+    direction = (
+        runs_along(network, position, yaw, _MOST_ANGLE_TO_LANE) if network and position else 0
+    )
     signals.x, signals.y, signals.yaw = x, y, yaw or 0.0
     state.offset.duration = state.offset.target = state.stops_at_end = state.has_yaw = 0
     if network and position and direction:
@@ -109,13 +131,14 @@ def new_actor(spec: ActorSpec, environment: Environment) -> tuple[Actor, Doubles
     first = spec.poses[0, 1:3].tolist() if spec.poses is not None else keys.path and keys.path[0]
     if first and not start.has_place:
         start = start.model_copy(update={"x": first[0], "y": first[1]})
-    with named(spec.written["start"].where):
+    with naming(spec.written["start"].where):
         place(state, spec, start, environment)
     if spec.poses is not None:
-        state.guidance, state.section = RECORDED, 0
+        state.guidance, state.line, state.section = RECORDED, NO_LINE, 0
+        state.distance = state.offset.target = 0.0
     elif keys.path:
         points = np.array([[state.signals.x, state.signals.y], *keys.path])
-        with named(spec.written["path"].where):
+        with naming(spec.written["path"].where):
             if len(keys.path) > 2 and keys.path[0] == keys.path[-1] != points[0].tolist():
                 raise InputError("a loop starts at its first point; leave the start's place out")
             sections, is_loop = path_sections(points, rounding=keys.box[1])
@@ -124,7 +147,7 @@ def new_actor(spec: ActorSpec, environment: Environment) -> tuple[Actor, Doubles
         state.distance = -math.dist(points[0], (sections["x"][0], sections["y"][0]))
         state.stops_at_end = keys.stop_at_end
     elif keys.route:
-        with named(spec.written["route"].where):
+        with naming(spec.written["route"].where):
             actor = with_route(actor, state, environment.road, keys.route)
     set_following(state.following, keys.follow)
     if keys.follow and keys.follow.speed is not None:

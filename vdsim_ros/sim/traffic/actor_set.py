@@ -9,13 +9,7 @@ from vdsim_ros.errors import InputError, unknown
 from vdsim_ros.physics.jit.records import Doubles, with_tables
 from vdsim_ros.physics.roads.lines import Lines
 from vdsim_ros.physics.sensing.objects import (
-    CLASS,
     COLUMNS,
-    HALF_LENGTH,
-    HALF_WIDTH,
-    HEIGHT,
-    ID,
-    MIDDLE,
 )
 from vdsim_ros.physics.traffic.actor_state import (
     ON_PATH,
@@ -26,7 +20,6 @@ from vdsim_ros.physics.traffic.actor_state import (
     Guides,
 )
 from vdsim_ros.sim.environment.environment import Environment
-from vdsim_ros.sim.environment.obstacles import OBJECT_CLASSES, object_id
 from vdsim_ros.sim.environment.roads.sections import joined, line_tables
 from vdsim_ros.sim.traffic.actor import Actor, new_actor
 from vdsim_ros.spec.scene.actors import MOST_ACTORS, ActorSpec
@@ -129,12 +122,7 @@ class ActorSet:
 
     def table_rows(self) -> Doubles:
         """Return the actors' rows of the object table, without their motion."""
-        rows = np.zeros((len(self.present), COLUMNS))
-        for row, actor in zip(rows, self.present, strict=True):
-            center, length, width, height = actor.spec.keys.box
-            row[[MIDDLE, HALF_LENGTH, HALF_WIDTH, HEIGHT]] = center, length / 2, width / 2, height
-            row[[CLASS, ID]] = OBJECT_CLASSES.index(actor.spec.keys.kind), object_id(actor.name)
-        return rows
+        return np.reshape([actor.table_row for actor in self.present], (-1, COLUMNS))
 
     def pack_guides(self, first_routes: Sequence[float]) -> tuple[Doubles, Doubles]:
         """Return the arrays of the paths' `Lines` and of the `Guides`, and point each state there.
@@ -144,7 +132,11 @@ class ActorSet:
         routes, recordings = list(first_routes), [np.zeros((0, RECORDING_COLUMNS))]
         on_paths: list[tuple[Actor, ActorState]] = []
         recorded_rows = 0
-        for actor, state in zip(self.present, map(ActorState, self.states), strict=True):
+        self.states.view(np.int64)[:, ActorState.FIELDS["count"][1]] = 0
+        for row, actor in enumerate(self.present):
+            if not actor.route and actor.path is None and actor.spec.poses is None:
+                continue
+            state = ActorState(self.states[row])
             if state.guidance == RECORDED and actor.spec.poses is not None:
                 state.first, state.count = recorded_rows, len(actor.spec.poses)
                 recordings.append(actor.spec.poses)

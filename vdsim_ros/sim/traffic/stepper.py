@@ -1,6 +1,6 @@
 """The compiled call that moves the actors and writes the vehicles' safety signals."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -60,13 +60,13 @@ class TrafficStepper:
         environment: Environment,
         cars: Sequence[Car],
         actors: ActorSet,
-        watched: Container[str],
+        watched: Iterable[str],
     ) -> None:
         self.cars, self.present, self._states = cars, actors.present, actors.states
         self.width = max((len(car.signals) for car in cars), default=Signals.SIZE)
         """The number of columns that the vehicles' logs must have."""
-        for name in actors.names:
-            actors.state(name).reports_gap = name in watched
+        for name in (name for name in watched if name in actors):
+            actors.state(name).reports_gap = 1
         routes: list[float] = []
         vehicles = []
         for car in cars:  # the columns are those that `traffic_step.py` names

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from vdsim_ros.errors import InputError, SimulationError, unknown
+from vdsim_ros.errors import InputError, SimulationError, naming, unknown
 from vdsim_ros.physics import entry_points, step
 from vdsim_ros.physics.body.halting import stand_still
 from vdsim_ros.physics.body.outputs import STEEPEST_GRADE
@@ -32,10 +32,10 @@ from vdsim_ros.physics.tire.effects import thermal_grip
 from vdsim_ros.sim.driving_logs import VEHICLE_LOG
 from vdsim_ros.sim.environment.environment import Environment
 from vdsim_ros.sim.environment.obstacles import NO_SHAPES
-from vdsim_ros.sim.environment.roads.placing import named
+from vdsim_ros.sim.environment.roads.lane_track import LaneTrack
 from vdsim_ros.sim.environment.track import NO_TRACK, Track
 from vdsim_ros.sim.vehicle.fmu_stepper import FmuStepper
-from vdsim_ros.sim.vehicle.lane_start import in_map, lane_track
+from vdsim_ros.sim.vehicle.lane_start import in_map, keep_present_lane, lane_track
 from vdsim_ros.sim.vehicle.packing.driver import pack_driver
 from vdsim_ros.sim.vehicle.packing.parts import history_for, pack_actuators, pack_parts
 from vdsim_ros.sim.vehicle.packing.shapes import pack_shapes
@@ -160,7 +160,7 @@ class Car:
         tires.tread = tires.carcass = key_per_wheel(axles, "temperature.initial", effects.ambient)
         tires.grip = thermal_grip(effects, tires.tread) if self.effects else np.ones(4)
         self._blank = self.memory.copy()
-        with named(spec.places.get("start", spec.where)):
+        with naming(spec.places.get("start", spec.where)):
             self._own_start = self._in_map(spec.start)
         self.start = self._set_start(self._own_start, spec.start_speed)
         """The x and y at which the scene starts this vehicle."""
@@ -217,6 +217,12 @@ class Car:
 
     def _in_map(self, start: Start) -> Start:
         return in_map(start, self.environment, takes_default=not self.spec.track)
+
+    def _put_at(self, start: Start) -> None:
+        """Write a start into the state that is not the vehicle's own."""
+        self._set_start(self._in_map(start), start.speed or 0.0)
+        if isinstance(self.track, LaneTrack) and self.params.driver.follows_track:
+            keep_present_lane(self.spec, self.track, self.state)
 
     def _set_start(self, start: Start, speed: float) -> tuple[float, float]:
         """Write the pose and the speed of a start into the state, and return its x and y.
@@ -287,8 +293,10 @@ class Car:
     def reset(self, ticks: int = 0, mu_scale: float = 1.0, start: Start | None = None) -> None:
         """Put the vehicle in equilibrium at `start` or at its own, at the world's tick `ticks`."""
         self.memory[:] = self._blank
-        speed = (start.speed or 0.0) if start else self.spec.start_speed
-        self._set_start(self._in_map(start) if start else self._own_start, speed)
+        if start:
+            self._put_at(start)
+        else:
+            self._set_start(self._own_start, self.spec.start_speed)
         self.scale_friction(mu_scale)
         self.set_time(ticks)
         self.advance(1)
@@ -298,7 +306,7 @@ class Car:
         before, state = VehicleState(self.memory.copy()), self.state
         self.memory[:] = self._blank
         try:
-            self._set_start(self._in_map(start), start.speed or 0.0)
+            self._put_at(start)
         except InputError:
             self.memory[:] = before.array
             raise

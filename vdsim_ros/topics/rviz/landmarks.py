@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from vdsim_ros.errors import naming
 from vdsim_ros.formats.terrain.heightmap import opened_image
 from vdsim_ros.formats.tracks.cones import read_cones
 from vdsim_ros.formats.tracks.track_file import read_track
@@ -112,9 +113,9 @@ class Landmarks:
         """Return where a vehicle starts, if that is on a lane."""
         if not (self._scene.road and (network := self._network)):
             return None
-        from vdsim_ros.sim.environment.roads.placing import default_position, named, named_lane
+        from vdsim_ros.sim.environment.roads.placing import default_position, named_lane
 
-        with named(spec.places.get("start", spec.where)):
+        with naming(spec.places.get("start", spec.where)):
             position = named_lane(network, spec.start)
         if not (spec.start.has_place or spec.track):
             position = default_position(network)

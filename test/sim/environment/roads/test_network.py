@@ -132,6 +132,7 @@ LANE = on(-1, 10)
         ({"vehicle": ego(LANE), "road": None}, "start", "expected a `road` in the scene"),
         ({"vehicle": FAR_AWAY | {"driver": {"steer": "auto"}}}, "start", "but starts on none"),
         ({"vehicle": ego({"x": 50, "y": 2}, driver={"steer": "auto"})}, "start", "faces against"),
+        ({"vehicle": ego(LANE | {"yaw": 3})}, "start", "faces against"),
         ({"actors": [actor("a", on(-1, -3))]}, "start", "s = -3 is beyond the end"),
         (
             {"actors": [actor("a", on(1, 9), route=[2])]},

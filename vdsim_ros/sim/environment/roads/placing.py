@@ -1,23 +1,12 @@
 """Where the keys of a `start` put a vehicle or an actor on a road map."""
 
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 from vdsim_ros.errors import InputError
 from vdsim_ros.sim.environment.roads.network import LanePosition, RoadNetwork
 from vdsim_ros.spec.scene.start import Start
 
 _DEFAULT_DISTANCE = 1.0  # m into the first lane, so that all wheels are on it
-
-
-@contextmanager
-def named(where: str) -> Iterator[None]:
-    """Put a file and line before the message of an `InputError` that the block raises."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{where}: {error}") from None
 
 
 def named_lane(network: RoadNetwork | None, start: Start) -> LanePosition | None:
