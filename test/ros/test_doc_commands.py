@@ -11,6 +11,7 @@ import pytest
 from support.commands import write
 from support.docs import PAGES, blocks
 from support.driving import ROOT
+from support.lanelet_map import LaneletMap
 from support.linkages import as_csv
 from support.ros import VDSIM
 from vdsim_ros import Vehicle
@@ -29,6 +30,7 @@ SHORTENED = {
     r"^scripts/run": "vdsim",
     r"^vdsim (up (?!\S+\.yaml)\S+|run hills|sweep \S+)": r"\g<0> --duration 1",
     r"--duration 1 -o drive": r"--lockstep \g<0>",  # or it ends before the controller starts
+    r"cut_in --duration 1": "cut_in --duration 3",  # an expectation lasts that long
     r"--from 15 --until 20": "--from 0.5 --until 1",
     r"--samples 200": "--samples 2",
     r"0\.3:1:8": "0.3:1:2",
@@ -61,6 +63,15 @@ def write_the_readers_files(vdsim, page):
         write("adams.csv", "travel_mm,rack_mm,camber_deg\n0,0,0\n10,0,0\n")
         vdsim("kc", "front.csv", "-o", "theirs")
         shutil.copy(min(Path("theirs").glob("*.csv")), "adams.csv")
+    if "points.csv" in needed:
+        write("points.csv", "road,lane,s\n0,-1,10\n")
+    if "town.xodr" in needed:
+        shutil.copy(ROOT / "config/roads/crossing.xodr", "town.xodr")
+    for name in set(re.findall(r"[\w/]+\.osm", needed)):
+        lanelets = LaneletMap(degrees="--origin" in needed)
+        lanelets.straight(1, *((8.4, 8.401, 49, 4e-5) if lanelets.degrees else (0, 50)))
+        Path(name).parent.mkdir(exist_ok=True)
+        lanelets.write(Path(name))
     if "team.zip" in needed:
         write("team/tire.yaml", "{id: tire.team, extends: tire.slick}")
         shutil.make_archive("team", "zip", "team")

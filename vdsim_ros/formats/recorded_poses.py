@@ -12,8 +12,8 @@ from vdsim_ros.formats.table import RADIANS_PER, CsvTable, read_table
 from vdsim_ros.formats.units import COUNTER_UNITS, LENGTH_UNITS
 
 _FASTEST = 200.0  # m/s
-_TURN_LENGTH = 1.0  # m before and after a corner, in which a recording without a yaw turns
-_STILL = 1e-3  # m; a shorter move between two rows gives no direction
+_LEAST_MOVE = 0.5  # m; a shorter one gives no direction
+_SHARPEST_TURN = np.radians(135)
 
 
 def _spelling(name: str) -> str:
@@ -41,31 +41,40 @@ def _rows_of(table: CsvTable, entity: str) -> CsvTable:
     return CsvTable(table.path, table.names, rows)
 
 
-def _facing_its_motion(rows: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Return rows of t, x, y and z with the direction of travel added as the yaw.
-
-    At rest that is the direction of the last or the first move. A long move gets a further row near
-    each end, so that the turn at a corner stays at that corner.
-    """
+def _with_rows_near_corners(rows: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Return rows of t, x, y and z with one more near each end of every long move."""
     moves = np.diff(rows, axis=0)
     lengths = np.hypot(moves[:, 1], moves[:, 2])
-    moving = np.flatnonzero(lengths > _STILL)
-    if not len(moving):
-        return np.column_stack([rows, np.zeros(len(rows))])
-    latest = moving[np.maximum(np.searchsorted(moving, np.arange(len(moves)), side="right") - 1, 0)]
-    courses = np.unwrap(np.arctan2(moves[latest, 2], moves[latest, 1]))
-    yaws = np.r_[courses[0], (courses[:-1] + courses[1:]) / 2, courses[-1]]
-    yaws[1:-1] = np.where(lengths[:-1] > _STILL, yaws[1:-1], courses[:-1])  # it turns as it starts
-    is_long, pieces = lengths > 3 * _TURN_LENGTH, [np.column_stack([rows, yaws])]
-    for ends, side, is_turning in (
-        (rows[:-1], 1, yaws[:-1] != courses),
-        (rows[1:], -1, yaws[1:] != courses),
-    ):
-        added = is_long & is_turning
-        near_end = ends[added] + side * moves[added] * (_TURN_LENGTH / lengths[added, None])
-        pieces.append(np.column_stack([near_end, courses[added]]))
-    joined = np.vstack(pieces)
-    return joined[np.unique(joined[:, 0], return_index=True)[1]]
+    is_long = lengths > 6 * _LEAST_MOVE
+    steps = moves[is_long] * (2 * _LEAST_MOVE / lengths[is_long, None])
+    joined = np.vstack([rows, rows[:-1][is_long] + steps, rows[1:][is_long] - steps])
+    ordered: NDArray[np.float64] = joined[np.unique(joined[:, 0], return_index=True)[1]]
+    return ordered
+
+
+def _facing_its_motion(rows: NDArray[np.float64], where: str) -> NDArray[np.float64]:
+    """Return rows of t, x, y and z with the direction of travel added as the yaw.
+
+    The direction is taken between marks that lie at least `_LEAST_MOVE` apart, so that noise does
+    not turn what stands still. Where the motion doubles back, it is taken to reverse.
+    """
+    rows = _with_rows_near_corners(rows)
+    points = rows[:, 1] + 1j * rows[:, 2]
+    marks, last = [0], points[0]
+    for index, point in enumerate(points.tolist()):
+        if abs(point - last) >= _LEAST_MOVE:
+            marks.append(index)
+            last = point
+    if len(marks) < 2:
+        raise InputError(f"{where}: expected a yaw, since it never moves {_LEAST_MOVE:g} m")
+    chords = np.diff(points[marks])
+    doubles_back = np.abs(np.angle(chords[1:] / chords[:-1])) > _SHARPEST_TURN
+    courses = np.unwrap(np.angle(chords * (-1.0) ** np.r_[0, np.cumsum(doubles_back)]))
+    lengths, ends = np.abs(chords), np.cumsum(np.abs(chords))
+    own = np.minimum(np.searchsorted(marks, np.arange(len(rows)), side="right"), len(chords)) - 1
+    shares = ((points - points[marks][own]) / chords[own]).real
+    traveled = ends[own] - (1 - np.clip(shares, 0.0, 1.0)) * lengths[own]
+    return np.column_stack([rows, np.interp(traveled, ends - lengths / 2, courses)])
 
 
 def checked_poses(
@@ -88,7 +97,7 @@ def checked_poses(
         raise InputError(f"{places[fast[0] + 1]}: it would move faster than {_FASTEST:g} m/s")
     z = np.full(len(t), np.nan) if columns["z"] is None else columns["z"]
     if (yaw := columns["yaw"]) is None:
-        return _facing_its_motion(np.column_stack([t, x, y, z]))
+        return _facing_its_motion(np.column_stack([t, x, y, z]), places[0])
     jumps = np.abs(np.diff(yaw))
     if np.abs(yaw).max() > 2 * np.pi + 0.1 and (jumps.max() > 7 or abs(yaw[0]) > 7):
         row = int(np.argmax(np.abs(yaw) > 2 * np.pi))

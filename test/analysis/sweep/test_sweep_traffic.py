@@ -88,3 +88,8 @@ def test_the_standard_tests_refuse_a_road_and_traffic(vdsim):
     for setting in ("road=straight", "terrain={type: road, road: {file: straight}}", "actors=[]"):
         outcome = vdsim("validate", "sedan", "--set", setting)
         assert outcome.status == 2 and f"--set {setting.partition('=')[0]}: " in outcome.err
+
+
+def test_a_case_says_which_events_never_fired(vdsim):
+    _, rows = sweep(vdsim, "--grid", "brakes.delay=1,5")
+    assert [row["message"] for row in rows] == ["", "brakes never fired"]

@@ -93,7 +93,7 @@ def test_an_empty_road_has_no_figure_that_is_a_cap_and_no_laps(vdsim):
     content = scene(duration=3)
     content["fleet"][0] |= {"start": {"road": 0, "lane": -1, "s": 190, "speed": 10}, "route": [0]}
     plan, page = run(vdsim, content | {"road": "crossing"}), Parsed("out/report.html")
-    assert json.loads(Path("out/summary.json").read_text())["vehicles"]["ego"]["lap_times"]
+    assert "lap_times" not in json.loads(Path("out/summary.json").read_text())["vehicles"]["ego"]
     assert not {"Least gap (m)", "Best lap (s)", "Off track (s)"} & set(page.texts)
     assert "Gap (m): nothing was ahead" in page.chart_texts and "the start" in plan.caption
 

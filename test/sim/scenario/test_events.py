@@ -28,6 +28,7 @@ def closing(*events, **keys):
         ({"t": {"min": 3}}, 3),
         ({"t": 2.9992}, 3),
         ({"x": {"min": 50.01}}, 3.005),
+        ({"t": 1, "x": {"min": 50.01}}, 3.005),
         ({"who": "a", "traveled": {"min": 10.01}}, 2.005),
         ({"who": "a", "x": {"min": 105.01}, "t": {"min": 2}}, 2),
         ({"gap": {"max": 50.01}}, (30 - BUMPERS) / 5),
@@ -250,3 +251,11 @@ def test_a_driver_that_is_put_in_another_lane_keeps_that_or_is_refused():
         with pytest.raises(InputError, match=words):
             sim.do("ego", teleport=place)
     assert sim.state("ego")["y"] == log["y"][-1]
+
+
+@pytest.mark.parametrize("who", ["a", "ego"])
+def test_a_lane_change_counts_from_the_lane_that_an_offset_has_led_to(who):
+    aside = {"when": SOON, "do": {"who": who, "offset": -3.5}}
+    sim = closing(aside, {"when": {"t": 6}, "do": {"who": who, "lane_change": 1}})
+    log = drive(sim, 13)[who]
+    assert (at(log, "y", 6), log["y"][-1]) == pytest.approx((-5.25, -1.75), abs=0.02)

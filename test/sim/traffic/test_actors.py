@@ -363,7 +363,7 @@ def test_a_sparse_recording_without_a_yaw_faces_along_each_move():
     log = drive(simulate(recorded), 34)["a"]
     times = (5, 9, 10, 11, 19, 24, 26)
     assert np.degrees([at(log, "yaw", time) for time in times]) == pytest.approx(
-        [0, 0, 45, 90, 90, 90, 180]
+        [0, 0, 45, 90, 90, 135, 180]
     )
 
 
@@ -372,3 +372,33 @@ def test_an_actor_that_has_reversed_over_a_joint_still_takes_its_route():
     sim = simulate(actor("a", on(-1, 195, 5), route=[3]), road="crossing", events=events)
     sim.advance(15)
     assert sim.state("a")["x"] == pytest.approx(213.75)
+
+
+def test_a_noisy_recording_without_a_yaw_neither_spins_at_rest_nor_turns_round_to_back_up():
+    times = np.arange(0, 20, 0.1)
+    x = np.interp(times, [0, 5, 12, 20], [0, 10, 10, 2])
+    rows = np.column_stack([times, x, 50 + 0 * x])
+    rows[:, 1:] += np.random.default_rng(1).normal(0, 0.01, (len(x), 2))
+    log = drive(simulate({"name": "a", "recorded": rows.tolist()}), 19)["a"]
+    assert np.abs(log["yaw"]).max() < 0.1
+    with pytest.raises(InputError, match="expected a yaw, since it never moves"):
+        simulate({"name": "a", "recorded": rows[60:100].tolist()})
+
+
+def test_both_axles_of_a_bus_keep_to_its_lane_so_that_it_misses_oncoming_traffic(tmp_path):
+    bus = actor("a", on(1, 150, 8), kind="bus")
+    logs = drive(simulate(bus, road=bend(tmp_path, 30, length=180), vehicle=ego(on(-1, 10, 8))), 12)
+    origin = logs["a"]["x"] + 1j * (logs["a"]["y"] - 30)
+    front_axle = origin + 0.6 * 12 * np.exp(1j * logs["a"]["yaw"])
+    assert np.abs([origin, front_axle]) == pytest.approx(np.full((2, len(origin)), 28.25), abs=0.01)
+    assert (logs["ego"]["gap"].min(), logs["ego"]["collision"].max()) == (250, 0)
+
+
+def test_doubtful_actors_and_triggers_are_warned_of(caplog):
+    actors = actor("a", {"x": 0, "y": 30, "yaw": 90}), actor("b", on(-1, 50), follow=True)
+    simulate(*actors, events=[{"when": {"gap": 30, "gear": 1, "t": 2}, "do": {"mu": 1}}])
+    assert caplog.messages == [
+        "scene: actors[0].start.yaw: this is in radians; for degrees, write yaw_deg",
+        "scene: actors[1]: b never moves, since nothing gives it a speed",
+        "scene: events[0].when.gap: it may never be exactly 30 at a tick; give a `min` or a `max`",
+    ]

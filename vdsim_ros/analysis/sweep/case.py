@@ -116,5 +116,6 @@ def _simulate(
         for check in run.outcomes
         if not check.passed
     ]
+    warnings += [f"{name} never fired" for name, times in simulation.fired.items() if not times]
     verdict = PASSED if run.passed else FAILED
     return CaseResult(verdict, "; ".join([*failures, *warnings]), figures, int(not run.passed))

@@ -40,7 +40,9 @@ class ActorState(Record):
 
     signals: ActorSignals
     yaw_rate: float  # rad/s
-    vy: float  # m/s to its left; only a recording moves sideways
+    vx: float  # m/s, of its origin in its own axes
+    vy: float
+    front_axle: float  # m ahead of its origin, a second point that keeps to its line; or 0
     age: float  # s since it appeared
     has_yaw: int  # flag: its yaw has been set since it was put at its place
     guidance: int

@@ -213,7 +213,13 @@ def _set_pose(world: ActorWorld, course: LineCourse, actor: ActorState, most_tur
     signals.x, signals.y, z = beside(point, offset)
     is_on_road = course.lines.is_ground != 0 and is_on_line(course.lines, _place_of(actor))
     signals.z = z if is_on_road else _ground_height(world, signals.x, signals.y, signals.z)
-    cos, sin = point.cos, point.sin
+    cos, sin, forward, sideways = point.cos, point.sin, 1.0, 0.0
+    if actor.front_axle > 0.0:
+        front = beside(point_at(course, moved(course, _place_of(actor), actor.front_axle)), offset)
+        chord = max(hypot(front[0] - signals.x, front[1] - signals.y), 1e-9)
+        cos, sin = (front[0] - signals.x) / chord, (front[1] - signals.y) / chord
+        forward, sideways = along_and_across(cos, sin, point.cos, point.sin)
+    actor.vx, actor.vy = signals.speed * forward, signals.speed * sideways
     if rate != 0.0:  # at rest it keeps the steepest angle, which it had as it stopped
         aside = clip(rate / max(abs(signals.speed), 1e-9), -_STEEPEST_CHANGE, _STEEPEST_CHANGE)
         aside = -aside if signals.speed < 0.0 else aside
@@ -242,7 +248,8 @@ def _play_recording(world: ActorWorld, actor: ActorState) -> None:
     signals.yaw = values[a + 4] + u * (values[b + 4] - values[a + 4])
     c, s = cos_sin(signals.yaw)
     rate = per_span if -1e-9 <= share < 1.0 else 0.0
-    signals.speed, actor.vy = along_and_across(c, s, dx * rate, dy * rate)
+    actor.vx, actor.vy = along_and_across(c, s, dx * rate, dy * rate)
+    signals.speed = math.copysign(hypot(actor.vx, actor.vy), actor.vx) + 0.0
     actor.start_x, actor.start_y, actor.heading = signals.x, signals.y, signals.yaw
 
 

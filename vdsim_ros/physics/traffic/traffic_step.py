@@ -105,7 +105,7 @@ def _update_table(scene: _Scene, logs: Doubles, leg: int) -> None:
         actor = ActorState(scene.actors[row - first])
         pose = actor.signals
         rows[row, X], rows[row, Y], rows[row, Z], rows[row, YAW] = pose.x, pose.y, pose.z, pose.yaw
-        rows[row, VX], rows[row, VY], rows[row, YAW_RATE] = pose.speed, actor.vy, actor.yaw_rate
+        rows[row, VX], rows[row, VY], rows[row, YAW_RATE] = actor.vx, actor.vy, actor.yaw_rate
     unseen = 0 if scene.vehicles_meet or len(scene.actors) > 0 else first
     sort_into_cells(objects, objects.moving_index, unseen, objects.moving)
 

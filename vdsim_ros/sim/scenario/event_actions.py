@@ -10,8 +10,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from vdsim_ros.errors import InputError
-from vdsim_ros.formats.roads.road_map import NO_LANE
+from vdsim_ros.errors import InputError, unknown
 from vdsim_ros.physics.roads.lines import beside
 from vdsim_ros.physics.traffic.actor_state import ON_LANE, ActorState
 from vdsim_ros.physics.traffic.actors import LANE_CHANGE_TIME
@@ -26,7 +25,8 @@ from vdsim_ros.physics.transition import (
 )
 from vdsim_ros.sim.action import Action
 from vdsim_ros.sim.environment.environment import Environment
-from vdsim_ros.sim.environment.roads.lane_track import LaneTrack, lane_beside
+from vdsim_ros.sim.environment.roads.lane_track import LaneTrack
+from vdsim_ros.sim.environment.roads.neighbours import LaneShare, lane_at_offset, next_lane
 from vdsim_ros.sim.environment.roads.placing import named_lane
 from vdsim_ros.sim.environment.roads.routes import find_route, lanes_of_waypoints, waypoints_ahead
 from vdsim_ros.sim.traffic.actor import (
@@ -59,7 +59,10 @@ class EventAction(Action):
         keys = validate(Do, from_python(self.values, Source(None, self.kind)))
         subject = None
         if keys.who is not None:
-            subject = world.actors.known.get(keys.who) or world.car(keys.who)
+            subject = world.actors.known.get(keys.who) or world.cars.get(keys.who)
+            if subject is None:
+                names = [*world.cars, *world.actors.known]
+                raise InputError(unknown("vehicle or actor", keys.who, names))
         check_action(keys, subject, world.environment)
         self.take(keys, world)
 
@@ -129,13 +132,15 @@ class ChangeLane(ChangeOffset):
         network, lanes = world.environment.road, keys.lane_change or 0
         if network is None or state.guidance != ON_LANE:
             raise InputError(f"{self.vehicle} is on no lane, so it cannot change lanes")
-        lane, direction = state.line, state.direction
-        share = state.distance / float(network.lines["length"][lane])
+        here = LaneShare(
+            state.line, state.direction, state.distance / float(network.lines["length"][state.line])
+        )
+        there = lane_at_offset(network, here, state.offset.target)
         for _ in range(abs(lanes)):
-            lane, opposes = lane_beside(network, lane, direction * lanes)
-            if lane == NO_LANE:
+            if not (beside_it := next_lane(network, there, lanes)):
                 raise no_lane_error(self.vehicle, lanes)
-            direction, share = (-direction, 1 - share) if opposes else (direction, share)
+            there = beside_it
+        lane, direction, share = there
         x, y, _ = beside(
             network.point(state.line, state.distance), state.direction * _present_offset(state)
         )

@@ -82,7 +82,8 @@ class _Translator:
         bounds, who = when.signals[written], when.keys.who or ""
         if written == "t":
             low, high = _range(bounds).low, _range(bounds).high
-            # No tick may fall on a time that is given exactly, so the first after it counts.
+            if high == low:  # a bare number, on which no tick may fall
+                high = math.inf
             high = max(high, low + 1 / self._environment.clock.rate - 3 * _TIME_SLACK)
             return conditions.TimeWithin(Range(low - _TIME_SLACK, high + _TIME_SLACK))
         name = written.removesuffix("_deg")

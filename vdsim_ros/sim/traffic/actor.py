@@ -149,6 +149,7 @@ def new_actor(spec: ActorSpec, environment: Environment) -> tuple[Actor, Doubles
     elif keys.route:
         with naming(spec.written["route"].where):
             actor = with_route(actor, state, environment.road, keys.route)
+    state.front_axle = keys.guided_length
     set_following(state.following, keys.follow)
     if keys.follow and keys.follow.speed is not None:
         want_speed(state, keys.follow.speed)

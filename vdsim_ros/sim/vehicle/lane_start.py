@@ -6,11 +6,12 @@ from functools import lru_cache
 
 from vdsim_ros.errors import InputError, naming
 from vdsim_ros.physics.driver.path_control import lane_centre
-from vdsim_ros.physics.params import MOST_LANES_ASIDE, TrackParams
+from vdsim_ros.physics.params import TrackParams
 from vdsim_ros.physics.roads.locating import REACH
 from vdsim_ros.physics.state import VehicleState
 from vdsim_ros.sim.environment.environment import Environment
 from vdsim_ros.sim.environment.roads.lane_track import LaneTrack
+from vdsim_ros.sim.environment.roads.neighbours import LANES_ASIDE
 from vdsim_ros.sim.environment.roads.network import LanePosition, RoadNetwork
 from vdsim_ros.sim.environment.roads.placing import default_position, named_lane, runs_along
 from vdsim_ros.sim.environment.roads.routes import find_route, lane_chain
@@ -80,14 +81,13 @@ def keep_present_lane(spec: VehicleSpec, track: LaneTrack, state: VehicleState) 
     now, station = state.now, state.track.station
     x, y, heading = track.pose_at(station, 0.0)
     from_line = complex(now.x - x, now.y - y) / cmath.rect(1, heading)
-    lanes = sorted(range(-MOST_LANES_ASIDE, MOST_LANES_ASIDE + 1), key=abs)
     params = TrackParams(track.params)
-    misses = [abs(from_line - 1j * lane_centre(params, station, lane)) for lane in lanes]
+    misses = [abs(from_line - 1j * lane_centre(params, station, lane)) for lane in LANES_ASIDE]
     if min(misses) > REACH or math.cos(now.yaw - heading) < 0:
         raise InputError(
             f"{spec.name} steers along the lanes that it started in, and would be put "
             f"{'away from' if min(misses) > REACH else 'against'} them at ({now.x:g}, {now.y:g})"
         )
-    if lane := lanes[misses.index(min(misses))]:
+    if lane := LANES_ASIDE[misses.index(min(misses))]:
         state.driver.has_new_lane, state.driver.lane = 1, lane
         state.driver.offset.target = spec.driver.offset if spec.driver else 0.0

@@ -75,6 +75,15 @@ class ActorEntry(Model):
         ge=-100,
         le=100,
     )
+    front_axle: float | None = key(
+        "How far ahead of its origin a second point keeps to its lane or path. With 0, its box is "
+        f"tangent to that. It is {2 * _CENTER_PER_LENGTH:g} of the length for a truck or "
+        "a bus, and 0 for the others.",
+        "m",
+        None,
+        ge=0,
+        le=100,
+    )
     start: Start = key("Its place and its speed at the start.", "", Start.model_construct())
     route: Route | None = route_key("The roads or lanelets to pass, in order.")
     path: list[Pair] | None = key(
@@ -123,6 +132,13 @@ class ActorEntry(Model):
     def usual(self) -> UsualActor:
         """What actors of its kind are usually like."""
         return USUAL_ACTORS[self.kind]
+
+    @property
+    def guided_length(self) -> float:
+        """The key `front_axle`, with its default."""
+        is_long = self.kind in ("truck", "bus")
+        usual = 2 * _CENTER_PER_LENGTH * self.box[1] * is_long
+        return usual if self.front_axle is None else self.front_axle
 
     @property
     def box(self) -> tuple[float, float, float, float]:

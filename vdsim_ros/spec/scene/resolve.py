@@ -21,6 +21,7 @@ from vdsim_ros.spec.scene.options import Options, apply_options
 from vdsim_ros.spec.scene.road import RoadKeys, load_road
 from vdsim_ros.spec.scene.stack import Rig
 from vdsim_ros.spec.scene.terrain import Loop, SurfaceKeys, load_terrain
+from vdsim_ros.spec.scene.traffic_warnings import traffic_warnings
 from vdsim_ros.spec.vehicle.gym import gym_reads, why_not_gym
 from vdsim_ros.spec.vehicle.kinematics import WITH_HARDPOINTS
 from vdsim_ros.spec.vehicle.levels import LEVEL_NAMES
@@ -84,6 +85,7 @@ def load_scene(
     expect = [load_expectations(each, list(fleet)) for each in source["expect"].content or []]
     actors = _actors(source["actors"], fleet)
     events = load_events(source["events"], list(fleet), [actor.name for actor in actors])
+    notes += traffic_warnings(actors, events)
     asks_for_safety = any(each.needs_safety_signals for group in expect for each in group)
     obstacles = ObstaclesSpec(
         load_map(source["map"]) if header.map else None,

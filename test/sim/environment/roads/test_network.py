@@ -9,6 +9,7 @@ import pytest
 
 from support import opendrive as xodr
 from support.driving import reference
+from support.lanelet_map import LaneletMap
 from support.traffic import FAR_AWAY, actor, bend, bridge, drive, ego, on, scene, simulate
 from vdsim_ros import Simulation
 from vdsim_ros.errors import InputError
@@ -152,3 +153,12 @@ def test_a_bad_place_or_route_is_named_with_its_file_and_line(tmp_path, keys, cu
         Simulation(path)
     line = int(re.match(rf"{re.escape(str(path))}:(\d+): ", str(caught.value))[1])
     assert f"{culprit}:" in path.read_text().splitlines()[line - 1]
+
+
+def test_the_yaw_picks_the_direction_in_a_two_way_lanelet(tmp_path):
+    lanelets = LaneletMap()
+    lanelets.straight(1, 0, 100, one_way="no")
+    start = {"lanelet": 1, "s": 80, "offset": 0.5, "yaw": math.pi, "speed": 5}
+    log = drive(simulate(road=lanelets.write(tmp_path / "a.osm"), vehicle=ego(start)), 10)["ego"]
+    assert (log["x"][0], log["y"][0]) == pytest.approx((80, 0.5))
+    assert (log["x"][-1], log["y"][-1]) == pytest.approx((30, 0), abs=0.05)

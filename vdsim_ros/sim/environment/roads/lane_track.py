@@ -12,6 +12,7 @@ from vdsim_ros.formats.tracks.track_file import TrackLine
 from vdsim_ros.physics.jit.records import Doubles, with_tables
 from vdsim_ros.physics.params import MOST_LANES_ASIDE, TrackParams
 from vdsim_ros.physics.roads.locating import STOREY
+from vdsim_ros.sim.environment.roads.neighbours import lanes_aside
 from vdsim_ros.sim.environment.roads.network import RoadNetwork, is_closed_at
 from vdsim_ros.sim.environment.track import Track
 
@@ -23,43 +24,6 @@ _OWN_LANE = _FIRST_LANE + MOST_LANES_ASIDE
 _LEAST_CURVATURE = 1e-3  # 1/m; a straight is thinned like a bend of this curvature
 _WELL_BEHIND = 20.0  # m
 _DIP_SMOOTHING = 4.0  # spacings
-
-
-def _lanes_aside(network: RoadNetwork, index: int, shares: Doubles, side: int) -> list[Doubles]:
-    """Return the offsets of the next lanes' centres to the left (1) or right (-1) of a lane.
-
-    They are at these shares of its length. Beyond the last drivable lane, that one repeats.
-    """
-
-    def half_width(lane: int, opposes: bool) -> Doubles:
-        distances, sections = network.sections_of(lane)["distance"], network.sections_of(lane)
-        own = 1 - shares if opposes else shares
-        return np.asarray(np.interp(own * distances[-1], distances, sections["half_width"]))
-
-    offsets, offset, opposes = [], np.zeros(len(shares)), False
-    for _ in range(MOST_LANES_ASIDE):
-        neighbour, turns = lane_beside(network, index, side * (-1 if opposes else 1))
-        if neighbour != NO_LANE:
-            offset = offset + side * (
-                half_width(index, opposes) + half_width(neighbour, opposes != turns)
-            )
-            index, opposes = neighbour, opposes != turns
-        offsets.append(offset)
-    return offsets
-
-
-def lane_beside(network: RoadNetwork, index: int, side: int) -> tuple[int, bool]:
-    """Return the lane to the left (1) or right (-1) of another, and whether it runs the other way.
-
-    It is `NO_LANE` if there is none, or if it would lead from the carriageway off it.
-    """
-    lane = network.lanes[index]
-    neighbour, opposes = (
-        (lane.left, lane.left_opposes) if side > 0 else (lane.right, lane.right_opposes)
-    )
-    if neighbour == NO_LANE or (lane.carriageway and not network.lanes[neighbour].carriageway):
-        return NO_LANE, False
-    return neighbour, opposes
 
 
 def _stations(rows: Doubles) -> Doubles:
@@ -110,7 +74,7 @@ def _samples(network: RoadNetwork, index: int, spacing: float) -> Doubles:
     centre = CubicHermiteSpline(known, lane.centre, lane.tangent)(distances)
     bank = np.interp(distances, known, lane.across[:, 2])
     limit = lane.speed_limit[np.minimum(np.searchsorted(known, distances, "right"), len(known)) - 1]
-    right, left = (_lanes_aside(network, index, distances / known[-1], side) for side in (-1, 1))
+    right, left = (lanes_aside(network, index, distances / known[-1], side) for side in (-1, 1))
     rows = np.column_stack([centre, bank, limit, *right[::-1], 0 * distances, *left])
     lacking = 1 - np.interp(distances, known, lane.width) / max(float(lane.width.max()), 1e-9)
     widest = int(np.argmin(lacking))

@@ -158,9 +158,9 @@ class RoadNetwork:
         """Return the sections of a lane."""
         return self.sections[self.lines["first"][lane] : self.lines["last"][lane] + 1]
 
-    def lanes_of(self, road: str, number: int | None = None) -> list[int]:
+    def lanes_of(self, road: str | int, number: int | None = None) -> list[int]:
         """Return the indices of a road's or a lanelet's lanes, or of those with one id."""
-        if road not in self.by_road:
+        if (road := str(road)) not in self.by_road:
             what = "lanelet" if self.of_lanelets else "road"
             known = list(self.by_road)
             some = known if len(known) <= 30 else []
@@ -178,7 +178,11 @@ class RoadNetwork:
         return chosen
 
     def position(
-        self, road: str, number: int | None = None, s: float | None = None, offset: float = 0.0
+        self,
+        road: str | int,
+        number: int | None = None,
+        s: float | None = None,
+        offset: float = 0.0,
     ) -> LanePosition:
         """Return the place that lane coordinates name. Without `s`, it is where the lane begins."""
         indices = [each for each in self.lanes_of(road, number) if not self.lanes[each].is_reverse]

@@ -10,14 +10,25 @@ _DEFAULT_DISTANCE = 1.0  # m into the first lane, so that all wheels are on it
 
 
 def named_lane(network: RoadNetwork | None, start: Start) -> LanePosition | None:
-    """Return the place that a start names by its lane, or None if it names none."""
+    """Return the place that a start names by its lane, or None if it names none.
+
+    In a lane that is driven both ways, the start's yaw picks the direction.
+    """
     if start.map_id is None:
         return None
     if network is None:
         raise InputError("expected a `road` in the scene, since this names a lane")
     if network.of_lanelets and start.road is not None:
         raise InputError(f"{network.map.path.name} has lanelets; give `lanelet` instead of `road`")
-    return network.position(start.map_id, start.lane, start.s, start.offset)
+    position = network.position(start.map_id, start.lane, start.s, start.offset)
+    if runs_along(network, position, start.yaw, math.pi / 2) < 0:
+        stations = network.lanes[position.lane].s
+        for index in network.lanes_of(start.map_id, start.lane):
+            other = network.lanes[index]
+            if other.is_reverse and (network.of_lanelets or other.s[0] == stations[-1]):
+                distance = float(network.lines["length"][index]) - position.distance
+                return LanePosition(index, distance, -position.offset)
+    return position
 
 
 def default_position(network: RoadNetwork) -> LanePosition:
