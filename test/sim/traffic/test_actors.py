@@ -158,7 +158,9 @@ def test_a_recording_is_passed_at_its_times_and_holds_before_and_after(tmp_path)
         [10, 10, 7, 4, 1, -2]
     )
     assert at(log, "yaw", 1.5) == pytest.approx(math.pi)
-    assert [at(log, "speed", time) for time in (0.5, 1.5, 4.5)] == pytest.approx([0, 6, 0])
+    assert [at(log, "speed", time) for time in (0.5, 1.5, 4.5)] == pytest.approx(
+        [0, math.hypot(6, 1), 0]
+    )
 
 
 @pytest.mark.parametrize("lead_is_vehicle", [False, True])
