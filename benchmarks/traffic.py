@@ -5,10 +5,11 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import deque
 from pathlib import Path
 from typing import Any
 
-from kernel import SPEED, rolling_ground, sedan
+from kernel import SPEED, STEER, rolling_ground
 from peer_speed import STEP_S, Peer, in_turns
 
 from vdsim_ros import Simulation
@@ -19,6 +20,7 @@ from make_roads import write_long_map
 LANE_KILOMETRES, ROAD_LENGTH = 100, 100.0
 SENSOR_PERIOD = 0.05  # s
 SPACING, TRAFFIC_SPEED = 60.0, 20.0  # m between two actors in a lane, and m/s
+ALONE = {"L2": ("L2", False), "L3": ("L3", False), "L3 with rows": ("L3", True)}
 LOADING = """
 import json, re, sys, time
 from vdsim_ros import Simulation
@@ -71,17 +73,28 @@ def among_actors(road: Path, count: int) -> Peer:
     )
 
 
-def alone_on(road: Path, level: str) -> Peer:
-    """Return a sedan that follows a lane of a hilly road, with all its safety signals."""
-    ego = {"name": "ego", "blueprint": "sedan", "level": level, "start": on_lane(-1, 10, SPEED)}
-    sim = Simulation({"road": road, "fleet": [ego | {"driver": {"steer": "auto", "speed": SPEED}}]})
-    return Peer(
-        lambda steps: sim.advance(steps * STEP_S),
-        lambda: (sim.state("ego")["vx"], 0.0),
-        SPEED,
-        0.0,
-        8000,
-        60_000,
+def stepped(sim: Simulation, with_rows: bool) -> Peer:
+    """Return a lone sedan at its speed, which may also give a row of signals for each tick."""
+
+    def advance(steps: int) -> None:
+        if with_rows:
+            deque(sim.record(steps * STEP_S), maxlen=0)
+        else:
+            sim.advance(steps * STEP_S)
+
+    return Peer(advance, lambda: (sim.state("ego")["vx"], 0.0), SPEED, 0.0, 8000, 60_000)
+
+
+def on_road_and_heightmap(
+    road: Path, ground: dict[str, Any], level: str, with_rows: bool
+) -> tuple[Peer, Peer]:
+    """Return a sedan that follows a lane of a hilly road, and one that circles on a heightmap."""
+    ego = {"name": "ego", "blueprint": "sedan", "level": level}
+    along = {"start": on_lane(-1, 10, SPEED), "driver": {"steer": "auto", "speed": SPEED}}
+    around = {"start": {"y": -26, "speed": SPEED}, "driver": {"steer": STEER, "speed": SPEED}}
+    return (
+        stepped(Simulation({"road": road, "fleet": [ego | along]}), with_rows),
+        stepped(Simulation({"terrain": ground, "fleet": [ego | around]}), with_rows),
     )
 
 
@@ -100,18 +113,18 @@ def report() -> dict[str, Any]:
         cases = {"1,000 actors": among_actors(road, 1000)}
         figures["seconds to build the scene of 1,000"] = round(time.monotonic() - began, 1)
         cases |= {"100 actors": among_actors(road, 100)}
-        for level in ("L2", "L3"):
-            cases[f"{level} on a road"] = alone_on(road, level)
-            cases[f"{level} on a heightmap"] = sedan(level, **rolling_ground(folder))
+        for name, settings in ALONE.items():
+            pair = on_road_and_heightmap(road, rolling_ground(folder), *settings)
+            cases[f"{name} on a road"], cases[f"{name} on a heightmap"] = pair
     costs = in_turns(cases, repeats=15)
     return figures | {
         "us_per_step": {name: round(cost, 3) for name, cost in costs.items()},
         "times real time among 100 actors": round(1e6 * STEP_S / costs["100 actors"], 1),
         "1,000 actors over 100": round(costs["1,000 actors"] / costs["100 actors"], 1),
         **{
-            f"{level}, road over heightmap": round(
-                costs[f"{level} on a road"] / costs[f"{level} on a heightmap"], 2
+            f"{name}, road over heightmap": round(
+                costs[f"{name} on a road"] / costs[f"{name} on a heightmap"], 2
             )
-            for level in ("L2", "L3")
+            for name in ALONE
         },
     }

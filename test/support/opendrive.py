@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from vdsim_ros.formats.roads.opendrive import read_opendrive
+from vdsim_ros.formats.roads.opendrive.reader import read_opendrive
 
 
 def tag(element, /, *children, **attributes):

@@ -9,7 +9,7 @@ import pytest
 import support.scripts  # noqa: F401  (it puts scripts/ on the path)
 from support.driving import ROOT
 from support.opendrive import assert_well_formed, find_lane
-from vdsim_ros.formats.roads.opendrive import read_opendrive
+from vdsim_ros.formats.roads.opendrive.reader import read_opendrive
 
 make_roads = importlib.import_module("make_roads")
 FOLDER = ROOT / "config" / "roads"

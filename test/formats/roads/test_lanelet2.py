@@ -11,7 +11,7 @@ from support.approx import approx
 from support.driving import reference
 from support.lanelet_map import LaneletMap
 from vdsim_ros.errors import InputError
-from vdsim_ros.formats.roads.lanelet2 import read_lanelet2
+from vdsim_ros.formats.roads.lanelet2.reader import read_lanelet2
 from vdsim_ros.formats.roads.projector import MapProjector
 from vdsim_ros.formats.roads.road_map import NO_LANE
 

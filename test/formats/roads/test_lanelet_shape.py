@@ -7,7 +7,7 @@ import pytest
 
 from support.approx import approx
 from support.lanelet_map import LaneletMap, arc
-from vdsim_ros.formats.roads.lanelet2 import read_lanelet2
+from vdsim_ros.formats.roads.lanelet2.reader import read_lanelet2
 from vdsim_ros.formats.roads.road_map import LONGEST_SPAN
 
 

@@ -9,7 +9,7 @@ import pytest
 
 from support.driving import reference
 from support.opendrive import assert_well_formed, find_lane, interpolate
-from vdsim_ros.formats.roads.opendrive import read_opendrive
+from vdsim_ros.formats.roads.opendrive.reader import read_opendrive
 
 MISLABELLED = {("two_plus_one.xodr", "1", "123.87"): 2}
 """This row gives y = 5.25 for lane 1, where the file has two lanes of 3.5 m and no offset.

@@ -16,7 +16,7 @@ from support.opendrive import (
     tag,
 )
 from vdsim_ros import InputError
-from vdsim_ros.formats.roads.opendrive import read_opendrive
+from vdsim_ros.formats.roads.opendrive.reader import read_opendrive
 
 WRONG_RANGE = tag(
     "paramPoly3", aU=0, bU=100, cU=0, dU=0, aV=0, bV=0, cV=0, dV=0, pRange="arcLength"

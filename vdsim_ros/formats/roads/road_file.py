@@ -28,9 +28,9 @@ def read_road_map(path: Path, projector: MapProjector | None = None) -> RoadMap:
 @lru_cache(maxsize=2)
 def _read(path: Path, projector: MapProjector | None, version: tuple[int, int]) -> RoadMap:
     if path.suffix.lower() == OPENDRIVE_SUFFIX:
-        from vdsim_ros.formats.roads.opendrive import read_opendrive
+        from vdsim_ros.formats.roads.opendrive.reader import read_opendrive
 
         return read_opendrive(path)
-    from vdsim_ros.formats.roads.lanelet2 import read_lanelet2
+    from vdsim_ros.formats.roads.lanelet2.reader import read_lanelet2
 
     return read_lanelet2(path, projector)

@@ -9,8 +9,8 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 from itertools import product
 
-from vdsim_ros.formats.roads.lanelet_nodes import NodeIds
-from vdsim_ros.formats.roads.osm_file import OsmFile
+from vdsim_ros.formats.roads.lanelet2.nodes import NodeIds
+from vdsim_ros.formats.roads.lanelet2.osm_file import OsmFile
 from vdsim_ros.formats.roads.road_map import NO_LANE, Array, MapLane
 
 _Gate = tuple[str, str]

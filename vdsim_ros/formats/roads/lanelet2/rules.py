@@ -3,7 +3,7 @@
 import math
 import re
 
-from vdsim_ros.formats.roads.osm_file import OsmElement, OsmFile
+from vdsim_ros.formats.roads.lanelet2.osm_file import OsmElement, OsmFile
 
 _FOR_ALL_VEHICLES = {"road", "highway", "play_street", "exit"}
 _CARRIAGEWAY = _FOR_ALL_VEHICLES | {"bus_lane", "emergency_lane", "road_shoulder", "parking"}

@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vdsim_ros.formats.roads.opendrive_curves import SMALL_GAP, WIDEST_GAP
-from vdsim_ros.formats.roads.opendrive_flaws import MapFlaws
-from vdsim_ros.formats.roads.opendrive_records import (
+from vdsim_ros.formats.roads.opendrive.curves import SMALL_GAP, WIDEST_GAP
+from vdsim_ros.formats.roads.opendrive.flaws import MapFlaws
+from vdsim_ros.formats.roads.opendrive.records import (
     LaneRecord,
     LaneSection,
     RoadRecord,

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vdsim_ros.formats.roads.opendrive_curves import Plan
-from vdsim_ros.formats.roads.opendrive_records import LaneSection, RoadRecord
+from vdsim_ros.formats.roads.opendrive.curves import Plan
+from vdsim_ros.formats.roads.opendrive.records import LaneSection, RoadRecord
 from vdsim_ros.formats.roads.road_map import MOST_EXTENT, Array
 
 _LOOK_AHEAD = 2e-3

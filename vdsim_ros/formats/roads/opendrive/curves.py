@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import fresnel
 
-from vdsim_ros.formats.roads.opendrive_flaws import MapFlaws
+from vdsim_ros.formats.roads.opendrive.flaws import MapFlaws
 from vdsim_ros.formats.roads.road_map import Array
 from vdsim_ros.formats.xml_file import XmlElement
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from vdsim_ros.formats.roads.opendrive_surface import CrossSections, SectionSurface
+from vdsim_ros.formats.roads.opendrive.surface import CrossSections, SectionSurface
 from vdsim_ros.formats.roads.road_map import LONGEST_SPAN, Array
 
 MOST_CROSS_SECTIONS = 2_000_000

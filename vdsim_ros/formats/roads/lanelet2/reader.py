@@ -7,17 +7,17 @@ import numpy as np
 
 from vdsim_ros.errors import InputError
 from vdsim_ros.formats.roads import lanelet_rules as rules
-from vdsim_ros.formats.roads.lanelet_links import (
+from vdsim_ros.formats.roads.lanelet2.links import (
     BARRIERS,
     BorderedLane,
     LaneletBorder,
     linked_lanes,
     round_joints,
 )
-from vdsim_ros.formats.roads.lanelet_marks import is_painted, way_marks, zebra_mark
-from vdsim_ros.formats.roads.lanelet_nodes import NodeIds, place_nodes
-from vdsim_ros.formats.roads.lanelet_shape import BorderLine, lanelet_shape, side_of
-from vdsim_ros.formats.roads.osm_file import OsmElement, OsmFile, read_osm
+from vdsim_ros.formats.roads.lanelet2.marks import is_painted, way_marks, zebra_mark
+from vdsim_ros.formats.roads.lanelet2.nodes import NodeIds, place_nodes
+from vdsim_ros.formats.roads.lanelet2.osm_file import OsmElement, OsmFile, read_osm
+from vdsim_ros.formats.roads.lanelet2.shape import BorderLine, lanelet_shape, side_of
 from vdsim_ros.formats.roads.projector import MapProjector
 from vdsim_ros.formats.roads.road_map import MOST_LANE_METRES, Array, MapLane, RoadMap
 from vdsim_ros.gc_control import no_collection

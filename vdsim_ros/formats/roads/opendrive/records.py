@@ -5,13 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from vdsim_ros.formats.roads.opendrive_curves import (
+from vdsim_ros.formats.roads.opendrive.curves import (
     SHORTEST_PIECE,
     WIDEST_GAP,
     PiecewiseCubic,
     ReferenceLine,
 )
-from vdsim_ros.formats.roads.opendrive_flaws import MapFlaws
+from vdsim_ros.formats.roads.opendrive.flaws import MapFlaws
 from vdsim_ros.formats.xml_file import XmlElement
 
 _RAMPS = {"entry", "exit", "onramp", "offramp", "connectingramp", "mwyentry", "mwyexit"}

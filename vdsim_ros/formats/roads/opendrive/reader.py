@@ -12,13 +12,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vdsim_ros.formats.roads.opendrive_curves import SMALL_GAP
-from vdsim_ros.formats.roads.opendrive_flaws import MapFlaws
-from vdsim_ros.formats.roads.opendrive_links import EndShape, LaneEnd, LaneJoints
-from vdsim_ros.formats.roads.opendrive_marks import section_marks
-from vdsim_ros.formats.roads.opendrive_records import LaneRecord, RoadRecord
-from vdsim_ros.formats.roads.opendrive_sampling import MOST_CROSS_SECTIONS, sample_section
-from vdsim_ros.formats.roads.opendrive_surface import CrossSections, SectionSurface
+from vdsim_ros.formats.roads.opendrive.curves import SMALL_GAP
+from vdsim_ros.formats.roads.opendrive.flaws import MapFlaws
+from vdsim_ros.formats.roads.opendrive.links import EndShape, LaneEnd, LaneJoints
+from vdsim_ros.formats.roads.opendrive.marks import section_marks
+from vdsim_ros.formats.roads.opendrive.records import LaneRecord, RoadRecord
+from vdsim_ros.formats.roads.opendrive.sampling import MOST_CROSS_SECTIONS, sample_section
+from vdsim_ros.formats.roads.opendrive.surface import CrossSections, SectionSurface
 from vdsim_ros.formats.roads.road_map import (
     MOST_BYTES,
     MOST_EXTENT,

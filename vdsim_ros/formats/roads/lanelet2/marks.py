@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from vdsim_ros.formats.roads.osm_file import OsmElement
+from vdsim_ros.formats.roads.lanelet2.osm_file import OsmElement
 from vdsim_ros.formats.roads.road_map import Array, MapLane, RoadMark
 
 _WIDTHS = {

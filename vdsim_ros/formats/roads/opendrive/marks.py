@@ -5,8 +5,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from vdsim_ros.formats.roads.opendrive_curves import SMALL_GAP
-from vdsim_ros.formats.roads.opendrive_surface import CrossSections, SectionSurface
+from vdsim_ros.formats.roads.opendrive.curves import SMALL_GAP
+from vdsim_ros.formats.roads.opendrive.surface import CrossSections, SectionSurface
 from vdsim_ros.formats.roads.road_map import Array, RoadMark
 from vdsim_ros.formats.xml_file import XmlElement
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from vdsim_ros.errors import InputError
-from vdsim_ros.formats.roads.lanelet_heights import missing_heights
-from vdsim_ros.formats.roads.osm_file import OsmElement, OsmFile
+from vdsim_ros.formats.roads.lanelet2.heights import missing_heights
+from vdsim_ros.formats.roads.lanelet2.osm_file import OsmElement, OsmFile
 from vdsim_ros.formats.roads.projector import MGRS_SQUARE, MapProjector, mgrs_square
 from vdsim_ros.formats.roads.road_map import MOST_EXTENT, Array
 

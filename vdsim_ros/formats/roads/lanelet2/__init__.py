@@ -1,0 +1,1 @@
+"""The reader of Lanelet2 maps. `reader.py` is the place to start."""

@@ -1,0 +1,1 @@
+"""The reader of ASAM OpenDRIVE files. `reader.py` is the place to start."""
