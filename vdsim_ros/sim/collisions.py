@@ -183,7 +183,7 @@ class Collisions:
 
         hitting = found[..., WHAT] > 0
         self.collided |= _colliding(trails, found).any(axis=1)
-        if not (hitting.any() or self._overlapping.any()):
+        if not (np.count_nonzero(hitting) or np.count_nonzero(self._overlapping)):
             return []
         before = np.column_stack([self._overlapping, hitting[:, :-1]])
         legs, vehicles = np.nonzero((hitting & (~before | (found[..., AFRESH] > 0))).T)
@@ -204,7 +204,7 @@ class Collisions:
         if self._obstacles.cone_count:
             for car in self.cars:
                 car.outputs[_CONES_HIT] = car.touched[-1]
-        for index in np.flatnonzero(self._in_tick).tolist():
+        for index in self._in_tick.nonzero()[0].tolist():
             self.cars[index].outputs[_COLLISION], self._in_tick[index] = 1.0, False
 
     def mark(self, logs: Doubles, found: Found) -> None:

@@ -57,7 +57,7 @@ def test_a_fault_is_named(tmp_path, problem):
 
 
 def test_a_map_that_needs_too_many_cross_sections_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr("vdsim_ros.formats.roads.opendrive.MOST_CROSS_SECTIONS", 150)
+    monkeypatch.setattr("vdsim_ros.formats.roads.opendrive.reader.MOST_CROSS_SECTIONS", 150)
     assert len(read_map(tmp_path, road()).lanes) == 2
     with pytest.raises(InputError, match=r"<laneSection>: .* limit of .* cross-sections"):
         read_map(tmp_path, road(), road(id=1))

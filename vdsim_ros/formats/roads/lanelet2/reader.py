@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from vdsim_ros.errors import InputError
-from vdsim_ros.formats.roads import lanelet_rules as rules
+from vdsim_ros.formats.roads.lanelet2 import rules
 from vdsim_ros.formats.roads.lanelet2.links import (
     BARRIERS,
     BorderedLane,
