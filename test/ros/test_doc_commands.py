@@ -28,7 +28,7 @@ NOT_RUN = {
 SHORTENED = {
     r"^scripts/run$": "vdsim up two_vehicle_race",
     r"^scripts/run": "vdsim",
-    r"^vdsim (up (?!\S+\.yaml)\S+|run hills|sweep \S+)": r"\g<0> --duration 1",
+    r"^vdsim (up (?!\S+\.yaml)\S+|run hills|sweep (?!stop)\S+)": r"\g<0> --duration 1",
     r"--duration 1 -o drive": r"--lockstep \g<0>",  # or it ends before the controller starts
     r"cut_in --duration 1": "cut_in --duration 3",  # an expectation lasts that long
     r"--from 15 --until 20": "--from 0.5 --until 1",
@@ -36,7 +36,7 @@ SHORTENED = {
     r"0\.3:1:8": "0.3:1:2",
     r"^vdsim validate sedan$": r"\g<0> --level L1 --test circle",
 }
-DIFFERS = r"^vdsim replay .*--set"
+DIFFERS = r"^vdsim replay .*--set|--boundary"
 
 
 def commands(page):

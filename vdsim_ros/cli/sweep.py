@@ -16,6 +16,7 @@ from vdsim_ros.errors import INTERRUPTED_STATUS, InputError
 from vdsim_ros.ros.stop import Stop
 
 if TYPE_CHECKING:
+    from vdsim_ros.analysis.sweep.boundary import Boundary
     from vdsim_ros.analysis.sweep.running import CaseRunner, Sweep
 
 _MOST_PRINTED, _MOST_ERRORS = 30, 5
@@ -68,36 +69,48 @@ def sweep(
     level: flags.Level = None,
     lugre: flags.Lugre = None,
     settings: flags.Settings = None,
+    boundary: Annotated[
+        str | None,
+        Option(metavar="KEY=LOW:HIGH", help="At each point, find where the verdict changes."),
+    ] = None,
 ) -> None:
     """Run a scene for many values of its keys. Repeat the command to resume where it stopped."""
-    words = repr([scene, grid, random, samples, seed, metric, duration, level, lugre, settings])
+    given = [scene, grid, random, samples, seed, metric, duration, level, lugre, settings]
+    words = repr([*given, boundary] if boundary else given)
     label = hashlib.sha256(words.encode()).hexdigest()[:8]
     folders = [output] if output else Path("runs").glob(f"*_sweep_{label}")
     with replacing_files(file for each in folders for file in stored_results(each)):
-        from vdsim_ros.analysis.sweep.plan import parse_plan
+        from vdsim_ros.analysis.sweep.plan import Plan, parse_plan
         from vdsim_ros.spec.scene.options import Options, parse_settings
 
         if threads is not None and scheduler is not None:
             raise InputError("--threads is for this machine; a scheduler's workers have their own")
-        plan = parse_plan(grid or [], random or [], samples, seed)
+        plan = Plan({}, {})
+        if grid or random or samples or not boundary:
+            plan = parse_plan(grid or [], random or [], samples, seed)
         options = Options(duration, level, lugre, parse_settings(settings or []))
         stop = Stop()
         with stop.at_once():
+            from vdsim_ros.analysis.sweep.boundary import parse_boundary
             from vdsim_ros.analysis.sweep.cluster import Cluster
             from vdsim_ros.analysis.sweep.metrics import parse_metric
             from vdsim_ros.analysis.sweep.running import Sweep
             from vdsim_ros.analysis.sweep.threads import Threads
 
+            search = parse_boundary(boundary) if boundary else None
+            plan = search.added_to(plan) if search else plan
             cases = Sweep(scene, options, plan, [parse_metric(each) for each in metric or []])
             workers: CaseRunner = Threads(threads) if scheduler is None else Cluster(scheduler)
         if stop.asked:
             raise typer.Exit(INTERRUPTED_STATUS)
 
         folder = output or Path("runs", f"{cases.name}_sweep_{label}")
-        _run_cases(cases, workers, folder, stop)
+        _run_cases(cases, workers, folder, stop, search)
 
 
-def _run_cases(cases: "Sweep", workers: "CaseRunner", folder: Path, stop: Stop) -> None:
+def _run_cases(
+    cases: "Sweep", workers: "CaseRunner", folder: Path, stop: Stop, boundary: "Boundary | None"
+) -> None:
     """Run the cases, write whatever results there are, and exit with the worst status."""
     from vdsim_ros.analysis.sweep.journal import open_journal
     from vdsim_ros.analysis.sweep.report import write_results
@@ -106,30 +119,41 @@ def _run_cases(cases: "Sweep", workers: "CaseRunner", folder: Path, stop: Stop) 
     target = folder.absolute()  # a case that loads an FMU briefly changes the working directory
     with closing(workers), open_journal(folder) as journal:
         try:
-            with progress_bar(f"{cases.name}, {len(cases.cases)} cases", len(cases.cases)) as show:
+            total = len(cases.cases) * (2 if boundary else 1)  # a search about doubles the cases
+            title = cases.name if boundary else f"{cases.name}, {total} cases"
+            with progress_bar(title, total) as show:
 
                 def go_on(done: int) -> bool:
                     show(done)
                     return not stop.asked
 
                 cases.run(workers, journal, go_on)
+                while (
+                    boundary and len(cases.results) == len(cases.cases) and boundary.extend(cases)
+                ):
+                    cases.run(workers, journal, go_on)
         finally:
             if cases.results:
-                write_results(cases, target)
-            _conclude(cases, folder)
+                write_results(cases, target, boundary)
+            _conclude(cases, folder, boundary)
     statuses = [result.exit_status for result in cases.results.values()]
     raise typer.Exit(INTERRUPTED_STATUS if len(statuses) < len(cases.cases) else max(statuses))
 
 
-def _conclude(cases: "Sweep", folder: Path) -> None:
+def _conclude(cases: "Sweep", folder: Path, boundary: "Boundary | None") -> None:
     """Print the table if it is short, the first errors, and the tally."""
+    from vdsim_ros.analysis.sweep.boundary import boundary_table
     from vdsim_ros.analysis.sweep.case import ERROR
     from vdsim_ros.analysis.sweep.report import short
     from vdsim_ros.analysis.sweep.table import table_of, tally
 
     header, rows = table_of(cases)  # the last two columns are a case's verdict and message
-    if 0 < len(rows) <= _MOST_PRINTED:
-        cells = [[str(short(cell)) for cell in row[:-1]] for row in [header, *rows]]
+    table = [row[:-1] for row in [header, *rows]]
+    if boundary:  # of its columns, the two values around a change and their verdicts are left out
+        names, changes = boundary_table(boundary, cases)
+        table = [[*row[:-5], row[-1]] for row in [names, *changes]]
+    if 1 < len(table) <= _MOST_PRINTED + 1:
+        cells = [[str(short(cell)) for cell in row] for row in table]
         widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
         for row in cells:
             print("  ".join(map(str.rjust, row, widths)))

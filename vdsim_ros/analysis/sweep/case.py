@@ -100,6 +100,7 @@ def _simulate(
         name: MetricAccumulator(metrics, car.signals) for name, car in simulation.cars.items()
     }
     with Run(simulation) as run:
+        run.judge.needs_commands = True
         for piece in simulation.record(scene.batch_duration or 0.0):
             if given_up():
                 return CaseResult(ERROR, "interrupted")

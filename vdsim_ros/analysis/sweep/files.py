@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Any
 
 JOURNAL, TABLE, REPORT = "cases.jsonl", "results.csv", "report.html"
+JUNIT_FILE, BOUNDARY_TABLE = "junit.xml", "boundary.csv"
+RESULTS = TABLE, REPORT, JUNIT_FILE, BOUNDARY_TABLE
 FORMAT = "vdsim sweep"
 
 
@@ -19,11 +21,11 @@ def version_in(first_line: bytes) -> Any:
 
 
 def stored_results(folder: Path) -> list[Path]:
-    """Return the paths of the table and the page of a folder's sweep, unless it is running."""
+    """Return the paths of the results of a folder's sweep, unless it is running."""
     try:
         with (folder / JOURNAL).open("rb") as journal:
             fcntl.flock(journal, fcntl.LOCK_SH | fcntl.LOCK_NB)
             ours = version_in(journal.readline())
     except OSError:
         return []
-    return [folder / TABLE, folder / REPORT] if ours else []
+    return [folder / name for name in RESULTS] if ours else []

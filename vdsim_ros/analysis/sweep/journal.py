@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from vdsim_ros.analysis.sweep.case import CaseResult
-from vdsim_ros.analysis.sweep.files import FORMAT, version_in
+from vdsim_ros.analysis.sweep.files import FORMAT, RESULTS, version_in
 from vdsim_ros.analysis.sweep.files import JOURNAL as JOURNAL
 from vdsim_ros.analysis.sweep.files import REPORT as REPORT
 from vdsim_ros.analysis.sweep.files import TABLE as TABLE
@@ -62,7 +62,7 @@ def open_journal(folder: Path) -> Iterator[Journal]:
     """Open or create a folder's journal, and lock it against other sweeps."""
     path = folder / JOURNAL
     with file_errors(folder):
-        taken = [folder / name for name in (TABLE, REPORT) if (folder / name).exists()]
+        taken = [folder / name for name in RESULTS if (folder / name).exists()]
         if taken and not path.exists():
             raise InputError(f"{taken[0]}: is not from a sweep; choose another folder")
         folder.mkdir(parents=True, exist_ok=True)

@@ -19,6 +19,7 @@ _WHOLE = r"\s*([-+]?\d{1,18})\s*"
 _FORMS = {
     "--grid": "A,B,C or LOW:HIGH:COUNT or FIRST..LAST",
     "--random": "LOW:HIGH or MEAN+-DEVIATION or A,B,C or FIRST..LAST",
+    "--boundary": "LOW:HIGH",
 }
 
 
@@ -29,10 +30,18 @@ class Plan:
     grid: dict[str, Sequence[Any]]
     samples: dict[str, Sequence[Any]]
     """The random draws of each key. All keys have the same number of them."""
+    boundary: str | None = None
+    """The key of `grid` whose range is searched for where the verdict changes, if there is one."""
 
     @property
     def keys(self) -> list[str]:
         return [*self.grid, *self.samples]
+
+    @property
+    def count(self) -> int:
+        """The number of cases."""
+        draws = max(map(len, self.samples.values()), default=1)
+        return math.prod(map(len, self.grid.values())) * draws
 
     def cases(self) -> list[dict[str, Any]]:
         """Return each case's values by key. The samples change fastest, then the last grid key."""
@@ -43,6 +52,7 @@ class Plan:
     def settings(self, case: dict[str, Any]) -> dict[str, Source]:
         """Return a case's values as settings, whose errors name the flag that they came from."""
         flags = dict.fromkeys(self.grid, "--grid") | dict.fromkeys(self.samples, "--random")
+        flags |= {self.boundary: "--boundary"} if self.boundary else {}
         return {key: Source(None, flags[key], key=key).holding(case[key]) for key in case}
 
 
@@ -67,6 +77,15 @@ def parse_plan(
         quantile = _distribution(source)
         drawn[source.key] = [quantile(stream.random()) for _ in range(samples or 0)]
     return Plan(grid, drawn)
+
+
+def parse_range(flag: str, text: str) -> tuple[str, float, float]:
+    """Return the key and the two ends of a flag's `KEY=LOW:HIGH`."""
+    [source] = _assignments(flag, [text], set())
+    ends = _numbers(f"{_NUMBER}:{_NUMBER}", source)
+    if not ends or ends[0] >= ends[1]:
+        source.fail(f"expected LOW:HIGH with the lower first, got {source.content!r}")
+    return source.key, ends[0], ends[1]
 
 
 def _assignments(flag: str, texts: Sequence[str], seen: set[str]) -> Iterator[Source]:

@@ -1,32 +1,84 @@
-"""The output of a sweep: its CSV table, and a page that charts each figure over each varied key."""
+"""The output of a sweep: its tables, and a page with its verdicts and its figures."""
 
 from pathlib import Path
 from typing import Any
 
+from vdsim_ros.analysis.sweep.boundary import Boundary, boundary_table
 from vdsim_ros.analysis.sweep.case import ERROR, FAILED, PASSED
+from vdsim_ros.analysis.sweep.files import BOUNDARY_TABLE, JUNIT_FILE
 from vdsim_ros.analysis.sweep.journal import REPORT, TABLE
 from vdsim_ros.analysis.sweep.running import Sweep
-from vdsim_ros.analysis.sweep.table import as_csv, as_text, figure_names, table_of, tally
+from vdsim_ros.analysis.sweep.table import (
+    as_csv,
+    as_junit,
+    as_text,
+    csv_of,
+    figure_names,
+    table_of,
+    tally,
+)
+from vdsim_ros.analysis.sweep.verdict_grid import add_verdict_grid
 from vdsim_ros.errors import SimulationError
 from vdsim_ros.folders import file_errors, write_together
 from vdsim_ros.runs.charts.chart import Chart
-from vdsim_ros.runs.report.page import COLORS, Cell, Page, Tone, color
+from vdsim_ros.runs.report.page import COLORS, INK, Cell, Page, Tone, color
 
 _MOST_CHARTED = 6  # figures; twice as many if they were asked for
 _MOST_ROWS = 1000
 _USUAL_COLUMNS = 3  # of charts
+_VERDICT_COLORS = {PASSED: "#12966b", FAILED: "#c8322b"}
 _TONES: dict[str, Tone] = {PASSED: "good", FAILED: "bad", ERROR: "warning"}
 
 
-def write_results(sweep: Sweep, folder: Path) -> None:
-    """Write report.html and results.csv for the cases that have ended."""
+def write_results(sweep: Sweep, folder: Path, boundary: Boundary | None = None) -> None:
+    """Write the page, the table and junit.xml, and the table of a `boundary` that was sought."""
     page = Page(f"Sweep of {sweep.name}", f"over {', '.join(sweep.plan.keys)}")
     passed = sum(result.verdict == PASSED for result in sweep.results.values())
     page.notice(tally(sweep), "good" if passed == len(sweep.cases) else "bad")
+    contents = {TABLE: as_csv(sweep), JUNIT_FILE: as_junit(sweep)}
+    if boundary:
+        _boundary(page, sweep, boundary)
+        contents[BOUNDARY_TABLE] = csv_of(*boundary_table(boundary, sweep))
+    add_verdict_grid(page, sweep)
     _charts(page, sweep)
     _table(page, sweep)
+    contents[REPORT] = page.content()
     with file_errors(folder, SimulationError):
-        write_together({folder / REPORT: page.content(), folder / TABLE: as_csv(sweep)})
+        write_together({folder / name: content for name, content in contents.items()})
+
+
+def _boundary(page: Page, sweep: Sweep, boundary: Boundary) -> None:
+    """Add where the verdict changes as a table, and as a chart over each other numeric key."""
+    page.heading(f"Where the verdict changes with {boundary.key}")
+    header, rows = boundary_table(boundary, sweep)
+    findings, charts = boundary.findings(sweep), []
+    for key in (key for key in findings[0].point if _numeric(sweep, key)):
+        chart = Chart(boundary.key, key, span=0)
+        chart.x_padding = 0.04
+        for verdict, draw in ((PASSED, chart.dots), (FAILED, chart.crosses)):
+            cases = [
+                sweep.cases[index]
+                for index, result in sweep.results.items()
+                if result.verdict == verdict and index < sweep.plan.count
+            ]
+            draw(
+                [case[key] for case in cases],
+                [case[boundary.key] for case in cases],
+                _VERDICT_COLORS[verdict],
+                5,
+            )
+        edge = sorted(
+            (each.point[key], change.value) for each in findings for change in each.changes
+        )
+        x, y = [x for x, _ in edge], [y for _, y in edge]
+        if len(findings[0].point) == 1 and all(len(each.changes) == 1 for each in findings):
+            chart.line(x, y, INK, 1.8)
+        chart.dots(x, y, INK, 7)
+        charts.append(chart)
+    if charts:
+        caption = "A black dot is a change. The green dots passed, and the red crosses failed."
+        page.charts(caption, charts, min(len(charts), _USUAL_COLUMNS), 330)
+    page.table(header, ([*map(short, row)] for row in rows[:_MOST_ROWS]), left=0)
 
 
 def _charted(sweep: Sweep) -> list[str]:

@@ -111,12 +111,12 @@ class Sweep:
         raise errors[0]
 
     def run(self, workers: CaseRunner, journal: Journal, go_on: Callable[[int], bool]) -> None:
-        """Run every case that the journal lacks, and add the results to it.
+        """Run every case that has no result here or in the journal, and add the results to both.
 
         `go_on` is called with the number of results several times a second, and stops the sweep by
         returning false.
         """
-        waiting = iter(range(len(self.cases)))
+        waiting = (index for index in range(len(self.cases)) if index not in self.results)
         running: dict[Any, tuple[int, str]] = {}
         done: SimpleQueue[Any] = SimpleQueue()
         while go_on(len(self.results)) and len(self.results) < len(self.cases):

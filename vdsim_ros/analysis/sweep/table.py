@@ -6,8 +6,9 @@ import json
 from collections import Counter
 from typing import Any
 
-from vdsim_ros.analysis.sweep.case import ERROR, FAILED, PASSED
+from vdsim_ros.analysis.sweep.case import ERROR, FAILED, PASSED, CaseResult
 from vdsim_ros.analysis.sweep.running import Sweep
+from vdsim_ros.runs.verdict.junit_xml import JunitCase, junit_of
 
 
 def figure_names(sweep: Sweep) -> list[str]:
@@ -21,16 +22,17 @@ def as_text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
+def as_cell(value: Any) -> Any:
+    """Return a key's value for a table: a number as it is, and anything else as text."""
+    return value if type(value) in (int, float) else as_text(value)
+
+
 def table_of(sweep: Sweep) -> tuple[list[str], list[list[Any]]]:
     """Return the header, and a row for each case that has ended, with None for a missing figure."""
     names = figure_names(sweep)
     rows = []
     for index, result in sorted(sweep.results.items()):
-        values = sweep.cases[index].values()
-        row = [
-            index + 1,
-            *(each if type(each) in (int, float) else as_text(each) for each in values),
-        ]
+        row = [index + 1, *map(as_cell, sweep.cases[index].values())]
         rows.append([*row, *map(result.figures.get, names), result.verdict, result.message])
     return ["case", *sweep.plan.keys, *names, "verdict", "message"], rows
 
@@ -53,7 +55,24 @@ def _inert(cell: Any) -> Any:
 
 def as_csv(sweep: Sweep) -> bytes:
     """Return the content of results.csv."""
-    header, rows = table_of(sweep)
+    return csv_of(*table_of(sweep))
+
+
+def csv_of(header: list[str], rows: list[list[Any]]) -> bytes:
+    """Return a table as CSV, in which text stays text in a spreadsheet."""
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(map(_inert, row) for row in [header, *rows])
     return text.getvalue().encode("utf-8", "replace")
+
+
+def as_junit(sweep: Sweep) -> bytes:
+    """Return the content of junit.xml, with a test for each case. One not run is an error."""
+    tests = []
+    for index, case in enumerate(sweep.cases):
+        result = sweep.results.get(index, CaseResult(ERROR, "it was not run"))
+        values = ", ".join(f"{key}={as_text(value)}" for key, value in case.items())
+        failure, error = (
+            result.message if result.verdict == each else None for each in (FAILED, ERROR)
+        )
+        tests.append(JunitCase(sweep.name, f"case {index + 1}: {values}", failure, error))
+    return junit_of(sweep.name, tests)

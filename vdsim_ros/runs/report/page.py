@@ -37,6 +37,7 @@ COLORS = (
 )
 __all__ = ["COLORS", "FAINT", "INK", "MUTED", "Cell", "Page", "Tone", "color"]
 
+_PLAIN: dict[str, object] = {"tone": "", "shade": 0.0}
 _WIDTH = 1080  # pixels, as in page.html.j2
 
 
@@ -51,6 +52,8 @@ class Cell:
 
     text: str
     tone: Tone
+    shade: float = 0.0
+    """How strongly its background takes that colour, from 0 to 1."""
 
 
 class Page:
@@ -73,7 +76,7 @@ class Page:
     def table(self, header: Sequence[str], rows: Iterable[Sequence[object]], left: int = 1) -> None:
         """Add a table whose first `left` columns are aligned left, and the others right."""
         cells = [
-            [vars(cell) if isinstance(cell, Cell) else {"text": cell, "tone": ""} for cell in row]
+            [vars(cell) if isinstance(cell, Cell) else _PLAIN | {"text": cell} for cell in row]
             for row in rows
         ]
         self._blocks.append({"kind": "table", "header": header, "rows": cells, "left": left})

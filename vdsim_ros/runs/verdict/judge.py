@@ -30,6 +30,8 @@ class Judge:
             self.checks.setdefault(expectation.vehicle, []).append(check_for(expectation, signals))
         self.others: list[Outcome] = []
         """These outcomes are not about signals. One is that of the user's own command."""
+        self.needs_commands = bool(self.checks)
+        """Whether the run fails if a vehicle without a driver never gets a command."""
         self._watched: set[str] = set()
         if self.checks and world.scene.clock.has_long_ticks:
             world.watch(self._judge_legs)
@@ -125,7 +127,7 @@ class Judge:
             deleted = name not in world.cars
             ended = [check.end(world.time, cut_short or deleted or bool(hit)) for check in checks]
             outcomes += map(self._with_impact, ended)
-        for name, car in self._cars.items() if self.checks else ():
+        for name, car in self._cars.items() if self.needs_commands else ():
             if car.spec.driver is None and name not in world.commanded:
                 outcomes.append(Outcome("gets a command", name, False, "it never got one"))
         return outcomes
