@@ -83,7 +83,7 @@ setup(
             PLAYWRIGHT,
             *("hypothesis>=6.140", "pytest>=8.4", "pytest-xdist>=3.8"),
             *("import-linter>=2.6", "mypy>=2.5", "ruff>=0.17", "types-PyYAML>=6.0.12"),
-            "types-defusedxml>=0.7",
+            "types-defusedxml>=0.7.0.20240115",
             *("catkin_pkg>=1.0", "colcon-core>=0.20", "colcon-python-setup-py>=0.2.9"),
             *("colcon-ros>=0.5", "httpx>=0.28", "jsonschema>=4.23"),
         ],
