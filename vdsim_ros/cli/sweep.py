@@ -1,12 +1,13 @@
 """The `vdsim sweep` command, which runs a scene for many values of its keys."""
 
 import hashlib
+import shlex
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
-from typer import Option
+from typer import Argument, Option
 
 from vdsim_ros.analysis.sweep.files import stored_results
 from vdsim_ros.cli import flags
@@ -17,14 +18,18 @@ from vdsim_ros.ros.stop import Stop
 
 if TYPE_CHECKING:
     from vdsim_ros.analysis.sweep.boundary import Boundary
+    from vdsim_ros.analysis.sweep.case_commands import CaseCommand
     from vdsim_ros.analysis.sweep.running import CaseRunner, Sweep
+    from vdsim_ros.spec.scene.options import Options
 
 _MOST_PRINTED, _MOST_ERRORS = 30, 5
 Texts = list[str] | None
 
 
 def sweep(
-    scene: flags.Scene,
+    scene: Annotated[
+        str, Argument(help="A scene file, or a built-in scene's name.", show_default=False)
+    ] = "",
     grid: Annotated[
         Texts,
         Option(
@@ -60,7 +65,8 @@ def sweep(
         ),
     ] = None,
     threads: Annotated[
-        int | None, Option(metavar="N", help="The number of threads; one per core if left out.")
+        int | None,
+        Option(metavar="N", help="The cases to run at a time; one per core if left out."),
     ] = None,
     scheduler: Annotated[
         str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
@@ -73,10 +79,33 @@ def sweep(
         str | None,
         Option(metavar="KEY=LOW:HIGH", help="At each point, find where the verdict changes."),
     ] = None,
+    command: Annotated[
+        Texts,
+        Argument(
+            metavar="[-- COMMAND...]", help="A controller to start for each case, in lockstep."
+        ),
+    ] = None,
+    resume: Annotated[
+        bool,
+        Option("--resume", help="Reuse a COMMAND's finished cases. It must not have been edited."),
+    ] = False,
+    open_case: Annotated[
+        tuple[Path, int] | None,
+        Option("--open", metavar="DIR CASE", help="Print the command that runs that case alone."),
+    ] = None,
 ) -> None:
-    """Run a scene for many values of its keys. Repeat the command to resume where it stopped."""
+    """Run a scene for many values of its keys, and with a COMMAND test that controller in each."""
+    if open_case:
+        from vdsim_ros.analysis.sweep.case_commands import stored_command
+
+        if scene:
+            raise InputError("--open takes a sweep's folder and a case's number, and no scene")
+        print(stored_command(*open_case))
+        return
+    if not scene:
+        raise InputError("expected a scene, or --open DIR CASE")
     given = [scene, grid, random, samples, seed, metric, duration, level, lugre, settings]
-    words = repr([*given, boundary] if boundary else given)
+    words = repr([*given, *filter(None, (boundary, command))])
     label = hashlib.sha256(words.encode()).hexdigest()[:8]
     folders = [output] if output else Path("runs").glob(f"*_sweep_{label}")
     with replacing_files(file for each in folders for file in stored_results(each)):
@@ -85,8 +114,10 @@ def sweep(
 
         if threads is not None and scheduler is not None:
             raise InputError("--threads is for this machine; a scheduler's workers have their own")
+        if command and scheduler is not None:
+            raise InputError("--scheduler: a sweep with a command runs on this machine alone")
         plan = Plan({}, {})
-        if grid or random or samples or not boundary:
+        if grid or random or samples is not None or not (boundary or command):
             plan = parse_plan(grid or [], random or [], samples, seed)
         options = Options(duration, level, lugre, parse_settings(settings or []))
         stop = Stop()
@@ -96,28 +127,64 @@ def sweep(
             from vdsim_ros.analysis.sweep.metrics import parse_metric
             from vdsim_ros.analysis.sweep.running import Sweep
             from vdsim_ros.analysis.sweep.threads import Threads
+            from vdsim_ros.ros.startup.command_cases import CommandCases, check_program
 
+            if command:
+                check_program(command[0])
             search = parse_boundary(boundary) if boundary else None
             plan = search.added_to(plan) if search else plan
-            cases = Sweep(scene, options, plan, [parse_metric(each) for each in metric or []])
-            workers: CaseRunner = Threads(threads) if scheduler is None else Cluster(scheduler)
+            metrics = [parse_metric(each) for each in metric or []]
+            cases = Sweep(scene, options, plan, metrics, command or ())
+            folder = output or Path("runs", f"{cases.name}_sweep_{label}")
+            alone = _case_command(cases, scene, options, settings or [])
+            workers: CaseRunner
+            if command:
+                workers = CommandCases(cases, alone, folder, threads)
+            else:
+                workers = Threads(threads) if scheduler is None else Cluster(scheduler)
         if stop.asked:
             raise typer.Exit(INTERRUPTED_STATUS)
 
-        folder = output or Path("runs", f"{cases.name}_sweep_{label}")
-        _run_cases(cases, workers, folder, stop, search)
+        _run_cases(cases, workers, folder, stop, search, alone, resume or not command)
+
+
+def _case_command(
+    cases: "Sweep", scene: str, options: "Options", settings: list[str]
+) -> "CaseCommand":
+    """Return the `vdsim run`, or with the user's command the `vdsim up`, that runs a case."""
+    from vdsim_ros.analysis.sweep.case_commands import CaseCommand
+
+    words = ["up", scene, "--lockstep", "--bag"] if cases.command else ["run", scene]
+    for flag, value in (("--duration", options.duration), ("--level", options.level)):
+        words += [] if value is None else [flag, str(value)]
+    if options.lugre is not None:
+        words.append("--lugre" if options.lugre else "--no-lugre")
+    if cases.needs_safety_signals:
+        settings = [*settings, "safety_signals=true"]
+    words += [word for each in settings for word in ("--set", each)]
+    return CaseCommand(str(Path.cwd()), words, ["--", *cases.command] if cases.command else [])
 
 
 def _run_cases(
-    cases: "Sweep", workers: "CaseRunner", folder: Path, stop: Stop, boundary: "Boundary | None"
+    cases: "Sweep",
+    workers: "CaseRunner",
+    folder: Path,
+    stop: Stop,
+    boundary: "Boundary | None",
+    alone: "CaseCommand",
+    resume: bool,
 ) -> None:
     """Run the cases, write whatever results there are, and exit with the worst status."""
+    from vdsim_ros.analysis.sweep.case_folders import remove_case_folders
     from vdsim_ros.analysis.sweep.journal import open_journal
     from vdsim_ros.analysis.sweep.report import write_results
     from vdsim_ros.cli.status import progress_bar
 
     target = folder.absolute()  # a case that loads an FMU briefly changes the working directory
     with closing(workers), open_journal(folder) as journal:
+        if not resume:
+            journal.clear()
+        remove_case_folders(target, but_of=journal.results.values())
         try:
             total = len(cases.cases) * (2 if boundary else 1)  # a search about doubles the cases
             title = cases.name if boundary else f"{cases.name}, {total} cases"
@@ -134,7 +201,7 @@ def _run_cases(
                     cases.run(workers, journal, go_on)
         finally:
             if cases.results:
-                write_results(cases, target, boundary)
+                write_results(cases, target, boundary, alone)
             _conclude(cases, folder, boundary)
     statuses = [result.exit_status for result in cases.results.values()]
     raise typer.Exit(INTERRUPTED_STATUS if len(statuses) < len(cases.cases) else max(statuses))
@@ -144,6 +211,7 @@ def _conclude(cases: "Sweep", folder: Path, boundary: "Boundary | None") -> None
     """Print the table if it is short, the first errors, and the tally."""
     from vdsim_ros.analysis.sweep.boundary import boundary_table
     from vdsim_ros.analysis.sweep.case import ERROR
+    from vdsim_ros.analysis.sweep.case_folders import KEPT_CASES
     from vdsim_ros.analysis.sweep.report import short
     from vdsim_ros.analysis.sweep.table import table_of, tally
 
@@ -161,5 +229,9 @@ def _conclude(cases: "Sweep", folder: Path, boundary: "Boundary | None") -> None
         say("error", f"case {row[0]}: {row[-1]}")
     reused = f" ({cases.reused} known already)" if cases.reused else ""
     print(f"{tally(cases)}{reused}: {folder}")
+    if kept := [index + 1 for index, result in sorted(cases.results.items()) if result.files]:
+        opening = shlex.join(["vdsim", "sweep", "--open", str(folder), str(kept[0])])
+        print(f"The runs that did not pass are in {folder / KEPT_CASES}, with what they printed.")
+        print(f"`{opening}` prints the command that runs the first of them alone.")
     if len(rows) < len(cases.cases):
-        print("The same command goes on from here.")
+        print(f"The same command{' with --resume' * bool(cases.command)} goes on from here.")

@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -11,6 +11,7 @@ from pathlib import Path
 from vdsim_ros.analysis.sweep.metrics import Metric, MetricAccumulator, summary_figures
 from vdsim_ros.errors import VdsimError, explained
 from vdsim_ros.runs.run import Run
+from vdsim_ros.runs.verdict.checks import Outcome
 from vdsim_ros.sim.driving_logs import DRIVING_LOGGERS
 from vdsim_ros.sim.environment.terrain import Terrain
 from vdsim_ros.sim.simulation import Simulation
@@ -32,6 +33,8 @@ class CaseResult:
     message: str = ""
     figures: dict[str, float] = field(default_factory=dict)
     exit_status: int = 0
+    files: dict[str, str] = field(default_factory=dict)
+    """The paths of the files that the case has kept, from the sweep's folder, by their labels."""
 
 
 def error_result(error: BaseException) -> CaseResult:
@@ -108,15 +111,32 @@ def _simulate(
                 run.add(name, rows)
                 meters[name].add(rows)
     figures = {
-        f"{name}.{metric}" if len(meters) > 1 else metric: value
+        name: meters[name].figures() | summary_figures(summary)
         for name, summary in run.figures().items()
-        for metric, value in (meters[name].figures() | summary_figures(summary)).items()
+    }
+    return judged_result(run.outcomes, figures, warnings, simulation.fired)
+
+
+def judged_result(
+    outcomes: Sequence[Outcome],
+    figures: Mapping[str, Mapping[str, float]],
+    warnings: Sequence[str],
+    fired: Mapping[str, Sequence[float]],
+) -> CaseResult:
+    """Return the result of a run that had no error.
+
+    `figures` has those of each vehicle, and `fired` the times at which each event has fired.
+    """
+    columns = {
+        f"{name}.{figure}" if len(figures) > 1 else figure: value
+        for name, values in figures.items()
+        for figure, value in values.items()
     }
     failures = [
         ": ".join(filter(None, (check.vehicle, check.name, check.message)))
-        for check in run.outcomes
+        for check in outcomes
         if not check.passed
     ]
-    warnings += [f"{name} never fired" for name, times in simulation.fired.items() if not times]
-    verdict = PASSED if run.passed else FAILED
-    return CaseResult(verdict, "; ".join([*failures, *warnings]), figures, int(not run.passed))
+    idle_events = [f"{name} never fired" for name, times in fired.items() if not times]
+    message = "; ".join([*failures, *warnings, *idle_events])
+    return CaseResult(FAILED if failures else PASSED, message, columns, int(bool(failures)))

@@ -93,7 +93,9 @@ class Cluster:
                 self._files[identity] = self._client.submit(bytes, read(content), pure=False)
         return self._files[identity]
 
-    def submit(self, scene: Scene, portable_case: PortableCase, metrics: Sequence[Metric]) -> Any:
+    def submit(
+        self, scene: Scene, portable_case: PortableCase, metrics: Sequence[Metric], index: int = 0
+    ) -> Any:
         """Send a case with its files, and return its future."""
         try:
             contents = [self._upload(*each) for each in portable_case.files.items()]

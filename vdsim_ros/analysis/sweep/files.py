@@ -7,7 +7,8 @@ from typing import Any
 
 JOURNAL, TABLE, REPORT = "cases.jsonl", "results.csv", "report.html"
 JUNIT_FILE, BOUNDARY_TABLE = "junit.xml", "boundary.csv"
-RESULTS = TABLE, REPORT, JUNIT_FILE, BOUNDARY_TABLE
+CASE_COMMANDS = "commands.json"
+RESULTS = TABLE, REPORT, JUNIT_FILE, BOUNDARY_TABLE, CASE_COMMANDS
 FORMAT = "vdsim sweep"
 
 

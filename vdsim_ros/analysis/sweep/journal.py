@@ -30,7 +30,7 @@ class Journal:
         file.seek(0)
         lines = (content := file.read()).splitlines()
         if not lines:
-            self._append(json.dumps({"format": FORMAT, "version": VERSION}))
+            self.clear()
             return
         self._check(lines[0])
         for line in lines[1:]:
@@ -44,6 +44,13 @@ class Journal:
         if not (version := version_in(first_line)):
             raise InputError(f"{self._path}: is not from a sweep; choose another folder")
         check_version(self._path, "sweep", version, VERSION)
+
+    def clear(self) -> None:
+        """Forget every result, in the file too."""
+        self.results.clear()
+        with file_errors(self._path, SimulationError):
+            self._file.truncate(0)
+        self._append(json.dumps({"format": FORMAT, "version": VERSION}))
 
     def add(self, digest: str, result: CaseResult) -> None:
         """Keep a result, and write it to the file at once."""

@@ -31,10 +31,13 @@ class PortableCase:
     files: dict[str, Path | bytes]
     """The path of each copied file or the content of a generated one, by its name there."""
 
-    def digest(self, metrics: Sequence[Metric]) -> str:
-        """Return a hash of all that decides the result: the case, the metrics and the build."""
+    def digest(self, metrics: Sequence[Metric], command: Sequence[str] = ()) -> str:
+        """Return a hash of all that decides the result: the case, the metrics and the build.
+
+        The words of a user's `command` count too, but what that program does cannot be known.
+        """
         texts = [content.decode() for content in self.files.values() if isinstance(content, bytes)]
-        facts = [simulator_build(), metrics, self.document, texts]
+        facts = [simulator_build(), metrics, self.document, texts, *command]
         return hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:32]
 
 

@@ -1,11 +1,13 @@
 """The output of a sweep: its tables, and a page with its verdicts and its figures."""
 
+import shlex
 from pathlib import Path
 from typing import Any
 
 from vdsim_ros.analysis.sweep.boundary import Boundary, boundary_table
 from vdsim_ros.analysis.sweep.case import ERROR, FAILED, PASSED
-from vdsim_ros.analysis.sweep.files import BOUNDARY_TABLE, JUNIT_FILE
+from vdsim_ros.analysis.sweep.case_commands import CaseCommand
+from vdsim_ros.analysis.sweep.files import BOUNDARY_TABLE, CASE_COMMANDS, JUNIT_FILE
 from vdsim_ros.analysis.sweep.journal import REPORT, TABLE
 from vdsim_ros.analysis.sweep.running import Sweep
 from vdsim_ros.analysis.sweep.table import (
@@ -30,12 +32,21 @@ _VERDICT_COLORS = {PASSED: "#12966b", FAILED: "#c8322b"}
 _TONES: dict[str, Tone] = {PASSED: "good", FAILED: "bad", ERROR: "warning"}
 
 
-def write_results(sweep: Sweep, folder: Path, boundary: Boundary | None = None) -> None:
-    """Write the page, the table and junit.xml, and the table of a `boundary` that was sought."""
-    page = Page(f"Sweep of {sweep.name}", f"over {', '.join(sweep.plan.keys)}")
+def write_results(
+    sweep: Sweep, folder: Path, boundary: Boundary | None = None, alone: CaseCommand | None = None
+) -> None:
+    """Write the page, the table and junit.xml, and the table of a `boundary` that was sought.
+
+    With `alone`, also write the commands that run each case alone.
+    """
+    facts = {"over": ", ".join(sweep.plan.keys), "with": shlex.join(sweep.command)}
+    subtitle = ", ".join(f"{word} {text}" for word, text in facts.items() if text)
+    page = Page(f"Sweep of {sweep.name}", subtitle)
     passed = sum(result.verdict == PASSED for result in sweep.results.values())
     page.notice(tally(sweep), "good" if passed == len(sweep.cases) else "bad")
     contents = {TABLE: as_csv(sweep), JUNIT_FILE: as_junit(sweep)}
+    if alone:
+        contents[CASE_COMMANDS] = alone.file_content(sweep.cases)
     if boundary:
         _boundary(page, sweep, boundary)
         contents[BOUNDARY_TABLE] = csv_of(*boundary_table(boundary, sweep))
@@ -161,11 +172,15 @@ def _table(page: Page, sweep: Sweep) -> None:
     if len(rows) > _MOST_ROWS:
         page.paragraph(f"The first {_MOST_ROWS} of {len(rows)}; {TABLE} has them all.")
     shown = rows[:_MOST_ROWS]
-    page.table(
-        [header[0], "verdict", *header[1:-2]],
-        ([row[0], Cell(row[-2], _TONES[row[-2]]), *map(short, row[1:-2])] for row in shown),
-        left=2,
-    )
+    labels = list(dict.fromkeys(label for each in sweep.results.values() for label in each.files))
+
+    def cells(row: list[Any]) -> list[Any]:
+        number, verdict = row[0], row[-2]
+        files = sweep.results[number - 1].files
+        links = [Cell(each, "muted", link=files[each]) if each in files else "" for each in labels]
+        return [number, Cell(verdict, _TONES[verdict]), *links, *map(short, row[1:-2])]
+
+    page.table([header[0], "verdict", *labels, *header[1:-2]], map(cells, shown), 2 + len(labels))
     if messages := [[row[0], row[-1]] for row in rows if row[-1]]:
         page.heading("Messages")
         page.table(["case", "message"], messages[:_MOST_ROWS], left=2)

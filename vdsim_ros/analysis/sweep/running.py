@@ -25,19 +25,22 @@ from vdsim_ros.spec.scene.keys import Scene
 from vdsim_ros.spec.scene.options import Options
 from vdsim_ros.spec.scene.resolve import SceneLike, load_scene, open_scene
 from vdsim_ros.spec.scene.terrain import Service
+from vdsim_ros.topics.wiring import check_wiring
 
 _MOST_TRIED = 100  # cases besides the first, in the search for a valid one
 _log = logging.getLogger(__name__)
 
 
 class CaseRunner(Protocol):
-    """The interface of what runs cases: local threads, or a Dask cluster."""
+    """The interface of what runs cases: local threads, a Dask cluster, or processes under ROS."""
 
     def capacity(self) -> int:
         """Return how many cases may be submitted and unfinished at one time."""
 
-    def submit(self, scene: Scene, portable_case: PortableCase, metrics: Sequence[Metric]) -> Any:
-        """Start a case, and return a future that has `add_done_callback`."""
+    def submit(
+        self, scene: Scene, portable_case: PortableCase, metrics: Sequence[Metric], index: int = 0
+    ) -> Any:
+        """Start the case of this index, and return a future that has `add_done_callback`."""
 
     def result(self, future: Any) -> CaseResult | None:
         """Return a finished future's result, or None if the caller must wait for it again."""
@@ -49,20 +52,28 @@ class Sweep:
     """The cases of one scene and plan, and their results so far.
 
     Construction raises an `InputError` for what is wrong with every case, such as an unknown key.
+    With the user's `command`, the cases are in lockstep, and need a runner that starts it.
     """
 
     def __init__(
-        self, scene: SceneLike, options: Options, plan: Plan, metrics: Sequence[Metric] = ()
+        self,
+        scene: SceneLike,
+        options: Options,
+        plan: Plan,
+        metrics: Sequence[Metric] = (),
+        command: Sequence[str] = (),
     ) -> None:
         self.plan = plan
         self.metrics = list(metrics)
+        self.needs_safety_signals = any(metric.signal in SAFETY_SIGNALS for metric in metrics)
+        self.command = list(command)
         self.cases = plan.cases()
         self.results: dict[int, CaseResult] = {}
         """The results of the cases that have ended, by index."""
         self.reused = 0
         """The number of results that were taken from the journal."""
         self._source = open_scene(scene)
-        self._options = options
+        self._options = replace(options, lockstep=True) if command else options
         self._start_folder = Path.cwd()
         self._catalog = Catalog()
         self._packer = CasePacker()
@@ -79,16 +90,30 @@ class Sweep:
             given = from_python(value, Source(None, "settings", key=key))
             settings[key] = replace(given, folder=self._start_folder).holding(given.plain())
         scene = load_scene(self._source, replace(self._options, settings=settings), self._catalog)
-        if any(metric.signal in SAFETY_SIGNALS for metric in self.metrics):
+        if self.needs_safety_signals:
             scene = replace(scene, safety_signals=True)
-        if scene.batch_duration is None:
+        if (scene.clock.duration if self.command else scene.batch_duration) is None:
             self._source.fail("has no `duration`; pass --duration")
         if isinstance(scene.terrain, Service):
-            self._source["terrain"].fail("a sweep runs without ROS, so not on a `service`")
+            reason = "runs on ROS domains of its own" if self.command else "runs without ROS"
+            self._source["terrain"].fail(f"a sweep {reason}, so not on a `service`")
+        if self.command:
+            self._check_for_command(scene)
         for note in (note for note in scene.notes if note not in self._logged_notes):
             self._logged_notes.add(note)
             _log.warning("%s", note)
         return scene
+
+    def _check_for_command(self, scene: Scene) -> None:
+        """Refuse a scene whose verdict would not be that of the user's command."""
+        if scene.lockstep is None:
+            raise InputError("lockstep: a sweep with a command cannot turn it off")
+        if all(vehicle.driver for vehicle in scene.fleet):
+            self._source["fleet"].fail(
+                "every vehicle has a `driver`, so the command would drive none; "
+                "remove one, as with --set driver=null"
+            )
+        check_wiring(scene.fleet)
 
     def _a_valid_case(self) -> Scene:
         """Return the scene of a case that can be built, or raise the first case's error."""
@@ -144,9 +169,9 @@ class Sweep:
         try:
             scene = self._scene(index)
             portable_case = self._packer.pack(scene)
-            digest = portable_case.digest(self.metrics)
+            digest = portable_case.digest(self.metrics, self.command)
             if digest not in journal.results:
-                return workers.submit(scene, portable_case, self.metrics), digest
+                return workers.submit(scene, portable_case, self.metrics, index), digest
             self.results[index] = journal.results[digest]
             self.reused += 1
         except InputError as error:

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
 from vdsim_ros.analysis.sweep.case import ERROR, FAILED, PASSED, CaseResult
@@ -35,6 +36,12 @@ def table_of(sweep: Sweep) -> tuple[list[str], list[list[Any]]]:
         row = [index + 1, *map(as_cell, sweep.cases[index].values())]
         rows.append([*row, *map(result.figures.get, names), result.verdict, result.message])
     return ["case", *sweep.plan.keys, *names, "verdict", "message"], rows
+
+
+def link_of(results: Iterable[CaseResult]) -> str:
+    """Return the first file that a failed case has kept, or else any case, or else no text."""
+    failed_first = sorted(results, key=lambda result: result.verdict != FAILED)
+    return next((path for result in failed_first for path in result.files.values()), "")
 
 
 def tally(sweep: Sweep) -> str:
@@ -74,5 +81,6 @@ def as_junit(sweep: Sweep) -> bytes:
         failure, error = (
             result.message if result.verdict == each else None for each in (FAILED, ERROR)
         )
-        tests.append(JunitCase(sweep.name, f"case {index + 1}: {values}", failure, error))
+        name = f"case {index + 1}: {values}" if values else f"case {index + 1}"
+        tests.append(JunitCase(sweep.name, name, failure, error))
     return junit_of(sweep.name, tests)

@@ -12,13 +12,18 @@ from vdsim_ros.machine import cores
 from vdsim_ros.spec.scene.keys import Scene
 
 
+def thread_count(asked: int | None) -> int:
+    """Return how many cases run at a time: the number of `--threads`, or else one for each core."""
+    if asked is not None and asked < 1:
+        raise InputError(f"--threads: expected at least 1, got {asked}")
+    return asked or cores()
+
+
 class Threads:
     """The `CaseRunner` with `count` local threads, by default one for each core."""
 
     def __init__(self, count: int | None = None) -> None:
-        if count is not None and count < 1:
-            raise InputError(f"--threads: expected at least 1, got {count}")
-        self._count = count or cores()
+        self._count = thread_count(count)
         self._pool = ThreadPoolExecutor(self._count, "sweep")
         self._closed = threading.Event()
 
@@ -26,7 +31,7 @@ class Threads:
         return 2 * self._count
 
     def submit(
-        self, scene: Scene, portable_case: PortableCase, metrics: Sequence[Metric]
+        self, scene: Scene, portable_case: PortableCase, metrics: Sequence[Metric], index: int = 0
     ) -> Future[CaseResult]:
         return self._pool.submit(run_case, scene, metrics, self._closed.is_set)
 

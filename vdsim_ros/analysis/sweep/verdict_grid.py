@@ -1,11 +1,12 @@
 """The grid of a sweep's verdicts over its varied keys, for the report."""
 
 import math
+from dataclasses import replace
 from itertools import product
 
 from vdsim_ros.analysis.sweep.case import ERROR, FAILED, PASSED, CaseResult
 from vdsim_ros.analysis.sweep.running import Sweep
-from vdsim_ros.analysis.sweep.table import as_text
+from vdsim_ros.analysis.sweep.table import as_text, link_of
 from vdsim_ros.physics.traffic.lead import MOST_GAP
 from vdsim_ros.runs.report.page import Cell, Page
 
@@ -65,7 +66,7 @@ def add_verdict_grid(page: Page, sweep: Sweep) -> None:
         for first in range(0, sweep.plan.count, count)
     ]
     fastest, widest = max(map(_impact, points)), max(_gap(each) or 0.0 for each in points)
-    cells = [_cell(each, count, fastest, widest) for each in points]
+    cells = [replace(_cell(each, count, fastest, widest), link=link_of(each)) for each in points]
     labels = product(*(map(as_text, grid[key]) for key in row_keys))
     page.table(
         [*row_keys, *(f"{column_key} = {as_text(value)}" for value in grid[column_key])],

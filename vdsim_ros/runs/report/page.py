@@ -37,7 +37,7 @@ COLORS = (
 )
 __all__ = ["COLORS", "FAINT", "INK", "MUTED", "Cell", "Page", "Tone", "color"]
 
-_PLAIN: dict[str, object] = {"tone": "", "shade": 0.0}
+_PLAIN: dict[str, object] = {"tone": "", "shade": 0.0, "link": ""}
 _WIDTH = 1080  # pixels, as in page.html.j2
 
 
@@ -54,6 +54,8 @@ class Cell:
     tone: Tone
     shade: float = 0.0
     """How strongly its background takes that colour, from 0 to 1."""
+    link: str = ""
+    """The path of a file that the text links to, from the page's folder."""
 
 
 class Page:

@@ -14,6 +14,11 @@ from vdsim_ros.sim.vehicle.halts import Halt
 from vdsim_ros.sim.world import World
 
 
+def never_commanded(vehicle: str) -> Outcome:
+    """Return the failure of a vehicle that has no driver and never got a command."""
+    return Outcome("gets a command", vehicle, False, "it never got one")
+
+
 class Judge:
     """The checks of a scene's expectations, and the other conditions that can fail its run.
 
@@ -129,5 +134,5 @@ class Judge:
             outcomes += map(self._with_impact, ended)
         for name, car in self._cars.items() if self.needs_commands else ():
             if car.spec.driver is None and name not in world.commanded:
-                outcomes.append(Outcome("gets a command", name, False, "it never got one"))
+                outcomes.append(never_commanded(name))
         return outcomes
