@@ -28,9 +28,10 @@ NOT_RUN = {
 SHORTENED = {
     r"^scripts/run$": "vdsim up two_vehicle_race",
     r"^scripts/run": "vdsim",
-    r"^vdsim (up (?!\S+\.yaml)\S+|run hills|sweep (?!stop)\S+)": r"\g<0> --duration 1",
+    r"^vdsim (up (?!\S+\.yaml)\S+|run hills|sweep (?!stop|--open)\S+)": r"\g<0> --duration 1",
     r"--duration 1 -o drive": r"--lockstep \g<0>",  # or it ends before the controller starts
     r"cut_in --duration 1": "cut_in --duration 3",  # an expectation lasts that long
+    r"--duration 1 --grid terrain.mu=0.3,1 ": "--duration 3 --grid terrain.mu=0.3 ",  # as above
     r"--from 15 --until 20": "--from 0.5 --until 1",
     r"--samples 200": "--samples 2",
     r"0\.3:1:8": "0.3:1:2",
@@ -86,7 +87,7 @@ def test_a_pages_commands_work(page, vdsim, graph):
     for line in commands(page):
         program, *words = shlex.split(line.partition(" > ")[0])
         assert program == "vdsim", f"{line}: say in NOT_RUN why it is not run"
-        if words[0] == "up":
+        if words[0] == "up" or "--" in words:
             process = graph.start(*VDSIM, *(sys.executable if w == "python" else w for w in words))
             status, said = process.ended(), process.output
         else:
