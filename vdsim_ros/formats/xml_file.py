@@ -14,18 +14,18 @@ from defusedxml import DefusedXmlException, sax
 from vdsim_ros.errors import InputError
 from vdsim_ros.formats.text import read_text
 
-_MOST_DEPTH = 100
+MOST_DEPTH = 100
 _MOST_ELEMENTS = 3_000_000
 
 
 @dataclass(slots=True)
 class XmlElement:
-    """One element, without its text."""
+    """One element, without its text. Where two were written does not count in comparing them."""
 
     tag: str
     attributes: dict[str, str]
-    path: Path
-    line: int
+    path: Path = field(compare=False)
+    line: int = field(compare=False)
     children: list["XmlElement"] = field(default_factory=list)
 
     @property
@@ -80,8 +80,8 @@ class _TreeBuilder(ContentHandler):
     def startElement(self, name: str, attrs: AttributesImpl) -> None:
         parent = self.open[-1]
         element = XmlElement(name, dict(attrs.items()), parent.path, self.line)
-        if len(self.open) > _MOST_DEPTH:
-            element.fail(f"more than the limit of {_MOST_DEPTH} levels")
+        if len(self.open) > MOST_DEPTH:
+            element.fail(f"more than the limit of {MOST_DEPTH} levels")
         self._count += 1
         if self._count > _MOST_ELEMENTS:
             element.fail(f"more than the limit of {_MOST_ELEMENTS:,} elements")

@@ -1,0 +1,1 @@
+"""What makes a scenario a template: parameters, expressions, catalogs and distributions."""
