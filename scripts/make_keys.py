@@ -17,6 +17,7 @@ from vdsim_ros.spec.scene.expect import ExpectEntry
 from vdsim_ros.spec.scene.keys import FleetEntry, SceneFile
 from vdsim_ros.spec.scene.obstacles import MapFile
 from vdsim_ros.spec.scene.road import RoadKeys
+from vdsim_ros.spec.scene.scenario import ScenarioKeys
 from vdsim_ros.spec.scene.sensors import Sensor
 from vdsim_ros.spec.scene.terrain import TERRAIN_TYPES, SurfaceKeys
 from vdsim_ros.spec.vehicle.parts import PART_TYPES
@@ -77,6 +78,7 @@ def page() -> str:
         section("Entry of `fleet`", FleetEntry),
         section("Driver and maneuver", Driver),
         section("Road", RoadKeys),
+        section("Scenario", ScenarioKeys),
         section("Entry of `actors`", ActorEntry),
         section("Entry of `events`", EventEntry),
         section("Trigger", When),

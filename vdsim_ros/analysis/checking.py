@@ -5,7 +5,7 @@ Each file is read by the same code as in the commands that use it.
 
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from vdsim_ros.analysis.kc.study import TABLE_SUFFIXES
 from vdsim_ros.analysis.roads.listing import counted, describe_map
 from vdsim_ros.analysis.tire_curves import packed_tire
 from vdsim_ros.errors import InputError, unknown
+from vdsim_ros.formats.openscenario.templates.distributions import file_kind
 from vdsim_ros.formats.roads.road_file import LANELET2_SUFFIX, OPENDRIVE_SUFFIX
 from vdsim_ros.formats.tir import read_tir
 from vdsim_ros.runs.verdict.checks import check_for
@@ -42,9 +43,11 @@ from vdsim_ros.spec.core.source import Source
 from vdsim_ros.spec.scene.driver import Driver
 from vdsim_ros.spec.scene.keys import Scene, SceneFile
 from vdsim_ros.spec.scene.obstacles import MapFile, ObstaclesSpec, load_map
+from vdsim_ros.spec.scene.options import Options, parse_settings
 from vdsim_ros.spec.scene.plausibility import chassis_warnings, plausibility_warnings, tire_warnings
-from vdsim_ros.spec.scene.resolve import load_scene
+from vdsim_ros.spec.scene.resolve import SceneLike, load_scene
 from vdsim_ros.spec.scene.road import load_road
+from vdsim_ros.spec.scene.scenario import SCENARIO_SUFFIX
 from vdsim_ros.spec.scene.terrain import Flat, Inclined, Service
 from vdsim_ros.spec.vehicle.kinematics import WITH_HARDPOINTS, Kinematics
 from vdsim_ros.spec.vehicle.parts import PART_TYPES, Chassis
@@ -187,6 +190,11 @@ def _check_vehicle_or_part(catalog: Catalog, document: Source, path: Path) -> Ch
 def _describe_scene(scene: Scene) -> str:
     """Return `scene`, followed by its road, its actors and its events if it has any."""
     parts = ["scene"]
+    if scenario := scene.scenario:
+        parts = [
+            "scenario"
+            + (f", case {scenario.case[0]} of {scenario.case[1]:,}," if scenario.case else "")
+        ]
     if scene.road:
         parts[0] += f" on {Path(scene.road.file).name}, {describe_map(scene.road.read())}"
     if scene.actors:
@@ -198,6 +206,15 @@ def _describe_scene(scene: Scene) -> str:
         more = ", ..." * (len(scene.events) > _MOST_EVENTS_NAMED)
         parts.append(f"{counted(len(scene.events), 'event')}: {listed}{more}")
     return "; ".join(parts)
+
+
+def _check_scene(written: SceneLike, options: Options | None = None) -> Checked:
+    scene = load_scene(written, options)
+    return _describe_scene(scene), _warnings(scene, _build_and_warn(scene))
+
+
+def _check_scenario(path: Path) -> Checked:
+    return ("OpenSCENARIO catalog", []) if file_kind(path) == "catalog" else _check_scene(path)
 
 
 def _check_road(path: Path) -> Checked:
@@ -213,9 +230,7 @@ def _check_document(catalog: Catalog, path: Path) -> Checked:
     models: tuple[type[Model], ...] = (SceneFile, Driver, BlueprintFile, PartFile, MapFile)
     model = max(models, key=lambda each: len(keys & each.model_fields.keys()))
     if "fleet" in keys or model is SceneFile:
-        scene = load_scene(document)
-        warnings = _warnings(scene, _build_and_warn(scene))
-        return _describe_scene(scene), warnings
+        return _check_scene(document)
     if model is Driver:
         validate(Driver, document)
         return "maneuver", []
@@ -236,6 +251,8 @@ def _check_path(catalog: Catalog, path: Path) -> Checked:
         return _check_tir(path)
     if suffix in (OPENDRIVE_SUFFIX, LANELET2_SUFFIX):
         return _check_road(path)
+    if suffix == SCENARIO_SUFFIX:
+        return _check_scenario(path)
     if suffix in _NEEDS_KEYS:
         raise InputError(f"{path}: is read only with its keys; check the YAML file that names it")
     if suffix in YAML_SUFFIXES:
@@ -245,8 +262,13 @@ def _check_path(catalog: Catalog, path: Path) -> Checked:
     return first_accepted(document, table)
 
 
-def check_file(name: str) -> tuple[str, list[str]]:
-    """Check a file, an id or a built-in name, and return what it is and any warnings."""
+def check_file(name: str, settings: Sequence[str] = ()) -> tuple[str, list[str]]:
+    """Check a file, an id or a built-in name, and return what it is and any warnings.
+
+    With the `KEY=VALUE` texts of `settings`, it must be a scene.
+    """
+    if settings:
+        return _check_scene(name, Options(settings=parse_settings(settings)))
     catalog = Catalog()
     checked = [_check_path(catalog, path) for path in _locate(catalog, name)]
     return "; ".join(what for what, _ in checked), [text for _, texts in checked for text in texts]

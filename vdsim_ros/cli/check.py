@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from vdsim_ros.cli import flags
 from vdsim_ros.cli.console import say
 from vdsim_ros.errors import VdsimError
 
@@ -13,6 +14,10 @@ def check(
         list[str],
         typer.Argument(help="Files, ids, or built-in or saved names.", show_default=False),
     ],
+    ego: flags.Ego = None,
+    parameters: flags.Parameters = None,
+    case: flags.Case = None,
+    wrapper: flags.With = None,
 ) -> None:
     """Check files as the commands that use them would, and warn of implausible values."""
     from vdsim_ros.analysis.checking import check_file
@@ -20,7 +25,9 @@ def check(
     status = 0
     for name in files:
         try:
-            what, warnings = check_file(name)
+            what, warnings = check_file(
+                *flags.with_scenario_flags(name, [], ego, parameters, case, wrapper)
+            )
         except VdsimError as error:
             say("error", error)
             status = max(status, error.exit_status)

@@ -27,12 +27,17 @@ def run(
     settings: flags.Settings = None,
     bag: flags.Bag = False,
     bag_format: flags.BagFormat = None,
+    ego: flags.Ego = None,
+    parameters: flags.Parameters = None,
+    case: flags.Case = None,
+    wrapper: flags.With = None,
 ) -> None:
     """Simulate a scene at full speed, without ROS. Results go to runs/ unless -o is given."""
     with running_into(output, overwrite):
         from vdsim_ros.spec.scene.options import Options, bag_storage, parse_settings
         from vdsim_ros.spec.scene.resolve import load_scene
 
+        scene, settings = flags.with_scenario_flags(scene, settings, ego, parameters, case, wrapper)
         storage = bag_storage(bag, bag_format)
         resolved = load_scene(
             scene, Options(duration, level, lugre, parse_settings(settings or []))
@@ -66,7 +71,7 @@ def _simulate(
         for piece in (recording.recorder or simulation).record(seconds):
             for name, rows in piece.items():
                 recording.add(name, rows)
-            show(simulation.time)
+            show(seconds if simulation.over else simulation.time)
             if stop.asked:
                 recording.interrupt(stop.name)
                 break

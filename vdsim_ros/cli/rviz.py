@@ -29,6 +29,10 @@ def rviz(
     level: flags.Level = None,
     lugre: flags.Lugre = None,
     settings: flags.Settings = None,
+    ego: flags.Ego = None,
+    parameters: flags.Parameters = None,
+    case: flags.Case = None,
+    wrapper: flags.With = None,
 ) -> None:
     """Write the rviz configuration for a scene, to open with `rviz2 -d FILE`."""
     from vdsim_ros.spec.scene.options import Options, parse_settings
@@ -36,6 +40,7 @@ def rviz(
     from vdsim_ros.topics.rviz.config import rviz_config
     from vdsim_ros.topics.wiring import check_wiring
 
+    scene, settings = flags.with_scenario_flags(scene, settings, ego, parameters, case, wrapper)
     resolved = load_scene(scene, Options(duration, level, lugre, parse_settings(settings or [])))
     check_wiring(resolved.fleet)
     text = rviz_config(resolved, namespace)

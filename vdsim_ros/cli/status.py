@@ -49,7 +49,7 @@ def progress_bar(title: str, seconds: float) -> Iterator[Callable[[float], None]
 
 
 def _print_results(figures: Mapping[str, Mapping[str, Any]]) -> None:
-    width = max(map(len, figures))
+    width = max(map(len, figures), default=0)
     for name, each in figures.items():
         facts = [
             f"{each['distance']:.1f} m",
@@ -104,7 +104,7 @@ def _line(car: Car) -> str:
     if car.spec.track:
         off = " OFF" if signals["off_track"] else ""
         return f"{text}lap {signals['lap'] + 1:.0f} {signals['progress']:5.0f} m{off}"
-    waiting = car.spec.driver is None and not car.state.command.received
+    waiting = not (car.spec.driver or car.spec.in_scenario or car.state.command.received)
     return text + ("no command yet" if waiting else f"at {signals['x']:.1f}, {signals['y']:.1f}")
 
 

@@ -32,6 +32,10 @@ def up(
     web: flags.Web = False,
     port: flags.Port = flags.PORT,
     namespace: flags.Namespace = None,
+    ego: flags.Ego = None,
+    parameters: flags.Parameters = None,
+    case: flags.Case = None,
+    wrapper: flags.With = None,
 ) -> None:
     """Start a scene as ROS 2 nodes, as the launch file does."""
     with running_into(output, overwrite):
@@ -40,6 +44,7 @@ def up(
 
         if web:
             require_web_extra()
+        scene, settings = flags.with_scenario_flags(scene, settings, ego, parameters, case, wrapper)
         request = request_from_flags(
             context, scene=scene, settings=settings or (), web_port=port if web else None
         )

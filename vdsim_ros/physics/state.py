@@ -214,6 +214,10 @@ class DriverState(Record):
     has_new_lane: int  # flag: an event has set the next two fields
     lane: int  # the lane to follow, counted to the left from the track's
     offset: Transition  # m to the left of that lane's centre
+    # A scenario's vehicle takes commands too. They clear the two flags above, unless withheld.
+    steering_withheld: int  # flag
+    speed_withheld: int  # flag
+    taken_over: int  # flag: a command has cleared one
 
 
 class JerkState(Record):

@@ -88,6 +88,7 @@ def _run_loop(
     if run.recorder and topic_recorder:
         stack.callback(topic_recorder.close)
         loop.observers.append(run.recorder.observe)
+    run.judge.has_controller = bool(request.command or run.world.scene.lockstep)
     user_process = UserProcess(request.command) if request.command else None
 
     def end_command(failure: object, *_: object) -> None:

@@ -26,7 +26,7 @@ def outline_of(spec: VehicleSpec | ActorSpec) -> BodyOutline:
     if isinstance(spec, ActorSpec):
         return BodyOutline(spec.keys.kind, *spec.keys.box[:3])
     chassis = spec.parts.chassis
-    return BodyOutline("vehicle", chassis.wheelbase / 2, chassis.length, chassis.width)
+    return BodyOutline("vehicle", chassis.middle, chassis.length, chassis.width)
 
 
 def scene_outlines(scene: Scene) -> dict[str, BodyOutline]:

@@ -155,6 +155,8 @@ class Recorder(TickIO):
                 self._write_actors()
         for car in world.active:
             messages, signals_topic, signals_template = self._vehicles[car.name]
+            if path := messages.new_path():
+                self._write(*path)
             write(signals_topic, now, signals_template.fill(car.row(), stamp))
             for name, data in messages.due(stamp, self.own_topics) if self._published else ():
                 write(self.own_topics[name], now, data)

@@ -23,6 +23,7 @@ from vdsim_ros.runs.verdict.checks import Outcome
 from vdsim_ros.runs.verdict.judge import Judge
 from vdsim_ros.runs.verdict.junit_xml import RUNS_TO_ITS_END, junit
 from vdsim_ros.sim.actions import Action, Reset, Spawn
+from vdsim_ros.sim.driving_logs import EVENT_LOG
 from vdsim_ros.sim.simulation import whole_ticks
 from vdsim_ros.sim.traffic.actor import Actor
 from vdsim_ros.sim.vehicle.car import Car
@@ -210,6 +211,12 @@ class Run:
             self._attempt(self.recorder.close)
         cut_short = bool(self.error) or self.broken_off or not self._has_lasted_its_duration()
         self.outcomes = self.judge.outcomes(cut_short)
+        if world.scene.scenario and not (cut_short or world.over):
+            EVENT_LOG.warning(
+                "%s: its stop trigger has not fired, so it ends at the time limit of %g s",
+                world.scene.scenario.tree.path,
+                world.time,
+            )
         if self.broken_off:
             self.outcomes.insert(0, Outcome(RUNS_TO_ITS_END, "", False, self._interruption()))
         self._write_results()

@@ -21,7 +21,7 @@ from vdsim_ros.sim.vehicle.commands import COMMANDS, give
 from vdsim_ros.spec.core.keys import validate
 from vdsim_ros.spec.core.source import Source, from_python
 from vdsim_ros.spec.scene.keys import Start
-from vdsim_ros.spec.scene.resolve import load_vehicle
+from vdsim_ros.spec.scene.resolve import in_scene, load_vehicle
 
 if TYPE_CHECKING:
     from vdsim_ros.sim.world import World
@@ -35,7 +35,10 @@ class GiveCommand(Action):
 
     def apply_to(self, world: World) -> str | None:
         car = world.car(self.vehicle)
+        was_taken_over = car.spec.in_scenario and car.state.driver.taken_over
         problem = give(car, self.kind, self.values)
+        if car.spec.in_scenario and car.state.driver.taken_over and not was_taken_over:
+            world.scenario.storyboard.note(f"commands take over {car.name}", world.time)
         if car.command.received:
             world.commanded.add(self.vehicle)
         return problem
@@ -63,7 +66,7 @@ class Spawn(Action):
     def apply_to(self, world: World) -> None:
         written = from_python(self.values, Source(None, self.kind))
         spec = load_vehicle(written, world.terrain.spec, world.scene.road)
-        world.install(Car(spec, world.environment))
+        world.install(Car(in_scene(spec, world.scene.scenario), world.environment))
 
 
 class Delete(Action):
@@ -105,7 +108,7 @@ class Reset(Action):
                 car.forget_commands()
                 car.set_time(world.ticks)
             return
-        world.scenario_mu = 1.0
+        world.scenario_mu = world.scenario.first_friction
         with world.keeping_halts(world.cars):
             for car in world.cars.values():
                 car.reset(world.ticks, world.friction_factor)

@@ -63,6 +63,8 @@ class Batch:
         settings: Mapping[str, Any] | None = None,
     ) -> None:
         resolved = load_scene(scene, Options(None, level, lugre, settings or {}))
+        if resolved.scenario:
+            raise InputError(f"{resolved.name}: a Batch cannot play a scenario; use a Simulation")
         if resolved.actors or resolved.events:
             raise InputError(
                 f"{resolved.name}: a Batch has no actors or events, since its vehicles ignore each "

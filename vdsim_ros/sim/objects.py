@@ -27,7 +27,7 @@ _MOTION_OUTPUTS = np.array(
 def bodies_of(cars: Sequence[Car]) -> Doubles:
     """Return the table's columns of size for these vehicles."""
     chassis = [car.spec.parts.chassis for car in cars]
-    rows = [[c.wheelbase / 2, c.length / 2, c.width / 2, c.height] for c in chassis]
+    rows = [[c.middle, c.length / 2, c.width / 2, c.height] for c in chassis]
     return np.reshape(rows, (-1, _SIZE.stop))
 
 

@@ -228,7 +228,9 @@ class Simulation(World):
         if snapshot.scenario:
             had_traffic = self.scenario.in_use
             self.scenario.restore(snapshot.scenario)
-            if self.scenario.in_use != had_traffic:
+            if self.scenario.player:
+                self.scenario.player.recall_tracks(self.cars)
+            if self.scenario.in_use != had_traffic or self.scenario.player:
                 self.fleet_changed()
         self.collisions.recall()
         self.observe_traffic()

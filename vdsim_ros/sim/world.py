@@ -50,7 +50,7 @@ class World:
         """The number of ticks since the world was made, which no reset changes."""
         self.mu_scale = 1.0
         """The factor on all friction that is set from outside the scene."""
-        self.scenario_mu = 1.0
+        self.scenario_mu = self.scenario.first_friction
         """The factor on all friction that the scene's events have set."""
         self.commanded: set[str] = set()
         """The vehicles that have ever been given a command."""
@@ -70,7 +70,7 @@ class World:
         self._watcher: Watcher | None = None
         self._watched_rows: list[Doubles] = []
         for car in self.cars.values():
-            car.reset()
+            car.reset(0, self.friction_factor)
         self.collisions.load()
         self.observe_traffic()
 
@@ -95,12 +95,14 @@ class World:
             self._take_due_actions()
         if self.peers is not _NO_PEERS or (ticks == 1 and self.collisions.may_react):
             return self._move_leg_by_leg(width)
-        if self.scene.events or self.actors.present:
+        if self.scenario.storyboard.events or self.actors.present:
             ticks = min(ticks, self.scenario.most_ticks(self.collisions.legs_per_tick))
         return self._move_at_once(ticks, width)
 
     def _take_due_actions(self) -> None:
         """Carry out the events that have fired. Listeners are not told, as a replay fires them."""
+        if self.scenario.player:
+            self.scenario.player.advance(self)
         for action, where in self.scenario.due_actions(self.cars):
             with naming(f"{where}: at t = {self.time:g} s"):
                 action.apply_to(self)
@@ -260,7 +262,12 @@ class World:
         """Do what the action `Spawn` does, for a vehicle that is built already."""
         if car.name in self.actors.known:
             raise InputError(f"there is an actor named {car.name} already")
+        player = self.scenario.player if car.spec.in_scenario else None
+        if player:
+            player.admit(car)
         car.reset(self.ticks, self.friction_factor)
+        if player:
+            player.hand_over(car)
         with self.keeping_halts([car.name]):
             self.cars[car.name] = car
         self.fleet_changed()
@@ -280,10 +287,22 @@ class World:
         """Discard what was derived from the set of active vehicles."""
         self._collisions = self._stepper = None
 
+    def set_scenario_mu(self, factor: float) -> None:
+        """Set the factor on all friction that belongs to the scene's events or its scenario."""
+        self.scenario_mu = factor
+        for car in self.cars.values():
+            car.scale_friction(self.friction_factor)
+
     def observe_traffic(self) -> None:
         """Bring the safety signals and the actors' poses up to date, without any time passing."""
-        if self.scenario.in_use:
-            self.scenario.observe(self.active, self.time)
+        if (scenario := self.scenario).in_use:
+            is_start = not scenario.is_judged
+            scenario.observe(self.active, self.time)
+            if (
+                is_start and scenario.player
+            ):  # nobody is to see the state before a story's first acts
+                scenario.player.advance(self)
+                scenario.observe(self.active, self.time)
 
     def car(self, name: str) -> Car:
         """Return the vehicle of this name, or raise an `InputError` that lists the names."""

@@ -18,6 +18,7 @@ from vdsim_ros.spec.scene.driver import AUTO, Driver
 from vdsim_ros.spec.scene.events import Do, EventEntry, When
 from vdsim_ros.spec.scene.expect import ExpectEntry
 from vdsim_ros.spec.scene.keys import SceneFile
+from vdsim_ros.spec.scene.scenario import ScenarioKeys
 from vdsim_ros.spec.scene.terrain import TERRAIN_TYPES
 from vdsim_ros.spec.vehicle.levels import LEVEL_NAMES
 from vdsim_ros.spec.vehicle.parts import PART_TYPES, SLOTS, part_type
@@ -166,6 +167,15 @@ def _add_other_forms(definitions: Schema) -> None:
     untyped = {"allOf": [_ref("RoadSurface")], "not": {"required": ["type"]}}
     form("SceneFile", "terrain", _typed(TERRAIN_TYPES, "flat"), untyped)
     form("SceneFile", "expect", {"type": "array", "items": _ref("ExpectEntry")})
+    form("SceneFile", "scenario", _TEXT, _ref("ScenarioKeys"))
+    # A scenario can stand in for the fleet, and gives its ego a blueprint.
+    scene, entry = definitions["SceneFile"], definitions["FleetEntry"]
+    entry["required"].remove("blueprint")
+    has_fleet = {"type": "array", "minItems": 1, "items": {"required": ["blueprint"]}}
+    scene["anyOf"] = [
+        {"required": scene.pop("required"), "properties": {"fleet": has_fleet}},
+        {"required": ["scenario"]},
+    ]
     form("SceneFile", "road", _TEXT, _ref("RoadKeys"))
     form("RoadSurface", "road", _TEXT, also=True)
     form("SceneFile", "actors", {"type": "array", "items": _ref("ActorEntry")})
@@ -201,7 +211,7 @@ def json_schema(kind: str = "scene") -> Schema:
     if kind not in ROOTS:
         raise InputError(unknown("kind of file", kind, ROOTS))
     typed = [*TERRAIN_TYPES.values(), *SENSOR_TYPES.values(), *PART_TYPES.values()]
-    in_lists: list[type[Model]] = [ExpectEntry, ActorEntry, EventEntry, When, Do]
+    in_lists: list[type[Model]] = [ExpectEntry, ActorEntry, EventEntry, When, Do, ScenarioKeys]
     _, whole = models_json_schema(
         [(model, "validation") for model in (*ROOTS.values(), *in_lists, *typed)],
         ref_template="#/definitions/{model}",

@@ -45,7 +45,7 @@ def shapes(car: Car) -> list[VisualShape]:
     """Return the hull, the cabin and the roof, and then the shapes of the wheels."""
     parts = car.spec.parts
     chassis = parts.chassis
-    middle = chassis.wheelbase / 2
+    middle = chassis.middle
     # The hull reaches from the height `sill` to `waist`, and the cabin from there to the roof.
     sill = min(0.6 * parts.tire_rear.radius, 0.3 * chassis.height)
     waist = 0.6 * chassis.height

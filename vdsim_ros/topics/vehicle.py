@@ -154,7 +154,15 @@ class VehicleMessages:
         self.streamed = [*streams, *wiring.sensor_topics()]
         """The topics on which `due` yields messages."""
         self._sensors = [SensorMessages(car, wiring, keys) for keys in car.spec.sensors]
-        self._tick = -1
+        self._tick, self._track = -1, car.track
+
+    def new_path(self) -> tuple[Topic, bytes] | None:
+        """Return `reference_path` if a scenario has given the vehicle another line meanwhile."""
+        if self.car.track is self._track:
+            return None
+        self._track, topic = self.car.track, self.wiring.topic(graph.REFERENCE_PATH)
+        self.latched[topic] = _latched(self.car, self.wiring)[graph.REFERENCE_PATH]
+        return topic, self.latched[topic]
 
     def measure(
         self,

@@ -27,7 +27,7 @@ from vdsim_ros.spec.scene.resolve import load_scene, open_scene
 from vdsim_ros.topics.bag.reader import BagReader
 
 _log = logging.getLogger(__name__)
-_ABOUT_OTHERS = {"expect", "actors", "events"}  # a scene's keys that name others of its entities
+_ABOUT_OTHERS = {"expect", "actors", "events", "scenario"}  # they name others of its entities
 
 
 class State(NamedTuple):
@@ -109,10 +109,10 @@ class OwnRecording(Recording):
             seconds = self.last_tick / self._rate
             _log.warning("%s: is truncated: its recording was cut short at %g s", bag.path, seconds)
         has_script = any(spec.driver for spec in loaded.fleet) or loaded.actors or loaded.events
-        if not (commanded or scripted or has_script):
+        if not (commanded or scripted or has_script or loaded.scenario):
             raise InputError(f"{bag.path}: holds no commands, and no vehicle has a `driver`")
         for spec in loaded.fleet:
-            if not spec.driver and spec.name not in commanded:
+            if not (spec.driver or spec.in_scenario) and spec.name not in commanded:
                 _log.warning("%s: holds no commands for %s", bag.path, spec.name)
         if not commanded:
             again = "the events fire" if loaded.events else "the scripted drivers drive"

@@ -70,7 +70,7 @@ class Course:
         )
         within = np.logical_and.accumulate(log["x"] < end)
         log = {name: values[within] for name, values in log.items()}
-        middle = log["x"] + 1j * log["y"] + self._body.wheelbase / 2 * np.exp(1j * log["yaw"])
+        middle = log["x"] + 1j * log["y"] + self._body.middle * np.exp(1j * log["yaw"])
         x, y = middle.real, middle.imag
         clean = not (within[-1] or log["cones_hit"][-1] or np.abs(log["roll"]).max() > 0.5)
         for lane in self._lanes:  # or it could pass outside the cones

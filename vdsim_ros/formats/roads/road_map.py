@@ -73,6 +73,8 @@ class MapLane:
     """Whether this is the second direction of a lane that is driven both ways."""
     line: int = 0
     """The line of the file at which the lane is defined."""
+    t: Array | None = None
+    """How far the centre is to the left of an OpenDRIVE road's reference line."""
 
     @property
     def name(self) -> str:

@@ -14,6 +14,14 @@ _MOST_ACCELERATION = 3.0 * GRAVITY  # m/s², where a speed command gives no limi
 
 
 @inline
+def turn_steering(vehicle: VehicleParams, state: VehicleState) -> None:
+    """Move the steering toward the commanded angle, as far as its rate allows in one period."""
+    command, period = state.command, vehicle.timing.control_period
+    most_turn = command.steer_rate * period if command.steer_rate > 0.0 else _NO_LIMIT
+    command.steer = clip(command.steer_goal, command.steer - most_turn, command.steer + most_turn)
+
+
+@inline
 def apply_command(vehicle: VehicleParams, state: VehicleState) -> tuple[float, bool]:
     """Set the steering and the direction for a control period, from the command in force.
 
@@ -25,8 +33,7 @@ def apply_command(vehicle: VehicleParams, state: VehicleState) -> tuple[float, b
         command.mode, command.expires, command.by_torque = SPEED_COMMAND, 0, 0
         command.speed = command.acceleration = command.jerk = 0.0
         state.notices |= TIMED_OUT
-    most_turn = command.steer_rate * period if command.steer_rate > 0.0 else _NO_LIMIT
-    command.steer = clip(command.steer_goal, command.steer - most_turn, command.steer + most_turn)
+    turn_steering(vehicle, state)
     if command.mode == SPEED_COMMAND:
         wanted = _limited(state, wanted_acceleration(vehicle, state, command.speed, 0.0), period)
         return wanted, command.speed == 0.0

@@ -5,7 +5,7 @@ Scripts and actuators advance every half step. The controllers run once per cont
 
 from vdsim_ros.physics.chassis.actuators import actuate, preset
 from vdsim_ros.physics.chassis.gearbox import choose_gear
-from vdsim_ros.physics.driver.commands import apply_command
+from vdsim_ros.physics.driver.commands import apply_command, turn_steering
 from vdsim_ros.physics.driver.path_control import planned_speed, steer_along
 from vdsim_ros.physics.driver.speed_control import set_pedals, wanted_acceleration
 from vdsim_ros.physics.jit.lanes import Lanes, clip, inline, pack, routine
@@ -60,7 +60,7 @@ def run_controllers(vehicle: VehicleParams, state: VehicleState, track: TrackPar
     """Choose the direction and the gear for a control period, and run the controllers."""
     driver, memory, time = vehicle.driver, state.driver, vehicle_time(vehicle, state)
     wanted, stopping = 0.0, False
-    if driver.source != SCRIPTED:
+    if driver.source != SCRIPTED and not memory.has_new_speed:
         wanted, stopping = apply_command(vehicle, state)
     elif driver.speed_mode == PEDALS and not memory.has_new_speed:
         memory.gear_row, state.command.direction, _ = look_up(driver.gear, memory.gear_row, time)
@@ -70,12 +70,14 @@ def run_controllers(vehicle: VehicleParams, state: VehicleState, track: TrackPar
         else:
             target, slope = planned_speed(vehicle, state, track)
         wanted, stopping = wanted_acceleration(vehicle, state, target, slope), target == 0.0
+        if driver.source != SCRIPTED:
+            turn_steering(vehicle, state)
     choose_gear(vehicle, state, time)
     if driver.speed_mode != PEDALS or state.command.mode != PEDALS or memory.has_new_speed:
         set_pedals(vehicle, state, wanted, stopping)
     else:  # keep the speed controller ready, since a commanded speed may take over at any time
         memory.last_speed, memory.unexplained_force, memory.holding = state.now.vx, 0.0, 0
-    if driver.follows_track:
+    if driver.follows_track or (driver.source != SCRIPTED and memory.has_new_lane):
         state.command.steer = steer_along(vehicle, state, track)
     state.controls.value = flush(state.controls.value)
     state.motors.value = flush(state.motors.value)

@@ -3,10 +3,14 @@
 from vdsim_ros.physics.jit.records import Record, Table
 from vdsim_ros.physics.transition import Transition
 
-ON_LANE, ON_PATH, ON_HEADING, RECORDED = range(4)  # the values of `ActorState.guidance`
+ON_LANE, ON_PATH, ON_HEADING, RECORDED, ON_TRAJECTORY = range(5)  # `ActorState.guidance`
 SPEED_CHANGE, LATERAL_CHANGE = 1, 2
 RECORDING_COLUMNS = 5
-"""A recording has rows of t, x, y, z and yaw. The z is NaN where the ground decides it."""
+"""A recording has rows of t, x, y, z and yaw. The z is NaN where the ground decides it.
+
+A trajectory has the same rows with a distance in place of t. Its first and its last span lie beyond
+its ends.
+"""
 
 
 class ActorSignals(Record):
@@ -22,6 +26,7 @@ class ActorSignals(Record):
     gap: float  # these three are as a vehicle's, and are kept up only if `ActorState.reports_gap`
     ttc: float
     headway: float
+    drift: float  # rad from its axis to its motion, which is 0 unless poses are given for it
 
 
 class FollowingParams(Record):
@@ -60,6 +65,8 @@ class ActorState(Record):
     speed: Transition  # m/s; a follower takes this as the speed that it wants
     offset: Transition  # m to the left of its line, over `lateral_time`
     lateral_time: float  # s; this clock runs slow while the actor is too slow to keep up
+    lateral_by_distance: int  # flag: that clock counts the metres along its line instead
+    may_turn_square: int  # flag: it may move at any angle to its line
     following: FollowingParams
     acceleration: float  # m/s², the follower's choice
     decides_in: float  # s until it chooses again

@@ -30,6 +30,7 @@ from vdsim_ros.physics.sensing.shapes import along_and_across, shape_at
 from vdsim_ros.physics.traffic.actor_state import (
     LATERAL_CHANGE,
     ON_LANE,
+    ON_TRAJECTORY,
     RECORDED,
     RECORDING_COLUMNS,
     SPEED_CHANGE,
@@ -48,6 +49,7 @@ _SIDE_MARGIN = 0.3  # m; a follower also stays behind what passes so near to its
 _LEAST_LOOK_AHEAD, _LOOK_AHEAD_GAPS = 50.0, 6.0  # m, and wanted gaps behind what stands still
 _MOST_LOOK_AHEAD = 300.0  # m
 _STEEPEST_CHANGE = math.sqrt(0.5)  # the sine of the greatest angle between an actor and its line
+_NEARLY_SQUARE = 0.9999  # the same, with `may_turn_square`
 _MOST_CURVATURE = 0.5  # 1/m on lanes, so that a kink in a map does not swing an actor round
 _STOPPING_RATE = 2.0  # m/s², at the end of a path
 _LEAST_JUMP = 0.02  # m; a larger step sideways between two lanes is spread over a lane change
@@ -154,6 +156,7 @@ def _keep_pose_on(
     _set_place(actor, place)
     target, time = actor.offset.target, actor.lateral_time
     begin_transition(actor.offset, offset, target, time, LANE_CHANGE_TIME, SINUSOIDAL)
+    actor.lateral_by_distance = 0
 
 
 @routine
@@ -200,9 +203,19 @@ def _ground_height(world: ActorWorld, x: float, y: float, near: float) -> float:
 
 
 @inline
-def _lateral_pace(rate: float, speed: float) -> float:
-    """Return the share of its planned lateral `rate` that an actor of this speed can make."""
-    return min(_STEEPEST_CHANGE * abs(speed) / max(abs(rate), 1e-9), 1.0)
+def _steepest(actor: ActorState) -> float:
+    return _NEARLY_SQUARE if actor.may_turn_square else _STEEPEST_CHANGE
+
+
+@inline
+def _lateral_step(actor: ActorState, rate: float, travel: float, span: float) -> float:
+    """Return how far the lateral clock moves in a leg, in which the offset has this `rate`."""
+    if actor.lateral_by_distance:
+        along: float = abs(travel) / hypot(1.0, rate)
+        return along
+    if rate == 0.0:
+        return span
+    return span * min(_steepest(actor) * abs(travel / span) / max(abs(rate), 1e-9), 1.0)
 
 
 @routine
@@ -221,7 +234,8 @@ def _set_pose(world: ActorWorld, course: LineCourse, actor: ActorState, most_tur
         forward, sideways = along_and_across(cos, sin, point.cos, point.sin)
     actor.vx, actor.vy = signals.speed * forward, signals.speed * sideways
     if rate != 0.0:  # at rest it keeps the steepest angle, which it had as it stopped
-        aside = clip(rate / max(abs(signals.speed), 1e-9), -_STEEPEST_CHANGE, _STEEPEST_CHANGE)
+        pace = hypot(1.0, rate) if actor.lateral_by_distance else max(abs(signals.speed), 1e-9)
+        aside = clip(rate / pace, -_steepest(actor), _steepest(actor))
         aside = -aside if signals.speed < 0.0 else aside
         cos, sin = along_and_across(sqrt(1.0 - aside * aside), -aside, cos, sin)
     signals.yaw += clip(wrap_angle(atan2(sin, cos) - signals.yaw), -most_turn, most_turn)
@@ -229,17 +243,23 @@ def _set_pose(world: ActorWorld, course: LineCourse, actor: ActorState, most_tur
 
 @routine
 def _play_recording(world: ActorWorld, actor: ActorState) -> None:
-    """Set an actor's pose and speed from its recording, which is linear between two rows."""
-    table, signals = world.guides.recordings, actor.signals
+    """Set an actor's pose from its recording or its trajectory, which is linear between two rows.
+
+    A recording sets the speed too.
+    """
+    table, signals, is_timed = world.guides.recordings, actor.signals, actor.guidance == RECORDED
     values = doubles(table, table.offset + actor.first * RECORDING_COLUMNS)
+    now = actor.age if is_timed else actor.distance
     while actor.section < actor.count - 2:
-        if values[(actor.section + 1) * RECORDING_COLUMNS] > actor.age + 1e-9:
+        if values[(actor.section + 1) * RECORDING_COLUMNS] > now + 1e-9:
             break
         actor.section += 1
+    while actor.section > 0 and values[actor.section * RECORDING_COLUMNS] > now + 1e-9:
+        actor.section -= 1
     a = actor.section * RECORDING_COLUMNS
     b = a + RECORDING_COLUMNS
     per_span = 1.0 / (values[b] - values[a])
-    share = (actor.age - values[a]) * per_span
+    share = (now - values[a]) * per_span
     u = clip(share, 0.0, 1.0)
     dx, dy = values[b + 1] - values[a + 1], values[b + 2] - values[a + 2]
     signals.x, signals.y = values[a + 1] + u * dx, values[a + 2] + u * dy
@@ -248,8 +268,16 @@ def _play_recording(world: ActorWorld, actor: ActorState) -> None:
     signals.yaw = values[a + 4] + u * (values[b + 4] - values[a + 4])
     c, s = cos_sin(signals.yaw)
     rate = per_span if -1e-9 <= share < 1.0 else 0.0
+    rate = rate if is_timed else rate * actor.direction * signals.speed
     actor.vx, actor.vy = along_and_across(c, s, dx * rate, dy * rate)
-    signals.speed = math.copysign(hypot(actor.vx, actor.vy), actor.vx) + 0.0
+    if is_timed:
+        signals.speed = math.copysign(hypot(actor.vx, actor.vy), actor.vx) + 0.0
+    else:
+        is_between_ends = 0 < actor.section < actor.count - 2
+        signals.changing = SPEED_CHANGE * is_under_way(actor.speed, actor.age)
+        signals.changing += LATERAL_CHANGE * is_between_ends
+    sign = math.copysign(1.0, signals.speed)
+    signals.drift = atan2(sign * actor.vy, sign * actor.vx) if rate != 0.0 else 0.0
     actor.start_x, actor.start_y, actor.heading = signals.x, signals.y, signals.yaw
 
 
@@ -265,9 +293,10 @@ def _note_changes(actor: ActorState) -> None:
 @routine
 def place_actor(world: ActorWorld, actor: ActorState) -> None:
     """Set an actor's pose from the rest of its state, without any time passing."""
-    if actor.guidance == RECORDED:
+    if actor.guidance >= RECORDED:
         _play_recording(world, actor)
         return
+    actor.signals.drift = 0.0
     course = _course_of(world, actor)
     _set_place(actor, moved(course, _place_of(actor), 0.0))
     if actor.guidance == ON_LANE:
@@ -286,6 +315,12 @@ def move_actor(world: ActorWorld, actor: ActorState, span: float) -> None:
         actor.age += span
         _play_recording(world, actor)
         signals.traveled += hypot(signals.x - x, signals.y - y)
+    elif actor.guidance == ON_TRAJECTORY:
+        signals.speed, travel = _next_speed(_course_of(world, actor), actor, span)
+        actor.age += span
+        actor.distance += actor.direction * travel
+        signals.traveled += abs(travel)
+        _play_recording(world, actor)
     else:
         _move_along(world, actor, span)
     actor.yaw_rate = (signals.yaw - yaw) / span
@@ -298,9 +333,10 @@ def _move_along(world: ActorWorld, actor: ActorState, span: float) -> None:
     actor.age += span
     signals.traveled += abs(travel)
 
-    before, rate, _ = transition_at(actor.offset, actor.lateral_time + 0.5 * span)
+    half_step = 0.5 * (abs(travel) if actor.lateral_by_distance else span)
+    before, rate, _ = transition_at(actor.offset, actor.lateral_time + half_step)
     before = transition_at(actor.offset, actor.lateral_time)[0] if rate != 0.0 else before
-    actor.lateral_time += span * _lateral_pace(rate, travel / span) if rate != 0.0 else span
+    actor.lateral_time += _lateral_step(actor, rate, travel, span)
     offset, ahead = transition_at(actor.offset, actor.lateral_time)[0], travel
     if offset != before:
         ahead = math.copysign(sqrt(max(travel * travel - (offset - before) ** 2, 0.0)), travel)

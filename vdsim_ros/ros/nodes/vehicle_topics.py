@@ -38,9 +38,7 @@ class VehicleTopics:
             for topic in self.messages.streamed
             if is_available(topic.package)
         }
-        self._latched = [
-            (Output(node, topic), data) for topic, data in self.messages.latched.items()
-        ]
+        self._latched = {topic: Output(node, topic) for topic in self.messages.latched}
         self.subscriptions = CommandSubscriptions(node, self.messages.wiring, lockstep)
         self.wanted: set[str] = set()
         """The names of the topics that have a subscriber."""
@@ -48,8 +46,8 @@ class VehicleTopics:
     def open(self) -> None:
         """Publish the latched topics on activation, and drop commands that were sent before it."""
         self.subscriptions.forget()
-        for output, data in self._latched:
-            output.publish(data)
+        for topic, output in self._latched.items():
+            output.publish(self.messages.latched[topic])
 
     def recount(self) -> None:
         """Count each topic's subscribers and publishers again."""
@@ -59,6 +57,8 @@ class VehicleTopics:
         self.subscriptions.recount()
 
     def publish(self, stamp: int) -> None:
+        if path := self.messages.new_path():
+            self._latched[path[0]].publish(path[1])
         for name, data in self.messages.due(stamp, self.wanted):
             self.outputs[name].publish(data)
 
@@ -77,7 +77,7 @@ class VehicleTopics:
         return ""
 
     def close(self) -> None:
-        for output in (*self.outputs.values(), *(output for output, _ in self._latched)):
+        for output in (*self.outputs.values(), *self._latched.values()):
             output.close()
         self.subscriptions.close()
 

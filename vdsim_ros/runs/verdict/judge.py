@@ -37,6 +37,8 @@ class Judge:
         """These outcomes are not about signals. One is that of the user's own command."""
         self.needs_commands = bool(self.checks)
         """Whether the run fails if a vehicle without a driver never gets a command."""
+        self.has_controller = False
+        """Whether a program of the user's, or lockstep, stands for a controller."""
         self._watched: set[str] = set()
         if self.checks and world.scene.clock.has_long_ticks:
             world.watch(self._judge_legs)
@@ -132,7 +134,22 @@ class Judge:
             deleted = name not in world.cars
             ended = [check.end(world.time, cut_short or deleted or bool(hit)) for check in checks]
             outcomes += map(self._with_impact, ended)
-        for name, car in self._cars.items() if self.needs_commands else ():
-            if car.spec.driver is None and name not in world.commanded:
-                outcomes.append(never_commanded(name))
-        return outcomes
+        return [*outcomes, *filter(None, map(self._lack_of_commands, self._cars))]
+
+    def _lack_of_commands(self, name: str) -> Outcome | None:
+        """Return the failure of a vehicle that was to be driven by commands, and was not.
+
+        A scenario's own driver may drive its vehicle, unless there is a controller to be judged.
+        """
+        world, car = self._world, self._world.cars.get(name, self._cars[name])
+        if not car.spec.in_scenario:
+            lacks = self.needs_commands and car.spec.driver is None and name not in world.commanded
+            return never_commanded(name) if lacks else None
+        if name not in world.commanded:
+            return never_commanded(name) if self.has_controller else None
+        cause = "none came while the scenario had activated its controller"
+        return (
+            None
+            if car.state.driver.taken_over
+            else Outcome("commands take over", name, False, cause)
+        )

@@ -4,6 +4,7 @@ import hashlib
 from functools import cached_property
 from pathlib import Path
 
+from vdsim_ros.formats.openscenario.templates.resolving import as_xml
 from vdsim_ros.sim.environment.obstacles import Obstacles
 from vdsim_ros.sim.environment.terrain import Terrain
 from vdsim_ros.sim.environment.terrain_files import road_of
@@ -31,13 +32,15 @@ class Environment:
 
     @cached_property
     def digest(self) -> bytes:
-        """A hash of the terrain, the obstacles, the road and the events."""
+        """A hash of the terrain, the obstacles, the road, the events and the scenario."""
         digest = hashlib.sha256(self.terrain.params.tobytes() + self.obstacles.params.tobytes())
         digest.update(self.terrain.cells.data)
         if self.road:
             digest.update(self.road.sections.tobytes())
         for event in self.scene.events:
             digest.update(repr(event.written.plain()).encode())
+        if self.scene.scenario:
+            digest.update(as_xml(self.scene.scenario.tree).encode())
         return digest.digest()
 
     @property

@@ -5,8 +5,7 @@ storyboard's `Progress`, under its own `slot`, so that a snapshot or an undone m
 """
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,28 +13,11 @@ from numpy.typing import NDArray
 from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.physics.sensing.objects import HALF_LENGTH, HALF_WIDTH, MIDDLE, X, Y
 from vdsim_ros.sim.scenario.history import TickHistory
+from vdsim_ros.sim.scenario.progress import Progress
 from vdsim_ros.sim.traffic.overlaps import separations
 
 Flags = NDArray[np.bool_]
 """These tell for each tick of a history whether something holds."""
-
-
-@dataclass
-class Progress:
-    """All that changes in a storyboard."""
-
-    fired: dict[str, tuple[float, ...]] = field(default_factory=dict)
-    """The times at which each event has fired, by its name."""
-    due: tuple[str, ...] = ()
-    """The events that have fired at the present tick, and act as the next one begins."""
-    ending: str | None = None
-    """The event that has ended the run, if one has."""
-    memory: dict[int, Any] = field(default_factory=dict)
-    """What conditions remember, by their slots. A value is replaced, and never changed in place."""
-
-    def copy(self) -> "Progress":
-        """Return a copy that can be changed without changing this."""
-        return Progress(dict(self.fired), self.due, self.ending, dict(self.memory))
 
 
 class Condition(ABC):
@@ -172,6 +154,48 @@ class Rising(Condition):
         before = np.r_[progress.memory.get(self.slot, False), now[:-1]]
         progress.memory[self.slot] = bool(now[-1])
         return np.asarray(now & ~before)
+
+
+@dataclass(frozen=True)
+class Edge(Condition):
+    """A condition has begun or ceased to hold at this tick, which is not the first judged."""
+
+    condition: Condition
+    rising: bool
+    falling: bool
+    slot: int
+
+    def holds(self, history: TickHistory, progress: Progress) -> Flags:
+        now = self.condition.holds(history, progress)
+        before = np.concatenate([[progress.memory.get(self.slot, now[0])], now[:-1]])
+        progress.memory[self.slot] = bool(now[-1])
+        return np.asarray((now != before) & np.where(now, self.rising, self.falling))
+
+
+@dataclass(frozen=True)
+class Lasting(Condition):
+    """A condition holds, and has done so since a number of ticks ago."""
+
+    condition: Condition
+    ticks: int
+    slot: int
+
+    def holds(self, history: TickHistory, progress: Progress) -> Flags:
+        now, indices = self.condition.holds(history, progress), np.arange(len(history))
+        last_false = np.where(now, -1 - progress.memory.get(self.slot, 0), indices)
+        held = indices - np.maximum.accumulate(last_false)
+        progress.memory[self.slot] = int(held[-1])
+        return np.asarray(held > self.ticks)
+
+
+@dataclass(frozen=True)
+class Always(Condition):
+    """This holds at every tick, or with a false `value` at none."""
+
+    value: bool = True
+
+    def holds(self, history: TickHistory, progress: Progress) -> Flags:
+        return np.full(len(history), self.value)
 
 
 @dataclass(frozen=True)

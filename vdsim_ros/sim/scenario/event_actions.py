@@ -119,6 +119,7 @@ class ChangeOffset(EventAction):
         state = world.actors.state(self.vehicle)
         start = self._leave_lane(keys, world, state)
         _begin(state.offset, start, target, state.lateral_time, keys, None)
+        state.lateral_by_distance = 0
 
     def _leave_lane(self, keys: Do, world: World, state: ActorState) -> float:
         """Give an actor the line that it is to follow, and return its present offset from that."""
@@ -224,9 +225,7 @@ class SetFriction(EventAction):
     """Multiply all friction by a factor until the next reset, besides the world's own."""
 
     def take(self, keys: Do, world: World) -> None:
-        world.scenario_mu = keys.mu or 0.0
-        for car in world.cars.values():
-            car.scale_friction(world.friction_factor)
+        world.set_scenario_mu(keys.mu or 0.0)
 
 
 class SpawnActor(Action):

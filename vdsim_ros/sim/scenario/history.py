@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,6 +37,8 @@ class TickHistory:
         self.times = times
         self._cars, self._logs, self._table = cars, logs, table
         self._actors, self._actor_rows = actors, actor_rows
+        self.observations: dict[str, Any] = {}
+        """What a story's conditions have worked out about each entity, to be shared among them."""
 
     def __len__(self) -> int:
         return len(self.times)

@@ -12,10 +12,11 @@ from vdsim_ros.sim.action import Action
 from vdsim_ros.sim.driving_logs import EVENT_LOG
 from vdsim_ros.sim.environment.environment import Environment
 from vdsim_ros.sim.objects import bodies_of, vehicle_rows
-from vdsim_ros.sim.scenario.conditions import Progress
 from vdsim_ros.sim.scenario.event_actions import ShowActor
 from vdsim_ros.sim.scenario.history import TickHistory
+from vdsim_ros.sim.scenario.progress import Progress
 from vdsim_ros.sim.scenario.scene_events import storyboard_of
+from vdsim_ros.sim.scenario.story_player import StoryPlayer
 from vdsim_ros.sim.scenario.storyboard import Scan
 from vdsim_ros.sim.traffic.actor_set import ActorSet, SavedActors
 from vdsim_ros.sim.traffic.overlaps import refuse_overlaps
@@ -52,7 +53,14 @@ class Scenario:
         self._in_use = scene.safety_signals
         self._stepper: TrafficStepper | None = None
         self._ticks_since_firing = 0
-        self._is_judged = False  # whether the triggers have seen the state at the start
+        self.is_judged = False
+        """Whether the triggers have seen the state at the start."""
+        self.player = None
+        """The player of the scene's OpenSCENARIO file, if it has one."""
+        if scene.scenario:
+            self.player = StoryPlayer(
+                scene.scenario, environment, self.actors, self.storyboard, cars
+            )
         if scene.road or scene.actors:
             self._refuse_overlaps(list(cars.values()))
 
@@ -64,8 +72,13 @@ class Scenario:
         places = [(car.name, car.spec.where) for car in cars]
         places += [(each.name, each.spec.written.where) for each in self.actors.present]
         others = TrafficStepper(environment, [], self.actors, ()).rows
-        apart = 0 if environment.scene.traffic else len(cars)
-        refuse_overlaps(np.vstack([vehicles, others]), places, apart)
+        rows, apart = np.vstack([vehicles, others]), 0 if environment.scene.traffic else len(cars)
+        refuse_overlaps(rows, places, apart, len(cars) if self.player else len(places))
+
+    @property
+    def first_friction(self) -> float:
+        """The factor on all friction with which the scene starts."""
+        return self.player.opening.friction if self.player else 1.0
 
     @property
     def in_use(self) -> bool:
@@ -82,9 +95,11 @@ class Scenario:
             self._stepper.observe()
         else:
             watched = self.storyboard.watched
+            if self.player:
+                self.player.note_fleet(cars)
             self._stepper = TrafficStepper(self._environment, cars, self.actors, watched)
-        if not self._is_judged:
-            self._is_judged = True
+        if not self.is_judged:
+            self.is_judged = True
             self.storyboard.progress = self.scan_present(cars, time).progress
 
     def stepper(self, cars: Sequence[Car], time: float) -> TrafficStepper:
@@ -97,13 +112,16 @@ class Scenario:
     def restart(self) -> None:
         """Put the actors back at their starts, and let every event fire again."""
         self.actors.reset()
-        self.storyboard.progress, self._is_judged = Progress(), False
+        self.storyboard.progress = self.player.opening.restart() if self.player else Progress()
+        self.is_judged = False
 
     def most_ticks(self, legs_per_tick: int) -> int:
         """Return the most ticks that one move should take."""
         most = max(_MOST_ACTOR_LEGS // (legs_per_tick * max(len(self.actors.present), 1)), 1)
         if not self.storyboard.waiting:
             return most
+        if story := self.storyboard.story:
+            most = min(most, story.ticks_until_waking(self.storyboard.progress) or most)
         return min(
             most, max(self._ticks_since_firing, _TICKS_WHILE_WAITING[0]), _TICKS_WHILE_WAITING[1]
         )
@@ -136,6 +154,14 @@ class Scenario:
         stepper = self.stepper(cars, time)
         return self.scan(
             stepper, np.array([time]), stepper.present_logs(), self.actors.signals[None]
+        )
+
+    def present(self, cars: Sequence[Car], time: float) -> TickHistory:
+        """Return the history of the present tick, after anything has changed it."""
+        self.observe(cars, time)
+        stepper, signals = self.stepper(cars, time), self.actors.signals[None]
+        return TickHistory(
+            np.array([time]), cars, stepper.present_logs(), self.actors, signals, stepper.rows
         )
 
     def accept(self, scan: Scan, times: Doubles, actor_rows: Doubles) -> None:

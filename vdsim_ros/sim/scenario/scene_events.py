@@ -22,7 +22,7 @@ from vdsim_ros.spec.scene.expect import Bounds
 _TIME_SLACK = 1e-9  # s; times that differ by less count as equal
 _CHANGE_BITS = {"speed": SPEED_CHANGE, "lane_change": LATERAL_CHANGE, "offset": LATERAL_CHANGE}
 _OF_THE_LEAD = ("gap", "ttc", "headway")
-_OF_ACTORS = tuple(name for name in ACTOR_SIGNALS if name != "changing")
+_OF_ACTORS = tuple(name for name in ACTOR_SIGNALS if name not in ("changing", "drift"))
 
 
 def _range(bounds: Bounds, scale: float = 1.0) -> Range:

@@ -1,6 +1,7 @@
 """The storyboard: events, each with a trigger and some actions, and how far they have come.
 
-It knows no file format. `scene_events.py` translates a scene's `events` into it.
+`scene_events.py` translates a scene's `events` into it. A scenario adds a story, whose events are
+nested and whose actions last.
 """
 
 from collections.abc import Iterable
@@ -10,8 +11,13 @@ from typing import NamedTuple
 import numpy as np
 
 from vdsim_ros.sim.action import Action
-from vdsim_ros.sim.scenario.conditions import Condition, Progress
+from vdsim_ros.sim.scenario.conditions import Condition
 from vdsim_ros.sim.scenario.history import TickHistory
+from vdsim_ros.sim.scenario.progress import Progress
+from vdsim_ros.sim.scenario.story.machine import Story
+
+STORY = ""
+"""This stands among the names of the events that are due, if something of the story is."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +50,9 @@ class Storyboard:
         self.events = {event.name: event for event in events}
         self.watched = frozenset(watched)
         self.progress = Progress()
+        self.story: Story | None = None
+        self.listed = list(self.events)
+        """The events that results name even if they have never fired."""
 
     @property
     def waiting(self) -> list[Event]:
@@ -54,7 +63,11 @@ class Storyboard:
     @property
     def fired(self) -> dict[str, tuple[float, ...]]:
         """The times at which each event has fired, by its name."""
-        return {name: self.progress.fired.get(name, ()) for name in self.events}
+        return dict.fromkeys(self.listed, ()) | self.progress.fired
+
+    def note(self, name: str, time: float) -> None:
+        """Keep the time of something that has happened, as that of an event."""
+        self.progress.fired[name] = (*self.progress.fired.get(name, ()), time)
 
     @property
     def ending(self) -> Event | None:
@@ -65,6 +78,9 @@ class Storyboard:
         """Judge the ticks that follow those judged so far, without changing `progress`."""
         progress, first = self.progress.copy(), len(history)
         firing: list[str] = []
+        story = self.story if progress.ending is None else None
+        if story:
+            story.observer.carry_on(history, progress)
         for event in self.waiting:
             flags = event.trigger.holds(history, progress)
             if flags.any():
@@ -73,6 +89,9 @@ class Storyboard:
         for name in firing:
             progress.fired[name] = (*progress.fired.get(name, ()), float(history.times[-1]))
         progress.due = tuple(firing)
+        if story:
+            first = min(first, story.scan(history, progress))
+            progress.due += (STORY,) * bool(progress.story.triggered or progress.story.due_runs)
         if progress.ending is None:  # of two at one tick, one that fails the run counts
             endings = [name for name in firing if self.events[name].ends is not None]
             progress.ending = min(

@@ -29,6 +29,7 @@ from vdsim_ros.physics.traffic.actor_state import (
 from vdsim_ros.physics.transition import LINEAR
 from vdsim_ros.sim.environment.environment import Environment
 from vdsim_ros.sim.environment.obstacles import OBJECT_CLASSES, object_id
+from vdsim_ros.sim.environment.plan_curve import PlanCurve
 from vdsim_ros.sim.environment.roads.network import LanePosition, RoadNetwork
 from vdsim_ros.sim.environment.roads.placing import named_lane, runs_along
 from vdsim_ros.sim.environment.roads.routes import find_route
@@ -51,6 +52,10 @@ class Actor:
     """What its route was asked to pass."""
     path: Rows | None = None
     is_loop: bool = False
+    poses: Doubles | None = None
+    """The rows of the recording or the trajectory that it is on."""
+    trajectory: PlanCurve | None = None
+    """The line through those rows, if they are a trajectory's."""
 
     @property
     def name(self) -> str:
@@ -126,7 +131,7 @@ def place(state: ActorState, spec: ActorSpec, start: Start, environment: Environ
 
 def new_actor(spec: ActorSpec, environment: Environment) -> tuple[Actor, Doubles]:
     """Return an actor at its start, and the array of its state."""
-    keys, state, actor = spec.keys, ActorState(), Actor(spec)
+    keys, state, actor = spec.keys, ActorState(), Actor(spec, poses=spec.poses)
     start = keys.start
     first = spec.poses[0, 1:3].tolist() if spec.poses is not None else keys.path and keys.path[0]
     if first and not start.has_place:

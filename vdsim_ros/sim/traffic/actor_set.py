@@ -13,7 +13,6 @@ from vdsim_ros.physics.sensing.objects import (
 )
 from vdsim_ros.physics.traffic.actor_state import (
     ON_PATH,
-    RECORDED,
     RECORDING_COLUMNS,
     ActorSignals,
     ActorState,
@@ -54,7 +53,10 @@ class ActorSet:
 
     def reset(self) -> None:
         """Put every known actor at its start. Those that wait for an event are not present."""
-        made = [new_actor(spec, self._environment) for spec in self.known.values()]
+        scenario = self._environment.scene.scenario  # it places its own entities
+        entities = scenario.actor_specs if scenario else {}
+        own = [spec for name, spec in self.known.items() if name not in entities]
+        made = [new_actor(spec, self._environment) for spec in own]
         made = [(actor, state) for actor, state in made if actor.spec.keys.present]
         states = np.reshape([state for _, state in made], (-1, ActorState.SIZE))
         self._become(tuple(actor for actor, _ in made), states)
@@ -93,10 +95,13 @@ class ActorSet:
 
     def add(self, spec: ActorSpec) -> None:
         """Put an actor that is not present at its start."""
+        self.insert(*new_actor(spec, self._environment))
+
+    def insert(self, actor: Actor, state: Doubles) -> None:
+        """Add an actor that is not present, in a given state."""
         if len(self.present) >= MOST_ACTORS:
             raise InputError(f"there would be more than the limit of {MOST_ACTORS:,} actors")
-        actor, state = new_actor(spec, self._environment)
-        self.known[spec.name] = spec
+        self.known[actor.name] = actor.spec
         self._become((*self.present, actor), np.vstack([self.states, state]))
 
     def remove(self, name: str) -> None:
@@ -134,12 +139,12 @@ class ActorSet:
         recorded_rows = 0
         self.states.view(np.int64)[:, ActorState.FIELDS["count"][1]] = 0
         for row, actor in enumerate(self.present):
-            if not actor.route and actor.path is None and actor.spec.poses is None:
+            if not actor.route and actor.path is None and actor.poses is None:
                 continue
             state = ActorState(self.states[row])
-            if state.guidance == RECORDED and actor.spec.poses is not None:
-                state.first, state.count = recorded_rows, len(actor.spec.poses)
-                recordings.append(actor.spec.poses)
+            if actor.poses is not None:
+                state.first, state.count = recorded_rows, len(actor.poses)
+                recordings.append(actor.poses)
                 recorded_rows += state.count
             elif state.guidance == ON_PATH:
                 on_paths.append((actor, state))

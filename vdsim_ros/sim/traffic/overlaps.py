@@ -32,11 +32,13 @@ def separations(one: Doubles, other: Doubles) -> Doubles:
     return distances
 
 
-def refuse_overlaps(rows: Doubles, places: Sequence[tuple[str, str]], apart: int) -> None:
+def refuse_overlaps(
+    rows: Doubles, places: Sequence[tuple[str, str]], apart: int, checked: int
+) -> None:
     """Raise an `InputError` if a row that moves overlaps another row of the object table.
 
     `places` has the name, and the file and line, of each row that moves; those come first. The
-    first `apart` rows may overlap each other.
+    first `apart` rows may overlap each other, and so may all after the first `checked`.
     """
     moving = len(places)
     reach = np.abs(rows[:, MIDDLE]) + np.hypot(rows[:, HALF_LENGTH], rows[:, HALF_WIDTH])
@@ -45,6 +47,7 @@ def refuse_overlaps(rows: Doubles, places: Sequence[tuple[str, str]], apart: int
     for index, (name, where) in enumerate(places):
         near = np.abs(rows[:, X] - rows[index, X]) < reach + reach[index]
         near[index:moving], near[: apart if index < apart else 0] = False, False
+        near[checked if index >= checked else len(near) :] = False
         near[near] = np.abs(rows[near, Y] - rows[index, Y]) < reach[near] + reach[index]
         if not len(others := np.flatnonzero(near)):
             continue

@@ -4,19 +4,20 @@ import copy
 import hashlib
 import math
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
 from vdsim_ros.errors import InputError, SimulationError, naming, unknown
+from vdsim_ros.formats.tracks.track_file import TrackLine
 from vdsim_ros.physics import entry_points, step
 from vdsim_ros.physics.body.halting import stand_still
 from vdsim_ros.physics.body.outputs import STEEPEST_GRADE
-from vdsim_ros.physics.body.spatial.inertia import MOBILITY_SIZE
 from vdsim_ros.physics.constants import WHEELS
-from vdsim_ros.physics.jit.records import Doubles, with_tables
+from vdsim_ros.physics.driver.track_position import locate
+from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.physics.output_records import Leg, Odometer, Outputs
-from vdsim_ros.physics.params import TerrainParams, VehicleParams
+from vdsim_ros.physics.params import TerrainParams, TrackParams
 from vdsim_ros.physics.state import (
     CRASHED,
     FELL,
@@ -36,14 +37,10 @@ from vdsim_ros.sim.environment.roads.lane_track import LaneTrack
 from vdsim_ros.sim.environment.track import NO_TRACK, Track
 from vdsim_ros.sim.vehicle.fmu_stepper import FmuStepper
 from vdsim_ros.sim.vehicle.lane_start import in_map, keep_present_lane, lane_track
-from vdsim_ros.sim.vehicle.packing.driver import pack_driver
-from vdsim_ros.sim.vehicle.packing.parts import history_for, pack_actuators, pack_parts
-from vdsim_ros.sim.vehicle.packing.shapes import pack_shapes
-from vdsim_ros.sim.vehicle.packing.spatial import pack_spatial
-from vdsim_ros.sim.vehicle.packing.timing import pack_timing
 from vdsim_ros.sim.vehicle.packing.tires import effect_signals
+from vdsim_ros.sim.vehicle.packing.vehicle import blank_memory, pack_constants, usual_signals
 from vdsim_ros.sim.vehicle.per_wheel import key_per_wheel
-from vdsim_ros.sim.vehicle.signals import SIGNALS, WITH_ROAD, WITH_TRACK
+from vdsim_ros.sim.vehicle.signals import WITH_ROAD
 from vdsim_ros.spec.scene.expect import SAFETY_SIGNALS
 from vdsim_ros.spec.scene.keys import Start, VehicleSpec
 from vdsim_ros.spec.scene.sensors import Sensor
@@ -58,6 +55,7 @@ _KEPT_BY_TELEPORT = (
     "turn_indicators",
     "hazard_lights",
 )
+_KEPT_IN_SCENARIO = ("has_new_lane", "steering_withheld", "speed_withheld", "taken_over")
 _NOTICES = {
     TOO_STEEP: f"is on a slope of more than {STEEPEST_GRADE:.0%}, where L3 is the better model",
     NO_GROUND: "has wheels over a hole in the terrain; they make no force, and it cannot fall",
@@ -81,41 +79,9 @@ def load_body(level: str, as_gym: bool = False) -> Callable[..., int]:
     return (entry_points.KINEMATIC if level == "K" else entry_points.PLANAR).load()
 
 
-def _usual_signals(track: Track | None) -> tuple[str, ...]:
-    return WITH_TRACK if track else SIGNALS
-
-
-def _pack_constants(
-    spec: VehicleSpec, environment: Environment, track: Track | None
-) -> VehicleParams:
-    """Return the kernel's record of all that stays constant while this vehicle drives."""
-    vehicle, tables = pack_parts(spec.parts, spec.level)
-    vehicle.tire.effects.first_signal = len(_usual_signals(track))
-    if spec.level in SPATIAL:
-        tables += pack_spatial(vehicle, spec)
-    ground = TerrainParams(environment.terrain.params)
-    if spec.as_gym and not ground.level:
-        raise InputError(
-            f"{spec.where}: {spec.name} moves by the F1TENTH gym's equations, which know only "
-            "level ground; use level L2, or the blueprint f1tenth"
-        )
-    pack_shapes(vehicle, spec, ground)
-    pack_timing(vehicle, spec, environment.clock, ground)
-    pack_actuators(vehicle, spec.parts)
-    tables += pack_driver(vehicle, spec, track, environment.terrain)
-    return VehicleParams(with_tables(vehicle, tables))
-
-
-def _blank_memory(vehicle: VehicleParams, cone_count: int) -> Doubles:
-    """Return the array of a zeroed `VehicleState`, followed by its tables."""
-    blank = VehicleState()
-    tables = [
-        (blank.controls.history, history_for(vehicle.controls)),
-        (blank.motors.history, history_for(vehicle.motors)),
-        (blank.mobility, np.zeros(MOBILITY_SIZE)),
-        (blank.touched, np.zeros(cone_count + 1)),
-    ]
-    return with_tables(blank, tables)
+@cache
+def _stand_in_track() -> Track:
+    return Track(TrackLine(np.array([[0.0, 0.0], [1.0, 0.0]]), None, False))
 
 
 class Car:
@@ -133,16 +99,19 @@ class Car:
         if spec.follows_lanes:
             self.track = track = lane_track(spec, environment)
             self.route = track.route
+        elif spec.in_scenario:  # `start_from` gives it its own
+            self.track = track = _stand_in_track()
+        self._own_track = track
         self.active = True
         self.defers_notices = False
         """Whether `review` keeps notices for later, because the motion may yet be undone."""
         self._logged_notices = 0  # as bits
 
-        self.params = _pack_constants(spec, environment, track)
+        self.params = pack_constants(spec, environment, track)
         self.effects = effect_signals(self.params.tire)
         """The signals that the tires' extended effects add for each wheel."""
         of_effects = tuple(f"{name}_{wheel}" for name in self.effects for wheel in WHEELS)
-        own = _usual_signals(track) + of_effects
+        own = usual_signals(track) + of_effects
         of_safety = WITH_ROAD if environment.road else SAFETY_SIGNALS
         self.signals = own + of_safety * environment.scene.safety_signals
         self.params.driver.jerk_signal = len(own) * environment.scene.safety_signals
@@ -154,16 +123,45 @@ class Car:
         self.walls = track.walls if track and walled else NO_SHAPES
         """The track's edges that this vehicle sees and hits, as the array of a `Shapes`."""
 
-        self._use_memory(_blank_memory(self.params, environment.obstacles.cone_count))
+        self._use_memory(blank_memory(self.params, environment.obstacles.cone_count))
         tires, effects = self.state.tires, self.params.tire.effects
         axles = spec.parts.tire_front, spec.parts.tire_rear
         tires.tread = tires.carcass = key_per_wheel(axles, "temperature.initial", effects.ambient)
         tires.grip = thermal_grip(effects, tires.tread) if self.effects else np.ones(4)
         self._blank = self.memory.copy()
         with naming(spec.places.get("start", spec.where)):
-            self._own_start = self._in_map(spec.start)
-        self.start = self._set_start(self._own_start, spec.start_speed)
+            self._own_start = self._in_map(spec.start).model_copy(
+                update={"speed": spec.start_speed}
+            )
+        self.start = (0.0, 0.0) if spec.in_scenario else self._set_start(self._own_start)
         """The x and y at which the scene starts this vehicle."""
+
+    @property
+    def first_state(self) -> VehicleState:
+        """A view of the state from which each reset begins."""
+        return VehicleState(self._blank)
+
+    def start_from(self, start: Start, track: Track) -> None:
+        """Give a scenario's vehicle the start and the line that each reset returns to."""
+        self._own_start, self._own_track = start, track
+        self.use_track(track)
+        self.start = self._set_start(start)
+
+    def use_track(self, track: Track | None) -> None:
+        """Replace its line, and leave its state as it is. The world's fleet has then changed."""
+        self.track, self.route = track, track.route if isinstance(track, LaneTrack) else ()
+        line, terrain = track.params if track else NO_TRACK, self.terrain
+        self.arrays = self.params.array, self.memory, terrain.params, terrain.cells, line
+        """The first arguments of the body's entry point."""
+
+    def follow(self, track: Track) -> None:
+        """Give it another line from where it is. Its `progress` goes on."""
+        self.use_track(track)
+        now, on_track = self.state.now, self.state.track
+        station = track.nearest_station(now.x, now.y, now.yaw)
+        on_track.first_station += station - on_track.station
+        on_track.station = station
+        locate(TrackParams(track.params), self.state)
 
     @property
     def start_height(self) -> float:
@@ -182,9 +180,7 @@ class Car:
         self.touched = memory[-self.state.touched.count :]
         """A flag for each cone that the vehicle has touched, and then their count."""
         self._notices = self.memory.view(np.int64)[VehicleState.FIELDS["notices"][1] :]
-        line = self.track.params if self.track else NO_TRACK
-        self.arrays = self.params.array, memory, self.terrain.params, self.terrain.cells, line
-        """The first arguments of the body's entry point."""
+        self.use_track(self.track)
 
     def twin(self, name: str, room: Doubles) -> "Car":
         """Return a copy that shares the constants, keeps its state in `room`, and logs nothing."""
@@ -206,7 +202,8 @@ class Car:
 
     def _constants(self) -> bytes:
         label = f"{self.spec.level} {self.spec.as_gym} {len(self.memory)}".encode()
-        return label + self.params.array.tobytes() + self.arrays[-1].tobytes()
+        line = self._own_track.params if self._own_track else NO_TRACK
+        return label + self.params.array.tobytes() + line.tobytes()
 
     def sensor(self, topic: str) -> Sensor:
         """Return the keys of the sensor with this topic."""
@@ -220,17 +217,17 @@ class Car:
 
     def _put_at(self, start: Start) -> None:
         """Write a start into the state that is not the vehicle's own."""
-        self._set_start(self._in_map(start), start.speed or 0.0)
+        self._set_start(self._in_map(start))
         if isinstance(self.track, LaneTrack) and self.params.driver.follows_track:
             keep_present_lane(self.spec, self.track, self.state)
 
-    def _set_start(self, start: Start, speed: float) -> tuple[float, float]:
+    def _set_start(self, start: Start) -> tuple[float, float]:
         """Write the pose and the speed of a start into the state, and return its x and y.
 
         A start without x and y is at the start of the cones, or else on the track.
         """
         spec, now, cones = self.spec, self.state.now, self.environment.obstacles.cones
-        x, y, yaw = start.x or 0.0, start.y or 0.0, 0.0
+        x, y, yaw, speed = start.x or 0.0, start.y or 0.0, 0.0, start.speed or 0.0
         on_track = start.x is None and start.y is None
         if on_track and cones and cones.start and not start.along:
             (x, y, yaw), on_track = cones.start, False
@@ -293,10 +290,12 @@ class Car:
     def reset(self, ticks: int = 0, mu_scale: float = 1.0, start: Start | None = None) -> None:
         """Put the vehicle in equilibrium at `start` or at its own, at the world's tick `ticks`."""
         self.memory[:] = self._blank
+        if self.track is not self._own_track:
+            self.use_track(self._own_track)
         if start:
             self._put_at(start)
         else:
-            self._set_start(self._own_start, self.spec.start_speed)
+            self._set_start(self._own_start)
         self.scale_friction(mu_scale)
         self.set_time(ticks)
         self.advance(1)
@@ -321,6 +320,9 @@ class Car:
         state.outputs.odometer.last = arrival
         self.touched[:] = before.array[-len(self.touched) :]
         state.driver.has_new_speed = before.driver.has_new_speed
+        if self.spec.in_scenario:
+            for name in _KEPT_IN_SCENARIO:
+                setattr(state.driver, name, getattr(before.driver, name))
         for kept in (state.driver.speed, state.safety):
             self.memory[kept.base :][: kept.SIZE] = before.array[kept.base :][: kept.SIZE]
         self.advance(1)

@@ -36,6 +36,7 @@ class _CommandWriter:
     def __init__(self, car: Car) -> None:
         self._car, self._command = car, car.command
         self.problem: str | None = None
+        self.steers = self.sets_speed = False
 
     def _clamped(self, name: str, value: float) -> float:
         low, high = bounds(self._car, name)
@@ -49,8 +50,8 @@ class _CommandWriter:
 
         If the vehicle has the command profile `profile`, its default timeout runs from now.
         """
-        command = self._command
-        if command.mode != mode:
+        command, self.sets_speed = self._command, True
+        if command.mode != mode or self._car.state.driver.has_new_speed:
             command.throttle = command.brake = 0.0
         command.mode, command.by_torque = mode, False
         profiles = self._car.spec.rig.commands  # `twist` stands for `twist_stamped` too
@@ -59,6 +60,7 @@ class _CommandWriter:
 
     def steer(self, angle: float, rate: float = 0.0) -> None:
         """Steer to an angle in rad, at no more than `rate` in rad/s unless that is 0."""
+        self.steers = True
         self._command.steer_goal = self._clamped("steer", angle)
         self._command.steer_rate = 0.0 if self._car.spec.as_gym else min(abs(rate), _NO_LIMIT)
 
@@ -159,6 +161,17 @@ def _value_counts(kind: str) -> range:
     return range(sum(each.default is each.empty for each in parameters), len(parameters) + 1)
 
 
+def _take_over(car: Car, writer: _CommandWriter) -> None:
+    """Have a command relieve a scenario's driver of what it commands, unless that is withheld."""
+    driver = car.state.driver
+    if writer.steers and not driver.steering_withheld:
+        driver.has_new_lane, driver.taken_over = 0, 1
+    if writer.sets_speed and not driver.speed_withheld:
+        driver.has_new_speed, driver.taken_over = 0, 1
+    if driver.has_new_speed:
+        car.command.by_torque = 0
+
+
 def give(car: Car, kind: str, values: Sequence[float]) -> str | None:
     """Give a vehicle one of the `COMMANDS`. Return what was wrong with the values, if anything."""
     if car.spec.driver is not None:
@@ -179,6 +192,8 @@ def give(car: Car, kind: str, values: Sequence[float]) -> str | None:
         car.command.received, car.command.brake = True, 0.0
     writer = _CommandWriter(car)
     COMMANDS[kind](writer, *values)
+    if car.spec.in_scenario:
+        _take_over(car, writer)
     if (timeout := car.spec.rig.command_timeout) is not None:
         car.expire_after(timeout)
     return writer.problem

@@ -2,6 +2,7 @@
 
 import cmath
 import math
+from collections.abc import Sequence
 from functools import lru_cache
 
 from vdsim_ros.errors import InputError, naming
@@ -64,13 +65,20 @@ def lane_track(spec: VehicleSpec, environment: Environment) -> LaneTrack:
         if is_led and runs_along(network, position, yaw, math.pi / 2) < 0:
             lane = network.lanes[position.lane].name
             raise InputError(f"{spec.name} would follow {lane}, but faces against its traffic")
-    front = (spec.parts.chassis.length + spec.parts.chassis.wheelbase) / 2
-    if not spec.route:
-        chain, closed = lane_chain(network, position.lane)
-        return _shared_track(network, tuple(chain), closed, 0.0, front)
     with naming(spec.places.get("route", spec.where)):
-        route = find_route(network, position.lane, spec.route)
-    return _shared_track(network, tuple(route), False, position.distance, front)
+        route = find_route(network, position.lane, spec.route) if spec.route else []
+    return track_from(spec, network, position, route)
+
+
+def track_from(
+    spec: VehicleSpec, network: RoadNetwork, position: LanePosition, route: Sequence[int]
+) -> LaneTrack:
+    """Return a vehicle's line from a place, along a route or else along the lanes that follow."""
+    front = spec.parts.chassis.ends[1]
+    if route:
+        return _shared_track(network, tuple(route), False, position.distance, front)
+    chain, closed = lane_chain(network, position.lane)
+    return _shared_track(network, tuple(chain), closed, 0.0, front)
 
 
 def keep_present_lane(spec: VehicleSpec, track: LaneTrack, state: VehicleState) -> None:

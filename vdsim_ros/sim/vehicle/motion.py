@@ -65,5 +65,5 @@ def distance_from_body(car: Car, point: ArrayLike) -> float:
     chassis = car.spec.parts.chassis
     half_size = np.array([chassis.length, chassis.width, chassis.height]) / 2
     in_body = (np.asarray(point) - car.outputs[POSITION]) @ body_to_map(car)
-    outside = np.abs(in_body - [chassis.wheelbase / 2, 0, half_size[2]]) - half_size
+    outside = np.abs(in_body - [chassis.middle, 0, half_size[2]]) - half_size
     return float(np.linalg.norm(np.maximum(outside, 0)))

@@ -73,7 +73,9 @@ def entry_of(vehicle: VehicleSpec, file: Callable[[Path], str] = str) -> dict[st
             "name": vehicle.name,
             "level": vehicle.level,
             "autostart": vehicle.autostart,
-            "start": vehicle.start.model_dump(exclude_defaults=True),
+            "start": None
+            if vehicle.in_scenario
+            else vehicle.start.model_dump(exclude_defaults=True),
             "track": vehicle.track and file(vehicle.track),
             "route": [each.model_dump(exclude_none=True) for each in vehicle.route] or None,
             "driver": vehicle.driver and vehicle.driver.model_dump(exclude_defaults=True),
@@ -127,6 +129,7 @@ def export_scene(scene: Scene, path: Path) -> list[str]:
     def write(wanted: str, text: str) -> str:
         for name in names_for(Path(wanted).name):
             if not (target := path.parent / name).exists():
+                target.parent.mkdir(exist_ok=True)
                 target.write_bytes(text.encode())
                 new.append(name)
             if target.read_bytes() == text.encode():
@@ -166,6 +169,8 @@ def document_of(
         keys = obstacles.map.model_dump() | {"image": Path(image).name}
         occupancy = write(occupancy, dump_yaml(keys)) or occupancy
     lockstep = scene.lockstep or scene.idle_lockstep
+    entities = scene.scenario.actor_specs if scene.scenario else {}
+    actors = [each for each in scene.actors if each.name not in entities]
     document = {
         "version": VERSION,
         "description": scene.description,
@@ -173,9 +178,9 @@ def document_of(
         "seed": scene.seed,
         "road": road,
         "terrain": terrain,
+        "scenario": scene.scenario and scene.scenario.plain(write),
         "fleet": [entry_of(each, copied) for each in scene.fleet],
-        "actors": [each.plain(copied(each.file) if each.file else None) for each in scene.actors]
-        or None,
+        "actors": [each.plain(copied(each.file) if each.file else None) for each in actors] or None,
         "events": [each.written.plain() for each in scene.events] or None,
         "safety_signals": scene.safety_signals or None,
         "clock": "wall" if scene.wall_clock else None,

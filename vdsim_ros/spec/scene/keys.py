@@ -14,6 +14,7 @@ from vdsim_ros.spec.scene.events import MOST_EVENTS, EventSpec
 from vdsim_ros.spec.scene.expect import Expectation
 from vdsim_ros.spec.scene.obstacles import Obstacle, ObstaclesSpec, Origin
 from vdsim_ros.spec.scene.road import RoadKeys, Route, Waypoint, route_key
+from vdsim_ros.spec.scene.scenario import ScenarioSpec
 from vdsim_ros.spec.scene.sensors import Sensor
 from vdsim_ros.spec.scene.stack import Lockstep, Rig
 from vdsim_ros.spec.scene.start import EntityName
@@ -105,7 +106,10 @@ class SceneFile(Clock):
     seed: int = key("The seed of the terrain's roughness and the sensors' noise.", "", 0, ge=0)
     road: Any = key("The road map: a built-in road's name, a file, or its keys.", "", None)
     terrain: dict[str, Any] = key("The ground. Without a `type` it is the road, or flat.", "", {})
-    fleet: list[FleetEntry] = key("The vehicles.", min_length=1, max_length=10_000)
+    scenario: Any = key("An OpenSCENARIO file to play, or its keys.", "", None)
+    fleet: list[FleetEntry] = key(
+        "The vehicles. Only a scene with a `scenario` may have none.", max_length=10_000
+    )
     actors: list[dict[str, Any]] = key(
         "The road users and objects that move by rule.", "", [], max_length=MOST_ACTORS
     )
@@ -169,6 +173,8 @@ class VehicleSpec:
     route: tuple[Waypoint, ...] = ()
     places: dict[str, str] = field(default_factory=dict, compare=False)
     """The file and line of the entry's `start` and `route`, by those keys."""
+    in_scenario: bool = False
+    """Whether it is an entity of the scene's scenario, which places it and at first drives it."""
 
     @property
     def follows_lanes(self) -> bool:
@@ -179,7 +185,7 @@ class VehicleSpec:
     @property
     def has_line(self) -> bool:
         """Tell whether the vehicle has a line to follow, and so the signals of a track."""
-        return bool(self.track) or self.follows_lanes
+        return bool(self.track) or self.follows_lanes or self.in_scenario
 
     @property
     def on_fmu(self) -> bool:
@@ -226,6 +232,8 @@ class Scene:
     events: tuple[EventSpec, ...] = ()
     safety_signals: bool = False
     """Whether vehicles have the safety signals, for any of the reasons that switch them on."""
+    scenario: ScenarioSpec | None = None
+    """The entities of this that are no vehicles are among the `actors`."""
 
     @property
     def batch_duration(self) -> float | None:

@@ -1,6 +1,7 @@
 """Checking a scene as it was written, and resolving it into a `Scene`."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from operator import attrgetter
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -18,7 +19,15 @@ from vdsim_ros.spec.scene.expect import load_expectations
 from vdsim_ros.spec.scene.keys import VERSION, Clock, FleetEntry, Scene, SceneFile, VehicleSpec
 from vdsim_ros.spec.scene.obstacles import ObstaclesSpec, load_map
 from vdsim_ros.spec.scene.options import Options, apply_options
+from vdsim_ros.spec.scene.playing import (
+    collision_checks,
+    scenario_notes,
+    with_blueprints,
+    with_scenario,
+    with_scenario_keys,
+)
 from vdsim_ros.spec.scene.road import RoadKeys, load_road
+from vdsim_ros.spec.scene.scenario import SCENARIO_SUFFIX, ScenarioSpec
 from vdsim_ros.spec.scene.stack import Rig
 from vdsim_ros.spec.scene.terrain import Loop, SurfaceKeys, load_terrain
 from vdsim_ros.spec.scene.traffic_warnings import traffic_warnings
@@ -33,7 +42,10 @@ SceneLike: TypeAlias = str | Path | Mapping[str, Any] | Source
 def open_scene(scene: SceneLike) -> Source:
     """Return the unchecked document of a scene that is given by name, by path or as a dict."""
     if isinstance(scene, str | Path):
-        return read_yaml(file_or_built_in(Source(str(scene), "scene"), "scene"))
+        path = file_or_built_in(Source(str(scene), "scene"), "scene")
+        if path.suffix.lower() == SCENARIO_SUFFIX:
+            return from_python({"scenario": {"file": path}}, Source(None, str(path)))
+        return read_yaml(path)
     return from_python(scene, Source(None, "scene"))
 
 
@@ -48,14 +60,20 @@ def load_scene(
     if "fleet" not in source.entries() and source.entries().keys() & {"id", "extends"}:
         source.fail("expected a scene, but this is a blueprint or a part; name it in a `fleet`")
     source.check_version("scene", VERSION)
-    source, overrides = apply_options(source, options or Options())
+    catalog, scenario = catalog or Catalog(), None
+    source, options = with_scenario_keys(source, options or Options())
+    if source["scenario"].content is not None:
+        source, scenario = with_scenario(source)
+    source, overrides = apply_options(source, options)
+    source = with_blueprints(source, scenario, catalog) if scenario else source
     header = validate(SceneFile, source)
+    if not (header.fleet or scenario):
+        source["fleet"].fail("expected at least 1 item, got []")
     has_origin = bool(header.origin.model_fields_set & {"lat", "lon"})
     road = None
     if header.road is not None:
         road = load_road(source["road"], header.origin if has_origin else None)
     terrain = load_terrain(source["terrain"], header.seed, road)
-    catalog = catalog or Catalog()
     fleet: dict[str, VehicleSpec] = {}
     notes: list[str] = []
     for index, (entry, written) in enumerate(
@@ -64,7 +82,8 @@ def load_scene(
         if entry.name in fleet:
             written["name"].fail(f"{entry.name!r} is already the name of {fleet[entry.name].where}")
         changes = [written["overrides"], *overrides.get(index, [])]
-        fleet[entry.name] = vehicle = _vehicle(catalog, entry, written, changes, road)
+        vehicle = _vehicle(catalog, entry, written, changes, road)
+        fleet[entry.name] = vehicle = in_scene(vehicle, scenario)
         _check_fit(vehicle, written, terrain)
         notes += _idle_driver_keys(vehicle)
         if vehicle.level == "L4" and not (
@@ -83,9 +102,19 @@ def load_scene(
             f"expected a whole number of ticks of {1 / header.rate:g} s; change it, or `rate`"
         )
     expect = [load_expectations(each, list(fleet)) for each in source["expect"].content or []]
-    actors = _actors(source["actors"], fleet)
+    entities = (
+        [each for each in scenario.actor_specs.values() if each.name not in scenario.vehicles]
+        if scenario
+        else []
+    )
+    actors = _actors(source["actors"], fleet, entities)
+    if scenario:
+        expect.insert(
+            0, [*collision_checks(scenario, source, [e for group in expect for e in group])]
+        )
+        notes += scenario_notes(scenario, fleet)
     events = load_events(source["events"], list(fleet), [actor.name for actor in actors])
-    notes += traffic_warnings(actors, events)
+    notes += traffic_warnings(actors[len(entities) :], events)
     asks_for_safety = any(each.needs_safety_signals for group in expect for each in group)
     obstacles = ObstaclesSpec(
         load_map(source["map"]) if header.map else None,
@@ -94,7 +123,7 @@ def load_scene(
         header.wall_threshold if header.map else None,
     )
     return Scene(
-        name=Path(source.origin).stem,
+        name=_name_of(source),
         description=header.description,
         clock=Clock(duration=header.duration, step=header.step, rate=header.rate),
         seed=header.seed,
@@ -112,13 +141,31 @@ def load_scene(
         road=road,
         actors=actors,
         events=events,
-        safety_signals=bool(header.safety_signals or road or actors or events or asks_for_safety),
+        safety_signals=any(
+            (header.safety_signals, road, actors, events, asks_for_safety, scenario)
+        ),
+        scenario=scenario,
     )
 
 
-def _actors(written: Source, fleet: dict[str, VehicleSpec]) -> tuple[ActorSpec, ...]:
-    """Check a scene's `actors`, whose names must differ from each other and from the vehicles'."""
-    actors = tuple(map(load_actor, written.content or []))
+def _name_of(source: Source) -> str:
+    """Return the name of a scene's file, or of a scenario that was given to it from outside."""
+    file = source["scenario"]["file"]
+    is_given = file.content is not None and (file.origin != source.origin or not source.line)
+    return Path(file.content if is_given else source.origin).stem
+
+
+def in_scene(vehicle: VehicleSpec, scenario: ScenarioSpec | None) -> VehicleSpec:
+    """Return a vehicle that knows whether it is an entity of its scene's scenario."""
+    is_entity = scenario is not None and vehicle.name in scenario.vehicles
+    return replace(vehicle, in_scenario=True) if is_entity else vehicle
+
+
+def _actors(
+    written: Source, fleet: dict[str, VehicleSpec], entities: list[ActorSpec]
+) -> tuple[ActorSpec, ...]:
+    """Return a scenario's actors and then a scene's own, whose names must all differ."""
+    actors = (*entities, *map(load_actor, written.content or []))
     places = {name: vehicle.where for name, vehicle in fleet.items()}
     for actor in actors:
         if actor.name in places:

@@ -34,8 +34,13 @@ class Chassis(Model):
     inertia_roll: float = key("The moment of inertia about x.", "kg·m²", gt=0, le=1e9, since="L3")
     inertia_pitch: float = key("The moment of inertia about y.", "kg·m²", gt=0, le=1e9, since="L3")
     inertia_yaw: float = key("The moment of inertia about z.", "kg·m²", gt=0, le=1e9, since="L1")
-    length: float = key(
-        "The length of the body, which is centred between the axles.", "m", gt=0, le=100
+    length: float = key("The length of the body.", "m", gt=0, le=100)
+    center: float | None = key(
+        "How far the middle of the body is ahead of the rear axle; half the wheelbase if left out.",
+        "m",
+        None,
+        ge=-100,
+        le=100,
     )
     width: float = key("The width of the body.", "m", gt=0, le=50)
     height: float = key("The height of the roof above the ground.", "m", gt=0, le=50)
@@ -60,6 +65,16 @@ class Chassis(Model):
         "tires",
         since="L1",
     )
+
+    @property
+    def middle(self) -> float:
+        """Return the key `center`, with its default."""
+        return self.wheelbase / 2 if self.center is None else self.center
+
+    @property
+    def ends(self) -> tuple[float, float]:
+        """Return how far the body's tail and its nose are ahead of the rear axle."""
+        return self.middle - self.length / 2, self.middle + self.length / 2
 
     @property
     def cg_to_rear_axle(self) -> float:

@@ -1,5 +1,6 @@
 """Opening OpenSCENARIO files: their version, their kind, and a cache of those that were parsed."""
 
+import os
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -32,7 +33,9 @@ def identity(path: Path) -> Path:
 
 def named_path(element: XmlElement, text: str) -> Path:
     """Return the path that an element names, which is relative to the element's own file."""
-    return element.path.parent / text.strip().replace("\\", "/")
+    path = element.path.parent / text.strip().replace("\\", "/")
+    short = Path(os.path.normpath(path))  # for messages, unless a link makes it another file
+    return short if os.path.realpath(short) == os.path.realpath(path) else path
 
 
 @dataclass

@@ -217,6 +217,7 @@ def _lanes(
 ) -> Iterator[MapLane]:
     """Yield a section's lanes. `indices` has each lane's index by the end that traffic enters."""
     road, cut = section.surface.road, section.sections
+    offsets = section.surface.centre_offsets(cut.s)
     for position, row in enumerate(section.rows):
         record = section.surface.lanes[row]
         for along_s in record.directions:
@@ -247,4 +248,5 @@ def _lanes(
                 junction=road.junction,
                 is_reverse=along_s != record.directions[0],
                 line=record.element.line,
+                t=offsets[row, ::sign].copy(),
             )

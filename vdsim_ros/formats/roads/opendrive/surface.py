@@ -121,12 +121,22 @@ class SectionSurface:
         lengthening = abs(across)
         return borders + 1j * self.road.elevation(s, at), across / lengthening, widths * lengthening
 
+    def _just_after(self, s: Array) -> Array:
+        """Return the places whose records hold for some values of `s`."""
+        section = self.section
+        margin = min(_LOOK_AHEAD, (section.end - section.start) / 2)
+        return np.minimum(s + margin, section.end - margin)
+
+    def centre_offsets(self, s: Array) -> Array:
+        """Return the `t` of each lane's centre."""
+        borders = self.border_offsets(s, self._just_after(s))
+        return np.asarray((borders[1:] + borders[:-1]) / 2)
+
     def __call__(self, s: Array) -> CrossSections:
         """Return the cross-sections at `s`. At a jump, they are those just after it."""
         section, count = self.section, len(s)
         assert self.road.reference_line
-        margin = min(_LOOK_AHEAD, (section.end - section.start) / 2)
-        at = np.minimum(s + margin, section.end - margin)
+        at = self._just_after(s)
         (point, direction, curvature), stretch = self.road.reference_line(s, at)
 
         around = np.concatenate([s, s - _DIFFERENCE_STEP, s + _DIFFERENCE_STEP])

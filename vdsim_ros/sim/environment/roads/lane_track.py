@@ -14,6 +14,7 @@ from vdsim_ros.physics.params import MOST_LANES_ASIDE, TrackParams
 from vdsim_ros.physics.roads.locating import STOREY
 from vdsim_ros.sim.environment.roads.neighbours import lanes_aside
 from vdsim_ros.sim.environment.roads.network import RoadNetwork, is_closed_at
+from vdsim_ros.sim.environment.roads.routes import is_driven
 from vdsim_ros.sim.environment.track import Track
 
 _POINTS_PER_LANE_WIDTH = 3.5  # so there is a point in every metre of a usual lane
@@ -96,13 +97,6 @@ def _without_reversals(rows: Doubles, least_step: float) -> Doubles:
         rows = rows[np.r_[True, ~reverses, True]]
 
 
-def _is_driven(network: RoadNetwork, route: Sequence[int]) -> list[bool]:
-    """Tell for each lane of a route whether it is driven to its end, or left for a neighbour."""
-    left, right = network.lines["left"], network.lines["right"]
-    pairs = zip(route, [*route[1:], None], strict=True)
-    return [following not in (left[lane], right[lane]) for lane, following in pairs]
-
-
 def _along_route(
     network: RoadNetwork, route: Sequence[int], start: float, spacing: float
 ) -> Doubles:
@@ -110,7 +104,7 @@ def _along_route(
 
     A change in the first lane begins at the distance `start` along that.
     """
-    driven = list(compress(route, _is_driven(network, route)))
+    driven = list(compress(route, is_driven(network, route)))
     by_lane = {lane: _samples(network, lane, spacing) for lane in {route[0], *driven}}
     pieces = [by_lane[lane] for lane in driven]
     rows, normals = np.vstack(pieces), np.vstack([_normals(piece) for piece in pieces])
@@ -130,7 +124,7 @@ def _along_route(
     return _without_reversals(rows, min(0.1 * spacing, stations[-1] / len(rows) / 2))
 
 
-def _smoothed(points: Doubles, closed: bool) -> Doubles:
+def smoothed(points: Doubles, closed: bool) -> Doubles:
     """Return evenly spaced points without the kinks of a survey or a joint, and with their bends.
 
     A Gaussian filter alone would tighten a bend, so what it removes is filtered and put back.
@@ -166,15 +160,15 @@ class LaneTrack(Track):
         end = known[-1] if closed else max(known[-1] - front, known[-1] / 2)
         even = np.linspace(0.0, end, max(math.ceil(end / min(spacing, 1.0)), 3) + 1)
         points = CubicSpline(known, rows[:, :_Z])(even[:-1] if closed else even)
-        super().__init__(TrackLine(_smoothed(points, closed), None, closed))
+        super().__init__(TrackLine(smoothed(points, closed), None, closed))
 
         wanted = self.stations * (end / self.length)
         finite = np.nan_to_num(rows, posinf=0.0)
         columns = [np.interp(wanted, known, column) for column in finite.T]
         self.z = columns[_Z]
-        is_driven = np.array(_is_driven(network, route))
-        ends = np.cumsum(network.lines["length"][list(route)] * is_driven)
-        ends = np.minimum.accumulate(np.where(is_driven, ends, np.inf)[::-1])[::-1]
+        driven = np.array(is_driven(network, route))
+        ends = np.cumsum(network.lines["length"][list(route)] * driven)
+        ends = np.minimum.accumulate(np.where(driven, ends, np.inf)[::-1])[::-1]
         self.left_behind = ends * (math.inf if closed else known[-1] / ends[-1]) + _WELL_BEHIND
         """For each lane of the route, this is a station at which it is well behind the vehicle."""
         self.speed_limit = rows[

@@ -251,7 +251,7 @@ class RoadNetwork:
 
     def locate_all(self, poses: ArrayLike, drivable: bool = False) -> Doubles:
         """Return the results of `physics/roads/locating.py` for rows of x, y, z and yaw."""
-        rows = np.array(poses, float).reshape(-1, 4)
+        rows = np.array(poses, float, order="C").reshape(-1, 4)
         results = np.empty((len(rows), 5))
         LOCATE.load()(self.params(True), rows, results, not drivable)
         return results

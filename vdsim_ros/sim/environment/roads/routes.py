@@ -37,6 +37,13 @@ def _through_road(network: RoadNetwork, route: list[int]) -> list[int]:
     return route
 
 
+def is_driven(network: RoadNetwork, route: Sequence[int]) -> list[bool]:
+    """Tell for each lane of a route whether it is driven to its end, or left for a neighbour."""
+    left, right = network.lines["left"], network.lines["right"]
+    pairs = zip(route, [*route[1:], None], strict=True)
+    return [following not in (left[lane], right[lane]) for lane, following in pairs]
+
+
 def lanes_of_waypoints(network: RoadNetwork, waypoints: Sequence[Waypoint]) -> list[set[int]]:
     """Return the lanes that each waypoint names."""
     return [set(network.lanes_of(str(each.map_id), each.lane)) for each in waypoints]

@@ -59,6 +59,8 @@ def pack_driver(
     record.speed_gain = min(_SPEED_GAIN, _MOST_GAIN_TIMES_LAG / record.pedal_lag)
     record.learning_rate = record.speed_gain
     record.grip_share = _GRIP_SHARE
+    if spec.in_scenario:
+        _pack_path_control(vehicle, spec)
     if driver is None:
         return []
     names = ("steer", "throttle", "brake", "gear", "speed", "mu")
@@ -75,11 +77,16 @@ def pack_driver(
         record.learning_rate *= tires_slip
 
     record.follows_track, record.lane_offset = driver.steer == AUTO, driver.offset
-    record.steer_lag = period / 2 + parts.steering.delay + parts.steering.time_constant
-    if tires_slip:
+    _pack_path_control(vehicle, spec)
+    return tables
+
+
+def _pack_path_control(vehicle: VehicleParams, spec: VehicleSpec) -> None:
+    record, steering = vehicle.driver, spec.parts.steering
+    record.steer_lag = vehicle.timing.control_period / 2 + steering.delay + steering.time_constant
+    if spec.level != "K":
         handling = handling_of(vehicle)
         record.understeer = max(handling.understeer, 0.0)
         rear_mass = handling.axle_loads[1] / GRAVITY
         record.rear_compliance = rear_mass / handling.cornering_stiffnesses[1]
         record.yaw_feedback = min(_YAW_FEEDBACK, _MOST_FEEDBACK_TIMES_LAG / record.steer_lag)
-    return tables

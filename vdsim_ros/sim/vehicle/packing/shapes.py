@@ -35,11 +35,13 @@ def pack_shapes(vehicle: VehicleParams, spec: VehicleSpec, terrain: TerrainParam
     ring.sharp_bend = np.minimum(sharp_share / radius, crease)
     ring.sag = _SAG * radius
 
-    hull.tail, hull.nose = (body.wheelbase - body.length) / 2, (body.wheelbase + body.length) / 2
+    hull.tail, hull.nose = body.ends
     hull.half_width = body.width / 2
     hull.bumper = min(body.height / 2, _HIGHEST_BUMPER * radius.max())
     half_span = max(hull.half_width, vehicle.chassis.wheel_y.max())
-    hull.reach = math.hypot(max(hull.nose, body.wheelbase), half_span) + 2 * radius.max()
+    hull.reach = (
+        math.hypot(max(hull.nose, -hull.tail, body.wheelbase), half_span) + 2 * radius.max()
+    )
     # A crest of curvature k rises k·L²/8 between two wheels that are L apart, and a dip likewise.
     longest = max(body.length, body.wheelbase + 2 * radius.max())
     hull.sharp_bend = min(8 * min(radius.min(), hull.bumper) / longest**2, ring.sharp_bend.min())

@@ -105,7 +105,7 @@ def pack_spatial(vehicle: VehicleParams, spec: VehicleSpec) -> Tables:
     sprung.xz = tensor[0, 2]
 
     shell, body = vehicle.shell, parts.chassis
-    shell.x = (body.wheelbase + per_axle(body.length, -body.length)) / 2
+    shell.x = per_axle(*body.ends[::-1])
     shell.y = SIDE * body.width / 2
     shell.hub_face = SIDE * per_axle(parts.tire_front.width, parts.tire_rear.width) / 2
     shell.stiffness = body.mass * GRAVITY / (_SHELL_SAG * body.height)

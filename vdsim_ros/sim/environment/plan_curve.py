@@ -1,0 +1,80 @@
+"""A line in plan view, and the conversion between the map and the distances along and beside it.
+
+A point is a complex number, x + iy. A station is a distance along the line.
+"""
+
+import math
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from vdsim_ros.physics.jit.records import Doubles
+
+PlanPoints = NDArray[np.complex128]
+_SAMPLE_SPACING = 1.0  # m, of the points from which a search begins
+_PROJECTION_ROUNDS = 4
+_LEAST_SPAN = 1e-9  # m
+
+
+class PlanCurve:
+    """Arcs between knots that each have a station, a point and a heading.
+
+    It runs straight on beyond its ends. If it `is_loop`, its last knot is its first again.
+    """
+
+    def __init__(
+        self, stations: Doubles, points: PlanPoints, headings: Doubles, is_loop: bool = False
+    ) -> None:
+        distinct = np.r_[np.diff(stations) > _LEAST_SPAN, True]
+        self.stations, self.points = stations[distinct], points[distinct]
+        self.headings, self.is_loop = np.unwrap(headings[distinct]), is_loop
+        self.length = float(self.stations[-1])
+
+    @classmethod
+    def straight(cls, start: complex, heading: float) -> "PlanCurve":
+        """Return the straight line whose station 0 is at a point."""
+        ends = np.array([0.0, 1.0])
+        return cls(ends, start + ends * np.exp(1j * heading), np.full(2, heading))
+
+    def at(self, stations: ArrayLike) -> tuple[PlanPoints, Doubles]:
+        """Return the points and the headings at some stations."""
+        knots, wanted = self.stations, np.asarray(stations, float)
+        within = np.minimum(np.maximum(wanted, knots[0]), knots[-1])
+        first = np.minimum(knots.searchsorted(within, "right"), len(knots) - 1) - 1
+        share = (within - knots[first]) / (knots[first + 1] - knots[first])
+        chord = self.points[first + 1] - self.points[first]
+        turn = self.headings[first + 1] - self.headings[first]
+        headings = self.headings[first] + share * turn
+        on_arc = self.points[first] + chord * share * (1 - 0.5j * turn * (1 - share))
+        return on_arc + (wanted - within) * np.exp(1j * headings), headings
+
+    @cached_property
+    def _samples(self) -> tuple[Doubles, Any]:
+        from scipy.spatial import KDTree
+
+        count = math.ceil((self.length - self.stations[0]) / _SAMPLE_SPACING) + 1
+        stations = np.linspace(self.stations[0], self.length, count)
+        return stations, KDTree(_as_rows(self.at(stations)[0]))
+
+    def locate(self, points: ArrayLike) -> PlanPoints:
+        """Return the station of each point, plus i times its distance to the left of the line."""
+        wanted = np.asarray(points, complex)
+        samples, tree = self._samples
+        stations = samples[tree.query(_as_rows(np.where(np.isnan(wanted), 0.0, wanted)))[1]]
+        for _ in range(_PROJECTION_ROUNDS):
+            near, headings = self.at(stations)
+            apart = (wanted - near) * np.exp(-1j * headings)
+            stations = stations + apart.real
+        return np.asarray(stations + 1j * apart.imag)
+
+    def between(self, start: Any, end: Any) -> Any:
+        """Return how far some stations are ahead of others. Round a loop, it is the shorter way."""
+        if not self.is_loop:
+            return end - start
+        return (end - start + self.length / 2) % self.length - self.length / 2
+
+
+def _as_rows(points: PlanPoints) -> Doubles:
+    return np.stack([points.real, points.imag], axis=-1)

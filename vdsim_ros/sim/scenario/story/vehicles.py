@@ -1,0 +1,121 @@
+"""A scenario's vehicles, whose built-in driver carries out the actions until commands take over."""
+
+import cmath
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from vdsim_ros.formats.openscenario.entities import EntityPlan
+from vdsim_ros.formats.tracks.track_file import TrackLine
+from vdsim_ros.physics.jit.records import Doubles
+from vdsim_ros.physics.state import DriverState
+from vdsim_ros.physics.traffic.actor_state import ON_TRAJECTORY, ActorState
+from vdsim_ros.physics.transition import Transition, begin_transition, transition_at
+from vdsim_ros.sim.environment.roads.lane_track import LaneTrack, smoothed
+from vdsim_ros.sim.environment.track import Track
+from vdsim_ros.sim.scenario.story.entity import Entity
+from vdsim_ros.sim.scenario.story.places import MapPlace, nearest_lane
+from vdsim_ros.sim.traffic.actor import Actor
+from vdsim_ros.sim.vehicle.car import Car
+from vdsim_ros.sim.vehicle.lane_start import track_from
+from vdsim_ros.sim.vehicle.script_changes import script_time
+from vdsim_ros.spec.scene.start import Start
+
+_BEHIND, _STRAIGHT_ON = 50.0, 2000.0  # m of line for a vehicle that goes straight on
+_SPACING = 0.5  # m between the points of a line that is not along lanes with their traffic
+_ABOVE_GROUND = 1.0  # m; a start takes the highest storey below this height over its own
+_LEAST_SPEED = 1.0  # m/s, at which a change over a distance is turned into one over time
+
+
+class VehicleGuide(NamedTuple):
+    """What the scenario has last given a vehicle to follow."""
+
+    actor: Actor
+    direction: int
+    """This is -1 if the vehicle faces against its trajectory, and else 1."""
+    track: Track
+
+
+def stand_in(car: Car, plan: EntityPlan, guide: VehicleGuide) -> Entity:
+    """Return an entity that has a vehicle's present motion."""
+    state, body = ActorState(), car.state.outputs.body
+    signals, entity = state.signals, Entity(plan, guide.actor, state, car.environment)
+    entity.is_vehicle, entity.can_jump = True, False
+    state.age = state.lateral_time = script_time(car)
+    signals.x, signals.y, signals.z, signals.yaw = body.x, body.y, body.z, body.yaw
+    state.speed.target = signals.speed = math.copysign(math.hypot(body.vx, body.vy), body.vx)
+    if guide.actor.trajectory:
+        state.guidance, state.direction = ON_TRAJECTORY, guide.direction
+    else:
+        near = None
+        if car.state.driver.has_new_lane and _has_reached_its_offset(car):
+            # Its lane is the one that the driver keeps to, however far beside it.
+            beside = cmath.rect(car.state.track.offset, body.yaw + math.pi / 2)
+            near = nearest_lane(car.environment, MapPlace(entity.point - beside, body.yaw, body.z))
+        entity.keep_lane(near)
+    entity.has_new_line = False
+    return entity
+
+
+def _has_reached_its_offset(car: Car) -> bool:
+    offset = car.state.driver.offset
+    return bool(transition_at(offset, script_time(car))[0] == offset.target)
+
+
+def _track_of(entity: Entity, car: Car) -> Track:
+    """Return the line that a driver follows for an entity, in the direction that it faces."""
+    network, state = car.environment.road, entity.state
+    if network and (lane := entity.lane) and state.direction > 0:
+        route = entity.actor.route[state.route_step :]
+        return track_from(car.spec, network, lane, route)
+    way = entity.way()
+    first, last = 0.0, way.length
+    if not entity.actor.trajectory:
+        here = float(way.locate(entity.point).real)
+        first, last = here - _BEHIND, max(here + _STRAIGHT_ON, min(last, here + 10 * _STRAIGHT_ON))
+    stations = np.linspace(first, last, max(math.ceil((last - first) / _SPACING), 3) + 1)
+    is_loop = bool(entity.actor.trajectory and way.is_loop)
+    points = way.at(stations[:-1] if is_loop else stations)[0]
+    points = points[:: state.direction if entity.actor.trajectory else 1]
+    rows: Doubles = np.column_stack([points.real, points.imag])
+    return Track(TrackLine(smoothed(rows, is_loop), None, is_loop))
+
+
+def start_of(entity: Entity) -> Start:
+    """Return an entity's pose and speed as the keys of a start."""
+    signals = entity.state.signals
+    yaw, z = math.remainder(signals.yaw, math.tau), signals.z + _ABOVE_GROUND
+    return Start(x=signals.x, y=signals.y, z=z, yaw=yaw, speed=min(max(entity.speed, -200), 200))
+
+
+def guide_of(entity: Entity, car: Car) -> VehicleGuide:
+    """Return what a vehicle is to follow in an entity's place."""
+    return VehicleGuide(entity.actor, entity.state.direction, _track_of(entity, car))
+
+
+def _copy(change: Transition, into: Transition, seconds_per_unit: float = 1.0) -> None:
+    duration = change.duration * seconds_per_unit
+    begin_transition(into, change.start, change.target, change.began, duration, change.shape)
+
+
+def instruct(driver: DriverState, entity: Entity) -> None:
+    """Give a driver the changes of speed and of offset that an entity has begun."""
+    state = entity.state
+    if entity.has_new_speed:
+        _copy(state.speed, driver.speed)
+    if entity.has_new_line:
+        speed = max(abs(entity.speed), _LEAST_SPEED)
+        _copy(state.offset, driver.offset, 1 / speed if state.lateral_by_distance else 1.0)
+
+
+def withhold(driver: DriverState, active: tuple[bool, bool]) -> None:
+    """Keep from commands the steering or the speed, unless the controller is `active` in it."""
+    driver.steering_withheld, driver.speed_withheld = not active[0], not active[1]
+
+
+def is_same_line(one: Track | None, other: Track) -> bool:
+    """Tell whether two tracks are the same line along lanes."""
+    return one is other or (
+        isinstance(one, LaneTrack) and isinstance(other, LaneTrack) and one.route == other.route
+    )
