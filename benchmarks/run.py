@@ -18,6 +18,7 @@ ALL = (
     "linkage",
     "fleet",
     "stack",
+    "sweep",
     "start",
     "reports",
     "bag",

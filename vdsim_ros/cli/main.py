@@ -32,6 +32,7 @@ from vdsim_ros.cli import (
 )
 from vdsim_ros.cli.console import console_reporting
 from vdsim_ros.cli.interrupts import interruptible
+from vdsim_ros.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(run.run)
@@ -57,12 +58,15 @@ app.command(hidden=True)(replay.play)
 
 @app.callback(invoke_without_command=True)
 def _vdsim(
+    context: typer.Context,
     version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
 ) -> None:
     """A vehicle dynamics simulator for ROS 2."""
     if version:
         print(__version__)
         raise typer.Exit
+    if context.obj and context.invoked_subcommand == "sweep":
+        raise InputError("--ros-args: a sweep takes none; put those of your command after `--`")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -114,8 +114,6 @@ def sweep(
 
         if threads is not None and scheduler is not None:
             raise InputError("--threads is for this machine; a scheduler's workers have their own")
-        if command and scheduler is not None:
-            raise InputError("--scheduler: a sweep with a command runs on this machine alone")
         plan = Plan({}, {})
         if grid or random or samples is not None or not (boundary or command):
             plan = parse_plan(grid or [], random or [], samples, seed)
@@ -123,25 +121,17 @@ def sweep(
         stop = Stop()
         with stop.at_once():
             from vdsim_ros.analysis.sweep.boundary import parse_boundary
-            from vdsim_ros.analysis.sweep.cluster import Cluster
             from vdsim_ros.analysis.sweep.metrics import parse_metric
+            from vdsim_ros.analysis.sweep.runners.choice import open_runner
             from vdsim_ros.analysis.sweep.running import Sweep
-            from vdsim_ros.analysis.sweep.threads import Threads
-            from vdsim_ros.ros.startup.command_cases import CommandCases, check_program
 
-            if command:
-                check_program(command[0])
             search = parse_boundary(boundary) if boundary else None
             plan = search.added_to(plan) if search else plan
             metrics = [parse_metric(each) for each in metric or []]
             cases = Sweep(scene, options, plan, metrics, command or ())
             folder = output or Path("runs", f"{cases.name}_sweep_{label}")
             alone = _case_command(cases, scene, options, settings or [])
-            workers: CaseRunner
-            if command:
-                workers = CommandCases(cases, alone, folder, threads)
-            else:
-                workers = Threads(threads) if scheduler is None else Cluster(scheduler)
+            workers = open_runner(folder, command or (), threads, scheduler)
         if stop.asked:
             raise typer.Exit(INTERRUPTED_STATUS)
 
@@ -154,7 +144,9 @@ def _case_command(
     """Return the `vdsim run`, or with the user's command the `vdsim up`, that runs a case."""
     from vdsim_ros.analysis.sweep.case_commands import CaseCommand
 
-    words = ["up", scene, "--lockstep", "--bag"] if cases.command else ["run", scene]
+    words = (
+        ["up", scene, "--lockstep", "--bag", "--unattended"] if cases.command else ["run", scene]
+    )
     for flag, value in (("--duration", options.duration), ("--level", options.level)):
         words += [] if value is None else [flag, str(value)]
     if options.lugre is not None:

@@ -1,7 +1,7 @@
 """The `vdsim up` command, which starts a scene as ROS 2 nodes."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -32,6 +32,12 @@ def up(
     web: flags.Web = False,
     port: flags.Port = flags.PORT,
     namespace: flags.Namespace = None,
+    unattended: Annotated[
+        bool,
+        typer.Option(
+            "--unattended", help="Fail if the COMMAND ends early or keeps the run paused."
+        ),
+    ] = False,
 ) -> None:
     """Start a scene as ROS 2 nodes, as the launch file does."""
     with running_into(output, overwrite):
@@ -41,7 +47,11 @@ def up(
         if web:
             require_web_extra()
         request = request_from_flags(
-            context, scene=scene, settings=settings or (), web_port=port if web else None
+            context,
+            scene=scene,
+            settings=settings or (),
+            web_port=port if web else None,
+            unattended=unattended,
         )
         raise typer.Exit(supervise(plan(request), context.obj))
 

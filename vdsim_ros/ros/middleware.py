@@ -17,6 +17,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
+from rclpy.type_support import check_for_type_support
 
 from vdsim_ros.errors import InputError, SimulationError
 from vdsim_ros.ros.mailbox import settle
@@ -50,6 +51,11 @@ def interface(topic: Topic) -> Any:
     """Return rclpy's class for the type of a topic or a service."""
     package, _, name = topic.type.rpartition("/")
     return getattr(importlib.import_module(package.replace("/", ".")), name)
+
+
+def load_type(name: str) -> None:
+    """Load a type's class and its libraries, as its first use would. This does not start DDS."""
+    check_for_type_support(interface(Topic("", name)))
 
 
 def _qos(topic: Topic) -> QoSProfile:

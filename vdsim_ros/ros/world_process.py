@@ -1,7 +1,7 @@
 """The world's process: its node, its services, its own vehicles and the loop."""
 
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 
 from rclpy.node import Node
 
@@ -15,6 +15,7 @@ from vdsim_ros.ros.nodes.node_manager import NodeManager
 from vdsim_ros.ros.nodes.world_node import WorldNode
 from vdsim_ros.ros.services.entities import Entities
 from vdsim_ros.ros.services.world_inputs import offer_initial_poses, offer_mu_scale
+from vdsim_ros.ros.startup.discovery import frequent_announcements
 from vdsim_ros.ros.startup.plan import Request
 from vdsim_ros.ros.startup.requested import note_interrupt
 from vdsim_ros.ros.startup.ros_setup import is_available
@@ -31,7 +32,8 @@ def run_fleet(run: Run, request: Request, show: Callable[[], None], stop: Stop) 
     """Start the world's nodes and services, and run its loop. `show` is called after each tick."""
     world, scene = run.world, run.world.scene
     with ExitStack() as stack:
-        node = WorldNode(world.environment, list(world.cars.values()))
+        with frequent_announcements() if request.unattended else nullcontext():
+            node = WorldNode(world.environment, list(world.cars.values()))
         stack.callback(node.destroy_node)
         fleet = LocalFleet(node, scene.lockstep is not None)
         fleet.world = world
@@ -40,7 +42,7 @@ def run_fleet(run: Run, request: Request, show: Callable[[], None], stop: Stop) 
         factor = request.realtime_factor
         if factor is None:
             factor = 0.0 if fleet.lockstep else 1.0  # lockstep is unpaced by default
-        loop = WorldLoop(node, fleet, factor, stop)
+        loop = WorldLoop(node, fleet, factor, stop, request.unattended)
         for name in list(world.cars):
             world.apply(SetActive(name, False))
         for car in list(world.cars.values()):
@@ -88,12 +90,15 @@ def _run_loop(
     if run.recorder and topic_recorder:
         stack.callback(topic_recorder.close)
         loop.observers.append(run.recorder.observe)
+    run.judge.needs_commands |= request.unattended
     user_process = UserProcess(request.command) if request.command else None
 
     def end_command(failure: object, *_: object) -> None:
         if user_process:
             cut_short = bool(failure or run.error or run.interrupted)
-            outcome = user_process.end(run.world.time, cut_short)
+            outcome = user_process.end(
+                run.world.time, cut_short, request.unattended and not loop.over
+            )
             if not run.may_be_interrupted:
                 run.judge.others.append(outcome)
 
@@ -108,7 +113,7 @@ def _run_loop(
         if topic_recorder:
             topic_recorder.poll()
         status = user_process.status if user_process else None
-        if status:  # the user's command has failed
+        if status or (status == 0 and request.unattended):  # the user's command has failed
             return False
         return not (open_ended and (log.decided or status == 0))
 
@@ -120,4 +125,7 @@ def _run_loop(
         note_interrupt(run, request, stop)
     elif loop.state == QUITTING and (not open_ended or run.judge.awaits_ending):
         run.interrupted = True
-    run.error = "; ".join(loop.remote_fleet.problems) or None
+    problems = list(loop.remote_fleet.problems)
+    if request.unattended and loop.state == QUITTING and not loop.over:
+        problems.append(f"the simulation was told to quit at t = {run.world.time:g} s")
+    run.error = "; ".join(problems) or None

@@ -67,6 +67,8 @@ class Run:
         self.interrupted = False
         """A run that was stopped from outside has not passed, unless it `may_be_interrupted`."""
         self.may_be_interrupted = False
+        self.reports_a_pass = True
+        """If this is false, the report of a run that has passed is left empty, to save the time."""
         self.signal = ""
         """This names the POSIX signal that interrupted the run, if one did."""
         self.error: str | None = None
@@ -271,7 +273,7 @@ class Run:
         record = RunRecord(
             name, summary, self._traces, world.environment, logs, may_be_reset=was_reset
         )
-        page = report([record]).content()
+        page = report([record]).content() if self.reports_a_pass or not self.passed else b""
         try:
             self.folder.write_results(
                 summary, junit(name, seconds, self.outcomes, self.error), page

@@ -43,7 +43,7 @@ class VehicleSummary:
         self._signals = signals
         self._period = 1 / rate
         self._last: Doubles | None = None
-        self._distance = self._off_track = 0.0
+        self._speeds = self._off_track = 0.0  # the sums of those signals over the rows
         self._peaks = {"speed": 0.0, "cg_ay": 0.0} | ({"path_error": 0.0} if spec.has_line else {})
         self._least = {name: math.inf for name in _LEAST if name in signals}
         self._impact_speed = 0.0
@@ -57,7 +57,8 @@ class VehicleSummary:
     def add(self, rows: Doubles) -> None:
         """Include the vehicle's next rows in the figures."""
         column = dict(zip(self._signals, rows.T, strict=True))
-        self._distance += float(column["speed"][column["t"] > 0].sum()) * self._period
+        # A sum in the rows' order does not depend on how many come at a time, as wall time decides.
+        self._speeds = float(np.cumsum(np.r_[self._speeds, column["speed"][column["t"] > 0]])[-1])
         for name, peak in self._peaks.items():
             self._peaks[name] = max(peak, float(np.abs(column[name]).max()))
         for name, least in self._least.items():
@@ -67,7 +68,7 @@ class VehicleSummary:
                 column["impact_speed"][np.argmax(column["impact_speed"] > 0)]
             )
         if self._has_track:
-            self._off_track += float(column["off_track"].sum()) * self._period
+            self._off_track += float(column["off_track"].sum())
             lasted, ended = self._timer.add(column)
             self._lap_times += lasted[ended].round(6).tolist()
         if self._collision is None and column["collision"].any():
@@ -89,14 +90,14 @@ class VehicleSummary:
         """Return the figures so far, in SI units. `final` holds the signals of the last row."""
         figures: dict[str, Any] = {
             **self._label,
-            "distance": self._distance,
+            "distance": self._speeds * self._period,
             **{f"max_{name}": peak for name, peak in self._peaks.items()},
             "time_in_air": self._in_air * self._period,
             "longest_flight": self._longest_flight * self._period,
         }
         if self._has_track:
             figures["lap_times"] = list(self._lap_times)
-            figures["time_off_track"] = self._off_track
+            figures["time_off_track"] = self._off_track * self._period
         if self._least and self._last is not None:
             figures |= self._least | {"impact_speed": self._impact_speed}
         if self._collision is not None:

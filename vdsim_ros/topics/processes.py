@@ -1,9 +1,11 @@
-"""Tools to find a helper process, to detect that it hangs, and to end it with its parent."""
+"""Tools to find a helper process, to detect that it hangs, and to end it."""
 
 import ctypes
 import signal
 import sys
 import time
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 
 import psutil  # type: ignore[import-untyped]
 
@@ -14,7 +16,8 @@ _STILL_LIMIT = 3.0  # s for which a process may be stopped
 _ANSWER_LIMIT = 10.0  # s for which it may sleep or compute, by default
 _DISK_LIMIT = 60.0  # s for which it may wait for a disk
 _SHORTEST_POLL, _LONGEST_POLL = 0.05, 0.25  # s
-_PR_SET_PDEATHSIG = 1
+_KILL_POLL = 0.005  # s
+_PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
 _prctl = ctypes.CDLL(None).prctl if sys.platform == "linux" else None
 
 
@@ -22,6 +25,43 @@ def end_with_parent(number: int = signal.SIGTERM) -> None:
     """Have Linux send this process a signal when its parent ends, even by SIGKILL."""
     if _prctl:
         _prctl(_PR_SET_PDEATHSIG, number)
+
+
+def adopt_orphans() -> None:
+    """Have Linux make this process the parent of each descendant whose own parent ends."""
+    if _prctl:
+        _prctl(_PR_SET_CHILD_SUBREAPER, 1)
+
+
+def is_alive(process: psutil.Process) -> bool:
+    """Tell whether a process has yet to end. One that only waits to be reaped has ended."""
+    try:
+        # A process whose main thread alone has ended shows as a zombie too.
+        return bool(process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1)
+    except psutil.NoSuchProcess:
+        return False
+
+
+def kill_all(find: Callable[[], Iterable[psutil.Process]]) -> None:
+    """Kill the processes that `find` returns, until it returns none that can be killed."""
+    while True:
+        killed = False
+        for process in filter(is_alive, find()):
+            with suppress(psutil.AccessDenied):  # as under sudo
+                with suppress(psutil.NoSuchProcess):
+                    process.kill()
+                killed = True
+        if not killed:
+            return
+        time.sleep(_KILL_POLL)
+
+
+def ending_of(status: int) -> str:
+    """Return how a process with this return code has ended, as the rest of a sentence."""
+    if status >= 0:
+        return f"exited with status {status}"
+    names = {each.value: each.name for each in signal.Signals}
+    return f"was ended by {names.get(-status, f'signal {-status}')}"
 
 
 class Watchdog:

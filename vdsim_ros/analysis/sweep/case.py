@@ -1,4 +1,4 @@
-"""Run one case of a sweep, on a local thread or on a Dask worker."""
+"""Run one case of a sweep, on a thread, in a worker process or on a Dask worker."""
 
 import logging
 import threading
@@ -35,6 +35,10 @@ class CaseResult:
     exit_status: int = 0
     files: dict[str, str] = field(default_factory=dict)
     """The paths of the files that the case has kept, from the sweep's folder, by their labels."""
+
+
+INTERRUPTED = CaseResult(ERROR, "interrupted", {}, VdsimError.exit_status)
+"""The result of a case that the sweep has given up."""
 
 
 def error_result(error: BaseException) -> CaseResult:
@@ -106,7 +110,7 @@ def _simulate(
         run.judge.needs_commands = True
         for piece in simulation.record(scene.batch_duration or 0.0):
             if given_up():
-                return CaseResult(ERROR, "interrupted")
+                return INTERRUPTED
             for name, rows in piece.items():
                 run.add(name, rows)
                 meters[name].add(rows)

@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from vdsim_ros import __version__
@@ -23,6 +23,10 @@ def simulator_build() -> str:
     return f"vdsim_ros {__version__} ({build_fingerprint()})"
 
 
+def _hash(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:32]
+
+
 @dataclass(frozen=True)
 class PortableCase:
     """A scene's document, and the files that it refers to."""
@@ -31,14 +35,24 @@ class PortableCase:
     files: dict[str, Path | bytes]
     """The path of each copied file or the content of a generated one, by its name there."""
 
+    @property
+    def copied(self) -> dict[str, Path]:
+        """The files that the user has, which many cases share."""
+        return {name: each for name, each in self.files.items() if isinstance(each, Path)}
+
+    @property
+    def generated(self) -> dict[str, bytes]:
+        """The files that were made for this case."""
+        return {name: each for name, each in self.files.items() if isinstance(each, bytes)}
+
     def digest(self, metrics: Sequence[Metric], command: Sequence[str] = ()) -> str:
         """Return a hash of all that decides the result: the case, the metrics and the build.
 
         The words of a user's `command` count too, but what that program does cannot be known.
         """
-        texts = [content.decode() for content in self.files.values() if isinstance(content, bytes)]
+        texts = [content.decode() for content in self.generated.values()]
         facts = [simulator_build(), metrics, self.document, texts, *command]
-        return hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:32]
+        return _hash(json.dumps(facts).encode())
 
 
 class CasePacker:
@@ -48,17 +62,21 @@ class CasePacker:
         self._names: dict[Path, str] = {}
 
     def pack(self, scene: Scene) -> PortableCase:
-        """Return a scene as a portable case, in which copied files are named by their content."""
+        """Return a scene as a portable case, in which each file is named by its content."""
         files: dict[str, Path | bytes] = {}
 
         def copied(path: Path) -> str:
             if path not in self._names:
-                self._names[path] = f"{hashlib.sha256(read(path)).hexdigest()[:32]}/{path.name}"
+                self._names[path] = f"{_hash(read(path))}/{path.name}"
             files[self._names[path]] = path
             return self._names[path]
 
-        def write(name: str, text: str) -> None:
-            files[name] = text.encode()
+        def write(wanted: str, text: str) -> str:
+            # It stays in its folder, since it may name other files from there.
+            content, path = text.encode(), PurePosixPath(wanted)
+            name = str(path.with_name(f"{_hash(content)}_{path.name}"))
+            files[name] = content
+            return name
 
         document = document_of(scene, copied, write)
         for entry in document["fleet"]:  # a run's folder leaves these out, but workers need them

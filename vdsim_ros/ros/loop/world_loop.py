@@ -9,7 +9,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from functools import partial
 
-from vdsim_ros.errors import InputError
+from vdsim_ros.errors import InputError, SimulationError
 from vdsim_ros.ros.lockstep.command_subscriptions import Wait
 from vdsim_ros.ros.lockstep.lockstep_timeout import LockstepTimeout
 from vdsim_ros.ros.loop.pacing import OwnTime
@@ -27,6 +27,7 @@ from vdsim_ros.sim.tick import TickIO
 STOPPED, PLAYING, PAUSED, QUITTING = range(4)  # as simulation_interfaces numbers them
 _PAUSED_POLL_PERIOD = 0.05  # s of wall time
 _CLOCK_REPEAT_PERIOD = 0.05  # s of wall time
+_MOST_DURATIONS = 10  # that an unattended run may simulate, when its time is reset again and again
 
 Observer = Callable[[int, bool], None]
 """An observer is called after each tick, with its stamp and whether its states were published."""
@@ -35,17 +36,25 @@ Observer = Callable[[int, bool], None]
 class WorldLoop(TickIO):
     """The loop of the world's process. It ticks at `factor` times real time, or with 0 unpaced.
 
-    The methods are for the thread that calls `run`. Other threads use `fleet.mailbox`.
+    The methods are for the thread that calls `run`. Other threads use `fleet.mailbox`. In an
+    `unattended` run, neither a pause nor resets can keep the loop from ending.
     """
 
-    def __init__(self, node: WorldNode, fleet: LocalFleet, factor: float, stop: Stop) -> None:
+    def __init__(
+        self,
+        node: WorldNode,
+        fleet: LocalFleet,
+        factor: float,
+        stop: Stop,
+        unattended: bool = False,
+    ) -> None:
         self.fleet, self.world = fleet, fleet.world
         self.remote_fleet = RemoteFleet(node, self.world, stop)
         self.state = PLAYING
         self.observers: list[Observer] = []
         self.stamp = 0
         """The time in ns that was last published on /clock."""
-        self._node, self._stop = node, stop
+        self._node, self._stop, self._unattended = node, stop, unattended
         self._workers = self.remote_fleet.workers
         self._actor_topic = ActorTopic(node, self.world)
 
@@ -90,8 +99,13 @@ class WorldLoop(TickIO):
             return
         self._pace.tick()
         self._call_observers()
+        if self._unattended and self.world.total_ticks > _MOST_DURATIONS * self._last_tick:
+            raise SimulationError(
+                f"time was reset so often that {_MOST_DURATIONS} times the duration has passed"
+            )
         if self._steps_left:
             self._steps_left -= 1
+            self._timeout.renew()
             self._pace.rest()
             if not self._steps_left:
                 self._end_steps(completed=True)
@@ -152,7 +166,12 @@ class WorldLoop(TickIO):
         self.fleet.republish(self._now())
         self.remote_fleet.absorb()  # this also learns of the workers' transitions and deaths
         self._repeat_clock()
-        self._timeout.renew()
+        if self._unattended and (lockstep := self.world.scene.lockstep):
+            self._timeout.spend(
+                lockstep, self.world.time, False, lambda: "the simulation is paused"
+            )
+        else:
+            self._timeout.renew()
         self._pace.rest()
         return _PAUSED_POLL_PERIOD
 

@@ -53,6 +53,8 @@ class Request:
     web_port: int | None = None
     namespace: str = ""
     """Every node, topic and service of the scene goes under this namespace, such as `/left`."""
+    unattended: bool = False
+    """Whether the run fails, as a sweep's case does, unless its controllers drive it to its end."""
 
     @property
     def arguments(self) -> tuple[str, str]:
@@ -193,6 +195,11 @@ def gives_verdict(scene: Scene) -> bool:
     return scene.clock.duration is not None or bool(scene.expect) or ends
 
 
+def worker_names(scene: Scene) -> list[str]:
+    """Return the names of the further processes that step some of a scene's vehicles."""
+    return list(dict.fromkeys(spec.rig.process for spec in scene.fleet if spec.rig.process))
+
+
 def plan(request: Request) -> list[Process]:
     """Return the world's process, its workers and any rviz. A bad scene is refused first."""
     _check_amount("realtime factor", request.realtime_factor)
@@ -205,13 +212,15 @@ def plan(request: Request) -> list[Process]:
             ) from None
     scene = load_scene(request.scene, request.options)
     check_wiring(scene.fleet)
+    if request.unattended and not (scene.lockstep and scene.clock.duration):
+        raise InputError("--unattended needs lockstep and a duration")
     if request.command and not shutil.which(request.command[0]):
         raise InputError(f"{request.command[0]}: no such program, or it is not executable")
     arguments = request.arguments
-    workers = dict.fromkeys(spec.rig.process for spec in scene.fleet if spec.rig.process)
     processes = [Process(PACKAGE, "vdsim", arguments, essential=True)]
     processes += [
-        Process(PACKAGE, "vdsim", (*arguments, name), essential=False) for name in workers
+        Process(PACKAGE, "vdsim", (*arguments, name), essential=False)
+        for name in worker_names(scene)
     ]
     if request.rviz:
         config = _rviz_file(scene, request.namespace)

@@ -33,7 +33,11 @@ class Threads:
     def submit(
         self, scene: Scene, portable_case: PortableCase, metrics: Sequence[Metric], index: int = 0
     ) -> Future[CaseResult]:
-        return self._pool.submit(run_case, scene, metrics, self._closed.is_set)
+        return self._pool.submit(self._run, scene, metrics, index)
+
+    def _run(self, scene: Scene, metrics: Sequence[Metric], index: int) -> CaseResult:
+        """Run a case on one of the threads."""
+        return run_case(scene, metrics, self._closed.is_set)
 
     def result(self, future: Future[CaseResult]) -> CaseResult:
         return future.result()
