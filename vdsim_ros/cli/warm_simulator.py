@@ -38,6 +38,7 @@ from vdsim_ros.sim.simulation import Simulation
 from vdsim_ros.spec.scene.keys import Scene
 from vdsim_ros.topics import graph
 from vdsim_ros.topics.encoding import encode, typestore
+from vdsim_ros.topics.vehicle import VehicleMessages
 from vdsim_ros.topics.wiring import RosNames, packages_for
 
 _WORKER_GRACE = 3.0  # s for one of a fleet's further processes to end by itself
@@ -85,6 +86,7 @@ def _warm_up(scene: Scene) -> None:
             cars = Simulation(scene, terrain=terrain).cars.values()
         for car in cars:
             car.compile()
+            VehicleMessages(car)  # its reference path is encoded once
     topics = [graph.CLOCK, graph.TF, graph.MARKERS, graph.REFERENCE_PATH, *graph.STATES]
     for names in map(RosNames, scene.fleet):
         topics += [*names.commands(), *names.sensor_topics()]

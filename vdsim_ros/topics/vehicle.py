@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Container, Iterator
 from dataclasses import replace
+from functools import lru_cache
 from xml.etree import ElementTree
 
 import numpy as np
@@ -95,19 +96,26 @@ def _streams(car: Car, wiring: RosNames) -> dict[Topic, Encoder]:
     return streams | {topic: Template(topic.type, each).fill for topic, each in messages.items()}
 
 
-def _reference_path(car: Car) -> Iterator[Message]:
-    """Yield poses along the vehicle's track, if it has one."""
-    if track := car.track:
-        picked = track.thinned(_MOST_PATH_POSES)
-        x, y, yaws = track.x[picked], track.y[picked], track.heading[picked]
-        storey = track.storey() if car.terrain.road else None
-        z = np.nan_to_num(car.terrain.sample(x, y, None if storey is None else storey[picked])[0])
-        for *point, yaw in zip(x, y, z, yaws, strict=True):
-            turn = heading(yaw)
-            yield {
-                "header": {"frame_id": MAP},
-                "pose": {"position": xyz(*point), "orientation": turn},
-            }
+def _reference_path(car: Car) -> bytes | None:
+    """Return the message with poses along the vehicle's track, if it has one."""
+    if not (track := car.track):
+        return None
+    picked = track.thinned(_MOST_PATH_POSES)
+    x, y, yaws = track.x[picked], track.y[picked], track.heading[picked]
+    storey = track.storey() if car.terrain.road else None
+    z = np.nan_to_num(car.terrain.sample(x, y, None if storey is None else storey[picked])[0])
+    return _encoded_path(np.column_stack([x, y, z, yaws]).tobytes())
+
+
+@lru_cache(maxsize=4)
+def _encoded_path(rows: bytes) -> bytes:
+    """Encode rows of x, y, z and yaw. That is slow, and a node and a bag need the same message."""
+    header = {"frame_id": MAP}
+    poses = [
+        {"header": header, "pose": {"position": xyz(*point), "orientation": heading(yaw)}}
+        for *point, yaw in np.frombuffer(rows).reshape(-1, 4)
+    ]
+    return encode(graph.REFERENCE_PATH.type, {"header": header, "poses": poses})
 
 
 def _with_prefix(description: str, wiring: RosNames) -> str:
@@ -121,19 +129,20 @@ def _with_prefix(description: str, wiring: RosNames) -> str:
 
 def _latched(car: Car, wiring: RosNames) -> dict[Topic, bytes]:
     """Return the messages that are sent once."""
-    messages: dict[Topic, Message] = {}
+    messages: dict[Topic, Message | bytes] = {}
     if wiring.described:
         messages[graph.DESCRIPTION] = {"data": urdf(car, wiring)}
         for topic in wiring.named(graph.PREFIXED_DESCRIPTION):
             messages[topic] = {"data": _with_prefix(urdf(car, wiring), wiring)}
-    if poses := list(_reference_path(car)):
-        messages[graph.REFERENCE_PATH] = {"header": {"frame_id": MAP}, "poses": poses}
+    if path := _reference_path(car):
+        messages[graph.REFERENCE_PATH] = path
     if not wiring.shares_tf:
         messages[replace(graph.TF_STATIC, name="tf_static")] = {
             "transforms": static_transforms(wiring)
         }
     return {
-        topic: Template(topic.type, each).fill(np.zeros(0), 0) for topic, each in messages.items()
+        topic: each if isinstance(each, bytes) else Template(topic.type, each).fill(np.zeros(0), 0)
+        for topic, each in messages.items()
     }
 
 
