@@ -1,5 +1,6 @@
 """Time a sweep's cases with and without a controller, and follow its memory over many cases."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -12,6 +13,7 @@ import numpy as np
 import psutil
 
 from vdsim_ros.machine import cores
+from vdsim_ros.ros.startup.discovery import local_setting
 
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
 CONTROLLED_CASES, SHORT_CASES = 9, 3000
@@ -31,36 +33,54 @@ class Timed(EmergencyBrake):
         super().answer(odometry)
 
 rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-with suppress(KeyboardInterrupt):
+with suppress(KeyboardInterrupt, RuntimeError):  # rclpy makes the second of the first at times
     node, ready = Timed(), time.monotonic()
     while True:
         rclpy.spin_once(node, timeout_sec=0.1)
 with open("times", "a") as file:
     print(began, ready, answered[0], answered[-1], file=file)
 """
+COMMAND = "--", sys.executable, "-c", CONTROLLER
+VDSIM = sys.executable, "-m", "vdsim_ros"
 
 
 def start(folder: str, *arguments: str) -> "subprocess.Popen[bytes]":
     """Start a sweep in a folder, with its results in `out` there."""
-    command = sys.executable, "-m", "vdsim_ros", "sweep", "--output=out", *arguments
+    command = *VDSIM, "sweep", "--output=out", *arguments
     return subprocess.Popen(
         command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
     )
 
 
-def with_controller(frictions: str, status: int) -> dict[str, float]:
-    """Return the median seconds of the parts of a case, from one controller's start to the next."""
+def controller_start() -> float:
+    """Return the least seconds that the controller takes to be ready, beside a running scene.
+
+    In a sweep it starts while the nodes do, and any wait for those is the sweep's cost.
+    """
+    env = os.environ | dict([local_setting()], ROS_DOMAIN_ID="16")
+    up = "up", "lead_brakes", "--lockstep", "--duration=0.1", "--set=expect=[]"
+    with tempfile.TemporaryDirectory() as folder:
+        for _ in range(3):
+            subprocess.run([*VDSIM, *up, *COMMAND], cwd=folder, env=env, capture_output=True)
+        began, ready, _, _ = np.loadtxt(Path(folder, "times")).T
+    return float(min(ready - began))
+
+
+def with_controller(frictions: str, status: int, own_start: float) -> dict[str, float]:
+    """Return the seconds of the parts of a case, from one controller's start to the next."""
     with tempfile.TemporaryDirectory() as folder:
         grid = f"--grid=terrain.mu={frictions}:{CONTROLLED_CASES}"
-        command = "--", sys.executable, "-c", CONTROLLER
-        assert start(folder, "lead_brakes", grid, "--threads=1", *command).wait() == status
+        assert start(folder, "lead_brakes", grid, "--threads=1", *COMMAND).wait() == status
         began, ready, first, last = np.loadtxt(Path(folder, "times")).T
-    own_start, lockstep = (ready - began)[:-1], (last - first)[:-1]
+    lockstep = (last - first)[:-1]
     overhead = np.diff(began) - own_start - lockstep
-    parts = {"controller's start": own_start, "lockstep": lockstep, "overhead": overhead}
-    figures = {name: np.median(each) for name, each in parts.items()}
-    figures["of that, until lockstep begins"] = np.median(first - ready)
-    figures["largest overhead"] = overhead.max()
+    figures = {
+        "controller's own start": own_start,
+        "median lockstep": np.median(lockstep),
+        "median overhead": np.median(overhead),
+        "of that, lockstep's wait for the controller to settle": np.median(first - ready),
+        "largest overhead": overhead.max(),
+    }
     return {name: round(float(each), 2) for name, each in figures.items()}
 
 
@@ -100,10 +120,11 @@ def memory() -> dict[str, float]:
 
 def report() -> dict[str, Any]:
     """Return the figures."""
+    own_start = controller_start()
     one, every = (short_cases(SHORT_CASES, threads) for threads in (1, cores()))
     return {
-        "s per passed case with the emergency brake": with_controller("0.9:1", status=0),
-        "s per failed case with the emergency brake": with_controller("0.2:0.3", status=1),
+        "s per passed case with the emergency brake": with_controller("0.9:1", 0, own_start),
+        "s per failed case with the emergency brake": with_controller("0.2:0.3", 1, own_start),
         f"{SHORT_CASES} short cases": {
             "s, one at a time": round(one, 1),
             f"s, {cores()} at a time": round(every, 1),

@@ -31,6 +31,7 @@ from vdsim_ros.ros.startup.forked_case import run_forked
 from vdsim_ros.ros.startup.plan import PACKAGE, Request, worker_names
 from vdsim_ros.ros.startup.requested import begin_run
 from vdsim_ros.ros.startup.ros_setup import is_available, prepare_ros, report_missing
+from vdsim_ros.ros.startup.user_process import UserProcess
 from vdsim_ros.ros.stop import Stop
 from vdsim_ros.sim.driving_logs import without_driving_warnings
 from vdsim_ros.sim.environment.environment import Environment
@@ -102,14 +103,15 @@ def _load_ros(needed: frozenset[str], types: frozenset[str]) -> None:
     with no_collection():
         from vdsim_ros.ros.middleware import load_type
 
-        import_module("vdsim_ros.ros.world_process")
+        for module in ("ros.world_process", "topics.rviz.ground"):
+            import_module(f"{PACKAGE}.{module}")
         for name in types:
             if is_available(name.partition("/")[0]):
                 load_type(name)
             if name in typestore().types:
                 encode(name, {})  # this generates its encoder
         if is_available("simulation_interfaces"):
-            import_module("vdsim_ros.ros.services.simulation_services")
+            import_module(f"{PACKAGE}.ros.services.simulation_services")
     gc.freeze()  # so that no child's collection visits, and thereby copies, all of this
 
 
@@ -121,6 +123,8 @@ def _simulate(scene: Scene, request: Request) -> None:
     stop = Stop()
     try:
         with console_reporting(), running_into(request.output, overwrite=False):
+            # The command starts beside the nodes, unless they must wait for further processes.
+            command = None if worker_names(scene) else UserProcess(request.command)
             simulation = Simulation(scene, terrain=shared_terrain(scene.terrain))
             with (
                 ros_context(),
@@ -129,7 +133,7 @@ def _simulate(scene: Scene, request: Request) -> None:
                 StatusLines(simulation) as status,
             ):
                 run.reports_a_pass = False
-                run_fleet(run, request, status.update, stop)
+                run_fleet(run, request, status.update, stop, command)
             conclude(run)
     except typer.Exit as ending:
         sys.exit(ending.exit_code)

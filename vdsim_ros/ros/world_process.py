@@ -28,8 +28,17 @@ from vdsim_ros.topics.graph import WORLD
 from vdsim_ros.topics.processes import find_process
 
 
-def run_fleet(run: Run, request: Request, show: Callable[[], None], stop: Stop) -> None:
-    """Start the world's nodes and services, and run its loop. `show` is called after each tick."""
+def run_fleet(
+    run: Run,
+    request: Request,
+    show: Callable[[], None],
+    stop: Stop,
+    user_process: UserProcess | None = None,
+) -> None:
+    """Start the world's nodes and services, and run its loop. `show` is called after each tick.
+
+    The request's command is started last, unless it is the `user_process` that runs already.
+    """
     world, scene = run.world, run.world.scene
     with ExitStack() as stack:
         with frequent_announcements() if request.unattended else nullcontext():
@@ -69,7 +78,7 @@ def run_fleet(run: Run, request: Request, show: Callable[[], None], stop: Stop) 
         if stop.asked:
             note_interrupt(run, request, stop)
         else:
-            _run_loop(loop, run, request, show, stack, node, stop)
+            _run_loop(loop, run, request, show, stack, node, stop, user_process)
 
 
 def _run_loop(
@@ -80,6 +89,7 @@ def _run_loop(
     stack: ExitStack,
     node: Node,
     stop: Stop,
+    user_process: UserProcess | None,
 ) -> None:
     """Run the loop with the logs, the bag and the user's command, and note how it ended."""
     log = stack.enter_context(TickLog(run))
@@ -91,7 +101,8 @@ def _run_loop(
         stack.callback(topic_recorder.close)
         loop.observers.append(run.recorder.observe)
     run.judge.needs_commands |= request.unattended
-    user_process = UserProcess(request.command) if request.command else None
+    if request.command and not user_process:
+        user_process = UserProcess(request.command)
 
     def end_command(failure: object, *_: object) -> None:
         if user_process:

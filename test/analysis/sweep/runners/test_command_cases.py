@@ -1,59 +1,49 @@
 """Sweeps that start a real controller for each case."""
 
-import csv
+import json
 import re
 import shlex
+import shutil
 import signal
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 from xml.etree import ElementTree
 
 import psutil
+import pytest
 
+from support.command_sweeps import (
+    CIRCLE,
+    ESCAPE,
+    PATIENT,
+    has_ended,
+    rows,
+    small_sweep,
+    sweep,
+    until,
+    words_of,
+)
 from support.commands import write
 from support.driving import ROOT
-from support.endings import said, started, while_it_runs
+from support.endings import is_gone, said, started, while_it_runs
 from support.processes import PATIENCE
-from support.ros import LOCKSTEP_TIMEOUT
-from vdsim_ros.ros.startup.domains import DOMAINS
+from vdsim_ros.ros.startup.domains import DOMAINS, claim_domain
 
-CIRCLE = shlex.join(
-    [sys.executable, str(ROOT / "test/support/controller.py"), "odometry", "0", "ego"]
-)
-PATIENT = f"{{timeout: {LOCKSTEP_TIMEOUT}, start_timeout: {LOCKSTEP_TIMEOUT}}}"
-# This child leaves the command's session, and ignores the signals that ask it to end.
-ESCAPE = """setsid sh -c 'trap "" INT TERM; echo $$ >> children; exec sleep 600' &"""
-
-
-def small_sweep(script, *flags):
-    """Return the arguments of a sweep of a short scene, whose command is this shell script."""
-    fleet = "[{name: ego, blueprint: sedan, level: K, commands: twist}]"
-    write("scene.yaml", f"{{duration: 0.4, lockstep: {PATIENT}, fleet: {fleet}}}")
-    write("stack.sh", f"#!/bin/sh\necho $ROS_DOMAIN_ID >> domains\n{script}\n").chmod(0o755)
-    return "scene.yaml", *flags, "-o", "out", "--", "./stack.sh"
+# This program asks one of the world's services for something, again and again.
+CALLER = """
+    import sys, rclpy
+    from simulation_interfaces.srv import SetSimulationState as Service
+    rclpy.init()
+    node, request = rclpy.create_node("caller"), Service.Request()
+    request.state.state = int(sys.argv[1])
+    client = node.create_client(Service, "/world/set_simulation_state")
+    while True:
+        rclpy.spin_until_future_complete(node, client.call_async(request), timeout_sec=0.2)
+"""
 
 
-def sweep(*arguments):
-    with started("sweep", *arguments) as process:
-        return process.wait(PATIENCE)
-
-
-def rows():
-    return list(csv.DictReader(Path("out/results.csv").read_text().splitlines()))
-
-
-def words_of(name):
-    return Path(name).read_text().split() if Path(name).exists() else []
-
-
-def has_ended(pid):
-    try:
-        return psutil.Process(int(pid)).status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
-
-
-def test_the_emergency_brake_fails_on_snow_alone_and_that_run_is_kept(vdsim):
+def test_the_emergency_brake_fails_on_snow_alone_and_that_run_is_kept(vdsim, monkeypatch):
     example = sys.executable, ROOT / "examples" / "emergency_brake.py"
     flags = "--grid", "terrain.mu=0.3,1", "--metric", "min:gap", "--set", f"lockstep={PATIENT}"
     assert sweep("lead_brakes", *flags, "--duration", 7.5, "-o", "out", "--", *example) == 1, said()
@@ -71,6 +61,15 @@ def test_the_emergency_brake_fails_on_snow_alone_and_that_run_is_kept(vdsim):
     assert words[:4] == ["vdsim", "up", "lead_brakes", "--lockstep"]
     assert words[-5:] == ["--set", "terrain.mu=0.3", "--", *map(str, example)]
 
+    domain, lock = claim_domain()
+    monkeypatch.setenv("ROS_DOMAIN_ID", str(domain))
+    with lock, started("up", "-o", "alone", *words[2:]) as process:
+        assert process.wait(PATIENCE) == 1, said()
+    for name in ("ego.csv", "actors.csv", "summary.json"):
+        assert Path("alone", name).read_bytes() == Path("out/failed/case_1", name).read_bytes()
+    alone = json.loads(Path("alone/summary.json").read_text())["vehicles"]["ego"]
+    assert float(snow["distance"]) == alone["distance"]
+
 
 def test_cases_at_once_have_their_own_domains_and_the_same_table(monkeypatch):
     monkeypatch.setenv("ROS_DOMAIN_ID", str(DOMAINS[0]))
@@ -86,22 +85,73 @@ def test_cases_at_once_have_their_own_domains_and_the_same_table(monkeypatch):
     assert "(2 known already)" in said() and rows() == together
 
 
-def test_a_controller_that_crashes_hangs_or_never_appears_fails_its_own_case():
-    script = f"""case $(wc -l < domains) in
-        1) echo my last words; exit 7;;
-        2) exec {CIRCLE.replace(" 0 ", " 1e6 ")};;
-        3) exec sleep 600;;
-        4) exec {CIRCLE};;
-    esac"""
-    limits = f"lockstep={PATIENT},{{timeout: 0.2}},{{start_timeout: 0.2}},{{timeout: {PATIENCE}}}"
-    assert sweep(*small_sweep(script, "--grid", limits, "--threads", 1)) == 3, said()
-    assert [row["verdict"] for row in rows()] == ["failed", "error", "error", "passed"]
-    crashed, hung, absent, _ = (row["message"] for row in rows())
-    assert "`./stack.sh` exited with status 7" in crashed
-    assert "ego waits for an answer on /ego/cmd_vel" in hung
-    assert "ego waits for a controller that publishes /ego/cmd_vel" in absent
+def test_a_vehicle_in_a_further_process_gives_the_same_row():
+    assert sweep(*small_sweep(CIRCLE, "--grid", "process=null,other")) == 0, said()
+    here, there = rows()
+    assert here["distance"] == there["distance"] != "0.0"
+
+
+@pytest.mark.skipif(
+    not (find_spec("launch") and find_spec("launch_xml") and shutil.which("ros2")),
+    reason="ROS launch is not installed",
+)
+def test_a_ros2_launch_drives_each_case_and_leaves_no_node():
+    write("node.sh", f"#!/bin/sh\necho $$ >> children\nexec {CIRCLE}\n").chmod(0o755)
+    write("stack.launch.xml", '<launch><executable cmd="./node.sh"/></launch>')
+    arguments = small_sweep("", "--grid", "start.speed=1,2")[:-1]
+    assert sweep(*arguments, "ros2", "launch", "stack.launch.xml") == 0, said()
+    assert [has_ended(pid) for pid in words_of("children")] == [True] * 2
+
+
+def test_a_controller_that_misbehaves_and_a_simulator_that_crashes_fail_their_own_cases():
+    caller = f"exec {shlex.quote(sys.executable)} {write('caller.py', CALLER)}"
+    # The script's parent is the case's simulator, whose own parent is the warm process.
+    warm = "$(cut -d ' ' -f 4 /proc/$PPID/stat)"
+    cases = [
+        ("echo my last words; exit 7", "", "failed", "`./stack.sh` exited with status 7"),
+        ("kill -SEGV $$", "", "failed", "`./stack.sh` was ended by SIGSEGV"),
+        (f"{CIRCLE} & exit 0", "", "failed", "status 0 by t = 0 s, before the run's end"),
+        (f"exec {CIRCLE.replace(' 0 ', ' 1e6 ')}", "timeout", "error", "an answer on /ego/cmd_vel"),
+        ("sleep 600", "start_timeout", "error", "a controller that publishes /ego/cmd_vel"),
+        (f"{caller} 2", "timeout", "error", "the simulation is paused"),
+        (f"{caller} 3", "", "error", "the simulation was told to quit"),
+        ("kill -KILL $PPID; sleep 600", "", "error", "the simulator was ended by SIGKILL"),
+        (f"kill -KILL {warm}; sleep 600", "", "error", "process was ended by SIGKILL"),
+        (f"exec {CIRCLE}", "", "passed", ""),
+    ]
+    scripts, short_limits, verdicts, causes = zip(*cases, strict=True)
+    choices = "\n".join(f"{number}) {each};;" for number, each in enumerate(scripts, 1))
+    script = f"{ESCAPE}\necho $$ >> children\ncase $(wc -l < domains) in\n{choices}\nesac"
+    # Cases that are alike would be run only once, so each has its own long limits.
+    limits = [
+        {key: 0.2 if key == short else PATIENCE + number for key in ("timeout", "start_timeout")}
+        for number, short in enumerate(short_limits)
+    ]
+    flags = "--grid", f"lockstep={json.dumps(limits)}", "--threads", 1
+    assert sweep(*small_sweep(f"ulimit -c 0\n{script}", *flags)) == 3, said()
+    assert tuple(row["verdict"] for row in rows()) == verdicts
+    for row, cause in zip(rows(), causes, strict=True):
+        assert cause in row["message"]
     assert "my last words" in Path("out/failed/case_1/output.log").read_text()
-    assert len(list(Path("out/failed").iterdir())) == 3
+    assert Path("out/failed/case_1/report.html").stat().st_size
+    assert len(list(Path("out/failed").iterdir())) == len(cases) - 1
+    assert all(map(has_ended, words_of("children")))
+
+
+def test_a_killed_sweep_leaves_no_process_even_of_a_command_that_ignores_signals():
+    script = f"{ESCAPE}\ntrap '' INT TERM; echo $$ >> children; sleep 600"
+    with started("sweep", *small_sweep(script)) as process:
+        while_it_runs(process, lambda: len(words_of("children")) == 2)
+        descendants = psutil.Process(process.pid).children(recursive=True)
+        process.kill()
+    assert set(words_of("children")) < {str(each.pid) for each in descendants}
+    until(lambda: all(map(is_gone, descendants)))
+    assert not list(Path("out/failed").iterdir())
+
+
+def test_ros_arguments_are_refused(vdsim):
+    outcome = vdsim("sweep", "lead_brakes", "--ros-args", "-r", "__ns:=/left", "--", "true")
+    assert (outcome.status, "--ros-args: a sweep takes none" in outcome.err) == (2, True)
 
 
 def test_ctrl_c_ends_every_child_and_leaves_no_earlier_verdict_to_resume():

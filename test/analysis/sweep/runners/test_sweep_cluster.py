@@ -12,13 +12,16 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
+from PIL import Image
 
 from support.busy_roads import at, event, flyover
+from support.command_sweeps import CIRCLE, ESCAPE, has_ended, rows, small_sweep, until, words_of
 from support.commands import write
 from support.driving import ROOT
 from support.fmu import build_fmu
-from vdsim_ros.analysis.sweep import cluster
+from vdsim_ros.analysis.sweep.runners import cluster
 
 LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
 SCENE = """
@@ -42,8 +45,11 @@ class Farm:
             assert self.scheduler.poll() is None
             time.sleep(0.05)
         self.address = json.loads(card.read_text())["address"]
+        self.workers = [self.start_worker(name) for name in "ab"]
+
+    def start_worker(self, name):
         flags = self.address, "--no-nanny", "--nthreads", "1", "--local-directory"
-        self.workers = [self._start("worker", *flags, folder / name) for name in "ab"]
+        return self._start("worker", *flags, self.folder / name)
 
     def _start(self, kind, *flags):
         command = [sys.executable, "-m", f"distributed.cli.dask_{kind}", *flags, *LOOPBACK]
@@ -112,6 +118,48 @@ def test_files_maps_and_errors_are_the_same_on_workers(sweep, farm):
     assert same_tables()
 
 
+def test_a_file_that_each_case_generates_is_its_own_and_is_not_kept(sweep, farm):
+    """Each case has a map of the same image in another place, which the vehicle hits elsewhere."""
+    Image.new("L", (2, 40)).save("wall.png")
+    for x in range(4, 7):
+        write(f"{x}.yaml", f"{{image: wall.png, resolution: 0.5, origin: [{x}, -10, 0]}}")
+    flags = "--grid", "map=4.yaml,5.yaml,6.yaml,4.yaml"
+    sweep("local", *flags)
+    sweep("remote", *flags, "--scheduler", farm.address)
+    assert same_tables() and len({row["first_collision"] for row in rows("remote")}) == 3
+    assert 1 <= len(list(farm.folder.rglob("wall.png"))) <= len(farm.workers)
+    assert not list(farm.folder.rglob("*wall.png.yaml"))
+
+
+def test_a_command_runs_on_workers_of_which_one_is_killed_and_a_failed_run_comes_back(vdsim, farm):
+    flags = "--grid", "duration=0.2,0.4,0.6", "--set", "expect=[{finally: {t: {max: 0.5}}}]"
+    scene, *_ = small_sweep(f"{ESCAPE}\necho $$ >> children; echo my words; exec {CIRCLE}")
+    assert vdsim("sweep", scene, *flags, "-o", "local", "--", "./stack.sh").status == 1
+    Path("children").unlink()
+    remote = "-o", "remote", "--scheduler", farm.address, "--"
+
+    def runs_a_controller():
+        descendants = psutil.Process(farm.workers[0].pid).children(recursive=True)
+        return {str(each.pid) for each in descendants} & set(words_of("children"))
+
+    with killing(farm.workers[0], runs_a_controller) as moments:
+        assert vdsim("sweep", scene, *flags, *remote, "./stack.sh").status == 1
+    farm.workers[0] = farm.start_worker("a")
+    assert moments and same_tables()
+    until(lambda: all(map(has_ended, words_of("children"))))
+    assert [each.name for each in Path("remote/failed").iterdir()] == ["case_3"]
+    assert "my words" in Path("remote/failed/case_3/output.log").read_text()
+    assert 'href="./failed/case_3/bag"' in Path("remote/report.html").read_text()
+    for name in ("ego.csv", "summary.json"):
+        here, there = (Path(each, "failed/case_3", name) for each in ("local", "remote"))
+        assert here.read_bytes() == there.read_bytes()
+    assert vdsim("replay", "remote/failed/case_3", "--tolerance", 0).status == 0
+    assert not list((farm.folder / "b").rglob("vdsim-case-*"))
+
+    outcome = vdsim("sweep", scene, *remote, "./absent.sh")
+    assert outcome.status == 3 and "a worker cannot start the command: ./absent.sh" in outcome.err
+
+
 def test_a_users_tire_files_are_sent_along(sweep, farm):
     shutil.copy(next((ROOT / "catalog").rglob("*.tir")), "mine.tir")
     keys = build_fmu() | {"tire.tir_path": "mine.tir", "duration": 0.05}
@@ -127,6 +175,7 @@ def test_roads_recordings_and_events_are_the_same_on_workers(vdsim, farm):
     """One case has an event that fails, and another has actors that start overlapping."""
     write("walk.csv", "t,x,y\n0,440,700\n2,442,700\n")
     ego = {"name": "ego", "blueprint": "sedan", "start": {"lanelet": 1, "s": 5, "speed": 10}}
+    ego["driver"] = {"speed": 10}
     actors = [
         {"name": "walker", "kind": "pedestrian", "recorded": "walk.csv"},
         {"name": "above", "start": {"lanelet": 2, "s": 5}},
