@@ -1,7 +1,7 @@
 """The `vdsim up` command, which starts a scene as ROS 2 nodes."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -36,6 +36,12 @@ def up(
     parameters: flags.Parameters = None,
     case: flags.Case = None,
     wrapper: flags.With = None,
+    unattended: Annotated[
+        bool,
+        typer.Option(
+            "--unattended", help="Fail if the COMMAND ends early or keeps the run paused."
+        ),
+    ] = False,
 ) -> None:
     """Start a scene as ROS 2 nodes, as the launch file does."""
     with running_into(output, overwrite):
@@ -46,7 +52,11 @@ def up(
             require_web_extra()
         scene, settings = flags.with_scenario_flags(scene, settings, ego, parameters, case, wrapper)
         request = request_from_flags(
-            context, scene=scene, settings=settings or (), web_port=port if web else None
+            context,
+            scene=scene,
+            settings=settings or (),
+            web_port=port if web else None,
+            unattended=unattended,
         )
         raise typer.Exit(supervise(plan(request), context.obj))
 

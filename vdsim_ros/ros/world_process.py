@@ -1,7 +1,7 @@
 """The world's process: its node, its services, its own vehicles and the loop."""
 
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 
 from rclpy.node import Node
 
@@ -15,6 +15,7 @@ from vdsim_ros.ros.nodes.node_manager import NodeManager
 from vdsim_ros.ros.nodes.world_node import WorldNode
 from vdsim_ros.ros.services.entities import Entities
 from vdsim_ros.ros.services.world_inputs import offer_initial_poses, offer_mu_scale
+from vdsim_ros.ros.startup.discovery import frequent_announcements
 from vdsim_ros.ros.startup.plan import Request
 from vdsim_ros.ros.startup.requested import note_interrupt
 from vdsim_ros.ros.startup.ros_setup import is_available
@@ -27,11 +28,21 @@ from vdsim_ros.topics.graph import WORLD
 from vdsim_ros.topics.processes import find_process
 
 
-def run_fleet(run: Run, request: Request, show: Callable[[], None], stop: Stop) -> None:
-    """Start the world's nodes and services, and run its loop. `show` is called after each tick."""
+def run_fleet(
+    run: Run,
+    request: Request,
+    show: Callable[[], None],
+    stop: Stop,
+    user_process: UserProcess | None = None,
+) -> None:
+    """Start the world's nodes and services, and run its loop. `show` is called after each tick.
+
+    The request's command is started last, unless it is the `user_process` that runs already.
+    """
     world, scene = run.world, run.world.scene
     with ExitStack() as stack:
-        node = WorldNode(world.environment, list(world.cars.values()))
+        with frequent_announcements() if request.unattended else nullcontext():
+            node = WorldNode(world.environment, list(world.cars.values()))
         stack.callback(node.destroy_node)
         fleet = LocalFleet(node, scene.lockstep is not None)
         fleet.world = world
@@ -40,7 +51,7 @@ def run_fleet(run: Run, request: Request, show: Callable[[], None], stop: Stop) 
         factor = request.realtime_factor
         if factor is None:
             factor = 0.0 if fleet.lockstep else 1.0  # lockstep is unpaced by default
-        loop = WorldLoop(node, fleet, factor, stop)
+        loop = WorldLoop(node, fleet, factor, stop, request.unattended)
         for name in list(world.cars):
             world.apply(SetActive(name, False))
         for car in list(world.cars.values()):
@@ -67,7 +78,7 @@ def run_fleet(run: Run, request: Request, show: Callable[[], None], stop: Stop) 
         if stop.asked:
             note_interrupt(run, request, stop)
         else:
-            _run_loop(loop, run, request, show, stack, node, stop)
+            _run_loop(loop, run, request, show, stack, node, stop, user_process)
 
 
 def _run_loop(
@@ -78,6 +89,7 @@ def _run_loop(
     stack: ExitStack,
     node: Node,
     stop: Stop,
+    user_process: UserProcess | None,
 ) -> None:
     """Run the loop with the logs, the bag and the user's command, and note how it ended."""
     log = stack.enter_context(TickLog(run))
@@ -89,12 +101,16 @@ def _run_loop(
         stack.callback(topic_recorder.close)
         loop.observers.append(run.recorder.observe)
     run.judge.has_controller = bool(request.command or run.world.scene.lockstep)
-    user_process = UserProcess(request.command) if request.command else None
+    run.judge.needs_commands |= request.unattended
+    if request.command and not user_process:
+        user_process = UserProcess(request.command)
 
     def end_command(failure: object, *_: object) -> None:
         if user_process:
             cut_short = bool(failure or run.error or run.interrupted)
-            outcome = user_process.end(run.world.time, cut_short)
+            outcome = user_process.end(
+                run.world.time, cut_short, request.unattended and not loop.over
+            )
             if not run.may_be_interrupted:
                 run.judge.others.append(outcome)
 
@@ -109,7 +125,7 @@ def _run_loop(
         if topic_recorder:
             topic_recorder.poll()
         status = user_process.status if user_process else None
-        if status:  # the user's command has failed
+        if status or (status == 0 and request.unattended):  # the user's command has failed
             return False
         return not (open_ended and (log.decided or status == 0))
 
@@ -121,4 +137,7 @@ def _run_loop(
         note_interrupt(run, request, stop)
     elif loop.state == QUITTING and (not open_ended or run.judge.awaits_ending):
         run.interrupted = True
-    run.error = "; ".join(loop.remote_fleet.problems) or None
+    problems = list(loop.remote_fleet.problems)
+    if request.unattended and loop.state == QUITTING and not loop.over:
+        problems.append(f"the simulation was told to quit at t = {run.world.time:g} s")
+    run.error = "; ".join(problems) or None
