@@ -23,7 +23,7 @@ from vdsim_ros.formats.openscenario.action_plans import (
     TrajectoryTiming,
     VariablePlan,
 )
-from vdsim_ros.formats.openscenario.elements import ScenarioElement
+from vdsim_ros.formats.openscenario.elements import LARGEST, ScenarioElement
 from vdsim_ros.formats.openscenario.positions import (
     read_position,
     read_route,
@@ -109,12 +109,16 @@ def _distance(element: ScenarioElement) -> ActionPlan:
         element.refuse("coordinateSystem: world")
     axis = LATERAL_AXIS if is_lateral else LONGITUDINAL_AXIS
     sides = [*_SIDES][:1] + ([*_SIDES][3:] if is_lateral else [*_SIDES][1:3])
+    side = _SIDES[element.word("displacement", sides, sides[not is_lateral])]
+    # OpenSCENARIO 1.0 has no displacement, and its files give the other side a sign instead.
+    least = 0.0 if is_lateral or element.has("displacement") else -LARGEST
+    amount = element.number("timeGap" if is_time else "distance", 0.0, least)
     return DistancePlan(
         element.entity(),
         DistanceKind(system, axis, element.flag("freespace")),
-        element.number("timeGap" if is_time else "distance", 0.0, least=0.0),
+        abs(amount),
         is_time,
-        _SIDES[element.word("displacement", sides, sides[not is_lateral])],
+        -side if amount < 0 else side,
         element.flag("continuous"),
         read_limits(element.optional("DynamicConstraints")),
     )

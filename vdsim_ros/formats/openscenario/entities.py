@@ -78,6 +78,8 @@ def _entity(holder: ScenarioElement) -> tuple[str, EntityPlan]:
         element.refuse()
     for each in element.each("TrailerHitch", "TrailerCoupler"):
         each.skip()
+    if (trailer := element.optional("Trailer", "TrailerRef")) and trailer.text("entityRef"):
+        trailer.refuse("a trailer")
     kind = "object"
     if element.tag == "Vehicle":
         kind = _KINDS[element.word("vehicleCategory", _KINDS)]

@@ -276,6 +276,8 @@ def _clothoid_spline(element: ScenarioElement) -> TrajectoryPlan:
     )
     if not any(knot.length for knot in knots):
         element.fail("expected at least one segment with a length")
+    if knots[0].time is None:
+        knots = (knots[0]._replace(time=0.0), *knots[1:])
     return TrajectoryPlan(element.tag, knots, element.where, False, _time(element, "timeEnd"))
 
 

@@ -1,8 +1,10 @@
 """Where a scenario's positions and routes lie in the map."""
 
 import cmath
+import logging
 import math
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
@@ -30,6 +32,8 @@ from vdsim_ros.sim.environment.roads.network import LanePosition, RoadNetwork
 from vdsim_ros.sim.environment.roads.routes import find_route
 from vdsim_ros.sim.scenario.story.trajectories import Trajectory, build_trajectory
 from vdsim_ros.spec.scene.road import Waypoint
+
+_log = logging.getLogger(__name__)
 
 
 class MapPlace(NamedTuple):
@@ -194,19 +198,27 @@ class PlaceFinder:
             raise problems[0]
 
     def _on_route(self, position: OnRoute, origin: MapPlace | None, place_of: PlaceOf) -> MapPlace:
-        """Return a place along a route. Lane ids and `t` count from the route's own direction."""
+        """Return a place along a route.
+
+        The axes of its first road go on along it, and so does the side of the road that it begins
+        on. The Euro NCAP suite needs that where a later road runs the other way.
+        """
         start, route = self.route(position.route, place_of)
         lanes = sequence_through(self.network, tuple(route), 1)
         if origin:
             station = lanes.reference.locate(origin.point).real
             return origin._replace(yaw=float(lanes.reference.at(station)[1]))
-        origin_point = self.network.pose(start._replace(offset=0.0))
-        first = float(lanes.reference.locate(complex(origin_point.x, origin_point.y)).real)
-        at = lanes.road_at(first + position.s)
-        lane = None if position.lane is None else at.sign * position.lane
-        place = self._on_road(at.road, at.s, at.sign * position.t, lane)
-        heading = float(lanes.reference.at(first + position.s)[1])
-        return place._replace(yaw=place.yaw + math.pi * (math.cos(place.yaw - heading) < 0))
+        network, pose = self.network, self.network.pose(start._replace(offset=0.0))
+        first = float(lanes.reference.locate(complex(pose.x, pose.y)).real)
+        road, s, sign = lanes.road_at(first + position.s)
+        flip = sign * s_sign(network.lanes[start.lane])
+        if position.lane is None:
+            place = self._on_road(road, s, flip * position.t, None)
+            return place._replace(yaw=place.yaw + math.pi * (sign < 0))
+        if flip > 0 or position.lane * (network.lanes[start.lane].number or 0) < 0:
+            return self._on_road(road, s, position.t, position.lane)
+        _note_mirrored_lane(position.where, position.lane, road)
+        return self._on_road(road, s, -position.t, -position.lane)
 
     def trajectory(
         self, plan: TrajectoryPlan, place_of: PlaceOf, own: MapPlace | None = None
@@ -223,6 +235,15 @@ class PlaceFinder:
         if places[0] and not any(plan.references()):
             self._trajectories[plan] = trajectory
         return trajectory
+
+
+@lru_cache(maxsize=100)
+def _note_mirrored_lane(where: str, number: int, road: str) -> None:
+    """Warn of a lane id that is not taken as it stands, once for each place."""
+    _log.warning(
+        "%s: lane %d is taken to go on along the route, so on road %s it is lane %d",
+        *(where, number, road, -number),
+    )
 
 
 def _across_the_road(network: RoadNetwork, position: LanePosition) -> LanePosition | None:
