@@ -66,8 +66,8 @@ def test_a_scenario_that_never_stops_ends_at_its_limit_with_a_warning(vdsim):
 
 def test_a_run_folders_scene_gives_the_same_log_without_the_original_files(vdsim):
     change = does("Ego", xosc.lane_change(-2, "cubic", time="$span"), xosc.friction(0.5), when=0.2)
-    path = write(declared("Parameter", span=9.0), EGO, change, stop=3)
-    assert vdsim("run", path, "--param", "span=2", "--level", "L3", "-o", "first").status == 0
+    path = write(declared("Parameter", span=9.0), EGO, change, stop=4)
+    assert vdsim("run", path, "--param", "span=3", "--level", "L3", "-o", "first").status == 0
     path.unlink()
     assert vdsim("run", "first/scene.yaml", "-o", "second").status == 0
     assert Path("second/Ego.csv").read_bytes() == Path("first/Ego.csv").read_bytes()

@@ -68,11 +68,16 @@ def test_a_condition_that_is_not_supported_is_refused(when, culprit):
     assert_refused(write(CAR, stop=when), culprit, "not supported")
 
 
+def towing(trailer):
+    return tag("Vehicle", box(), tag("Trailer", trailer), vehicleCategory="car")
+
+
 @pytest.mark.parametrize(
     ("body", "culprit"),
     [
         (tag("ExternalObjectReference", name="pole"), "<ExternalObjectReference"),
-        (tag("Vehicle", box(), tag("Trailer"), vehicleCategory="car"), "<Trailer"),
+        (towing(tag("TrailerRef", entityRef="e")), "<TrailerRef"),
+        (towing(tag("Trailer", name="inline")), "<Trailer "),
         (tag("MiscObject", box().replace('y="0"', 'y="0.5"')), "<Center"),
     ],
     ids=short,

@@ -40,7 +40,7 @@ def test_a_bare_file_is_a_scene_with_an_ego_that_takes_commands():
     scene = load_scene(write(EGO, OTHER, path="cut_in.xosc"))
     assert (scene.name, scene.description, names(scene)) == ("cut_in", "a test", (["Ego"], ["other"]))
     assert set(scene.fleet[0].rig.commands) == {"ackermann", "pedals"}
-    assert [sensor.type for sensor in scene.fleet[0].rig.sensors] == ["objects"]
+    assert [sensor.type for sensor in scene.fleet[0].sensors] == ["objects"]
     assert not scene.notes
 
 
@@ -123,7 +123,7 @@ def test_a_key_or_a_setting_changes_a_parameter(keys, settings, speed):
 
 def test_a_scenes_own_actors_and_events_play_beside_the_scenario():
     own = {"name": "mine", "start": {"road": 0, "lane": -2, "s": 0, "speed": 5}}
-    stop = {"name": "halt", "when": {"who": "other", "x": {"min": 69.99}}, "do": {"end": "pass"}}
+    stop = {"name": "halt", "when": {"who": "other", "x": {"min": 69.99}}, "do": {"end": True}}
     sim = start(car("other", lane(-1, 60), 10), scene={"actors": [own], "events": [stop]})
     sim.advance(5)
     assert (sim.time, sim.state("mine")["x"]) == pytest.approx((1, 5))
