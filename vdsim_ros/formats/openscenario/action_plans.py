@@ -24,6 +24,8 @@ class ChangeDynamics(NamedTuple):
     shape: str
     dimension: str
     value: float
+    is_followed: bool = False
+    """Whether the shape gives way to the entity's limits on jerk."""
 
 
 class SpeedTarget(NamedTuple):

@@ -38,6 +38,10 @@ from vdsim_ros.formats.openscenario.triggers import (
 from vdsim_ros.formats.openscenario.values import read_variable
 
 _SHAPES = ("step", "linear", "sinusoidal", "cubic")
+_HARMLESS_SWITCHES = (
+    *("animation", "lighting", "activateAnimation", "activateLighting"),
+    *("controllerRef", "objectControllerRef"),
+)
 _MOST_FRICTION = 10.0
 _SIDES = {
     "any": 0,
@@ -55,13 +59,15 @@ def read_limits(element: ScenarioElement | None) -> MotionLimits | None:
 
 
 def _dynamics(element: ScenarioElement) -> ChangeDynamics:
-    element.word("followingMode", ("position", "follow"), "position")  # both keep to the shape
+    mode = element.word("followingMode", ("position", "follow"), "position")
     dimension = element.word("dynamicsDimension", ("time", "distance", "rate"))
     # The ALKS suite writes a rate with the sign of its change.
     value = (
         abs(element.number("value")) if dimension == "rate" else element.number("value", least=0)
     )
-    return ChangeDynamics(element.word("dynamicsShape", _SHAPES), dimension, value)
+    return ChangeDynamics(
+        element.word("dynamicsShape", _SHAPES), dimension, value, mode == "follow"
+    )
 
 
 def _speed_target(element: ScenarioElement, entity: str | None) -> SpeedTarget:
@@ -79,6 +85,9 @@ def _speed(element: ScenarioElement) -> ActionPlan:
     target = element.child("SpeedActionTarget").only_child()
     dynamics = _dynamics(element.child("SpeedActionDynamics"))
     if _is_relative(target, "AbsoluteTargetSpeed", "RelativeTargetSpeed"):
+        is_spread = dynamics.shape != "step" and dynamics.dimension != "rate" and dynamics.value
+        if target.flag("continuous") and is_spread:
+            target.fail("continuous: expected a step or a rate, and no time or distance")
         return SpeedPlan(
             _speed_target(target, target.entity()), dynamics, target.flag("continuous")
         )
@@ -111,7 +120,7 @@ def _distance(element: ScenarioElement) -> ActionPlan:
     sides = [*_SIDES][:1] + ([*_SIDES][3:] if is_lateral else [*_SIDES][1:3])
     side = _SIDES[element.word("displacement", sides, sides[not is_lateral])]
     # OpenSCENARIO 1.0 has no displacement, and its files give the other side a sign instead.
-    least = 0.0 if is_lateral or element.has("displacement") else -LARGEST
+    least = 0.0 if element.text("displacement", "any") != "any" else -LARGEST
     amount = element.number("timeGap" if is_time else "distance", 0.0, least)
     return DistancePlan(
         element.entity(),
@@ -205,7 +214,11 @@ def _controller(element: ScenarioElement) -> ActionPlan:
             lateral, longitudinal = _switch(each, "lateral"), _switch(each, "longitudinal")
         else:
             each.refuse()
-        each.skip()
+        for name in _HARMLESS_SWITCHES:
+            each.has(name)
+        is_override = each.tag == "OverrideControllerValueAction"
+        for child in each.each() if is_override else each.each("Controller", "ObjectController"):
+            child.skip()
     return IdlePlan() if lateral is longitudinal is None else ControllerPlan(lateral, longitudinal)
 
 

@@ -46,7 +46,8 @@ class EntityPlan(NamedTuple):
 def _axles(element: ScenarioElement | None) -> EntityAxles | None:
     if element is None:
         return None
-    element.skip()
+    for each in element.each("FrontAxle", "RearAxle", "AdditionalAxle"):
+        each.skip()
     if not ((front := element.optional("FrontAxle")) and (rear := element.optional("RearAxle"))):
         return None
     wheelbase = front.number("positionX") - rear.number("positionX")
@@ -78,8 +79,9 @@ def _entity(holder: ScenarioElement) -> tuple[str, EntityPlan]:
         element.refuse()
     for each in element.each("TrailerHitch", "TrailerCoupler"):
         each.skip()
-    if (trailer := element.optional("Trailer", "TrailerRef")) and trailer.text("entityRef"):
-        trailer.refuse("a trailer")
+    for trailer in (each for holder in element.each("Trailer") for each in holder.each()):
+        if trailer.tag != "TrailerRef" or trailer.text("entityRef"):  # an empty one is none
+            trailer.refuse("a trailer")
     kind = "object"
     if element.tag == "Vehicle":
         kind = _KINDS[element.word("vehicleCategory", _KINDS)]

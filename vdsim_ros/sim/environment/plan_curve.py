@@ -14,7 +14,9 @@ from vdsim_ros.physics.jit.records import Doubles
 
 PlanPoints = NDArray[np.complex128]
 _SAMPLE_SPACING = 1.0  # m, of the points from which a search begins
-_PROJECTION_ROUNDS = 4
+_REACH = 2 * _SAMPLE_SPACING
+_PROJECTION_ROUNDS = 3
+_LEAST_STRETCH = 0.2
 _LEAST_SPAN = 1e-9  # m
 
 
@@ -31,6 +33,8 @@ class PlanCurve:
         self.stations, self.points = stations[distinct], points[distinct]
         self.headings, self.is_loop = np.unwrap(headings[distinct]), is_loop
         self.length = float(self.stations[-1])
+        self._spans, self._chords = np.diff(self.stations), np.diff(self.points)
+        self._turns = np.diff(self.headings)
 
     @classmethod
     def straight(cls, start: complex, heading: float) -> "PlanCurve":
@@ -38,14 +42,18 @@ class PlanCurve:
         ends = np.array([0.0, 1.0])
         return cls(ends, start + ends * np.exp(1j * heading), np.full(2, heading))
 
+    def _within(self, stations: Doubles) -> tuple[Doubles, NDArray[np.int64]]:
+        """Return the nearest stations between the ends, and the knot that each one follows."""
+        knots = self.stations
+        within = np.minimum(np.maximum(stations, knots[0]), knots[-1])
+        return within, np.minimum(knots.searchsorted(within, "right"), len(knots) - 1) - 1
+
     def at(self, stations: ArrayLike) -> tuple[PlanPoints, Doubles]:
         """Return the points and the headings at some stations."""
-        knots, wanted = self.stations, np.asarray(stations, float)
-        within = np.minimum(np.maximum(wanted, knots[0]), knots[-1])
-        first = np.minimum(knots.searchsorted(within, "right"), len(knots) - 1) - 1
-        share = (within - knots[first]) / (knots[first + 1] - knots[first])
-        chord = self.points[first + 1] - self.points[first]
-        turn = self.headings[first + 1] - self.headings[first]
+        wanted = np.asarray(stations, float)
+        within, first = self._within(wanted)
+        share = (within - self.stations[first]) / self._spans[first]
+        chord, turn = self._chords[first], self._turns[first]
         headings = self.headings[first] + share * turn
         on_arc = self.points[first] + chord * share * (1 - 0.5j * turn * (1 - share))
         return on_arc + (wanted - within) * np.exp(1j * headings), headings
@@ -58,15 +66,27 @@ class PlanCurve:
         stations = np.linspace(self.stations[0], self.length, count)
         return stations, KDTree(_as_rows(self.at(stations)[0]))
 
-    def locate(self, points: ArrayLike) -> PlanPoints:
-        """Return the station of each point, plus i times its distance to the left of the line."""
+    def locate(self, points: ArrayLike, near: float | None = None) -> PlanPoints:
+        """Return the station of each point, plus i times its distance to the left of the line.
+
+        It is that of the nearest place, or else of the one that is found from the station `near`.
+        """
         wanted = np.asarray(points, complex)
-        samples, tree = self._samples
-        stations = samples[tree.query(_as_rows(np.where(np.isnan(wanted), 0.0, wanted)))[1]]
+        if near is None:
+            samples, tree = self._samples
+            stations = samples[tree.query(_as_rows(np.where(np.isnan(wanted), 0.0, wanted)))[1]]
+        else:
+            stations = np.full(wanted.shape, near)
+        # Newton's method stays near its start, unless that is at an end.
+        low = np.where(stations > self.stations[0], stations - _REACH, -np.inf)
+        high = np.where(stations < self.length, stations + _REACH, np.inf)
         for _ in range(_PROJECTION_ROUNDS):
-            near, headings = self.at(stations)
-            apart = (wanted - near) * np.exp(-1j * headings)
-            stations = stations + apart.real
+            on_line, headings = self.at(stations)
+            apart = (wanted - on_line) * np.exp(-1j * headings)
+            within, first = self._within(stations)
+            curvature = self._turns[first] / self._spans[first] * (within == stations)
+            step = apart.real / np.maximum(1 - curvature * apart.imag, _LEAST_STRETCH)
+            stations = np.minimum(np.maximum(stations + step, low), high)
         return np.asarray(stations + 1j * apart.imag)
 
     def between(self, start: Any, end: Any) -> Any:

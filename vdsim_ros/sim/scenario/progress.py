@@ -22,6 +22,8 @@ class StoryProgress:
     """The state of each element that has one, and how often it has started."""
     transitions: frozenset[tuple[int, str]] = frozenset()
     """The transitions that were just made, which conditions see at the next tick."""
+    started_at_once: frozenset[int] = frozenset()
+    """The elements that have seen those at once, and must not start by them again."""
     triggered: tuple[tuple[int, bool], ...] = ()
     """The elements whose trigger holds at the present tick, each with whether that stops it."""
     runs: dict[tuple[int, str], ActionRun] = field(default_factory=dict)

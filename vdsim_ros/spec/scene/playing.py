@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from vdsim_ros.errors import InputError
-from vdsim_ros.formats.openscenario.action_plans import ControllerPlan, DeletePlan
+from vdsim_ros.formats.openscenario.action_plans import ControllerPlan, DeletePlan, SpeedPlan
 from vdsim_ros.formats.openscenario.entities import EntityPlan
 from vdsim_ros.formats.openscenario.reader import read_scenario
 from vdsim_ros.formats.openscenario.templates.documents import named_path
@@ -134,8 +134,15 @@ def with_scenario(scene: Source) -> tuple[Source, ScenarioSpec]:
 
 def _check_actions(scenario: ScenarioSpec) -> None:
     """Refuse the actions that cannot be carried out with these entities as vehicles."""
+    jerks = {each.name: min(each.limits[-2:]) for each in scenario.plan.entities}
     for element in scenario.plan.elements():
         action, actors = element.action, element.actors
+        is_followed = isinstance(action, SpeedPlan) and action.dynamics.is_followed
+        if is_followed and min(jerks[name] for name in actors) < math.inf:
+            raise InputError(
+                f"{element.where}: followingMode: follow is not supported for an entity whose "
+                "<Performance> limits the rate of its acceleration"
+            )
         if isinstance(action, DeletePlan) and (own := set(actors) & set(scenario.vehicles)):
             raise InputError(f"{element.where}: {min(own)} is a vehicle, which cannot be deleted")
         if isinstance(action, ControllerPlan) and any(action) and scenario.vehicles:

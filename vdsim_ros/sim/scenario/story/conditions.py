@@ -1,5 +1,7 @@
 """The conditions that only a story has: on its own variables and states, and on its entities."""
 
+from abc import abstractmethod
+from collections.abc import Container
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +10,7 @@ from vdsim_ros.formats.openscenario.triggers import StateTest, VariableTest
 from vdsim_ros.formats.openscenario.values import RuleTest
 from vdsim_ros.sim.scenario.conditions import Condition, Flags
 from vdsim_ros.sim.scenario.history import TickHistory
-from vdsim_ros.sim.scenario.progress import Progress
+from vdsim_ros.sim.scenario.progress import Progress, StoryProgress
 from vdsim_ros.sim.scenario.story.quantities import EntityQuantity
 
 _SLACK = 1e-9  # numbers that differ by less are equal
@@ -29,31 +31,39 @@ class TimePasses(Condition):
         return np.asarray(self.rule.passes(times, _SLACK))
 
 
+class StoryCondition(Condition):
+    """A condition on the story itself, which can also be judged amid the transitions of a tick."""
+
+    @abstractmethod
+    def is_true(self, story: StoryProgress, transitions: Container[tuple[int, str]]) -> bool:
+        """Tell whether it holds, if these transitions have just been made."""
+
+    def holds(self, history: TickHistory, progress: Progress) -> Flags:
+        flags = np.full(len(history), self.is_true(progress.story, ()))
+        flags[0] = self.is_true(progress.story, progress.story.transitions)
+        return flags
+
+
 @dataclass(frozen=True)
-class VariablePasses(Condition):
+class VariablePasses(StoryCondition):
     """A variable or a parameter passes a rule."""
 
     test: VariableTest
 
-    def holds(self, history: TickHistory, progress: Progress) -> Flags:
+    def is_true(self, story: StoryProgress, transitions: Container[tuple[int, str]]) -> bool:
         variable, rule = self.test
-        value = progress.story.variables.get(variable.key, variable.initial)
-        return np.full(len(history), rule.passes(value, _SLACK))
+        return bool(rule.passes(story.variables.get(variable.key, variable.initial), _SLACK))
 
 
 @dataclass(frozen=True)
-class ElementInState(Condition):
-    """An element of the storyboard is in a state, or has made a transition at the tick before."""
+class ElementInState(StoryCondition):
+    """An element of the storyboard is in a state, or has just made a transition."""
 
     test: StateTest
 
-    def holds(self, history: TickHistory, progress: Progress) -> Flags:
-        story = progress.story
-        flags = np.full(
-            len(history), story.states.get(self.test.element, [""])[0] == self.test.state
-        )
-        flags[0] |= self.test in story.transitions
-        return flags
+    def is_true(self, story: StoryProgress, transitions: Container[tuple[int, str]]) -> bool:
+        element, state = self.test
+        return (element, state) in transitions or story.states.get(element, ("", 0))[0] == state
 
 
 @dataclass(frozen=True)

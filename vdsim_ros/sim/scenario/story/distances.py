@@ -68,10 +68,15 @@ def signed_distance(
     return np.asarray(np.copysign(sizes, apart.real))
 
 
-def axis_at(rows: Doubles, own: Doubles, kind: DistanceKind, line: PlanCurve | None) -> PlanPoints:
-    """Return the unit vector along a distance's axis at the origins of `rows`."""
-    if line:
-        headings = line.at(line.locate(points_of(rows)).real)[1]
+def axes_between(
+    own: Doubles, other: Doubles, kind: DistanceKind, line: PlanCurve | None
+) -> PlanPoints:
+    """Return the unit vectors along a distance's axis, at the first entity and at the second."""
+    points = np.stack([points_of(own), points_of(other)])
+    if kind.axis == EUCLIDEAN:
+        headings = np.tile(np.angle(points[1] - points[0]), (2, 1))
+    elif line:
+        headings = line.at(line.locate(points).real)[1]
     else:
-        headings = own[:, YAW] * (kind.system != "world")
+        headings = np.tile(own[:, YAW] * (kind.system != "world"), (2, 1))
     return np.asarray(np.exp(1j * headings) * (1j if kind.axis == LATERAL_AXIS else 1))

@@ -104,6 +104,16 @@ class Entity:
         start = complex(state.start_x, state.start_y)
         return self.actor.trajectory or PlanCurve.straight(start, state.heading)
 
+    def station(self, way: PlanCurve) -> float:
+        """Return its station on its own `way`, which may cross itself."""
+        state, lanes, lane = self.state, self.lanes(), self.lane
+        if lanes and lane:
+            return lanes.station_of(lane, of_road=False)
+        if state.guidance == RECORDED and (rows := self.actor.poses) is not None:
+            steps = np.hypot(*np.diff(rows[:, 1:3], axis=0).T)
+            return float(np.interp(state.age, rows[:, 0], np.r_[0.0, np.cumsum(steps)]))
+        return float(state.distance % way.length if way.is_loop else state.distance)
+
     def put(self, place: MapPlace) -> None:
         """Put it at a place, with its speed."""
         signals, environment = self.state.signals, self._environment

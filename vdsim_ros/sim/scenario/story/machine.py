@@ -5,7 +5,7 @@ is complete or waits again. `scan` judges ticks and changes nothing but the prog
 be undone. `advance` then makes the transitions and runs the actions, before the next tick.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -27,6 +27,7 @@ from vdsim_ros.sim.scenario.history import TickHistory
 from vdsim_ros.sim.scenario.progress import ActionRun, Progress
 from vdsim_ros.sim.scenario.story.actions.action import StoryAction
 from vdsim_ros.sim.scenario.story.actions.settings import GlobalAction, PutEntity
+from vdsim_ros.sim.scenario.story.conditions import StoryCondition
 from vdsim_ros.sim.scenario.story.observations import Observer
 
 _MOST_FIRINGS_KEPT = 1000
@@ -37,6 +38,8 @@ class StoryTrigger(NamedTuple):
 
     condition: Condition
     slots: range = range(0)
+    at_once: tuple[tuple[StoryCondition, ...], ...] = ()
+    """Its groups that a transition or a variable can make true without a tick passing."""
 
 
 @dataclass(eq=False)
@@ -87,7 +90,7 @@ class Story:
         assert action is not None
         if self.is_cut_off(action, key[1]):
             return np.ones(len(history), bool)
-        flags = action.is_due(key[1], run, history)
+        flags = action.is_due(key[1], run, history, progress)
         if run.wakes_at is not None:
             flags[max(run.wakes_at - progress.story.ticks - 1, 0) :] = True
         return flags
@@ -99,10 +102,14 @@ class Story:
             (number, stops): trigger.condition.holds(history, progress)
             for number, stops, trigger in self._armed(progress)
         }
+        for number in story.started_at_once:
+            if (number, False) in triggers:
+                triggers[number, False][0] = False
         runs = {key: self._is_due(key, history, progress) for key in story.runs}
         story.triggered = tuple(key for key, flags in triggers.items() if flags[-1])
         story.due_runs = tuple(key for key, flags in runs.items() if flags[-1])
         story.ticks, story.transitions = story.ticks + len(history), frozenset()
+        story.started_at_once = frozenset()
         firsts = (
             int(flags.argmax()) for flags in (*triggers.values(), *runs.values()) if flags.any()
         )
@@ -128,10 +135,14 @@ class Transitions:
         )
         self._made: set[tuple[int, str]] = set()
         self._history: TickHistory | None = None
+        self._false_groups: dict[int, list[tuple[StoryCondition, ...]]] = {}
+        """The groups of `StoryTrigger.at_once` that were false, by the element that waits."""
 
     def make(self) -> None:
         """Go on with the actions that are due, and then stop and start what has been triggered."""
         story, elements = self._progress.story, self._story.elements
+        for number in (number for number, (state, _) in self._states.items() if state == STANDBY):
+            self._note_false_groups(elements[number])
         for number, who in story.due_runs:
             if (number, who) in self._runs:
                 self._go_on(elements[number], who)
@@ -140,8 +151,28 @@ class Transitions:
                 self._stop(elements[number])
             elif self._state(elements[number]) == STANDBY:
                 self._start(elements[number])
+        while element := self._next_at_once():
+            story.started_at_once |= {element.number}
+            self._start(element)
         story.triggered = story.due_runs = ()
         story.transitions = frozenset(self._made)
+
+    def _is_true(self, group: tuple[StoryCondition, ...], made: Container[tuple[int, str]]) -> bool:
+        return all(each.is_true(self._progress.story, made) for each in group)
+
+    def _note_false_groups(self, element: StoryElement) -> None:
+        if groups := [each for each in element.start.at_once if not self._is_true(each, ())]:
+            self._false_groups[element.number] = groups
+
+    def _next_at_once(self) -> StoryElement | None:
+        """Return an element in standby whose trigger this tick's transitions have made true."""
+        for number, groups in sorted(self._false_groups.items()):
+            is_waiting = self._states.get(number, ("", 0))[0] == STANDBY
+            is_new = (number, STARTED) not in self._made
+            if is_waiting and is_new and any(self._is_true(each, self._made) for each in groups):
+                del self._false_groups[number]
+                return self._story.elements[number]
+        return None
 
     def _state(self, element: StoryElement) -> str | None:
         return self._states[element.number][0] if element.number in self._states else None
@@ -164,6 +195,8 @@ class Transitions:
             self._stop(element)
         elif self._holds_afresh(element.start):
             self._start(element)
+        else:
+            self._note_false_groups(element)
 
     def _start(self, element: StoryElement) -> None:
         if (element.number, STARTED) in self._made:
@@ -241,7 +274,7 @@ class Transitions:
 
     def begin(self, element: StoryElement) -> None:
         """Begin an action on each of its entities, and stop the actions that it overrides."""
-        action, stage, elements = element.action, self._stage, self._story.elements
+        action, stage = element.action, self._stage
         assert action is not None
         for who in element.actors or [""]:
             appears = isinstance(action, PutEntity) and action.plan.adds
@@ -251,12 +284,15 @@ class Transitions:
             elif self._story.is_left_to_commands(action, who):
                 self._leave_out(element, f"commands have taken over {who}")
             else:
-                for number, other in list(self._runs):
-                    earlier = elements[number].action
-                    if other == who and earlier and earlier.domains & action.domains:
-                        self._stop(elements[number])
+                while (earlier := self._overridden_by(action, who)) is not None:
+                    self._stop(earlier)
                 with self._naming(element):
                     self._keep(element, who, action.begin_on(who))
+
+    def _overridden_by(self, action: StoryAction[Any], who: str) -> StoryElement | None:
+        """Return an action under way that controls an entity in one of the same domains."""
+        running = (self._story.elements[number] for number, name in self._runs if name == who)
+        return next((e for e in running if e.action and e.action.domains & action.domains), None)
 
     def _leave_out(self, element: StoryElement, reason: str) -> None:
         if self._states.get(element.parent.number if element.parent else -1, ("", 1))[1] == 1:

@@ -19,6 +19,7 @@ from vdsim_ros.physics.sensing.objects import COLUMNS, YAW, X, Y, Z
 from vdsim_ros.sim.environment.plan_curve import PlanCurve, PlanPoints
 from vdsim_ros.sim.environment.roads.coordinates import (
     LaneSequence,
+    s_sign,
     sequence_ahead,
     sequence_through,
 )
@@ -26,10 +27,13 @@ from vdsim_ros.sim.environment.roads.network import RoadNetwork
 from vdsim_ros.sim.environment.roads.routes import find_route
 from vdsim_ros.sim.scenario.history import TickHistory
 from vdsim_ros.sim.scenario.progress import Progress
+from vdsim_ros.sim.scenario.story.places import MapPlace
 from vdsim_ros.sim.scenario.story.stage import Stage
 from vdsim_ros.spec.scene.road import Waypoint
 
 Ticks = NDArray[np.bool_] | slice
+Codes = NDArray[np.int64]
+"""Each is twice the index of a lane, plus 1 for facing against its traffic; or -2 for no lane."""
 
 
 class Carried(NamedTuple):
@@ -38,8 +42,8 @@ class Carried(NamedTuple):
     velocity: PlanPoints
     acceleration: PlanPoints
     traveled: Doubles
-    lane: NDArray[np.int64]
-    """Twice the index of the last lane that it was near, plus 1 if it faced against it; or -2."""
+    lane: Codes
+    """The last lane that it was near."""
 
 
 _AT_FIRST = Carried(np.array([np.nan + 0j]), np.zeros(1, complex), np.zeros(1), np.array([-2]))
@@ -91,6 +95,12 @@ class Observation:
         poses[:, 2] = poses[:, 2] if environment.road_is_ground else np.nan
         return environment.road.locate_all(poses)
 
+    def place_at(self, tick: int, progress: Progress) -> MapPlace:
+        """Return its pose at one tick."""
+        x, y, yaw, z = self.rows[tick, [X, Y, YAW, Z]].tolist()
+        route = self._stage.guiding(self.who, progress.story).route
+        return MapPlace(complex(x, y), yaw, z, None, route)
+
     def carry_on(self, last: Carried | None, needs_lanes: bool) -> Carried:
         """Work out `carried` from its last values, and return the new last values."""
         last, rate = last or _AT_FIRST, self._stage.rate
@@ -104,54 +114,60 @@ class Observation:
         acceleration = np.where(np.isnan(change), 0 * self.velocity, change * rate)
         traveled = np.cumsum(np.r_[last.traveled, steps])[1:]
         self.carried = Carried(self.velocity, acceleration, traveled, lanes[latest[1:]])
-        return Carried(*(each[-1:].copy() for each in self.carried))  # type: ignore[arg-type]
-
-    def lanes(
-        self, progress: Progress, toward: "Observation | None" = None
-    ) -> Iterator[tuple[Ticks, LaneSequence | None]]:
-        """Yield groups of ticks, each with the lanes that it goes along then, or None.
-
-        Where those do not lead to the road of another entity but some others do, it is those.
-        """
-        network, own = self._stage.environment.road, self.carried.lane
-        others = toward.carried.lane if toward else own
-        route = tuple(self._stage.route_of(self.who, progress.story))
-        for lane, its in sorted(set(zip(own.tolist(), others.tolist(), strict=True))):
-            ticks = (own == lane) & (others == its)
-            lane = its if lane < 0 else lane
-            yield ticks, _lanes_toward(network, lane, its, route) if network and lane >= 0 else None
+        return Carried._make(each[-1:].copy() for each in self.carried)
 
     def lines(
-        self, system: str, progress: Progress, toward: "Observation | None" = None
+        self, system: str, progress: Progress, toward: Codes | None = None
     ) -> Iterator[tuple[Ticks, PlanCurve | None]]:
-        """Yield groups of ticks, each with the line that is its axis in a coordinate system."""
-        trajectory = self._stage.guiding(self.who, progress.story).trajectory
-        if system in ("entity", "world") or (system == "trajectory" and trajectory):
-            yield slice(None), trajectory if system == "trajectory" else None
+        """Yield groups of ticks, each with the line that is its axis in a coordinate system.
+
+        Lanes are those that it goes along, or else others that lead to the lanes `toward`.
+        """
+        network, guide = self._stage.environment.road, self._stage.guiding(self.who, progress.story)
+        if system == "trajectory" and guide.trajectory:
+            yield slice(None), guide.trajectory
             return
-        for ticks, lanes in self.lanes(progress, toward):
-            yield ticks, (lanes.reference if system == "road" else lanes.centre) if lanes else None
+        if system in ("entity", "world") or network is None:
+            yield slice(None), None
+            return
+        own = self.carried.lane
+        others = own if toward is None else toward
+        for lane, its in sorted(set(zip(own.tolist(), others.tolist(), strict=True))):
+            line = None
+            if max(lane, its) >= 0:
+                lanes = _lanes_toward(network, its if lane < 0 else lane, its, guide.route)
+                line = lanes.reference if system == "road" else lanes.centre
+            yield (own == lane) & (others == its), line
+
+    def runs_backward(self, system: str, progress: Progress) -> NDArray[np.bool_]:
+        """Tell at each tick whether its line runs against its road's `s`, or its lane's traffic."""
+        network, codes = self._stage.environment.road, self.carried.lane
+        has_trajectory = self._stage.guiding(self.who, progress.story).trajectory
+        if (
+            not network
+            or system in ("entity", "world")
+            or (system == "trajectory" and has_trajectory)
+        ):
+            return np.zeros(len(codes), bool)
+        is_turned = [system == "road" and s_sign(network.lanes[each // 2]) < 0 for each in codes]
+        return np.asarray((codes >= 0) & ((codes % 2 == 1) != is_turned))
 
 
 @lru_cache(maxsize=256)
 def _lanes_toward(
     network: RoadNetwork, own: int, other: int, route: tuple[int, ...]
 ) -> LaneSequence:
-    """Return the lanes between two entities. `own` and `other` are as in `Carried.lane`."""
+    """Return the lanes between two entities. `own` and `other` are as in `Codes`."""
     (lane, is_against), roads = divmod(own, 2), {network.lanes[each].road for each in route}
     on_route = network.lanes[lane].junction or network.lanes[lane].road in roads
     if route and on_route and lane not in route:
         return sequence_through(network, route, 1)
     lanes = sequence_ahead(network, lane, -1 if is_against else 1, route)
-    if (
-        other >= 0
-        and (road := network.lanes[other // 2].road) not in lanes.signs
-        and not is_against
-    ):
+    road = network.lanes[max(other, 0) // 2].road
+    if other >= 0 and road not in lanes.signs and not is_against:
         with suppress(InputError):
-            return sequence_through(
-                network, (*find_route(network, lane, [Waypoint(road=road)]),), 1
-            )
+            way = find_route(network, lane, [Waypoint(road=road)])
+            return sequence_through(network, tuple(way), 1)
     return lanes
 
 
@@ -167,7 +183,8 @@ class Observer:
         """Return an entity's observation. One of the present alone has the values last carried."""
         if who not in history.observations:
             history.observations[who] = observation = Observation(who, history, self.stage)
-            observation.carried = progress.story.carried.get(who, _AT_FIRST)
+            last = progress.story.carried.get(who, _AT_FIRST)
+            observation.carried = Carried._make(np.repeat(each, len(history)) for each in last)
         found: Observation = history.observations[who]
         return found
 

@@ -46,33 +46,46 @@ def _places(action: StoryAction[Any] | None) -> bool:
     )
 
 
-def _waits_for(element: StoryElement, other: StoryElement) -> bool:
-    """Tell whether one initial action must follow another."""
+def _must_follow(element: StoryElement, other: StoryElement) -> bool:
+    """Tell whether one initial action cannot be carried out before another."""
     assert element.action is not None
     rank, its_rank = _rank(element.action), _rank(other.action)
     if its_rank < rank and set(element.actors) & set(other.actors):
         return not (rank == _SPEED and its_rank == _PLACE)
-    if not element.action.references() & (set(other.actors) - set(element.actors)):
+    needed = element.action.references() & set(other.actors)
+    if element is other:  # it cannot be placed from where it is, unless something else places it
+        return bool(needed) and rank == _PLACE
+    if not needed - set(element.actors):
         return False
     if rank == _SPEED:
         return its_rank == _SPEED
     return _places(other.action) or (rank == _OTHER and its_rank == _SPEED)
 
 
+def _should_follow(element: StoryElement, other: StoryElement) -> bool:
+    """Tell whether another initial action may change an entity that one refers to."""
+    assert element.action is not None
+    return bool(element.action.references() & (set(other.actors) - set(element.actors)))
+
+
 def _in_order(elements: list[StoryElement]) -> Iterator[StoryElement]:
-    """Yield actions in the order of the file, except that each follows those that it waits for."""
-    waiting = {each: {e for e in elements if _waits_for(each, e)} for each in elements}
+    """Yield actions in the order of the file, except that each follows those that it depends on."""
+    waiting = {each: {e for e in elements if _must_follow(each, e)} for each in elements}
+    better_after = {each: {e for e in elements if _should_follow(each, e)} for each in elements}
     while waiting:
-        ready = next((each for each in waiting if waiting[each].isdisjoint(waiting)), None)
-        if ready is None:
+        ready = [each for each, earlier in waiting.items() if not earlier]
+        if not ready:
             chain = [next(iter(waiting))]
             while chain[-1] not in chain[:-1]:
                 chain.append(next(each for each in waiting if each in waiting[chain[-1]]))
             circle = chain[chain.index(chain[-1]) :]
             names = " -> ".join(each.actors[0] for each in circle)
             raise InputError(f"{circle[0].where}: a circular reference among the entities: {names}")
-        del waiting[ready]
-        yield ready
+        chosen = next((each for each in ready if not better_after[each]), ready[0])
+        del waiting[chosen]
+        for earlier in (*waiting.values(), *better_after.values()):
+            earlier.discard(chosen)
+        yield chosen
 
 
 class _Opened(NamedTuple):

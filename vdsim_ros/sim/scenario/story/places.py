@@ -160,21 +160,24 @@ class PlaceFinder:
             station = lanes.station_of(there, of_road=True)
         else:
             station = lanes.station_of(own, of_road=True) + position.s * sign * direction
-            there = lanes.lane_at(float(lanes.centre.locate(lanes.reference.at(station)[0]).real))[
-                0
-            ]
+            abeam = lanes.centre.locate(lanes.reference.at(station)[0])
+            there = lanes.lane_at(float(abeam.real))[0]
         road, s, its_sign = lanes.road_at(station)
-        flip = (
-            its_sign * sign * direction
-        )  # it is -1 where the road that follows runs the other way
+        flip = its_sign * sign * direction  # it is -1 where that road runs the other way
         if position.lane is None:
             place = self._on_road(road, s, flip * (t_of(network, own) + position.t), None)
             return place._replace(yaw=place.yaw + math.pi * (flip < 0))
         onward = network.lanes[there.lane]
-        number = onward.number if onward.road == road else flip * (lane.number or 0)
-        return self._on_road(
-            road, s, flip * position.t, shifted_lane(number or 0, flip * position.lane)
+        number = (onward.number or 0) if onward.road == road else flip * (lane.number or 0)
+        place = self._on_road(
+            road, s, flip * position.t, shifted_lane(number, flip * position.lane)
         )
+        if position.along_lane and position.orientation:
+            return place
+        # An orientation counts from `s`. Without one, it faces the way that the entity does.
+        wanted = flip if position.orientation else its_sign
+        is_turned = place.lane and s_sign(network.lanes[place.lane.lane]) != wanted
+        return place._replace(yaw=place.yaw + math.pi * bool(is_turned))
 
     def route(self, plan: RoutePlan, place_of: PlaceOf) -> tuple[LanePosition, list[int]]:
         """Return where a route begins, and its lanes."""

@@ -1,10 +1,12 @@
 """The quantities of an entity that a story's conditions test. Each kind is one class."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
 
 import numpy as np
 
+from vdsim_ros.errors import InputError
 from vdsim_ros.formats.openscenario.triggers import EUCLIDEAN, LATERAL_AXIS, EntityTest
 from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.physics.sensing.objects import (
@@ -15,14 +17,13 @@ from vdsim_ros.physics.sensing.objects import (
     YAW,
     X,
     Y,
-    Z,
 )
-from vdsim_ros.sim.environment.plan_curve import PlanCurve, PlanPoints
+from vdsim_ros.sim.environment.plan_curve import PlanPoints
 from vdsim_ros.sim.scenario.history import TickHistory
 from vdsim_ros.sim.scenario.progress import Progress
-from vdsim_ros.sim.scenario.story.distances import axis_at, points_of, signed_distance
-from vdsim_ros.sim.scenario.story.observations import Observation, Observer, Ticks
-from vdsim_ros.sim.scenario.story.places import MapPlace
+from vdsim_ros.sim.scenario.story.distances import axes_between, points_of, signed_distance
+from vdsim_ros.sim.scenario.story.observations import Codes, Observation, Observer
+from vdsim_ros.sim.scenario.story.places import nearest_lane
 from vdsim_ros.sim.traffic.overlaps import separations
 
 _LEAST_SPEED = 1e-6  # m/s
@@ -144,7 +145,7 @@ class _AngleError(EntityQuantity):
     """How far its heading, less that of any other entity, is from the test's angle."""
 
     def _heading(self, each: Observation, progress: Progress) -> Doubles:
-        headings = each.rows[:, YAW].copy()
+        headings = each.rows[:, YAW] + np.pi * each.runs_backward(self._test.kind.system, progress)
         for ticks, line in each.lines(self._test.kind.system, progress) if each.is_present else ():
             if line:
                 headings[ticks] -= line.at(line.locate(points_of(each.rows[ticks])).real)[1]
@@ -158,61 +159,73 @@ class _AngleError(EntityQuantity):
         return np.asarray(abs(np.angle(np.exp(1j * (angle - self._test.angle)))))
 
 
+class _Far(NamedTuple):
+    """An entity or a position to which a distance is measured, at each tick."""
+
+    rows: Doubles
+    velocity: PlanPoints
+    lanes: Codes
+
+
+class _Measured(NamedTuple):
+    """A signed distance at some ticks, with the speeds of its two ends along its axis."""
+
+    distance: Doubles
+    own_speed: Doubles
+    its_speed: Doubles
+
+
 class _Distance(EntityQuantity):
     """The distance to another entity or to a position."""
+
+    NEEDS_SPEEDS = False
 
     def _of(
         self, own: Observation, others: list[Observation], history: TickHistory, progress: Progress
     ) -> Doubles:
-        values = np.full(len(history), np.nan)
-        other = others[0] if others else None
-        rows = other.rows if other else self._position_rows(own, history, progress)
-        if np.isnan(rows[0, X]):
+        kind, values = self._test.kind, np.full(len(history), np.nan)
+        if others:
+            far = _Far(others[0].rows, others[0].velocity, others[0].carried.lane)
+        else:
+            far = self._position(own, history, progress)
+        if not (is_known := ~np.isnan(far.rows[:, X])).any():
             return values
-        velocity = other.velocity if other else np.zeros(len(history), complex)
-        for ticks, line in self._lines(own, other, progress):
-            distance = signed_distance(own.rows[ticks], rows[ticks], self._test.kind, line)
-            values[ticks] = self._from_distance(distance, own, ticks, rows, velocity, line)
-        return values
+        system = "entity" if kind.axis == EUCLIDEAN else kind.system
+        rows = np.where(is_known[:, None], far.rows, own.rows)
+        for ticks, line in own.lines(system, progress, far.lanes):
+            mine, its = own.rows[ticks], rows[ticks]
+            distance = signed_distance(mine, its, kind, line)
+            if self.NEEDS_SPEEDS:
+                own_axis, its_axis = axes_between(mine, its, kind, line)
+                speeds = (
+                    (own.velocity[ticks] / own_axis).real,
+                    (far.velocity[ticks] / its_axis).real,
+                )
+                distance = self._time(_Measured(distance, *speeds), own.speed[ticks])
+            values[ticks] = abs(distance)
+        return np.where(is_known, values, np.nan)
 
-    def _lines(
-        self, own: Observation, other: Observation | None, progress: Progress
-    ) -> Iterator[tuple[Ticks, PlanCurve | None]]:
-        kind = self._test.kind
-        return own.lines("entity" if kind.axis == EUCLIDEAN else kind.system, progress, other)
-
-    def _position_rows(self, own: Observation, history: TickHistory, progress: Progress) -> Doubles:
-        """Return the test's position at each tick, as rows of the object table for a point."""
+    def _position(self, own: Observation, history: TickHistory, progress: Progress) -> _Far:
+        """Return the position as a point. One that depends on an entity may have no place."""
         position, stage, rows = self._test.position, self._observer.stage, own.rows.copy()
         assert position is not None
         rows[:, [MIDDLE, HALF_LENGTH, HALF_WIDTH, HEIGHT]] = 0.0
-        origins = {
-            name: self._observer.of(name, history, progress) for name in position.references()
-        }
-        if not all(each.is_present for each in origins.values()):
-            return np.nan * rows
+        lanes = np.full(len(history), -2)
+        origins = [self._observer.of(name, history, progress) for name in position.references()]
         for tick in range(len(history) if origins else 1):
-            places = {
-                name: MapPlace(
-                    complex(*each.rows[tick, [X, Y]]), *each.rows[tick, [YAW, Z]]
-                )._replace(route=stage.route_of(name, progress.story))
-                for name, each in origins.items()
-            }
-            point = stage.finder.find(position, places.__getitem__).point
-            rows[tick:, X], rows[tick:, Y] = point.real, point.imag
-        return rows
+            rows[tick:, X], lanes[tick:] = np.nan, -2
+            if all(each.is_present for each in origins):
+                places = {each.who: each.place_at(tick, progress) for each in origins}
+                with suppress(InputError):
+                    place = stage.finder.find(position, places.__getitem__)
+                    rows[tick:, X], rows[tick:, Y] = place.point.real, place.point.imag
+                    lane = nearest_lane(stage.environment, place)
+                    lanes[tick:] = 2 * lane.lane if lane else -2
+        return _Far(rows, np.zeros(len(history), complex), lanes)
 
-    def _from_distance(
-        self,
-        distance: Doubles,
-        own: Observation,
-        ticks: Ticks,
-        rows: Doubles,
-        velocity: PlanPoints,
-        line: PlanCurve | None,
-    ) -> Doubles:
-        """Return the values at some ticks, from the signed distance to what has these rows."""
-        return np.abs(distance)
+    def _time(self, measured: _Measured, speed: Doubles) -> Doubles:
+        """Return the time that a kind which `NEEDS_SPEEDS` stands for. `speed` is the whole one."""
+        return measured.distance
 
 
 def _time_to_cover(distance: Doubles, speed: Doubles) -> Doubles:
@@ -225,38 +238,23 @@ def _time_to_cover(distance: Doubles, speed: Doubles) -> Doubles:
 class _Headway(_Distance):
     """The time that it takes to reach the present place of an entity ahead."""
 
-    def _from_distance(
-        self,
-        distance: Doubles,
-        own: Observation,
-        ticks: Ticks,
-        rows: Doubles,
-        velocity: PlanPoints,
-        line: PlanCurve | None,
-    ) -> Doubles:
-        is_across = self._test.kind.axis == LATERAL_AXIS
-        return _time_to_cover(abs(distance) if is_across else distance, own.speed[ticks])
+    NEEDS_SPEEDS = True
+
+    def _time(self, measured: _Measured, speed: Doubles) -> Doubles:
+        is_straight = self._test.kind.axis == EUCLIDEAN
+        return _time_to_cover(measured.distance, speed if is_straight else measured.own_speed)
 
 
 class _TimeToCollision(_Distance):
     """The distance over the speed at which it closes."""
 
-    def _from_distance(
-        self,
-        distance: Doubles,
-        own: Observation,
-        ticks: Ticks,
-        rows: Doubles,
-        velocity: PlanPoints,
-        line: PlanCurve | None,
-    ) -> Doubles:
-        kind, mine, its = self._test.kind, own.rows[ticks], rows[ticks]
-        if kind.axis == EUCLIDEAN:
-            toward = np.exp(1j * np.angle(points_of(its) - points_of(mine)))
-            return _time_to_cover(abs(distance), ((own.velocity - velocity)[ticks] / toward).real)
-        own_speed = (own.velocity[ticks] / axis_at(mine, mine, kind, line)).real
-        its_speed = (velocity[ticks] / axis_at(its, mine, kind, line)).real
-        return _time_to_cover(distance, own_speed - its_speed)
+    NEEDS_SPEEDS = True
+
+    def _time(self, measured: _Measured, speed: Doubles) -> Doubles:
+        distance = (
+            abs(measured.distance) if self._test.kind.axis == EUCLIDEAN else measured.distance
+        )
+        return _time_to_cover(distance, measured.own_speed - measured.its_speed)
 
 
 QUANTITIES: dict[str, type[EntityQuantity]] = {

@@ -1,6 +1,6 @@
 """The entities of a running scenario, as its actions and its conditions reach them."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
@@ -65,10 +65,6 @@ class Stage:
     def place_of(self, name: str) -> MapPlace:
         """Return where an entity is."""
         return self.entity(name).place
-
-    def route_of(self, name: str, progress: StoryProgress) -> Sequence[int]:
-        """Return the lanes of an entity's route, if it has one."""
-        return self.guiding(name, progress).route
 
     def guiding(self, name: str, progress: StoryProgress) -> Actor:
         """Return what guides an entity."""

@@ -19,6 +19,7 @@ _NURBS_SAMPLES = 100  # for each control point
 _CORNER = 1e-6  # the share of a segment over which its heading turns into the next one's
 _SAME_POINT = 1e-6  # m
 _PAST_THE_END = 1e-3  # m
+_WIDEST_CLOSING = 0.05  # m
 _RUN_OUT = 1e3  # m or s, of the rows that lie beyond the ends
 
 
@@ -173,4 +174,7 @@ _SHAPES = {"Polyline": _polyline, "ClothoidSpline": _clothoids, "Nurbs": _nurbs}
 
 def build_trajectory(plan: TrajectoryPlan, poses: KnotPoses, z: float | None) -> Trajectory:
     """Return a trajectory whose knots have these poses, on the storey of `z`."""
-    return Trajectory(_SHAPES[plan.shape](plan, poses), plan.closed, z)
+    samples = _SHAPES[plan.shape](plan, poses)
+    if plan.closed and (gap := abs(samples.points[-1] - samples.points[0])) > _WIDEST_CLOSING:
+        raise InputError(f"it is closed, but ends {gap:.3g} m from its start; only a polyline may")
+    return Trajectory(samples, plan.closed, z)

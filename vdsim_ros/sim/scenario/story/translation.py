@@ -30,6 +30,7 @@ from vdsim_ros.sim.scenario.story.actions.registry import STORY_ACTIONS
 from vdsim_ros.sim.scenario.story.conditions import (
     ElementInState,
     QuantityPasses,
+    StoryCondition,
     TimePasses,
     VariablePasses,
 )
@@ -43,6 +44,10 @@ _FIRST_SLOT = 1_000_000  # beyond those of a scene's own events
 
 def _joined(kind: type[AllOf] | type[AnyOf], parts: list[Condition]) -> Condition:
     return parts[0] if len(parts) == 1 else kind(tuple(parts))
+
+
+def _of_story(test: StateTest | VariableTest) -> StoryCondition:
+    return ElementInState(test) if isinstance(test, StateTest) else VariablePasses(test)
 
 
 class StoryTranslator:
@@ -78,9 +83,7 @@ class StoryTranslator:
     def _test(self, test: TimeTest | VariableTest | StateTest | EntityTest) -> Condition:
         if isinstance(test, TimeTest):
             return TimePasses(test.rule, 1 / self._stage.rate)
-        if isinstance(test, VariableTest):
-            return VariablePasses(test)
-        return ElementInState(test) if isinstance(test, StateTest) else self._of_entities(test)
+        return self._of_entities(test) if isinstance(test, EntityTest) else _of_story(test)
 
     def _condition(self, plan: ConditionPlan) -> Condition:
         condition = self._test(plan.test)
@@ -97,7 +100,16 @@ class StoryTranslator:
         first = self._slot
         groups = [_joined(AllOf, [self._condition(each) for each in group]) for group in plan]
         condition = _joined(AnyOf, groups) if groups else Always(if_empty)
-        return StoryTrigger(condition, range(first, self._slot))
+        return StoryTrigger(condition, range(first, self._slot), tuple(self._at_once(plan)))
+
+    def _at_once(self, plan: TriggerPlan) -> Iterator[tuple[StoryCondition, ...]]:
+        """Yield the groups that ask for nothing but states and variables to become true."""
+        for group in plan:
+            edges = ("none", "rising") if len(group) == 1 else ("none",)
+            tests = [each.test for each in group if each.edge in edges and not each.delay]
+            own = [_of_story(each) for each in tests if isinstance(each, StateTest | VariableTest)]
+            if len(own) == len(group):
+                yield tuple(own)
 
     def any_overlap(self) -> Condition:
         """Return the condition that the boxes of any two entities overlap."""

@@ -5,6 +5,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from vdsim_ros.formats.openscenario.entities import EntityPlan
 from vdsim_ros.formats.tracks.track_file import TrackLine
@@ -37,6 +38,16 @@ class VehicleGuide(NamedTuple):
     track: Track
 
 
+def trajectory_stations(guide: VehicleGuide, stations: ArrayLike) -> Doubles:
+    """Return about how far along its trajectory a vehicle is at some stations of its line."""
+    assert guide.actor.trajectory is not None
+    shares = np.asarray(stations) / guide.track.length
+    shares = shares if guide.direction > 0 else 1 - shares
+    return np.asarray(
+        (shares % 1 if guide.track.closed else shares) * guide.actor.trajectory.length
+    )
+
+
 def stand_in(car: Car, plan: EntityPlan, guide: VehicleGuide) -> Entity:
     """Return an entity that has a vehicle's present motion."""
     state, body = ActorState(), car.state.outputs.body
@@ -47,13 +58,15 @@ def stand_in(car: Car, plan: EntityPlan, guide: VehicleGuide) -> Entity:
     state.speed.target = signals.speed = math.copysign(math.hypot(body.vx, body.vy), body.vx)
     if guide.actor.trajectory:
         state.guidance, state.direction = ON_TRAJECTORY, guide.direction
+        near = float(trajectory_stations(guide, car.state.track.station))
+        state.distance = float(guide.actor.trajectory.locate(entity.point, near).real)
     else:
-        near = None
+        lane = None
         if car.state.driver.has_new_lane and _has_reached_its_offset(car):
             # Its lane is the one that the driver keeps to, however far beside it.
             beside = cmath.rect(car.state.track.offset, body.yaw + math.pi / 2)
-            near = nearest_lane(car.environment, MapPlace(entity.point - beside, body.yaw, body.z))
-        entity.keep_lane(near)
+            lane = nearest_lane(car.environment, MapPlace(entity.point - beside, body.yaw, body.z))
+        entity.keep_lane(lane)
     entity.has_new_line = False
     return entity
 

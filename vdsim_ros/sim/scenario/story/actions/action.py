@@ -13,7 +13,7 @@ from vdsim_ros.physics.traffic.actor_state import LATERAL_CHANGE, SPEED_CHANGE
 from vdsim_ros.physics.transition import CUBIC, LINEAR, PEAK_RATES, SINUSOIDAL
 from vdsim_ros.sim.scenario.conditions import Flags
 from vdsim_ros.sim.scenario.history import TickHistory
-from vdsim_ros.sim.scenario.progress import ActionRun
+from vdsim_ros.sim.scenario.progress import ActionRun, Progress
 from vdsim_ros.sim.scenario.story.entity import Entity
 from vdsim_ros.sim.scenario.story.stage import Stage
 
@@ -61,7 +61,7 @@ class StoryAction(ABC, Generic[PlanType]):
     def begin(self, entity: Entity) -> ActionRun | None:
         """Begin the action."""
 
-    def is_due(self, who: str, run: ActionRun, history: TickHistory) -> Flags:
+    def is_due(self, who: str, run: ActionRun, history: TickHistory, progress: Progress) -> Flags:
         """Tell at which ticks it must go on. By default that is when its change is over."""
         if run.wakes_at is not None:
             return np.zeros(len(history), bool)

@@ -20,6 +20,7 @@ from vdsim_ros.sim.scenario.story.entity import Entity
 from vdsim_ros.sim.scenario.story.stage import Stage
 
 _REACHED, _EXACT = 0.05, 1e-4  # m
+_MATCHED = 0.05  # m/s
 _MOST_ROUNDS = 20
 _DISTANCE_GAIN, _SPEED_GAIN = 0.5, 2.0  # 1/s; together they are critically damped
 _USUAL_RATE = 3.0  # m/s², where no limit is given
@@ -72,9 +73,10 @@ class KeepDistance(StoryAction[DistancePlan]):
         is_alike = math.cos(other.state.signals.yaw - entity.state.signals.yaw) >= 0
         its_speed = other.speed if is_alike else -other.speed
         error = self._error(entity, other, side)
+        closing = last if self._is_lateral else entity.speed - its_speed
         if entity.can_jump and self.plan.limits in (None, MotionLimits()):
             self._jump(entity, other, side, error)
-        elif self.plan.continuous or abs(error) > _REACHED:
+        elif self.plan.continuous or abs(error) > _REACHED or abs(closing) > _MATCHED:
             limits = self._limits(entity)
             if self._is_lateral:
                 return self.again((side, self._steer(entity, error, last, limits)))

@@ -13,12 +13,13 @@ from vdsim_ros.physics.traffic.actor_state import LATERAL_CHANGE, SPEED_CHANGE
 from vdsim_ros.sim.environment.roads.routes import LONGEST_CHAIN
 from vdsim_ros.sim.scenario.conditions import Flags
 from vdsim_ros.sim.scenario.history import TickHistory
-from vdsim_ros.sim.scenario.progress import ActionRun
+from vdsim_ros.sim.scenario.progress import ActionRun, Progress
 from vdsim_ros.sim.scenario.story.actions.action import StoryAction
 from vdsim_ros.sim.scenario.story.entity import Entity
 from vdsim_ros.sim.scenario.story.places import MapPlace, roads_of
 from vdsim_ros.sim.scenario.story.stage import Stage
 from vdsim_ros.sim.scenario.story.trajectories import Trajectory
+from vdsim_ros.sim.scenario.story.vehicles import trajectory_stations
 
 _MOST_WAYPOINTS = 1000
 _CATCHING_UP = 0.5  # 1/s, a vehicle's added speed for each metre that it is behind its time
@@ -121,14 +122,16 @@ class FollowTrajectory(StoryAction[FollowPlan]):
             float(np.diff(stations)[0] / (times[first + 1] - times[first])) if first >= 0 else 0.0
         )
 
-    def is_due(self, who: str, run: ActionRun, history: TickHistory) -> Flags:
+    def is_due(self, who: str, run: ActionRun, history: TickHistory, progress: Progress) -> Flags:
         trajectory, times = run.memory
         if times is not None or (trajectory.curve.is_loop and who in self.stage.spec.vehicles):
             return np.zeros(len(history), bool)
         if who in self.stage.actors:
-            return super().is_due(who, run, history)
-        points = history.signal(who, "x") + 1j * history.signal(who, "y")
-        return np.asarray(trajectory.curve.locate(points).real >= trajectory.length)
+            return super().is_due(who, run, history, progress)
+        stations = self.stage.cars[who].state.track.first_station + history.signal(who, "progress")
+        return np.asarray(
+            trajectory_stations(progress.story.guides[who], stations) >= trajectory.length
+        )
 
     def go_on(self, entity: Entity, run: ActionRun) -> ActionRun | None:
         (trajectory, times), state = run.memory, entity.state
@@ -139,7 +142,7 @@ class FollowTrajectory(StoryAction[FollowPlan]):
             if not entity.is_vehicle:
                 return self.again(run.memory, left)
             wanted = np.interp(state.age, times, trajectory.samples.stations)
-            behind = float(wanted - trajectory.curve.locate(entity.point).real)
+            behind = float(wanted - entity.station(trajectory.curve))
             speed = self._speed_at(trajectory, times, state.age) + _CATCHING_UP * behind
             entity.follow_speeds(
                 lambda _: state.direction * max(speed, 0), self.stage.control_period
