@@ -134,7 +134,7 @@ def mark(name, when, count=None):
 
 
 def end_of(name, transition="endTransition"):
-    """Return a mark called `end`, which fires one tick after an event's first action ends."""
+    """Return a mark called `end`, which fires as an event's first action ends."""
     return mark("end", xosc.state("action", f"{name}0", transition))
 
 

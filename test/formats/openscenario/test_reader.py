@@ -38,15 +38,14 @@ def short(value):
         (nested("GlobalAction/TrafficAction/TrafficStopAction"), "<TrafficAction"),
         (private("TrailerAction/DisconnectTrailerAction"), "<TrailerAction"),
         (private("RoutingAction/RandomRouteAction"), "<RandomRouteAction"),
-        (private("VisibilityAction", graphics=True, traffic=True, sensors=False), "<Visibility"
-         "Action"),
+        (private("VisibilityAction", graphics=True, traffic=True, sensors=False), "<VisibilityAction"),
         (private("ControllerAction/OverrideControllerValueAction/Brake", active=True), "<Brake"),
         (xosc.teleport(tag("GeoPosition", latitudeDeg=48, longitudeDeg=11)), "<GeoPosition"),
         (follow(polyline(*POINTS, times=(0, 1, 2), closed=True), "relative"), "<Timing"),
         (xosc.keep_distance("Lateral", "a", coordinateSystem="world"), "<LateralDistanceAction"),
     ],
     ids=short,
-)  # fmt: skip
+)
 def test_an_action_that_is_not_supported_is_refused_however_late_it_comes(action, culprit):
     assert_refused(write(CAR, does("a", action, when=500)), culprit, "not supported")
 
@@ -101,7 +100,7 @@ def everything():
         xosc.friction(0.5),
         xosc.change("v", 1, "AddValue"),
         xosc.activate(lateral=True, longitudinal=True),
-    )  # fmt: skip
+    )
     when = of("a", "TimeToCollision", target, rule="lessThan", value=1, freespace=True)
     return write(declared("Variable", v=1), CAR, act(does("a", *actions, when=when), until=5))
 
@@ -163,7 +162,7 @@ def test_no_misspelt_attribute_that_can_change_a_motion_goes_unmentioned():
         (xosc.change("flag", "yes"), "<SetAction", "value"),
     ],
     ids=short,
-)  # fmt: skip
+)
 def test_a_wrong_action_is_named(action, culprit, cause):
     variables = declared("Variable", text="red", flag=False)
     assert_refused(write(variables, CAR, does("a", action)), culprit, cause)
@@ -191,7 +190,7 @@ def test_a_wrong_action_is_named(action, culprit, cause):
         (does("a", when=xosc.state("event", "do", "running")), "<StoryboardElementStateCondition", "runningState"),
     ],
     ids=short,
-)  # fmt: skip
+)
 def test_a_wrong_entity_event_or_condition_is_named(part, culprit, cause):
     assert_refused(write(CAR, part, stop=None), culprit, cause)
 

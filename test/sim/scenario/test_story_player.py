@@ -51,7 +51,7 @@ def traffic():
         does("Ego", speed(9, rate=3), when=state("event", "do", "endTransition"), name="slow"),
         does("", xosc.delete("c"), when=of("b", "StandStill", duration=0.4), name="delete"),
         does("Ego", xosc.teleport(lane(1, 200)), when=2.5, name="jump"),
-    )  # fmt: skip
+    )
 
 
 def junction():

@@ -203,7 +203,7 @@ def test_a_place_that_the_map_lacks_is_refused_before_the_run(position, cause, u
         ([EGO, does("Ego", xosc.follow(xosc.polyline((0, 0), (9, 0)), skip=10), when=99)], {}, "10 m is not on"),
         ([EGO, does("Ego", xosc.follow(xosc.polyline((0, 0), (0, 0))), when=99)], {}, "no length"),
     ],
-)  # fmt: skip
+)
 def test_what_cannot_be_played_is_refused_before_the_run(parts, keys, cause):
     with pytest.raises(InputError, match=rf"test.xosc:\d+: .*{cause}"):
         start(*parts, **keys)

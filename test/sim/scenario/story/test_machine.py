@@ -1,7 +1,4 @@
-"""The storyboard's states, transitions, triggers and variables, as the standard has them.
-
-A condition sees a transition or a new value at the tick after the one at which it was made.
-"""
+"""The storyboard's states, transitions, triggers and variables, as the standard has them."""
 
 import pytest
 
@@ -106,7 +103,7 @@ def history(kind, name, *parts):
     """Return the time at which each state or transition of an element has first come about."""
     marks = (mark(each, state(kind, name, each)) for each in (*STATES, *TRANSITIONS))
     found = fired(5, *parts, *marks)
-    return {each: max(found[each][0] - TICK, 0) for each in (*STATES, *TRANSITIONS) if each in found}
+    return {each: found[each][0] for each in (*STATES, *TRANSITIONS) if each in found}
 
 
 @pytest.mark.parametrize("kind", LEVELS)
@@ -123,7 +120,7 @@ def test_a_story_is_complete_when_its_acts_are():
     own = act(does("a", speed(0, time=1)), when=1), act(mark("m", 3), name="second")
     sim = start(CAR, *own, stop=state("story", "story", "completeState"))
     sim.advance(9)
-    assert (sim.over, sim.time) == (True, approx(3 + TICK))
+    assert (sim.over, sim.time) == (True, approx(3, abs=TICK + 1e-9))
 
 
 def test_an_event_ends_with_the_last_of_its_actions_and_of_its_actors():
@@ -233,7 +230,7 @@ def test_a_maneuver_group_runs_all_its_events_anew_at_each_execution():
     down = event("down", when=condition(IS_FAST, "falling"))
     done = mark("done", state("maneuverGroup", "twice", "completeState"))
     found = fired(6, CAR, WAVES, group("a", up, down, name="twice", count=2), done)
-    assert [*found["up"], *found["down"], *found["done"]] == approx([0.5, 2.5, 1.51, 3.51, 3.52])
+    assert [*found["up"], *found["down"], *found["done"]] == approx([0.5, 2.5, 1.51, 3.51, 3.51])
 
 
 def test_the_entity_that_triggers_an_act_can_be_its_actor():
@@ -255,7 +252,7 @@ def twins(reference):
 
 
 def test_an_outer_name_tells_elements_of_one_name_apart():
-    assert (twins("one::do"), twins("two::do")) == approx((1 + TICK, 2 + TICK))
+    assert (twins("one::do"), twins("two::do")) == approx((1, 2))
     with pytest.raises(InputError, match=r"test.xosc:\d+: .*several elements are named 'do'"):
         twins("do")
 
@@ -275,13 +272,28 @@ def test_an_outer_name_tells_elements_of_one_name_apart():
 )
 def test_a_condition_sees_a_value_once_an_action_has_changed_it(first, action, rule, value, kind):
     parts = declared(kind, v=first), CAR, does("", change("v", *action, kind=kind), when=1)
-    assert first_time(variable("v", value, rule, kind), *parts, seconds=2) == approx(1 + TICK)
+    assert first_time(variable("v", value, rule, kind), *parts, seconds=2) == approx(1)
+
+
+def test_events_that_start_each_other_do_so_once_each_time():
+    ping = mark("ping", all_of(time(1, "equalTo")) + all_of(state("event", "pong", "endTransition")), 9)
+    pong = mark("pong", condition(state("event", "ping", "endTransition"), delay=0.5), 9)
+    found = fired(2.2, CAR, ping, pong)
+    assert [*found["ping"], *found["pong"]] == approx([1, 1.5, 2, 1.5, 2], abs=2 * TICK + 1e-9)
+
+
+@pytest.mark.parametrize("edge", ["none", "rising"])
+@pytest.mark.parametrize("times", [(1, 2), (1, 1.02)])
+def test_each_transition_starts_a_waiting_event_once(edge, times):
+    source = mark("source", "".join(all_of(time(each, "equalTo")) for each in times), 9)
+    echo = mark("echo", condition(state("event", "source", "startTransition"), edge), 9)
+    assert fired(3, CAR, source, echo)["echo"] == approx(times)
 
 
 def test_a_variable_counts_from_the_value_that_init_gives_it():
     count = does("", change("n", 1, "AddValue"), when=condition(IS_FAST, "rising"), count=9)
     parts = declared("Variable", n=0), change("n", 10), WAVES, count
-    assert first_time(variable("n", 13), *parts) == approx(4.5 + TICK)
+    assert first_time(variable("n", 13), *parts) == approx(4.5)
 
 
 def test_a_parameters_reference_keeps_the_value_that_it_was_declared_with():

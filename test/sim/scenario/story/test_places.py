@@ -1,6 +1,6 @@
 """Where each kind of position lies, and the order in which the initial actions take effect."""
 
-from itertools import permutations
+from itertools import pairwise, permutations
 from math import pi
 
 import pytest
@@ -99,14 +99,14 @@ def test_a_shift_from_an_entity_is_in_the_maps_axes_or_in_its_own(kind, keys, ex
         (world(*on_bend(100, -4)), "Road", {"ds": 30, "dt": 1}, 130, -3, 0),
         (lane(-1, 100, 0.5), "Lane", {"ds": 30, "dLane": 0}, 130, -1.75, 0),
         (lane(-1, 100), "Lane", {"ds": -30, "dLane": -1, "offset": 0.5}, 70, -4.75, 0),
-        (lane(-1, 100), "Lane", {"ds": 30, "dLane": 1}, 130, 1.75, pi),
+        (lane(-1, 100), "Lane", {"ds": 30, "dLane": 1, "h": 0.5}, 130, 1.75, 0.5),
         (lane(1, 100), "Lane", {"ds": 30, "dLane": 1, "offset": 0.5}, 130, 5.75, pi),
-        (lane(2, 100), "Lane", {"ds": 0, "dLane": -2}, 100, -1.75, 0),
+        (lane(2, 100), "Lane", {"ds": 0, "dLane": -2, "h": 0}, 100, -1.75, 0),
         # The centre of a lane at `t` is longer than the reference line by 1 - t / radius.
         (lane(-2, 100), "Lane", {"dsLane": 42.1, "dLane": 0}, 140, -5.25, 0),
         (lane(-2, 100), "Lane", {"dsLane": -42.1, "dLane": 1}, 60, -1.75, 0),
         (lane(2, 100), "Lane", {"dsLane": 37.9, "dLane": 0}, 60, 5.25, pi),
-        (lane(-2, 100, h=pi), "Lane", {"dsLane": 42.1, "dLane": 0}, 60, -5.25, 0),
+        (lane(-2, 100, h=pi), "Lane", {"dsLane": 42.1, "dLane": 0, "h": 0}, 60, -5.25, 0),
     ],
     ids=lambda each: "" if isinstance(each, str) else None,
 )
@@ -121,7 +121,7 @@ def test_a_shift_along_a_bend_counts_along_s_or_along_the_lane(origin, kind, key
     [
         (lane(-1, 80), "Road", {"ds": 50, "dt": -1}, (130, -2.75, 0)),
         (lane(-1, 80), "Lane", {"ds": 50, "dLane": -1, "offset": 0.5}, (130, -4.75, 0)),
-        (lane(-1, 80), "Lane", {"dsLane": 50, "dLane": 1}, (130, 1.75, pi)),
+        (lane(-1, 80), "Lane", {"dsLane": 50, "dLane": -1}, (130, -5.25, 0)),
         (lane(1, 80), "Lane", {"ds": 50, "dLane": 1}, (130, 5.25, pi)),
         (lane(1, 80), "Lane", {"dsLane": -50, "dLane": 0}, (130, 1.75, pi)),
         (lane(1, 80, road=1), "Lane", {"ds": 50, "dLane": 1}, (70, -5.25, 0)),
@@ -204,8 +204,8 @@ def test_an_entity_is_present_from_its_adding_to_its_deletion():
 
 
 def test_an_action_on_an_absent_entity_is_left_out_with_a_warning(caplog):
-    fired = play(2, car("a"), car("b", lane(-1, 9)), does("a b", xosc.speed(5), when=1))
-    assert at(fired["b"], "x", 2) == pytest.approx(14)
+    logs = play(2, car("a"), car("b", lane(-1, 9)), does("a b", xosc.speed(5), when=1))
+    assert at(logs["b"], "x", 2) == pytest.approx(14)
     assert line_of("test.xosc", "<SpeedAction>") in caplog.text
     assert "a is not present" in caplog.text
 
@@ -240,7 +240,7 @@ def test_an_initial_position_waits_for_the_distance_action_of_its_reference(orde
 def test_initial_positions_in_a_circle_are_refused_by_name(chain):
     cars = [
         car(name, relative("World", other, dx=10, dy=0))
-        for name, other in zip(chain, chain[1:], strict=False)
+        for name, other in pairwise(chain)
     ]
     with pytest.raises(InputError, match=rf"test.xosc:\d+: .*circular.*{' -> '.join(chain)}"):
         start(*cars)

@@ -1,4 +1,4 @@
-"""An ego with real dynamics: how its driver carries out actions, and when commands take over."""
+"""An ego with real dynamics, whose built-in driver carries out its actions."""
 
 from math import pi
 
@@ -13,6 +13,7 @@ from support.stories import (
     JOINT,
     NOSE,
     RADIUS,
+    RING,
     TAIL,
     TICK,
     act,
@@ -22,6 +23,7 @@ from support.stories import (
     first_time,
     line_of,
     mark,
+    on_bend,
     play,
     pose,
     posed,
@@ -29,6 +31,7 @@ from support.stories import (
 )
 from support.traffic import at, drive
 from support.xosc import activate, follow, lane, lane_change, of, polyline, speed, tag, world
+from vdsim_ros.errors import InputError
 from vdsim_ros.physics.constants import GRAVITY
 
 each_level = pytest.mark.parametrize("level", ["K", "L1", "L2", "L3", "L4", "L5"])
@@ -62,7 +65,7 @@ def test_the_ego_changes_lane_and_speed_as_its_actions_say(level):
     log, share = logs["Ego"], xosc.SHAPES["sinusoidal"][0]
     assert log["y"] == approx(-5.25 + 3.5 * share((log["t"] - 1) / 3), abs=ON_LINE)
     assert log["vx"] == approx(np.interp(log["t"], [1, 3], [15, 11]), abs=0.25)
-    assert logs["fired"]["end"] == approx((4 + TICK,))
+    assert logs["fired"]["end"] == approx((4,))
 
 
 @pytest.mark.parametrize(
@@ -185,6 +188,46 @@ def test_the_ego_drives_up_to_a_distance_and_to_a_meeting():
     assert play(5, EGO, other, meet, **keys)["Ego"]["x"][-1] == approx(85, abs=0.2)
 
 
+@pytest.mark.parametrize(
+    ("action", "x"),
+    [
+        (speed(0, of="b", continuous=True, rate=2), 5**2 / 4 + 2.5 * 5),
+        (xosc.synchronize("b", lane(-2, 55), lane(-1, 20)), 20),
+        (follow(polyline((0, -1.75), (8, -1.75), times=(1, 5)), "relative"), 8),
+    ],
+    ids=["speed", "synchronize", "trajectory"],
+)
+@each_body
+def test_the_ego_moves_off_from_rest_under_an_action_that_plans_anew(action, x, level):
+    cars = car("Ego", lane(-1, 0)), car("b", lane(-2, 30), 5)
+    log = play(5, *cars, does("Ego", action), level=level, scene={"rate": 50})["Ego"]
+    assert log["x"][-1] == approx(x, abs=1)
+
+
+def test_a_lane_change_over_a_distance_ends_there_while_the_ego_gathers_speed():
+    own = car("Ego", lane(-1, 20), 0, speed(10, time=4), lane_change(-2, "cubic", distance=30))
+    log = play(8, own, level="K")["Ego"]
+    assert np.interp([35, 55], log["x"], log["y"]) == approx([-3.5, -5.25], abs=0.3)
+
+
+def test_the_ego_keeps_to_a_ring_against_its_traffic():
+    log = play(25, car("Ego", lane(-1, 30, h=pi), 8), road=RING, level="K")["Ego"]
+    assert pose(log, 25)[:2] == approx(on_bend(30 - 200 * 20 / 21.75, -1.75, 20)[:2], abs=1)
+
+
+@pytest.mark.parametrize(
+    "action",
+    [
+        follow(polyline((0, 0), (74.24, 0), closed=True)),
+        follow(polyline((0, 0, 0), (8, 0, 0), (0, 0, 0), times=(0, 4, 8)), "relative"),
+    ],
+    ids=["there and back", "parking"],
+)
+def test_a_trajectory_that_the_ego_cannot_drive_is_refused(action):
+    with pytest.raises(InputError, match=r"test.xosc:\d+: "):
+        start(car("Ego", world(0, 0), 2), does("Ego", action, when=99), road=None, level="K")
+
+
 def test_conditions_read_the_egos_real_motion():
     parts = car("Ego", lane(-1, 20), 15), does("Ego", speed(5, rate=2), when=1)
     for when, time in (
@@ -220,116 +263,3 @@ def test_without_any_friction_the_ego_slides_on(level):
     own = car("Ego", world(0, 0), 5), does("Ego", speed(0))
     log = play(1, xosc.friction(0), *own, road=None, level=level)["Ego"]
     assert log["vx"] == approx(5, abs=0.2)
-
-
-def commanded(seconds, *parts, level="K", **keys):
-    """Return the log of an ego that is told to steer left and to slow down at each tick."""
-    sim, rows = start(EGO, *parts, level=level, **keys), []
-    for _ in range(round(seconds / TICK)):
-        sim.command("Ego", steer=0.01, speed=5)
-        sim.advance(TICK)
-        rows.append(sim.state("Ego"))
-    return {name: np.array([row[name] for row in rows]) for name in rows[0]}, sim.fired
-
-
-def takeovers(log):
-    """Return the starts of the ticks at which the ego began to steer and to brake."""
-    changes = abs(log["steer"]) > 1e-5, log["brake"] > 1e-5
-    return tuple(round(log["t"][each][0] - TICK, 6) if each.any() else None for each in changes)
-
-
-BOTH = activate(lateral=True, longitudinal=True)
-
-
-@pytest.mark.parametrize(
-    ("events", "control", "expected"),
-    [
-        ({}, "both", (0, 0)),
-        ({}, "lateral", (0, None)),
-        ({}, "longitudinal", (None, 0)),
-        ({0: BOTH}, "both", (0, 0)),
-        ({9: BOTH}, "both", (None, None)),
-        # The command at 0.3 s arrives before that tick's events act, so the next one takes over.
-        ({0.3: BOTH}, "both", (0.31, 0.31)),
-        ({0.3: BOTH}, "longitudinal", (None, 0.31)),
-        ({0.3: activate(lateral=True)}, "both", (0.31, None)),
-        ({0.3: activate(lateral=False, longitudinal=True)}, "both", (None, 0.31)),
-        ({0.2: activate(lateral=True), 0.4: activate(longitudinal=True)}, "both", (0.21, 0.41)),
-    ],
-)
-def test_commands_take_over_each_domain_once_the_controller_is_active(events, control, expected):
-    parts = (does("Ego", each, when=time, name=f"at{time}") for time, each in events.items())
-    log, fired = commanded(0.6, *parts, keys={"control": control})
-    assert takeovers(log) == expected
-    first = min((each for each in expected if each is not None), default=None)
-    assert fired.get("commands take over Ego") == (None if first is None else approx((first,)))
-
-
-def test_a_controller_that_init_activates_takes_over_with_its_first_command():
-    sim = start(car("Ego", lane(-2, 20), 15, BOTH), level="K")
-    sim.advance(1)
-    assert sim.state("Ego")["vx"] == approx(15, abs=0.05)
-    sim.command("Ego", speed=10)
-    sim.advance(4)
-    assert (sim.state("Ego")["vx"], sim.state("Ego")["y"]) == approx((10, -5.25), abs=0.05)
-
-
-def test_a_command_from_before_the_activation_does_not_take_over():
-    sim = start(EGO, does("Ego", BOTH, when=0.5), level="K")
-    sim.command("Ego", steer=0.1, brake=1)
-    sim.advance(2)
-    assert pose(sim.state("Ego")) == approx(posed(50, -5.25, 0), abs=0.05)
-
-
-@pytest.mark.parametrize("level", ["K", "L3"])
-@pytest.mark.parametrize(
-    "command", [{"steer": 0.3}, {"brake": 1}, {"throttle": 1}, {"speed": -3}, {"gear": -1}, {"gear": 0}]
-)
-def test_a_withheld_command_changes_nothing(command, level):
-    parts = EGO, does("Ego", speed(18, time=1)), does("Ego", BOTH, when=9, name="late")
-    quiet, told = (start(*parts, level=level) for _ in range(2))
-    for _ in range(10):
-        told.command("Ego", **command)
-        told.advance(0.1)
-    quiet.advance(1)
-    assert told.state("Ego") == approx(quiet.state("Ego"), abs=1e-9, nan_ok=True)
-
-
-def test_after_the_takeover_actions_in_that_domain_alone_are_left_out(caplog):
-    sim = start(EGO, does("Ego", speed(25), lane_change(-1, "cubic", time=3), when=1), level="K")
-    sim.command("Ego", speed=12)
-    log = drive(sim, 6)["Ego"]
-    assert (log["vx"].max(), log["vx"][-1], log["y"][-1]) == approx((15, 12, -1.75), abs=0.05)
-    (warning,) = (each for each in caplog.messages if "commands have taken over Ego" in each)
-    assert line_of("test.xosc", "<SpeedAction>") in warning
-
-
-def test_a_takeover_stops_the_action_that_is_under_way():
-    sim = start(EGO, does("Ego", speed(25, time=9)), end_of("do", "stopTransition"), level="K")
-    sim.advance(1)
-    sim.command("Ego", speed=12)
-    sim.advance(3)
-    assert (*sim.fired["end"], sim.state("Ego")["vx"]) == approx((1, 12), abs=0.05)
-
-
-def test_a_route_still_changes_the_reference_path_after_the_takeover():
-    left = does("Ego", xosc.acquire(lane(1, 100, road=3)), when=0.5)
-    sim = start(car("Ego", lane(-1, 180), 10), left, road=CROSSING, level="K")
-    sim.command("Ego", steer=0, speed=10)
-    sim.advance(4)
-    assert [sim.environment.road.lanes[i].road for i in sim.cars["Ego"].route] == ["0", "103", "3"]
-    assert pose(sim.state("Ego")) == approx(posed(220, -1.75, 0), abs=0.1)
-
-
-def test_after_a_deactivation_the_driver_holds_the_speed_and_takes_actions_again():
-    off = does("Ego", activate(lateral=False, longitudinal=False), when=0.5, name="off")
-    back = does("Ego", lane_change(-3, "cubic", time=2), speed(14, time=1), when=1.5, name="back")
-    log, _ = commanded(5, does("Ego", BOTH), off, back)
-    assert at(log, "vx", 0.5) < 14
-    assert at(log, "vx", 1.5) == approx(at(log, "vx", 0.5), abs=0.2)
-    assert (log["y"][-1], log["vx"][-1]) == approx((-8.75, 14), abs=0.1)
-
-
-def test_commands_stay_in_charge_through_a_teleport():
-    log, _ = commanded(3, does("Ego", xosc.teleport(lane(-3, 200)), when=0.2))
-    assert (log["steer"][-1], log["vx"][-1]) == approx((0.01, 5), rel=0.05)

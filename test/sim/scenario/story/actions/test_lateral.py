@@ -19,7 +19,7 @@ def moving(seconds, action, *others, position=MIDDLE, speed=20, **keys):
     """Return the log of a car that begins an action at t = 1 s, and when that action ends."""
     own = car("a", position, speed)
     logs = play(seconds, own, does("a", action, when=1), end_of("do"), *others, **keys)
-    return logs["a"], next((time - TICK for time in logs["fired"].get("end", ())), None)
+    return logs["a"], next(iter(logs["fired"].get("end", ())), None)
 
 
 @pytest.mark.parametrize("shape", SHAPES)

@@ -17,7 +17,7 @@ def changing(seconds, action, first=10, *others, **limits):
     """Return the log of a car that begins an action at t = 1 s, and when that action ends."""
     own = car("a", lane(-1, 100), first, **limits)
     logs = play(seconds, own, does("a", action, when=1), end_of("do"), *others)
-    return logs["a"], next((time - TICK for time in logs["fired"].get("end", ())), None)
+    return logs["a"], next(iter(logs["fired"].get("end", ())), None)
 
 
 def speeds(log, *times):
@@ -121,7 +121,7 @@ def test_an_action_stops_when_the_entity_that_it_refers_to_is_deleted():
         does("", xosc.delete("b"), when=2, name="delete"),
         end_of("do", "stopTransition"),
     )
-    assert logs["fired"]["end"] == approx((2,), abs=2.5 * TICK)
+    assert logs["fired"]["end"] == approx((2,), abs=TICK + 1e-9)
     assert logs["a"]["speed"][-1] == approx(12, abs=0.03)
 
 

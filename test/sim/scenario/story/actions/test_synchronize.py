@@ -35,7 +35,7 @@ def test_without_a_final_speed_it_arrives_at_a_constant_acceleration(metres, fir
     logs = meeting(5.5, metres, first)
     rate, log = 2 * (metres - 5 * first) / 5**2, logs["a"]
     assert log["speed"] == approx(first + rate * np.minimum(log["t"], 5), abs=0.03)
-    assert (at(log, "x", 5), *logs["fired"]["end"]) == approx((100, 5 + TICK), abs=TICK + 1e-9)
+    assert (at(log, "x", 5), *logs["fired"]["end"]) == approx((100, 5), abs=TICK + 1e-9)
 
 
 @pytest.mark.parametrize(
@@ -72,7 +72,7 @@ def test_it_holds_its_final_speed_over_the_steady_state(steady, metres, first):
 def test_the_tolerances_bring_the_targets_nearer():
     logs = meeting(5, 50, 10, targetToleranceMaster=10, targetTolerance=2)
     assert at(logs["a"], "x", 4) == approx(98, abs=0.02)
-    assert logs["fired"]["end"] == approx((4 + TICK,), abs=TICK + 1e-9)
+    assert logs["fired"]["end"] == approx((4,), abs=TICK + 1e-9)
 
 
 @pytest.mark.parametrize("last", ["", final(8)], ids=["free", "final"])
