@@ -214,8 +214,7 @@ def _controller(element: ScenarioElement) -> ActionPlan:
             lateral, longitudinal = _switch(each, "lateral"), _switch(each, "longitudinal")
         else:
             each.refuse()
-        for name in _HARMLESS_SWITCHES:
-            each.has(name)
+        each.refuse_other_attributes(_HARMLESS_SWITCHES)
         is_override = each.tag == "OverrideControllerValueAction"
         for child in each.each() if is_override else each.each("Controller", "ObjectController"):
             child.skip()

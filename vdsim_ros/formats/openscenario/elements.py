@@ -138,6 +138,12 @@ class ScenarioElement:
             self.fail(f"{name}: expected one entity, but this selection has {len(named)}")
         return named[0]
 
+    def refuse_other_attributes(self, harmless: Collection[str]) -> None:
+        """Refuse an attribute that has not been read, where its absence would change the motion."""
+        self._read.update(harmless)
+        for name in sorted(self.xml.attributes.keys() - self._read):
+            self.fail(unknown("attribute", name, sorted(self._read)))
+
     def check_all_read(self) -> None:
         """Refuse the first element within this one that was not read, and warn of attributes."""
         for name in sorted(self.xml.attributes.keys() - self._read):

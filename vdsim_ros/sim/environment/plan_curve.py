@@ -63,7 +63,7 @@ class PlanCurve:
         from scipy.spatial import KDTree
 
         count = math.ceil((self.length - self.stations[0]) / _SAMPLE_SPACING) + 1
-        stations = np.linspace(self.stations[0], self.length, count)
+        stations = np.union1d(np.linspace(self.stations[0], self.length, count), self.stations)
         return stations, KDTree(_as_rows(self.at(stations)[0]))
 
     def locate(self, points: ArrayLike, near: float | None = None) -> PlanPoints:
@@ -80,14 +80,21 @@ class PlanCurve:
         # Newton's method stays near its start, unless that is at an end.
         low = np.where(stations > self.stations[0], stations - _REACH, -np.inf)
         high = np.where(stations < self.length, stations + _REACH, np.inf)
+        start, misses = stations, []
         for _ in range(_PROJECTION_ROUNDS):
             on_line, headings = self.at(stations)
             apart = (wanted - on_line) * np.exp(-1j * headings)
-            within, first = self._within(stations)
-            curvature = self._turns[first] / self._spans[first] * (within == stations)
-            step = apart.real / np.maximum(1 - curvature * apart.imag, _LEAST_STRETCH)
+            misses.append(apart)
+            step = apart.real / self.stretch(stations, apart.imag)
             stations = np.minimum(np.maximum(stations + step, low), high)
-        return np.asarray(stations + 1j * apart.imag)
+        is_outside_corner = abs(apart) > abs(misses[0]) + _LEAST_SPAN  # where no place is abeam
+        return np.where(is_outside_corner, start + 1j * misses[0].imag, stations + 1j * apart.imag)
+
+    def stretch(self, stations: Doubles, offsets: Doubles) -> Doubles:
+        """Return the metres that a parallel line at some offsets has for each metre of this."""
+        within, first = self._within(stations)
+        curvature = self._turns[first] / self._spans[first] * (within == stations)
+        return np.asarray(np.maximum(1 - curvature * offsets, _LEAST_STRETCH))
 
     def between(self, start: Any, end: Any) -> Any:
         """Return how far some stations are ahead of others. Round a loop, it is the shorter way."""

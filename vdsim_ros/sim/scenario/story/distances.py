@@ -71,12 +71,15 @@ def signed_distance(
 def axes_between(
     own: Doubles, other: Doubles, kind: DistanceKind, line: PlanCurve | None
 ) -> PlanPoints:
-    """Return the unit vectors along a distance's axis, at the first entity and at the second."""
+    """Return the vectors of one unit along a distance's axis, at one entity and at the other."""
     points = np.stack([points_of(own), points_of(other)])
     if kind.axis == EUCLIDEAN:
         headings = np.tile(np.angle(points[1] - points[0]), (2, 1))
     elif line:
-        headings = line.at(line.locate(points).real)[1]
+        places = line.locate(points)
+        headings = line.at(places.real)[1]
+        if kind.axis != LATERAL_AXIS:
+            return np.asarray(np.exp(1j * headings) * line.stretch(places.real, places.imag))
     else:
         headings = np.tile(own[:, YAW] * (kind.system != "world"), (2, 1))
     return np.asarray(np.exp(1j * headings) * (1j if kind.axis == LATERAL_AXIS else 1))

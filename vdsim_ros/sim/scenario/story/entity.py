@@ -134,7 +134,10 @@ class Entity:
         direction = 0
         if network and lane:
             lane = network.abeam(lane.lane, lane.distance, signals.x, signals.y)
-            direction = runs_along(network, lane, signals.yaw, math.acos(ALONG_LANE))
+            # One that is amid a steep lane change goes on along the lanes.
+            is_on_lanes = state.guidance == ON_LANE and not self.was_put
+            widest = math.pi / 2 if is_on_lanes else math.acos(ALONG_LANE)
+            direction = runs_along(network, lane, signals.yaw, widest)
         if lane and direction:
             self.enter_lane(lane, direction)
         else:

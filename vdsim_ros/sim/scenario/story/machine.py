@@ -248,19 +248,23 @@ class Transitions:
             self._end_if_done(element.parent)
 
     def _stop(self, element: StoryElement) -> None:
-        """Complete an element and all within it, wherever they have come."""
+        """Complete an element wherever it has come, and end those that waited for it."""
+        self._halt(element)
+        self._end_if_done(element.parent)
+
+    def _halt(self, element: StoryElement) -> None:
+        """Make the stop transitions of an element and of all within it."""
         if self._state(element) == COMPLETE:
             return
         self._become(element, COMPLETE, STOPPED)
         for child in element.children:
-            self._stop(child)
+            self._halt(child)
         for who in element.actors or [""]:
             if self._runs.pop((element.number, who), None) and who in self._stage:
                 assert element.action is not None
                 with self._stage.changing(who) as entity:
                     element.action.stop(entity)
                 self._history = None
-        self._end_if_done(element.parent)
 
     def _naming(self, element: StoryElement) -> Any:
         return naming(f"{element.where}: at t = {self._stage.time:g} s")
@@ -277,6 +281,8 @@ class Transitions:
         action, stage = element.action, self._stage
         assert action is not None
         for who in element.actors or [""]:
+            if self._state(element) != RUNNING:
+                return
             appears = isinstance(action, PutEntity) and action.plan.adds
             needed = [*action.references(), *([who] if who and not appears else [])]
             if absent := [name for name in needed if name not in stage]:
@@ -284,10 +290,14 @@ class Transitions:
             elif self._story.is_left_to_commands(action, who):
                 self._leave_out(element, f"commands have taken over {who}")
             else:
+                overridden = []
                 while (earlier := self._overridden_by(action, who)) is not None:
-                    self._stop(earlier)
+                    self._halt(earlier)
+                    overridden.append(earlier)
                 with self._naming(element):
                     self._keep(element, who, action.begin_on(who))
+                for earlier in overridden:  # only now, since its event may start again
+                    self._end_if_done(earlier.parent)
 
     def _overridden_by(self, action: StoryAction[Any], who: str) -> StoryElement | None:
         """Return an action under way that controls an entity in one of the same domains."""

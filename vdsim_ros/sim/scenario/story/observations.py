@@ -163,12 +163,14 @@ def _lanes_toward(
     if route and on_route and lane not in route:
         return sequence_through(network, route, 1)
     lanes = sequence_ahead(network, lane, -1 if is_against else 1, route)
-    road = network.lanes[max(other, 0) // 2].road
-    if other >= 0 and road not in lanes.signs and not is_against:
+    if other < 0 or is_against or network.lanes[other // 2].road in lanes.signs:
+        return lanes
+    ways = []
+    for first, last in ((lane, other // 2), (other // 2, lane)):  # it is ahead, or it is behind
         with suppress(InputError):
-            way = find_route(network, lane, [Waypoint(road=road)])
-            return sequence_through(network, tuple(way), 1)
-    return lanes
+            ways.append(find_route(network, first, [Waypoint(road=network.lanes[last].road)]))
+    shortest = min(ways, key=lambda way: network.lines["length"][way].sum(), default=None)
+    return sequence_through(network, tuple(shortest), 1) if shortest else lanes
 
 
 class Observer:

@@ -82,13 +82,17 @@ class PlaceFinder:
         self._places: dict[Position, MapPlace] = {}
         self._trajectories: dict[TrajectoryPlan, Trajectory] = {}
 
-    @property
-    def network(self) -> RoadNetwork:
-        """The road map, which must be one of OpenDRIVE."""
+    def check_map(self) -> RoadNetwork:
+        """Return the road map, or raise an `InputError` unless it is one of OpenDRIVE."""
         network = self._environment.road
         if network is None or network.of_lanelets:
             raise InputError("this needs an OpenDRIVE map, as the scenario's <LogicFile>")
         return network
+
+    @property
+    def network(self) -> RoadNetwork:
+        """The road map, for what cannot do without one."""
+        return self.check_map()
 
     def find(self, position: Position, place_of: PlaceOf) -> MapPlace:
         """Return the pose of a position."""
@@ -144,7 +148,7 @@ class PlaceFinder:
 
     def lane_of(self, place: MapPlace, name: str | None) -> LanePosition:
         """Return the lane of a place, or raise an `InputError` about the entity of this name."""
-        self.network  # noqa: B018 (it raises without a map)
+        self.check_map()
         if (lane := nearest_lane(self._environment, place)) is None:
             at = f"({place.point.real:g}, {place.point.imag:g})"
             raise InputError(f"{name or 'this place'} is on no road, at {at}")

@@ -19,7 +19,7 @@ _NURBS_SAMPLES = 100  # for each control point
 _CORNER = 1e-6  # the share of a segment over which its heading turns into the next one's
 _SAME_POINT = 1e-6  # m
 _PAST_THE_END = 1e-3  # m
-_WIDEST_CLOSING = 0.05  # m
+_WIDEST_CLOSING = 0.01  # m
 _RUN_OUT = 1e3  # m or s, of the rows that lie beyond the ends
 
 
@@ -175,6 +175,18 @@ _SHAPES = {"Polyline": _polyline, "ClothoidSpline": _clothoids, "Nurbs": _nurbs}
 def build_trajectory(plan: TrajectoryPlan, poses: KnotPoses, z: float | None) -> Trajectory:
     """Return a trajectory whose knots have these poses, on the storey of `z`."""
     samples = _SHAPES[plan.shape](plan, poses)
-    if plan.closed and (gap := abs(samples.points[-1] - samples.points[0])) > _WIDEST_CLOSING:
-        raise InputError(f"it is closed, but ends {gap:.3g} m from its start; only a polyline may")
-    return Trajectory(samples, plan.closed, z)
+    return Trajectory(_closed(samples) if plan.closed else samples, plan.closed, z)
+
+
+def _closed(samples: Samples) -> Samples:
+    """Return samples that go on in a straight line to their start, unless they end there."""
+    stations, points, headings, _, given = samples
+    if abs(chord := points[0] - points[-1]) <= _WIDEST_CLOSING:
+        return samples
+    shares = np.array([_CORNER, 1.0])
+    stations = np.r_[stations, stations[-1] + shares * abs(chord)]
+    points, headings = (
+        np.r_[points, points[-1] + shares * chord],
+        np.r_[headings, [np.angle(chord)] * 2],
+    )
+    return Samples(stations, points, headings, np.nan * stations, np.r_[given, np.nan * shares])

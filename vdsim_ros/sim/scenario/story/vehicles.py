@@ -11,7 +11,7 @@ from vdsim_ros.formats.openscenario.entities import EntityPlan
 from vdsim_ros.formats.tracks.track_file import TrackLine
 from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.physics.state import DriverState
-from vdsim_ros.physics.traffic.actor_state import ON_TRAJECTORY, ActorState
+from vdsim_ros.physics.traffic.actor_state import ON_HEADING, ON_TRAJECTORY, ActorState
 from vdsim_ros.physics.transition import Transition, begin_transition, transition_at
 from vdsim_ros.sim.environment.roads.lane_track import LaneTrack, smoothed
 from vdsim_ros.sim.environment.track import Track
@@ -61,7 +61,7 @@ def stand_in(car: Car, plan: EntityPlan, guide: VehicleGuide) -> Entity:
         near = float(trajectory_stations(guide, car.state.track.station))
         state.distance = float(guide.actor.trajectory.locate(entity.point, near).real)
     else:
-        lane = None
+        lane, state.guidance = None, ON_HEADING
         if car.state.driver.has_new_lane and _has_reached_its_offset(car):
             # Its lane is the one that the driver keeps to, however far beside it.
             beside = cmath.rect(car.state.track.offset, body.yaw + math.pi / 2)

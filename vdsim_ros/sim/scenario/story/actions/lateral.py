@@ -12,7 +12,7 @@ from vdsim_ros.physics.traffic.actor_state import LATERAL_CHANGE
 from vdsim_ros.sim.environment.roads.coordinates import s_sign, shifted_lane
 from vdsim_ros.sim.environment.roads.network import LanePosition, RoadNetwork
 from vdsim_ros.sim.scenario.progress import ActionRun
-from vdsim_ros.sim.scenario.story.actions.action import SHAPES, StoryAction, span_of
+from vdsim_ros.sim.scenario.story.actions.action import SHAPES, PlanType, StoryAction, span_of
 from vdsim_ros.sim.scenario.story.entity import Entity
 from vdsim_ros.sim.scenario.story.places import facing
 
@@ -31,10 +31,17 @@ def _shift(entity: Entity, target: float, dynamics: ChangeDynamics) -> ActionRun
     return ActionRun() if span else None
 
 
-class TakeLane(StoryAction[LaneChangePlan]):
-    """A lane change. Its offset counts along the road's `t`."""
+class _LaneAction(StoryAction[PlanType]):
+    """An action that needs lanes."""
 
     DOMAINS = LATERAL_CHANGE
+
+    def check(self) -> None:
+        self.stage.finder.check_map()
+
+
+class TakeLane(_LaneAction[LaneChangePlan]):
+    """A lane change. Its offset counts along the road's `t`."""
 
     def references(self) -> set[str]:
         return set(filter(None, [self.plan.entity]))
@@ -61,10 +68,8 @@ class TakeLane(StoryAction[LaneChangePlan]):
         return _shift(entity, sign * self.plan.offset, self.plan.dynamics)
 
 
-class TakeOffset(StoryAction[LaneOffsetPlan]):
+class TakeOffset(_LaneAction[LaneOffsetPlan]):
     """A change of offset: along `t` from the lane's centre, or to the left of another entity."""
-
-    DOMAINS = LATERAL_CHANGE
 
     def references(self) -> set[str]:
         return set(filter(None, [self.plan.entity]))

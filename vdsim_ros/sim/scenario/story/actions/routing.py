@@ -78,7 +78,9 @@ class FollowTrajectory(StoryAction[FollowPlan]):
 
     def check(self) -> None:
         if not self.references():
-            self._trajectory(MapPlace(0j, 0.0))
+            trajectory = self._trajectory(MapPlace(0j, 0.0))
+            if not self.plan.timing:
+                trajectory.rows_by_distance(1)
 
     def _trajectory(self, own: MapPlace) -> Trajectory:
         trajectory = self.stage.finder.trajectory(self.plan.trajectory, self.stage.place_of, own)

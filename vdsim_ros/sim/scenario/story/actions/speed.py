@@ -18,6 +18,8 @@ from vdsim_ros.sim.scenario.story.entity import Entity
 def _allowed(limits: MotionLimits, speed: float, target: float) -> tuple[float, float]:
     """Return the nearest target that the limits allow, and the greatest rate of change to it."""
     target = min(max(target, -limits.speed), limits.speed)
+    if speed * target < 0:
+        return target, min(limits.deceleration, limits.acceleration)
     return target, limits.deceleration if speed * (target - speed) < 0 else limits.acceleration
 
 
