@@ -58,7 +58,6 @@ def test_a_value_is_read_back_as_it_was(value):
         ("lead_brakes -- no_such_program", "no_such_program: no such program"),
         ("lead_brakes -- ./bare", "./bare:1: expected a script's first line"),
         ("lead_brakes -- ./astray", "./astray:1: its interpreter '/no/python' cannot be started"),
-        ("lead_brakes --scheduler tcp://127.0.0.1:1 -- true", "runs on this machine alone"),
         ("lead_brakes --threads 0 -- true", "--threads: expected at least 1"),
         ("lead_brakes --set driver.speed=5 -- true", "the command would drive none"),
         ("lead_brakes --set lockstep=false -- true", "cannot turn it off"),

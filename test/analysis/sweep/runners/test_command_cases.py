@@ -41,6 +41,21 @@ CALLER = """
     while True:
         rclpy.spin_until_future_complete(node, client.call_async(request), timeout_sec=0.2)
 """
+# This one resets the simulation in place of each answer.
+RESETTER = """
+    import rclpy
+    from geometry_msgs.msg import Twist
+    from nav_msgs.msg import Odometry
+    from simulation_interfaces.srv import ResetSimulation as Service
+    rclpy.init()
+    node = rclpy.create_node("resetter")
+    client = node.create_client(Service, "/world/reset_simulation")
+    client.wait_for_service()
+    reset = lambda odometry: client.call_async(Service.Request())
+    node.create_subscription(Odometry, "/ego/odom", reset, 1)
+    node.create_publisher(Twist, "/ego/cmd_vel", 1)
+    rclpy.spin(node)
+"""
 
 
 def test_the_emergency_brake_fails_on_snow_alone_and_that_run_is_kept(vdsim, monkeypatch):
@@ -104,7 +119,8 @@ def test_a_ros2_launch_drives_each_case_and_leaves_no_node():
 
 
 def test_a_controller_that_misbehaves_and_a_simulator_that_crashes_fail_their_own_cases():
-    caller = f"exec {shlex.quote(sys.executable)} {write('caller.py', CALLER)}"
+    python = f"exec {shlex.quote(sys.executable)}"
+    caller = f"{python} {write('caller.py', CALLER)}"
     # The script's parent is the case's simulator, whose own parent is the warm process.
     warm = "$(cut -d ' ' -f 4 /proc/$PPID/stat)"
     cases = [
@@ -115,6 +131,7 @@ def test_a_controller_that_misbehaves_and_a_simulator_that_crashes_fail_their_ow
         ("sleep 600", "start_timeout", "error", "a controller that publishes /ego/cmd_vel"),
         (f"{caller} 2", "timeout", "error", "the simulation is paused"),
         (f"{caller} 3", "", "error", "the simulation was told to quit"),
+        (f"{python} {write('resetter.py', RESETTER)}", "", "error", "time was reset so often"),
         ("kill -KILL $PPID; sleep 600", "", "error", "the simulator was ended by SIGKILL"),
         (f"kill -KILL {warm}; sleep 600", "", "error", "process was ended by SIGKILL"),
         (f"exec {CIRCLE}", "", "passed", ""),
@@ -152,6 +169,11 @@ def test_a_killed_sweep_leaves_no_process_even_of_a_command_that_ignores_signals
 def test_ros_arguments_are_refused(vdsim):
     outcome = vdsim("sweep", "lead_brakes", "--ros-args", "-r", "__ns:=/left", "--", "true")
     assert (outcome.status, "--ros-args: a sweep takes none" in outcome.err) == (2, True)
+
+
+def test_an_unattended_run_needs_lockstep(vdsim):
+    outcome = vdsim("up", "lead_brakes", "--unattended", "--", "true")
+    assert (outcome.status, "--unattended needs lockstep" in outcome.err) == (2, True)
 
 
 def test_ctrl_c_ends_every_child_and_leaves_no_earlier_verdict_to_resume():

@@ -83,12 +83,17 @@ class ThreadsOrProcesses(Threads):
         with self._lock:
             for process in self._idle[::-1]:
                 try:
-                    if process.has_started():
-                        self._idle.remove(process)
-                        return process
+                    if not process.has_started():
+                        continue
                 except SimulationError as error:
                     self._idle.remove(process)
                     self._stay_on_threads(error)
+                    continue
+                self._idle.remove(process)
+                if not process.has_ended:
+                    return process
+                self._processes.remove(process)
+                process.close()
         return None
 
     def _run(self, scene: Scene, metrics: Sequence[Metric], index: int) -> CaseResult:
