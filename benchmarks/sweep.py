@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -93,6 +94,15 @@ def short_cases(count: int, threads: int) -> float:
         return time.monotonic() - began
 
 
+def side_by_side() -> float:
+    """Return the seconds that the short cases take as one separate sweep for each core.
+
+    That is the most that the cores can give, which is less than their number if they share units.
+    """
+    with ThreadPoolExecutor(cores()) as pool:
+        return max(pool.map(short_cases, [SHORT_CASES // cores()] * cores(), [1] * cores()))
+
+
 def memory() -> dict[str, float]:
     """Return the MB of the sweep and of its largest worker, and their growth in 1,000 cases.
 
@@ -129,6 +139,7 @@ def report() -> dict[str, Any]:
             "s, one at a time": round(one, 1),
             f"s, {cores()} at a time": round(every, 1),
             "speed-up": round(one / every, 2),
+            "speed-up of separate sweeps": round(one / side_by_side(), 2),
         },
         "s for a sweep of 4 short cases": round(short_cases(4, cores()), 2),
         "MB": memory(),

@@ -43,6 +43,13 @@ from vdsim_ros.topics.vehicle import VehicleMessages
 from vdsim_ros.topics.wiring import RosNames, packages_for
 
 _WORKER_GRACE = 3.0  # s for one of a fleet's further processes to end by itself
+_IMPORTED_LATE = (
+    f"{PACKAGE}.ros.world_process",
+    f"{PACKAGE}.topics.rviz.ground",
+    "jinja2",
+    "PIL.PngImagePlugin",
+)
+"""A run imports these only when it needs them, which would be once in every case."""
 
 
 def main(descriptor: int) -> None:
@@ -103,8 +110,8 @@ def _load_ros(needed: frozenset[str], types: frozenset[str]) -> None:
     with no_collection():
         from vdsim_ros.ros.middleware import load_type
 
-        for module in ("ros.world_process", "topics.rviz.ground"):
-            import_module(f"{PACKAGE}.{module}")
+        for module in _IMPORTED_LATE:
+            import_module(module)
         for name in types:
             if is_available(name.partition("/")[0]):
                 load_type(name)
