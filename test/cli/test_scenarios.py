@@ -76,7 +76,11 @@ def test_a_run_folders_scene_gives_the_same_log_without_the_original_files(vdsim
 
 def distribution():
     values = (tag("Element", value=gap) for gap in (30, 10))
-    cases = tag("DeterministicSingleParameterDistribution", tag("DistributionSet", *values), parameterName="gap")
+    cases = tag(
+        "DeterministicSingleParameterDistribution",
+        tag("DistributionSet", *values),
+        parameterName="gap",
+    )
     inner = tag("ScenarioFile", filepath=approach()), tag("Deterministic", cases)
     return write_xosc(Path("cases.xosc"), tag("ParameterValueDistribution", *inner))
 
@@ -85,7 +89,9 @@ def distribution():
     ("flags", "status"), [("", 0), ("--case 1", 1), ("--case 1 --param gap=40", 0), ("--case 2", 2)]
 )
 def test_a_case_of_a_distribution_is_chosen_by_its_number(vdsim, flags, status):
-    assert vdsim("run", distribution(), "--level", "K", "-o", "out", *flags.split()).status == status
+    assert (
+        vdsim("run", distribution(), "--level", "K", "-o", "out", *flags.split()).status == status
+    )
 
 
 @pytest.mark.parametrize("command", ["run", "check"])

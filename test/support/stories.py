@@ -37,7 +37,9 @@ def _arc(radius, length, **start):
 
 
 def _half_ring(number):
-    links = xodr.link("predecessor", 1 - number, "end") + xodr.link("successor", 1 - number, "start")
+    links = xodr.link("predecessor", 1 - number, "end") + xodr.link(
+        "successor", 1 - number, "start"
+    )
     plan = _arc(20, 20 * math.pi, y=40 * number, hdg=math.pi * number)
     lanes = _lanes((1, -1), 1)
     return xodr.road(id=number, length=20 * math.pi, plan=plan, lanes=lanes, links=links)

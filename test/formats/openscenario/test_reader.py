@@ -38,7 +38,10 @@ def short(value):
         (nested("GlobalAction/TrafficAction/TrafficStopAction"), "<TrafficAction"),
         (private("TrailerAction/DisconnectTrailerAction"), "<TrailerAction"),
         (private("RoutingAction/RandomRouteAction"), "<RandomRouteAction"),
-        (private("VisibilityAction", graphics=True, traffic=True, sensors=False), "<VisibilityAction"),
+        (
+            private("VisibilityAction", graphics=True, traffic=True, sensors=False),
+            "<VisibilityAction",
+        ),
         (private("ControllerAction/OverrideControllerValueAction/Brake", active=True), "<Brake"),
         (xosc.teleport(tag("GeoPosition", latitudeDeg=48, longitudeDeg=11)), "<GeoPosition"),
         (follow(polyline(*POINTS, times=(0, 1, 2), closed=True), "relative"), "<Timing"),
@@ -94,7 +97,9 @@ def everything():
         xosc.lane_change(1, of="a", offset=1, time=1),
         xosc.lane_offset(1, most=1),
         xosc.speed_profile((1, 1), maxSpeed=9),
-        xosc.synchronize("a", world(0, 0), xosc.on_route(way, "LaneCoordinates", pathS=0, laneId=1), steady),
+        xosc.synchronize(
+            "a", world(0, 0), xosc.on_route(way, "LaneCoordinates", pathS=0, laneId=1), steady
+        ),
         follow(polyline(*POINTS[:2], times=(0, 1)), "relative", skip=1),
         follow(xosc.spline(xosc.segment(5, start=world(0, 0)))),
         xosc.friction(0.5),
@@ -147,8 +152,16 @@ def test_no_misspelt_attribute_that_can_change_a_motion_goes_unmentioned():
         (xosc.lane_change(1.5), "<AbsoluteTargetLane", "whole number"),
         (xosc.delete("b"), "<EntityAction", "unknown entity 'b'"),
         (xosc.teleport(lane(-1, 0) + lane(-1, 9)), "<Position", "one element"),
-        (xosc.teleport(xosc.relative("Lane", "a", dLane=0)), "<RelativeLanePosition", "ds or dsLane"),
-        (xosc.keep_distance("Longitudinal", "a", distance=1, timeGap=1), "<LongitudinalDistanceAction", "either"),
+        (
+            xosc.teleport(xosc.relative("Lane", "a", dLane=0)),
+            "<RelativeLanePosition",
+            "ds or dsLane",
+        ),
+        (
+            xosc.keep_distance("Longitudinal", "a", distance=1, timeGap=1),
+            "<LongitudinalDistanceAction",
+            "either",
+        ),
         (xosc.assign_route(lane(-1, 0)), "<Route ", "two waypoints"),
         (follow(polyline((0, 0))), "<Polyline", "two points"),
         (follow(polyline(*POINTS), "relative"), "<Timing", "a time at each"),
@@ -184,10 +197,26 @@ def test_a_wrong_action_is_named(action, culprit, cause):
         (does("a", when=xosc.condition(xosc.time(1), delay=-1)), "<Condition ", "delay"),
         (does("a", when=xosc.all_of()), "<ConditionGroup", "at least one"),
         (does("a", when=xosc.variable("v", 1)), "<VariableCondition", "unknown variable 'v'"),
-        (does("a", when=xosc.state("event", "da", "runningState")), "<StoryboardElementStateCondition", "'da'"),
-        (does("a", when=xosc.state("act", "do", "runningState")), "<StoryboardElementStateCondition", "'do'"),
-        (does("a", when=xosc.state("event", "x::do", "runningState")), "<StoryboardElementStateCondition", "'x::do'"),
-        (does("a", when=xosc.state("event", "do", "running")), "<StoryboardElementStateCondition", "runningState"),
+        (
+            does("a", when=xosc.state("event", "da", "runningState")),
+            "<StoryboardElementStateCondition",
+            "'da'",
+        ),
+        (
+            does("a", when=xosc.state("act", "do", "runningState")),
+            "<StoryboardElementStateCondition",
+            "'do'",
+        ),
+        (
+            does("a", when=xosc.state("event", "x::do", "runningState")),
+            "<StoryboardElementStateCondition",
+            "'x::do'",
+        ),
+        (
+            does("a", when=xosc.state("event", "do", "running")),
+            "<StoryboardElementStateCondition",
+            "runningState",
+        ),
     ],
     ids=short,
 )
@@ -196,7 +225,9 @@ def test_a_wrong_entity_event_or_condition_is_named(part, culprit, cause):
 
 
 def test_actors_that_depend_on_which_entity_fires_a_trigger_are_refused():
-    own = act(group("", event("do", speed(0)), triggering=True), when=of("a b", "Offroad", duration=0))
+    own = act(
+        group("", event("do", speed(0)), triggering=True), when=of("a b", "Offroad", duration=0)
+    )
     assert_refused(write(CAR, car("b"), own), "<Actors", "not supported")
 
 

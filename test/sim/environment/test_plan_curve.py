@@ -52,5 +52,7 @@ def test_a_point_that_is_not_a_number_has_no_station():
 
 def test_round_a_loop_the_shorter_way_counts():
     lap = 24 * np.pi
-    assert arc(2 * np.pi, True).between(np.array([lap - 2, 3]), np.array([3, lap - 2])) == approx([5, -5])
+    assert arc(2 * np.pi, True).between(np.array([lap - 2, 3]), np.array([3, lap - 2])) == approx(
+        [5, -5]
+    )
     assert arc(2 * np.pi).between(3, lap - 2) == approx(lap - 5)

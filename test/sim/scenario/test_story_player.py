@@ -42,11 +42,26 @@ def traffic():
         car("Ego", lane(-1, 20), 15),
         car("b", lane(-2, 50), 10),
         car("c"),
-        does("Ego", lane_change(-2, "cubic", time=1.5), when=gap("lessThan", 22, coordinateSystem="road")),
+        does(
+            "Ego",
+            lane_change(-2, "cubic", time=1.5),
+            when=gap("lessThan", 22, coordinateSystem="road"),
+        ),
         does("b", xosc.speed_profile((8, 0.333), (9, 0.4), (0, 0.5)), when=0.5, name="waves"),
-        does("", xosc.change("n", 1, "AddValue"), when=condition(braking, "rising", 0.13), name="count", count=5),
+        does(
+            "",
+            xosc.change("n", 1, "AddValue"),
+            when=condition(braking, "rising", 0.13),
+            name="count",
+            count=5,
+        ),
         does("", xosc.friction(0.5), when=xosc.variable("n", 2), name="ice"),
-        does("c", xosc.add("c", lane(-1, 60)), when=of("Ego", "TraveledDistance", value=7), name="add"),
+        does(
+            "c",
+            xosc.add("c", lane(-1, 60)),
+            when=of("Ego", "TraveledDistance", value=7),
+            name="add",
+        ),
         act(does("c", keep, name="keep"), when=0.8, until=1.2),
         does("Ego", speed(9, rate=3), when=state("event", "do", "endTransition"), name="slow"),
         does("", xosc.delete("c"), when=of("b", "StandStill", duration=0.4), name="delete"),
@@ -130,7 +145,9 @@ def test_an_exported_scene_gives_the_same_bits_without_the_scenarios_own_file(ne
     folder.mkdir()
     export_scene(sim.scene, folder / "scene.yaml")
     (tmp_path / "test.xosc").unlink()
-    assert at_the_end(Simulation(folder.rename(tmp_path / "moved") / "scene.yaml")) == at_the_end(sim)
+    assert at_the_end(Simulation(folder.rename(tmp_path / "moved") / "scene.yaml")) == at_the_end(
+        sim
+    )
 
 
 def test_a_reset_after_the_stop_trigger_plays_the_events_of_the_start_again():

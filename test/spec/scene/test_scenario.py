@@ -38,7 +38,11 @@ def names(scene):
 
 def test_a_bare_file_is_a_scene_with_an_ego_that_takes_commands():
     scene = load_scene(write(EGO, OTHER, path="cut_in.xosc"))
-    assert (scene.name, scene.description, names(scene)) == ("cut_in", "a test", (["Ego"], ["other"]))
+    assert (scene.name, scene.description, names(scene)) == (
+        "cut_in",
+        "a test",
+        (["Ego"], ["other"]),
+    )
     assert set(scene.fleet[0].rig.commands) == {"ackermann", "pedals"}
     assert [sensor.type for sensor in scene.fleet[0].sensors] == ["objects"]
     assert not scene.notes
@@ -199,8 +203,23 @@ def test_a_place_that_the_map_lacks_is_refused_before_the_run(position, cause, u
         ([car("a", None, 10)], {}, "gives a no position"),
         ([car("a"), car("b", xosc.relative("World", "a", dx=9, dy=0))], {}, "gives a no position"),
         ([EGO, car("b", lane(-1, 22))], {"level": "K"}, "overlap"),
-        ([EGO, does("Ego", xosc.follow(xosc.polyline((0, 0), (9, 0), times=(1, 1)), "relative"), when=99)], {}, "times that rise"),
-        ([EGO, does("Ego", xosc.follow(xosc.polyline((0, 0), (9, 0)), skip=10), when=99)], {}, "10 m is not on"),
+        (
+            [
+                EGO,
+                does(
+                    "Ego",
+                    xosc.follow(xosc.polyline((0, 0), (9, 0), times=(1, 1)), "relative"),
+                    when=99,
+                ),
+            ],
+            {},
+            "times that rise",
+        ),
+        (
+            [EGO, does("Ego", xosc.follow(xosc.polyline((0, 0), (9, 0)), skip=10), when=99)],
+            {},
+            "10 m is not on",
+        ),
         ([EGO, does("Ego", xosc.follow(xosc.polyline((0, 0), (0, 0))), when=99)], {}, "no length"),
     ],
 )

@@ -111,7 +111,12 @@ def history(kind, name, *parts):
 def test_each_element_runs_until_all_within_it_end_or_its_act_is_stopped(kind, until, last):
     own = act(does("a", speed(0, time=2), when=2), when=1, until=until)
     began, ended = 2 if kind in ("action", "event") else 1, until or 4
-    expected = {"runningState": began, "startTransition": began, "completeState": ended, last: ended}
+    expected = {
+        "runningState": began,
+        "startTransition": began,
+        "completeState": ended,
+        last: ended,
+    }
     waits = {"act": {"standbyState": 0}, "event": {"standbyState": 1}}.get(kind, {})
     assert history(kind, LEVELS[kind], CAR, own) == approx(expected | waits)
 
@@ -276,7 +281,9 @@ def test_a_condition_sees_a_value_once_an_action_has_changed_it(first, action, r
 
 
 def test_events_that_start_each_other_do_so_once_each_time():
-    ping = mark("ping", all_of(time(1, "equalTo")) + all_of(state("event", "pong", "endTransition")), 9)
+    ping = mark(
+        "ping", all_of(time(1, "equalTo")) + all_of(state("event", "pong", "endTransition")), 9
+    )
     pong = mark("pong", condition(state("event", "ping", "endTransition"), delay=0.5), 9)
     found = fired(2.2, CAR, ping, pong)
     assert [*found["ping"], *found["pong"]] == approx([1, 1.5, 2, 1.5, 2], abs=2 * TICK + 1e-9)

@@ -238,10 +238,7 @@ def test_an_initial_position_waits_for_the_distance_action_of_its_reference(orde
 
 @pytest.mark.parametrize("chain", ["aa", "aba", "abca"])
 def test_initial_positions_in_a_circle_are_refused_by_name(chain):
-    cars = [
-        car(name, relative("World", other, dx=10, dy=0))
-        for name, other in pairwise(chain)
-    ]
+    cars = [car(name, relative("World", other, dx=10, dy=0)) for name, other in pairwise(chain)]
     with pytest.raises(InputError, match=rf"test.xosc:\d+: .*circular.*{' -> '.join(chain)}"):
         start(*cars)
 

@@ -104,7 +104,9 @@ def test_a_distance_is_between_origins_or_between_boxes(axis, system, freespace,
 def test_on_a_bend_each_coordinate_system_has_its_own_distance(axis, system, value):
     cars = car("a", lane(-1, 50)), car("b", lane(-2, 110))
     assert_starts_at(apart(axis, system), value, *cars, road=BEND)
-    assert_starts_at(to_position(lane(-2, 110), axis=axis, system=system), value, cars[0], road=BEND)
+    assert_starts_at(
+        to_position(lane(-2, 110), axis=axis, system=system), value, cars[0], road=BEND
+    )
 
 
 @pytest.mark.parametrize("kind", ["entity", "position"])

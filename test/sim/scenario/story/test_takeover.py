@@ -1,38 +1,23 @@
 """When commands take over the ego from its built-in driver, and give it back."""
 
-from math import pi
-
 import numpy as np
 import pytest
 
 from support import xosc
 from support.approx import approx
 from support.stories import (
-    BEND,
     CROSSING,
-    JOINT,
-    NOSE,
-    RADIUS,
-    RING,
-    TAIL,
     TICK,
-    act,
     car,
     does,
     end_of,
-    first_time,
     line_of,
-    mark,
-    on_bend,
-    play,
     pose,
     posed,
     start,
 )
 from support.traffic import at, drive
-from support.xosc import activate, follow, lane, lane_change, of, polyline, speed, tag, world
-from vdsim_ros.errors import InputError
-from vdsim_ros.physics.constants import GRAVITY
+from support.xosc import activate, lane, lane_change, speed
 
 EGO = car("Ego", lane(-2, 20), 15)
 
@@ -98,7 +83,8 @@ def test_a_command_from_before_the_activation_does_not_take_over():
 
 @pytest.mark.parametrize("level", ["K", "L3"])
 @pytest.mark.parametrize(
-    "command", [{"steer": 0.3}, {"brake": 1}, {"throttle": 1}, {"speed": -3}, {"gear": -1}, {"gear": 0}]
+    "command",
+    [{"steer": 0.3}, {"brake": 1}, {"throttle": 1}, {"speed": -3}, {"gear": -1}, {"gear": 0}],
 )
 def test_a_withheld_command_changes_nothing(command, level):
     parts = EGO, does("Ego", speed(18, time=1)), does("Ego", BOTH, when=9, name="late")

@@ -21,7 +21,6 @@ from support.stories import (
     does,
     end_of,
     first_time,
-    line_of,
     mark,
     on_bend,
     play,
@@ -29,8 +28,8 @@ from support.stories import (
     posed,
     start,
 )
-from support.traffic import at, drive
-from support.xosc import activate, follow, lane, lane_change, of, polyline, speed, tag, world
+from support.traffic import at
+from support.xosc import follow, lane, lane_change, of, polyline, speed, tag, world
 from vdsim_ros.errors import InputError
 from vdsim_ros.physics.constants import GRAVITY
 
@@ -170,7 +169,7 @@ def test_a_change_of_speed_goes_on_through_a_teleport():
 def test_the_ego_has_to_drive_to_the_speed_of_a_step_which_ends_only_then():
     logs = play(4, EGO, does("Ego", speed(5), when=1), end_of("do"), level="L2")
     (end,) = logs["fired"]["end"]
-    assert 1 + 10 / (1.2 * GRAVITY) < end
+    assert end > 1 + 10 / (1.2 * GRAVITY)
     assert at(logs["Ego"], "vx", end) == approx(5, abs=0.1)
 
 

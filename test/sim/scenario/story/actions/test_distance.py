@@ -74,7 +74,14 @@ def test_a_continuous_distance_without_limits_is_kept_rigidly():
 
 def approach(seconds, s, first, **keys):
     keep = does("a", keep_distance("Longitudinal", "b", GENTLE, distance=20, **keys))
-    return play(seconds, car("a", lane(-1, s), first), car("b", lane(-2, 100), 10), keep, end_of("do"), scene=SLOW)
+    return play(
+        seconds,
+        car("a", lane(-1, s), first),
+        car("b", lane(-2, 100), 10),
+        keep,
+        end_of("do"),
+        scene=SLOW,
+    )
 
 
 @pytest.mark.parametrize(
@@ -132,8 +139,12 @@ def test_a_continuous_lateral_distance_follows_a_lane_change():
 @pytest.mark.parametrize(("system", "ahead"), [("road", 40), ("entity", 40), ("entity", -40)])
 def test_with_limits_a_lateral_distance_is_approached_within_them(system, ahead):
     limits = {"maxAcceleration": 0.5, "maxDeceleration": 0.5, "maxSpeed": 0.4}
-    keep = keep_distance("Lateral", "b", limits, distance=2, continuous=True, coordinateSystem=system)
-    log = play(12, car("a", lane(-1, 50), 10, keep), car("b", lane(-2, 50 + ahead), 10), scene=SLOW)["a"]
+    keep = keep_distance(
+        "Lateral", "b", limits, distance=2, continuous=True, coordinateSystem=system
+    )
+    log = play(
+        12, car("a", lane(-1, 50), 10, keep), car("b", lane(-2, 50 + ahead), 10), scene=SLOW
+    )["a"]
     assert log["y"][-1] == approx(-3.25, abs=0.05)
     assert abs(np.diff(log["y"])).max() <= 0.4 * SLOW_TICK + 1e-9
     assert abs(np.diff(log["y"], 2)).max() <= 0.5 * SLOW_TICK**2 + 1e-9

@@ -39,7 +39,9 @@ def test_a_lane_change_has_its_shape_over_time(shape, dimension):
 
 @pytest.mark.parametrize("shape", SHAPES)
 def test_a_lane_change_has_its_shape_over_distance_even_while_braking(shape):
-    log, _ = moving(5, lane_change(-3, shape, distance=40), does("a", xosc.speed(10, time=3), name="b"))
+    log, _ = moving(
+        5, lane_change(-3, shape, distance=40), does("a", xosc.speed(10, time=3), name="b")
+    )
     along = (log["x"] - at(log, "x", 1)) / 40
     assert log["y"] == approx(-5.25 - 3.5 * SHAPES[shape][0](along), abs=2e-3)
     assert along[-1] > 1

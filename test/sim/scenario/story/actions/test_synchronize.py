@@ -104,7 +104,9 @@ def test_the_distances_count_along_the_lanes_of_a_bend():
 def test_a_pedestrian_crosses_the_masters_way_as_that_arrives(way):
     steady = final(1.5, tag("TargetDistanceSteadyState", distance=3))
     action = synchronize("master", lane(-1, 100), world(100, -4), steady)
-    log = play(6, MASTER, walker("a", world(100, -8, pi / 2), 0, *way), does("a", action), scene=SCENE)["a"]
+    log = play(
+        6, MASTER, walker("a", world(100, -8, pi / 2), 0, *way), does("a", action), scene=SCENE
+    )["a"]
     # It accelerates over the first metre, which takes 4/3 s.
     assert [at(log, "y", t) for t in (1.6, 3, 5, 6)] == approx([-8, -7, -4, -2.5], abs=0.01)
 
