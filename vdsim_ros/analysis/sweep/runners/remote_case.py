@@ -21,6 +21,7 @@ from vdsim_ros.spec.core.source import Source
 from vdsim_ros.spec.scene.keys import Scene
 from vdsim_ros.spec.scene.resolve import load_scene
 
+_AS_WRITTEN = ("name", "events", "expect", "scenario")
 # All the threads of a worker share these.
 _simulators = WarmSimulators()
 _users: Counter[Path] = Counter()
@@ -60,7 +61,7 @@ class RemoteCase:
         # Messages name the lines of the user's file, which the document no longer knows.
         self._places = [(vehicle.where, vehicle.places) for vehicle in scene.fleet]
         self._actor_entries = [actor.written for actor in scene.actors]
-        self._as_written = {"name": scene.name, "events": scene.events, "expect": scene.expect}
+        self._as_written = {key: getattr(scene, key) for key in _AS_WRITTEN}
 
     def __call__(self, *contents: bytes) -> RemoteResult:
         from distributed import get_worker
@@ -118,7 +119,7 @@ class RemoteCase:
             scene,
             fleet=tuple(replace(each, where=at, places=places) for each, (at, places) in vehicles),
             actors=tuple(replace(each, written=written) for each, written in actors),
-            **self._as_written,  # type: ignore[arg-type]
+            **self._as_written,
         )
 
 
