@@ -155,8 +155,10 @@ def test_a_timed_nurbs_interpolates_its_times_as_it_does_its_points():
         (polyline(*CORNER, closed=True), 120),
         (polyline(*CORNER, (0, 0), closed=True), 120),
         (clothoid(world(0, 0, 0), 20 * pi, 0.1, closed=True), 20 * pi),
+        (clothoid(world(0, 0, 0), 10 * pi, 0.1, closed=True), 10 * pi + 20),
+        (nurbs((0, 0), (20, 0), (20, 20), **QUARTER, closed=True), 10 * pi + sqrt(800)),
     ],
-    ids=["polyline", "ending at its start", "circle"],
+    ids=["polyline", "ending at its start", "circle", "half circle", "nurbs"],
 )
 def test_a_closed_trajectory_returns_by_a_straight_line_and_never_ends(line, length):
     lap = length / 40
@@ -164,19 +166,6 @@ def test_a_closed_trajectory_returns_by_a_straight_line_and_never_ends(line, len
     assert np.hypot(np.diff(log["x"]), np.diff(log["y"])).max() <= 2 * 40 * TICK + 1e-6
     assert pose(log, 1.2 + 2 * lap) == approx(pose(log, 1.2), abs=0.01)
     assert end is None
-
-
-@pytest.mark.parametrize(
-    "line",
-    [
-        clothoid(world(0, 0, 0), 10 * pi, 0.1, closed=True),
-        nurbs((0, 0), (20, 0), (20, 20), **QUARTER, closed=True),
-    ],
-    ids=["clothoid", "nurbs"],
-)
-def test_a_closed_curve_that_ends_away_from_its_start_is_refused(line):
-    with pytest.raises(InputError, match=r"test.xosc:\d+: .*closed"):
-        start(car("a", world(0, 0)), does("a", follow(line), when=99))
 
 
 def test_at_a_negative_speed_an_entity_backs_along_its_trajectory():
