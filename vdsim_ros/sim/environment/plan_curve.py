@@ -88,7 +88,8 @@ class PlanCurve:
             step = apart.real / self.stretch(stations, apart.imag)
             stations = np.minimum(np.maximum(stations + step, low), high)
         is_outside_corner = abs(apart) > abs(misses[0]) + _LEAST_SPAN  # where no place is abeam
-        return np.where(is_outside_corner, start + 1j * misses[0].imag, stations + 1j * apart.imag)
+        at_start, found = start + 1j * misses[0].imag, stations + 1j * apart.imag
+        return np.asarray(np.where(is_outside_corner, at_start, found))
 
     def stretch(self, stations: Doubles, offsets: Doubles) -> Doubles:
         """Return the metres that a parallel line at some offsets has for each metre of this."""

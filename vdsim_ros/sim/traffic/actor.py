@@ -39,7 +39,7 @@ from vdsim_ros.spec.scene.actors import ActorSpec, Following
 from vdsim_ros.spec.scene.road import Waypoint
 from vdsim_ros.spec.scene.start import Start
 
-_MOST_ANGLE_TO_LANE = math.radians(10)  # an actor at a greater one keeps its own heading
+MOST_ANGLE_TO_LANE = math.radians(10)  # an actor at a greater one keeps its own heading
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,7 +115,7 @@ def place(state: ActorState, spec: ActorSpec, start: Start, environment: Environ
             z = signals.z if environment.road_is_ground else None
             position = network.locate(x, y, z, yaw, drivable=True)
     direction = (
-        runs_along(network, position, yaw, _MOST_ANGLE_TO_LANE) if network and position else 0
+        runs_along(network, position, yaw, MOST_ANGLE_TO_LANE) if network and position else 0
     )
     signals.x, signals.y, signals.yaw = x, y, yaw or 0.0
     state.offset.duration = state.offset.target = state.stops_at_end = state.has_yaw = 0

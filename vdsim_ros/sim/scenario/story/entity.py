@@ -32,10 +32,11 @@ from vdsim_ros.sim.environment.roads.network import LanePosition
 from vdsim_ros.sim.environment.roads.placing import runs_along
 from vdsim_ros.sim.environment.roads.routes import find_route, waypoints_ahead
 from vdsim_ros.sim.scenario.story.places import MapPlace, nearest_lane
-from vdsim_ros.sim.traffic.actor import Actor, put_on_lane
+from vdsim_ros.sim.traffic.actor import MOST_ANGLE_TO_LANE, Actor, put_on_lane
 from vdsim_ros.spec.scene.road import Waypoint
 
 _PREVIEW = 0.5  # s over which a vehicle's driver takes up a planned speed
+_MOVING_OFF = 1e-3  # m/s
 _ABOVE_STOREY = 1.0  # m
 
 
@@ -51,7 +52,7 @@ class Entity:
         self.plan, self.name, self.actor, self.state = plan, plan.name, actor, state
         self._environment = environment
         self.is_vehicle, self.can_jump = False, True
-        self.was_put = self.has_new_line = self.has_new_speed = False
+        self.was_put = self.has_new_line = self.has_new_offset = self.has_new_speed = False
         """These say what has been changed."""
 
     @property
@@ -137,6 +138,8 @@ class Entity:
             # One that is amid a steep lane change goes on along the lanes.
             is_on_lanes = state.guidance == ON_LANE and not self.was_put
             widest = math.pi / 2 if is_on_lanes else math.acos(ALONG_LANE)
+            if not (is_on_lanes or self.actor.spec.keys.usual.has_wheels):
+                widest = MOST_ANGLE_TO_LANE
             direction = runs_along(network, lane, signals.yaw, widest)
         if lane and direction:
             self.enter_lane(lane, direction)
@@ -245,7 +248,17 @@ class Entity:
         """Have it follow a speed that is planned over the seconds from now, for one period."""
         span = max(period, _PREVIEW) if self.is_vehicle else period
         most = self.plan.limits.speed
-        self.change_speed(min(max(speed_after(span), -most), most), span)
+        target, start = min(max(speed_after(span), -most), most), self.speed
+        if self.is_vehicle and abs(start) < _MOVING_OFF < abs(target):
+            start = math.copysign(_MOVING_OFF, target)  # its driver holds the brake at a speed of 0
+        self.change_speed(target, span, start=start)
+
+    def time_offset(
+        self, start: float, target: float, duration: float, shape: int, since: float
+    ) -> None:
+        """Give a vehicle a change of offset from its present line, begun `since` seconds ago."""
+        state, self.has_new_offset = self.state, True
+        begin_transition(state.offset, start, target, state.lateral_time - since, duration, shape)
 
     def change_offset(
         self,

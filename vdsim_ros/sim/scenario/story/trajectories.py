@@ -77,6 +77,9 @@ class Trajectory:
         if self.length <= _SAME_POINT:
             raise InputError("its trajectory has no length, and is followed without its times")
         rows = self._rows(self.samples.stations, direction)
+        if self.curve.is_loop:  # beyond its end it goes on as it began
+            rows[-1] = _run_out(rows[1], rows[0], -1.0) + rows[-2] - rows[0]
+            rows[-1, -1] = rows[-2, -1] + math.remainder(rows[0, -1] - rows[-2, -1], math.tau)
         return np.vstack([_run_out(rows[1], rows[0]), rows])
 
     def rows_by_time(self, times: Doubles) -> Doubles:
@@ -84,9 +87,9 @@ class Trajectory:
         return self._rows(times, 1)
 
 
-def _run_out(inner: Doubles, end: Doubles) -> Doubles:
-    """Return a row that goes straight on from two others, with the yaw of the last."""
-    row: Doubles = end + (end - inner) * _RUN_OUT / abs(end[0] - inner[0])
+def _run_out(inner: Doubles, end: Doubles, sign: float = 1.0) -> Doubles:
+    """Return a row that goes straight on from two others, or back, with the yaw of the last."""
+    row: Doubles = end + (end - inner) * sign * _RUN_OUT / abs(end[0] - inner[0])
     row[-1] = end[-1]
     return row
 

@@ -134,7 +134,7 @@ class StoryTranslator:
         if plan.action is not None:
             element.action = STORY_ACTIONS[type(plan.action)](plan.action, self._stage)
             with naming(plan.where):
-                element.action.check()
+                element.action.check(plan.actors)
         yield element
         for child in plan.children:
             yield from self._elements(child, element)

@@ -7,12 +7,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from vdsim_ros.errors import InputError
 from vdsim_ros.formats.openscenario.entities import EntityPlan
 from vdsim_ros.formats.tracks.track_file import TrackLine
 from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.physics.state import DriverState
 from vdsim_ros.physics.traffic.actor_state import ON_HEADING, ON_TRAJECTORY, ActorState
 from vdsim_ros.physics.transition import Transition, begin_transition, transition_at
+from vdsim_ros.sim.environment.plan_curve import PlanCurve
 from vdsim_ros.sim.environment.roads.lane_track import LaneTrack, smoothed
 from vdsim_ros.sim.environment.track import Track
 from vdsim_ros.sim.scenario.story.entity import Entity
@@ -26,7 +28,7 @@ from vdsim_ros.spec.scene.start import Start
 _BEHIND, _STRAIGHT_ON = 50.0, 2000.0  # m of line for a vehicle that goes straight on
 _SPACING = 0.5  # m between the points of a line that is not along lanes with their traffic
 _ABOVE_GROUND = 1.0  # m; a start takes the highest storey below this height over its own
-_LEAST_SPEED = 1.0  # m/s, at which a change over a distance is turned into one over time
+_SHARPEST = math.radians(150)
 
 
 class VehicleGuide(NamedTuple):
@@ -84,15 +86,26 @@ def _track_of(entity: Entity, car: Car) -> Track:
         return track_from(car.spec, network, lane, route)
     way = entity.way()
     first, last = 0.0, way.length
-    if not entity.actor.trajectory:
-        here = float(way.locate(entity.point).real)
+    if not (entity.actor.trajectory or way.is_loop):
+        here = entity.station(way)
         first, last = here - _BEHIND, max(here + _STRAIGHT_ON, min(last, here + 10 * _STRAIGHT_ON))
+    check_drivable(way, entity.name)
     stations = np.linspace(first, last, max(math.ceil((last - first) / _SPACING), 3) + 1)
-    is_loop = bool(entity.actor.trajectory and way.is_loop)
-    points = way.at(stations[:-1] if is_loop else stations)[0]
+    points = way.at(stations[:-1] if way.is_loop else stations)[0]
     points = points[:: state.direction if entity.actor.trajectory else 1]
     rows: Doubles = np.column_stack([points.real, points.imag])
-    return Track(TrackLine(smoothed(rows, is_loop), None, is_loop))
+    return Track(TrackLine(smoothed(rows, way.is_loop), None, way.is_loop))
+
+
+def check_drivable(way: PlanCurve, name: str) -> None:
+    """Refuse a line that turns back at a point, since a driver follows one in a single gear."""
+    turns = np.diff(way.headings, append=way.headings[0 if way.is_loop else -1])
+    if (is_back := np.cos(turns) < math.cos(_SHARPEST)).any():
+        point = way.points[is_back.argmax()]
+        raise InputError(
+            f"the vehicle {name} cannot drive a line that turns back, as at "
+            f"({point.real:g}, {point.imag:g}); give it a trajectory for each direction"
+        )
 
 
 def start_of(entity: Entity) -> Start:
@@ -107,8 +120,7 @@ def guide_of(entity: Entity, car: Car) -> VehicleGuide:
     return VehicleGuide(entity.actor, entity.state.direction, _track_of(entity, car))
 
 
-def _copy(change: Transition, into: Transition, seconds_per_unit: float = 1.0) -> None:
-    duration = change.duration * seconds_per_unit
+def _copy(change: Transition, into: Transition, duration: float) -> None:
     begin_transition(into, change.start, change.target, change.began, duration, change.shape)
 
 
@@ -116,10 +128,9 @@ def instruct(driver: DriverState, entity: Entity) -> None:
     """Give a driver the changes of speed and of offset that an entity has begun."""
     state = entity.state
     if entity.has_new_speed:
-        _copy(state.speed, driver.speed)
-    if entity.has_new_line:
-        speed = max(abs(entity.speed), _LEAST_SPEED)
-        _copy(state.offset, driver.offset, 1 / speed if state.lateral_by_distance else 1.0)
+        _copy(state.speed, driver.speed, state.speed.duration)
+    if entity.has_new_line or entity.has_new_offset:
+        _copy(state.offset, driver.offset, state.offset.duration)
 
 
 def withhold(driver: DriverState, active: tuple[bool, bool]) -> None:

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -46,8 +46,8 @@ class StoryAction(ABC, Generic[PlanType]):
         """Return the other entities whose place or speed it reads."""
         return {name for position in self.positions() for name in position.references()}
 
-    def check(self) -> None:
-        """Raise an `InputError` now for whatever is wrong with it wherever the entities are."""
+    def check(self, actors: Sequence[str]) -> None:
+        """Raise an `InputError` now for whatever is wrong with it wherever its `actors` are."""
         for position in self.positions():
             if not any(position.references()):
                 self.stage.finder.find(position, self.stage.place_of)

@@ -1,6 +1,7 @@
 """The actions that move an entity to another lane, or sideways within its own."""
 
 import math
+from collections.abc import Sequence
 
 from vdsim_ros.errors import InputError
 from vdsim_ros.formats.openscenario.action_plans import (
@@ -15,6 +16,8 @@ from vdsim_ros.sim.scenario.progress import ActionRun
 from vdsim_ros.sim.scenario.story.actions.action import SHAPES, PlanType, StoryAction, span_of
 from vdsim_ros.sim.scenario.story.entity import Entity
 from vdsim_ros.sim.scenario.story.places import facing
+
+_LEAST_SPEED = 0.01  # m/s
 
 
 def _own_lane(entity: Entity, network: RoadNetwork) -> tuple[LanePosition, int]:
@@ -36,7 +39,7 @@ class _LaneAction(StoryAction[PlanType]):
 
     DOMAINS = LATERAL_CHANGE
 
-    def check(self) -> None:
+    def check(self, actors: Sequence[str]) -> None:
         self.stage.finder.check_map()
 
 
@@ -65,7 +68,25 @@ class TakeLane(_LaneAction[LaneChangePlan]):
         near = network.position(road, self._number(entity, sign), s)
         position = network.abeam(near.lane, near.distance, entity.point.real, entity.point.imag)
         entity.enter_lane(position, sign * s_sign(network.lanes[position.lane]))
-        return _shift(entity, sign * self.plan.offset, self.plan.dynamics)
+        target, dynamics = sign * self.plan.offset, self.plan.dynamics
+        if entity.is_vehicle and dynamics.dimension == "distance" and span_of(dynamics, 1.0):
+            return self.go_on(entity, ActionRun((entity.offset, target, 0.0, entity.point)))
+        return _shift(entity, target, dynamics)
+
+    def go_on(self, entity: Entity, run: ActionRun) -> ActionRun | None:
+        """Time a vehicle's change over a distance anew, since its driver knows only seconds.
+
+        The run remembers the first and the last offset, the metres driven, and the last point.
+        """
+        if run.memory is None:
+            return None
+        (start, target, driven, last), dynamics = run.memory, self.plan.dynamics
+        driven, speed = driven + abs(entity.point - last), max(abs(entity.speed), _LEAST_SPEED)
+        duration, shape = dynamics.value / speed, SHAPES[dynamics.shape]
+        entity.time_offset(start, target, duration, shape, since=driven / speed)
+        return (
+            self.again((start, target, driven, entity.point)) if driven < dynamics.value else None
+        )
 
 
 class TakeOffset(_LaneAction[LaneOffsetPlan]):

@@ -1,7 +1,7 @@
 """The actions that give an entity a route or a trajectory."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from vdsim_ros.sim.scenario.story.entity import Entity
 from vdsim_ros.sim.scenario.story.places import MapPlace, roads_of
 from vdsim_ros.sim.scenario.story.stage import Stage
 from vdsim_ros.sim.scenario.story.trajectories import Trajectory
-from vdsim_ros.sim.scenario.story.vehicles import trajectory_stations
+from vdsim_ros.sim.scenario.story.vehicles import check_drivable, trajectory_stations
 
 _MOST_WAYPOINTS = 1000
 _CATCHING_UP = 0.5  # 1/s, a vehicle's added speed for each metre that it is behind its time
@@ -31,7 +31,7 @@ class TakeRoute(StoryAction[RoutePlan]):
     def positions(self) -> Iterable[Position]:
         return self.plan.waypoints
 
-    def check(self) -> None:
+    def check(self, actors: Sequence[str]) -> None:
         if not self.references():
             self.stage.finder.route(self.plan, self.stage.place_of)
 
@@ -55,8 +55,14 @@ class TakeWayTo(StoryAction[DestinationPlan]):
 
     def begin(self, entity: Entity) -> ActionRun | None:
         finder = self.stage.finder
-        lane = finder.lane_of(finder.find(self.plan.position, self.stage.place_of), None)
-        entity.take_route(roads_of(finder.network, [lane.lane]))
+        place = finder.find(self.plan.position, self.stage.place_of)
+        lane = finder.lane_of(place, None)
+        roads, own = roads_of(finder.network, [lane.lane]), entity.lanes()
+        if own and entity.lane and roads == roads_of(finder.network, [entity.lane.lane]):
+            ahead = own.centre.locate(place.point).real - entity.station(own.centre)
+            if ahead < 0 and not own.centre.is_loop:
+                raise InputError(f"the position is behind {entity.name}, on its own road")
+        entity.take_route(roads)
         return None
 
 
@@ -76,11 +82,13 @@ class FollowTrajectory(StoryAction[FollowPlan]):
     def positions(self) -> Iterable[Position]:
         return [knot.position for knot in self.plan.trajectory.knots if knot.position]
 
-    def check(self) -> None:
+    def check(self, actors: Sequence[str]) -> None:
         if not self.references():
             trajectory = self._trajectory(MapPlace(0j, 0.0))
             if not self.plan.timing:
                 trajectory.rows_by_distance(1)
+            for name in set(actors) & set(self.stage.spec.vehicles):
+                check_drivable(trajectory.curve, name)
 
     def _trajectory(self, own: MapPlace) -> Trajectory:
         trajectory = self.stage.finder.trajectory(self.plan.trajectory, self.stage.place_of, own)
