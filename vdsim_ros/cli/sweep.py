@@ -1,35 +1,51 @@
-"""The `vdsim sweep` command, which runs a scene for many values of its keys."""
+"""The `vdsim sweep` command, which runs scenes for many values of their keys."""
 
 import hashlib
-import shlex
-from contextlib import closing
+import logging
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Argument, Option
+from typer.core import TyperCommand
 
 from vdsim_ros.analysis.sweep.files import stored_results
 from vdsim_ros.cli import flags
-from vdsim_ros.cli.console import say
 from vdsim_ros.cli.outputs import replacing_files
 from vdsim_ros.errors import INTERRUPTED_STATUS, InputError
 from vdsim_ros.ros.stop import Stop
 
 if TYPE_CHECKING:
     from vdsim_ros.analysis.sweep.boundary import Boundary
-    from vdsim_ros.analysis.sweep.case_commands import CaseCommand
     from vdsim_ros.analysis.sweep.running import CaseRunner, Sweep
-    from vdsim_ros.spec.scene.options import Options
 
-_MOST_PRINTED, _MOST_ERRORS = 30, 5
+_COMMAND_WORD = "--command-word"
 Texts = list[str] | None
+
+
+class SweepArguments(TyperCommand):
+    """The parser of `vdsim sweep`, which tells the words after `--` from the scenes before it."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Hand on each word after `--` as a value of a hidden option."""
+        end = [*args, "--"].index("--")
+        if args[end:] == ["--"]:
+            raise InputError("expected a command after `--`")
+        command = [word for each in args[end + 1 :] for word in (_COMMAND_WORD, each)]
+        return super().parse_args(ctx, [*command, *args[:end]])
 
 
 def sweep(
     scene: Annotated[
-        str, Argument(help="A scene file, or a built-in scene's name.", show_default=False)
-    ] = "",
+        Texts,
+        Argument(
+            metavar="SCENE... [-- COMMAND...]",
+            help="Scene files, .xosc files, folders of those, or built-in scenes' names.",
+            show_default=False,
+        ),
+    ] = None,
     grid: Annotated[
         Texts,
         Option(
@@ -79,12 +95,7 @@ def sweep(
         str | None,
         Option(metavar="KEY=LOW:HIGH", help="At each point, find where the verdict changes."),
     ] = None,
-    command: Annotated[
-        Texts,
-        Argument(
-            metavar="[-- COMMAND...]", help="A controller to start for each case, in lockstep."
-        ),
-    ] = None,
+    command: Annotated[Texts, Option(_COMMAND_WORD, hidden=True)] = None,
     resume: Annotated[
         bool,
         Option("--resume", help="Reuse a COMMAND's finished cases. It must not have been edited."),
@@ -93,68 +104,91 @@ def sweep(
         tuple[Path, int] | None,
         Option("--open", metavar="DIR CASE", help="Print the command that runs that case alone."),
     ] = None,
+    ego: flags.Ego = None,
+    parameters: flags.Parameters = None,
+    case: Annotated[
+        int | None,
+        Option(metavar="N", min=0, help="Run only this case of each distribution, from 0."),
+    ] = None,
+    wrapper: flags.With = None,
+    list_cases: Annotated[
+        bool, Option("--list", help="Print a line for each case, and run nothing.")
+    ] = False,
 ) -> None:
-    """Run a scene for many values of its keys, and with a COMMAND test that controller in each."""
+    """Run scenes for many values of their keys, and test a COMMAND as the controller in each case.
+
+    The COMMAND comes last, after `--`. It is started afresh for each case, in lockstep.
+    """
+    scenes = [scene] if isinstance(scene, str) else scene or []
     if open_case:
         from vdsim_ros.analysis.sweep.case_commands import stored_command
 
-        if scene:
+        if scenes:
             raise InputError("--open takes a sweep's folder and a case's number, and no scene")
         print(stored_command(*open_case))
         return
-    if not scene:
+    if not scenes:
         raise InputError("expected a scene, or --open DIR CASE")
-    given = [scene, grid, random, samples, seed, metric, duration, level, lugre, settings]
-    words = repr([*given, *filter(None, (boundary, command))])
+    _, settings_given = flags.with_scenario_flags("", settings, ego, parameters, case, None)
+    given = [*scenes, grid, random, samples, seed, metric, duration, level, lugre]
+    words = repr([*given, settings_given or None, *filter(None, (boundary, command, wrapper))])
     label = hashlib.sha256(words.encode()).hexdigest()[:8]
-    folders = [output] if output else Path("runs").glob(f"*_sweep_{label}")
-    with replacing_files(file for each in folders for file in stored_results(each)):
+    folders = [] if list_cases else [output] if output else Path("runs").glob(f"*_sweep_{label}")
+    with replacing_files(f for each in folders for f in stored_results(each)), _each_message_once():
         from vdsim_ros.analysis.sweep.plan import Plan, parse_plan
+        from vdsim_ros.analysis.sweep.suite.scene_cases import plays_scenario
+        from vdsim_ros.analysis.sweep.suite.scene_files import find_suite
         from vdsim_ros.spec.scene.options import Options, parse_settings
 
         if threads is not None and scheduler is not None:
             raise InputError("--threads is for this machine; a scheduler's workers have their own")
-        plan = Plan({}, {})
-        if grid or random or samples is not None or not (boundary or command):
+        options = Options(duration, level, lugre, parse_settings(settings_given))
+        suite, plan = find_suite(scenes, wrapper), Plan({}, {})
+        is_plain = suite.is_one_scene and not plays_scenario(scenes[0], options)
+        if grid or random or samples is not None or (is_plain and not (boundary or command)):
             plan = parse_plan(grid or [], random or [], samples, seed)
-        options = Options(duration, level, lugre, parse_settings(settings or []))
         stop = Stop()
         with stop.at_once():
             from vdsim_ros.analysis.sweep.boundary import parse_boundary
             from vdsim_ros.analysis.sweep.metrics import parse_metric
             from vdsim_ros.analysis.sweep.runners.choice import open_runner
             from vdsim_ros.analysis.sweep.running import Sweep
+            from vdsim_ros.cli import sweep_output
 
             search = parse_boundary(boundary) if boundary else None
             plan = search.added_to(plan) if search else plan
             metrics = [parse_metric(each) for each in metric or []]
-            cases = Sweep(scene, options, plan, metrics, command or ())
+            cases = Sweep(suite, options, plan, metrics, command or (), build=not list_cases)
+            sweep_output.announce(cases)
+            if list_cases:
+                sweep_output.print_cases(cases)
+                return
             folder = output or Path("runs", f"{cases.name}_sweep_{label}")
-            alone = _case_command(cases, scene, options, settings or [])
             workers = open_runner(folder, command or (), threads, scheduler)
         if stop.asked:
             raise typer.Exit(INTERRUPTED_STATUS)
 
-        _run_cases(cases, workers, folder, stop, search, alone, resume or not command)
+        _run_cases(cases, workers, folder, stop, search, resume or not command)
 
 
-def _case_command(
-    cases: "Sweep", scene: str, options: "Options", settings: list[str]
-) -> "CaseCommand":
-    """Return the `vdsim run`, or with the user's command the `vdsim up`, that runs a case."""
-    from vdsim_ros.analysis.sweep.case_commands import CaseCommand
+@contextmanager
+def _each_message_once() -> Iterator[None]:
+    """Within the block, drop a message that has been logged before, as a road's flaw may be."""
+    seen: set[str] = set()
 
-    words = (
-        ["up", scene, "--lockstep", "--bag", "--unattended"] if cases.command else ["run", scene]
-    )
-    for flag, value in (("--duration", options.duration), ("--level", options.level)):
-        words += [] if value is None else [flag, str(value)]
-    if options.lugre is not None:
-        words.append("--lugre" if options.lugre else "--no-lugre")
-    if cases.needs_safety_signals:
-        settings = [*settings, "safety_signals=true"]
-    words += [word for each in settings for word in ("--set", each)]
-    return CaseCommand(str(Path.cwd()), words, ["--", *cases.command] if cases.command else [])
+    def is_new(record: logging.LogRecord) -> bool:
+        count = len(seen)
+        seen.add(record.getMessage())
+        return len(seen) > count
+
+    handlers = logging.getLogger("vdsim_ros").handlers[-1:]  # the console's was added last
+    for handler in handlers:
+        handler.addFilter(is_new)
+    try:
+        yield
+    finally:
+        for handler in handlers:
+            handler.removeFilter(is_new)
 
 
 def _run_cases(
@@ -163,20 +197,23 @@ def _run_cases(
     folder: Path,
     stop: Stop,
     boundary: "Boundary | None",
-    alone: "CaseCommand",
     resume: bool,
 ) -> None:
     """Run the cases, write whatever results there are, and exit with the worst status."""
+    from vdsim_ros.analysis.sweep.case_commands import SweepCommands
     from vdsim_ros.analysis.sweep.case_folders import remove_case_folders
     from vdsim_ros.analysis.sweep.journal import open_journal
     from vdsim_ros.analysis.sweep.report import write_results
     from vdsim_ros.cli.status import progress_bar
+    from vdsim_ros.cli.sweep_output import conclude, say_who_drives
 
+    alone = SweepCommands(cases)
     target = folder.absolute()  # a case that loads an FMU briefly changes the working directory
     with closing(workers), open_journal(folder) as journal:
         if not resume:
             journal.clear()
         remove_case_folders(target, but_of=journal.results.values())
+        say_who_drives(cases)
         try:
             total = len(cases.cases) * (2 if boundary else 1)  # a search about doubles the cases
             title = cases.name if boundary else f"{cases.name}, {total} cases"
@@ -194,36 +231,6 @@ def _run_cases(
         finally:
             if cases.results:
                 write_results(cases, target, boundary, alone)
-            _conclude(cases, folder, boundary)
+            conclude(cases, folder, boundary, alone)
     statuses = [result.exit_status for result in cases.results.values()]
     raise typer.Exit(INTERRUPTED_STATUS if len(statuses) < len(cases.cases) else max(statuses))
-
-
-def _conclude(cases: "Sweep", folder: Path, boundary: "Boundary | None") -> None:
-    """Print the table if it is short, the first errors, and the tally."""
-    from vdsim_ros.analysis.sweep.boundary import boundary_table
-    from vdsim_ros.analysis.sweep.case import ERROR
-    from vdsim_ros.analysis.sweep.case_folders import KEPT_CASES
-    from vdsim_ros.analysis.sweep.report import short
-    from vdsim_ros.analysis.sweep.table import table_of, tally
-
-    header, rows = table_of(cases)  # the last two columns are a case's verdict and message
-    table = [row[:-1] for row in [header, *rows]]
-    if boundary:  # of its columns, the two values around a change and their verdicts are left out
-        names, changes = boundary_table(boundary, cases)
-        table = [[*row[:-5], row[-1]] for row in [names, *changes]]
-    if 1 < len(table) <= _MOST_PRINTED + 1:
-        cells = [[str(short(cell)) for cell in row] for row in table]
-        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-        for row in cells:
-            print("  ".join(map(str.rjust, row, widths)))
-    for row in [row for row in rows if row[-2] == ERROR][:_MOST_ERRORS]:
-        say("error", f"case {row[0]}: {row[-1]}")
-    reused = f" ({cases.reused} known already)" if cases.reused else ""
-    print(f"{tally(cases)}{reused}: {folder}")
-    if kept := [index + 1 for index, result in sorted(cases.results.items()) if result.files]:
-        opening = shlex.join(["vdsim", "sweep", "--open", str(folder), str(kept[0])])
-        print(f"The runs that did not pass are in {folder / KEPT_CASES}, with what they printed.")
-        print(f"`{opening}` prints the command that runs the first of them alone.")
-    if len(rows) < len(cases.cases):
-        print(f"The same command{' with --resume' * bool(cases.command)} goes on from here.")

@@ -9,6 +9,8 @@ from functools import lru_cache
 from pathlib import Path
 
 from vdsim_ros.analysis.sweep.metrics import Metric, MetricAccumulator, summary_figures
+from vdsim_ros.analysis.sweep.suite.switched_off import events_in_use
+from vdsim_ros.analysis.sweep.texts import some_of
 from vdsim_ros.errors import VdsimError, explained
 from vdsim_ros.runs.run import Run
 from vdsim_ros.runs.verdict.checks import Outcome
@@ -118,7 +120,7 @@ def _simulate(
         name: meters[name].figures() | summary_figures(summary)
         for name, summary in run.figures().items()
     }
-    return judged_result(run.outcomes, figures, warnings, simulation.fired)
+    return judged_result(run.outcomes, figures, warnings, events_in_use(scene, simulation.fired))
 
 
 def judged_result(
@@ -141,6 +143,6 @@ def judged_result(
         for check in outcomes
         if not check.passed
     ]
-    idle_events = [f"{name} never fired" for name, times in fired.items() if not times]
-    message = "; ".join([*failures, *warnings, *idle_events])
+    idle = [name for name, times in fired.items() if not times]
+    message = "; ".join([*failures, *warnings, *([f"{some_of(idle)} never fired"] if idle else [])])
     return CaseResult(FAILED if failures else PASSED, message, columns, int(bool(failures)))

@@ -3,7 +3,7 @@
 import math
 import random
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
 from statistics import NormalDist
@@ -14,6 +14,8 @@ from vdsim_ros.spec.core.source import Source
 from vdsim_ros.spec.core.yaml_text import parse_yaml
 
 MOST_CASES = 1_000_000
+PROBES, HALVINGS = 9, 7
+"""The first values of a `boundary` key, and how often an interval between two of them is halved."""
 _NUMBER = r"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?)\s*"
 _WHOLE = r"\s*([-+]?\d{1,18})\s*"
 _FORMS = {
@@ -43,17 +45,36 @@ class Plan:
         draws = max(map(len, self.samples.values()), default=1)
         return math.prod(map(len, self.grid.values())) * draws
 
+    @property
+    def searched_count(self) -> int:
+        """The number of cases if a search for the `boundary` finds one change at each point."""
+        return self.count // PROBES * (PROBES + HALVINGS) if self.boundary else self.count
+
     def cases(self) -> list[dict[str, Any]]:
         """Return each case's values by key. The samples change fastest, then the last grid key."""
         drawn = list(zip(*self.samples.values(), strict=True)) or [()]
         points = product(product(*self.grid.values()), drawn)
         return [dict(zip(self.keys, (*point, *draw), strict=True)) for point, draw in points]
 
+    def without(self, keys: Container[str]) -> "Plan":
+        """Return the plan in which these keys are not varied."""
+        return Plan(
+            {key: values for key, values in self.grid.items() if key not in keys},
+            {key: values for key, values in self.samples.items() if key not in keys},
+            None if self.boundary in keys else self.boundary,
+        )
+
     def settings(self, case: dict[str, Any]) -> dict[str, Source]:
         """Return a case's values as settings, whose errors name the flag that they came from."""
         flags = dict.fromkeys(self.grid, "--grid") | dict.fromkeys(self.samples, "--random")
         flags |= {self.boundary: "--boundary"} if self.boundary else {}
         return {key: Source(None, flags[key], key=key).holding(case[key]) for key in case}
+
+
+def check_count(count: int) -> None:
+    """Refuse a number of cases that is beyond the limit."""
+    if count > MOST_CASES:
+        raise InputError(f"that makes {count:,} cases; the most is {MOST_CASES:,}")
 
 
 def parse_plan(
@@ -68,8 +89,7 @@ def parse_plan(
         raise InputError(f"--samples: expected at least 1, got {samples}")
     seen: set[str] = set()
     grid = {source.key: _grid(source) for source in _assignments("--grid", grids, seen)}
-    if (count := math.prod(map(len, grid.values())) * (samples or 1)) > MOST_CASES:
-        raise InputError(f"that makes {count:,} cases; the most is {MOST_CASES:,}")
+    check_count(math.prod(map(len, grid.values())) * (samples or 1))
     drawn: dict[str, Sequence[Any]] = {}
     for source in _assignments("--random", randoms, seen):
         # A stream per key: more samples, or another key, leave the earlier draws as they were.

@@ -2,32 +2,36 @@
 
 import logging
 import random
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from pathlib import Path
 from queue import Empty, SimpleQueue
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from vdsim_ros.analysis.sweep.case import ERROR, CaseResult, error_result, shared_terrain
 from vdsim_ros.analysis.sweep.journal import Journal
 from vdsim_ros.analysis.sweep.metrics import Metric
-from vdsim_ros.analysis.sweep.plan import Plan
+from vdsim_ros.analysis.sweep.plan import Plan, check_count
 from vdsim_ros.analysis.sweep.portable_case import CasePacker, PortableCase
+from vdsim_ros.analysis.sweep.suite.opening import SuiteFaults, open_suite
+from vdsim_ros.analysis.sweep.suite.scene_cases import SceneCases
+from vdsim_ros.analysis.sweep.suite.scene_files import Suite
 from vdsim_ros.errors import InputError
 from vdsim_ros.runs.verdict.checks import check_for
 from vdsim_ros.sim.environment.environment import Environment
 from vdsim_ros.sim.scenario.scenario import Scenario
 from vdsim_ros.sim.vehicle.car import Car
 from vdsim_ros.spec.catalog.index import Catalog
-from vdsim_ros.spec.core.source import Source, from_python
+from vdsim_ros.spec.core.source import Source
 from vdsim_ros.spec.scene.expect import SAFETY_SIGNALS
 from vdsim_ros.spec.scene.keys import Scene
 from vdsim_ros.spec.scene.options import Options
-from vdsim_ros.spec.scene.resolve import SceneLike, load_scene, open_scene
+from vdsim_ros.spec.scene.resolve import SceneLike
 from vdsim_ros.spec.scene.terrain import Service
 from vdsim_ros.topics.wiring import check_wiring
 
 _MOST_TRIED = 100  # cases besides the first, in the search for a valid one
+_ELEMENT_PLACE = re.compile(r"^.*?:\d+: <[^>]*>: ")
 _log = logging.getLogger(__name__)
 
 
@@ -48,88 +52,114 @@ class CaseRunner(Protocol):
     def close(self) -> None: ...
 
 
-class Sweep:
-    """The cases of one scene and plan, and their results so far.
+class CaseOrigin(NamedTuple):
+    """The scene of a case, and its number in that scene's distribution if there is one."""
 
-    Construction raises an `InputError` for what is wrong with every case, such as an unknown key.
+    scene: SceneCases
+    number: int | None
+
+
+class Sweep:
+    """The cases of a scene or a `Suite` with one plan, and their results so far.
+
+    Construction raises an `InputError` for what is wrong with every case of a scene, such as an
+    unknown key. Without `build`, it only loads a case of each scene, and builds no road or vehicle.
     With the user's `command`, the cases are in lockstep, and need a runner that starts it.
     """
 
     def __init__(
         self,
-        scene: SceneLike,
+        scene: SceneLike | Suite,
         options: Options,
         plan: Plan,
         metrics: Sequence[Metric] = (),
         command: Sequence[str] = (),
+        build: bool = True,
     ) -> None:
         self.plan = plan
         self.metrics = list(metrics)
         self.needs_safety_signals = any(metric.signal in SAFETY_SIGNALS for metric in metrics)
         self.command = list(command)
-        self.cases = plan.cases()
+        self.cases: list[dict[str, Any]] = []
+        """The values that each case gives the varied keys and parameters."""
         self.results: dict[int, CaseResult] = {}
         """The results of the cases that have ended, by index."""
         self.reused = 0
         """The number of results that were taken from the journal."""
-        self._source = open_scene(scene)
-        self._options = replace(options, lockstep=True) if command else options
-        self._start_folder = Path.cwd()
+        self.notes: dict[str, str] = {}
+        """The warnings about the scenes, by their texts without any place in a scenario."""
+        self._origins: list[CaseOrigin] = []
         self._catalog = Catalog()
         self._packer = CasePacker()
-        self._logged_notes: set[str] = set()
-        if both := options.settings.keys() & set(plan.keys):
-            raise InputError(f"{min(both)}: is both varied and given by --set")
-        self.name = self._a_valid_case().name
+        self._signals: set[str] = set()
+        suite = scene if isinstance(scene, Suite) else Suite("", {"": scene}, is_one_scene=True)
+        faults = SuiteFaults(suite)
+        options = replace(options, lockstep=True) if command else options
+        self.scenes = open_suite(suite, options, plan, faults)
+        self.is_suite = not suite.is_one_scene or self.scenes[0].opened.plays_scenario
+        """Whether results are given by scenario. If not, there is one scene, and it plays none."""
+        check_count(sum(each.choices * each.plan.searched_count for each in self.scenes))
+        examples = []
+        for each in self.scenes:
+            with faults.of(each.name):
+                first = len(self.cases)
+                for number, case in each.cases():
+                    self.add_case(CaseOrigin(each, number), case)
+                examples.append(self._a_valid_case(range(first, len(self.cases)), build))
+        faults.refuse()
+        for metric in (each for each in metrics if build and each.signal not in self._signals):
+            raise InputError(f"--metric {metric.name}: no vehicle has that signal")
+        if suite.is_one_scene:
+            self.scenes[0].name = examples[0].name
+        self.name = examples[0].name if suite.is_one_scene else suite.name
+        self.planned = len(self.cases)
+        """The number of cases before a search has added any."""
+        self.egos = [bool(each.scenario.vehicles) for each in examples if each.scenario]
+        """For each scene that plays a scenario, whether that has a vehicle."""
+
+    def add_case(self, origin: CaseOrigin, case: dict[str, Any]) -> None:
+        """Add a case with these values, which the next `run` will run."""
+        self._origins.append(origin)
+        self.cases.append(case)
+
+    def origin(self, index: int) -> CaseOrigin:
+        """Return where the case of this index comes from."""
+        return self._origins[index] if self.is_suite else CaseOrigin(self.scenes[0], None)
+
+    def indices_by_scene(self) -> dict[SceneCases, list[int]]:
+        """Return the indices of each scene's cases."""
+        indices: dict[SceneCases, list[int]] = {each: [] for each in self.scenes}
+        for index in range(len(self.cases)):
+            indices[self.origin(index).scene].append(index)
+        return indices
 
     def _scene(self, index: int) -> Scene:
         """Load the scene of one case."""
-        settings = {**self._options.settings, **self.plan.settings(self.cases[index])}
-        # Paths are tied to a folder, since loading an FMU changes the working directory briefly.
-        for key, value in settings.items():
-            given = from_python(value, Source(None, "settings", key=key))
-            settings[key] = replace(given, folder=self._start_folder).holding(given.plain())
-        scene = load_scene(self._source, replace(self._options, settings=settings), self._catalog)
+        cases, number = self.origin(index)
+        scene, source = cases.load(number, self.cases[index], self._catalog), cases.opened.source
         if self.needs_safety_signals:
             scene = replace(scene, safety_signals=True)
         if (scene.clock.duration if self.command else scene.batch_duration) is None:
-            self._source.fail("has no `duration`; pass --duration")
+            source.fail("has no `duration`; pass --duration")
         if isinstance(scene.terrain, Service):
             reason = "runs on ROS domains of its own" if self.command else "runs without ROS"
-            self._source["terrain"].fail(f"a sweep {reason}, so not on a `service`")
+            source["terrain"].fail(f"a sweep {reason}, so not on a `service`")
         if self.command:
-            self._check_for_command(scene)
-        for note in (note for note in scene.notes if note not in self._logged_notes):
-            self._logged_notes.add(note)
-            _log.warning("%s", note)
+            _check_for_command(scene, source)
+        for note in scene.notes:
+            if (text := _ELEMENT_PLACE.sub("", note)) not in self.notes:
+                self.notes[text] = note
+                _log.warning("%s", note)
         return scene
 
-    def _check_for_command(self, scene: Scene) -> None:
-        """Refuse a scene whose verdict would not be that of the user's command."""
-        if scene.lockstep is None:
-            raise InputError("lockstep: a sweep with a command cannot turn it off")
-        if all(vehicle.driver for vehicle in scene.fleet):
-            self._source["fleet"].fail(
-                "every vehicle has a `driver`, so the command would drive none; "
-                "remove one, as with --set driver=null"
-            )
-        check_wiring(scene.fleet)
-
-    def _a_valid_case(self) -> Scene:
+    def _a_valid_case(self, indices: range, build: bool) -> Scene:
         """Return the scene of a case that can be built, or raise the first case's error."""
-        count, errors = len(self.cases), []
-        for index in [0, *random.Random(0).sample(range(1, count), min(count - 1, _MOST_TRIED))]:
+        others, errors = indices[1:], []
+        for index in [indices[0], *random.Random(0).sample(others, min(len(others), _MOST_TRIED))]:
             try:
                 scene = self._scene(index)
-                environment = Environment(scene, shared_terrain(scene.terrain))
-                cars = {spec.name: Car(spec, environment) for spec in scene.fleet}
-                Scenario(environment, cars)
-                signals = {name: car.signals for name, car in cars.items()}
-                for each in scene.expect:
-                    check_for(each, signals[each.vehicle])
-                for metric in self.metrics:
-                    if not any(metric.signal in each for each in signals.values()):
-                        raise InputError(f"--metric {metric.name}: no vehicle has that signal")
+                if build:
+                    self._signals |= _built_signals(scene)
                 return scene
             except InputError as error:
                 errors.append(error)
@@ -177,3 +207,27 @@ class Sweep:
         except InputError as error:
             self.results[index] = error_result(error)
         return None
+
+
+def _check_for_command(scene: Scene, source: Source) -> None:
+    """Refuse a scene whose verdict would not be that of the user's command."""
+    if scene.lockstep is None:
+        raise InputError("lockstep: a sweep with a command cannot turn it off")
+    if not scene.fleet:
+        raise InputError("--ego none: there is no vehicle, so the command would drive none")
+    if all(vehicle.driver for vehicle in scene.fleet):
+        source["fleet"].fail(
+            "every vehicle has a `driver`, so the command would drive none; "
+            "remove one, as with --set driver=null"
+        )
+    check_wiring(scene.fleet)
+
+
+def _built_signals(scene: Scene) -> set[str]:
+    """Build a scene as a run would, and return the signals of all its vehicles."""
+    environment = Environment(scene, shared_terrain(scene.terrain))
+    cars = {spec.name: Car(spec, environment) for spec in scene.fleet}
+    Scenario(environment, cars)
+    for each in scene.expect:
+        check_for(each, cars[each.vehicle].signals)
+    return {signal for car in cars.values() for signal in car.signals}

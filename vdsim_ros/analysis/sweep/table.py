@@ -2,14 +2,21 @@
 
 import csv
 import io
-import json
+import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 from vdsim_ros.analysis.sweep.case import ERROR, FAILED, PASSED, CaseResult
-from vdsim_ros.analysis.sweep.running import Sweep
+from vdsim_ros.analysis.sweep.running import CaseOrigin, Sweep
+from vdsim_ros.analysis.sweep.suite.parameter_keys import PARAMETERS
+from vdsim_ros.analysis.sweep.texts import as_text as as_text
+from vdsim_ros.analysis.sweep.texts import assignments
 from vdsim_ros.runs.verdict.junit_xml import JunitCase, junit_of
+
+_ORIGIN = "scenario", "distribution_case"
+_BREAKS = re.compile(r"[\x00-\x1f\x85\u2028\u2029]")
 
 
 def figure_names(sweep: Sweep) -> list[str]:
@@ -18,30 +25,58 @@ def figure_names(sweep: Sweep) -> list[str]:
     return list(dict.fromkeys(name for result in results for name in result.figures))
 
 
-def as_text(value: Any) -> str:
-    """Return a key's value as text: a string as it is, and anything else as JSON."""
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-
-
 def as_cell(value: Any) -> Any:
     """Return a key's value for a table: a number as it is, and anything else as text."""
     return value if type(value) in (int, float) else as_text(value)
 
 
+class CaseColumns:
+    """The columns that say which case a row is of: in a suite its origin, and then its values.
+
+    `others` names the table's other columns, from which that of a parameter must differ.
+    """
+
+    def __init__(self, sweep: Sweep, others: Sequence[str], but: str | None = None) -> None:
+        self._sweep = sweep
+        own = dict.fromkeys(key for case in sweep.cases for key in case)
+        keys = [*(key for key in own if key not in sweep.plan.keys), *sweep.plan.keys]
+        self._keys = [key for key in keys if key != but]
+        self.header = list(self._keys)
+        if sweep.is_suite:
+            taken = {*_ORIGIN, *others}
+            self.header = [*_ORIGIN, *(PARAMETERS * (key in taken) + key for key in self._keys)]
+
+    def cells(self, origin: CaseOrigin, case: Mapping[str, Any]) -> list[Any]:
+        """Return a case's cells, with None for a key that its scene does not vary."""
+        values = [as_cell(case[key]) if key in case else None for key in self._keys]
+        return [origin.scene.name, origin.number, *values] if self._sweep.is_suite else values
+
+
+def _table(sweep: Sweep) -> tuple[list[str], Iterator[list[Any]]]:
+    """Return the header, and the rows one by one."""
+    names = figure_names(sweep)
+    last = [*names, "verdict", "message"]
+    columns = CaseColumns(sweep, ["case", *last])
+
+    def row(index: int) -> list[Any]:
+        result, case = sweep.results[index], columns.cells(sweep.origin(index), sweep.cases[index])
+        return [index + 1, *case, *map(result.figures.get, names), result.verdict, result.message]
+
+    return ["case", *columns.header, *last], map(row, sorted(sweep.results))
+
+
 def table_of(sweep: Sweep) -> tuple[list[str], list[list[Any]]]:
     """Return the header, and a row for each case that has ended, with None for a missing figure."""
-    names = figure_names(sweep)
-    rows = []
-    for index, result in sorted(sweep.results.items()):
-        row = [index + 1, *map(as_cell, sweep.cases[index].values())]
-        rows.append([*row, *map(result.figures.get, names), result.verdict, result.message])
-    return ["case", *sweep.plan.keys, *names, "verdict", "message"], rows
+    header, rows = _table(sweep)
+    return header, list(rows)
 
 
-def link_of(results: Iterable[CaseResult]) -> str:
-    """Return the first file that a failed case has kept, or else any case, or else no text."""
-    failed_first = sorted(results, key=lambda result: result.verdict != FAILED)
-    return next((path for result in failed_first for path in result.files.values()), "")
+def case_lines(sweep: Sweep) -> Iterator[str]:
+    """Yield a line for each case: its number, scene, case of a distribution and values, by tabs."""
+    for index, case in enumerate(sweep.cases):
+        scene, number = sweep.origin(index)
+        fields = str(index + 1), scene.name, "-" if number is None else str(number)
+        yield "\t".join(_BREAKS.sub(" ", each) for each in (*fields, assignments(case, case)))
 
 
 def tally(sweep: Sweep) -> str:
@@ -62,25 +97,27 @@ def _inert(cell: Any) -> Any:
 
 def as_csv(sweep: Sweep) -> bytes:
     """Return the content of results.csv."""
-    return csv_of(*table_of(sweep))
+    return csv_of(*_table(sweep))
 
 
-def csv_of(header: list[str], rows: list[list[Any]]) -> bytes:
+def csv_of(header: list[str], rows: Iterable[list[Any]]) -> bytes:
     """Return a table as CSV, in which text stays text in a spreadsheet."""
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(map(_inert, row) for row in [header, *rows])
+    lines = (map(_inert, row) for row in chain([header], rows))
+    csv.writer(text, lineterminator="\n").writerows(lines)
     return text.getvalue().encode("utf-8", "replace")
 
 
 def as_junit(sweep: Sweep) -> bytes:
     """Return the content of junit.xml, with a test for each case. One not run is an error."""
-    tests = []
+    tests, keys = [], {scene: scene.telling_keys() for scene in sweep.scenes}
     for index, case in enumerate(sweep.cases):
         result = sweep.results.get(index, CaseResult(ERROR, "it was not run"))
-        values = ", ".join(f"{key}={as_text(value)}" for key, value in case.items())
+        scene = sweep.origin(index).scene
+        values = assignments(case, keys[scene])
         failure, error = (
             result.message if result.verdict == each else None for each in (FAILED, ERROR)
         )
         name = f"case {index + 1}: {values}" if values else f"case {index + 1}"
-        tests.append(JunitCase(sweep.name, name, failure, error))
+        tests.append(JunitCase(scene.name, name, failure, error))
     return junit_of(sweep.name, tests)

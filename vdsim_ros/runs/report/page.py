@@ -55,7 +55,7 @@ class Cell:
     shade: float = 0.0
     """How strongly its background takes that colour, from 0 to 1."""
     link: str = ""
-    """The path of a file that the text links to, from the page's folder."""
+    """The path of a file that the text links to, from the page's folder, or `#` and an anchor."""
 
 
 class Page:
@@ -65,8 +65,15 @@ class Page:
         self._title, self._subtitle = title, subtitle
         self._blocks: list[dict[str, Any]] = []
 
-    def heading(self, text: str) -> None:
-        self._blocks.append({"kind": "heading", "text": text})
+    def heading(self, text: str, anchor: str = "") -> None:
+        self._blocks.append({"kind": "heading", "text": text, "anchor": anchor})
+
+    def entry(
+        self, anchor: str, title: Cell, text: str, links: Mapping[str, str], code: str
+    ) -> None:
+        """Add an item that cells may link to, with files by their labels and a command."""
+        parts = {"anchor": anchor, "title": title, "text": text, "links": links, "code": code}
+        self._blocks.append({"kind": "entry", **parts})
 
     def paragraph(self, text: str) -> None:
         self._blocks.append({"kind": "paragraph", "text": text})

@@ -1,0 +1,1 @@
+"""The sections of a sweep's report. `report.py`, in the folder above, puts them together."""
