@@ -20,6 +20,7 @@ NOT_RUN = {
     r"^(scripts/(setup|test)|rosdep|source|python3 -m venv)|pip install|colcon": "installs",
     r"^ros2 ": "needs ros2",
     r"--rviz|^vdsim web|--web|^curl": "needs a display, or the workbench beside it",
+    r"StandardRange|runs/ncap": "needs a public suite",
     r"^dask |--scheduler": "needs a scheduler in a second terminal",
     r"--live|^\.venv/bin/python examples": "needs the other half in a second terminal",
     r"benchmarks/|^vdsim (lap fit|prepare)|runs/fit/": "takes minutes, or needs what does",

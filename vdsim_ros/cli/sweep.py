@@ -41,7 +41,7 @@ def sweep(
     scene: Annotated[
         Texts,
         Argument(
-            metavar="SCENE... [-- COMMAND...]",
+            metavar="SCENE",
             help="Scene files, .xosc files, folders of those, or built-in scenes' names.",
             show_default=False,
         ),
@@ -117,7 +117,7 @@ def sweep(
 ) -> None:
     """Run scenes for many values of their keys, and test a COMMAND as the controller in each case.
 
-    The COMMAND comes last, after `--`. It is started afresh for each case, in lockstep.
+    End with `-- COMMAND...` to have that program started afresh for each case, in lockstep.
     """
     scenes = [scene] if isinstance(scene, str) else scene or []
     if open_case:

@@ -37,7 +37,7 @@ COLORS = (
 )
 __all__ = ["COLORS", "FAINT", "INK", "MUTED", "Cell", "Page", "Tone", "color"]
 
-_PLAIN: dict[str, object] = {"tone": "", "shade": 0.0, "link": ""}
+_PLAIN: dict[str, object] = {"tone": "", "shade": 0.0, "link": "", "note": ""}
 _WIDTH = 1080  # pixels, as in page.html.j2
 
 
@@ -56,6 +56,8 @@ class Cell:
     """How strongly its background takes that colour, from 0 to 1."""
     link: str = ""
     """The path of a file that the text links to, from the page's folder, or `#` and an anchor."""
+    note: str = ""
+    """A second line, in smaller type."""
 
 
 class Page:

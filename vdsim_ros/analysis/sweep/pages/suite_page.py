@@ -28,7 +28,7 @@ def driver_notice(sweep: Sweep) -> str:
     if any(sweep.egos):
         return (
             "no COMMAND is given, so the built-in driver drives the ego as the scenario says, and "
-            "brakes for nothing; put your controller after `--` to test it"
+            "avoids no collision; put your controller after `--` to test it"
         )
     return "there is no ego, so every entity is an actor, and no collision fails a case"
 
@@ -58,8 +58,9 @@ def add_suite(page: Page, sweep: Sweep, boundary: Boundary | None) -> list[int]:
         counts = dict(zip(header, row, strict=True))
         all_passed = counts[PASSED] == counts["cases"]
         tone: Tone = "bad" if counts[FAILED] else "good" if all_passed else "warning"
-        row[0] = Cell(row[0], tone, 0.5, f"#scenario-{place + 1}")
-    page.table(header, rows)
+        row[0] = Cell(row[0], tone, 0.5, f"#scenario-{place + 1}", counts.get("worst", ""))
+    columns = len(header) - ("worst" in header)  # the worst figure stands below the name
+    page.table(header[:columns], (row[:columns] for row in rows))
     page.paragraph(f"{SHADING} A cell that did not pass links to its worst case.")
     findings, linked = defaultdict(list), []
     for finding in boundary.findings(sweep) if boundary else []:

@@ -85,8 +85,8 @@ class CaseGroup:
             share = impact / fastest if fastest else 1.0
         else:
             share = 0.0 if impact else min(room / widest, 1.0) if widest else 1.0
-        text = ", ".join(filter(None, (words, self.margin.words)))
-        return Cell(text, TONES[verdict], _PALEST + (1 - _PALEST) * share, self.link)
+        shade = _PALEST + (1 - _PALEST) * share
+        return Cell(words, TONES[verdict], shade, self.link, self.margin.words)
 
 
 def _severity(margin: SafetyMargin) -> tuple[float, float]:

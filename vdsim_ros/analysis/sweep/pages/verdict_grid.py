@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import product
 from pathlib import PureWindowsPath
 from typing import NamedTuple
@@ -15,14 +16,15 @@ from vdsim_ros.runs.report.page import Page
 
 
 class GridLayout(NamedTuple):
-    """The largest grid that is drawn in full, and whether each column's heading has its key."""
+    """The largest grid that is drawn in full, and how it is worded."""
 
     most_columns: int
     most_rows: int
-    repeats_key: bool
+    is_narrow: bool
+    """Whether the columns' key is named only once, and a cell's figure has a line of its own."""
 
 
-SCENE_LAYOUT, SUITE_LAYOUT = GridLayout(30, 200, True), GridLayout(12, 60, False)
+SCENE_LAYOUT, SUITE_LAYOUT = GridLayout(30, 200, False), GridLayout(12, 60, True)
 _PROJECTED = 12, 20  # the most columns and rows of a projection
 
 
@@ -77,13 +79,13 @@ def add_verdict_grid(
         sentences.append(f"The grid has {points} points, so each cell sums up several{chosen}.")
     if columns is None:
         columns = _GridSide("", ["verdict"], [0] * len(indices))
-    elif layout.repeats_key:
+    elif not layout.is_narrow:
         columns = columns._replace(labels=[f"{columns.title} = {each}" for each in columns.labels])
     else:
         sentences.append(f"The columns are values of {columns.title}.")
     if sentences:
         page.paragraph(" ".join(sentences))
-    return _add_table(page, sweep, indices, rows, columns)
+    return _add_table(page, sweep, indices, [*rows, columns], layout)
 
 
 def _projection(
@@ -97,14 +99,17 @@ def _projection(
 
 
 def _add_table(
-    page: Page, sweep: Sweep, indices: Sequence[int], rows: list[_GridSide], columns: _GridSide
+    page: Page, sweep: Sweep, indices: Sequence[int], sides: list[_GridSide], layout: GridLayout
 ) -> list[int]:
-    sides, members = [*rows, columns], defaultdict(list)
+    """Add the table whose last side gives the columns, and return what `add_verdict_grid` does."""
+    (*rows, columns), members = sides, defaultdict(list)
     for index, point in zip(indices, zip(*(s.places for s in sides), strict=True), strict=True):
         members[point].append(index)
     points = product(*(range(len(each.labels)) for each in sides))
     groups = [CaseGroup(sweep, members[point]) for point in points]
     cells, width = shaded_cells(groups), len(columns.labels)
+    if not layout.is_narrow:
+        cells = [replace(c, text=f"{c.text}, {c.note}", note="") if c.note else c for c in cells]
     labels = product(*(each.labels for each in rows))
     page.table(
         [*(each.title for each in rows), *columns.labels],
