@@ -15,7 +15,7 @@ from vdsim_ros.analysis.sweep.plan import Plan, check_count
 from vdsim_ros.analysis.sweep.portable_case import CasePacker, PortableCase
 from vdsim_ros.analysis.sweep.suite.opening import SuiteFaults, open_suite
 from vdsim_ros.analysis.sweep.suite.scene_cases import SceneCases
-from vdsim_ros.analysis.sweep.suite.scene_files import Suite
+from vdsim_ros.analysis.sweep.suite.scene_files import SceneSuite
 from vdsim_ros.errors import InputError
 from vdsim_ros.runs.verdict.checks import check_for
 from vdsim_ros.sim.environment.environment import Environment
@@ -60,7 +60,7 @@ class CaseOrigin(NamedTuple):
 
 
 class Sweep:
-    """The cases of a scene or a `Suite` with one plan, and their results so far.
+    """The cases of a scene or a `SceneSuite` with one plan, and their results so far.
 
     Construction raises an `InputError` for what is wrong with every case of a scene, such as an
     unknown key. Without `build`, it only loads a case of each scene, and builds no road or vehicle.
@@ -69,7 +69,7 @@ class Sweep:
 
     def __init__(
         self,
-        scene: SceneLike | Suite,
+        scene: SceneLike | SceneSuite,
         options: Options,
         plan: Plan,
         metrics: Sequence[Metric] = (),
@@ -92,7 +92,11 @@ class Sweep:
         self._catalog = Catalog()
         self._packer = CasePacker()
         self._signals: set[str] = set()
-        suite = scene if isinstance(scene, Suite) else Suite("", {"": scene}, is_one_scene=True)
+        suite = (
+            scene
+            if isinstance(scene, SceneSuite)
+            else SceneSuite("", {"": scene}, is_one_scene=True)
+        )
         faults = SuiteFaults(suite)
         options = replace(options, lockstep=True) if command else options
         self.scenes = open_suite(suite, options, plan, faults)

@@ -100,16 +100,14 @@ def test_a_suite_without_an_ego_has_no_figures(vdsim):
     write_variation("grid.xosc", "base.xosc", each_of("Speed", 5, 10))
     outcome = vdsim("sweep", "grid.xosc", "--ego", "none", "-o", "out")
     assert outcome.status == 0 and "there is no ego" in outcome.err
-    assert list(table()[0]) == ["case", "scenario", "distribution_case", "Speed", "verdict", "message"]
+    assert ",".join(table()[0]) == "case,scenario,distribution_case,Speed,verdict,message"
     assert Parsed("out/report.html").rows[-1][:2] == ["passed", "passed"]
 
 
 def test_only_events_that_are_switched_on_are_said_never_to_have_fired(vdsim):
     def act(name, start, event_start):
-        action = (
-            f'<Action name="a">{speed_action(1)}</Action>'
+        action = f'<Action name="a">{speed_action(1)}</Action>'
         action += trigger("StartTrigger", event_start)
-        )
         event = f'<Event name="{name}" priority="parallel">{action}</Event>'
         actors = '<Actors selectTriggeringEntities="false"><EntityRef entityRef="Ego"/></Actors>'
         group = f'{actors}<Maneuver name="m">{event}</Maneuver>'

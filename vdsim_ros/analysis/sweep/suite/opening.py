@@ -13,7 +13,7 @@ from vdsim_ros.analysis.sweep.suite.parameter_keys import (
     parameter_of_key,
 )
 from vdsim_ros.analysis.sweep.suite.scene_cases import OpenedScene, SceneCases
-from vdsim_ros.analysis.sweep.suite.scene_files import Suite
+from vdsim_ros.analysis.sweep.suite.scene_files import SceneSuite
 from vdsim_ros.analysis.sweep.texts import some_of
 from vdsim_ros.errors import InputError, unknown
 from vdsim_ros.spec.scene.options import Options
@@ -25,7 +25,7 @@ _log = logging.getLogger(__name__)
 class SuiteFaults:
     """What is wrong with the scenes of a suite, collected so that one refusal names them all."""
 
-    def __init__(self, suite: Suite) -> None:
+    def __init__(self, suite: SceneSuite) -> None:
         self._suite = suite
         self._scenes: dict[str, list[str]] = {}
         """The scenes that have each fault, by its message."""
@@ -54,7 +54,9 @@ class SuiteFaults:
             raise InputError("\n".join([*lines, f"{count} of {total} scenes cannot be run"]))
 
 
-def open_suite(suite: Suite, options: Options, plan: Plan, faults: SuiteFaults) -> list[SceneCases]:
+def open_suite(
+    suite: SceneSuite, options: Options, plan: Plan, faults: SuiteFaults
+) -> list[SceneCases]:
     """Return the scenes that can be opened, and add the others to `faults`.
 
     A parameter applies to the scenarios that declare it, and any other key under `scenario` to the

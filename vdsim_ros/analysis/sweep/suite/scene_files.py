@@ -27,7 +27,7 @@ _log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Suite:
+class SceneSuite:
     """The scenes of one sweep, by names that tell them apart."""
 
     name: str
@@ -43,7 +43,7 @@ def is_scenario_file(scene: SceneLike) -> bool:
     return isinstance(scene, str | Path) and Path(scene).suffix.lower() == SCENARIO_SUFFIX
 
 
-def find_suite(words: Sequence[str], wrapper: str | None = None) -> Suite:
+def find_suite(words: Sequence[str], wrapper: str | None = None) -> SceneSuite:
     """Return the suite of some scenes and folders, in their order. Each file counts once."""
     wrapper_file = wrapper and os.path.realpath(_file_of(wrapper))
     folders = [word for word in words if word not in built_in("scene") and os.path.isdir(word)]
@@ -63,7 +63,7 @@ def find_suite(words: Sequence[str], wrapper: str | None = None) -> Suite:
     name = Path(os.path.abspath(words[0])).name if folders else names[0]
     named: dict[str, SceneLike] = dict(zip(names, scenes, strict=True))
     is_one_word = len(words) == 1
-    return Suite(name if is_one_word else "suite", named, wrapper, is_one_word and not folders)
+    return SceneSuite(name if is_one_word else "suite", named, wrapper, is_one_word and not folders)
 
 
 def _as_argument(file: Path) -> str:
