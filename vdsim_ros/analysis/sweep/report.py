@@ -42,7 +42,8 @@ def write_results(
     if boundary:
         contents[BOUNDARY_TABLE] = csv_of(*boundary_table(boundary, sweep))
     linked = (add_suite if sweep.is_suite else _add_scene)(page, sweep, boundary)
-    add_failures(page, sweep, linked, alone)
+    if sweep.is_suite or linked or not sweep.command:  # or the table of cases has all the links
+        add_failures(page, sweep, linked, alone)
     contents[REPORT] = page.content()
     with file_errors(folder, SimulationError):
         write_together({folder / name: content for name, content in contents.items()})
