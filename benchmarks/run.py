@@ -14,6 +14,7 @@ ALL = (
     "terrain",
     "cobbles",
     "traffic",
+    "scenario",
     "lap",
     "linkage",
     "fleet",

@@ -148,3 +148,12 @@ def test_a_controller_that_never_drives_fails(activation, commands_come, has_con
         for piece in sim.record(0.25):
             judge.add("Ego", piece["Ego"])
     assert [each.name for each in judge.outcomes(False) if not each.passed] == failures
+
+
+@pytest.mark.parametrize(("when", "status"), [(1, 0), (9999, 1)])
+def test_a_scenario_that_never_stops_passes_only_if_its_events_have_fired(vdsim, when, status):
+    ego, never = car("Ego", lane(-1, 20)), xosc.of("Ego", "TraveledDistance", value=1)
+    path = write(ego, does("Ego", xosc.speed(0), when=when), stop=never)
+    outcome = vdsim("run", path, "--level", "K", "--set", "rate=5", "-o", "out")
+    assert outcome.status == status
+    assert ("FAILED  the scenario takes place" in outcome.out) == bool(status)

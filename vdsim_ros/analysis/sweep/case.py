@@ -9,7 +9,6 @@ from functools import lru_cache
 from pathlib import Path
 
 from vdsim_ros.analysis.sweep.metrics import Metric, MetricAccumulator, summary_figures
-from vdsim_ros.analysis.sweep.suite.switched_off import events_in_use
 from vdsim_ros.analysis.sweep.texts import some_of
 from vdsim_ros.errors import VdsimError, explained
 from vdsim_ros.runs.run import Run
@@ -120,7 +119,7 @@ def _simulate(
         name: meters[name].figures() | summary_figures(summary)
         for name, summary in run.figures().items()
     }
-    return judged_result(run.outcomes, figures, warnings, events_in_use(scene, simulation.fired))
+    return judged_result(run.outcomes, figures, warnings, simulation.fired)
 
 
 def judged_result(

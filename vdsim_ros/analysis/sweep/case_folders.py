@@ -14,7 +14,6 @@ import numpy as np
 
 from vdsim_ros.analysis.sweep.case import ERROR, CaseResult, judged_result
 from vdsim_ros.analysis.sweep.metrics import Metric, MetricAccumulator, summary_figures
-from vdsim_ros.analysis.sweep.suite.switched_off import events_in_use
 from vdsim_ros.errors import InputError, SimulationError
 from vdsim_ros.folders import file_errors
 from vdsim_ros.runs.result_files import FINISHED, REPORT, stored_summary
@@ -119,9 +118,7 @@ def stored_result(folder: Path, status: int, scene: Scene, metrics: Sequence[Met
         measured = _measure(folder / f"{vehicle.name}.csv", metrics)
         usual = summary_figures(summary["vehicles"][vehicle.name])
         figures[vehicle.name] = measured | usual
-    fired = events_in_use(
-        scene, {each["name"]: each["times"] for each in summary.get("events", [])}
-    )
+    fired = {each["name"]: each["times"] for each in summary.get("events", [])}
     return judged_result(outcomes, figures, _printed(folder, "warning")[:_MOST_LINES], fired)
 
 

@@ -134,7 +134,19 @@ class Judge:
             deleted = name not in world.cars
             ended = [check.end(world.time, cut_short or deleted or bool(hit)) for check in checks]
             outcomes += map(self._with_impact, ended)
-        return [*outcomes, *filter(None, map(self._lack_of_commands, self._cars))]
+        others = self._missed_scenario(), *map(self._lack_of_commands, self._cars)
+        return [*outcomes, *filter(None, others)]
+
+    def _missed_scenario(self) -> Outcome | None:
+        """Return the failure of a scenario that reached its limit with an event yet to fire."""
+        world, scenario = self._world, self._world.scene.scenario
+        if not (scenario and scenario.vehicles and scenario.plan.stop) or world.over:
+            return None
+        waiting = [name for name, times in world.scenario.storyboard.fired.items() if not times]
+        if world.time + SLACK < scenario.time_limit or not waiting:
+            return None
+        cause = f"neither {waiting[0]} nor the stop trigger has fired within {world.time:g} s"
+        return Outcome("the scenario takes place", "", False, cause)
 
     def _lack_of_commands(self, name: str) -> Outcome | None:
         """Return the failure of a vehicle that was to be driven by commands, and was not.

@@ -11,7 +11,6 @@ from vdsim_ros.formats.openscenario.entities import EntityPlan
 from vdsim_ros.formats.openscenario.reader import read_scenario
 from vdsim_ros.formats.openscenario.templates.documents import named_path
 from vdsim_ros.formats.openscenario.templates.resolving import declared_parameters
-from vdsim_ros.formats.openscenario.triggers import TimeTest
 from vdsim_ros.formats.xml_file import XmlElement
 from vdsim_ros.spec.catalog.blueprint import load_blueprint
 from vdsim_ros.spec.catalog.index import Catalog
@@ -30,8 +29,6 @@ from vdsim_ros.spec.scene.scenario import (
 )
 from vdsim_ros.spec.vehicle.parts import SLOTS
 
-TIME_LIMIT = 600.0
-"""The seconds after which a scenario ends, unless its stop trigger names a later time."""
 _BLUEPRINTS = {"car": "sedan", "van": "van", "truck": "van", "bus": "van"}
 _SHORTEST_AXLE = 0.5  # m, of a wheelbase or a track
 _STEERING_LOCKS = 0.1, 1.2  # rad; some catalogs give degrees, or nothing
@@ -87,13 +84,6 @@ def _names_in_scene(
     return names, [names[name] for name in names if name == ego or name in vehicles]
 
 
-def _time_limit(scenario: ScenarioSpec) -> float:
-    conditions = [each for group in scenario.plan.stop for each in group]
-    times = [each.test.rule.value for each in conditions if isinstance(each.test, TimeTest)]
-    delay = max((each.delay for each in conditions), default=0.0)
-    return float(max(TIME_LIMIT, math.ceil(max(times, default=0.0) + delay) + 10))
-
-
 def _default_entry(entity: EntityPlan) -> Source:
     """Return the fleet entry of an ego for which no scene has one."""
     nose = {"x": entity.center + entity.length / 2, "z": round(0.4 * entity.height, 2)}
@@ -126,7 +116,7 @@ def with_scenario(scene: Source) -> tuple[Source, ScenarioSpec]:
         file = named_path(plan.road, plan.road.text("filepath"))
         added["road"] = Source(str(file), plan.road.where)
     if scene["duration"].content is None:
-        added["duration"] = written.holding(_time_limit(spec))
+        added["duration"] = written.holding(spec.time_limit)
     if scene["description"].content is None:
         added["description"] = written.holding(plan.description)
     return replace(scene, content=scene.entries() | added), spec

@@ -1,5 +1,6 @@
 """The keys with which a scene plays an OpenSCENARIO file, and that file once it is read."""
 
+import math
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -15,6 +16,7 @@ from vdsim_ros.formats.openscenario.templates.distributions import (
 )
 from vdsim_ros.formats.openscenario.templates.parameters import GivenValue
 from vdsim_ros.formats.openscenario.templates.resolving import as_xml, resolve_scenario
+from vdsim_ros.formats.openscenario.triggers import TimeTest
 from vdsim_ros.formats.xml_file import XmlElement
 from vdsim_ros.spec.catalog.index import existing_file
 from vdsim_ros.spec.core.keys import Model, Switch, key
@@ -24,6 +26,9 @@ from vdsim_ros.spec.scene.start import Start
 
 SCENARIO_SUFFIX = ".xosc"
 NO_EGO = "none"
+TIME_LIMIT = 600.0
+"""The seconds after which a scenario ends, unless its stop trigger names a later time."""
+_AFTER_LATEST_TIME = 10  # s
 _RESERVED_NAMES = ("world", "actors")
 _LONGEST_NAME = 90
 
@@ -67,6 +72,14 @@ class ScenarioSpec:
     def commandable(self) -> tuple[bool, bool]:
         """Whether commands may take over the steering, and whether they may take over the speed."""
         return self.keys.control != "longitudinal", self.keys.control != "lateral"
+
+    @property
+    def time_limit(self) -> float:
+        """The duration in seconds of a scene that gives none."""
+        conditions = [each for group in self.plan.stop for each in group]
+        times = [each.test.rule.value for each in conditions if isinstance(each.test, TimeTest)]
+        latest = max(times, default=0.0) + max((each.delay for each in conditions), default=0.0)
+        return float(max(TIME_LIMIT, math.ceil(latest) + _AFTER_LATEST_TIME))
 
     @cached_property
     def actor_specs(self) -> dict[str, ActorSpec]:

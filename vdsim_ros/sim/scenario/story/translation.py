@@ -8,6 +8,7 @@ from itertools import combinations
 from vdsim_ros.errors import naming
 from vdsim_ros.formats.openscenario.action_plans import IdlePlan, VariablePlan
 from vdsim_ros.formats.openscenario.reader import ElementPlan
+from vdsim_ros.formats.openscenario.switched_off import switched_off
 from vdsim_ros.formats.openscenario.triggers import (
     IS_TRUE,
     ConditionPlan,
@@ -59,7 +60,8 @@ class StoryTranslator:
         names = Counter(each.name for each in self._plan.elements() if each.tag == "Event")
         self._taken = names + Counter(event.name for event in stage.environment.scene.events)
         self.moving_events: list[str] = []
-        """The labels of the events that change some motion."""
+        """The labels of the events that change some motion, unless a parameter has them off."""
+        self._switched_off = {each.number for each in switched_off(self._plan)}
 
     def _new_slot(self) -> int:
         self._slot += 1
@@ -129,7 +131,8 @@ class StoryTranslator:
         if plan.tag == "Event":
             is_unique = self._taken[plan.name] == 1 and plan.name
             element.label = plan.name if is_unique else f"{plan.name} (element {plan.number + 1})"
-            if not all(isinstance(each.action, IdlePlan | VariablePlan) for each in plan.children):
+            is_idle = all(isinstance(e.action, IdlePlan | VariablePlan) for e in plan.children)
+            if not is_idle and plan.number not in self._switched_off:
                 self.moving_events.append(element.label)
         if plan.action is not None:
             element.action = STORY_ACTIONS[type(plan.action)](plan.action, self._stage)
