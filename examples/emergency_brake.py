@@ -2,14 +2,19 @@
 """Keep the lane and the first speed, and brake for whatever is or will be in the way.
 
     vdsim up lead_brakes --lockstep -- python examples/emergency_brake.py
+    vdsim up examples/scenarios/cut_in.xosc --lockstep -- python examples/emergency_brake.py
 
 Each object's motion is predicted along and across `reference_path`. The node tries a range of
 accelerations against those predictions, and brakes once gentle braking would no longer do.
+It drives the vehicle that it finds, unless it is given one with `--ros-args -r __ns:=/NAME`.
 """
 
 import math
+import re
+import sys
 from collections import deque
 from contextlib import suppress
+from time import sleep
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +27,7 @@ from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.signals import SignalHandlerOptions
 from rclpy.wait_for_message import wait_for_message
+from rosgraph_msgs.msg import Clock
 from tf2_msgs.msg import TFMessage
 from vision_msgs.msg import Detection3DArray
 
@@ -76,33 +82,80 @@ class Lane:
         place = self.distances[i] + offsets[i] / self.tangents[i]
         return place, self.tangents[i], point[2] - self.heights[i]
 
-    def point_at(self, distance: float) -> complex:
-        """Return the point at a distance along the path, which goes straight on past its end."""
-        i = min(np.searchsorted(self.distances, distance), len(self.points) - 1)
-        return self.points[i] + (distance - self.distances[i]) * self.tangents[i]
+    def point_at(self, place: complex) -> tuple[complex, complex]:
+        """Return a place's point, and the path's direction. Past its end that goes straight on."""
+        i = min(np.searchsorted(self.distances, place.real), len(self.points) - 1)
+        return self.points[i] + (place - self.distances[i]) * self.tangents[i], self.tangents[i]
+
+
+def find_vehicle(scout: Node) -> str:
+    """Wait for a vehicle with a path, and return its namespace. /ego and /Ego go first."""
+    if scout.get_namespace() != "/ego" or "__ns:=/ego" in sys.argv:
+        return scout.get_namespace()
+    has_started = False
+    while True:
+        found = [
+            name.removesuffix("/reference_path")
+            for name, _ in sorted(scout.get_topic_names_and_types(), reverse=True)
+            if re.fullmatch(r"(/\w+)?/reference_path", name) and scout.count_publishers(name)
+        ]
+        if egos := [space for space in found if space.lower() == "/ego"]:
+            return egos[0]
+        if scout.count_publishers(scout.resolve_topic_name("reference_path")):  # it is remapped
+            return "/ego"
+        driven = [space or "/" for space in found if scout.count_subscribers(f"{space}/drive")]
+        if len(driven) > 1 and has_started:
+            sys.exit(f"choose one of {', '.join(sorted(driven))} with --ros-args -r __ns:=/NAME")
+        if driven and has_started:
+            return driven[0]
+        if driven:  # /ego may yet appear, until the first /clock shows that the fleet is complete
+            if scout.count_publishers("/clock"):
+                wait_for_message(Clock, scout, "/clock")
+            has_started = True
+        sleep(0.005)
 
 
 class EmergencyBrake(Node):
     """A node that answers each odometry with a command, as lockstep needs."""
 
     def __init__(self) -> None:
-        super().__init__("emergency_brake", namespace="ego")
+        scout = Node("_scout", namespace="ego", start_parameter_services=False, enable_rosout=False)
+        super().__init__("emergency_brake", namespace=find_vehicle(scout))
+        scout.destroy_node()
         self.cruise = self.declare_parameter("speed", math.nan).value  # NaN keeps the first speed
         self.wheelbase = self.declare_parameter("wheelbase", 2.7).value
         self.front = self.declare_parameter("front", 3.65).value  # from the rear axle
         self.length = self.declare_parameter("length", 4.6).value
         self.width = self.declare_parameter("width", 1.8).value
         latched = QoSProfile(depth=10, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-        self.lane = Lane(wait_for_message(Path, self, "reference_path", qos_profile=latched)[1])
-        self.mounts, self.heard, self.targets = {}, {}, {}
+        self.lane, self.mounts, self.heard, self.targets = None, {}, {}, {}
         self.history, self.braking, self.last_calm = deque(maxlen=200), False, 0.0
-        # Messages that arrive together are handled in this order, so odometry comes last.
-        self.create_subscription(TFMessage, "/tf_static", self.note_mounts, latched)
-        self.create_subscription(RadarTracks, "objects/tracks", self.note, 1)
-        self.create_subscription(Detection3DArray, "objects", self.note, 1)
+        self.inputs = [
+            self.create_subscription(Path, "reference_path", self.note_path, latched),
+            self.create_subscription(TFMessage, "/tf_static", self.note_mounts, latched),
+            self.create_subscription(RadarTracks, "objects/tracks", self.note, 1),
+            self.create_subscription(Detection3DArray, "objects", self.note, 1),
+        ]
+        while self.lane is None:
+            rclpy.spin_once(self, timeout_sec=0.1)
         self.create_subscription(Odometry, "odom", self.answer, 1)
         # Lockstep starts once this publisher exists, so it is made when the node is ready.
         self.drive = self.create_publisher(AckermannDriveStamped, "drive", 1)
+
+    def catch_up(self) -> None:
+        """Handle what was sent before an odometry. On a busy computer, rclpy may do that later."""
+        for each in self.inputs:
+            while taken := each.handle.take_message(each.msg_type, False):
+                each.callback(taken[0])
+
+    def note_path(self, path: Path) -> None:
+        """Follow this path from now on, and measure the known targets along it."""
+        old, self.lane = self.lane, Lane(path)
+        for key, target in self.targets.items():
+            point, old_tangent = old.point_at(target.place)
+            place, tangent, _ = self.lane.locate(np.array([point.real, point.imag, 0]))
+            velocity = target.velocity * old_tangent / tangent
+            self.targets[key] = target._replace(place=place, velocity=velocity)
 
     def note_mounts(self, message: TFMessage) -> None:
         self.mounts |= {each.child_frame_id: each.transform for each in message.transforms}
@@ -164,6 +217,7 @@ class EmergencyBrake(Node):
         return float(ACCELERATIONS[np.argmax(is_safe) if is_safe.any() else -1])
 
     def answer(self, odometry: Odometry) -> None:
+        self.catch_up()
         now, pose, speed = seconds(odometry), odometry.pose.pose, odometry.twist.twist.linear.x
         if math.isnan(self.cruise):
             self.cruise = speed
@@ -192,7 +246,7 @@ class EmergencyBrake(Node):
             command.drive.acceleration = ACCELERATIONS[0]
 
         # Steer by pure pursuit, along the arc to a point ahead on the path.
-        goal = self.lane.point_at(along + self.wheelbase + 0.4 * speed)
+        goal = self.lane.point_at(along + self.wheelbase + 0.4 * speed)[0]
         heading = complex(*rotation(pose.orientation)[:2, 0])
         goal = (goal - complex(pose.position.x, pose.position.y)) / heading
         command.drive.steering_angle = math.atan(2 * self.wheelbase * goal.imag / abs(goal) ** 2)

@@ -1,22 +1,21 @@
-"""The example `emergency_brake.py` in the shipped scenes with traffic."""
+"""The example `emergency_brake.py` in the shipped scenes with traffic, and in scenarios."""
 
 import json
 import re
-import sys
 from pathlib import Path
 
 import pytest
 
-from support.driving import ROOT
+from support.commands import read_log, write
+from support.example_scenarios import EMERGENCY_BRAKE, MY_CAR, SCENARIOS, follow, standing_car
 from support.ros import LOCKSTEP_TIMEOUT
 
-EXAMPLE = sys.executable, ROOT / "examples" / "emergency_brake.py"
 SPEEDS = {"lead_brakes": 20, "cut_in": 30, "pedestrian_crossing": 11}
 
 
-def run_example(graph, scene, *flags):
+def run_example(graph, scene, *flags, output="out", arguments=()):
     lockstep = "--lockstep", "--set", f"lockstep.timeout={LOCKSTEP_TIMEOUT}"
-    return graph.up(scene, *lockstep, *flags, "-o", "out", "--", *EXAMPLE)
+    return graph.up(scene, *lockstep, *flags, "-o", output, "--", *EMERGENCY_BRAKE, *arguments)
 
 
 def impact_speed():
@@ -57,3 +56,55 @@ def test_a_car_that_never_brakes_crashes(vdsim, scene):
     driver = f"driver={{steer: auto, speed: {SPEEDS[scene]}}}"
     assert vdsim("run", scene, "--set", driver, "-o", "out").status == 1
     assert impact_speed() > 5
+
+
+def test_it_finds_a_bare_scenarios_ego_and_stops_before_the_standing_car(graph):
+    run = run_example(graph, SCENARIOS / "standing_car.xosc", "--param=TimeToCollision_s=2.5")
+    assert run.ended() == 0, run.output
+    log = read_log("out/Ego.csv")
+    assert log["speed"][-1] < 0.01 and log["gap"][-1] == pytest.approx(2, abs=0.5)  # its GAP
+
+
+def test_in_my_car_it_hits_a_runner_whom_no_brake_can_avoid(graph):
+    suite = SCENARIOS / "suite" / "crossing_pedestrian.xosc"
+    run = run_example(graph, suite, "--case", 8, "--with", MY_CAR)
+    assert run.ended() == 1, run.output
+    # From the runner's first step, there are 1.2 s at 70 km/h. Braking at 1 g leaves 9.6 m/s.
+    assert "hit Pedestrian" in " ".join(run.output.split()) and 9 < impact_speed() < 19.8
+
+
+def test_it_follows_a_new_path_past_the_car_with_the_same_result_each_time(graph):
+    # The path has the most poses that one can have, so DDS sends it in pieces.
+    scenario = standing_car({0.5: follow((25, -1.75), (30, -1.75), (60, -5.25), (3000, -5.25))})
+    for output in ("first", "second"):
+        run = run_example(graph, scenario, "--duration", 5.5, output=output)
+        assert run.ended() == 0, run.output
+    log = read_log("first/Ego.csv")
+    assert log["y"][-1] == pytest.approx(-5.25, abs=0.05) and log["speed"].min() > 13.5
+    assert Path("first/Ego.csv").read_bytes() == Path("second/Ego.csv").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("names", "arguments", "chosen"),
+    [
+        (["first", "ego"], (), "ego"),
+        (["only"], (), "only"),
+        (["ego", "other"], ("--ros-args", "-r", "__ns:=/other"), "other"),
+        (["first", "second"], (), None),
+    ],
+)
+def test_which_vehicle_it_drives(graph, names, arguments, chosen):
+    fleet = [
+        {"name": name, "blueprint": "sedan", "commands": "ackermann"}
+        | {"start": {"road": 0, "lane": -1 - index, "s": 20}}
+        for index, name in enumerate(names)
+    ]
+    example = graph.start(*EMERGENCY_BRAKE, *arguments)
+    graph.up(write("scene.yaml", json.dumps({"road": "straight", "rate": 50, "fleet": fleet})))
+    if chosen is None:
+        assert example.ended() == 1 and "choose one of /first, /second" in example.output
+    else:
+        driven = graph.until(
+            lambda: [n for n in names if graph.node.count_publishers(f"/{n}/drive")]
+        )
+        assert driven == [chosen]

@@ -26,6 +26,8 @@ rviz drops them when it is reset or gets another fixed frame, and does not ask f
 """
 RESET_DELAY = 0.3
 """The wall seconds that rviz gets to notice a reset of time, before markers are sent again."""
+_PATH_WAIT = 4.0
+"""The most wall seconds that lockstep waits for its subscribers to have a new `reference_path`."""
 
 
 class VehicleTopics:
@@ -40,6 +42,7 @@ class VehicleTopics:
         }
         self._latched = {topic: Output(node, topic) for topic in self.messages.latched}
         self.subscriptions = CommandSubscriptions(node, self.messages.wiring, lockstep)
+        self._lockstep = lockstep
         self.wanted: set[str] = set()
         """The names of the topics that have a subscriber."""
 
@@ -58,7 +61,11 @@ class VehicleTopics:
 
     def publish(self, stamp: int) -> None:
         if path := self.messages.new_path():
-            self._latched[path[0]].publish(path[1])
+            output = self._latched[path[0]]
+            output.publish(path[1])
+            if self._lockstep:  # a large message may be overtaken, if a part must be sent again
+                output.count_listeners()
+                output.deliver(time.monotonic() + _PATH_WAIT)
         for name, data in self.messages.due(stamp, self.wanted):
             self.outputs[name].publish(data)
 
