@@ -1,6 +1,7 @@
 """The reader of a run's folder, which gathers what a report needs in constant memory."""
 
 import logging
+import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
@@ -204,8 +205,10 @@ def read_runs(
     for name in only:
         if not any(name in run.summary["vehicles"] for run in runs):
             raise InputError(f"--vehicle: none of these runs has a vehicle named {name!r}")
-    if window != WHOLE_RUN and not any(
-        len(trace.path()) for run in runs for trace in run.traces.values()
-    ):
+    has_rows = any(len(trace.path()) for run in runs for trace in run.traces.values())
+    has_rows |= any(
+        run.has_only_actors and window[0] <= run.summary.get("duration", math.inf) for run in runs
+    )
+    if window != WHOLE_RUN and not has_rows:
         raise InputError(f"these runs have no rows from {window[0]:g} s until {window[1]:g} s")
     return runs

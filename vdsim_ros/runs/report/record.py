@@ -46,6 +46,11 @@ class RunRecord:
             trace.safety_signals for trace in self.traces.values()
         )
 
+    @property
+    def has_only_actors(self) -> bool:
+        """Whether the run has logged actors and no vehicle, as a scenario without an ego does."""
+        return bool(self.summary.get("actors")) and set(self.logs or ()) == {"actors"}
+
     def events(self) -> list[tuple[float, str]]:
         """Return the time and the name of each firing since the time was last reset, in order."""
         return sorted(

@@ -12,6 +12,7 @@ from vdsim_ros.runs.report.page import COLORS, Cell, Page, color
 from vdsim_ros.runs.report.plan_view import plan_view
 from vdsim_ros.runs.report.record import PlanVehicle
 from vdsim_ros.runs.report.record import RunRecord as RunRecord
+from vdsim_ros.runs.report.scenario import add_parameters_table, add_uncontrolled_notice
 from vdsim_ros.runs.report.trace import CAPS, STANDING, ChartTrace
 from vdsim_ros.runs.report.traffic import add_events_table, add_plan, add_safety_charts, mark_events
 from vdsim_ros.runs.result_files import NO_VERDICT
@@ -84,10 +85,12 @@ def report(runs: Sequence[RunRecord]) -> Page:
     page = Page(" · ".join(run.name for run in runs), about)
     for run in runs:
         _verdict(page, run.summary, label(run, ""))
+        add_uncontrolled_notice(page, run, label(run, ""))
     vehicles = {
         label(run, name): each for run in runs for name, each in _meaningful_figures(run).items()
     }
-    _figures(page, vehicles)
+    if not all(run.has_only_actors for run in runs):
+        _figures(page, vehicles)
 
     traces = {label(run, name): each for run in runs for name, each in run.traces.items()}
     series = [
@@ -103,7 +106,7 @@ def report(runs: Sequence[RunRecord]) -> Page:
         first = next(run.name for run in runs if run.environment)
         page.notice(f"The ground under the paths is that of {first}.", "muted")
     cursor = None
-    if series and any(run.has_traffic for run in runs):
+    if any(run.has_only_actors or (series and run.has_traffic) for run in runs):
         styles = (PlanVehicle(each.label, each.color) for each in series)
         charted = [{name: next(styles) for name in run.traces} for run in runs]
         _section(page, "Traffic", series)
@@ -114,6 +117,7 @@ def report(runs: Sequence[RunRecord]) -> Page:
         _paths(page, series, environment)
         _motion(page, series, runs, cursor)
         _wheels(page, series, runs, cursor)
+    add_parameters_table(page, runs)
     return page
 
 
@@ -191,7 +195,8 @@ def _figures(page: Page, vehicles: Mapping[str, Mapping[str, Any]]) -> None:
 
 def _section(page: Page, title: str, series: Sequence[_Series]) -> None:
     page.heading(title)
-    page.legend({each.label: each.color for each in series})
+    if series:
+        page.legend({each.label: each.color for each in series})
 
 
 def _paths(page: Page, series: Sequence[_Series], environment: Environment | None) -> None:

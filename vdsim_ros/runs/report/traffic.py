@@ -2,13 +2,19 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from itertools import count
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from vdsim_ros.runs.charts.chart import Chart
 from vdsim_ros.runs.report.page import Cell, Page
+from vdsim_ros.runs.report.page import color as nth_color
 from vdsim_ros.runs.report.record import MOST_EVENTS_SHOWN, PlanVehicle, RunRecord
 from vdsim_ros.runs.report.trace import ChartTrace
+
+if TYPE_CHECKING:
+    from vdsim_ros.runs.report.plan.playback import RunPlayback
 
 Charted = Sequence[Mapping[str, PlanVehicle]]
 """This has the label and the colour of each run's charted vehicles, by their names."""
@@ -21,6 +27,40 @@ _DISTANCES = (
 )
 _HEADROOM = 1.15  # a factor on the axis, which leaves room for the names of events
 _MOST_TIMES_LISTED = 10
+_MOST_NAMED_EVERYWHERE = 3  # firings
+
+
+def _with_followed(playbacks: Sequence["RunPlayback"], charted: Charted) -> Charted:
+    """Add to the charted vehicles the actors that stand in for them, with the next colours."""
+    numbers = count(sum(map(len, charted)))
+
+    def style(run: RunRecord, name: str) -> PlanVehicle:
+        label = f"{run.name}: {name}" if len(playbacks) > 1 else name
+        return PlanVehicle(label, nth_color(next(numbers)))
+
+    return [
+        {**vehicles, **{name: style(each.run, name) for name in each.followed}}
+        for each, vehicles in zip(playbacks, charted, strict=True)
+    ]
+
+
+def _add_actor_speeds(
+    page: Page, playbacks: Sequence["RunPlayback"], charted: Charted, cursor: float
+) -> None:
+    """Add a chart of the speeds of the followed actors, from the frames of the plan."""
+    chart, colors = Chart("Speed of the actors (m/s)", "Time (s)", span=0.5), {}
+    for playback, styles in zip(playbacks, charted, strict=True):
+        for name in playback.followed:
+            poses = [frame.vehicles.get(name, {}) for frame in playback.frames]
+            speeds = np.array([pose.get("speed", math.nan) for pose in poses])
+            chart.line(
+                np.array([each.time for each in playback.frames]), speeds, styles[name].color
+            )
+            colors[styles[name].label] = styles[name].color
+    if colors:
+        mark_events([chart], [each.run for each in playbacks if each.followed])
+        page.legend(colors)
+        page.charts("Dashed lines are events.", [chart], 1, 210, cursor)
 
 
 def add_plan(page: Page, runs: Sequence[RunRecord], charted: Charted) -> float | None:
@@ -30,6 +70,7 @@ def add_plan(page: Page, runs: Sequence[RunRecord], charted: Charted) -> float |
     from vdsim_ros.runs.report.plan.player import plan_of
 
     playbacks = read_playbacks(runs)
+    charted = _with_followed(playbacks, charted)
     notes = [
         f"{each.run.name}: {note}" if len(runs) > 1 else note
         for each in playbacks
@@ -43,8 +84,12 @@ def add_plan(page: Page, runs: Sequence[RunRecord], charted: Charted) -> float |
         assert plan.controls
         who = plan.controls.vehicles[plan.controls.followed]
         caption = f"The plan opens at {moment.words} of {who}, at {plan.controls.clock}. "
-        caption += "A red outline is a collision, and a thin line is a vehicle's path."
+        caption += "A red outline is a collision, and a thin line is a path."
+        if next(each for each in shown if each.moment == moment).followed:
+            caption = f"The plan opens at {moment.words}, at {plan.controls.clock}, and follows "
+            caption += f"{who}. Actors pass through each other, and a thin line is an actor's path."
         page.plan(caption, plan)
+        _add_actor_speeds(page, playbacks, charted, time)
         notes += of_outlines
     for note in dict.fromkeys(notes):
         page.notice(note, "muted")
@@ -52,7 +97,10 @@ def add_plan(page: Page, runs: Sequence[RunRecord], charted: Charted) -> float |
 
 
 def mark_events(charts: Sequence[Chart], runs: Sequence[RunRecord], named: bool = True) -> None:
-    """Mark the first firings of events on the charts' time axes, if `named` with their names."""
+    """Mark the first firings of events on the charts' time axes, if `named` with their names.
+
+    Many names would hide the curves, so then only the first chart has them.
+    """
     runs_by_event: dict[tuple[float, str], list[str]] = {}
     for run in runs:
         offset = max((trace.time_offset for trace in run.traces.values()), default=0.0)
@@ -61,8 +109,9 @@ def mark_events(charts: Sequence[Chart], runs: Sequence[RunRecord], named: bool 
             runs_by_event.setdefault((time + offset, name), []).append(run.name)
     for (time, name), where in sorted(runs_by_event.items()):
         words = name if len(where) == len(runs) else f"{', '.join(where)}: {name}"
-        for chart in charts:
-            chart.event(time, words if named else "")
+        for index, chart in enumerate(charts):
+            has_room = index == 0 or len(runs_by_event) <= _MOST_NAMED_EVERYWHERE
+            chart.event(time, words if named and has_room else "")
 
 
 def _distance_chart(

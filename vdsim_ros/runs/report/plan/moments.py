@@ -8,6 +8,8 @@ import numpy as np
 
 from vdsim_ros.runs.report.plan.run_logs import RunLogs
 from vdsim_ros.runs.report.record import RunRecord
+from vdsim_ros.sim.scenario.story_player import FIRST_COLLISION
+from vdsim_ros.spec.scene.actors import MOST_ACTORS
 
 COLLISION, FAILED_CHECK, LEAST_CLEARANCE, START = range(4)
 # A check's outcome gives the time at which it failed, and often the place, in its message alone.
@@ -54,3 +56,18 @@ def critical_moment(run: RunRecord, logs_of: Callable[[str], RunLogs]) -> Critic
             words = "the least clearance"
             moments.append(CriticalMoment(LEAST_CLEARANCE, least, time, name, words))
     return min([*moments, *_failed_checks(run, logs_of)])
+
+
+def moment_of_actors(run: RunRecord, logs: RunLogs) -> tuple[CriticalMoment, list[str]]:
+    """Return the first collision or else the start of a run without vehicles, and who is there.
+
+    The moment is that of the first of those actors, which is the one called Ego if there is one.
+    """
+    final = logs.played[-1]
+    moment = CriticalMoment(START, 0.0, logs.span[0], "", "the start")
+    for time, name in run.events():
+        if name == FIRST_COLLISION and final.first <= time <= final.last:
+            moment = CriticalMoment(COLLISION, time + final.offset, time + final.offset, "", name)
+    present = logs.frame(moment.time, MOST_ACTORS).actors
+    names = sorted(present, key=lambda name: name.lower() != "ego")
+    return moment._replace(vehicle=names[0]), names

@@ -10,7 +10,7 @@ from functools import cache, partial
 import numpy as np
 
 from vdsim_ros.runs.actor_log import ACTORS_LOG
-from vdsim_ros.runs.report.plan.moments import CriticalMoment, critical_moment
+from vdsim_ros.runs.report.plan.moments import CriticalMoment, critical_moment, moment_of_actors
 from vdsim_ros.runs.report.plan.run_logs import DamagedLog, PlanFrame, RunLogs, reading
 from vdsim_ros.runs.report.plan.timed_log import TimedLog
 from vdsim_ros.runs.report.record import MOST_EVENTS_SHOWN, RunRecord
@@ -21,6 +21,7 @@ _CLOSE_STEPS = np.arange(-120, 61)  # the frames about a critical moment, in the
 _MOST_ACTOR_POSES = 30_000  # in all frames but those of the critical moments
 _MOST_ACTORS_AT_MOMENT, _LEAST_ACTORS = 300, 6
 _MOST_UNCHARTED = 20  # vehicles
+_MOST_FOLLOWED = 4  # actors of a run without vehicles
 
 _log = logging.getLogger(__name__)
 
@@ -36,6 +37,8 @@ class RunPlayback:
     """The first firings, with their times as the charts count them."""
     notes: list[str] = field(default_factory=list)
     """These sentences say what the frames lack."""
+    followed: tuple[str, ...] = ()
+    """In a run without vehicles, these actors are shown as charted vehicles would be."""
 
 
 def _open_logs(run: RunRecord, files: ExitStack) -> tuple[RunLogs, CriticalMoment] | None:
@@ -46,6 +49,12 @@ def _open_logs(run: RunRecord, files: ExitStack) -> tuple[RunLogs, CriticalMomen
         with reading(name):
             logs[name] = TimedLog(files.enter_context(paths[name].open("rb")), run.may_be_reset)
     actors = logs.pop(ACTORS_LOG) if has_actors else None
+    if run.has_only_actors:
+        if not (of_actors := RunLogs({}, actors, ACTORS_LOG, run.window)).played:
+            return None
+        moment, names = moment_of_actors(run, of_actors)
+        of_actors.followed = tuple(names[:_MOST_FOLLOWED])
+        return of_actors, moment
     logs_of = cache(partial(RunLogs, logs, actors, window=run.window))
     if not (played := {name: run.traces[name] for name in logs if logs_of(name).played}):
         return None
@@ -123,6 +132,7 @@ def read_playbacks(runs: Sequence[RunRecord]) -> list[RunPlayback]:
             try:
                 if playback.run.logs and (found := _open_logs(playback.run, files)):
                     logs, playback.moment = found
+                    playback.followed = logs.followed
                     opened.append((playback, logs))
             except DamagedLog as error:
                 _give_up(playback, error)

@@ -34,6 +34,7 @@ _UNKNOWN = BodyOutline("unknown", 0.0, 0.5, 0.5)
 _VIEW_LENGTHS, _VIEW_SECONDS = 18, 3.0  # the view is as wide as so many vehicles, or their travel
 _AHEAD = 0.15  # the share of the view by which its middle is ahead of the vehicle
 _LONGEST_PATH_STEP = 0.5  # s; over a longer one, a straight line would cut corners
+_MOST_ACTOR_PATHS = 6
 _IN_LINE = 0.5  # m to either side of a body's axis
 
 
@@ -119,20 +120,25 @@ class _DrawnRun:
             for frame in self.playback.frames
         ]
 
+    def _path(self, name: str) -> str:
+        """Return the path of a vehicle or an actor, as far as the frames are close enough."""
+        frames = [f for f in self.playback.frames if name in f.vehicles or name in f.actors]
+        poses = [each.vehicles.get(name) or each.actors[name] for each in frames]
+        points = np.array([_place(pose) for pose in poses], complex)
+        speeds = np.abs([pose["speed"] for pose in poses])
+        seconds = np.diff([each.clock for each in frames])
+        drivable = 0.1 + 2 * np.maximum(speeds[1:], speeds[:-1]) * seconds
+        joined = (seconds <= _LONGEST_PATH_STEP) & (np.abs(np.diff(points)) <= drivable)
+        pieces = np.split(points, np.flatnonzero(~joined) + 1)
+        return "".join(self._sheet.path(each) for each in pieces if len(each) > 1)
+
     def paths(self) -> Iterator[str]:
-        """Yield a line along each vehicle's path, as far as the frames are close enough for it."""
+        """Yield a line along each vehicle's path, and along each actor's if there are few."""
+        others = [name for name in self.numbers if name not in self.vehicles]
+        for name in others if len(others) <= _MOST_ACTOR_PATHS else ():
+            yield f"<path class='actor-path' d='{self._path(name)}'/>"
         for name, vehicle in self.vehicles.items():
-            frames = [each for each in self.playback.frames if name in each.vehicles]
-            points = np.array([_place(each.vehicles[name]) for each in frames], complex)
-            speeds = np.abs([each.vehicles[name]["speed"] for each in frames])
-            seconds = np.diff([each.clock for each in frames])
-            drivable = 0.1 + 2 * np.maximum(speeds[1:], speeds[:-1]) * seconds
-            joined = (seconds <= _LONGEST_PATH_STEP) & (np.abs(np.diff(points)) <= drivable)
-            pieces = [
-                each for each in np.split(points, np.flatnonzero(~joined) + 1) if len(each) > 1
-            ]
-            path = "".join(map(self._sheet.path, pieces))
-            yield f"<path class='trail' stroke='{vehicle.color}' d='{path}'/>"
+            yield f"<path class='trail' stroke='{vehicle.color}' d='{self._path(name)}'/>"
 
     def bodies(self, time: float, actor_color: str) -> Iterator[str]:
         """Yield each vehicle and actor with its name, where it is at this time."""

@@ -38,6 +38,11 @@ def reading(name: str) -> Iterator[None]:
         raise DamagedLog(name, getattr(error, "strerror", None) or str(error)) from None
 
 
+def _name_in(row: bytes) -> str:
+    """Return the name in a row of the actors' log."""
+    return row.partition(b",")[2].partition(b",")[0].decode(errors="replace")
+
+
 class PlanFrame(NamedTuple):
     """One tick of a run."""
 
@@ -63,13 +68,18 @@ class PlayedStretch(NamedTuple):
 
 
 class RunLogs:
-    """The open logs of one run, on the time axis of the vehicle named `focus`."""
+    """The open logs of one run, on the time axis of the vehicle named `focus`.
+
+    Without vehicles the time axis is that of the actors, and some of those are `followed`.
+    """
 
     def __init__(
         self, vehicles: Mapping[str, TimedLog], actors: TimedLog | None, focus: str, window: Window
     ) -> None:
         self._vehicles, self._actors, self.focus = vehicles, actors, focus
-        own = vehicles[focus]
+        self._own = own = vehicles[focus] if vehicles or actors is None else actors
+        self.followed: tuple[str, ...] = ()
+        """These actors take the place of the vehicles in each frame."""
         logs = [*vehicles.values(), *([actors] if actors else [])]
         self._matches = {log: matching_stretches(own, log) for log in logs}
         self._uncharted: dict[str, TimedLog] = {}
@@ -87,16 +97,16 @@ class RunLogs:
     @property
     def has_resets(self) -> bool:
         """Whether the time goes back in the log of the focus."""
-        return len(self._vehicles[self.focus].stretches) > 1
+        return len(self._own.stretches) > 1
 
     def include(self, name: str, log: TimedLog) -> None:
         """Have a vehicle that is not charted among the actors of each frame from now on."""
         self._uncharted[name] = log
-        self._matches[log] = matching_stretches(self._vehicles[self.focus], log)
+        self._matches[log] = matching_stretches(self._own, log)
 
     def distance(self, log: TimedLog, frame: PlanFrame) -> float:
         """Return how far the vehicle of a log is from the focus in a frame, if it is there."""
-        match = matching_stretches(self._vehicles[self.focus], log)[frame.stretch]
+        match = matching_stretches(self._own, log)[frame.stretch]
         rows, own = log.rows_at(match, frame.clock) if match else [], frame.vehicles[self.focus]
         return math.dist(log.numbers(rows[0], "xy"), (own["x"], own["y"])) if rows else math.inf
 
@@ -131,32 +141,44 @@ class RunLogs:
     def _actors_at(
         self, stretch: int, clock: float, vehicles: Iterable[Pose], most: int
     ) -> dict[str, Pose]:
-        """Return the `most` actors that are nearest to any of the vehicles."""
-        if (log := self._actors) is None or not most:
-            return {}
+        """Return the `most` actors that are nearest to any of the vehicles, or else the first."""
+        rows = self._actor_rows(stretch, clock) if most else []
+        if len(rows) > most:
+            self.leaves_actors_out = True
+            if centers := [complex(each["x"], each["y"]) for each in vehicles]:
+                with reading("actors"):
+                    places = np.loadtxt(rows, delimiter=",", usecols=_ACTOR_PLACE).view(complex)
+                rows = [rows[index] for index in np.argsort(np.abs(places - centers).min(axis=1))]
+        return self._actor_poses(rows[:most])
+
+    def _actor_rows(self, stretch: int, clock: float) -> list[bytes]:
+        if (log := self._actors) is None:
+            return []
         with reading("actors"):
             if tuple(log.columns) != ACTOR_COLUMNS:
                 raise ValueError(f"its columns are not {','.join(ACTOR_COLUMNS)}")
-            rows = self._rows(log, stretch, clock)
-            if len(rows) > most:
-                self.leaves_actors_out = True
-                places = np.loadtxt(rows, delimiter=",", usecols=_ACTOR_PLACE).view(complex)
-                distances = np.abs(places - [complex(each["x"], each["y"]) for each in vehicles])
-                rows = [rows[index] for index in np.argsort(distances.min(axis=1))[:most]]
+            return self._rows(log, stretch, clock)
+
+    def _actor_poses(self, rows: list[bytes]) -> dict[str, Pose]:
+        if (log := self._actors) is None:
+            return {}
+        with reading("actors"):
             poses = [dict(zip(POSE, log.numbers(row, POSE), strict=True)) for row in rows]
-            return {
-                row.split(b",")[1].decode(): pose for row, pose in zip(rows, poses, strict=True)
-            }
+            return {_name_in(row): pose for row, pose in zip(rows, poses, strict=True)}
 
     def frame(self, time: float, most_actors: int) -> PlanFrame:
         """Return the first tick at or after a time of the charts, or else the last tick."""
         played = self.played[min(bisect_left(self._ends, time - SAME_TIME), len(self._ends) - 1)]
-        log, wanted = self._vehicles[self.focus], time - played.offset
+        log, wanted = self._own, time - played.offset
         with reading(self.focus):
             within = min(max(wanted, played.first), played.last)
             clock, _ = log.tick_from(log.stretches[played.number], within)
         vehicles = self._poses(self._vehicles, played.number, clock)
+        if self.followed:
+            rows = self._actor_rows(played.number, clock)
+            vehicles = self._actor_poses([row for row in rows if _name_in(row) in self.followed])
         actors = self._actors_at(played.number, clock, vehicles.values(), most_actors)
+        actors = {name: pose for name, pose in actors.items() if name not in self.followed}
         actors |= self._poses(self._uncharted, played.number, clock)
         return PlanFrame(clock + played.offset, played.number, clock, vehicles, actors)
 
