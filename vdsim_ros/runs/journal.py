@@ -23,7 +23,10 @@ ACTIONS = Topic(f"{NAMESPACE}actions", RUN.type, depth=100)
 `early`, before that tick's signals were recorded. The last action's kind is `END`."""
 END = "end"
 SIGNALS = Topic(f"{NAMESPACE}signals/", "std_msgs/msg/Float64MultiArray")
-"""With a vehicle's name appended, this topic carries that vehicle's signals at every tick."""
+"""With a vehicle's name appended, this topic carries that vehicle's signals at every tick.
+
+A scene without vehicles has one for each actor instead, with the signals of `ACTOR_ROW`."""
+ACTOR_ROW: tuple[str, ...] = ("x", "y", "z", "yaw", "speed")
 
 
 def build() -> str:

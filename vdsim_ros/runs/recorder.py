@@ -62,6 +62,7 @@ class Recorder(TickIO):
         self.fleet = FleetMessages([])
         self._clock = ClockMessage()
         self._actor_markers = ActorMarkers(world)
+        self._actor_row = journal.row_template(len(journal.ACTOR_ROW))
         self._actors_drawn = False  # whether the last message of their markers had any
         self._actors_due = 0  # the bag's time for the next one
         self._actions = 0  # the number recorded so far
@@ -160,6 +161,8 @@ class Recorder(TickIO):
             write(signals_topic, now, signals_template.fill(car.row(), stamp))
             for name, data in messages.due(stamp, self.own_topics) if self._published else ():
                 write(self.own_topics[name], now, data)
+        if not world.scene.fleet:
+            self._write_actor_signals()
         if self._published and not world.scene.wall_clock:
             self._write(graph.CLOCK, self._clock.at(stamp))
         self.flush_if_due()
@@ -181,6 +184,13 @@ class Recorder(TickIO):
             self._write(graph.MARKERS, self.fleet.bodies(gone))
         if self.fleet.has_tf:
             self._write(graph.TF, self.fleet.tf(stamp))
+
+    def _write_actor_signals(self) -> None:
+        """Record the actors' motion, with which a replay that has no vehicles is compared."""
+        actors = self._world.actors
+        for name, row in zip(actors.names, actors.signals, strict=True):
+            topic = replace(journal.SIGNALS, name=journal.SIGNALS.name + name)
+            self.add(topic, self._actor_row.fill(row[: len(journal.ACTOR_ROW)], 0))
 
     def _write_actors(self) -> None:
         """Record the actors' markers, and set the time at which they are next due."""

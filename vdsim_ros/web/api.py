@@ -22,7 +22,7 @@ Kind = Annotated[
 ]
 Words = Annotated[str, Query(alias="q", description="Words that must all occur in an entry.")]
 _EXAMPLE = {"duration": 10, "fleet": [{"name": "ego", "blueprint": "sedan"}]}
-_AS_WRITTEN = ("road", "actors", "events")  # keys that the resolved scene has unchanged
+_AS_WRITTEN = ("road", "actors", "events", "scenario")  # keys that the resolved scene has unchanged
 _SCENE_BODY = {
     "requestBody": {
         "required": True,

@@ -18,6 +18,7 @@ from vdsim_ros.sim.vehicle.signals import offset_of
 from vdsim_ros.spec.scene.terrain import Loop
 from vdsim_ros.topics.markers import metres_per_newton
 from vdsim_ros.topics.rviz import actors, geometry
+from vdsim_ros.topics.rviz.starts import start_places
 from vdsim_ros.topics.urdf import shapes
 
 _MOST_CELLS = 200  # along a side of the ground's grid
@@ -83,7 +84,8 @@ def _road_sheets(environment: Environment, cars: Sequence[Car]) -> Iterator[Any]
 
 def _terrain_sheets(environment: Environment, cars: Sequence[Car]) -> list[Any]:
     """Return the ground, and then any part of the terrain that stands above it."""
-    floor, *overhead = geometry.ground(environment.terrain, cars, _MOST_CELLS, _MARGIN)
+    center = start_places(environment, cars)[0]
+    floor, *overhead = geometry.ground(environment.terrain, cars, _MOST_CELLS, _MARGIN, center)
     glass = [_sheet("glass", each.points, each.faces, _WALL_COLOR) for each in overhead]
     return [_sheet("ground", *floor), *glass]
 
@@ -127,8 +129,10 @@ def scenery(environment: Environment, cars: Sequence[Car]) -> dict[str, Any]:
     lines = [(line, (1.0, 1.0, 1.0)) for each in edges for line in each]
     lines += [(line, tuple(geometry.ICE)) for line in geometry.patch_outlines(terrain)]
     return {
-        "origin": [*(cars[0].start if cars else (0.0, 0.0)), 0.0],
-        "square": 5.0 if any(car.spec.parts.chassis.wheelbase > 1 for car in cars) else 1.0,
+        "origin": [*start_places(environment, cars)[0], 0.0],
+        "square": 1.0
+        if cars and all(car.spec.parts.chassis.wheelbase <= 1 for car in cars)
+        else 5.0,
         "sheets": list(_sheets(environment, cars, edges)),
         "lines": [
             {"points": _numbers(line[np.isfinite(line[:, 2])]), "color": color}

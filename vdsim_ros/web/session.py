@@ -21,9 +21,12 @@ def resolve(document: Document) -> Scene:
     # A CRG file may include other files, so no uploaded file may pass for one.
     if isinstance(scene.terrain, CrgFile) and not scene.terrain.file.lower().endswith(".crg"):
         source["terrain"]["file"].fail("expected a .crg file")
-    for vehicle, written in zip(scene.fleet, source["fleet"].content, strict=True):
+    entries = {entry["name"].content: entry for entry in source["fleet"].content or ()}
+    for vehicle in scene.fleet:
         if vehicle.on_fmu:
-            written.fail("an FMU tire is code, which the server never loads; use `vdsim run`")
+            entries.get(vehicle.name, source).fail(
+                "an FMU tire is code, which the server never loads; use `vdsim run`"
+            )
     return scene
 
 

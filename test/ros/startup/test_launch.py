@@ -10,6 +10,7 @@ from nav_msgs.msg import Odometry
 
 from support.commands import write
 from support.driving import ROOT
+from support.example_scenarios import MY_CAR, SCENARIOS
 
 pytestmark = pytest.mark.skipif(
     not (find_spec("launch_ros") and shutil.which("ros2")), reason="ROS launch is not installed"
@@ -49,6 +50,15 @@ def test_an_event_ends_the_launch_with_its_verdict(graph, end, status):
     arguments = f"scene:={scene}", "set:=road=straight", "output:=out"
     assert launch(graph, "vdsim_ros", "scene.launch.py", *arguments).ended() == status
     assert summary("out")["duration"] == 0.5
+
+
+@pytest.mark.parametrize(("choice", "status"), [(f"with:={MY_CAR}", 1), ("ego:=none", 0)])
+def test_a_case_of_a_scenario_runs_until_its_stop_trigger(graph, choice, status):
+    scene = f"scene:={SCENARIOS / 'suite' / 'standing_car.xosc'}"
+    arguments = scene, choice, "case:=3", "param:=TimeToCollision_s=1", "output:=out"
+    assert launch(graph, "vdsim_ros", "scene.launch.py", *arguments).ended() == status
+    assert summary("out")["duration"] == pytest.approx(1.5, abs=0.011)
+    assert list(summary("out")["vehicles"]) == ["ego"] * status
 
 
 def test_two_scenes_run_side_by_side_under_pushed_namespaces(graph):

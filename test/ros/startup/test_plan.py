@@ -10,10 +10,13 @@ from pathlib import Path
 import pytest
 
 from support.driving import ROOT
+from support.example_scenarios import MY_CAR, SCENARIOS
 from support.ros import PATIENCE
 from vdsim_ros import InputError
 from vdsim_ros.ros.loop.pacing import FollowedTime, OwnTime
 from vdsim_ros.ros.startup.launch_arguments import LAUNCH_ARGUMENTS, choose_values, parse_goal
+from vdsim_ros.ros.startup.plan import Request
+from vdsim_ros.spec.scene.resolve import load_scene
 
 DEFAULTS = {name: default for name, (default, _) in LAUNCH_ARGUMENTS.items()}
 
@@ -63,6 +66,38 @@ def test_a_bad_launch_argument_is_refused(vdsim, bad, cause):
     outcome = vdsim("plan", json.dumps(DEFAULTS | bad))
     assert outcome.status == 2
     assert cause in outcome.err
+
+
+def test_a_scenarios_launch_arguments_are_the_flags_of_up(vdsim):
+    file = SCENARIOS / "suite" / "cut_in.xosc"
+    given = {"scene": str(file), "ego": "Ego", "case": "4", "with": str(MY_CAR)}
+    given |= {"param": "Speed_kph=100 'LaneChange_s=3'", "set": "terrain.mu=0.5"}
+    (process,) = json.loads(vdsim("plan", json.dumps(DEFAULTS | given)).out)
+    request = Request(**json.loads(process["arguments"][1]))
+    scene = load_scene(request.scene, request.options)
+    assert (scene.name, scene.terrain.mu, scene.fleet[0].level) == ("cut_in", 0.5, "L3")
+    assert scene.scenario.case == (4, 9)
+    assert scene.scenario.keys.parameters == {"Speed_kph": "100", "LaneChange_s": "3"}
+
+
+@pytest.mark.parametrize(
+    ("bad", "cause"),
+    [
+        ({"case": "-1"}, "case:=-1: expected a whole number"),
+        ({"case": "9"}, "expected a case from 0 to 8"),
+        ({"param": "Gap_m"}, "expected NAME=VALUE"),
+        ({"param": "'Gap_m=3"}, "No closing quotation"),
+        ({"param": "Gap=3"}, "Gap_m"),
+        ({"ego": "Cuter"}, "Cutter"),
+        ({"ego": "none", "lockstep": "true"}, "name an ego, or turn lockstep off"),
+        ({"scene": "cut_in", "with": str(MY_CAR)}, "is for .xosc files"),
+        ({"scene": "cut_in", "ego": "none"}, "plays no .xosc file"),
+    ],
+)
+def test_a_bad_launch_argument_of_a_scenario_is_refused(vdsim, bad, cause):
+    scene = {"scene": str(SCENARIOS / "suite" / "cut_in.xosc")}
+    outcome = vdsim("plan", json.dumps(DEFAULTS | scene | bad))
+    assert outcome.status == 2 and cause in outcome.err
 
 
 def test_a_folder_that_holds_a_run_is_refused_before_anything_starts(vdsim):

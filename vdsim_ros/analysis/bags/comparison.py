@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from vdsim_ros.analysis.bags.recording import State
 from vdsim_ros.errors import InputError
+from vdsim_ros.runs.journal import ACTOR_ROW
 from vdsim_ros.sim.world import World
 from vdsim_ros.topics.slots import VehicleValues
 
@@ -52,19 +53,25 @@ class ReplayComparison:
         """Each vehicle's distance (m) from its recorded position: the largest and the latest."""
 
     def add(self, world: World, state: State) -> None:
-        """Compare a recorded state with that vehicle's present state in the world."""
-        car = world.car(state.vehicle)
-        seconds = world.total_ticks / world.scene.clock.rate
-        # A bag does not name the signals of tire effects, so a whole row takes the car's names.
-        if len(state.values) == len(car.signals):
-            state = state._replace(signals=car.signals)
-        theirs, ours = _shared(state.signals, car.signals)
-        recorded = state.values[theirs]
-        replayed = (VehicleValues(car)() if state.at_base else car.outputs)[ours]
+        """Compare a recorded state with that vehicle's or actor's present state in the world."""
+        name, seconds = state.vehicle, world.total_ticks / world.scene.clock.rate
         self.count += 1
+        if name in world.actors and state.signals == ACTOR_ROW:
+            signals, values = ACTOR_ROW, world.actors.signals[world.actors.row(name)]
+        elif name in world.actors.known and state.signals == ACTOR_ROW:
+            self.first = self.first or SignalDifference(seconds, name, "presence", 1.0, 0.0)
+            return
+        else:
+            car = world.car(name)
+            signals, values = car.signals, VehicleValues(car)() if state.at_base else car.outputs
+        # A bag does not name the signals of tire effects, so a whole row takes the car's names.
+        if len(state.values) == len(signals):
+            state = state._replace(signals=signals)
+        theirs, ours = _shared(state.signals, signals)
+        recorded, replayed = state.values[theirs], values[ours]
         if recorded.tobytes() == replayed.tobytes():
-            if car.name in self.apart:
-                self.apart[car.name] = self.apart[car.name][0], 0.0
+            if name in self.apart:
+                self.apart[name] = self.apart[name][0], 0.0
             return
         errors = np.abs(replayed - recorded) / np.maximum(np.abs(recorded), 1)
         unequal = recorded.view(np.int64) != replayed.view(np.int64)
@@ -72,8 +79,8 @@ class ReplayComparison:
         worst = int(np.argmax(errors))
         self.largest = max(self.largest, float(errors[worst]))
         if self.first is None and (errors[worst] > self.tolerance or not self.tolerance):
-            values = float(recorded[worst]), float(replayed[worst])
-            self.first = SignalDifference(seconds, car.name, state.signals[theirs[worst]], *values)
+            pair = float(recorded[worst]), float(replayed[worst])
+            self.first = SignalDifference(seconds, name, state.signals[theirs[worst]], *pair)
         x = int(np.searchsorted(theirs, state.signals.index("x")))  # y and z follow x
         metres = math.dist(recorded[x : x + 3], replayed[x : x + 3])
-        self.apart[car.name] = max(self.apart.get(car.name, (0.0,))[0], metres), metres
+        self.apart[name] = max(self.apart.get(name, (0.0,))[0], metres), metres

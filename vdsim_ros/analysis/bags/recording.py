@@ -23,7 +23,7 @@ from vdsim_ros.spec.core.source import Source, from_python
 from vdsim_ros.spec.core.yaml_text import parse_yaml
 from vdsim_ros.spec.scene.keys import Scene, VehicleSpec
 from vdsim_ros.spec.scene.options import Options
-from vdsim_ros.spec.scene.resolve import load_scene, open_scene
+from vdsim_ros.spec.scene.resolve import in_scene, load_scene, open_scene
 from vdsim_ros.topics.bag.reader import BagReader
 
 _log = logging.getLogger(__name__)
@@ -31,7 +31,7 @@ _ABOUT_OTHERS = {"expect", "actors", "events", "scenario"}  # they name others o
 
 
 class State(NamedTuple):
-    """The recorded values of some of one vehicle's signals, at one tick."""
+    """The recorded values of some of one vehicle's or actor's signals, at one tick."""
 
     vehicle: str
     signals: tuple[str, ...]
@@ -116,6 +116,7 @@ class OwnRecording(Recording):
                 _log.warning("%s: holds no commands for %s", bag.path, spec.name)
         if not commanded:
             again = "the events fire" if loaded.events else "the scripted drivers drive"
+            again = "the scenario plays" if loaded.scenario else again
             _log.info("%s: holds no commands; %s again", bag.path, again)
 
     @staticmethod
@@ -173,7 +174,9 @@ class OwnRecording(Recording):
                     entries.append(self._entry(connection, data))
                 else:
                     name, row = connection.topic.removeprefix(prefix), bag.decode(connection, data)
-                    tick.states.append(State(name, self._signals[: len(row.data)], row.data))
+                    is_actor = len(row.data) == len(journal.ACTOR_ROW)
+                    signals = journal.ACTOR_ROW if is_actor else self._signals[: len(row.data)]
+                    tick.states.append(State(name, signals, row.data))
             for _, _, early, action in sorted(entries, key=lambda entry: entry[0]):
                 if isinstance(action, Spawn):  # its entry becomes a `VehicleSpec`
                     action = action._replace(values=self._spawned(action.values))
@@ -196,4 +199,5 @@ class OwnRecording(Recording):
         others = {*self._scene_vehicles, *self._spawns, *_ABOUT_OTHERS}
         others |= {actor.name for actor in self.scene.actors}
         others |= {event.name for event in self.scene.events}
-        return self._load(source, others - {entry["name"]}).fleet[0]
+        spec = self._load(source, others - {entry["name"]}).fleet[0]
+        return in_scene(spec, self.scene.scenario)

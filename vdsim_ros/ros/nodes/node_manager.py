@@ -12,7 +12,7 @@ from vdsim_ros.ros.startup.plan import Request
 from vdsim_ros.sim.vehicle.car import Car
 from vdsim_ros.spec.core.source import Source, from_python
 from vdsim_ros.spec.scene.export import entry_of
-from vdsim_ros.spec.scene.resolve import load_scene, load_vehicle
+from vdsim_ros.spec.scene.resolve import in_scene, load_scene, load_vehicle
 from vdsim_ros.topics.wiring import RosNames
 
 
@@ -46,10 +46,9 @@ class FleetVehicle(VehicleNode):
             return first
         if self._request is None:  # it was spawned, and no file holds it
             written = from_python(entry_of(first.spec) | changes, Source(None, "parameters"))
-            return Car(
-                load_vehicle(written, first.terrain.spec, first.environment.scene.road),
-                first.environment,
-            )
+            scene = first.environment.scene
+            spec = load_vehicle(written, first.terrain.spec, scene.road)
+            return Car(in_scene(spec, scene.scenario), first.environment)
         options = self._request.options
         settings = {**options.settings, **{f"{first.name}.{key}": changes[key] for key in changes}}
         scene = load_scene(self._request.scene, replace(options, settings=settings))

@@ -139,13 +139,20 @@ class ActorEntities:
         """Do the actors' part of a reset, ahead of the action `Reset`.
 
         With `spawned`, remove those that a service has spawned, and bring back those that it has
-        deleted. A reset of the `state` brings back all of the scene's own by itself.
+        deleted. A reset of the `state` brings back all of the scene's own by itself, and nothing
+        else can bring back an entity of a scenario.
         """
+        scenario = self._world.scene.scenario
+        entities = self._deleted & set(scenario.actor_specs if scenario else ())
+        if entities and spawned and not state:
+            raise InputError(
+                f"only its scenario can place {min(entities)} again; reset the state too"
+            )
 
         def restore() -> None:
             for name in self._actors.spawned:
                 self._do(name, delete=True)
-            for name in sorted(self._deleted):
+            for name in sorted(self._deleted - entities):
                 if name not in self._actors:
                     self._do(name, spawn=True)
 

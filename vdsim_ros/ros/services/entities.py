@@ -133,7 +133,8 @@ class Entities:
     def taken_names(self, for_actor: bool = False) -> set[str]:
         """Return the names that a new vehicle, or a new actor, cannot have.
 
-        Besides those in use, they are the names that an event or a reset may bring back.
+        Besides those in use, they are the names that an event or a reset may bring back, and
+        those of a scenario's vehicles.
         """
 
         def collect() -> set[str]:
@@ -142,7 +143,8 @@ class Entities:
                 waiting = [name for name, spec in actors.known.items() if not spec.keys.present]
                 return {*self.world.cars, *self._scene_fleet, *actors.names, *waiting}
             log = [ACTORS_LOG] if self.world.scenario.in_use else []  # a log has its vehicle's name
-            return {*self.world.cars, *actors.known, *log}
+            entities = [name for name, spec in self._scene_fleet.items() if spec.in_scenario]
+            return {*self.world.cars, *actors.known, *log, *entities}
 
         return self._between_ticks(collect)
 

@@ -49,7 +49,8 @@ def offer_initial_poses(node: Node, entities: Entities) -> None:
         except InputError as error:
             node.get_logger().warning(f"{name} was not moved: {error}", throttle_duration_sec=1.0)
 
-    fleet = [RosNames(spec) for spec in entities.world.scene.fleet]
+    if not (fleet := [RosNames(spec) for spec in entities.world.scene.fleet]):
+        return
     driven = [wiring for wiring in fleet if wiring.spec.driver is None]
     first = (driven or fleet)[0]
     names = {} if any(each.drifts for each in fleet) else {"/initialpose": first.spec.name}

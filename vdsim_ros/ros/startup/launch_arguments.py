@@ -13,7 +13,7 @@ Arguments = Mapping[str, tuple[str | None, str]]
 """Each argument's name maps to its default, or None if it is required, and its description."""
 
 LAUNCH_ARGUMENTS: Arguments = {
-    "scene": ("two_vehicle_race", "A scene file, or the name of a built-in scene."),
+    "scene": ("two_vehicle_race", "A scene file, an .xosc file, or a built-in scene's name."),
     "rviz": ("false", "Also start rviz."),
     "output": ("", "A folder for the CSV logs, the summary and the resolved scene."),
     "record": ("false", "Also record a rosbag2, as bag/ in that folder or in a new one in runs/."),
@@ -33,6 +33,10 @@ LAUNCH_ARGUMENTS: Arguments = {
     "level": ("", "A dynamics level for every vehicle."),
     "lugre": ("", "true or false: LuGre contact on every tire."),
     "set": ("", "KEY=VALUE changes to the scene, separated by spaces."),
+    "ego": ("", "The scenario's entity that is our vehicle, or none."),
+    "param": ("", "NAME=VALUE changes to the scenario's parameters, separated by spaces."),
+    "case": ("", "The case of a parameter distribution, from 0."),
+    "with": ("", "The scene that gives an .xosc file its ego's keys."),
     "namespace": ("", "Put every node, topic and service under it, as PushRosNamespace does."),
 }
 """These are the arguments of scene.launch.py."""

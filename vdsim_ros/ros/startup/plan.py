@@ -212,6 +212,11 @@ def plan(request: Request) -> list[Process]:
             ) from None
     scene = load_scene(request.scene, request.options)
     check_wiring(scene.fleet)
+    if scene.lockstep and not scene.fleet:
+        raise InputError(
+            f"{request.scene}: lockstep waits for a vehicle's controller, but every entity is an "
+            "actor; name an ego, or turn lockstep off"
+        )
     if request.unattended and not (scene.lockstep and scene.clock.duration):
         raise InputError("--unattended needs lockstep and a duration")
     if request.command and not shutil.which(request.command[0]):

@@ -29,6 +29,7 @@ from vdsim_ros.sim.world import World
 from vdsim_ros.topics.encoding import Message, Template, slot
 from vdsim_ros.topics.graph import ACTOR_MARKERS, MAP
 from vdsim_ros.topics.markers import DELETE, TEXT, marker
+from vdsim_ros.topics.rviz.starts import start_places
 from vdsim_ros.topics.rviz.triangle_lists import (
     TriangleCorners,
     origin_near,
@@ -113,7 +114,7 @@ class ActorMarkers:
 
     def __init__(self, world: World) -> None:
         self._world = world
-        self._origin = origin_near(*next((car.start for car in world.cars.values()), (0, 0)))
+        self._origin = origin_near(*start_places(world.environment, [*world.cars.values()])[0])
         self._ever_sent: dict[tuple[str, int], None] = {}
         self._contents: tuple[list[str], list[str], list[float]] | None = None
         self._template: Template

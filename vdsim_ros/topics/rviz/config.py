@@ -14,7 +14,7 @@ from vdsim_ros.spec.scene.keys import Scene
 from vdsim_ros.spec.scene.terrain import RoadSurface, Service
 from vdsim_ros.topics import graph
 from vdsim_ros.topics.graph import MAP, Topic
-from vdsim_ros.topics.rviz.landmarks import Landmarks, Points, is_level
+from vdsim_ros.topics.rviz.landmarks import USUAL_LENGTH, Landmarks, Points, is_level
 from vdsim_ros.topics.rviz.views import Settings, following, overview, vector
 from vdsim_ros.topics.wiring import RosNames
 
@@ -78,7 +78,9 @@ class _Configuration:
         self.frame = _fixed_frame(self.fleet)
         self.landmarks = Landmarks(scene)
         self.has_road = bool(scene.road) or isinstance(scene.terrain, RoadSurface)
-        self.shortest = min(spec.parts.chassis.length for spec in scene.fleet)
+        self.shortest = min(
+            (spec.parts.chassis.length for spec in scene.fleet), default=USUAL_LENGTH
+        )
         """This is the length of the shortest vehicle, in metres."""
         self.placed = [each for each in self.fleet if self.frame in _frames_upward(each)]
         """The simulation's own transforms join these vehicles to the Fixed Frame."""

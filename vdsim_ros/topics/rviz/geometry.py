@@ -52,12 +52,17 @@ def has_road(environment: Environment) -> bool:
 
 
 def drawn_tracks(cars: Sequence[Car]) -> list[Track]:
-    """Return the vehicles' tracks, each once. A line along a road's lanes is not one of them."""
-    return list(dict.fromkeys(car.track for car in cars if car.track and not car.route))
+    """Return the vehicles' tracks, each once. A line along lanes or from a scenario is none."""
+    own = [car for car in cars if not (car.route or car.spec.in_scenario)]
+    return list(dict.fromkeys(car.track for car in own if car.track))
 
 
 def _grid_lines(
-    terrain: Terrain, cars: Sequence[Car], most_cells: int, margin: float
+    terrain: Terrain,
+    cars: Sequence[Car],
+    most_cells: int,
+    margin: float,
+    center: tuple[float, float],
 ) -> tuple[Doubles, Doubles]:
     """Return the x and y of a grid over the whole terrain, or around the fleet on a plane."""
     spec = terrain.spec
@@ -77,7 +82,7 @@ def _grid_lines(
             np.linspace(low, high, int(min(count, most_cells + 1))) for low, high, count in sides
         )
     else:
-        visited = [np.array([[car.start[0]], [car.start[1]]]) for car in cars]
+        visited = [np.transpose([car.start for car in cars] or [center])]
         visited += [np.array([car.track.x, car.track.y]) for car in cars if car.track]
         x, y = (
             np.linspace(axis.min() - margin, axis.max() + margin, 21) for axis in np.hstack(visited)
@@ -111,16 +116,21 @@ def colored_surface(
 
 
 def ground(
-    terrain: Terrain, cars: Sequence[Car], most_cells: int, margin: float
+    terrain: Terrain,
+    cars: Sequence[Car],
+    most_cells: int,
+    margin: float,
+    center: tuple[float, float] = (0.0, 0.0),
 ) -> list[TriangleSurface]:
     """Return the terrain's surfaces, with at most `most_cells` cells along a side.
 
-    An unbounded plane is drawn to `margin` metres beyond the fleet's starts and tracks.
+    An unbounded plane is drawn to `margin` metres beyond the fleet's starts and tracks, or without
+    a fleet around `center`.
     """
     spec, mesh = terrain.spec, terrain.mesh
     if mesh and len(mesh.faces) <= 3.125 * most_cells**2:  # a larger mesh is sampled
         return [colored_surface(mesh.vertices, mesh.faces)]
-    x, y = _grid_lines(terrain, cars, most_cells, margin)
+    x, y = _grid_lines(terrain, cars, most_cells, margin, center)
     z, friction = terrain.sample(x, y)
     slippery = np.clip(1 - np.nan_to_num(friction) / max(spec.mu, 1e-9), 0, 1).ravel()
     slippery *= bool(terrain.extent)  # a plane's cells are too large; patches have outlines

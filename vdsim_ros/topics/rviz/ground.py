@@ -22,8 +22,9 @@ from vdsim_ros.sim.environment.track import Track
 from vdsim_ros.sim.vehicle.car import Car
 from vdsim_ros.spec.scene.terrain import Curved, Loop, Ramp
 from vdsim_ros.topics.rviz import geometry
-from vdsim_ros.topics.rviz.landmarks import Landmarks, Places, is_level
+from vdsim_ros.topics.rviz.landmarks import USUAL_LENGTH, USUAL_WIDTH, Landmarks, Places, is_level
 from vdsim_ros.topics.rviz.roads import DrawnRoad
+from vdsim_ros.topics.rviz.starts import start_places
 from vdsim_ros.topics.rviz.triangulation import (
     Faces,
     inside,
@@ -156,8 +157,8 @@ class _Ground:
     ) -> None:
         self.terrain, self.has_lanes = environment.terrain, road_map is not None
         self.is_level = is_level(environment.terrain.spec)
-        self.length = max(car.spec.parts.chassis.length for car in cars)
-        width = 2.5 * max(car.spec.parts.chassis.width for car in cars)
+        self.length = max((car.spec.parts.chassis.length for car in cars), default=USUAL_LENGTH)
+        width = 2.5 * max((car.spec.parts.chassis.width for car in cars), default=USUAL_WIDTH)
         self.roads = [_Road(each, width, self.is_level) for each in geometry.drawn_tracks(cars)]
         patches = self.terrain.spec.patches[: geometry.MOST_OUTLINES]
         self.patches = [_outline(each.polygon, self.length) for each in patches]
@@ -165,7 +166,8 @@ class _Ground:
         """A plane that is not level shows its slope by a pattern of squares with this side."""
         drawn = [*self.patches, *(line for road in self.roads for line in road.lines)]
         # Uneven ground is exact where the vehicles start and drive, however large it is.
-        exact = [complex(*car.start) + self.length * _AROUND for car in cars[:_MOST_STARTS]]
+        starts = start_places(environment, cars)[:_MOST_STARTS]
+        exact = [complex(*start) + self.length * _AROUND for start in starts]
         exact += [road.middle for road in self.roads]
         self.on_lanes = np.zeros((0, 3))
         """The surface stays below these points, which are just under a road map's lanes."""
@@ -202,7 +204,7 @@ class _Ground:
             return self._land(exact, *np.array(self.terrain.road.extent)), []
         if self.terrain.extent:
             return self._sampled(exact), []
-        landmarks = Landmarks(environment.scene).everything()[:, :2]
+        landmarks = Landmarks(environment.scene, environment).everything()[:, :2]
         if self.is_level:
             low = landmarks.min(axis=0) - _HORIZON * self.length
             high = landmarks.max(axis=0) + _HORIZON * self.length

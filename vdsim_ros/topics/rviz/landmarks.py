@@ -29,15 +29,20 @@ from vdsim_ros.spec.scene.terrain import (
     Loop,
     Ramp,
     RoadSurface,
+    Service,
     SurfaceKeys,
 )
 
-if TYPE_CHECKING:  # these load numba, which only a scene with a road map may
+if TYPE_CHECKING:  # these load numba, which only a scene with a road map or a scenario may
+    from vdsim_ros.sim.environment.environment import Environment
     from vdsim_ros.sim.environment.roads.network import LanePose, RoadNetwork
 
 Places = NDArray[np.complex128]
 Points = NDArray[np.float64]
 """Each row is x, y and z in the map, in metres."""
+
+USUAL_LENGTH, USUAL_WIDTH, USUAL_WHEELBASE = 4.6, 1.8, 2.7
+"""These metres of a car give the scale of a scene that has no vehicle."""
 
 _CORNERS = np.array([-1 - 1j, 1 - 1j, 1 + 1j, -1 + 1j])
 _CIRCLE = np.exp(1j * np.linspace(0, math.tau, 32, endpoint=False))
@@ -68,24 +73,48 @@ def is_level(terrain: SurfaceKeys) -> bool:
     return isinstance(terrain, Flat | Loop) and not terrain.roughness
 
 
-class Landmarks:
-    """The points of one scene that a view may have to take in."""
+def _entity_starts(scene: Scene, environment: "Environment | None") -> dict[str, Points]:
+    """Return the x, y, z and yaw at which a scene's scenario, if any, puts each entity."""
+    if scene.scenario is None:
+        return {}
+    from vdsim_ros.sim.environment.environment import Environment
+    from vdsim_ros.sim.environment.terrain import Terrain
+    from vdsim_ros.topics.rviz.starts import entity_starts
 
-    def __init__(self, scene: Scene) -> None:
+    terrain = Terrain(Flat()) if isinstance(scene.terrain, Service) else None
+    return entity_starts(environment or Environment(scene, terrain))
+
+
+class Landmarks:
+    """The points of one scene that a view may have to take in.
+
+    Give the scene's `environment` if there is one, since a scenario's starts need it.
+    """
+
+    def __init__(self, scene: Scene, environment: "Environment | None" = None) -> None:
         self._scene = scene
+        self._entities = _entity_starts(scene, environment)
         paths = dict.fromkeys(spec.track for spec in scene.fleet if spec.track)
         self._tracks = {path: read_track(path) for path in paths}
         self._cones = read_cones(scene.obstacles.cones) if scene.obstacles.cones else None
 
     def fleet(self) -> Points:
-        """Return the corners of a square around each vehicle, where it starts."""
-        fleet = self._scene.fleet
+        """Return the corners of a square around each vehicle, where it starts.
+
+        In a scene without vehicles, they are around its scenario's entities.
+        """
+        if not (fleet := self._scene.fleet):
+            poses = np.array([*self._entities.values()] or [np.zeros(4)])
+            places = (_places(poses)[:, None] + 1.5 * USUAL_LENGTH * _CORNERS).ravel()
+            return np.column_stack([places.real, places.imag, poses[:, 2].repeat(len(_CORNERS))])
         squares = [
             self._start(spec)[0] + 1.5 * spec.parts.chassis.length * _CORNERS for spec in fleet
         ]
         points = self._on_ground(np.concatenate(squares))
         for spec, square in zip(fleet, points.reshape(len(fleet), -1, 3), strict=True):
-            if isinstance(self._scene.terrain, RoadSurface) and (pose := self._lane_start(spec)):
+            if spec.in_scenario:
+                square[:, 2] = self._entities[spec.name][2]
+            elif isinstance(self._scene.terrain, RoadSurface) and (pose := self._lane_start(spec)):
                 square[:, 2] = pose.z  # the nearest lane may be on another storey
         return points
 
@@ -123,6 +152,9 @@ class Landmarks:
 
     def _start(self, spec: VehicleSpec) -> tuple[complex, float]:
         """Return a vehicle's first place and yaw."""
+        if spec.in_scenario:
+            x, y, _, yaw = self._entities[spec.name].tolist()
+            return complex(x, y), yaw
         start = spec.start
         place, yaw = complex(start.x or 0, start.y or 0), 0.0
         if pose := self._lane_start(spec):
@@ -194,6 +226,7 @@ class Landmarks:
         starts = [actor.keys.start for actor in self._scene.actors]
         off_lanes = [each for each in starts if each.has_place and each.map_id is None]
         yield np.array([complex(each.x or 0, each.y or 0) for each in off_lanes], complex)
+        yield np.array([complex(*pose[:2]) for pose in self._entities.values()], complex)
         if self._cones:
             yield _places(self._cones.points)
         for box in obstacles.boxes:

@@ -24,6 +24,7 @@ from vdsim_ros.topics.rviz.ribbons import (
     owners,
     unit,
 )
+from vdsim_ros.topics.rviz.starts import start_places
 
 MOST_QUADS = 30_000
 """Of a map that needs more quadrilaterals, those nearest to the vehicles are drawn."""
@@ -106,7 +107,7 @@ class DrawnRoad:
         """This is 1 for a road of full size, and less for a model car's."""
         marks = [mark for mark in network.map.marks if len(mark.points) > 1]
         parts = [*self._lanes(lanes), *(self._marks(marks) if marks else ())]
-        self.parts = [part for part in _nearest(parts, cars) if len(part.quads)]
+        self.parts = [part for part in _nearest(parts, environment, cars) if len(part.quads)]
 
     def _ground_under(self, points: Doubles) -> tuple[Doubles, Doubles]:
         """Return the height and the friction of the ground that belongs to points of the road."""
@@ -176,14 +177,16 @@ class DrawnRoad:
         return np.vstack([edges[:, 0], edges[:, 1], edges.mean(axis=1)])
 
 
-def _nearest(parts: list[RoadPart], cars: Sequence[Car]) -> list[RoadPart]:
+def _nearest(
+    parts: list[RoadPart], environment: Environment, cars: Sequence[Car]
+) -> list[RoadPart]:
     """Return the parts without what is over holes, and with at most `MOST_QUADS` in all."""
     parts = [
         part._replace(quads=part.quads[np.isfinite(part.quads).all(axis=(1, 2))]) for part in parts
     ]
     if sum(len(part.quads) for part in parts) <= MOST_QUADS:
         return parts
-    starts = np.array([car.start for car in cars])
+    starts = np.array(start_places(environment, cars))
     tracks = dict.fromkeys(car.track for car in cars if car.track)
     lines = [np.column_stack([track.x, track.y])[::10] for track in tracks]
     to_start, to_line = KDTree(starts), KDTree(np.vstack([starts, *lines]))

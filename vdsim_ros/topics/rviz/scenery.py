@@ -13,6 +13,8 @@ from vdsim_ros.topics.encoding import Message, encode, heading
 from vdsim_ros.topics.graph import MAP, MARKERS, OCCUPANCY
 from vdsim_ros.topics.markers import CUBE, LINE_STRIP, TRIANGLES, marker
 from vdsim_ros.topics.rviz import geometry
+from vdsim_ros.topics.rviz.landmarks import USUAL_WHEELBASE
+from vdsim_ros.topics.rviz.starts import start_places
 from vdsim_ros.topics.rviz.triangle_lists import (
     TriangleCorners,
     origin_near,
@@ -32,7 +34,9 @@ def _ground(
     """Return the ground's markers, a little low so that what is drawn at its true height shows."""
     from vdsim_ros.topics.rviz.ground import ground_triangles  # its part of scipy takes 25 MB
 
-    origin = origin_near(*cars[0].start) if geometry.has_road(environment) else np.zeros(3)
+    origin = np.zeros(3)
+    if geometry.has_road(environment):
+        origin = origin_near(*start_places(environment, cars)[0])
     markers, corners = [], []
     for number, (namespace, points, colors) in enumerate(ground_triangles(environment, cars)):
         markers.append(triangle_list(namespace, number, (1, 1, 1), origin))
@@ -85,7 +89,7 @@ def scenery(environment: Environment, cars: Sequence[Car]) -> bytes:
     """Return the ground, the roads, the boxes and the cones as one encoded MarkerArray."""
     from vdsim_ros.topics.rviz.ground import is_drawn_whole
 
-    wheelbase = min(car.spec.parts.chassis.wheelbase for car in cars)
+    wheelbase = min((car.spec.parts.chassis.wheelbase for car in cars), default=USUAL_WHEELBASE)
     markers, corners = _ground(environment, cars, wheelbase)
     markers += [*_boxes(environment), *_cones(environment)]
     if geometry.has_road(environment) or is_drawn_whole(environment.terrain):

@@ -24,6 +24,7 @@ from vdsim_ros.web.pages.overrides import overrides_form
 
 _SPACING = 4.0  # m sideways between an added vehicle and the last
 _IN_PLACE = "own script"
+_OF_SCENARIO = "A scenario places and moves this scene's entities. Change them in its .xosc file."
 _SCENE_KEYS = {"description", "duration", "step", "rate", "seed", "traffic"}
 _FIRST_VALUES: dict[str, dict[str, Any]] = {"inclined": {"grade": 0.1}}
 _IMAGE_SCALE = {"resolution": 2, "z_scale": 10}
@@ -71,11 +72,16 @@ def _lazily(section: ui.expansion, fill: Callable[[], object]) -> None:
 class SceneEditor:
     """The forms that change a scene's `document` in place, and call `changed` each time.
 
-    Keys that have no form stay as they are.
+    Keys that have no form stay as they are. Say `has_road` if a scenario gives the scene a road.
     """
 
-    def __init__(self, document: dict[str, Any], changed: Callable[[], Awaitable[None]]) -> None:
-        self._document, self._changed = document, changed
+    def __init__(
+        self,
+        document: dict[str, Any],
+        changed: Callable[[], Awaitable[None]],
+        has_road: bool = False,
+    ) -> None:
+        self._document, self._changed, self._has_road = document, changed, has_road
         self._ids: dict[str, dict[Any, str]] = {}
         for row in library.search():
             self._ids.setdefault(row["type"], {})[row["id"]] = row["id"]
@@ -103,7 +109,7 @@ class SceneEditor:
 
     def _fill_terrain(self) -> None:
         terrain = self._document.get("terrain") or {}
-        has_road = self._document.get("road") is not None
+        has_road = self._has_road or self._document.get("road") is not None
         kind = terrain.get("type") or ("road" if has_road else "flat")
         set_key = self._setter(self._document, "terrain.")
 
@@ -141,11 +147,14 @@ class SceneEditor:
 
     def _fill_fleet(self, opened: int) -> None:
         with self._fleet.clear():
-            for index, entry in enumerate(self._document["fleet"]):
+            for index, entry in enumerate(self._document.get("fleet") or ()):
                 section = _section(str(entry.get("name")), "directions_car", index == opened)
                 section.props("group=fleet").classes("vehicle")
                 _lazily(section, partial(self._vehicle, index, section))
-            button("Add a vehicle", "add", self._add)
+            if self._document.get("scenario") is None:
+                button("Add a vehicle", "add", self._add)
+            else:
+                ui.label(_OF_SCENARIO).classes("muted")
 
     async def _add(self) -> None:
         """Add a copy of the last vehicle: farther along its track or road, or else beside it."""

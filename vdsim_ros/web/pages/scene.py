@@ -63,7 +63,7 @@ class ScenePage:
         self._opened, self._document = opened, deepcopy(opened.draft.document)
         self._problem.text = ""
         with self._editor.clear():
-            SceneEditor(self._document, self._changed)
+            SceneEditor(self._document, self._changed, bool(opened.player.simulation.scene.road))
         self._show_name()
         self._show_state()
 

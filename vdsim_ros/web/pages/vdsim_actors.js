@@ -4,6 +4,7 @@ import { rgb } from "vdsim_vehicle";
 
 const POSE = 9; // numbers for each actor in a frame: its position, its forward axis and its upward axis
 const NAME_HEIGHT = 0.022; // of a name on the screen, at a distance of 1
+const CAR = { wheelbase: 2.7, cabin: { center: [0, 0, 1] } }; // m; the camera keeps its distance from an actor as from this
 
 function instances({ points, colors }, count) {
   const geometry = new THREE.BufferGeometry()
@@ -34,6 +35,7 @@ export class Actors extends THREE.Group {
     const count = (kind) => kinds.filter((each) => each === kind).length;
     const meshes = Object.fromEntries(Object.entries(shapes).map(([kind, shape]) => [kind, instances(shape, count(kind))]));
     const placed = {};
+    this.watched = Math.max(names.findIndex((name) => name.toLowerCase() === "ego"), 0);
     this.actors = kinds.map((kind, at) => {
       const [center, length, width, height] = boxes[at];
       const box = new THREE.Matrix4().makeScale(length / 2, width / 2, height).setPosition(center, 0, 0);
@@ -41,6 +43,15 @@ export class Actors extends THREE.Group {
       return { mesh: meshes[kind], instance: placed[kind], box, name: names[at] && label(names[at]) };
     });
     for (const each of [...Object.values(meshes), ...this.actors.map(({ name }) => name)]) if (each) this.add(each);
+  }
+
+  // Return the actor called Ego, or else the first, in the form that `World.follow` takes. There may be none.
+  followed(poses, origin) {
+    if (!this.actors.length) return null;
+    const [x, y, z, east, north] = poses.slice(POSE * this.watched);
+    const yaw = Math.atan2(north, east);
+    const quaternion = new THREE.Quaternion().setFromEuler(new THREE.Euler(0, 0, yaw));
+    return { looks: CAR, position: new THREE.Vector3(x, y, z).sub(origin), quaternion, yaw };
   }
 
   pose(poses, origin) {

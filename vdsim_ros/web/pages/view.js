@@ -45,7 +45,7 @@ export default {
             @update:model-value="order('pace?factor=' + $event)" />
         </div>
       </div>
-      <div class="plots"><canvas v-for="_ in 3" ref="plots"></canvas></div>
+      <div class="plots" v-show="vehicle"><canvas v-for="_ in 3" ref="plots"></canvas></div>
     </div>`,
   props: { controls: Boolean, palette: Object },
   data: () => ({
@@ -154,10 +154,10 @@ export default {
       this.pending ||= requestAnimationFrame(this.tick);
     },
     plot() {
-      if (!this.unplotted || !this.states?.[this.index]) return;
-      const { speed, gear, throttle, brake, lead } = this.states[this.index];
+      if (!this.unplotted || !this.states) return;
+      const { speed, gear, throttle, brake, lead } = this.states[this.index] ?? { speed: 0, gear: 0 };
       this.now = { ...this.status, speed, gear, throttle, brake, lead };
-      this.plots.draw(this.index, this.now.duration);
+      if (this.states[this.index]) this.plots.draw(this.index, this.now.duration);
       this.unplotted = false;
     },
     // Draw a picture if one is due. The last coarse picture is redrawn sharply once the motion stops.
@@ -179,11 +179,14 @@ export default {
       if (!world || !states) return;
       world.fleet.children.forEach((each, at) => each.pose(states[at], world.origin, this.forces && at === index));
       world.traffic.children[0]?.pose(this.poses, world.origin);
-      if (states[index]) {
-        const inTraffic = Boolean(states[index].lead);
-        if (!this.aimed || inTraffic !== this.inTraffic) world.aim(this.mode, this.vehicle.wheelbase, states[index].yaw, inTraffic);
+      // In a scene without vehicles, the camera follows an actor.
+      const actor = states.length ? null : world.traffic.children[0]?.followed(this.poses, world.origin);
+      if (states[index] || actor) {
+        const [body, yaw] = actor ? [actor, actor.yaw] : [world.fleet.children[index], states[index].yaw];
+        const inTraffic = Boolean(actor ?? states[index].lead);
+        if (!this.aimed || inTraffic !== this.inTraffic) world.aim(this.mode, body.looks.wheelbase, yaw, inTraffic);
         const seconds = this.status.time === 0 ? Infinity : (milliseconds - (this.drawn ?? 0)) / 1000;
-        world.follow(world.fleet.children[index], states[index].yaw, this.mode === "chase", seconds);
+        world.follow(body, yaw, this.mode === "chase", seconds);
         Object.assign(this, { aimed: true, inTraffic, drawn: milliseconds });
       }
       world.render(moving);
