@@ -23,6 +23,8 @@ NOT_RUN = {
     r"^dask |--scheduler": "needs a scheduler in a second terminal",
     r"--live|^\.venv/bin/python examples": "needs the other half in a second terminal",
     r"benchmarks/|^vdsim (lap fit|prepare)|runs/fit/": "takes minutes, or needs what does",
+    r"^git clone|OSC-": "needs a public suite from its own repository",
+    r"runs/friction": "runs sixteen cases with a controller",
     r"^--|^export ": "is no command, or sets what the tests have set",
 }
 SHORTENED = {
@@ -32,6 +34,8 @@ SHORTENED = {
     r"--duration 1 -o drive": r"--lockstep \g<0>",  # or it ends before the controller starts
     r"cut_in --duration 1": "cut_in --duration 3",  # an expectation lasts that long
     r"--duration 1 --grid terrain.mu=0.3,1 ": "--duration 3 --grid terrain.mu=0.3 ",  # as above
+    r"scenarios/suite --duration": "scenarios/suite/cut_in.xosc --case 0 --duration",
+    r"runs/aeb 15": "runs/aeb 1",
     r"--from 15 --until 20": "--from 0.5 --until 1",
     r"--samples 200": "--samples 2",
     r"0\.3:1:8": "0.3:1:2",

@@ -10,6 +10,8 @@ from playwright.sync_api import expect
 from support.browser import PATIENCE, chromium, find_chromium, serving
 from support.commands import read_log, write
 from support.driving import ROOT
+from support.example_scenarios import copy_to
+from vdsim_ros.web.store import scene_folder
 
 MARKUP = '<img src=x onerror="throw 1"><b>wet</b>'
 
@@ -216,3 +218,20 @@ def test_a_scene_with_traffic_is_edited_played_and_exported_whole(page):
         added = ego | {"name": "car_2", "start": start | {"s": 30}}
         changes = {"fleet": [ego, added], "terrain": {"verge_mu": 0.3}}
         assert yaml.safe_load(download.value.path().read_text()) == scene | changes
+
+
+def test_a_scenario_without_an_ego_is_played_and_exported_whole(page):
+    copy_to(scene_folder())
+    keys = {"file": "examples/scenarios/standing_car.xosc", "ego": "none"}
+    scene = {"scenario": keys | {"parameters": {"TimeToCollision_s": 0.1}}}
+    with serving("web", "single_vehicle") as address:
+        visit(page, address)
+        upload(page, "Import", write("played.yaml", yaml.safe_dump(scene)))
+        expect(page.locator(".live")).to_have_attribute("data-actors", "2")
+        expect(page.locator(".editor")).to_contain_text("Change them in its .xosc file")
+        press(page, "Play")
+        expect(page.locator(".notice")).to_contain_text("'the stop trigger' has ended the run")
+        expect(page.locator(".clock")).to_contain_text("0.6")
+        with page.expect_download() as download:
+            press(page, "Export")
+        assert yaml.safe_load(download.value.path().read_text()) == scene
