@@ -5,10 +5,11 @@ import re
 from pathlib import Path
 
 import pytest
+from vision_msgs.msg import Detection3DArray
 
 from support.commands import read_log, write
 from support.example_scenarios import EMERGENCY_BRAKE, MY_CAR, SCENARIOS, follow, standing_car
-from support.ros import LOCKSTEP_TIMEOUT
+from support.ros import LOCKSTEP_TIMEOUT, stamp_of
 
 SPEEDS = {"lead_brakes": 20, "cut_in": 30, "pedestrian_crossing": 11}
 
@@ -71,6 +72,17 @@ def test_in_my_car_it_hits_a_runner_whom_no_brake_can_avoid(graph):
     assert run.ended() == 1, run.output
     # From the runner's first step, there are 1.2 s at 70 km/h. Braking at 1 g leaves 9.6 m/s.
     assert "hit Pedestrian" in " ".join(run.output.split()) and 9 < impact_speed() < 19.8
+
+
+def test_a_subscriber_that_is_there_before_the_start_gets_no_earlier_reading(graph):
+    readings = graph.listen(Detection3DArray, "/ego/objects")
+    # The loop begins only once the worker is there, so the subscription is known by then.
+    run = run_example(
+        graph, "lead_brakes", "--set=process=apart", "--set=expect=[]", "--duration=0.2"
+    )
+    assert run.ended() == 0, run.output
+    graph.until(lambda: readings)
+    assert stamp_of(readings[0]) == 50_000_000  # the sensor's second, at 20 Hz
 
 
 def test_it_follows_a_new_path_past_the_car_with_the_same_result_each_time(graph):

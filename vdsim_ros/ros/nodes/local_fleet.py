@@ -44,6 +44,7 @@ class LocalFleet(TickIO):
         self._shared = SharedTopics(host)
         self._active: list[VehicleTopics] = []
         self._counted_at = -math.inf
+        self._has_waited = False  # whether lockstep has begun to wait for the controllers
 
     def install(self, car: Car) -> None:
         """Add a vehicle to the world, as an inactive one."""
@@ -84,9 +85,14 @@ class LocalFleet(TickIO):
             topics.subscriptions.apply_commands(self.world.apply)
 
     def measure_sensors(self, objects: Callable[[], ObjectTable]) -> None:
+        """Take the readings that are due, and that have a subscriber.
+
+        Who has subscribed before lockstep first waits is a matter of chance, so none is taken then.
+        """
         self._recount()
         for topics in self._active:
-            topics.messages.measure(self.world.ticks, self.stamp, objects, topics.wanted)
+            wanted = topics.wanted if self._has_waited or not self.lockstep else ()
+            topics.messages.measure(self.world.ticks, self.stamp, objects, wanted)
 
     def publish_outputs(self) -> None:
         for topics in self._active:
@@ -115,6 +121,7 @@ class LocalFleet(TickIO):
         With `explain`, the reasons include likely causes, which are slow to find.
         """
         self._recount()
+        self._has_waited = True
         if waits := self._waits(explain):
             unanswered = {wait.vehicle for wait in waits if not wait.starting}
             inputs = [
