@@ -216,7 +216,7 @@ def _run_cases(
         say_who_drives(cases)
         try:
             total = len(cases.cases) * (2 if boundary else 1)  # a search about doubles the cases
-            title = cases.name if boundary else f"{cases.name}, {total} cases"
+            title = cases.name if boundary else f"{cases.name}, {total} case{'s' * (total > 1)}"
             with progress_bar(title, total) as show:
 
                 def go_on(done: int) -> bool:

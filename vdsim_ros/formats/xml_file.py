@@ -43,6 +43,13 @@ class XmlElement:
             if child.tag == tags[0]:
                 yield from child.all(*tags[1:]) if len(tags) > 1 else (child,)
 
+    def tree(self) -> Iterator["XmlElement"]:
+        """Yield this element and all below it, in no particular order."""
+        waiting = [self]
+        while waiting:
+            yield (element := waiting.pop())
+            waiting += element.children
+
     def first(self, *tags: str) -> "XmlElement | None":
         """Return the first of the elements that `all` yields, or None."""
         return next(self.all(*tags), None)

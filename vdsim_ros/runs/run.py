@@ -42,6 +42,10 @@ def _vehicle_hash(spec: VehicleSpec) -> int:
     return hash((spec.parts.model_dump_json(), spec.level))
 
 
+NOT_STOPPED = "its stop trigger has not fired, so it ends at the time limit"
+"""This is part of the warning about a scenario that lasts for the whole duration."""
+
+
 class Run:
     """One run of a world, which logs and judges the rows of signals that it is given.
 
@@ -215,8 +219,9 @@ class Run:
         self.outcomes = self.judge.outcomes(cut_short)
         if world.scene.scenario and not (cut_short or world.over):
             EVENT_LOG.warning(
-                "%s: its stop trigger has not fired, so it ends at the time limit of %g s",
+                "%s: %s of %g s",
                 world.scene.scenario.tree.path,
+                NOT_STOPPED,
                 world.time,
             )
         if self.broken_off:

@@ -260,3 +260,34 @@ def test_a_sealed_scene_reads_no_scenario(tmp_path):
     scene = Source(None, "request", SEALED).holding(scene_of(tmp_path / write(OTHER)))
     with pytest.raises(InputError, match="no file is read"):
         load_scene(scene)
+
+
+@pytest.mark.parametrize(
+    ("expectation", "is_forbidden_too"),
+    [
+        ({"always": {"collision": 0}, "until": 1}, True),
+        ({"always": {"collision": 0}, "from": 1}, True),
+        ({"eventually": {"collision": 0}}, True),
+        ({"finally": {"collision": 0}}, True),
+        ({"always": {"collision": 0}}, False),
+        ({"eventually": {"collision": 1}}, False),
+        ({"always": {"collision": {"max": 1}}}, False),
+    ],
+)
+def test_only_an_expectation_that_admits_a_collision_lets_one_pass(expectation, is_forbidden_too):
+    assert len(load(EGO, OTHER, expect=[expectation]).expect) == 1 + is_forbidden_too
+
+
+def test_expectations_need_a_vehicle():
+    with pytest.raises(InputError, match=r"expect\[0\]: there is no vehicle to check"):
+        load(EGO, OTHER, keys={"ego": "none"}, expect=[{"always": {"collision": 0}}])
+
+
+def test_an_entity_that_nothing_places_is_warned_of():
+    (note,) = load(EGO, entity("other", xosc_body())).notes
+    assert note.endswith("no action gives other a position, so it never appears")
+
+
+def test_a_scenes_event_cannot_spawn_an_entity():
+    with pytest.raises(InputError, match="only the scenario can add other"):
+        load(EGO, OTHER, events=[{"when": {"t": 1}, "do": {"who": "other", "spawn": True}}])

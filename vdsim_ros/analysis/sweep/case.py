@@ -143,5 +143,7 @@ def judged_result(
         if not check.passed
     ]
     idle = [name for name, times in fired.items() if not times]
-    message = "; ".join([*failures, *warnings, *([f"{some_of(idle)} never fired"] if idle else [])])
+    # A failure names the vehicle's first collision, which is a warning too.
+    news = [each for each in warnings if not any(each.partition(" ")[2] in f for f in failures)]
+    message = "; ".join([*failures, *news, *([f"{some_of(idle)} never fired"] if idle else [])])
     return CaseResult(FAILED if failures else PASSED, message, columns, int(bool(failures)))

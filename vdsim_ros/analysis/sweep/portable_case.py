@@ -34,6 +34,8 @@ class PortableCase:
     document: dict[str, Any]
     files: dict[str, Path | bytes]
     """The path of each copied file or the content of a generated one, by its name there."""
+    index: int = 0
+    """The case's place in its sweep, from 0."""
 
     @property
     def copied(self) -> dict[str, Path]:
@@ -48,7 +50,8 @@ class PortableCase:
     def digest(self, metrics: Sequence[Metric], command: Sequence[str] = ()) -> str:
         """Return a hash of all that decides the result: the case, the metrics and the build.
 
-        The words of a user's `command` count too, but what that program does cannot be known.
+        A user's `command`, which is its folder and its words, counts too. What that program does
+        cannot be known.
         """
         texts = [content.decode() for content in self.generated.values()]
         facts = [simulator_build(), metrics, self.document, texts, *command]
@@ -61,7 +64,7 @@ class CasePacker:
     def __init__(self) -> None:
         self._names: dict[Path, str] = {}
 
-    def pack(self, scene: Scene) -> PortableCase:
+    def pack(self, scene: Scene, index: int = 0) -> PortableCase:
         """Return a scene as a portable case, in which each file is named by its content."""
         files: dict[str, Path | bytes] = {}
 
@@ -83,7 +86,7 @@ class CasePacker:
             for tire in (entry["blueprint"]["parts"][slot]["body"] for slot in SLOTS["tire"]):
                 if (key := _TIRE_FILES.get(tire["backend"])) and tire[key] not in files:
                     tire[key] = copied(Path(tire[key]))
-        return PortableCase(document, files)
+        return PortableCase(document, files, index)
 
 
 def read(content: Path | bytes) -> bytes:

@@ -1,6 +1,7 @@
 """The main loop of a sweep: resolve each case here, have it run, and keep its result."""
 
 import logging
+import os
 import random
 import re
 from collections.abc import Callable, Sequence
@@ -16,6 +17,7 @@ from vdsim_ros.analysis.sweep.portable_case import CasePacker, PortableCase
 from vdsim_ros.analysis.sweep.suite.opening import SuiteFaults, open_suite
 from vdsim_ros.analysis.sweep.suite.scene_cases import SceneCases
 from vdsim_ros.analysis.sweep.suite.scene_files import SceneSuite
+from vdsim_ros.analysis.sweep.unchanged_files import UnchangedFiles
 from vdsim_ros.errors import InputError
 from vdsim_ros.runs.verdict.checks import check_for
 from vdsim_ros.sim.environment.environment import Environment
@@ -41,10 +43,8 @@ class CaseRunner(Protocol):
     def capacity(self) -> int:
         """Return how many cases may be submitted and unfinished at one time."""
 
-    def submit(
-        self, scene: Scene, portable_case: PortableCase, metrics: Sequence[Metric], index: int = 0
-    ) -> Any:
-        """Start the case of this index, and return a future that has `add_done_callback`."""
+    def submit(self, scene: Scene, portable_case: PortableCase, metrics: Sequence[Metric]) -> Any:
+        """Start a case, and return a future that has `add_done_callback`."""
 
     def result(self, future: Any) -> CaseResult | None:
         """Return a finished future's result, or None if the caller must wait for it again."""
@@ -80,6 +80,7 @@ class Sweep:
         self.metrics = list(metrics)
         self.needs_safety_signals = any(metric.signal in SAFETY_SIGNALS for metric in metrics)
         self.command = list(command)
+        self._command_in_folder = [os.getcwd(), *command] if command else []
         self.cases: list[dict[str, Any]] = []
         """The values that each case gives the varied keys and parameters."""
         self.results: dict[int, CaseResult] = {}
@@ -91,6 +92,7 @@ class Sweep:
         self._origins: list[CaseOrigin] = []
         self._catalog = Catalog()
         self._packer = CasePacker()
+        self._files = UnchangedFiles()
         self._signals: set[str] = set()
         suite = (
             scene
@@ -141,6 +143,8 @@ class Sweep:
         """Load the scene of one case."""
         cases, number = self.origin(index)
         scene, source = cases.load(number, self.cases[index], self._catalog), cases.opened.source
+        if scene.scenario:
+            self._files.check(cases.start_folder / each for each in scene.scenario.files)
         if self.needs_safety_signals:
             scene = replace(scene, safety_signals=True)
         if (scene.clock.duration if self.command else scene.batch_duration) is None:
@@ -202,10 +206,11 @@ class Sweep:
         """Submit a case and return its future and digest, or None if its result is known now."""
         try:
             scene = self._scene(index)
-            portable_case = self._packer.pack(scene)
-            digest = portable_case.digest(self.metrics, self.command)
+            portable_case = self._packer.pack(scene, index)
+            self._files.check(portable_case.copied.values())
+            digest = portable_case.digest(self.metrics, self._command_in_folder)
             if digest not in journal.results:
-                return workers.submit(scene, portable_case, self.metrics, index), digest
+                return workers.submit(scene, portable_case, self.metrics), digest
             self.results[index] = journal.results[digest]
             self.reused += 1
         except InputError as error:

@@ -13,6 +13,7 @@ from vdsim_ros.analysis.sweep.running import CaseOrigin, Sweep
 from vdsim_ros.analysis.sweep.suite.parameter_keys import PARAMETERS
 from vdsim_ros.analysis.sweep.texts import as_text as as_text
 from vdsim_ros.analysis.sweep.texts import assignments
+from vdsim_ros.runs.run import NOT_STOPPED
 from vdsim_ros.runs.verdict.junit_xml import JunitCase, junit_of
 
 _ORIGIN = "scenario", "distribution_case"
@@ -81,8 +82,11 @@ def case_lines(sweep: Sweep) -> Iterator[str]:
 
 def tally(sweep: Sweep) -> str:
     """Return one line that counts the cases by verdict."""
-    counts = Counter(result.verdict for result in sweep.results.values())
+    results = sweep.results.values()
+    counts = Counter(result.verdict for result in results)
     facts = [f"{counts[PASSED]} passed", f"{counts[FAILED]} failed"]
+    if cut := sum(each.verdict == PASSED and NOT_STOPPED in each.message for each in results):
+        facts[0] += f" ({cut} of those ran out of time before the scenario's stop trigger)"
     facts += [f"{counts[ERROR]} ended in an error"] if counts[ERROR] else []
     missing = len(sweep.cases) - len(sweep.results)
     facts += [f"{missing} not run"] if missing else []
@@ -115,9 +119,9 @@ def as_junit(sweep: Sweep) -> bytes:
         result = sweep.results.get(index, CaseResult(ERROR, "it was not run"))
         scene = sweep.origin(index).scene
         values = assignments(case, keys[scene])
-        failure, error = (
-            result.message if result.verdict == each else None for each in (FAILED, ERROR)
+        failure, error, output = (
+            result.message if result.verdict == each else None for each in (FAILED, ERROR, PASSED)
         )
         name = f"case {index + 1}: {values}" if values else f"case {index + 1}"
-        tests.append(JunitCase(scene.name, name, failure, error))
+        tests.append(JunitCase(scene.name, name, failure, error, output))
     return junit_of(sweep.name, tests)

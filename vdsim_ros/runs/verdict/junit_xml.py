@@ -28,6 +28,8 @@ class JunitCase(NamedTuple):
     name: str
     failure: str | None = None
     error: str | None = None
+    output: str | None = None
+    """What else there is to say about it, such as its warnings."""
 
 
 def junit(title: str, seconds: float, outcomes: Sequence[Outcome], error: str | None) -> bytes:
@@ -49,11 +51,15 @@ def junit(title: str, seconds: float, outcomes: Sequence[Outcome], error: str | 
     return junit_of(title, tests, time=seconds)
 
 
+def _legal(value: object) -> str:
+    return NOT_XML.sub("\ufffd", str(value))
+
+
 def junit_of(title: str, tests: Sequence[JunitCase], **attributes: object) -> bytes:
     """Return the JUnit XML of one suite, which may have further attributes."""
 
     def add(parent: ElementTree.Element, tag: str, **keys: object) -> ElementTree.Element:
-        texts = {key: NOT_XML.sub("\ufffd", str(value)) for key, value in keys.items()}
+        texts = {key: _legal(value) for key, value in keys.items()}
         return ElementTree.SubElement(parent, tag, texts)
 
     root = ElementTree.Element("testsuites")
@@ -66,6 +72,8 @@ def junit_of(title: str, tests: Sequence[JunitCase], **attributes: object) -> by
         for tag, message in (("error", test.error), ("failure", test.failure)):
             if message is not None:
                 add(case, tag, message=message)
+        if test.output:
+            add(case, "system-out").text = _legal(test.output)
     ElementTree.indent(root)
     text: bytes = ElementTree.tostring(root, encoding="utf-8", xml_declaration=True)
     return text + b"\n"

@@ -127,6 +127,8 @@ def load_expectations(written: Source, names: list[str]) -> list[Expectation]:
     kinds = [kind for kind in KINDS if entry[kind] is not None]
     if not kinds:
         written.fail(f"expected one of {', '.join(KINDS)}")
+    if not names:
+        written.fail("there is no vehicle to check, since every entity is an actor")
     if entry["vehicle"] not in (None, *names):
         written["vehicle"].fail(unknown("vehicle", entry["vehicle"], names))
     if entry["until"] is not None and entry["until"] < entry["from"]:

@@ -1,21 +1,28 @@
 """What a scenario adds to the scene that plays it: a road, a duration, vehicles and actors."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 from vdsim_ros.errors import InputError
-from vdsim_ros.formats.openscenario.action_plans import ControllerPlan, DeletePlan, SpeedPlan
+from vdsim_ros.formats.openscenario.action_plans import (
+    ControllerPlan,
+    DeletePlan,
+    FollowPlan,
+    PlacePlan,
+    SpeedPlan,
+)
 from vdsim_ros.formats.openscenario.entities import EntityPlan
 from vdsim_ros.formats.openscenario.reader import read_scenario
 from vdsim_ros.formats.openscenario.templates.documents import named_path
 from vdsim_ros.formats.openscenario.templates.resolving import declared_parameters
 from vdsim_ros.formats.xml_file import XmlElement
 from vdsim_ros.spec.catalog.blueprint import load_blueprint
-from vdsim_ros.spec.catalog.index import Catalog
+from vdsim_ros.spec.catalog.index import Catalog, existing_file
 from vdsim_ros.spec.core.keys import validate
 from vdsim_ros.spec.core.source import Source, from_python
+from vdsim_ros.spec.scene.events import EventSpec
 from vdsim_ros.spec.scene.expect import OVER_SIGNALS, Expectation, load_expectations
 from vdsim_ros.spec.scene.keys import FleetEntry, SceneFile, VehicleSpec
 from vdsim_ros.spec.scene.options import Options, apply_options
@@ -29,6 +36,8 @@ from vdsim_ros.spec.scene.scenario import (
 )
 from vdsim_ros.spec.vehicle.parts import SLOTS
 
+SETTING_KEYS = frozenset((*SceneFile.model_fields, *FleetEntry.model_fields, *SLOTS))
+"""A setting with one of these names is never taken for a scenario's parameter."""
 _BLUEPRINTS = {"car": "sedan", "van": "van", "truck": "van", "bus": "van"}
 _SHORTEST_AXLE = 0.5  # m, of a wheelbase or a track
 _STEERING_LOCKS = 0.1, 1.2  # rad; some catalogs give degrees, or nothing
@@ -53,10 +62,11 @@ def with_scenario_keys(scene: Source, options: Options) -> tuple[Source, Options
         raise InputError(f"{scene.origin}: plays no .xosc file, so it has no {min(own)}")
     validate(ScenarioKeys, scene["scenario"])
     declared = declared_parameters(open_distribution(scene["scenario"])[0])
-    for name in (name for name in declared if name in rest):
-        if name not in (*SceneFile.model_fields, *FleetEntry.model_fields, *SLOTS):
-            value = from_python(rest.pop(name), Source(None, "settings", key=name))
-            scene = scene.with_value(["scenario", "parameters", name], value)
+    for name in (name for name in declared if name in rest and name not in SETTING_KEYS):
+        if f"scenario.parameters.{name}" in own:
+            raise InputError(f"{name}: is given by both --param and --set")
+        value = from_python(rest.pop(name), Source(None, "settings", key=name))
+        scene = scene.with_value(["scenario", "parameters", name], value)
     return scene, replace(options, settings=rest)
 
 
@@ -102,7 +112,8 @@ def with_scenario(scene: Source) -> tuple[Source, ScenarioSpec]:
     fleet = scene["fleet"].content if isinstance(scene["fleet"].content, list) else []
     names, vehicles = _names_in_scene(entities, ego, fleet)
     plan = read_scenario(tree, names)
-    spec = ScenarioSpec(keys, tree, plan, tuple(vehicles) if ego else (), case)
+    distribution = existing_file(written["file"]) if case else None
+    spec = ScenarioSpec(keys, tree, plan, tuple(vehicles) if ego else (), case, distribution)
     _check_actions(spec)
     added: dict[str, Source] = {}
     if ego is None:
@@ -184,11 +195,27 @@ def with_blueprints(scene: Source, scenario: ScenarioSpec, catalog: Catalog) -> 
     return scene
 
 
+def _decides_on_collisions(expectation: Expectation) -> bool:
+    """Tell whether an expectation admits a collision, or forbids one for the whole run."""
+    if expectation.kind not in OVER_SIGNALS or "collision" not in expectation.demand:
+        return False
+    most = expectation.demand["collision"].max
+    is_throughout = (expectation.kind, expectation.start, expectation.until) == ("always", 0, None)
+    return most is None or most > 0 or is_throughout
+
+
+def check_spawns(scenario: ScenarioSpec, events: Sequence[EventSpec]) -> None:
+    """Refuse a scene's event that spawns one of the scenario's entities, which have no start."""
+    for action, written in (each for event in events for each in event.actions):
+        if action.spawn and action.who in scenario.actor_specs:
+            written["spawn"].fail(f"only the scenario can add {action.who}, which is its entity")
+
+
 def collision_checks(
     scenario: ScenarioSpec, scene: Source, expectations: list[Expectation]
 ) -> Iterator[Expectation]:
     """Yield the expectation that a vehicle does not collide, unless the scene has its own word."""
-    judged = {e.vehicle for e in expectations if e.kind in OVER_SIGNALS and "collision" in e.demand}
+    judged = {each.vehicle for each in expectations if _decides_on_collisions(each)}
     for name in () if scenario.keys.allow_collisions else scenario.vehicles:
         if name not in judged:
             check = scene["scenario"].holding({"vehicle": name, "always": {"collision": 0}})
@@ -202,7 +229,11 @@ def scenario_notes(scenario: ScenarioSpec, fleet: dict[str, VehicleSpec]) -> Ite
         yield f"{scenario.keys.file}: case {scenario.case[0]} is the first within the constraints"
     if not scenario.plan.stop:
         yield f"{scenario.tree.path}: has no stop trigger, so it runs until its time limit"
+    placing = [e for e in scenario.plan.elements() if isinstance(e.action, PlacePlan | FollowPlan)]
+    placed = {*scenario.vehicles, *(name for each in placing for name in each.actors)}
     for entity in scenario.plan.entities:
+        if entity.name not in placed:
+            yield f"{entity.where}: no action gives {entity.name} a position, so it never appears"
         if entity.name in scenario.vehicles:
             chassis = fleet[entity.name].parts.chassis
             nose, width = entity.center + entity.length / 2, entity.width

@@ -20,6 +20,7 @@ from vdsim_ros.spec.scene.keys import VERSION, Clock, FleetEntry, Scene, SceneFi
 from vdsim_ros.spec.scene.obstacles import ObstaclesSpec, load_map
 from vdsim_ros.spec.scene.options import Options, apply_options
 from vdsim_ros.spec.scene.playing import (
+    check_spawns,
     collision_checks,
     scenario_notes,
     with_blueprints,
@@ -114,6 +115,8 @@ def load_scene(
         )
         notes += scenario_notes(scenario, fleet)
     events = load_events(source["events"], list(fleet), [actor.name for actor in actors])
+    if scenario:
+        check_spawns(scenario, events)
     notes += traffic_warnings(actors[len(entities) :], events)
     asks_for_safety = any(each.needs_safety_signals for group in expect for each in group)
     obstacles = ObstaclesSpec(

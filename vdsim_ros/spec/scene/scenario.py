@@ -14,6 +14,7 @@ from vdsim_ros.formats.openscenario.templates.distributions import (
     ParameterDistribution,
     read_distribution,
 )
+from vdsim_ros.formats.openscenario.templates.documents import open_scenario
 from vdsim_ros.formats.openscenario.templates.parameters import GivenValue
 from vdsim_ros.formats.openscenario.templates.resolving import as_xml, resolve_scenario
 from vdsim_ros.formats.openscenario.triggers import TimeTest
@@ -67,6 +68,12 @@ class ScenarioSpec:
     """The entities that are vehicles of the fleet. The others are actors."""
     case: tuple[int, int] | None = None
     """The case of a distribution that it is, and the number of those."""
+    distribution: Path | None = field(default=None, compare=False)
+
+    @property
+    def files(self) -> set[Path]:
+        """The scenario's file, those of the catalog entries that it uses, and any distribution."""
+        return {*(each.path for each in self.tree.tree()), *filter(None, [self.distribution])}
 
     @property
     def commandable(self) -> tuple[bool, bool]:
@@ -135,6 +142,21 @@ def given_values(written: Source) -> dict[str, GivenValue]:
     return values
 
 
+def _check_still_open(path: Path, values: Mapping[str, GivenValue]) -> None:
+    """Refuse a value for a scenario that uses no parameter, as that of a run's folder does not."""
+    scenario = open_scenario(path)
+    unused = values.keys() & scenario.declarations.keys()
+    for element in scenario.root.tree() if unused else ():
+        if element.tag == "CatalogReference" or any("$" in v for v in element.attributes.values()):
+            return
+        unused.discard(element.attributes.get("parameterRef", ""))
+    if unused:
+        raise InputError(
+            f"{values[min(unused)].where}: would change nothing, since {path} has values in "
+            "place of all its parameters; give it to the original scenario"
+        )
+
+
 def resolved_tree(written: Source, keys: ScenarioKeys) -> tuple[XmlElement, tuple[int, int] | None]:
     """Return the scenario with the values of its case and parameters, and `ScenarioSpec.case`."""
     (path, distribution), values, case = (
@@ -144,6 +166,7 @@ def resolved_tree(written: Source, keys: ScenarioKeys) -> tuple[XmlElement, tupl
     )
     if distribution is None and case:
         written["case"].fail(f"{path} is a single scenario, and no parameter distribution")
+    _check_still_open(path, values)
     chosen = None
     if distribution is not None:
         if case is None:

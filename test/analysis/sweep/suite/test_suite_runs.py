@@ -3,9 +3,11 @@
 import json
 import shlex
 import sys
+from contextlib import closing
 from pathlib import Path
 from xml.etree import ElementTree
 
+import pytest
 from pytest import approx
 
 from support.command_sweeps import PATIENT, sweep
@@ -23,6 +25,11 @@ from support.suites import (
     write_variation,
 )
 from support.xosc_templates import declare
+from vdsim_ros.analysis.sweep.journal import open_journal
+from vdsim_ros.analysis.sweep.plan import Plan
+from vdsim_ros.analysis.sweep.runners.threads import Threads
+from vdsim_ros.analysis.sweep.running import Sweep
+from vdsim_ros.spec.scene.options import Options
 
 KINEMATIC = "--level", "K", "-o", "out"
 
@@ -133,3 +140,44 @@ def test_a_failed_case_with_a_command_is_linked_to_its_folder():
     for name in ("report.html", "output.log", "bag"):
         assert f'href="./failed/case_1/{name}"' in page and Path("out/failed/case_1", name).exists()
     assert "built-in driver" not in page
+
+
+def test_a_case_that_passes_before_its_stop_trigger_is_counted_as_such(vdsim):
+    write_approach("base.xosc")
+    outcome = vdsim("sweep", "base.xosc", "--grid", f"duration=0.5,{SECONDS + 1}", *KINEMATIC)
+    assert "2 passed (1 of those ran out of time" in outcome.out
+    early, whole = ElementTree.parse("out/junit.xml").findall("*/testcase")
+    assert "stop trigger has not fired" in early.findtext("system-out") and len(whole) == 0
+
+
+@pytest.mark.parametrize("edited", ["grid.xosc", "base.xosc"])
+def test_a_file_that_is_edited_during_a_sweep_gives_errors(edited):
+    write_approach("base.xosc")
+    write_variation("grid.xosc", "base.xosc", each_of("Speed", 5, 10))
+    cases = Sweep("grid.xosc", Options(level="K"), Plan({}, {}))
+    Path(edited).write_text(Path(edited).read_text().replace('"5"', '"6"') + "\n")
+    with closing(Threads(1)) as runner, open_journal(Path("out")) as journal:
+        cases.run(runner, journal, lambda _: True)
+    for result in cases.results.values():
+        assert result.verdict == "error" and f"{edited}: has changed" in result.message
+
+
+def test_a_runner_of_the_users_gets_three_arguments():
+    class Own(Threads):
+        def submit(self, scene, parcel, metrics):
+            return super().submit(scene, parcel, metrics)
+
+    write_approach("base.xosc")
+    cases = Sweep("base.xosc", Options(level="K"), Plan({}, {}))
+    with closing(Own(1)) as runner, open_journal(Path("out")) as journal:
+        cases.run(runner, journal, lambda _: True)
+    assert cases.results[0].verdict == "passed"
+
+
+def test_a_value_that_would_be_lost_is_refused(vdsim):
+    write_approach("base.xosc")
+    twice = vdsim("run", "base.xosc", "--param", "Speed=4", "--set", "Speed=5")
+    assert twice.status == 2 and "both --param and --set" in twice.err
+    assert vdsim("run", "base.xosc", *KINEMATIC).status == 0
+    again = vdsim("run", "out/scene.yaml", "--param", "Speed=4")
+    assert again.status == 2 and "would change nothing" in again.err

@@ -98,13 +98,11 @@ class Cluster:
                 self._files[name] = self._client.submit(bytes, read(path), pure=False)
         return self._files[name]
 
-    def submit(
-        self, scene: Scene, portable_case: PortableCase, metrics: Sequence[Metric], index: int = 0
-    ) -> Any:
+    def submit(self, scene: Scene, portable_case: PortableCase, metrics: Sequence[Metric]) -> Any:
         """Send a case with its files, and return its future."""
         try:
             contents = [self._upload(*each) for each in portable_case.copied.items()]
-            task = RemoteCase(scene, portable_case, metrics, index, self._command)
+            task = RemoteCase(scene, portable_case, metrics, self._command)
             return self._client.submit(task, *contents, pure=False)
         except VdsimError:
             raise

@@ -45,10 +45,13 @@ class WarmSimulators:
 
         `given_up` is called now and then, and interrupts the case by returning true.
         """
+        process = self._take_idle()
         try:
-            process = self._take_idle() or CaseProcess(_SIMULATOR, command.folder, self._logged)
+            process = process or CaseProcess(_SIMULATOR, command.folder, self._logged)
             result = process.run((scene, metrics, command, folder), given_up)
         except Exception as error:
+            if process:
+                process.close()
             return error_result(error)
         timer = threading.Timer(_LONGEST_IDLE, self._retire, [process])
         timer.daemon = True
@@ -95,9 +98,9 @@ class CommandCases(Threads):
         self._unfinished: set[Future[CaseResult]] = set()
 
     def submit(
-        self, scene: Scene, portable_case: PortableCase, metrics: Sequence[Metric], index: int = 0
+        self, scene: Scene, portable_case: PortableCase, metrics: Sequence[Metric]
     ) -> Future[CaseResult]:
-        future = super().submit(scene, portable_case, metrics, index)
+        future = super().submit(scene, portable_case, metrics)
         self._unfinished.add(future)
         return future
 

@@ -45,12 +45,12 @@ class ThreadsOrProcesses(Threads):
         self._window: tuple[float, float] | None = None  # its start in wall and processor time
 
     def submit(
-        self, scene: Scene, portable_case: PortableCase, metrics: Sequence[Metric], index: int = 0
+        self, scene: Scene, portable_case: PortableCase, metrics: Sequence[Metric]
     ) -> Future[CaseResult]:
         if self._may_start and (self._uses_processes or self._processes_would_pay()):
             self._uses_processes = True
             self._start_missing_processes()
-        return super().submit(scene, portable_case, metrics, index)
+        return super().submit(scene, portable_case, metrics)
 
     def _processes_would_pay(self) -> bool:
         """Tell whether cores were idle in a window that has just ended, and memory suffices."""

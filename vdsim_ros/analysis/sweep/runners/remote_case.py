@@ -49,13 +49,12 @@ class RemoteCase:
         scene: Scene,
         portable_case: PortableCase,
         metrics: Sequence[Metric],
-        index: int,
         command: UserCommand | None,
     ) -> None:
         self.__name__ = "case"  # Dask names the task by this
         self._simulator = simulator_build()
         self._document = portable_case.document
-        self._metrics, self._index, self._command = metrics, index, command
+        self._metrics, self._index, self._command = metrics, portable_case.index, command
         self._originals = {name: str(path) for name, path in portable_case.copied.items()}
         self._generated = portable_case.generated
         # Messages name the lines of the user's file, which the document no longer knows.

@@ -31,9 +31,9 @@ class Threads:
         return 2 * self._count
 
     def submit(
-        self, scene: Scene, portable_case: PortableCase, metrics: Sequence[Metric], index: int = 0
+        self, scene: Scene, portable_case: PortableCase, metrics: Sequence[Metric]
     ) -> Future[CaseResult]:
-        return self._pool.submit(self._run, scene, metrics, index)
+        return self._pool.submit(self._run, scene, metrics, portable_case.index)
 
     def _run(self, scene: Scene, metrics: Sequence[Metric], index: int) -> CaseResult:
         """Run a case on one of the threads."""

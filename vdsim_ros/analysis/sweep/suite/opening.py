@@ -8,6 +8,7 @@ from dataclasses import replace
 from vdsim_ros.analysis.sweep.plan import Plan
 from vdsim_ros.analysis.sweep.suite.parameter_keys import (
     CASE_KEY,
+    EGO_KEY,
     FILE_KEY,
     PARAMETERS,
     parameter_of_key,
@@ -18,7 +19,7 @@ from vdsim_ros.analysis.sweep.texts import some_of
 from vdsim_ros.errors import InputError, unknown
 from vdsim_ros.spec.scene.options import Options
 
-_CHOOSING_KEYS = {"scenario", FILE_KEY, CASE_KEY, PARAMETERS.rstrip(".")}
+_CHOOSING_KEYS = {"scenario", FILE_KEY, CASE_KEY, EGO_KEY, PARAMETERS.rstrip(".")}
 _log = logging.getLogger(__name__)
 
 
