@@ -284,7 +284,7 @@ def test_expectations_need_a_vehicle():
 
 
 def test_an_entity_that_nothing_places_is_warned_of():
-    (note,) = load(EGO, entity("other", xosc_body())).notes
+    (note,) = load(EGO, car("other")).notes
     assert note.endswith("no action gives other a position, so it never appears")
 
 
