@@ -66,12 +66,16 @@ def conclude(sweep: Sweep, folder: Path, boundary: Boundary | None, alone: Sweep
         say("error", f"case {index + 1}{scene}: {results[index].message}")
     reused = f" ({sweep.reused} known already)" if sweep.reused else ""
     print(f"{tally(sweep)}{reused}: {folder}")
+    if noted := [i for i in sorted(results) if results[i].verdict == PASSED and results[i].message]:
+        count = f"{len(noted)} of the passed cases {'have' if noted[1:] else 'has'} a warning"
+        say("warning", f"{count}, first case {noted[0] + 1}: {results[noted[0]].message}")
     if any(results[index].files for index in others):
         print(f"The runs that did not pass are in {folder / KEPT_CASES}, with what they printed.")
     if others:
         number = str(others[0] + 1)
         opening = shlex.join(["vdsim", "sweep", "--open", str(folder), number])
-        print(f"Case {number} is the first that did not pass. `{opening}` prints its command:")
+        print(f"Case {number} is the first that did not pass: {results[others[0]].message}")
+        print(f"`{opening}` prints its command:")
         print(f"  {alone.line(others[0])}")
     if len(results) < len(sweep.cases):
         print(f"The same command{' with --resume' * bool(sweep.command)} goes on from here.")

@@ -102,6 +102,7 @@ def _run_loop(
         loop.observers.append(run.recorder.observe)
     run.judge.has_controller = bool(request.command or run.world.scene.lockstep)
     run.judge.needs_commands |= request.unattended
+    run.judge.is_unattended = request.unattended
     if request.command and not user_process:
         user_process = UserProcess(request.command)
 

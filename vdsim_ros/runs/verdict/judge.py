@@ -13,6 +13,8 @@ from vdsim_ros.sim.vehicle.car import Car
 from vdsim_ros.sim.vehicle.halts import Halt
 from vdsim_ros.sim.world import World
 
+_OPEN_TTC = 10.0  # s; a scenario that is ended this near to a collision has decided nothing
+
 
 def never_commanded(vehicle: str) -> Outcome:
     """Return the failure of a vehicle that has no driver and never got a command."""
@@ -39,6 +41,8 @@ class Judge:
         """Whether the run fails if a vehicle without a driver never gets a command."""
         self.has_controller = False
         """Whether a program of the user's, or lockstep, stands for a controller."""
+        self.is_unattended = False
+        """Whether it is a sweep's case with a controller, whose warnings nobody watches."""
         self._watched: set[str] = set()
         if self.checks and world.scene.clock.has_long_ticks:
             world.watch(self._judge_legs)
@@ -134,19 +138,40 @@ class Judge:
             deleted = name not in world.cars
             ended = [check.end(world.time, cut_short or deleted or bool(hit)) for check in checks]
             outcomes += map(self._with_impact, ended)
-        others = self._missed_scenario(), *map(self._lack_of_commands, self._cars)
-        return [*outcomes, *filter(None, others)]
+        others = [each for name in self._cars for each in self._faults_of_commands(name)]
+        return [*outcomes, *filter(None, [self._missed_scenario(cut_short), *others])]
 
-    def _missed_scenario(self) -> Outcome | None:
-        """Return the failure of a scenario that reached its limit with an event yet to fire."""
+    def _missed_scenario(self, cut_short: bool) -> Outcome | None:
+        """Return the failure of a scenario that ran out of time before its test was over.
+
+        A shorter duration than the scenario's own limit counts only if there is a controller.
+        """
         world, scenario = self._world, self._world.scene.scenario
-        if not (scenario and scenario.vehicles and scenario.plan.stop) or world.over:
+        if not (scenario and scenario.vehicles and scenario.plan.stop) or world.over or cut_short:
             return None
-        waiting = [name for name, times in world.scenario.storyboard.fired.items() if not times]
-        if world.time + SLACK < scenario.time_limit or not waiting:
+        if world.time + SLACK < scenario.time_limit and not self.has_controller:
             return None
-        cause = f"neither {waiting[0]} nor the stop trigger has fired within {world.time:g} s"
-        return Outcome("the scenario takes place", "", False, cause)
+        causes = [
+            f"neither {name} nor the stop trigger has fired within {world.time:g} s"
+            for name, times in world.scenario.storyboard.fired.items()
+            if not times
+        ]
+        for name, car in world.cars.items():
+            if "ttc" in car.signals and (ttc := car.row()[car.signals.index("ttc")]) < _OPEN_TTC:
+                causes.append(f"it ends at {world.time:g} s, {ttc:.1f} s before {name} would hit")
+        return Outcome("the scenario takes place", "", False, causes[0]) if causes else None
+
+    def _faults_of_commands(self, name: str) -> tuple[Outcome | None, Outcome | None]:
+        """Return the failures of a vehicle whose commands did not come, or could not be used.
+
+        In lockstep a command expires only if the later ones are dropped. The vehicle then brakes,
+        and that must not pass for the work of its controller.
+        """
+        car = self._world.cars.get(name, self._cars[name])
+        is_judged = self._world.scene.lockstep and (self.is_unattended or car.spec.in_scenario)
+        cause = "none was valid within its command_timeout, so the simulator has braked it"
+        expired = Outcome("its commands are valid", name, False, cause)
+        return self._lack_of_commands(name), expired if is_judged and car.has_timed_out else None
 
     def _lack_of_commands(self, name: str) -> Outcome | None:
         """Return the failure of a vehicle that was to be driven by commands, and was not.

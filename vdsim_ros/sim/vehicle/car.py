@@ -380,6 +380,11 @@ class Car:
             for text in (text for bit, text in _NOTICES.items() if new & bit):
                 VEHICLE_LOG.warning("%s %s", self.name, text)
 
+    @property
+    def has_timed_out(self) -> bool:
+        """Whether it has ever braked because its command had expired."""
+        return bool((self._logged_notices | self._notices[0]) & TIMED_OUT)
+
     def row(self) -> Doubles:
         """Return the present value of each of `signals`, as a view."""
         return self.outputs[: len(self.signals)]

@@ -181,3 +181,30 @@ def test_a_value_that_would_be_lost_is_refused(vdsim):
     assert vdsim("run", "base.xosc", *KINEMATIC).status == 0
     again = vdsim("run", "out/scene.yaml", "--param", "Speed=4")
     assert again.status == 2 and "would change nothing" in again.err
+
+
+UNHEEDING = """
+import sys, rclpy
+from geometry_msgs.msg import Twist, Vector3
+from nav_msgs.msg import Odometry
+def answer(odometry):
+    is_lost = odometry.pose.pose.position.x > 0.5 and odometry.twist.twist.linear.x < 2
+    speed = float("nan") if is_lost else odometry.twist.twist.linear.x
+    commands.publish(Twist(linear=Vector3(x=speed)))
+rclpy.init()
+node = rclpy.create_node("unheeding")
+node.create_subscription(Odometry, "/ego/odom", answer, 1)
+commands = node.create_publisher(Twist, "/ego/cmd_vel", 1)
+rclpy.spin(node)
+"""
+
+
+def test_a_controller_that_never_brakes_passes_neither_by_nan_nor_by_a_short_duration():
+    write_approach("base.xosc")
+    write("car.yaml", f"{{lockstep: {PATIENT}, fleet: [{{name: ego, commands: twist}}]}}")
+    flags = "--with", "car.yaml", "--grid", "Speed=1,5", "--duration", "1.5"
+    assert sweep("base.xosc", *flags, *KINEMATIC, "--", sys.executable, "-c", UNHEEDING) == 1
+    lost, early = table()
+    assert lost["verdict"] == early["verdict"] == "failed"
+    assert "its commands are valid: none was valid" in lost["message"]
+    assert "it ends at 1.5 s, 1.5 s before ego would hit" in early["message"]

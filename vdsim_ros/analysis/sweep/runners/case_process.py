@@ -175,6 +175,7 @@ def serve(descriptor: int, run_case: Callable[..., CaseResult]) -> None:
         connection.send(simulator_build())
         while True:
             connection.send(run_case(*connection.recv(), connection.poll))
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # it is ending, and the signal may be on its way
 
 
 def _exit(number: int, frame: object) -> NoReturn:
