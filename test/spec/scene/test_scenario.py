@@ -98,12 +98,14 @@ def test_a_named_blueprint_keeps_its_size_with_a_warning():
     ("stop", "scene", "limit"),
     [
         (5, {}, 600),
+        (5, {"lockstep": True}, 60),
+        (300, {"lockstep": True}, 310),
         (None, {}, 600),
         (900, {}, 910),
         (xosc.condition(xosc.time(900), delay=20), {}, 930),
         (900, {"duration": 7}, 7),
     ],
-    ids=["early", "none", "late", "delayed", "given"],
+    ids=["early", "lockstep", "late in lockstep", "none", "late", "delayed", "given"],
 )
 def test_the_time_limit(stop, scene, limit):
     loaded = load_scene(scene_of(write(OTHER, stop=stop), **scene))

@@ -149,7 +149,8 @@ class Judge:
         world, scenario = self._world, self._world.scene.scenario
         if not (scenario and scenario.vehicles and scenario.plan.stop) or world.over or cut_short:
             return None
-        if world.time + SLACK < scenario.time_limit and not self.has_controller:
+        limit = scenario.time_limit(bool(world.scene.lockstep))
+        if world.time + SLACK < limit and not self.has_controller:
             return None
         causes = [
             f"neither {name} nor the stop trigger has fired within {world.time:g} s"

@@ -1,4 +1,4 @@
-"""What a scenario adds to the scene that plays it: a road, a duration, vehicles and actors."""
+"""What a scenario adds to the scene that plays it: a road, vehicles and actors."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -103,7 +103,7 @@ def _default_entry(entity: EntityPlan) -> Source:
 
 
 def with_scenario(scene: Source) -> tuple[Source, ScenarioSpec]:
-    """Read a scene's scenario, and give the scene the road, duration and ego that it lacks."""
+    """Read a scene's scenario, and give the scene the road and the ego that it lacks."""
     written = scene["scenario"]
     keys = validate(ScenarioKeys, written)
     tree, case = resolved_tree(written, keys)
@@ -126,8 +126,6 @@ def with_scenario(scene: Source) -> tuple[Source, ScenarioSpec]:
     if plan.road is not None and scene["road"].content is None:
         file = named_path(plan.road, plan.road.text("filepath"))
         added["road"] = Source(str(file), plan.road.where)
-    if scene["duration"].content is None:
-        added["duration"] = written.holding(spec.time_limit)
     if scene["description"].content is None:
         added["description"] = written.holding(plan.description)
     return replace(scene, content=scene.entries() | added), spec

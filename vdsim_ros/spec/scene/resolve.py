@@ -97,6 +97,9 @@ def load_scene(
         notes += [text for tir in tirs if tir for text in tir.notes]
         notes += [text for change in changes for text in _idle_overrides(vehicle, change)]
     lockstep = header.lockstep if header.lockstep and header.lockstep.enabled else None
+    duration = header.duration
+    if scenario and duration is None:
+        duration = scenario.time_limit(bool(lockstep))
     period = lockstep and lockstep.period
     if lockstep and period and abs(lockstep.ticks(header.rate) - period * header.rate) > 1e-6:
         source["lockstep"]["period"].fail(
@@ -128,7 +131,7 @@ def load_scene(
     return Scene(
         name=_name_of(source),
         description=header.description,
-        clock=Clock(duration=header.duration, step=header.step, rate=header.rate),
+        clock=Clock(duration=duration, step=header.step, rate=header.rate),
         seed=header.seed,
         terrain=terrain,
         fleet=tuple(fleet.values()),

@@ -27,8 +27,11 @@ from vdsim_ros.spec.scene.start import Start
 
 SCENARIO_SUFFIX = ".xosc"
 NO_EGO = "none"
-TIME_LIMIT = 600.0
-"""The seconds after which a scenario ends, unless its stop trigger names a later time."""
+TIME_LIMIT, TIME_LIMIT_IN_LOCKSTEP = 600.0, 60.0
+"""The seconds after which a scenario ends, unless its stop trigger names a later time.
+
+Lockstep is far slower, and a controller that follows its lead fires no Euro NCAP stop trigger.
+"""
 _AFTER_LATEST_TIME = 10  # s
 _RESERVED_NAMES = ("world", "actors")
 _LONGEST_NAME = 90
@@ -80,13 +83,13 @@ class ScenarioSpec:
         """Whether commands may take over the steering, and whether they may take over the speed."""
         return self.keys.control != "longitudinal", self.keys.control != "lateral"
 
-    @property
-    def time_limit(self) -> float:
+    def time_limit(self, in_lockstep: bool) -> float:
         """The duration in seconds of a scene that gives none."""
         conditions = [each for group in self.plan.stop for each in group]
         times = [each.test.rule.value for each in conditions if isinstance(each.test, TimeTest)]
         latest = max(times, default=0.0) + max((each.delay for each in conditions), default=0.0)
-        return float(max(TIME_LIMIT, math.ceil(latest) + _AFTER_LATEST_TIME))
+        least = TIME_LIMIT_IN_LOCKSTEP if in_lockstep else TIME_LIMIT
+        return float(max(least, math.ceil(latest) + _AFTER_LATEST_TIME))
 
     @cached_property
     def actor_specs(self) -> dict[str, ActorSpec]:
