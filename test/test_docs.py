@@ -34,7 +34,8 @@ def test_every_signal_is_explained():
 @pytest.mark.parametrize(
     "text", [each for each in blocks("yaml") if not each.startswith("terrain")]
 )
-def test_a_yaml_example_passes_check(vdsim, text):
+def test_a_yaml_example_passes_check(vdsim, tmp_path, text):
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
     outcome = vdsim("check", write("example.yaml", text))
     assert (outcome.status, outcome.err) == (0, "")
 

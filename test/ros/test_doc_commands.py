@@ -35,7 +35,7 @@ SHORTENED = {
     r"--duration 1 -o drive": r"--lockstep \g<0>",  # or it ends before the controller starts
     r"cut_in --duration 1": "cut_in --duration 3",  # an expectation lasts that long
     r"--duration 1 --grid terrain.mu=0.3,1 ": "--duration 3 --grid terrain.mu=0.3 ",  # as above
-    r"scenarios/suite --duration": "scenarios/suite/cut_in.xosc --case 0 --duration",
+    r"scenarios/suite --duration 1": "scenarios/suite/cut_in.xosc --case 0",
     r"runs/aeb 15": "runs/aeb 1",
     r"--from 15 --until 20": "--from 0.5 --until 1",
     r"--samples 200": "--samples 2",

@@ -68,7 +68,7 @@ def conclude(sweep: Sweep, folder: Path, boundary: Boundary | None, alone: Sweep
     print(f"{tally(sweep)}{reused}: {folder}")
     if noted := [i for i in sorted(results) if results[i].verdict == PASSED and results[i].message]:
         count = f"{len(noted)} of the passed cases {'have' if noted[1:] else 'has'} a warning"
-        say("warning", f"{count}, first case {noted[0] + 1}: {results[noted[0]].message}")
+        say("warning", f"{count} in results.csv, of which the first is case {noted[0] + 1}")
     if any(results[index].files for index in others):
         print(f"The runs that did not pass are in {folder / KEPT_CASES}, with what they printed.")
     if others:

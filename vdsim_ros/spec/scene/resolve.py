@@ -69,7 +69,7 @@ def load_scene(
     source = with_blueprints(source, scenario, catalog) if scenario else source
     header = validate(SceneFile, source)
     if not (header.fleet or scenario):
-        source["fleet"].fail("expected at least 1 item, got []")
+        source["fleet"].fail("expected at least 1 entries")
     has_origin = bool(header.origin.model_fields_set & {"lat", "lon"})
     road = None
     if header.road is not None:
