@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from vdsim_ros import Simulation
+from vdsim_ros.sim.driving_logs import without_driving_warnings
 from vdsim_ros.sim.environment.terrain import Terrain
 from vdsim_ros.spec.scene.options import Options
 from vdsim_ros.spec.scene.resolve import load_scene
@@ -28,7 +29,8 @@ def ours(terrain: Terrain) -> tuple[float, float, float]:
     began = time.process_time()
     sim = Simulation(load_scene(CUT_IN, Options(level="L3")), terrain=terrain)
     loaded = time.process_time()
-    sim.advance(sim.scene.batch_duration or 0.0)
+    with without_driving_warnings():
+        sim.advance(sim.scene.batch_duration or 0.0)
     return sim.time, loaded - began, time.process_time() - loaded
 
 
