@@ -42,7 +42,8 @@ KILTED = """
     ament-cmake-ros>=0.14.5 ament-cmake-ros-core>=0.14.5 ament-package>=0.17.2
     common-interfaces>=5.5.1 rosidl-core-generators>=0.3.1 rosidl-default-generators>=1.7.1
 """
-CLUSTER, FMI, PLAYWRIGHT = ["distributed>=2024.8"], ["fmpy>=0.3.20"], "playwright>=1.55"
+CLUSTER, FMI = ["distributed>=2024.8"], ["fmpy>=0.3.20", "pythonfmu>=0.7"]
+GYM, PARQUET, PLAYWRIGHT = ["gymnasium>=1.4"], ["pyarrow>=27"], "playwright>=1.55"
 KISS_ICP = "kiss-icp>=1.3"
 
 setup(
@@ -77,10 +78,14 @@ setup(
         "terrain": ["pycrg>=2.2", "rasterio>=1.4", "trimesh>=4"],
         "cluster": CLUSTER,
         "fmi": FMI,
+        "gym": GYM,
+        "parquet": PARQUET,
         "web": ["fastapi>=0.133", "fastapi-offline>=1.7.4", "nicegui>=3.19", "uvicorn>=0.30"],
         "dev": [
             *CLUSTER,
             *FMI,
+            *GYM,
+            *PARQUET,
             PLAYWRIGHT,
             *("hypothesis>=6.140", "pytest>=8.4", "pytest-xdist>=3.8"),
             *("import-linter>=2.6", "mypy>=2.5", "ruff>=0.17", "types-PyYAML>=6.0.12"),
