@@ -30,6 +30,18 @@ class Conflict(InputError):
     """Going on would replace or break something that is stored."""
 
 
+class Taken(Conflict):
+    """Something that is stored has this name already."""
+
+
+class Changed(Conflict):
+    """A file has been changed or removed since the revision that was read."""
+
+
+class InUse(Conflict):
+    """Other parts, blueprints or scenes name what was to be removed."""
+
+
 class SimulationError(VdsimError, RuntimeError):
     """The simulation or its environment failed."""
 

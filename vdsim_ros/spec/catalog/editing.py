@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from vdsim_ros.errors import Conflict, InputError, NotFound, unknown
+from vdsim_ros.errors import Changed, Conflict, InputError, NotFound, Taken, unknown
 from vdsim_ros.folders import home_lock, write_atomically
 from vdsim_ros.spec.catalog.browse import CatalogEntry, entry_from
 from vdsim_ros.spec.catalog.index import OWN_PACK, Catalog, Listing
@@ -26,7 +26,8 @@ def replace_file(path: Path, content: bytes, revision: str | None) -> str:
     with home_lock():
         if revision_of(path) != revision:
             cause = "has changed since it was opened" if revision else "exists already"
-            raise Conflict(f"{path.name}: revision: it {cause}; open it again, or use another name")
+            refusal = Changed if revision else Taken
+            raise refusal(f"{path.name}: revision: it {cause}; open it again, or use another name")
         path.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(path, content)
         return str(revision_of(path))

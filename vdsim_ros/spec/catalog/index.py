@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
-from vdsim_ros.errors import Conflict, InputError, unknown
+from vdsim_ros.errors import InputError, Taken, unknown
 from vdsim_ros.folders import home_folder, home_lock, share_folder, write_atomically
 from vdsim_ros.spec.core.source import Source, describe
 from vdsim_ros.spec.core.yaml_text import dump_yaml, read_yaml
@@ -164,7 +164,7 @@ class Catalog:
         """
         name = check_id(Source(document["id"], "the new id"))
         if name in self.listings:
-            raise Conflict(f"{name!r} is already the id of {self.listings[name].path}")
+            raise Taken(f"{name!r} is already the id of {self.listings[name].path}")
         lock = nullcontext() if path else home_lock()
         path = path or pack_folder(OWN_PACK) / f"{name}.yaml"
         try:
@@ -173,7 +173,7 @@ class Catalog:
                 text = dump_yaml({"version": VERSION} | document)
                 files[path] = text.encode()  # last, so that the part never lacks its .tir file
                 if taken := next((each for each in reversed(files) if each.exists()), None):
-                    raise Conflict(f"{taken}: File exists")
+                    raise Taken(f"{taken}: File exists")
                 path.parent.mkdir(parents=True, exist_ok=True)
                 for target, content in files.items():
                     write_atomically(target, content)

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
-from vdsim_ros.errors import Conflict, InputError, NotFound, unknown
+from vdsim_ros.errors import Conflict, InputError, InUse, NotFound, Taken, unknown
 from vdsim_ros.folders import file_errors, home_folder, home_lock, write_atomically
 from vdsim_ros.formats.text import MEGABYTE, check_file
 from vdsim_ros.spec.catalog.editing import broken_entries
@@ -227,7 +227,7 @@ def export_pack(name: str, target: Path) -> None:
             archive.writestr(str(file), data)
     with file_errors(target):
         if target.exists():
-            raise Conflict(f"{target}: exists already")
+            raise Taken(f"{target}: exists already")
         write_atomically(target, content.getvalue())
 
 
@@ -238,8 +238,6 @@ def remove_pack(name: str, force: bool = False) -> None:
         if name == OWN_PACK and not force:
             raise Conflict(f"the pack {name} holds your own edits; add --force to remove it")
         if not force and (dependents := _newly_broken(_catalog_without(name), name)):
-            raise Conflict(
-                f"{', '.join(dependents)} would break; add --force to remove {name} anyway"
-            )
+            raise InUse(f"{', '.join(dependents)} would break; add --force to remove {name} anyway")
         with TemporaryDirectory(prefix=".staging-", dir=home_folder()) as temporary:
             folder.rename(Path(temporary, name))
