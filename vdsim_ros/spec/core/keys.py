@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
@@ -24,6 +24,7 @@ from vdsim_ros.spec.core.source import Source, describe, join
 
 _Model = TypeVar("_Model", bound="Model")
 SWITCHES = {"yes": True, "on": True, "no": False, "off": False}
+_SIGNS = {"gt": ">", "ge": "≥", "lt": "<", "le": "≤"}
 
 
 def ros_name(name: str) -> str:
@@ -92,11 +93,10 @@ def choices(field: FieldInfo) -> tuple[str, ...]:
 
 def limits(field: FieldInfo) -> list[tuple[str, float]]:
     """Return a key's bounds as pairs of a sign, such as `≥`, and a number."""
-    signs = {"gt": ">", "ge": "≥", "lt": "<", "le": "≤"}
     found = [
-        (signs[name], getattr(constraint, name, None))
+        (_SIGNS[name], getattr(constraint, name, None))
         for constraint in field.metadata
-        for name in signs
+        for name in _SIGNS
     ]
     return [(sign, value) for sign, value in found if value is not None]
 
@@ -109,14 +109,27 @@ class KeyProblem(ValueError):
         self.keys = keys
 
 
-def _radians(value: Any) -> Any:
-    """Convert degrees: a number, a list of numbers, or the values of rows of [t, value]."""
+class OutOfRange(ValueError):
+    """A validator's error about a number, which is reported in degrees if it was given in those.
+
+    The `hint` is then left out.
+    """
+
+    def __init__(self, low: float, high: float, got: float, hint: str = "") -> None:
+        super().__init__(f"expected a value from {low:g} to {high:g}, got {got:g}{hint}")
+        self.numbers = low, high, got
+
+
+def angles_converted(value: Any, convert: Callable[[float], float]) -> Any:
+    """Convert angles: a number, a list of numbers, or the values of rows of [t, value]."""
     if isinstance(value, list):
         return [
-            [*row[:1], *map(_radians, row[1:])] if type(row) is list else _radians(row)
+            [*row[:1], *angles_converted(row[1:], convert)]
+            if type(row) is list
+            else angles_converted(row, convert)
             for row in value
         ]
-    return math.radians(value) if type(value) in (int, float) else value
+    return convert(value) if type(value) in (int, float) else value
 
 
 @cache
@@ -143,7 +156,7 @@ class Model(BaseModel):
             if name in degrees:
                 if degrees[name] in data:
                     raise KeyProblem(f"give {degrees[name]} or {name}, not both", name)
-                name, value = degrees[name], _radians(value)
+                name, value = degrees[name], angles_converted(value, math.radians)
             elif name not in fields:
                 raise KeyProblem(unknown("key", name, [*fields, *degrees]), name)
             if value is not None or fields[name].is_required():
@@ -184,14 +197,20 @@ def _explain(error: Any, source: Source) -> str:
     """Turn one of pydantic's errors into a line that names the file, line and key."""
     kind, context, got = error["type"], error.get("ctx", {}), error["input"]
     culprit = _descend(source, error["loc"])
+    in_degrees = re.search(r"_deg(\[\d+])*$", culprit.key)
     if kind == "missing":
         problem = "this key is missing"
     elif kind == "literal_error":
         problem = unknown("value", got, context["expected"].split("'")[1::2])
     elif kind in _EXPECTED:
+        if in_degrees:
+            got = culprit.plain()
+            context = context | {n: math.degrees(context[n]) for n in _SIGNS if n in context}
         problem = f"expected {_EXPECTED[kind].format(**context)}, got {describe(got)}"
-        problem += " (both in radians)" if culprit.key.endswith("_deg") and "_than" in kind else ""
-    elif isinstance(cause := context.get("error"), KeyProblem):
+    elif isinstance(cause := context.get("error"), OutOfRange):
+        low, high, got = map(math.degrees, cause.numbers)
+        problem = str(OutOfRange(low, high, got) if in_degrees else cause)
+    elif isinstance(cause, KeyProblem):
         # Blame what the user wrote rather than the shipped part that it contradicts.
         places = [_descend(culprit, tuple(name.split("."))) for name in cause.keys]
         shipped = share_folder() / "catalog"

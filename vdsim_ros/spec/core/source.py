@@ -104,7 +104,7 @@ class Source:
             return newer
         content = dict(self.content)
         for key in newer.content:
-            content.pop(key.removesuffix("_deg") if key.endswith("_deg") else f"{key}_deg", None)
+            content.pop(twin_of(key), None)
         for key, value in newer.content.items():
             content[key] = content[key].merged(value) if key in content else value
         return replace(newer, content=content)
@@ -138,6 +138,11 @@ def join(prefix: str, key: str | int) -> str:
     if isinstance(key, int):
         return f"{prefix}[{key}]"
     return f"{prefix}.{key}" if prefix else key
+
+
+def twin_of(key: str) -> str:
+    """Return the name in degrees of a key in radians, or the other way round."""
+    return key.removesuffix("_deg") if key.endswith("_deg") else f"{key}_deg"
 
 
 def describe(value: Any) -> str:

@@ -12,7 +12,7 @@ from vdsim_ros.errors import unknown
 from vdsim_ros.formats.driver_table import CONTROLS, TABLE_SUFFIXES, TIME, driver_rows
 from vdsim_ros.formats.table import read_table
 from vdsim_ros.spec.catalog.index import existing_file, file_or_built_in
-from vdsim_ros.spec.core.keys import KeyProblem, Model, key, validate
+from vdsim_ros.spec.core.keys import KeyProblem, Model, OutOfRange, key, validate
 from vdsim_ros.spec.core.source import Source, describe
 from vdsim_ros.spec.core.yaml_text import read_yaml
 
@@ -37,10 +37,11 @@ def _script(control: str, auto: bool = False, whole: bool = False) -> BeforeVali
         for row in rows:
             if not (isinstance(row, list) and len(row) == 2 and all(map(is_number, row))):
                 raise ValueError(f"expected {forms}, but one row is {describe(row)}")
-            if not low <= row[1] <= high or (whole and row[1] % 1):
-                allowed = "-1, 0 or 1" if whole else f"a value from {low:g} to {high:g}"
+            if whole and row[1] not in (-1, 0, 1):
+                raise ValueError(f"expected -1, 0 or 1, got {row[1]:g}")
+            if not low <= row[1] <= high:
                 hint = "; it is in radians, and steer_deg in degrees" if high == math.pi else ""
-                raise ValueError(f"expected {allowed}, got {row[1]:g}{hint}")
+                raise OutOfRange(low, high, row[1], hint)
         for earlier, later in pairwise(rows):
             if later[0] < earlier[0]:
                 raise ValueError(f"expected times in order, but {later} follows {earlier}")
