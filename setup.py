@@ -62,7 +62,7 @@ setup(
             "runs/report/*.j2",
             "runs/report/*.js",
             "runs/report/*.css",
-            "web/pages/*.js",
+            "web/pages/live/*",
             "web/pages/*.css",
         ]
     },

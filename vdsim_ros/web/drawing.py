@@ -21,7 +21,7 @@ from vdsim_ros.topics.rviz import actors, geometry
 from vdsim_ros.topics.rviz.scenery_mesh import SCENERY_COLOR, drawn_triangles
 from vdsim_ros.topics.rviz.starts import start_places
 from vdsim_ros.topics.urdf import shapes
-from vdsim_ros.web.returns import ray_sensors
+from vdsim_ros.web.view.returns import ray_sensors
 
 _MOST_CELLS = 200  # along a side of the ground's grid
 _MARGIN = 3000.0  # m that a plane reaches beyond the fleet

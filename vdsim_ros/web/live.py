@@ -15,9 +15,9 @@ from vdsim_ros.sim.traffic.actor_set import ALWAYS_REPORTED
 from vdsim_ros.sim.vehicle.car import Car
 from vdsim_ros.sim.world import World
 from vdsim_ros.web import drawing
-from vdsim_ros.web.assist_counts import AssistCounts
+from vdsim_ros.web.view.assist_counts import AssistCounts
 from vdsim_ros.web.player import Player
-from vdsim_ros.web.returns import DrawnReturns
+from vdsim_ros.web.view.returns import DrawnReturns
 
 RATE = 30.0
 """The frames that are sent per second."""

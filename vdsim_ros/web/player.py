@@ -11,7 +11,7 @@ from vdsim_ros.physics.constants import GRAVITY
 from vdsim_ros.sim.actions import GiveCommand
 from vdsim_ros.sim.simulation import Simulation
 from vdsim_ros.sim.vehicle.car import Car
-from vdsim_ros.web.assist_counts import AssistCounts
+from vdsim_ros.web.view.assist_counts import AssistCounts
 
 _PERIOD = 0.01  # s of wall time between advances
 _SLACK = 0.25  # s by which an advance may be late and still catch up

@@ -20,7 +20,7 @@ from vdsim_ros.sim.world import World
 from vdsim_ros.spec.catalog.index import saved_scenes
 from vdsim_ros.web import pages
 from vdsim_ros.web.api import catalog_routes, scene_routes
-from vdsim_ros.web.assist_counts import AssistCounts
+from vdsim_ros.web.view.assist_counts import AssistCounts
 from vdsim_ros.web.guard import Guard, is_loopback, refusal
 from vdsim_ros.web.live import Shown, live_routes
 from vdsim_ros.web.session import WorkbenchSession

@@ -5,7 +5,7 @@ import pytest
 from pytest import approx
 
 from support.faults import simulation
-from vdsim_ros.web.returns import MOST_POINTS, DrawnReturns
+from vdsim_ros.web.view.returns import MOST_POINTS, DrawnReturns
 
 
 def returns(socket):
