@@ -67,6 +67,9 @@ class Edits:
     is no draft yet, the draft begins as `first`.
     """
 
+    CHANGED = "has been changed elsewhere"
+    """The `conflict` in which the stored file can be taken instead of the edits."""
+
     def __init__(
         self, kind: str, name: str, read: Callable[[str], Draft], first: Draft | None = None
     ) -> None:
@@ -178,7 +181,7 @@ class Edits:
             if _same(theirs, now.stored) or _same(theirs, now.steps[now.position]):
                 self._keep(self._based_on(stored, now))
             elif self.unsaved:
-                self.conflict = "has been changed elsewhere"
+                self.conflict = self.CHANGED
             else:
                 self.revert()
 

@@ -1,132 +1,162 @@
 """The form and the charts of one part or blueprint."""
 
-import re
 from collections.abc import Awaitable, Callable
-from functools import partial
+from contextlib import suppress
 from typing import Any
 
 from nicegui import ui
 
 from vdsim_ros.errors import VdsimError
+from vdsim_ros.spec.catalog import managing
+from vdsim_ros.spec.catalog.blueprint import BlueprintFile, PartFile
+from vdsim_ros.spec.catalog.browse import CatalogEntry
+from vdsim_ros.spec.catalog.editing import listing_of
+from vdsim_ros.spec.catalog.index import BLUEPRINT, OWN_PACK, Catalog, type_of
+from vdsim_ros.spec.catalog.usage import Item
 from vdsim_ros.spec.core.keys import Model
-from vdsim_ros.spec.vehicle.levels import LEVEL_NAMES
-from vdsim_ros.spec.vehicle.parts import Parts, part_type
+from vdsim_ros.spec.vehicle.kinematics import Kinematics
+from vdsim_ros.spec.vehicle.parts import PART_TYPES, SLOTS, Parts
 from vdsim_ros.web import library
-from vdsim_ros.web.pages.forms import FIELD, Form, choice, empty_option, put
-from vdsim_ros.web.pages.frame import UNSAVED, ask_name, box, button, notifying_errors
-from vdsim_ros.web.pages.overrides import overrides_form
-from vdsim_ros.web.pages.panels import panel_for
+from vdsim_ros.web.editing.drafts import edits_of, follow_renaming
+from vdsim_ros.web.editing.hardpoints import OPTIONAL_POINTS, points_for
+from vdsim_ros.web.editing.scene_changes import keys_of
+from vdsim_ros.web.editing.shapes import shape_of
+from vdsim_ros.web.pages.editor import DocumentEditor
+from vdsim_ros.web.pages.fields import inputs
+from vdsim_ros.web.pages.fields.groups import add_group
+from vdsim_ros.web.pages.fields.sheet import FormKey, FormRules, Sheet
+from vdsim_ros.web.pages.frame import box
+from vdsim_ros.web.pages.panels import Draw, panel_for
+from vdsim_ros.web.pages.vehicle_form import vehicle_controls
 
 
-class EntryEditor:
+def _add_layout(key: FormKey) -> None:
+    """Add the list of a suspension's layouts. Choosing one also gives the points that it needs."""
+
+    def take(layout: str) -> None:
+        keys = keys_of(key.group.value) | {"layout": layout}
+        if acting := key.group.in_force():
+            present = Kinematics.model_validate(acting)
+            points: dict[str, Any] = points_for(layout, present)
+            if key.sheet.root["extends"].value or key.group.key != "body":
+                points = dict.fromkeys(present.hardpoints) | points  # null removes an inherited one
+            keys |= {"hardpoints": points}
+            keys |= {"spring_mount": None} if present.spring_mount else {}
+        key.sheet.choose(key.group, keys)
+
+    words = {word: word for word in key.shape.words}
+    inputs.add_select(key, ({} if key.cursor.value else inputs.left_out(key)) | words, take)
+
+
+class EntryEditor(DocumentEditor):
     """The editor of one catalog entry. Changes show in the charts at once; Save writes them.
 
     `choose` opens another entry by its id.
     """
 
+    COPY = "Clone"
+
     def __init__(self, identifier: str, choose: Callable[[str], Awaitable[None]]) -> None:
-        self._id = identifier
-        self._choose = choose
-        self._about = library.describe(identifier)
-        self._changes: dict[str, Any] = {}
-        self._form: Form | None = None
-        self._locked = not self._about["editable"]
-        entry = library.preview(identifier)
-        self._fitted = entry.part_ids
-        with box("heading"):
+        self._choose, self._kind = choose, type_of(identifier)
+        edits = edits_of(Item("entry", identifier))
+        listing = Catalog().listings.get(identifier)
+        pack = listing.pack if listing else OWN_PACK
+        controls = vehicle_controls(choose) | {"Kinematics.layout": _add_layout}
+        rules = FormRules(controls, names={"Kinematics.hardpoints": lambda: OPTIONAL_POINTS})
+        super().__init__(edits, rules, is_own=pack == OWN_PACK, locked=pack != OWN_PACK)
+        self._draw: Draw | None = None
+        self._acting: dict[str, Any] = {}
+        with suppress(VdsimError):  # the first check reports it
+            self._acting = self._values_of(self._preview())
+        with self.add_bar():
             ui.label(identifier).classes("title")
-            ui.label(self._about["pack"]).classes("badge")
-            ui.space()
-            self._state = ui.label("Clone it to edit it." * self._locked).classes("muted")
-            button("Clone", "content_copy", self._ask_clone, main=self._locked)
-            if not self._locked:
-                button("Revert", "undo", self._revert)
-                button("Save", "save", self._save, main=True)
-        self._problem = ui.label().classes("problem")
+            ui.label(pack).classes("badge")
         with box("columns"):
             with box("card keys"):
-                self._fill_keys(entry.values)
-            with box("charts"):
-                self._draw = panel_for(entry.values)
-        self._preview()
+                self.add_form()
+            self._charts = box("charts")
+
+    def fill(self, sheet: Sheet) -> None:
+        sheet.in_force = self._acting
+        sheet.add_problem_label("")
+        is_blueprint = self._kind == BLUEPRINT
+        shape = shape_of(BlueprintFile if is_blueprint else PartFile)
+        sheet.added |= {"description", "source"}
+        skip = ["id", "body"] + ["version"] * (sheet.root["version"].value in (None, 1))
+        add_group(sheet, sheet.root, shape, skip + ["fit"] * (not sheet.root["fit"].value))
+        if not is_blueprint:
+            sheet.add_problem_label("body")
+            add_group(sheet, sheet.root["body"], shape_of(PART_TYPES[self._kind]))
+
+    def _preview(self) -> CatalogEntry:
+        return library.preview_document(self.edits.name, self.edits.document)
+
+    def _values_of(self, entry: CatalogEntry) -> dict[str, Any]:
+        """Return the values that act, in the shape of the entry's document."""
+        if not isinstance(entry.values, Parts):
+            return {"body": entry.values.model_dump()}
+        fitted: dict[str, Any] = dict(entry.part_ids)
+        for name, part in self._parts_in_place(entry).items():
+            fitted[name] = {"body": part.model_dump()}
+        return {"level": entry.heading["level"], "parts": fitted}
+
+    def _parts_in_place(self, entry: CatalogEntry) -> dict[str, Model]:
+        written = keys_of(self.edits.document.get("parts"))
+        in_place = (name for name, each in written.items() if isinstance(each, dict))
+        return {name: getattr(entry.values, SLOTS[name][0]) for name in in_place}
+
+    async def check(self) -> list[str]:
+        self._charts.classes("stale")
+        entry = self._preview()
+        before, self._acting = self._acting, self._values_of(entry)
+        self.sheet.in_force = self._acting
+        parts = {f"parts.{name}.body": part for name, part in self._parts_in_place(entry).items()}
+        self.sheet.hide_idle_keys(parts if self._kind == BLUEPRINT else {"body": entry.values})
+        if _layout_of(before) != _layout_of(self._acting):
+            self.sheet.draw()
+        with self._charts:
+            self._draw = self._draw or panel_for(entry.values)
+        self._draw(entry.values)
+        self._charts.classes(remove="stale")
+        return library.warnings_of(entry)
+
+    def breaks(self) -> list[str]:
+        broken = library.broken_by(self.edits.name, self.edits.document)
+        return [f"It breaks {item}: {error}" for item, error in broken.items()]
+
+    def write(self, name: str, replace: bool) -> str:
+        draft = self.edits.draft
+        if name == draft.name and not replace:
+            library.save(name, draft.document, draft.revision)
+            return name
+        return library.clone(draft.name, name, replace=replace, document=draft.document)
+
+    def rename(self, name: str | None, replace: bool = False) -> str | None:
+        item = Item("entry", self.edits.name)
+        if item.name in Catalog().listings:
+            managing.rename(item, name, replace) if name else managing.remove(item, force=True)
+        follow_renaming(item, name)
+        return name
+
+    async def open(self, name: str | None) -> None:
+        await self._choose(name or "sedan")
+
+    def full_name(self, name: str) -> str:
+        return name if "." in name or self._kind == BLUEPRINT else f"{self._kind}.{name}"
 
     @property
-    def unsaved(self) -> bool:
-        return str(self._state.text) == UNSAVED
+    def origin(self) -> str:
+        with suppress(VdsimError):
+            return str(listing_of(Catalog(), self.edits.name).path)
+        return ""
 
-    def _fill_keys(self, values: Model) -> None:
-        about = self._about
-        for key in ("description", "source"):
-            text = ui.input(key, value=about[key], on_change=partial(self._change_text, key))
-            text.props(f"{FIELD} autogrow stack-label debounce=350" + " readonly" * self._locked)
-        if about["extends"]:
-            ui.label(f"extends {about['extends']}").classes("muted")
-        if isinstance(values, Parts):
-            self._fill_slots()
-        else:
-            skip = ("tir_sha256",)
-            self._form = Form(type(values), about["values"], self._set, skip, self._locked)
+    @property
+    def state_when_saved(self) -> str:
+        return "Clone it to edit it." if self._locked else "saved"
 
-    def _fill_slots(self) -> None:
-        parts = library.search_parts()
-        lock = "readonly" * self._locked
-        levels = {each: each for each in LEVEL_NAMES}
-        choice("level", levels, self._about["level"], partial(self._change, "level")).props(lock)
-        for slot in Parts.model_fields:
-            ids = {row["id"]: row["id"] for row in parts if row["type"] == part_type(slot)}
-            with box("line"):
-                fit = partial(self._change, f"parts.{slot}")
-                choice(slot, empty_option(slot) | ids, self._fitted.get(slot, "none"), fit).props(
-                    lock
-                )
-                link = button("", "arrow_forward", partial(self._open_part, slot))
-                link.props["aria-label"] = f"Open {slot}"
-        if not self._locked:
-            ui.label("overrides").classes("group")
-            written = self._about["document"].get("overrides") or {}
-            overrides_form(written, partial(self._change, "overrides"))
 
-    async def _open_part(self, slot: str) -> None:
-        if self._fitted.get(slot):
-            await self._choose(self._fitted[slot])
-
-    def _change_text(self, key: str, event: Any) -> None:
-        self._change(key, event.value)
-
-    def _set(self, key: str, value: Any) -> None:
-        self._change(f"body.{key}", value)
-
-    def _change(self, key: str, value: Any) -> None:
-        put(self._changes, key, value, keep_none=True)
-        self._state.text = UNSAVED
-        self._preview()
-
-    def _preview(self) -> None:
-        """Redraw the charts with the unsaved changes, or show the error and the keys it names."""
-        try:
-            entry = library.preview(self._id, self._changes)
-            self._fitted = entry.part_ids
-            self._problem.text = ""
-            if self._form:
-                self._form.show_those_in_force(entry.values)
-            self._draw(entry.values)
-        except VdsimError as error:
-            self._problem.text = re.sub(r"(?m)^.*?\.yaml(:\d+)?: (body\.)?", "", str(error))
-            if self._form:
-                self._form.reveal(re.findall(r"(?m)^([\w.]+): ", self._problem.text))
-
-    def _save(self) -> None:
-        with notifying_errors():
-            self._about["revision"] = library.edit(self._id, self._changes, self._about["revision"])
-            self._state.text = "saved"
-
-    async def _revert(self) -> None:
-        self._state.text = ""
-        await self._choose(self._id)
-
-    def _ask_clone(self) -> None:
-        async def clone(new_id: str) -> None:
-            await self._choose(library.clone(self._id, new_id))
-
-        kind, dot, name = self._id.rpartition(".")
-        ask_name(f"Clone {self._id}", "id of the copy", f"{kind}{dot}my_{name}", clone)
+def _layout_of(acting: dict[str, Any]) -> list[object]:
+    """Return those of the acting values that decide which controls a form has, or what they say."""
+    body = keys_of(acting.get("body"))
+    fitted = [each for each in keys_of(acting.get("parts")).values() if isinstance(each, str)]
+    return [bool(acting), body.get("backend"), list(keys_of(body.get("hardpoints"))), fitted]

@@ -1,244 +1,280 @@
-"""The forms of a scene: its terrain, its fleet and its clock."""
+"""What editing is like on both pages: the draft, undo, errors at their fields, and saving."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
-from copy import deepcopy
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
-from itertools import count
-from pathlib import Path
 from typing import Any
 
 from nicegui import ui
 
-from vdsim_ros.formats.terrain.heightmap import GEOREFERENCED
-from vdsim_ros.spec.catalog.index import BLUEPRINT
-from vdsim_ros.spec.scene.driver import AUTO, Driver
-from vdsim_ros.spec.scene.keys import SceneFile, Start
-from vdsim_ros.spec.scene.terrain import TERRAIN_TYPES, SurfaceKeys
-from vdsim_ros.spec.vehicle.levels import LEVEL_NAMES
-from vdsim_ros.spec.vehicle.parts import SLOTS, part_type
-from vdsim_ros.web import library, store
-from vdsim_ros.web.pages.forms import FIELD, Form, choice, empty_option, put
-from vdsim_ros.web.pages.frame import box, button, upload_button
-from vdsim_ros.web.pages.overrides import overrides_form
+from vdsim_ros.errors import Changed, InputError, Taken, VdsimError
+from vdsim_ros.spec.catalog.usage import Item
+from vdsim_ros.web.editing.drafts import edits_of, stored_files_state, unsaved_names
+from vdsim_ros.web.editing.edits import Edits
+from vdsim_ros.web.editing.problems import FieldProblem, in_words, problems_in
+from vdsim_ros.web.pages.dialogs import ask_name, confirmed, may_remove, usage
+from vdsim_ros.web.pages.fields.sheet import FormRules, Sheet
+from vdsim_ros.web.pages.frame import UNSAVED, box, button, icon_button, notifying_errors
+from vdsim_ros.web.store import Document
 
-_SPACING = 4.0  # m sideways between an added vehicle and the last
-_IN_PLACE = "own script"
-_OF_SCENARIO = "A scenario places and moves this scene's entities. Change them in its .xosc file."
-_SCENE_KEYS = {"description", "duration", "step", "rate", "seed", "traffic"}
-_FIRST_VALUES: dict[str, dict[str, Any]] = {"inclined": {"grade": 0.1}}
-_IMAGE_SCALE = {"resolution": 2, "z_scale": 10}
-
-
-def _with_file(terrain: dict[str, Any], file: str) -> dict[str, Any]:
-    """Return a terrain with another file.
-
-    A heightmap without a scale of its own gets one to start from. That scale is dropped for a
-    georeferenced file, whose own it would replace.
-    """
-    if terrain["type"] != "heightmap":
-        return terrain | {"file": file}
-    if Path(file).suffix.lower() in GEOREFERENCED:
-        kept = {name: value for name, value in terrain.items() if name not in _IMAGE_SCALE}
-        return kept | {"file": file}
-    return _IMAGE_SCALE | terrain | {"file": file}
+_TYPING = 0.3  # s after a keystroke until the document is checked
+_POLL, _FOLLOW = 0.1, 0.5  # s between looks for a check that is due, and for others' changes
+_SHORTCUTS = """(event) => {
+    const action = { z: event.shiftKey ? "Redo" : "Undo", y: "Redo", s: "Save" }[event.key?.toLowerCase()];
+    if (!action || !(event.ctrlKey || event.metaKey) || document.querySelector(".q-dialog")) return;
+    event.preventDefault();
+    document.querySelector(`.bar [data-action=${action}]`)?.click();
+}"""
 
 
-def _names_a_lane(start: dict[str, Any]) -> bool:
-    return start.get("road") is not None or start.get("lanelet") is not None
+def add_shortcuts() -> None:
+    """Have Ctrl+Z, Ctrl+Y and Ctrl+S press the buttons of whichever editor the page shows."""
+    ui.add_head_html(f"<script>addEventListener('keydown', {_SHORTCUTS})</script>")
 
 
-def _section(title: str, icon: str, opened: bool) -> ui.expansion:
-    """Add a collapsible section.
+class DocumentEditor(ABC):
+    """The editor of one draft. A subclass says what its form is, and how it is checked and stored.
 
-    It opens without animation, since a list dropped down meanwhile could end up off the screen.
-    """
-    section = ui.expansion(title, icon=icon, value=opened)
-    return section.props("dense :duration=0").classes("section")
-
-
-def _lazily(section: ui.expansion, fill: Callable[[], object]) -> None:
-    """Fill a section when it is first opened, so that a large fleet makes no large page."""
-
-    def once() -> None:
-        if section.value and not section.default_slot.children:
-            with section:
-                fill()
-
-    section.on_value_change(once)
-    once()
-
-
-class SceneEditor:
-    """The forms that change a scene's `document` in place, and call `changed` each time.
-
-    Keys that have no form stay as they are. Say `has_road` if a scenario gives the scene a road.
+    `is_own` tells whether it may be stored under its own name, and `locked` forbids any edit.
     """
 
-    def __init__(
-        self,
-        document: dict[str, Any],
-        changed: Callable[[], Awaitable[None]],
-        has_road: bool = False,
-    ) -> None:
-        self._document, self._changed, self._has_road = document, changed, has_road
-        self._ids: dict[str, dict[Any, str]] = {}
-        for row in library.search():
-            self._ids.setdefault(row["type"], {})[row["id"]] = row["id"]
-        with ui.tabs().props("dense no-caps align=justify").classes("tabs") as tabs:
-            for name in ("Fleet", "Terrain", "Run"):
-                ui.tab(name)
-        with ui.tab_panels(tabs, value="Fleet").classes("panels"):
-            self._fleet, self._terrain = ui.tab_panel("Fleet"), ui.tab_panel("Terrain")
-            with ui.tab_panel("Run"):
-                others = SceneFile.model_fields.keys() - _SCENE_KEYS
-                Form(SceneFile, document, self._setter(document), others)
-        self._fill_fleet(0)
-        self._fill_terrain()
+    COPY = "Save as"
+    """The name of the button that stores a copy."""
 
-    def _setter(
-        self, within: dict[str, Any], prefix: str = ""
-    ) -> Callable[[str, Any], Awaitable[None]]:
-        """Return a function that sets a dotted key below `prefix` in `within`."""
+    def __init__(self, edits: Edits, rules: FormRules, is_own: bool, locked: bool = False) -> None:
+        self.edits, self._rules, self._is_own, self._locked = edits, rules, is_own, locked
+        self._seen, self._stored_files = edits.changes, stored_files_state()
+        self._due: float | None = 0.0
+        self._lock = asyncio.Lock()
+        self._followed = 0.0
 
-        def set_key(dotted: str, value: Any) -> Awaitable[None]:
-            put(within, prefix + dotted, value)
-            return self._changed()
+    @abstractmethod
+    def fill(self, sheet: Sheet) -> None:
+        """Add the controls of the form."""
 
-        return set_key
+    @abstractmethod
+    async def check(self) -> list[str]:
+        """Check the draft, show what follows from it, and return its warnings."""
 
-    def _fill_terrain(self) -> None:
-        terrain = self._document.get("terrain") or {}
-        has_road = self._has_road or self._document.get("road") is not None
-        kind = terrain.get("type") or ("road" if has_road else "flat")
-        set_key = self._setter(self._document, "terrain.")
+    @abstractmethod
+    def write(self, name: str, replace: bool) -> str:
+        """Store the draft under a name, and return the name as it is stored.
 
-        async def change_type(new: str) -> None:
-            now = self._document.get("terrain") or {}
-            kept = {name: now[name] for name in SurfaceKeys.model_fields if name in now}
-            fresh = kept | {"type": new} | _FIRST_VALUES.get(new, {})
-            if new in store.FILE_KINDS and (files := store.files_of(new)):
-                fresh = _with_file(fresh, next(iter(files)))
-            self._document["terrain"] = fresh
-            await self._refill(self._fill_terrain)
+        Without `replace`, only the revision that the draft came from may be overwritten.
+        """
 
-        async def choose_file(path: str) -> None:
-            self._document["terrain"] = _with_file(self._document["terrain"], path)
-            await self._refill(self._fill_terrain)
+    @abstractmethod
+    def rename(self, name: str | None, replace: bool = False) -> str | None:
+        """Give what is stored another name and return that, or remove it if the name is None."""
 
-        async def take_file(filename: str, content: bytes) -> None:
-            await choose_file(await asyncio.to_thread(store.add_file, filename, content))
+    @abstractmethod
+    async def open(self, name: str | None) -> None:
+        """Show the editor of another name, or of whatever is left if the name is None."""
 
-        with self._terrain.clear():
-            left_out = ("crg", "service") if has_road else ("crg", "service", "road")
-            kinds = {name: name for name in TERRAIN_TYPES if name not in left_out}
-            choice("terrain", kinds, kind, change_type)
-            ui.label(TERRAIN_TYPES[kind].model_fields["type"].description or "").classes("muted")
-            if kind in store.FILE_KINDS:
-                with box("line"):
-                    files = store.files_of(kind)
-                    choice("file", files, terrain.get("file"), choose_file)
-                    upload_button("Upload", store.FILE_KINDS[kind][0], take_file)
-            Form(TERRAIN_TYPES[kind], terrain, set_key, ("type", "file", "road"))
+    @property
+    @abstractmethod
+    def origin(self) -> str:
+        """What the draft's errors call its file."""
 
-    async def _refill(self, fill: Callable[[], None]) -> None:
-        fill()
-        await self._changed()
+    @property
+    @abstractmethod
+    def state_when_saved(self) -> str:
+        """What the bar says while there are no unsaved changes."""
 
-    def _fill_fleet(self, opened: int) -> None:
-        with self._fleet.clear():
-            for index, entry in enumerate(self._document.get("fleet") or ()):
-                section = _section(str(entry.get("name")), "directions_car", index == opened)
-                section.props("group=fleet").classes("vehicle")
-                _lazily(section, partial(self._vehicle, index, section))
-            if self._document.get("scenario") is None:
-                button("Add a vehicle", "add", self._add)
-            else:
-                ui.label(_OF_SCENARIO).classes("muted")
+    def full_name(self, name: str) -> str:
+        """Return the name under which one that the user has typed is stored."""
+        return name
 
-    async def _add(self) -> None:
-        """Add a copy of the last vehicle: farther along its track or road, or else beside it."""
-        fleet = self._document["fleet"]
-        names = [each.get("name") for each in (*fleet, *(self._document.get("actors") or ()))]
-        entry = deepcopy(fleet[-1])
-        entry["name"] = next(
-            name for n in count(len(fleet) + 1) if (name := f"car_{n}") not in names
+    def breaks(self) -> list[str]:
+        """Return a line for each thing that works now, and would not once the draft is saved."""
+        return []
+
+    @property
+    def unsaved(self) -> bool:
+        return self.edits.unsaved
+
+    def _item(self, name: str) -> Item:
+        return Item(self.edits.kind, self.full_name(name))
+
+    @contextmanager
+    def add_bar(self) -> Iterator[None]:
+        """Add the state and the buttons, after the elements made within this block."""
+        with box("bar"):
+            yield
+            self._state = ui.label().classes("muted state")
+            self._to_problem = button("", "error_outline", lambda: self.sheet.reveal_problem())
+            self._to_problem.props("color=negative")
+            ui.space()
+            with box("line actions"):
+                self._add_buttons()
+        with box("conflict") as self._conflict:
+            self._conflict_text = ui.label()
+            self._keep = button("Keep mine", "edit", self._keep_mine)
+            self._take = button("Take the other", "sync", self._revert)
+            button("Save a copy", "content_copy", self._ask_copy)
+
+    def _add_buttons(self) -> None:
+        self._buttons: dict[str, ui.button] = {}
+        if not self._locked:
+            for name, by in (("Undo", -1), ("Redo", 1)):
+                step = partial(self._step, by)
+                self._buttons[name] = icon_button(name, name.lower(), step, repeats=True)
+            self._buttons["Revert"] = icon_button("Revert", "history", self._revert)
+        if self._is_own:
+            icon_button("Rename", "drive_file_rename_outline", self._ask_rename)
+            icon_button("Remove", "delete_outline", self._remove)
+        button(self.COPY, "content_copy", self._ask_copy, main=self._locked)
+        if not self._locked:
+            self._buttons["Save"] = button("Save", "save", self._save, main=True)
+        for name, each in self._buttons.items():
+            each.props["data-action"] = name
+
+    def add_form(self) -> None:
+        """Add the form with its warnings, and begin to check it. Call this after `add_bar`."""
+        self._busy = ui.linear_progress(show_value=False).props("indeterminate size=2px")
+        self._busy.visible = False
+        self.sheet = Sheet(
+            lambda: self.edits.document, self._changed, self.fill, self._rules, self._locked
         )
-        entry.pop("ros", None)
-        start = entry.get("start") or {}
-        on_track = entry.get("track") and "x" not in start and "y" not in start
-        key, step = ("along", 2.5 * _SPACING) if on_track else ("y", _SPACING)
-        if _names_a_lane(start):
-            key, step = "s", 2.5 * _SPACING
-        last = start.get(key)
-        put(entry, f"start.{key}", (last if isinstance(last, int | float) else 0) + step)
-        fleet.append(entry)
-        await self._refill(lambda: self._fill_fleet(len(fleet) - 1))
+        self._warnings = ui.label().classes("warning")
+        self.sheet.draw()
+        self._show_state()
+        ui.timer(_POLL, self._poll)
 
-    async def _remove(self, index: int) -> None:
-        del self._document["fleet"][index]
-        await self._refill(lambda: self._fill_fleet(max(index - 1, 0)))
+    def _changed(self, document: Document, typed_in: str) -> None:
+        self.edits.change(document, typed_in)
+        self._seen, self._due = self.edits.changes, time.monotonic() + _TYPING * bool(typed_in)
+        self._show_state()
 
-    def _vehicle(self, index: int, section: ui.expansion) -> None:
-        entry = self._document["fleet"][index]
-        set_key = self._setter(entry)
+    def _step(self, by: int) -> None:
+        self.edits.step(by)
+        self._follow()
 
-        def pick(key: str, options: dict[Any, str]) -> None:
-            choice(key, options, entry.get(key), partial(set_key, key))
+    def _revert(self) -> None:
+        with notifying_errors():
+            self.edits.revert()
+        self._follow()
 
-        async def rename(name: str) -> None:
-            section.text = name
-            await set_key("name", name)
+    def _follow(self) -> None:
+        """Show what undo, another page, the API or a text editor has changed."""
+        self.edits.follow()
+        self._followed, stored_files = time.monotonic(), stored_files_state()
+        if (self.edits.changes, stored_files) != (self._seen, self._stored_files):
+            self._seen, self._stored_files, self._due = self.edits.changes, stored_files, 0.0
+            self.sheet.draw()
+        self._show_state()
 
-        async def set_driver(name: str | None) -> None:
-            on_lane = entry.get("route") or _names_a_lane(entry.get("start") or {})
-            script = (
-                {"steer": AUTO, "speed": AUTO} if entry.get("track") or on_lane else {"speed": 10}
-            )
-            put(entry, "driver", script if name == _IN_PLACE else name)
-            await self._refill(lambda: self._fill_fleet(index))
+    async def _poll(self) -> None:
+        if self._lock.locked() or not self._busy.client.has_socket_connection:
+            return
+        if time.monotonic() > self._followed + _FOLLOW:
+            self._follow()
+        if self._due is not None and time.monotonic() >= self._due:
+            await self._check_now()
 
-        async def take_track(filename: str, content: bytes) -> None:
-            entry["track"] = await asyncio.to_thread(store.add_file, filename, content)
-            await self._refill(lambda: self._fill_fleet(index))
+    async def _check_now(self) -> None:
+        async with self._lock:
+            self._due, self._busy.visible = None, True
+            document, warnings, problems = self.edits.document, [], list[FieldProblem]()
+            try:
+                warnings = await self.check()
+            except VdsimError as error:
+                problems = problems_in(error, self.origin, document)
+            if self._busy.is_deleted:
+                return
+            self._busy.visible, self.sheet.problems = False, problems
+            self._warnings.text = in_words("\n".join(filter(None, [self.edits.trouble, *warnings])))
+            self.sheet.refresh()
+            self._show_state()
 
-        driver = entry.get("driver")
-        with box("form"):
-            name = ui.input(
-                "name", value=entry.get("name"), on_change=lambda event: rename(event.value)
-            )
-            name.props(f"{FIELD} debounce=350")
-            pick("blueprint", self._ids[BLUEPRINT])
-            pick("level", {None: "the blueprint's"} | {each: each for each in LEVEL_NAMES})
-            drivers = {None: "keyboard", _IN_PLACE: _IN_PLACE} | self._ids["maneuver"]
-            choice("driver", drivers, _IN_PLACE if isinstance(driver, dict) else driver, set_driver)
-            pick("track", {None: "none"} | self._ids["track"] | store.files_of("track"))
-            upload_button("Upload a track", store.FILE_KINDS["track"][0], take_track)
-        start = partial(Form, Start, entry.get("start") or {}, self._setter(entry, "start."))
-        _lazily(_section("Start", "flag", True), start)
-        if isinstance(driver, dict):
-            script = partial(
-                Form,
-                Driver,
-                driver,
-                self._setter(driver),
-                ("description", "duration", "file", "columns"),
-            )
-            _lazily(_section("Script", "route", False), script)
-        _lazily(
-            _section("Parts", "settings", bool(entry.get("parts"))), partial(self._parts, entry)
-        )
-        overrides = partial(
-            overrides_form, entry.get("overrides") or {}, partial(set_key, "overrides")
-        )
-        _lazily(_section("Overrides", "tune", bool(entry.get("overrides"))), overrides)
-        if len(self._document["fleet"]) > 1:
-            button("Remove", "delete_outline", lambda: self._remove(index))
+    def _show_state(self) -> None:
+        edits, count = self.edits, len(self.sheet.problems)
+        self._state.text = UNSAVED if edits.unsaved else self.state_when_saved
+        self._state.props["data-checked"] = self._due is None and self._busy.visible is False
+        self._to_problem.text = "Show the error" if count == 1 else f"Show {count} errors"
+        self._to_problem.visible = bool(count)
+        self._conflict.visible, self._keep.visible = bool(edits.conflict), self._is_own
+        self._conflict_text.text = f"While you were editing, {edits.name} {edits.conflict}."
+        self._take.visible = edits.conflict == Edits.CHANGED
+        can_revert = edits.unsaved and edits.is_stored
+        usable = {"Undo": edits.can_undo, "Redo": edits.can_redo, "Revert": can_revert}
+        for name, each in self._buttons.items():
+            each.enabled = usable.get(name, True)
 
-    def _parts(self, entry: dict[str, Any]) -> None:
-        set_part = self._setter(entry, "parts.")
-        with box("form single"):
-            for slot in sorted(SLOTS):
-                options = {None: "the blueprint's"} | empty_option(slot)
-                options |= self._ids.get(part_type(slot), {})
-                choice(slot, options, (entry.get("parts") or {}).get(slot), partial(set_part, slot))
+    async def _is_valid(self) -> bool:
+        """Check the draft now. If it has an error, lead the user to that."""
+        await self._check_now()
+        if self.sheet.problems:
+            self.sheet.reveal_problem()
+            ui.notify("Mend the marked field first. Your edits are kept meanwhile.")
+        return not self.sheet.problems
+
+    async def _off_the_loop(self, work: Callable[[], Any]) -> Any:
+        """Run a change of what is stored, while no check runs and nothing is followed."""
+        async with self._lock:
+            return await asyncio.to_thread(work)
+
+    async def _save(self, replace: bool = False) -> None:
+        if not (self._is_own and self.edits.is_stored):
+            return await self._ask_copy()
+        with self._busy.client.content, notifying_errors():
+            if not await self._is_valid():
+                return
+            title = f"Saving {self.edits.name} breaks what uses it"
+            broken = await self._off_the_loop(self.breaks)
+            if broken and not await confirmed(title, "\n".join(broken), "Save anyway", "save"):
+                return
+            try:
+                await self._off_the_loop(partial(self.write, self.edits.name, replace))
+            except Changed:
+                ui.notify("Nothing was saved. Choose which version to keep.")
+            self._follow()
+
+    async def _keep_mine(self) -> None:
+        await self._save(replace=True)
+
+    def _refuse_drafted(self, name: str, replace: bool) -> None:
+        """Refuse a name under which other unsaved edits are kept, or else drop those."""
+        if name != self.edits.name and name in unsaved_names(self.edits.kind):
+            if not replace:
+                raise Taken(f"{name} has unsaved changes")
+            edits_of(self._item(name)).discard()
+
+    async def _ask_copy(self) -> None:
+        async def copy(replace: bool, name: str) -> None:
+            name, edits = self.full_name(name), self.edits
+            if name == edits.name and edits.is_stored and self._is_own and not replace:
+                raise Taken(f"{name} exists already")
+            self._refuse_drafted(name, replace)
+            name = await self._off_the_loop(partial(self.write, name, replace))
+            if name != edits.name and edits.unsaved:  # the edits have gone into the copy
+                is_there = edits.is_stored and edits.conflict in ("", Edits.CHANGED)
+                edits.revert() if is_there else edits.discard()
+            await self.open(name)
+
+        with self._busy.client.content:
+            if await self._is_valid():
+                kind, dot, name = self.edits.name.rpartition(".")
+                offer = f"{kind}{dot}my_{name}" if self.edits.is_stored else self.edits.name
+                take, over = partial(copy, False), partial(copy, True)
+                ask_name(f"{self.COPY}: {self.edits.name}", "name", offer, take, over, self._item)
+
+    def _ask_rename(self) -> None:
+        async def rename(replace: bool, name: str) -> None:
+            if (name := self.full_name(name)) == self.edits.name:
+                raise InputError("That is its present name.")
+            self._refuse_drafted(name, replace)
+            await self.open(await self._off_the_loop(partial(self.rename, name, replace)))
+
+        item = self._item(self.edits.name)
+        take, over = partial(rename, False), partial(rename, True)
+        note = f"{usage(item)} Whatever uses it is changed to the new name."
+        ask_name(f"Rename {item}", "name", item.name, take, over, self._item, note)
+
+    async def _remove(self) -> None:
+        with self._busy.client.content, notifying_errors():
+            if await may_remove(self._item(self.edits.name)):
+                await self.open(await self._off_the_loop(partial(self.rename, None)))

@@ -1,4 +1,4 @@
-"""What the pages share: the style, the header, buttons, dialogs and error notices."""
+"""What the pages share: the style, the header, buttons and error notices."""
 
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -10,6 +10,7 @@ from vdsim_ros.errors import VdsimError
 from vdsim_ros.web.guard import TOO_LARGE, UPLOAD_LIMIT
 
 UNSAVED = "unsaved changes"
+FIELD = "outlined dense options-dense hide-bottom-space"
 ACCENT = "#4cc2ff"
 LOGO = f"""<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 24 24" fill="none"
 stroke="{ACCENT}" stroke-width="2.6" stroke-linecap="round">
@@ -17,6 +18,7 @@ stroke="{ACCENT}" stroke-width="2.6" stroke-linecap="round">
 """The logo, which is the curve of a tire's force over its slip."""
 _STYLE = Path(__file__).with_name("style.css")
 _PAGES = {"Drive": "/", "Parts": "/parts"}
+_FIRST_CLICK = "(event) => event.detail < 2 && emit()"
 
 
 @contextmanager
@@ -43,8 +45,19 @@ def box(classes: str) -> ui.element:
 
 
 def button(text: str, icon: str, on_click: Callable[..., object], main: bool = False) -> ui.button:
+    """Add a button. It ignores a double click's second, which may hit what has taken its place."""
     look = "unelevated text-color=dark" if main else "flat color=grey-4"
-    return ui.button(text, icon=icon, on_click=on_click).props(f"dense no-caps {look}")
+    made = ui.button(text, icon=icon).props(f"dense no-caps {look}")
+    return made.on("click", lambda: on_click(), js_handler=_FIRST_CLICK)
+
+
+def icon_button(
+    name: str, icon: str, on_click: Callable[..., object], repeats: bool = False
+) -> ui.button:
+    """Add a button that shows its name only on hover. With `repeats`, every quick click counts."""
+    made = button("", icon, (lambda: None) if repeats else on_click).classes("icon")
+    made.props["aria-label"] = name
+    return made.on_click(lambda: repeats and on_click()).tooltip(name)
 
 
 def upload_button(
@@ -55,25 +68,30 @@ def upload_button(
     async def arrived(event: events.UploadEventArguments) -> None:
         content = await event.file.read()
         picker.reset()
-        with notifying_errors():
+        with ui.context.client.content, notifying_errors():
             await take(event.file.name, content)
 
-    accepted = ",".join(suffixes)
-    picker = ui.upload(
-        auto_upload=True,
-        max_file_size=UPLOAD_LIMIT,
-        on_upload=arrived,
-        on_rejected=lambda: notify_error(f"expected one of {accepted}, and not {TOO_LARGE}"),
-    )
-    picker.props(f'accept="{accepted}"').style("display: none")
+    def refused(event: events.GenericEventArguments) -> None:
+        name, check = event.args
+        expected = f"type: expected one of {', '.join(accepted)}"
+        notify_error(f"{name}: {expected if check == 'accept' else f'size: it is {TOO_LARGE}'}")
+
+    accepted = list(dict.fromkeys(suffixes))
+    picker = ui.upload(auto_upload=True, max_file_size=UPLOAD_LIMIT, on_upload=arrived)
+    picker.props(f'accept="{",".join(accepted)}"').style("display: none")
+    reason = "([first]) => emit(first.file.name, first.failedPropValidation)"
+    picker.on("rejected", refused, js_handler=reason)
     # A browser opens its file dialog only within the click itself.
     click = f"() => getElement({picker.id}).$refs.qRef.pickFiles()"
     button(text, "upload", lambda: None).on("click", js_handler=click)
 
 
 def notify_error(problem: object) -> None:
-    """Show an error as a notification."""
-    ui.notify(str(problem), type="negative", multi_line=True, timeout=10_000, text_color="dark")
+    """Show an error as a notification, which stays until it is dismissed."""
+    dismiss = {"label": "Dismiss", "color": "dark", "noCaps": True}
+    ui.notify(
+        str(problem), type="negative", multi_line=True, timeout=0, text_color="dark", actions=[dismiss]
+    )
 
 
 @contextmanager
@@ -83,36 +101,3 @@ def notifying_errors() -> Iterator[None]:
         yield
     except VdsimError as error:
         notify_error(error)
-
-
-def ask_name(title: str, label: str, value: str, take: Callable[[str], Awaitable[None]]) -> None:
-    """Ask for a name in a dialog, which stays open for as long as `take` refuses the answer."""
-
-    async def confirm() -> None:
-        try:
-            await take((answer.value or "").strip())
-        except VdsimError as error:
-            problem.text = str(error)
-        else:
-            dialog.close()
-
-    with ui.context.client.content, ui.dialog(value=True) as dialog, ui.card().classes("ask"):
-        ui.label(title).classes("title")
-        answer = ui.input(label, value=value).props("outlined dense autofocus")
-        answer.on("keydown.enter", confirm)
-        problem = ui.label().classes("problem")
-        with box("line end"):
-            button("Cancel", "close", dialog.close)
-            button("OK", "check", confirm, main=True)
-
-
-async def may_discard(unsaved: bool, name: str) -> bool:
-    """Tell whether to go on, after asking the user if `name` has unsaved changes."""
-    if not unsaved:
-        return True
-    with ui.context.client.content, ui.dialog() as dialog, ui.card().classes("ask"):
-        ui.label(f"{name} has unsaved changes.")
-        with box("line end"):
-            button("Discard them", "delete_outline", lambda: dialog.submit(True))
-            button("Keep editing", "edit", lambda: dialog.submit(False), main=True)
-    return bool(await dialog)

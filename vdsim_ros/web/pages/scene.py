@@ -1,152 +1,169 @@
 """The page on which a scene is edited and played."""
 
 import asyncio
-import re
-from collections.abc import Callable
-from copy import deepcopy
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
-from typing import Any
 
 from nicegui import ui
 
-from vdsim_ros.errors import VdsimError
-from vdsim_ros.spec.catalog.index import YAML_SUFFIXES, built_in
-from vdsim_ros.spec.core.yaml_text import dump_yaml
-from vdsim_ros.spec.scene.keys import VERSION
-from vdsim_ros.web import library, store
-from vdsim_ros.web.pages.editor import SceneEditor
-from vdsim_ros.web.pages.forms import choice
-from vdsim_ros.web.pages.frame import (
-    UNSAVED,
-    ask_name,
-    box,
-    button,
-    frame,
-    may_discard,
-    notifying_errors,
-    upload_button,
-)
+from vdsim_ros.errors import Taken
+from vdsim_ros.spec.catalog import managing
+from vdsim_ros.spec.catalog.editing import revision_of
+from vdsim_ros.spec.catalog.index import YAML_SUFFIXES, built_in, saved_scenes
+from vdsim_ros.spec.catalog.usage import Item
+from vdsim_ros.spec.scene.scenario import SCENARIO_SUFFIX
+from vdsim_ros.web import store
+from vdsim_ros.web.editing.drafts import edits_of, unsaved_names
+from vdsim_ros.web.editing.edits import draft_files
+from vdsim_ros.web.editing.scene_changes import free_name
+from vdsim_ros.web.pages.editor import DocumentEditor, add_shortcuts
+from vdsim_ros.web.pages.fields.inputs import choice
+from vdsim_ros.web.pages.fields.sheet import Sheet
+from vdsim_ros.web.pages.frame import box, button, frame, notifying_errors, upload_button
+from vdsim_ros.web.pages.scene_form import Picked, SceneForm
+from vdsim_ros.web.pages.uploads import offering_to_replace, show_uploads
 from vdsim_ros.web.pages.view import LiveView
-from vdsim_ros.web.session import OpenScene, WorkbenchSession
+from vdsim_ros.web.session import WorkbenchSession
 
 _NEW = {"duration": 120, "fleet": [{"name": "ego", "blueprint": "sedan", "level": "L3"}]}
+_NOT_SHOWN = "Until the error is mended, this is the last scene that could be built."
+_USUAL_DURATION = 30  # s
+
+
+class SceneDraftEditor(DocumentEditor):
+    """The editor of the session's scene. `show` has the page show whichever scene that is now."""
+
+    def __init__(
+        self,
+        session: WorkbenchSession,
+        view: LiveView,
+        outdated: ui.label,
+        show: Callable[[], Awaitable[None]],
+    ) -> None:
+        self._session, self._view, self._outdated, self._show = session, view, outdated, show
+        edits = session.edits
+        self._form = SceneForm(lambda: edits.document, self._start, self._entities, self._pick)
+        super().__init__(edits, self._form.rules, is_own=edits.name not in built_in("scene"))
+
+    def _start(self) -> tuple[float, float, float]:
+        car = next(iter(self._session.now.player.simulation.cars.values()), None)
+        body = car and car.state.outputs.body
+        return (body.x, body.y, body.yaw) if body else (0, 0, 0)
+
+    def _entities(self) -> list[str]:
+        scenario = self._session.now.player.simulation.scene.scenario
+        return list(scenario.actor_specs) if scenario else []
+
+    async def _pick(self, prompt: str) -> Picked | None:
+        place = await self._view.pick(prompt)
+        return place and (place.x, place.y, place.yaw)
+
+    def fill(self, sheet: Sheet) -> None:
+        self._form.fill(sheet)
+
+    async def check(self) -> list[str]:
+        """Build the scene off the event loop, since a level's first use compiles its kernel."""
+        try:
+            return (await asyncio.to_thread(self._session.build, self.edits)).warnings
+        finally:
+            self._outdated.visible = self._session.now.draft.document != self.edits.document
+
+    def write(self, name: str, replace: bool) -> str:
+        draft = self.edits.draft
+        revision = draft.revision if name == draft.name else None
+        if replace:
+            revision = revision_of(store.scene_path(store.check_name(name)))
+        return self._session.save(name, draft.document, revision).draft.name
+
+    def rename(self, name: str | None, replace: bool = False) -> str | None:
+        item = Item("scene", self.edits.name)
+        if item.name in saved_scenes():
+            managing.rename(item, name, replace) if name else managing.remove(item, force=True)
+        elif name and store.check_name(name) in (*built_in("scene"), *saved_scenes()):
+            raise Taken(f"{name} exists already; to replace it, use Save as")
+        self._session.follow(item, name)
+        return name
+
+    async def open(self, name: str | None) -> None:
+        await self._show()
+
+    @property
+    def origin(self) -> str:
+        return store.scene_place().origin
+
+    @property
+    def state_when_saved(self) -> str:
+        is_endless = self._session.now.player.simulation.scene.batch_duration is None
+        command = f"vdsim run {self.edits.name}" + f" --duration {_USUAL_DURATION}" * is_endless
+        return f"{'saved' if self._is_own else 'built in'}; also runs as: {command}"
 
 
 class ScenePage:
-    """The page that edits a copy of the open scene, and opens that copy after each change."""
+    """The page that edits the session's scene, beside the view of its simulation."""
 
     def __init__(self, session: WorkbenchSession) -> None:
-        self._session, self._opened = session, session.now
-        self._document: dict[str, Any] = {}
-        self._lock = asyncio.Lock()
+        self._session = session
+        self._shown: tuple[object, ...] = ()
+        self._listed: object = None
+        add_shortcuts()
         with frame("Drive"):
-            self._state = ui.label().classes("muted")
             self._picker = box("picker")
-            button("New", "add", lambda: self._open(lambda: store.Draft("my_scene", _NEW)))
-            upload_button("Import", (*YAML_SUFFIXES, ".json"), self._import)
+            button("New", "add", lambda: self._begin(store.Draft("my_scene", _NEW)))
+            suffixes = (*YAML_SUFFIXES, ".json", SCENARIO_SUFFIX, ".zip")
+            upload_button("Import", suffixes, self._import)
             button("Export", "download", self._export)
-            button("Save as", "save_as", self._save_as)
-            button("Save", "save", self._save, main=True)
+            button("Files", "folder_open", show_uploads)
+        self._bar = box("bars")
         with box("workspace"):
-            with box("side"):
-                self._editor = box("editor")
-                self._busy = ui.linear_progress(show_value=False).props("indeterminate size=2px")
-                self._problem = ui.label().classes("problem")
-                self._warnings = ui.label().classes("warning")
-            LiveView(controls=True)
-        self._busy.visible = False
-        self._show(session.now)
-        ui.timer(0, self._refresh, once=True)
+            self._side = box("side editor")
+            with box("viewing"):
+                self._view = LiveView(controls=True)
+                self._outdated = ui.label(_NOT_SHOWN).classes("outdated")
+        self._outdated.visible = False
+        self._show()
         ui.timer(0.5, self._follow)
 
-    def _show(self, opened: OpenScene) -> None:
-        self._opened, self._document = opened, deepcopy(opened.draft.document)
-        self._problem.text = ""
-        with self._editor.clear():
-            SceneEditor(self._document, self._changed, bool(opened.player.simulation.scene.road))
-        self._show_name()
-        self._show_state()
+    def _show(self) -> None:
+        """Show the session's scene, if another page or the API may have opened a different one."""
+        edits = self._session.edits
+        if self._shown != (edits, edits.name):
+            self._shown = edits, edits.name
+            editor = SceneDraftEditor(self._session, self._view, self._outdated, self._follow)
+            with self._bar.clear(), editor.add_bar():
+                pass
+            with self._side.clear():
+                editor.add_form()
+        if self._listed != (listed := (edits.name, edits.unsaved, list(saved_scenes()))):
+            self._listed = listed
+            self._list()
 
-    def _show_name(self) -> None:
-        names = {row["id"]: row["id"] for row in library.search("scene")}
+    async def _follow(self) -> None:
+        self._show()
+
+    def _list(self) -> None:
+        names = {name: name for name in (*saved_scenes(), *built_in("scene"))}
+        unsaved = {name: f"{name} (unsaved)" for name in unsaved_names("scene")}
         with self._picker.clear():
-            name = self._opened.draft.name
-            choice("scene", names, name, lambda name: self._open(lambda: store.open_draft(name)))
+            choice("scene", unsaved | names | unsaved, self._session.edits.name, self._open)
 
-    def _show_state(self) -> None:
-        draft = self._opened.draft
-        self._warnings.text = "\n".join(self._opened.warnings)
-        try:
-            stored, version = store.open_draft(draft.name).document, {"version": VERSION}
-            same = version | stored == version | self._document
-        except VdsimError:
-            same = False
-        saved = f"saved; also runs as: vdsim run {draft.name}" if draft.revision else "built in"
-        self._state.text = saved if same else UNSAVED
+    def _open(self, name: str, first: store.Draft | None = None) -> None:
+        with self._picker.client.content, notifying_errors():
+            self._session.edits = edits_of(Item("scene", name), first)
+        self._listed = None
+        self._show()
 
-    def _follow(self) -> None:
-        """Show the session's scene if another page, or the API, has opened a different one."""
-        if not self._lock.locked() and self._session.now is not self._opened:
-            self._show(self._session.now)
-
-    async def _work(self, action: Callable[[], OpenScene]) -> OpenScene:
-        """Run an action off the event loop, since a level's first use compiles its kernel."""
-        async with self._lock:
-            self._busy.visible = True
-            try:
-                self._opened = await asyncio.to_thread(action)
-            finally:
-                self._busy.visible = False
-            return self._opened
-
-    async def _attempt(self, action: Callable[[], OpenScene]) -> None:
-        """Run an action, and show its error beside the forms."""
-        try:
-            await self._work(action)
-            self._problem.text = ""
-        except VdsimError as error:
-            self._problem.text = str(error).replace("scene: ", "")
-        self._show_state()
-
-    async def _refresh(self) -> None:
-        """Take up the parts that may have been edited since the scene was opened."""
-        self._follow()
-        await self._attempt(self._session.refresh)
-
-    async def _changed(self) -> None:
-        document = deepcopy(self._document)
-        await self._attempt(
-            lambda: self._session.open(replace(self._opened.draft, document=document))
-        )
-
-    async def _open(self, draft: Callable[[], store.Draft]) -> None:
-        edited = self._state.text == UNSAVED and self._document != _NEW
-        if await may_discard(edited, self._opened.draft.name):
-            with notifying_errors():
-                return self._show(await self._work(lambda: self._session.open(draft())))
-        self._show_name()
+    def _begin(self, draft: store.Draft) -> None:
+        """Open a scene that is not stored yet, under a name that nothing else has."""
+        taken = [*built_in("scene"), *saved_scenes(), *draft_files("scene"), "list"]
+        name = free_name(draft.name[:55], taken, 2) if draft.name in taken else draft.name
+        self._open(name, replace(draft, name=name))
 
     async def _import(self, filename: str, content: bytes) -> None:
-        name = re.sub(r"\W+", "_", filename.rpartition(".")[0])[:60] or "my_scene"
-        await self._open(lambda: store.Draft(name, store.read_document(filename, content)))
+        async def keep(over: bool, name: str) -> None:
+            self._begin(await asyncio.to_thread(store.imported, name, content, over))
+
+        await offering_to_replace(filename, keep, lambda name: Item("upload", f"files/{name}"))
 
     def _export(self) -> None:
-        ui.download.content(dump_yaml(self._document), f"{self._opened.draft.name}.yaml")
-
-    async def _save_under(self, name: str) -> None:
-        document, draft = deepcopy(self._document), self._opened.draft
-        revision = draft.revision if name == draft.name else None
-        await self._work(lambda: self._session.save(name, document, revision))
-        self._show_name()
-        self._show_state()
-
-    def _save_as(self) -> None:
-        name = self._opened.draft.name
-        offer = f"my_{name}" if name in built_in("scene") else name
-        ask_name("Save the scene", "name", offer, self._save_under)
-
-    async def _save(self) -> None:
-        if self._opened.draft.revision is None:
-            return self._save_as()
-        with notifying_errors():
-            await self._save_under(self._opened.draft.name)
+        draft = self._session.edits.draft
+        ui.download.content(store.scene_text(draft), f"{draft.name}.yaml")

@@ -119,10 +119,12 @@ def add_group(
     shape: KeyShape,
     skip: Collection[str] = (),
     offered: Sequence[str] = (),
+    order: Sequence[str] = (),
 ) -> None:
-    """Add the controls of a group's keys, but for `skip`. `offered` are names for further keys.
+    """Add the controls of a group's keys, but for `skip`, beginning with those in `order`.
 
-    A key that the group does not know gets a field too, so that it can be emptied.
+    `offered` are names for further keys. A key that the group does not know gets a field too, so
+    that it can be emptied.
     """
     with box("form"):
         if shape.types:
@@ -138,7 +140,7 @@ def add_group(
         prefix = f"{cursor.key}."
         added = sorted(each.removeprefix(prefix) for each in sheet.added if each.startswith(prefix))
         added = [name for name in added if name in shape.keys or not {".", "["} & set(name)]
-        shown = dict.fromkeys((*usual, *given, *added))
+        shown = dict.fromkeys((*order, *usual, *given, *added))
         for name in (name for name in shown if name not in skip):
             add_control(_key_of(sheet, cursor, shape, name))
         left = [name for name in (*shape.keys, *offered) if name not in shown and name not in skip]

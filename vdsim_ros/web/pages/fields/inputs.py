@@ -14,7 +14,7 @@ from vdsim_ros.spec.core.keys import SWITCHES, angles_converted
 from vdsim_ros.spec.core.source import Source
 from vdsim_ros.spec.core.yaml_text import parse_yaml, scalar
 from vdsim_ros.web.editing.cursor import Cursor
-from vdsim_ros.web.pages.fields.sheet import FormKey, Sheet
+from vdsim_ros.web.pages.fields.sheet import FormKey, Sheet, set_prop
 from vdsim_ros.web.pages.frame import FIELD, box, button, icon_button
 
 MOST_ROWS = 60
@@ -152,7 +152,7 @@ def add_input(key: FormKey, may_be_angle: bool = True) -> ui.input:
 
     def show_what_acts() -> None:
         acting = shape.default if cursor.in_force() is None else cursor.in_force()
-        entry.props["placeholder"] = as_text(acting)
+        set_prop(entry, "placeholder", as_text(acting))
 
     key.sheet.on_refresh(show_what_acts)
     allowed = f" Allowed: {bounds} {unit}" if (bounds := shape.bounds(scale)) else ""

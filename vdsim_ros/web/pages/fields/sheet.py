@@ -1,7 +1,7 @@
 """The controls of one document on one page, and the problems that stand at them."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -123,9 +123,12 @@ class Sheet:
 
     def mark_field(self, key: str, element: ui.element) -> None:
         """Show a key's problems beneath its input field or its drop-down list."""
-        self.mark(
-            key, element, lambda text: element.props.update({"error": bool(text), _MESSAGE: text})
-        )
+
+        def show(text: str) -> None:
+            set_prop(element, "error", bool(text))
+            set_prop(element, "error-message", text)
+
+        self.mark(key, element, show)
 
     def add_problem_label(self, key: str) -> ui.label:
         """Add a label for the problems of a key that has no field of its own."""
@@ -142,7 +145,7 @@ class Sheet:
         """
         section = ui.expansion(title(), value=self.opened.setdefault(key, opened))
         section.props("dense :duration=0").classes("section wide")
-        self.mark(key, section, lambda text: section.props.update(caption=text))
+        self.mark(key, section, partial(set_prop, section, "caption"))
         self._holders.append(([plain_key(key)], section))
         self.on_refresh(lambda: section.set_text(title()))
 
@@ -176,6 +179,11 @@ class Sheet:
             for name, declared in all_keys(type(part)).items()
             if not in_force(part, declared)
         }
+
+    def show_keys(self, keys: Collection[str]) -> None:
+        """Show the controls of these keys and of those inside them, even if they do not act."""
+        self._idle = {name for name in self._idle if not any(is_within(name, key) for key in keys)}
+        self.refresh()
 
     def refresh(self) -> None:
         """Show each problem at the nearest control that holds its key, and mark what holds that."""
@@ -213,7 +221,11 @@ class Sheet:
         return next(owners, self._tab)
 
 
-_MESSAGE = "error-message"
+
+def set_prop(element: ui.element, name: str, value: object) -> None:
+    """Set an element's property, and send nothing to the browser if it has that value already."""
+    if element.props.get(name, "") != value:
+        element.props[name] = value
 
 
 def _set_class(element: ui.element, name: str, present: bool) -> None:
