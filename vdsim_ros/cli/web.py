@@ -19,7 +19,8 @@ def require_web_extra() -> None:
 
 def web(
     scene: Annotated[
-        str | None, Argument(help="A built-in or saved scene's name; by default the last saved.")
+        str | None,
+        Argument(help="A scene's name or file, or a .xosc file; by default the last saved scene."),
     ] = None,
     port: flags.Port = flags.PORT,
     host: Annotated[str, Option(help="The address to listen on. There is no login.")] = "127.0.0.1",

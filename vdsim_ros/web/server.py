@@ -6,6 +6,7 @@ import socket
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import uvicorn
 from fastapi import FastAPI, Request
@@ -24,7 +25,7 @@ from vdsim_ros.web.assist_counts import AssistCounts
 from vdsim_ros.web.guard import Guard, is_loopback, refusal
 from vdsim_ros.web.live import Shown, live_routes
 from vdsim_ros.web.session import WorkbenchSession
-from vdsim_ros.web.store import open_draft
+from vdsim_ros.web.store import draft_from_path, open_draft
 
 LOOPBACK = "127.0.0.1"
 _log = logging.getLogger(__name__)
@@ -78,7 +79,9 @@ def api(session: WorkbenchSession, host: str = LOOPBACK, names: Sequence[str] = 
 
 
 def _first_session(scene: str | None) -> WorkbenchSession:
-    """Open the named scene, or else the one saved last, or else a built-in one."""
+    """Open the named scene or file, or else the scene saved last, or else a built-in one."""
+    if scene and scene not in saved_scenes() and {".", "/"} & set(scene):
+        return WorkbenchSession(draft_from_path(Path(scene)))
     if scene is None and (saved := saved_scenes()):
         try:
             return WorkbenchSession(

@@ -1,36 +1,35 @@
-"""Scenes and uploads in the user's data folder. A scene's paths start from its `scenes/`."""
+"""Scenes in the user's data folder. A scene's paths start from its `scenes/`."""
 
 import json
 import os
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from vdsim_ros.errors import InputError, NotFound, unknown
-from vdsim_ros.folders import home_folder, share_folder
-from vdsim_ros.formats.terrain.heightmap import read_heightmap
-from vdsim_ros.formats.terrain.mesh import read_mesh
-from vdsim_ros.formats.tracks.track_file import read_track
+from vdsim_ros.folders import share_folder
+from vdsim_ros.formats.text import read_text
 from vdsim_ros.spec.catalog.editing import replace_file, revision_of
-from vdsim_ros.spec.catalog.index import built_in, is_path, saved_scenes
-from vdsim_ros.spec.core.source import Source
-from vdsim_ros.spec.core.yaml_text import dump_yaml, read_yaml
+from vdsim_ros.spec.catalog.index import built_in, saved_scenes
+from vdsim_ros.spec.core.source import PACKAGE_URL, Source, from_python, portable_path
+from vdsim_ros.spec.core.yaml_text import read_yaml
+from vdsim_ros.spec.core.yaml_update import updated_yaml
 from vdsim_ros.spec.scene.keys import VERSION
+from vdsim_ros.spec.scene.scenario import NO_EGO, SCENARIO_SUFFIX
+from vdsim_ros.web.files.kinds import FILE_KEYS as FILE_KEYS
+from vdsim_ros.web.files.kinds import FILE_KINDS as FILE_KINDS
+from vdsim_ros.web.files.named import PROSE_KEYS, file_named_by, files_in, played_tree
+from vdsim_ros.web.files.uploads import ARCHIVE_SUFFIX, name_in_scene, store_copies, store_upload
+from vdsim_ros.web.files.uploads import add_file as add_file
+from vdsim_ros.web.files.uploads import files_of as files_of
+from vdsim_ros.web.files.uploads import scene_folder as scene_folder
+from vdsim_ros.web.files.uploads import uploaded as uploaded
 
 Document = dict[str, Any]
-FILE_KINDS: dict[str, tuple[tuple[str, ...], Callable[[Path], object]]] = {
-    "heightmap": (
-        (".npy", ".asc", ".tif", ".tiff", ".png", ".bmp", ".pgm", ".jpg"),
-        read_heightmap,
-    ),
-    "mesh": ((".obj", ".stl", ".ply"), read_mesh),
-    "track": ((".csv",), read_track),
-}
-"""The suffixes and the reader of each kind of upload. No such file can name another."""
+_IN_AN_INSTALLATION = re.compile(r"/.*/share/vdsim_ros/((?:config|catalog)/.+)")
 
 
 @dataclass(frozen=True)
@@ -41,10 +40,8 @@ class Draft:
     document: Document
     revision: str | None = None
     """The revision of the saved file that the draft came from, if there is one."""
-
-
-def scene_folder() -> Path:
-    return home_folder().absolute() / "scenes"
+    text: str = ""
+    """The YAML text that it came from, whose comments and order are kept when it is written."""
 
 
 def scene_place() -> Source:
@@ -81,69 +78,114 @@ def check_name(name: str) -> str:
     return name
 
 
-def _anchored(value: Source) -> Any:
-    """Return a built-in scene's values with absolute paths, which hold from any folder."""
+def _with_paths(value: Source, spelling: Callable[[Source], str | None]) -> Any:
+    """Return plain values, in which `spelling` gives the new text of each path that changes."""
     if isinstance(value.content, dict):
-        return {name: _anchored(each) for name, each in value.content.items()}
+        return {
+            key: each.plain() if key in PROSE_KEYS else _with_paths(each, spelling)
+            for key, each in value.content.items()
+        }
     if isinstance(value.content, list):
-        return list(map(_anchored, value.content))
-    named = isinstance(value.content, str) and is_path(value.content) and value.path().is_file()
-    return os.path.normpath(value.path()) if named else value.content
+        return [_with_paths(each, spelling) for each in value.content]
+    return spelling(value) or value.content if isinstance(value.content, str) else value.content
+
+
+def _shipped_url(value: Source) -> str | None:
+    """Return the `PACKAGE_URL` of a path into this installation, or into one that is gone."""
+    if path := file_named_by(value):
+        return url if (url := portable_path(path)).startswith(PACKAGE_URL) else None
+    found = _IN_AN_INSTALLATION.fullmatch(value.content)
+    return PACKAGE_URL + found[1] if found and os.path.isfile(share_folder() / found[1]) else None
+
+
+def _portable(document: Source) -> Document:
+    """Return a scene's values without any path of the installation."""
+    return dict(_with_paths(replace(document, content=document.entries()), _shipped_url))
 
 
 def open_draft(name: str) -> Draft:
     """Read a built-in or a saved scene by its name."""
     shipped, saved = built_in("scene"), saved_scenes()
-    if name in shipped:
-        return Draft(name, _anchored(read_yaml(shipped[name])))
-    if name not in saved:
+    if not (path := shipped.get(name) or saved.get(name)):
         raise NotFound(f"scene: name: {unknown('scene', name, shipped | saved)}")
-    revision = revision_of(saved[name])  # first, so that a change meanwhile is a conflict later
-    return Draft(name, _plain(read_yaml(saved[name])), revision)
+    # The revision is taken first, so that a change meanwhile is a conflict later.
+    revision = None if name in shipped else revision_of(path)
+    return Draft(name, _portable(read_yaml(path)), revision, read_text(path))
+
+
+def _name_for(path: Path) -> str:
+    return re.sub(r"[^\w-]+", "_", path.stem).lstrip("-")[:60] or "scene"
+
+
+def _playing(name: str, scenario: Path) -> Draft:
+    """Return a scene that plays a stored scenario. Without an Ego, every entity is an actor."""
+    entities = played_tree(scenario).all("Entities", "ScenarioObject")
+    has_ego = any(each.text("name").lower() == "ego" for each in entities)
+    keys = {"file": name_in_scene(scenario)} | ({} if has_ego else {"ego": NO_EGO})
+    return Draft(name, {"version": VERSION, "scenario": keys})
+
+
+def imported(filename: str, content: bytes) -> Draft:
+    """Return the draft of an uploaded scene, or one that plays a .xosc file, alone or in a .zip.
+
+    A scenario is stored at once. It never replaces another, which a saved scene may name.
+    """
+    with uploaded(filename, content) as path:
+        name = _name_for(path)
+        if path.suffix.lower() in (SCENARIO_SUFFIX, ARCHIVE_SUFFIX):
+            return _playing(name, store_upload(filename, content, "number", "scenario"))
+        document, text = read_document(filename, content), read_text(path)
+    is_json = text.lstrip().startswith("{")
+    return Draft(name, _portable(from_python(document, scene_place())), None, "" if is_json else text)
+
+
+def draft_from_path(path: Path) -> Draft:
+    """Return the draft of a scene or a scenario anywhere on this machine.
+
+    The files that it needs are copied into the data folder, since the server reads no others.
+    """
+    path = Path(os.path.abspath(path.expanduser()))
+    name = _name_for(path)
+    if not os.path.isfile(path):
+        raise NotFound(f"{path}: no such file")
+    if path.parent == scene_folder() and path.name == f"{name}.yaml":
+        return open_draft(name)
+    if path.suffix.lower() == ARCHIVE_SUFFIX:
+        return imported(path.name, path.read_bytes())
+    if path.suffix.lower() == SCENARIO_SUFFIX:
+        played_tree(path)  # so that an error names the user's file, and nothing is copied
+        return _playing(name, store_copies(name, {path})[path])
+    written = read_yaml(path)
+    written = written.holding(_portable(written))
+    copies = store_copies(name, set(files_in(written)))
+
+    def copy_of(value: Source) -> str | None:
+        file = file_named_by(value)
+        return name_in_scene(copies[file]) if file else None
+
+    return Draft(name, _with_paths(written, copy_of), None, read_text(path))
+
+
+def scene_text(draft: Draft) -> str:
+    """Return a draft as the text of a scene file, with the comments of the text that it came from."""
+    document = _portable(from_python(draft.document, scene_place()))
+    return updated_yaml(draft.text, {"version": VERSION} | document)
 
 
 def save_draft(draft: Draft) -> Draft:
-    """Write a draft over the revision that it came from, and return it with the new one."""
+    """Write a draft over the revision that it came from, and return it with the new one.
+
+    A draft without a text keeps the comments of the file that it replaces.
+    """
     if check_name(draft.name) in (*built_in("scene"), "list"):  # /api/scene/list is no scene
         raise InputError(f"scene: name: {draft.name} is a built-in name; choose another")
-    text = dump_yaml({"version": VERSION} | draft.document)
-    revision = replace_file(scene_path(draft.name), text.encode(), draft.revision)
-    return replace(draft, revision=revision)
+    path = scene_path(draft.name)
+    if draft.revision and not draft.text:
+        with suppress(InputError):
+            draft = replace(draft, text=read_text(path))
+    text = scene_text(draft)
+    return replace(draft, revision=replace_file(path, text.encode(), draft.revision), text=text)
 
 
 def scene_path(name: str) -> Path:
     return scene_folder() / f"{name}.yaml"
-
-
-@contextmanager
-def uploaded(filename: str, content: bytes) -> Iterator[Path]:
-    """Yield a temporary file under a harmless form of `filename`. Errors omit its folder."""
-    name = re.sub(r"[^\w.-]+", "_", re.split(r"[/\\]", filename)[-1])[-60:].lstrip(".")
-    with TemporaryDirectory() as folder:
-        (path := Path(folder, name or "upload")).write_bytes(content)
-        try:
-            yield path
-        except InputError as error:
-            raise type(error)(str(error).replace(f"{folder}/", "")) from None
-
-
-def add_file(filename: str, content: bytes) -> str:
-    """Check and store a heightmap, a mesh or a track; return the path that scenes name it by."""
-    readers = {suffix: read for suffixes, read in FILE_KINDS.values() for suffix in suffixes}
-    with uploaded(filename, content) as path:
-        if path.suffix.lower() not in readers:
-            raise InputError(f"{path}: file: expected one of {' '.join(readers)}")
-        readers[path.suffix.lower()](path)
-    target = scene_folder() / "files" / path.name
-    if not (target.is_file() and target.read_bytes() == content):
-        replace_file(target, content, None)
-    return f"files/{path.name}"
-
-
-def files_of(kind: str) -> dict[str, str]:
-    """Return the names of the shipped and uploaded files of a kind, by their path for a scene."""
-    shipped = [] if kind == "track" else sorted((share_folder() / "config" / "terrain").iterdir())
-    found = {str(path): path for path in shipped}
-    found |= {f"files/{path.name}": path for path in sorted(scene_folder().glob("files/*"))}
-    suffixes = FILE_KINDS[kind][0]
-    return {name: path.name for name, path in found.items() if path.suffix.lower() in suffixes}

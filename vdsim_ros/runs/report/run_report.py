@@ -15,6 +15,7 @@ from vdsim_ros.runs.report.chassis import (
     energy_charts,
 )
 from vdsim_ros.runs.report.faults import add_faults_table
+from vdsim_ros.runs.report.laps import add_laps_table
 from vdsim_ros.runs.report.page import COLORS, Cell, Page, color
 from vdsim_ros.runs.report.plan_view import plan_view
 from vdsim_ros.runs.report.record import PlanVehicle
@@ -114,6 +115,7 @@ def report(runs: Sequence[RunRecord]) -> Page:
     if len(runs) > 1 and environment:
         first = next(run.name for run in runs if run.environment)
         page.notice(f"The ground under the paths is that of {first}.", "muted")
+    add_laps_table(page, vehicles)
     add_faults_table(page, runs)
     cursor = None
     if any(run.has_only_actors or (series and run.has_traffic) for run in runs):
@@ -147,7 +149,7 @@ def _meaningful_figures(run: RunRecord) -> dict[str, dict[str, Any]]:
     for spec in run.environment.scene.fleet if run.environment else ():
         if run.environment and spec.follows_lanes and (own := vehicles.get(spec.name)):
             own.pop("time_off_track", None)  # a line along lanes has no edges
-            if own.get("lap_times") and not lane_track(spec, run.environment).closed:
+            if "lap_times" in own and not lane_track(spec, run.environment).closed:
                 del own["lap_times"]
     return vehicles
 

@@ -21,7 +21,7 @@ from vdsim_ros.spec.catalog.index import (
     type_of,
 )
 from vdsim_ros.spec.core.keys import Model, all_keys, note
-from vdsim_ros.spec.core.source import Source
+from vdsim_ros.spec.core.source import Source, portable_path
 from vdsim_ros.spec.vehicle.parts import PART_TYPES
 
 
@@ -136,7 +136,7 @@ def _plain(value: Any) -> str:
 def _anchored(reference: Source) -> Any:
     """Return a reference with its paths made absolute, so that it holds from any folder."""
     if isinstance(reference.content, str) and is_path(reference.content):
-        return str(reference.path().absolute())
+        return portable_path(reference.path())
     if isinstance(reference.content, dict) and "extends" in reference.content:
         return reference.plain() | {"extends": _anchored(reference["extends"])}
     return reference.plain()
@@ -166,9 +166,9 @@ def clone_entry(name: str, new_id: str, path: Path | None = None) -> Path:
         copy.pop("extends", None)
         copy["body"] = part.body.plain()
         for name in (name for name in ("tir_path", "fmu_path") if part.body[name].content):
-            copy["body"][name] = str(part.body[name].path().absolute())
-        if not path and Path(copy["body"].get("tir_path") or "").is_file():
-            tir = Path(copy["body"]["tir_path"])  # copied along, so that the pack is whole
+            copy["body"][name] = portable_path(part.body[name].path())
+        if not path and part.body["tir_path"].content and part.body["tir_path"].path().is_file():
+            tir = part.body["tir_path"].path()  # copied along, so that the pack is whole
             copy["body"]["tir_path"] = f"{new_id}.tir"
     if type_of(new_id) != kind:
         rule = "has no dot" if kind == BLUEPRINT else f"begins with '{kind}.'"

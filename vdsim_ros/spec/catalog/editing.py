@@ -11,7 +11,8 @@ from vdsim_ros.folders import home_lock, write_atomically
 from vdsim_ros.spec.catalog.browse import CatalogEntry, entry_from
 from vdsim_ros.spec.catalog.index import OWN_PACK, Catalog, Listing
 from vdsim_ros.spec.core.source import Source, from_python
-from vdsim_ros.spec.core.yaml_text import dump_yaml
+from vdsim_ros.formats.text import read_text
+from vdsim_ros.spec.core.yaml_update import updated_yaml
 
 _TABLES = {"tir_overrides", "fmu_variables", "fmu_parameters"}
 
@@ -55,15 +56,32 @@ def changed_entry(identifier: str, changes: Mapping[str, Any]) -> tuple[Source, 
     return document, entry_from(catalog, document)
 
 
-def edit_entry(identifier: str, changes: Mapping[str, Any], revision: str) -> str:
-    """Save changes to a part or a blueprint in the user's own pack; return its new revision."""
+def _own_listing(identifier: str) -> Listing:
     listing = listing_of(Catalog(), identifier)
     if listing.pack != OWN_PACK:
         raise Conflict(
             f"catalog: id: {identifier} is in the pack {listing.pack}; clone it, and edit the clone"
         )
-    document = changed_entry(identifier, changes)[0]
-    return replace_file(listing.path, dump_yaml(document.plain()).encode(), revision)
+    return listing
+
+
+def _rewrite(path: Path, document: Source, revision: str) -> str:
+    return replace_file(path, updated_yaml(read_text(path), document.plain()).encode(), revision)
+
+
+def edit_entry(identifier: str, changes: Mapping[str, Any], revision: str) -> str:
+    """Save changes to a part or a blueprint in the user's own pack; return its new revision."""
+    return _rewrite(_own_listing(identifier).path, changed_entry(identifier, changes)[0], revision)
+
+
+def save_entry(identifier: str, document: Mapping[str, Any], revision: str) -> str:
+    """Check and save the whole document of a user's part or blueprint; return its new revision."""
+    path = _own_listing(identifier).path
+    written = from_python(document, Source(None, str(path), path.absolute().parent))
+    if written["id"].content != identifier:
+        written["id"].fail("an id cannot be changed; make a clone instead")
+    entry_from(Catalog(), written)
+    return _rewrite(path, written, revision)
 
 
 def broken_entries(catalog: Catalog, identifiers: list[str]) -> dict[str, str]:

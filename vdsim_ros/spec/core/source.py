@@ -15,6 +15,8 @@ from vdsim_ros.formats.versions import check_version
 MAX_DEPTH = 40
 SEALED = Path("\0")
 """The `folder` of a text that came over the network. Such a text may name no file."""
+PACKAGE_URL = "package://vdsim_ros/"
+"""The start of a shipped file's path, as ROS writes it. It holds wherever we are installed."""
 
 _fence: ContextVar[tuple[Path, ...]] = ContextVar("fence", default=())
 
@@ -28,6 +30,14 @@ def fenced(*folders: Path) -> Iterator[None]:
         yield
     finally:
         _fence.reset(token)
+
+
+def portable_path(path: Path) -> str:
+    """Return a shipped file's `PACKAGE_URL`, and any other file's absolute path."""
+    full, share = Path(os.path.abspath(path)), share_folder()
+    if any(full.is_relative_to(share / each) for each in ("catalog", "config")):
+        return PACKAGE_URL + full.relative_to(share).as_posix()
+    return str(path.absolute())
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,6 +98,8 @@ class Source:
         if "\0" in str(self.content):
             self.fail(f"expected a name or a file, got {describe(self.content)}")
         path = self.folder / os.path.expanduser(str(self.content))
+        if str(self.content).startswith(PACKAGE_URL):
+            path = share_folder() / self.content.removeprefix(PACKAGE_URL)
         if fence := _fence.get():
             path = Path(os.path.abspath(path))  # so that what is opened is what was checked
             if not any(map(path.is_relative_to, fence)):

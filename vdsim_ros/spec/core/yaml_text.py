@@ -181,3 +181,25 @@ _Dumper.add_representer(list, _Dumper.represent_row)
 def dump_yaml(data: Any) -> str:
     """Return plain values as YAML text, with the keys in their order and no aliases."""
     return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=100)
+
+
+def dump_line(value: Any, quote: str | None = None) -> str:
+    """Return a plain value as one line of YAML, with its texts in `quote` marks if given."""
+
+    class LineDumper(_Dumper):
+        def represent_text(self, text: str) -> yaml.Node:
+            style = quote or (None if scalar(text) is text else "'")
+            style = style if text.isprintable() else '"'
+            return self.represent_scalar("tag:yaml.org,2002:str", text, style)
+
+    LineDumper.add_representer(str, LineDumper.represent_text)
+    LineDumper.add_representer(list, LineDumper.represent_list)
+    text = yaml.dump(
+        value,
+        Dumper=LineDumper,
+        default_flow_style=True,
+        sort_keys=False,
+        allow_unicode=True,
+        width=2**30,
+    )
+    return text.partition("\n")[0].replace("\u00a0", "\\_")  # `read_yaml` would make it a space

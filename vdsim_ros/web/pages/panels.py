@@ -10,7 +10,9 @@ from nicegui import ui
 from vdsim_ros.physics.constants import GRAVITY
 from vdsim_ros.runs.summary import ASSIST_NAMES
 from vdsim_ros.sim.vehicle.handling import handling_of
-from vdsim_ros.sim.vehicle.packing.parts import packed_parts
+from vdsim_ros.sim.vehicle.packing.parts import RPM, packed_full_load, packed_parts
+from vdsim_ros.physics.jit.records import Doubles
+from vdsim_ros.physics.chassis.drivetrain import REV_FADE, engine_torque
 from vdsim_ros.spec.core.keys import Model
 from vdsim_ros.spec.vehicle.kinematics import Kinematics
 from vdsim_ros.spec.vehicle.parts import Drivetrain, Parts
@@ -23,12 +25,22 @@ from vdsim_ros.web.pages.tire import tire_panel
 Draw = Callable[[Any], None]
 
 
+def full_load_curve(part: Drivetrain) -> tuple[Doubles, Doubles]:
+    """Return speeds in rpm, and the crank's torque in N·m that the kernel gives at full throttle."""
+    rows = [row[0] for row in part.torque_curve]
+    rpm = np.unique([*np.linspace(0, rows[-1], 201), *rows, (1 - REV_FADE) * rows[-1]])
+    return rpm, np.asarray(engine_torque(packed_full_load(part), rpm * RPM))
+
+
 def _drivetrain_panel() -> Draw:
-    chart = InteractiveChart("Full-load torque (N·m)", "rpm")
+    torque_chart = InteractiveChart("Full-load torque (N·m)", "rpm")
+    power_chart = InteractiveChart("Full-load power (kW)", "rpm")
 
     def draw(part: Drivetrain) -> None:
-        rpm, torque = np.transpose(part.torque_curve)
-        chart.draw({"torque": (rpm, torque)})
+        rpm, torque = full_load_curve(part)
+        power = torque * rpm * RPM / 1000
+        torque_chart.draw({"torque": (rpm, torque)})
+        power_chart.draw({"crank": (rpm, power), "wheels": (rpm, power * part.efficiency)})
 
     return draw
 
@@ -42,7 +54,8 @@ def _vehicle_panel() -> Draw:
         rows = {
             "Axle loads": "{:.0f} N front, {:.0f} N rear".format(*found.axle_loads),
             "Cornering stiffness": "{:.0f} and {:.0f} N/rad".format(*found.cornering_stiffnesses),
-            "Understeer gradient": f"{math.degrees(found.understeer * GRAVITY):.2f} °/g",
+            "Understeer gradient": f"{math.degrees(found.understeer * GRAVITY):.2f} °/g, from the tires' slopes "
+            "and steering compliance alone",
             "Turning radius": f"{found.kerb_radius:.2f} m at the outer front wheel",
         }
         if parts.steering.skids:

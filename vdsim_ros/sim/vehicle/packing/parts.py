@@ -17,7 +17,7 @@ from vdsim_ros.physics.params import (
 from vdsim_ros.sim.vehicle.packing.tires import pack_tires, vertical_stiffness
 from vdsim_ros.sim.vehicle.per_wheel import SIDE, per_axle
 from vdsim_ros.spec.vehicle.actuated import Actuated
-from vdsim_ros.spec.vehicle.parts import Parts, Suspension
+from vdsim_ros.spec.vehicle.parts import Drivetrain, Parts, Suspension
 from vdsim_ros.spec.vehicle.tire import TireKeys
 
 Tables = list[tuple[Table, ArrayLike]]
@@ -111,6 +111,20 @@ def _segments(x: Doubles, y: Doubles) -> Doubles:
     return np.column_stack([x[:-1], np.diff(x), np.diff(y) / np.diff(x)])
 
 
+def _pack_full_load(record: DrivetrainParams, drivetrain: Drivetrain) -> Tables:
+    speeds, torques = (np.array(drivetrain.torque_curve) * [RPM, 1.0]).T
+    record.idle_speed, record.idle_torque, record.rev_limit = speeds[0], torques[0], speeds[-1]
+    record.max_power = drivetrain.max_power or _UNLIMITED
+    return [(record.torque_curve, _segments(speeds, torques))]
+
+
+def packed_full_load(drivetrain: Drivetrain) -> DrivetrainParams:
+    """Return a record with only what the kernel's `engine_torque` reads, for use from Python."""
+    vehicle = VehicleParams()
+    tables = _pack_full_load(vehicle.drivetrain, drivetrain)
+    return VehicleParams(with_tables(vehicle, tables)).drivetrain
+
+
 def _pack_drivetrain(record: DrivetrainParams, parts: Parts, level: str) -> Tables:
     drivetrain, brakes = parts.drivetrain, parts.brakes
     record.brake_torque = (
@@ -128,16 +142,13 @@ def _pack_drivetrain(record: DrivetrainParams, parts: Parts, level: str) -> Tabl
         record.lock_share = driven * drivetrain.lsd_locking
     record.independent = drivetrain.differential == "independent"
 
-    speeds, torques = (np.array(drivetrain.torque_curve) * [RPM, 1.0]).T
-    record.idle_speed, record.idle_torque, record.rev_limit = speeds[0], torques[0], speeds[-1]
-    record.max_power = drivetrain.max_power or _UNLIMITED
     record.engine_braking = drivetrain.engine_braking_torque
     record.engine_inertia = drivetrain.engine_rotational_inertia
     record.efficiency, record.shift_time = drivetrain.efficiency, drivetrain.shift_time
     final = drivetrain.final_drive_ratio
     record.reverse_ratio = final * (drivetrain.reverse_ratio or drivetrain.gear_ratios[0])
     return [
-        (record.torque_curve, _segments(speeds, torques)),
+        *_pack_full_load(record, drivetrain),
         (record.ratios, final * np.array(drivetrain.gear_ratios)),
     ]
 

@@ -1,0 +1,1 @@
+"""The files that scenes name, as the workbench takes them into the user's data folder."""
