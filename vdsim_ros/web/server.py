@@ -6,6 +6,7 @@ import socket
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 import uvicorn
@@ -24,8 +25,11 @@ from vdsim_ros.web.api import catalog_routes, scene_routes
 from vdsim_ros.web.view.assist_counts import AssistCounts
 from vdsim_ros.web.guard import Guard, is_loopback, refusal
 from vdsim_ros.web.live import Shown, live_routes
-from vdsim_ros.web.session import WorkbenchSession
-from vdsim_ros.web.store import draft_from_path, open_draft
+from vdsim_ros.web.session import FIRST_SCENE, WorkbenchSession
+from vdsim_ros.spec.catalog.usage import Item
+from vdsim_ros.web.editing.drafts import edits_of, latest_scene, under_a_free_name
+from vdsim_ros.web.editing.edits import Edits
+from vdsim_ros.web.store import Draft, draft_from_path, open_draft
 
 LOOPBACK = "127.0.0.1"
 _log = logging.getLogger(__name__)
@@ -79,17 +83,32 @@ def api(session: WorkbenchSession, host: str = LOOPBACK, names: Sequence[str] = 
 
 
 def _first_session(scene: str | None) -> WorkbenchSession:
-    """Open the named scene or file, or else the scene saved last, or else a built-in one."""
+    """Open the named scene or file, or else the scene worked on last, or else a built-in one.
+
+    The pages edit its draft, even an invalid one. The view then shows another scene in its place.
+    """
     if scene and scene not in saved_scenes() and {".", "/"} & set(scene):
-        return WorkbenchSession(draft_from_path(Path(scene)))
-    if scene is None and (saved := saved_scenes()):
-        try:
-            return WorkbenchSession(
-                open_draft(max(saved, key=lambda name: saved[name].stat().st_mtime_ns))
-            )
-        except VdsimError as error:
-            _log.warning("the last saved scene cannot be opened: %s", error)
-    return WorkbenchSession(open_draft(scene or "two_vehicle_race"))
+        draft = draft_from_path(Path(scene))
+        draft = draft if draft.revision else under_a_free_name(draft)
+        return _session_of(edits_of(Item("scene", draft.name), draft), lambda: draft)
+    if scene:
+        return _session_of(edits_of(Item("scene", scene)), partial(open_draft, scene))
+    try:
+        edits = edits_of(Item("scene", latest_scene() or FIRST_SCENE))
+    except VdsimError as error:
+        _log.warning("the last scene cannot be opened: %s", error)
+        edits = edits_of(Item("scene", FIRST_SCENE))
+    return _session_of(edits, partial(open_draft, FIRST_SCENE))
+
+
+def _session_of(edits: Edits, stand_in: Callable[[], Draft]) -> WorkbenchSession:
+    try:
+        session = WorkbenchSession(edits.draft)
+    except VdsimError as error:
+        session = WorkbenchSession(stand_in())
+        _log.warning("the draft of %s has an error, so it is not played: %s", edits.name, error)
+    session.edits = edits
+    return session
 
 
 def _listen(host: str, port: int) -> socket.socket:

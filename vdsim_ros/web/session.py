@@ -1,6 +1,7 @@
 """The one scene that the server has open. Every page and the API share it."""
 
 import threading
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from vdsim_ros.analysis.checking import vehicle_warnings
@@ -9,8 +10,15 @@ from vdsim_ros.spec.core.source import fenced, from_python
 from vdsim_ros.spec.scene.keys import Scene
 from vdsim_ros.spec.scene.resolve import load_scene
 from vdsim_ros.spec.scene.terrain import CrgFile
+from vdsim_ros.errors import VdsimError
+from vdsim_ros.spec.catalog.usage import Item
+from vdsim_ros.web.editing.drafts import edits_of, follow_renaming, stored_files_state
+from vdsim_ros.web.editing.edits import Edits
 from vdsim_ros.web.player import Player
 from vdsim_ros.web.store import Document, Draft, check_name, save_draft, scene_place
+
+FIRST_SCENE = "two_vehicle_race"
+"""The scene that is open if the user has none."""
 
 
 def resolve(document: Document) -> Scene:
@@ -48,14 +56,18 @@ def _build(draft: Draft) -> OpenScene:
 
 
 class WorkbenchSession:
-    """The holder of the open scene, which is `now`.
+    """The holder of the draft that the pages edit, `edits`, and of the open scene, `now`.
 
-    A new scene replaces it only once that scene's simulation has been built.
+    A draft may be invalid. It becomes the open scene only once its simulation has been built.
     """
 
     def __init__(self, draft: Draft) -> None:
         self._lock = threading.RLock()
+        self._built_from = stored_files_state()
         self.now = _build(draft)
+        self.edits = edits_of(Item("scene", draft.name), draft)
+        if not self.edits.unsaved:
+            self.edits.change(draft.document)
 
     def _switch_to(self, opened: OpenScene) -> OpenScene:
         """Make `opened` the open scene. A new player keeps the pace of the one it replaces."""
@@ -65,10 +77,33 @@ class WorkbenchSession:
             opened.player.factor = earlier.factor
         return opened
 
-    def open(self, draft: Draft) -> OpenScene:
-        """Build a draft's simulation, and make it the open scene."""
+    def _built(self, draft: Draft) -> OpenScene:
+        """Return a draft with its simulation, which is the open one if nothing in it differs."""
+        stored_files = stored_files_state()
+        if draft.document == self.now.draft.document and stored_files == self._built_from:
+            check_name(draft.name)
+            return replace(self.now, draft=draft)
+        opened, self._built_from = _build(draft), stored_files
+        return opened
+
+    def _edit(self, draft: Draft) -> None:
+        """Have the pages edit this draft's scene."""
+        if draft.name != self.edits.name:
+            self.edits = edits_of(Item("scene", draft.name), draft)
+        self.edits.follow()
+
+    def build(self, edits: Edits) -> OpenScene:
+        """Make a draft the open scene, unless the pages have gone on to another meanwhile."""
         with self._lock:
-            return self._switch_to(_build(draft))
+            return self._switch_to(self._built(edits.draft)) if edits is self.edits else self.now
+
+    def open(self, draft: Draft) -> OpenScene:
+        """Build a draft's simulation, and make it the open scene. The pages can undo that."""
+        with self._lock:
+            opened = self._switch_to(_build(draft))
+            self._edit(draft)
+            self.edits.change(draft.document)
+            return opened
 
     def change(self, document: Document) -> OpenScene:
         """Replace the open scene's document, without saving it."""
@@ -76,19 +111,42 @@ class WorkbenchSession:
             return self.open(replace(self.now.draft, document=document))
 
     def refresh(self) -> OpenScene:
-        """Rebuild the open scene if a change in the catalog has changed its vehicles."""
+        """Rebuild the open scene if a part or an uploaded file has changed."""
         with self._lock:
-            draft, fleet = self.now.draft, self.now.player.simulation.scene.fleet
-            return self.now if resolve(draft.document).fleet == fleet else self.open(draft)
+            return self._switch_to(self._built(self.now.draft))
 
     def save(
-        self, name: str, document: Document | None = None, revision: str | None = None
+        self,
+        name: str,
+        document: Document | None = None,
+        revision: str | None = None,
+        text: str = "",
     ) -> OpenScene:
-        """Save `document`, or the open scene. A file is replaced only if it is at `revision`."""
+        """Save `document`, or the open scene. A file is replaced only if it is at `revision`.
+
+        The file keeps the comments of `text`.
+        """
         with self._lock:
-            opened = self.refresh() if document in (None, self.now.draft.document) else None
-            opened = opened or _build(Draft(name, document or {}))
-            if document is None and revision is None and opened.draft.name == name:
-                revision = opened.draft.revision
-            saved = save_draft(Draft(name, opened.draft.document, revision))
+            if document is None:
+                document, text = self.now.draft.document, self.now.draft.text
+                if revision is None and self.now.draft.name == name:
+                    revision = self.now.draft.revision
+            built_from = self._built_from
+            try:
+                opened = self._built(Draft(name, document, revision, text))
+                saved = save_draft(opened.draft)
+            except VdsimError:
+                self._built_from = built_from
+                raise
+            self._edit(saved)
             return self._switch_to(replace(opened, draft=saved))
+
+    def follow(self, item: Item, name: str | None) -> None:
+        """Go on after an item was given a new name, or was removed if that is None."""
+        with self._lock:
+            follow_renaming(item, name)
+            if item == Item("scene", self.edits.name):
+                self.edits = edits_of(Item("scene", name or FIRST_SCENE))
+            self.edits.follow()
+            with suppress(VdsimError):  # the pages show it
+                self.build(self.edits)

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 from vdsim_ros.errors import VdsimError
-from vdsim_ros.spec.catalog.index import pack_folder
+from vdsim_ros.spec.catalog.index import built_in, pack_folder, saved_scenes
 from vdsim_ros.spec.catalog.managing import renamed_references
 from vdsim_ros.spec.catalog.usage import Item
 from vdsim_ros.web import library, store
 from vdsim_ros.web.editing.edits import Edits, draft_files
+from vdsim_ros.web.editing.scene_changes import free_name
 
 
 def _stored_entry(identifier: str) -> store.Draft:
@@ -36,6 +38,26 @@ def unsaved_names(kind: str) -> list[str]:
     return [edits.name for edits in _drafts(kind) if edits.unsaved]
 
 
+def latest_scene() -> str | None:
+    """Return the name of the scene that was saved or edited last, if there is one."""
+    drafts = draft_files("scene")
+    files = [*saved_scenes().items(), *((name, drafts[name]) for name in unsaved_names("scene"))]
+    return max(files, key=lambda each: each[1].stat().st_mtime_ns)[0] if files else None
+
+
+def under_a_free_name(draft: store.Draft) -> store.Draft:
+    """Return a scene that is not stored yet under a name that no other has.
+
+    If a draft has begun from the very same text, it gets that draft's name, and so its edits.
+    """
+    for edits in _drafts("scene"):
+        if draft.text and edits.draft.text == draft.text and not edits.is_stored:
+            return replace(draft, name=edits.name)
+    taken = [*built_in("scene"), *saved_scenes(), *draft_files("scene"), "list"]
+    name = free_name(draft.name[:55], taken, 2) if draft.name in taken else draft.name
+    return replace(draft, name=name)
+
+
 def follow_renaming(item: Item, name: str | None) -> None:
     """Have the drafts follow an item that was given a new name, or was removed if that is None."""
     if item.kind in _READERS and item.name in draft_files(item.kind):
@@ -43,7 +65,7 @@ def follow_renaming(item: Item, name: str | None) -> None:
         edits.discard() if name is None else edits.move(name)
     if name is not None:
         for edits in (each for kind in _READERS for each in _drafts(kind)):
-            edits.rewrite(partial(renamed_references, kind=edits.kind, item=item, new_name=name))
+            edits.rewrite(partial(renamed_references, kind_of_document=edits.kind, item=item, new_name=name))
 
 
 def stored_files_state() -> list[tuple[str, int]]:

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from nicegui import ui
 
-from vdsim_ros.errors import Taken, VdsimError
+from vdsim_ros.errors import NotFound, Taken, VdsimError
 from vdsim_ros.spec.catalog.usage import Item, users_of
 from vdsim_ros.web.editing.problems import in_words
 from vdsim_ros.web.pages.frame import box, button
@@ -30,8 +30,16 @@ def listed(items: Iterable[object]) -> str:
 
 def usage(item: Item) -> str:
     """Return a sentence that names what uses an item."""
-    users = users_of(item)
+    try:
+        users = users_of(item)
+    except NotFound:  # it is only a draft
+        users = []
     return f"It is used by {listed(users)}." if users else "Nothing else that is saved uses it."
+
+
+def renaming_note(item: Item) -> str:
+    """Return what to tell a user who is about to rename an item."""
+    return f"{usage(item)} Whatever uses it is changed to the new name."
 
 
 def ask_name(

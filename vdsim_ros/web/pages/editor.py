@@ -15,7 +15,7 @@ from vdsim_ros.spec.catalog.usage import Item
 from vdsim_ros.web.editing.drafts import edits_of, stored_files_state, unsaved_names
 from vdsim_ros.web.editing.edits import Edits
 from vdsim_ros.web.editing.problems import FieldProblem, in_words, problems_in
-from vdsim_ros.web.pages.dialogs import ask_name, confirmed, may_remove, usage
+from vdsim_ros.web.pages.dialogs import ask_name, confirmed, may_remove, renaming_note
 from vdsim_ros.web.pages.fields.sheet import FormRules, Sheet
 from vdsim_ros.web.pages.frame import UNSAVED, box, button, icon_button, notifying_errors
 from vdsim_ros.web.store import Document
@@ -271,8 +271,7 @@ class DocumentEditor(ABC):
 
         item = self._item(self.edits.name)
         take, over = partial(rename, False), partial(rename, True)
-        note = f"{usage(item)} Whatever uses it is changed to the new name."
-        ask_name(f"Rename {item}", "name", item.name, take, over, self._item, note)
+        ask_name(f"Rename {item}", "name", item.name, take, over, self._item, renaming_note(item))
 
     async def _remove(self) -> None:
         with self._busy.client.content, notifying_errors():

@@ -7,13 +7,14 @@ from urllib.parse import quote
 from nicegui import ui
 
 from vdsim_ros.errors import Taken, VdsimError
-from vdsim_ros.spec.catalog.index import BLUEPRINT, OWN_PACK, SHIPPED, YAML_SUFFIXES
+from vdsim_ros.spec.catalog.index import BLUEPRINT, OWN_PACK, SHIPPED, YAML_SUFFIXES, pack_folder
 from vdsim_ros.spec.vehicle.parts import PART_TYPES
 from vdsim_ros.web import library
 from vdsim_ros.web.pages.detail import EntryEditor
 from vdsim_ros.spec.catalog.usage import Item
 from vdsim_ros.web.editing.drafts import stored_files_state, unsaved_names
 from vdsim_ros.web.pages.dialogs import ask_name
+from vdsim_ros.web.pages.uploads import add_stored_file
 from vdsim_ros.web.pages.editor import add_shortcuts
 from vdsim_ros.web.pages.fields.inputs import choice
 from vdsim_ros.web.pages.frame import FIELD, box, frame, upload_button
@@ -66,7 +67,9 @@ class PartsPage:
         rows[:0] = ({"id": name, "pack": OWN_PACK, "description": ""} for name in sorted(lost))
         self._items = {}
         with self._rows.clear():
-            add_unlisted_files()
+            for item, reason in library.left_out().items():
+                with box("warning"):
+                    add_stored_file(item, reason.replace(f"{pack_folder()}/", ""), self._list)
             for row in rows:
                 name = row["id"]
                 group = row["type"] if row["pack"] == SHIPPED else f"pack {row['pack']}"

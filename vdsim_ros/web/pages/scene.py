@@ -13,7 +13,7 @@ from vdsim_ros.spec.catalog.index import YAML_SUFFIXES, built_in, saved_scenes
 from vdsim_ros.spec.catalog.usage import Item
 from vdsim_ros.spec.scene.scenario import SCENARIO_SUFFIX
 from vdsim_ros.web import store
-from vdsim_ros.web.editing.drafts import edits_of, unsaved_names
+from vdsim_ros.web.editing.drafts import edits_of, under_a_free_name, unsaved_names
 from vdsim_ros.web.editing.edits import draft_files
 from vdsim_ros.web.editing.scene_changes import free_name
 from vdsim_ros.web.pages.editor import DocumentEditor, add_shortcuts
@@ -21,7 +21,7 @@ from vdsim_ros.web.pages.fields.inputs import choice
 from vdsim_ros.web.pages.fields.sheet import Sheet
 from vdsim_ros.web.pages.frame import box, button, frame, notifying_errors, upload_button
 from vdsim_ros.web.pages.scene_form import Picked, SceneForm
-from vdsim_ros.web.pages.uploads import offering_to_replace, show_uploads
+from vdsim_ros.web.pages.uploads import show_uploads
 from vdsim_ros.web.pages.view import LiveView
 from vdsim_ros.web.session import WorkbenchSession
 
@@ -73,7 +73,7 @@ class SceneDraftEditor(DocumentEditor):
         revision = draft.revision if name == draft.name else None
         if replace:
             revision = revision_of(store.scene_path(store.check_name(name)))
-        return self._session.save(name, draft.document, revision).draft.name
+        return self._session.save(name, draft.document, revision, draft.text).draft.name
 
     def rename(self, name: str | None, replace: bool = False) -> str | None:
         item = Item("scene", self.edits.name)
@@ -153,16 +153,11 @@ class ScenePage:
         self._show()
 
     def _begin(self, draft: store.Draft) -> None:
-        """Open a scene that is not stored yet, under a name that nothing else has."""
-        taken = [*built_in("scene"), *saved_scenes(), *draft_files("scene"), "list"]
-        name = free_name(draft.name[:55], taken, 2) if draft.name in taken else draft.name
-        self._open(name, replace(draft, name=name))
+        draft = under_a_free_name(draft)
+        self._open(draft.name, draft)
 
     async def _import(self, filename: str, content: bytes) -> None:
-        async def keep(over: bool, name: str) -> None:
-            self._begin(await asyncio.to_thread(store.imported, name, content, over))
-
-        await offering_to_replace(filename, keep, lambda name: Item("upload", f"files/{name}"))
+        self._begin(await asyncio.to_thread(store.imported, filename, content))
 
     def _export(self) -> None:
         draft = self._session.edits.draft

@@ -55,7 +55,9 @@ class SceneForm:
         pick: Callable[[str], Awaitable[Picked | None]] | None = None,
     ) -> None:
         self._document, self._start, self._of_scenario, self._pick = document, start, names, pick
-        controls = vehicle_controls() | dict.fromkeys(store.FILE_KEYS, _add_file)
+        # A key that may be a file alone, or a group with a `file`, is shown as that group.
+        files = [key for key in store.FILE_KEYS if f"{key}.file" not in store.FILE_KEYS]
+        controls = vehicle_controls() | dict.fromkeys(files, _add_file)
         controls |= dict.fromkeys(("When.who", "Do.who", "ExpectEntry.vehicle"), self._add_entity)
         controls |= dict.fromkeys(("Fault.stuck", "Fault.offset"), _add_fault_size)
         controls |= {"FleetEntry.driver": _add_driver, "FleetEntry.track": self._add_track}

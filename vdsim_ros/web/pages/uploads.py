@@ -9,26 +9,16 @@ from nicegui import ui
 
 from vdsim_ros.errors import Taken
 from vdsim_ros.spec.catalog import managing
-from vdsim_ros.spec.catalog.usage import Item, users_of
+from vdsim_ros.spec.catalog.usage import UPLOADS, Item, uploads, users_of
 from vdsim_ros.web import store
 from vdsim_ros.web.editing.drafts import follow_renaming
-from vdsim_ros.web.pages.dialogs import ask_name, dialog, listed, may_remove, usage
+from vdsim_ros.web.files.uploads import ARCHIVE_SUFFIX
+from vdsim_ros.web.pages.dialogs import ask_name, dialog, listed, may_remove, renaming_note
 from vdsim_ros.web.pages.frame import box, button, icon_button, notifying_errors, upload_button
 
 
 def _upload(name: str) -> Item:
-    return Item("upload", f"files/{name}")
-
-
-async def offering_to_replace(
-    name: str, keep: Callable[[bool, str], Awaitable[None]], holder: Callable[[str], Item]
-) -> None:
-    """Call `keep` without replacing. If the name is taken, ask whether to replace or to rename."""
-    try:
-        await keep(False, name)
-    except Taken as error:
-        take, over = partial(keep, False), partial(keep, True)
-        ask_name("That name is taken", "name", name, take, over, holder, problem=error)
+    return Item("upload", UPLOADS + name)
 
 
 def add_upload_button(kinds: Iterable[str], take: Callable[[str], object]) -> None:
@@ -38,9 +28,43 @@ def add_upload_button(kinds: Iterable[str], take: Callable[[str], object]) -> No
         async def keep(replace: bool, name: str) -> None:
             take(await asyncio.to_thread(store.add_file, name, content, replace))
 
-        await offering_to_replace(filename, keep, _upload)
+        try:
+            await keep(False, filename)
+        except Taken as error:
+            take, over = partial(keep, False), partial(keep, True)
+            ask_name("That name is taken", "name", filename, take, over, _upload, problem=error)
 
-    upload_button("Upload", [each for kind in kinds for each in store.FILE_KINDS[kind][0]], arrived)
+    suffixes = [each for kind in kinds for each in store.FILE_KINDS[kind][0]]
+    upload_button("Upload", [*suffixes, ARCHIVE_SUFFIX], arrived)
+
+
+def add_stored_file(item: Item, note: str, changed: Callable[[], object]) -> None:
+    """Add a row for an upload or a pack's file, with the buttons that rename and remove it."""
+
+    async def rename(replace: bool, name: str) -> None:
+        managing.rename(item, name, replace)
+        if item.kind == "upload":
+            follow_renaming(item, name)
+        changed()
+
+    def ask_rename() -> None:
+        take, over = partial(rename, False), partial(rename, True)
+        holder, offer = partial(managing.renamed, item), PurePath(item.name)
+        name = offer.name if item.kind == "upload" else offer.stem
+        ask_name(f"Rename {item}", "name", name, take, over, holder, renaming_note(item))
+
+    async def remove() -> None:
+        with ui.context.client.content, notifying_errors():
+            if await may_remove(item):
+                managing.remove(item, force=True)
+                changed()
+
+    with box("line stored-file"):
+        with box("about"):
+            ui.label(item.name.removeprefix(UPLOADS))
+            ui.label(note).classes("muted")
+        icon_button(f"Rename {item.name}", "drive_file_rename_outline", ask_rename)
+        icon_button(f"Remove {item.name}", "delete_outline", remove)
 
 
 def show_uploads() -> None:
@@ -48,33 +72,13 @@ def show_uploads() -> None:
 
     def fill() -> None:
         with rows.clear():
-            for item in managing.uploads():
-                with box("line upload"):
-                    with box("about"):
-                        ui.label(PurePath(item.name).name)
-                        ui.label(listed(users_of(item)) or "not used").classes("muted")
-                    icon_button(f"Rename {item.name}", "edit", partial(ask_rename, item))
-                    icon_button(f"Remove {item.name}", "delete_outline", partial(remove, item))
+            for item in (Item("upload", name) for name in uploads()):
+                users = listed(users_of(item))
+                add_stored_file(item, f"used by {users}" if users else "not used", fill)
             if not rows.default_slot.children:
                 ui.label("Nothing has been uploaded.").classes("muted")
 
-    def ask_rename(item: Item) -> None:
-        async def rename(replace: bool, name: str) -> None:
-            managing.rename(item, _upload(name).name, replace)
-            follow_renaming(item, _upload(name).name)
-            fill()
-
-        take, over = partial(rename, False), partial(rename, True)
-        note = f"{usage(item)} Whatever uses it is changed to the new name."
-        ask_name(f"Rename {item}", "name", PurePath(item.name).name, take, over, _upload, note)
-
-    async def remove(item: Item) -> None:
-        with rows.client.content, notifying_errors():
-            if await may_remove(item):
-                managing.remove(item, force=True)
-                fill()
-
-    with dialog("Uploaded files", "ask uploads") as opened:
+    with dialog("Uploaded files") as opened:
         ui.label("To replace a file, upload another of the same name.").classes("muted")
         rows = box("rows")
         with box("line end"):

@@ -1,0 +1,69 @@
+"""What a user does on the workbench's pages, for tests in a real browser."""
+
+from playwright.sync_api import expect
+
+
+def visit(page, address):
+    page.goto(address)
+    page.wait_for_function("window.did_handshake")
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def tab(page, name):
+    page.get_by_role("tab", name=name).click()
+    expect(page.get_by_role("tab", name=name)).to_have_attribute("aria-selected", "true")
+
+
+def field(page, name):
+    """Return the whole control of a key, with its label and its error."""
+    return page.locator(f'.q-field:has([data-key="{name}"]), .q-field[data-key="{name}"]').first
+
+
+def key(page, name):
+    return field(page, name).locator("input, textarea").first
+
+
+def pick(page, name, option):
+    """Choose an option in the drop-down list of a key, or in the one that has this label."""
+    by_label = page.locator(f'.q-select:has(.q-field__label:text-is("{name}"))')
+    field(page, name).or_(by_label).first.click()
+    page.get_by_role("option", name=option, exact=True).click()
+    expect(page.get_by_role("listbox")).to_have_count(0)
+
+
+def add_key(page, group, name):
+    key(page, f"{group}.+").fill(name)
+    page.get_by_role("option", name=name, exact=True).click()
+    expect(page.get_by_role("listbox")).to_have_count(0)
+
+
+def unfold(page, name):
+    page.locator(f'.section[data-key="{name}"] .q-item').first.click()
+
+
+def answer(page, text, button="OK"):
+    page.get_by_role("dialog").get_by_role("textbox").fill(text)
+    press(page, button)
+    expect(page.get_by_role("dialog")).to_have_count(0)
+
+
+def upload(page, button, path):
+    with page.expect_file_chooser() as chooser:
+        page.get_by_role("button", name=button, exact=True).last.click()
+    chooser.value.set_files(path)
+
+
+def state(page):
+    return page.locator(".bar .state")
+
+
+def open_scene_where(page, address, condition):
+    """Wait until the scene that the server has built meets a condition, and return it."""
+    for _ in range(6000):
+        if condition(scene := page.request.get(f"{address}/api/simconfig").json()):
+            return scene
+        page.wait_for_timeout(50)
+    raise AssertionError(scene)
