@@ -67,3 +67,16 @@ def open_scene_where(page, address, condition):
             return scene
         page.wait_for_timeout(50)
     raise AssertionError(scene)
+
+
+def plotted(page, selector, condition):
+    """Wait until `lines`, the y values of a chart's series, meet a JavaScript condition."""
+    script = f"""(selector) => {{
+        const element = document.querySelector(selector);
+        const chart = element && window.echarts.getInstanceByDom(element);
+        const series = chart?.getOption()?.series ?? [];
+        const lines = series.map((each) => (each.data ?? []).map((point) => point?.[1]));
+        return lines[0]?.length && ({condition}) && lines;
+    }}"""
+    page.evaluate('async () => { window.echarts = (await import("nicegui-echart")).echarts }')
+    return page.wait_for_function(script, arg=selector, polling=200).json_value()

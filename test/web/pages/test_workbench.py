@@ -1,84 +1,19 @@
 """The workbench in headless Chromium, used as a newcomer would."""
 
-import os
 import re
 
 import pytest
 import yaml
 from playwright.sync_api import expect
 
-from support.browser import PATIENCE, chromium, find_chromium, serving
+from support.browser import serving
 from support.commands import read_log, write
 from support.driving import ROOT
 from support.example_scenarios import copy_to
+from support.workbench import answer, key, open_scene_where, pick, plotted, press, state, tab, unfold, upload, visit
 from vdsim_ros.web.store import scene_folder
 
 MARKUP = '<img src=x onerror="throw 1"><b>wet</b>'
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not find_chromium():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("no chromium on the PATH")
-    expect.set_options(timeout=1000 * PATIENCE)
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture
-def page(browser):
-    """It must raise no error, and ask no other server for anything."""
-    page, errors, addresses = browser.new_page(viewport={"width": 1100, "height": 650}), [], []
-    page.set_default_timeout(1000 * PATIENCE)
-    page.on("pageerror", lambda error: errors.append(error))
-    page.on("request", lambda request: addresses.append(request.url))
-    yield page
-    page.close()
-    assert errors == []
-    assert all(each.startswith(("http://127.0.0.1:", "data:", "blob:")) for each in addresses)
-
-
-def visit(page, address):
-    page.goto(address)
-    page.wait_for_function("window.did_handshake")
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def pick(page, label, option):
-    page.locator(f'.q-select:has(.q-field__label:text-is("{label}"))').click()
-    page.get_by_role("option", name=option, exact=True).click()
-
-
-def answer(page, text):
-    page.get_by_role("dialog").get_by_role("textbox").fill(text)
-    press(page, "OK")
-    expect(page.get_by_role("dialog")).to_have_count(0)
-
-
-def upload(page, button, path):
-    with page.expect_file_chooser() as chooser:
-        press(page, button)
-    chooser.value.set_files(path)
-
-
-def key(page, name):
-    return page.locator(f'input[data-key="{name}"], [data-key="{name}"] input').first
-
-
-def plotted(page, selector, condition):
-    """Wait until `lines`, the y values of a chart's series, meet a JavaScript condition."""
-    script = f"""(selector) => {{
-        const element = document.querySelector(selector);
-        const chart = element && window.echarts.getInstanceByDom(element);
-        const series = chart?.getOption()?.series ?? [];
-        const lines = series.map((each) => (each.data ?? []).map((point) => point?.[1]));
-        return lines[0]?.length && ({condition}) && lines;
-    }}"""
-    page.evaluate('async () => { window.echarts = (await import("nicegui-echart")).echarts }')
-    return page.wait_for_function(script, arg=selector, polling=200).json_value()
 
 
 def traced(page, chart, condition):
@@ -100,17 +35,17 @@ def test_a_tire_is_cloned_changed_driven_and_still_there_after_a_restart(page, v
         press(page, "Clone")
         answer(page, "tire.wet")
         expect(page.get_by_role("button", name="Save")).to_be_visible()
-        key(page, "lateral.D").fill("-1")
-        expect(page.get_by_text("lateral.D: expected more than 0, got -1")).to_be_visible()
+        key(page, "body.lateral.D").fill("-1")
+        expect(page.get_by_text("expected more than 0, got -1")).to_be_visible()
         page.get_by_label("description").fill(MARKUP)
-        key(page, "lateral.D").fill("0.4")
+        key(page, "body.lateral.D").fill("0.4")
         lowered = plotted(page, side_force, "Math.max(...lines[1]) < 3000")
         assert max(lowered[1]) == pytest.approx(0.4 * 3700, rel=0.01)
         press(page, "Save")
         expect(page.get_by_text("saved", exact=True)).to_be_visible()
 
         visit(page, address)
-        page.locator(".vehicle").get_by_text("Parts").click()
+        unfold(page, "fleet[0].parts")
         pick(page, "tire", "tire.wet")
         pick(page, "driver", "ramp_steer")
         expect(page.get_by_text("Drive with the arrows")).to_be_hidden()
@@ -124,9 +59,9 @@ def test_a_tire_is_cloned_changed_driven_and_still_there_after_a_restart(page, v
     with serving("web") as address:
         visit(page, address)
         expect(page.get_by_text("vdsim run rainy")).to_be_visible()
-        expect(page.locator(".vehicle")).to_contain_text("tire.wet")
+        expect(page.locator(".editor")).to_contain_text("tire.wet")
         visit(page, f"{address}/parts?id=tire.wet")
-        expect(key(page, "lateral.D")).to_have_value("0.4")
+        expect(key(page, "body.lateral.D")).to_have_value("0.4")
         expect(page.locator(".entry.current")).to_contain_text(MARKUP)
 
     assert vdsim("run", "rainy", "-o", "run").status == 0
@@ -140,10 +75,10 @@ def test_files_are_uploaded_and_hardpoints_move_the_charts(page):
         expect(page.get_by_role("alert").filter(has_text="broken.tir")).to_be_visible()
         tir = (ROOT / "catalog/parts/tire/synthetic.tir").read_text()
         upload(page, "Upload YAML or .tir", write("My Tire.tir", tir))
-        expect(page.locator(".heading")).to_contain_text("tire.my_tire")
+        expect(page.locator(".bar")).to_contain_text("tire.my_tire")
         assert max(plotted(page, '[aria-label="Side force (N)"]', "true")[1]) > 1000
-        page.locator('[data-key="belt.enabled"]').click()
-        expect(key(page, "belt.sigma_lat")).to_be_hidden()
+        page.locator('[data-key="body.belt.enabled"] .q-toggle').click()
+        expect(key(page, "body.belt.sigma_lat")).to_be_hidden()
         press(page, "Save")
         expect(page.get_by_text("saved", exact=True)).to_be_visible()
 
@@ -152,14 +87,10 @@ def test_files_are_uploaded_and_hardpoints_move_the_charts(page):
         )
         toe = '[aria-label="Toe-in (°)"]'
         plotted(page, toe, "true")
-        x, y, z = map(
-            float, re.findall(r"-?[\d.]+", key(page, "hardpoints.tierod_inner").input_value())
-        )
-        key(page, "hardpoints.tierod_inner").fill(f"[{x}, {y}, {z + 0.03}]")
+        height = key(page, "body.hardpoints.tierod_inner[2]")
+        height.fill(f"{float(height.input_value()) + 0.03:.4f}")
         plotted(page, toe, "Math.abs(lines[0][0] - lines[1][0]) > 0.5")  # bump steer
-        page.locator(".entry").get_by_text("van", exact=True).click()
-        press(page, "Keep editing")
-        expect(page.locator(".heading")).to_contain_text("unsaved changes")
+        expect(state(page)).to_have_text("unsaved changes")
 
 
 def test_the_jump_is_watched_and_a_new_scene_is_driven_by_keys(page):
@@ -177,10 +108,10 @@ def test_the_jump_is_watched_and_a_new_scene_is_driven_by_keys(page):
 
         press(page, "New")
         expect(page.get_by_text("Drive with the arrows")).to_be_visible()
-        page.get_by_role("tab", name="Terrain").click()
-        pick(page, "terrain", "inclined")
-        expect(key(page, "grade")).to_have_value("0.1")
-        expect(page.locator(".q-linear-progress")).to_be_hidden()
+        tab(page, "World")
+        pick(page, "terrain.type", "inclined")
+        expect(key(page, "terrain.grade")).to_have_value("0.1")
+        open_scene_where(page, address, lambda scene: "terrain" in scene)
         press(page, "Play")
         page.keyboard.down("ArrowUp")
         traced(page, "height", "lines[0].at(-1) > 0.3")
@@ -204,10 +135,9 @@ def test_a_scene_with_traffic_is_edited_played_and_exported_whole(page):
         expect(page.locator(".lead")).to_contain_text(re.compile(r"gap 65\.\d m\s*TTC 6\.\d s"))
         press(page, "Add a vehicle")
         expect(page.locator(".lead")).to_contain_text(re.compile(r"gap 5\.\d m"))
-        page.get_by_role("tab", name="Terrain").click()
-        key(page, "verge_mu").fill("0.3")
-        while "terrain" not in page.request.get(f"{address}/api/simconfig").json():
-            page.wait_for_timeout(50)
+        tab(page, "World")
+        key(page, "terrain.verge_mu").fill("0.3")
+        open_scene_where(page, address, lambda scene: "terrain" in scene)
         press(page, "Play")
         expect(page.locator(".notice")).to_contain_text(f"{MARKUP}' has ended the run")
         expect(page.locator(".live")).to_have_attribute("data-actors", "0")
@@ -217,7 +147,7 @@ def test_a_scene_with_traffic_is_edited_played_and_exported_whole(page):
             press(page, "Export")
         added = ego | {"name": "car_2", "start": start | {"s": 30}}
         changes = {"fleet": [ego, added], "terrain": {"verge_mu": 0.3}}
-        assert yaml.safe_load(download.value.path().read_text()) == scene | changes
+        assert yaml.safe_load(download.value.path().read_text()) == {"version": 3} | scene | changes
 
 
 def test_a_scenario_without_an_ego_is_played_and_exported_whole(page):
@@ -234,7 +164,7 @@ def test_a_scenario_without_an_ego_is_played_and_exported_whole(page):
         expect(page.locator(".clock")).to_contain_text("0.6")
         with page.expect_download() as download:
             press(page, "Export")
-        assert yaml.safe_load(download.value.path().read_text()) == scene
+        assert yaml.safe_load(download.value.path().read_text()) == {"version": 3} | scene
 
 
 def test_assists_are_fitted_edited_seen_to_act_and_cleared(page):
@@ -247,17 +177,16 @@ def test_assists_are_fitted_edited_seen_to_act_and_cleared(page):
         press(page, "Clone")
         answer(page, "assists.mine")
         expect(page.get_by_role("button", name="Save")).to_be_visible()
-        key(page, "abs.slip_rear").fill("0.7")
-        page.locator('[data-key="traction.enabled"]').click()
-        expect(key(page, "traction.slip")).to_be_hidden()
-        page.wait_for_timeout(500)  # a field reports its value after 350 ms
+        key(page, "body.abs.slip_rear").fill("0.7")
+        page.locator('[data-key="body.traction.enabled"] .q-toggle').click()
+        expect(key(page, "body.traction.slip")).to_be_hidden()
         press(page, "Save")
         expect(page.get_by_text("saved", exact=True)).to_be_visible()
         saved = page.request.get(f"{address}/api/catalog/parts/assists.mine").json()["values"]
         assert saved["abs"]["slip_rear"] == 0.7
 
         visit(page, address)
-        page.locator(".vehicle").get_by_text("Parts").click()
+        unfold(page, "fleet[0].parts")
         pick(page, "assists", "assists.mine")
         expect(lamps).to_have_text(["ABS", "ESC"])
         page.get_by_label("plot").select_option("Brakes (N·m)")
