@@ -110,7 +110,9 @@ def test_a_refusal_says_what_is_wrong_and_stores_nothing(name, content, words):
 
 def test_what_an_upload_names_stays_inside_the_data_folder(tmp_path):
     shutil.copytree(SCENARIOS / "catalog", tmp_path / "catalog")
-    road, image = (shutil.copy(CONFIG / e, tmp_path) for e in ("roads/straight.xodr", "maps/hall.png"))
+    road, image = (
+        shutil.copy(CONFIG / e, tmp_path) for e in ("roads/straight.xodr", "maps/hall.png")
+    )
     inside = CUT_IN.replace(ROAD, str(CONFIG / "roads/straight.xodr"))
     folder = store.scene_folder() / "files"
     shutil.copytree(SCENARIOS / "catalog", folder / "catalog")
@@ -151,7 +153,9 @@ def test_an_imported_scenario_plays_and_never_replaces_another():
     second = store.imported("s.zip", zipped(files | {"a.xosc": text.replace('"Ego"', '"Car"')}))
     assert first.document["scenario"] == {"file": "files/s/a.xosc"}
     assert second.document["scenario"] == {"file": "files/s_2/a.xosc", "ego": "none"}
-    assert [each.name for each in WorkbenchSession(first).now.player.simulation.scene.fleet] == ["Ego"]
+    assert [each.name for each in WorkbenchSession(first).now.player.simulation.scene.fleet] == [
+        "Ego"
+    ]
     assert not resolve(second.document).fleet
 
 

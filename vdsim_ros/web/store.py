@@ -136,7 +136,9 @@ def imported(filename: str, content: bytes) -> Draft:
             return _playing(name, store_upload(filename, content, "number", "scenario"))
         document, text = read_document(filename, content), read_text(path)
     is_json = text.lstrip().startswith("{")
-    return Draft(name, _portable(from_python(document, scene_place())), None, "" if is_json else text)
+    return Draft(
+        name, _portable(from_python(document, scene_place())), None, "" if is_json else text
+    )
 
 
 def draft_from_path(path: Path) -> Draft:
@@ -167,7 +169,7 @@ def draft_from_path(path: Path) -> Draft:
 
 
 def scene_text(draft: Draft) -> str:
-    """Return a draft as the text of a scene file, with the comments of the text that it came from."""
+    """Return a draft as a scene file's text, with the comments of the text that it came from."""
     document = _portable(from_python(draft.document, scene_place()))
     return updated_yaml(draft.text, {"version": VERSION} | document)
 

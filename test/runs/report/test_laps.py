@@ -6,7 +6,7 @@ from pathlib import Path
 from pytest import approx
 
 from support.commands import write
-from support.pages import Parsed, table
+from support.pages import Parsed
 
 SCENE = """
 duration: 21
@@ -22,9 +22,13 @@ def test_every_lap_is_listed_and_so_is_the_lack_of_one(vdsim):
     write("ring.csv", "x,y\n" + "".join(f"{15 * math.cos(a)},{15 * math.sin(a)}\n" for a in angles))
     scene = write("ring.yaml", SCENE)
     assert vdsim("run", scene, "-o", "long").status == 0
-    rows = table(Parsed("long/report.html"), "Vehicle", 1)
-    assert [(row["Vehicle"], row["Lap"]) for row in rows] == [("quick", "1"), ("quick", "2")]
-    assert [float(row["Time (s)"]) for row in rows] == approx([math.tau * 1.5] * 2, rel=0.02)
+    header, *rows = Parsed("long/report.html").rows[-3:]
+    assert [row[:2] for row in (header, *rows)] == [
+        ["Vehicle", "Lap"],
+        ["quick", "1"],
+        ["quick", "2"],
+    ]
+    assert [float(row[2]) for row in rows] == approx([math.tau * 15 / 10] * 2, rel=0.02)
     assert "No lap was completed by slow." in Path("long/report.html").read_text()
     assert vdsim("run", scene, "--duration", "1", "-o", "short").status == 0
     assert "No lap was completed." in Path("short/report.html").read_text()

@@ -55,7 +55,8 @@ def read(text):
 
 def edited(text, edit):
     edit(document := read(text))
-    assert read(result := updated_yaml(text, document)) == document
+    result = updated_yaml(text, document)
+    assert read(result) == document
     return result
 
 
@@ -76,7 +77,9 @@ def test_comments_follow_their_items():
     assert edited(SCENE, lambda scene: scene["fleet"].reverse()) == head + b + a + tail
     inserted = edited(SCENE, lambda scene: scene["fleet"].insert(0, {"name": "c"}))
     assert inserted == head + "    - {name: c}\n" + a + b + tail
-    assert edited(SCENE, lambda scene: scene["gears"].pop(0)) == SCENE.replace("  3.0,  # first\n", "")
+    assert edited(SCENE, lambda scene: scene["gears"].pop(0)) == SCENE.replace(
+        "  3.0,  # first\n", ""
+    )
 
 
 def test_a_change_to_an_anchor_reaches_none_of_its_aliases():

@@ -8,10 +8,10 @@ from typing import Any
 
 from vdsim_ros.errors import Conflict, InputError, NotFound, unknown
 from vdsim_ros.folders import home_lock, write_atomically
+from vdsim_ros.formats.text import read_text
 from vdsim_ros.spec.catalog.browse import CatalogEntry, entry_from
 from vdsim_ros.spec.catalog.index import OWN_PACK, Catalog, Listing
 from vdsim_ros.spec.core.source import Source, from_python
-from vdsim_ros.formats.text import read_text
 from vdsim_ros.spec.core.yaml_update import updated_yaml
 
 _TABLES = {"tir_overrides", "fmu_variables", "fmu_parameters"}

@@ -91,7 +91,8 @@ def _entry(text: str, parent: TextNode, event: Any, events: Iterator[Any]) -> Te
 
 def layout_of(text: str) -> TextNode | None:
     """Return the top value of a text that `parse_yaml` accepts, or None if none can be found."""
-    from ruamel.yaml import YAML, YAMLError
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
     from ruamel.yaml.events import CollectionStartEvent
 
     events = YAML(typ="safe", pure=True).parse(text)

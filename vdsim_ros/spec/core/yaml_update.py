@@ -112,7 +112,9 @@ class _Rewriter:
         elif type(old) is not type(new) or bool(node.entries) != bool(new):
             return None
         elif node.entries:
-            plan = self._items(node, old, new) if node.kind == "list" else self._keys(node, old, new)
+            plan = (
+                self._items(node, old, new) if node.kind == "list" else self._keys(node, old, new)
+            )
             written = self._block(node, plan) if node.is_block else self._flow(node, plan)
         if node.anchor:
             self._anchors[node.anchor] = new
@@ -130,7 +132,9 @@ class _Rewriter:
     def _merged(self, node: TextNode) -> list[Any]:
         """Return the mappings that a merge key now brings in, with None for any that is gone."""
         bases = [each.value for each in node.entries] if node.kind == "list" else [node]
-        return [self._anchors.get(str(each.anchor)) if each.kind == "alias" else None for each in bases]
+        return [
+            self._anchors.get(str(each.anchor)) if each.kind == "alias" else None for each in bases
+        ]
 
     def _keys(self, node: TextNode, old: dict[str, Any], new: dict[str, Any]) -> list[_Planned]:
         """Keep the keys in their order, and put each new one after the key that it follows."""
@@ -157,7 +161,7 @@ class _Rewriter:
         return plan
 
     def _entry(self, planned: _Planned, column: int | None) -> str:
-        """Return an entry's text. `column` is that of a block collection, and None in flow style."""
+        """Return an entry's text. `column` is a block collection's, and None in flow style."""
         entry, key, old, new = planned
         if entry is None:
             if column is not None:
@@ -233,7 +237,7 @@ def _rewritten(text: str, document: dict[str, Any]) -> str | None:
     if old is None:  # it holds only comments
         return f"{text.rstrip()}\n{dump_yaml(document)}".lstrip()
     top = layout_of(text) if len(text) <= LONGEST_UPDATED else None
-    return top and _Rewriter(text).document(top, old, document)
+    return _Rewriter(text).document(top, old, document) if top else None
 
 
 def updated_yaml(original: str, document: dict[str, Any]) -> str:

@@ -25,7 +25,7 @@ def played_tree(path: Path) -> XmlElement:
 
 
 def references(root: XmlElement) -> Iterator[tuple[XmlElement, str]]:
-    """Yield each element that names a scenario, a catalog folder or a road, with its path's text."""
+    """Yield each element that names a scenario, a catalog folder or a road, with that path."""
     for element in sorted(root.tree(), key=lambda each: each.line):
         if text := element.attributes.get(_PATH_ATTRIBUTES.get(element.tag, ""), ""):
             yield element, text
@@ -55,7 +55,7 @@ def files_in(value: Source) -> Iterator[Path]:
 
 
 def _of_scenario(path: Path) -> Iterator[Path]:
-    """Yield a scenario's catalogs and road. If a parameter chooses the road, yield all beside it."""
+    """Yield a scenario's catalogs and road. If a parameter chooses it, yield all roads there."""
     if (opened := open_file(path)).kind == "catalog":
         return
     written = list(references(opened.root))

@@ -86,7 +86,9 @@ def _files_under(path: Path) -> list[Path]:
 
 def _main_file(folder: Path, kinds: list[str]) -> Path | None:
     """Return a file of the first kind present: one named like the folder, or else the highest."""
-    files = sorted(_files_under(folder), key=lambda each: (each.stem != folder.name, len(each.parts)))
+    files = sorted(
+        _files_under(folder), key=lambda each: (each.stem != folder.name, len(each.parts))
+    )
     fitting = (each for kind in kinds for each in files if is_of_kind(each, kind))
     damaged = (e for kind in kinds for e in files if e.suffix.lower() in FILE_KINDS[kind][0])
     return next(chain(fitting, damaged), None)

@@ -4,15 +4,13 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 from nicegui import ui
 
+from vdsim_ros.analysis.engine_curves import full_load_curve, regeneration_limit
 from vdsim_ros.physics.constants import GRAVITY
 from vdsim_ros.runs.summary import ASSIST_NAMES
 from vdsim_ros.sim.vehicle.handling import handling_of
-from vdsim_ros.sim.vehicle.packing.parts import RPM, packed_full_load, packed_parts
-from vdsim_ros.physics.jit.records import Doubles
-from vdsim_ros.physics.chassis.drivetrain import REV_FADE, engine_torque
+from vdsim_ros.sim.vehicle.packing.parts import RPM, packed_parts
 from vdsim_ros.spec.core.keys import Model
 from vdsim_ros.spec.vehicle.kinematics import Kinematics
 from vdsim_ros.spec.vehicle.parts import Drivetrain, Parts
@@ -25,22 +23,17 @@ from vdsim_ros.web.pages.tire import tire_panel
 Draw = Callable[[Any], None]
 
 
-def full_load_curve(part: Drivetrain) -> tuple[Doubles, Doubles]:
-    """Return speeds in rpm, and the crank's torque in N·m that the kernel gives at full throttle."""
-    rows = [row[0] for row in part.torque_curve]
-    rpm = np.unique([*np.linspace(0, rows[-1], 201), *rows, (1 - REV_FADE) * rows[-1]])
-    return rpm, np.asarray(engine_torque(packed_full_load(part), rpm * RPM))
-
-
 def _drivetrain_panel() -> Draw:
-    torque_chart = InteractiveChart("Full-load torque (N·m)", "rpm")
-    power_chart = InteractiveChart("Full-load power (kW)", "rpm")
+    torque_chart = InteractiveChart("Torque at the crank (N·m)", "rpm")
+    power_chart = InteractiveChart("Power at the crank (kW)", "rpm")
 
     def draw(part: Drivetrain) -> None:
-        rpm, torque = full_load_curve(part)
-        power = torque * rpm * RPM / 1000
-        torque_chart.draw({"torque": (rpm, torque)})
-        power_chart.draw({"crank": (rpm, power), "wheels": (rpm, power * part.efficiency)})
+        rpm, full_load = full_load_curve(part)
+        torques = {"full load": full_load}
+        if part.electric.enabled:
+            torques["regeneration"] = -regeneration_limit(part, rpm)
+        torque_chart.draw({name: (rpm, each) for name, each in torques.items()})
+        power_chart.draw({name: (rpm, each * rpm * RPM / 1000) for name, each in torques.items()})
 
     return draw
 
@@ -54,7 +47,8 @@ def _vehicle_panel() -> Draw:
         rows = {
             "Axle loads": "{:.0f} N front, {:.0f} N rear".format(*found.axle_loads),
             "Cornering stiffness": "{:.0f} and {:.0f} N/rad".format(*found.cornering_stiffnesses),
-            "Understeer gradient": f"{math.degrees(found.understeer * GRAVITY):.2f} °/g, from the tires' slopes "
+            "Understeer gradient": f"{math.degrees(found.understeer * GRAVITY):.2f} °/g, from "
+            "the tires' slopes "
             "and steering compliance alone",
             "Turning radius": f"{found.kerb_radius:.2f} m at the outer front wheel",
         }

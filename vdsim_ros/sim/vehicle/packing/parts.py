@@ -111,18 +111,12 @@ def _segments(x: Doubles, y: Doubles) -> Doubles:
     return np.column_stack([x[:-1], np.diff(x), np.diff(y) / np.diff(x)])
 
 
-def _pack_full_load(record: DrivetrainParams, drivetrain: Drivetrain) -> Tables:
+def pack_full_load(record: DrivetrainParams, drivetrain: Drivetrain) -> Tables:
+    """Fill in the torque curve, the power limit and the rev limit."""
     speeds, torques = (np.array(drivetrain.torque_curve) * [RPM, 1.0]).T
     record.idle_speed, record.idle_torque, record.rev_limit = speeds[0], torques[0], speeds[-1]
     record.max_power = drivetrain.max_power or _UNLIMITED
     return [(record.torque_curve, _segments(speeds, torques))]
-
-
-def packed_full_load(drivetrain: Drivetrain) -> DrivetrainParams:
-    """Return a record with only what the kernel's `engine_torque` reads, for use from Python."""
-    vehicle = VehicleParams()
-    tables = _pack_full_load(vehicle.drivetrain, drivetrain)
-    return VehicleParams(with_tables(vehicle, tables)).drivetrain
 
 
 def _pack_drivetrain(record: DrivetrainParams, parts: Parts, level: str) -> Tables:
@@ -148,7 +142,7 @@ def _pack_drivetrain(record: DrivetrainParams, parts: Parts, level: str) -> Tabl
     final = drivetrain.final_drive_ratio
     record.reverse_ratio = final * (drivetrain.reverse_ratio or drivetrain.gear_ratios[0])
     return [
-        *_pack_full_load(record, drivetrain),
+        *pack_full_load(record, drivetrain),
         (record.ratios, final * np.array(drivetrain.gear_ratios)),
     ]
 

@@ -8,9 +8,11 @@ import math
 import numpy as np
 
 from vdsim_ros.physics.chassis.drivetrain import REV_FADE, reflected_inertia
+from vdsim_ros.physics.chassis_records import ElectricParams
 from vdsim_ros.physics.params import VehicleParams
 from vdsim_ros.sim.vehicle.handling import handling_of, pace_of
 from vdsim_ros.spec.scene.keys import VehicleSpec
+from vdsim_ros.spec.vehicle.parts import Drivetrain
 
 _YIELD_TIME = 0.01  # s, the time constant of a car's steering compliance
 _MOST_STIFFENING = 2.0  # a loaded tire's cornering stiffness stays within this times the static
@@ -58,11 +60,17 @@ def _pack_skid(vehicle: VehicleParams, spec: VehicleSpec) -> None:
     record.easing_time = _EASING_TIME + lag
 
 
-def _pack_electric(vehicle: VehicleParams, spec: VehicleSpec) -> None:
-    record, drivetrain, keys = vehicle.electric, vehicle.drivetrain, spec.parts.drivetrain.electric
+def pack_regeneration(record: ElectricParams, drivetrain: Drivetrain) -> None:
+    """Fill in an electric drive's efficiency, and the limits on its braking."""
+    keys = drivetrain.electric
     record.in_use, record.efficiency = True, keys.efficiency * drivetrain.efficiency
     record.regen_torque = _UNLIMITED if keys.regen_torque is None else keys.regen_torque
     record.regen_power = _UNLIMITED if keys.regen_power is None else keys.regen_power
+
+
+def _pack_electric(vehicle: VehicleParams, spec: VehicleSpec) -> None:
+    record, drivetrain = vehicle.electric, vehicle.drivetrain
+    pack_regeneration(record, spec.parts.drivetrain)
     record.fade_speed = _FADE_SPEED * pace_of(vehicle)
     force_per_torque = np.sum(drivetrain.torque_share / vehicle.tire.radius)
     pedal_force = np.sum(drivetrain.brake_torque / vehicle.tire.radius)
