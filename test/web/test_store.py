@@ -163,7 +163,7 @@ def test_an_imported_scenario_plays_and_never_replaces_another():
 def test_a_scenario_opens_from_its_path(path):
     draft = store.draft_from_path(path)
     assert resolve(draft.document).scenario.tree == load_scene(path).scenario.tree
-    assert store.draft_from_path(path) == draft
+    assert store.draft_from_path(path) == draft and store.save_draft(draft).revision
 
 
 def test_a_scene_opens_from_its_path_with_all_that_it_needs(tmp_path):

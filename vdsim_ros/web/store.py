@@ -114,7 +114,9 @@ def open_draft(name: str) -> Draft:
 
 
 def _name_for(path: Path) -> str:
-    return re.sub(r"[^\w-]+", "_", path.stem).lstrip("-")[:60] or "scene"
+    """Return a name like that of a file, under which a scene can be saved."""
+    name = re.sub(r"[^\w-]+", "_", path.stem).lstrip("-")[:60] or "scene"
+    return f"my_{name}" if name in built_in("scene") else name
 
 
 def _playing(name: str, scenario: Path) -> Draft:
