@@ -1,15 +1,18 @@
-"""The `vdsim catalog` commands, which list, show, copy and install parts and blueprints."""
+"""The `vdsim catalog` commands, which list, show, copy, rename, remove and install parts and blueprints."""
 
 import json
 import math
+from enum import Enum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
 from vdsim_ros.cli.console import print_columns
 
 if TYPE_CHECKING:
+    from vdsim_ros.spec.catalog.references import DocumentKind
+    from vdsim_ros.spec.catalog.usage import Item
     from vdsim_ros.spec.vehicle.steering import Steering
 
 app = typer.Typer(no_args_is_help=True, help="List, show, copy and share parts and blueprints.")
@@ -22,6 +25,31 @@ Name = Annotated[
 
 PackName = Annotated[
     str, typer.Argument(metavar="PACK", help="An installed pack's id.", show_default=False)
+]
+StoredName = Annotated[
+    str,
+    typer.Argument(
+        metavar="NAME",
+        help="An id, a saved scene, an upload as files/NAME, or a left-out file as PACK/FILE.",
+        show_default=False,
+    ),
+]
+Replace = Annotated[
+    bool, typer.Option("--replace", help="Replace what you have stored under the new name.")
+]
+
+
+class StoredKind(str, Enum):
+    """What a name may stand for. An entry is a part or a blueprint."""
+
+    ENTRY = "entry"
+    SCENE = "scene"
+    UPLOAD = "upload"
+    PACK = "pack"
+
+
+KindOption = Annotated[
+    StoredKind | None, typer.Option("--kind", help="What NAME is, if it has several meanings.")
 ]
 
 
@@ -162,20 +190,82 @@ def export(
     print(archive)
 
 
+def _stored(name: str, kind: StoredKind | None, packs: bool = False) -> "Item | None":
+    """Return the item that a name means, or None for an installed pack, if `packs` are meant too.
+
+    The user's own items come before those that cannot be changed.
+    """
+    from vdsim_ros.errors import InputError, NotFound, unknown
+    from vdsim_ros.spec.catalog.index import OWN_PACK, Catalog, built_in, pack_folder, saved_scenes
+    from vdsim_ros.spec.catalog.usage import Item, left_out_items, uploads
+
+    catalog = Catalog()
+    own_ids = [each.id for each in catalog.listings.values() if each.pack == OWN_PACK]
+    own = {
+        "pack": [each.name for each in pack_folder().glob("*") if packs and each.is_dir()],
+        "entry": [*own_ids, *(each.name for each in left_out_items(catalog))],
+        "scene": [*saved_scenes()],
+        "upload": [*uploads()],
+    }
+    others = {"entry": [*catalog.listings], "scene": [*built_in("scene")]}
+    for names in (own, others):
+        kinds = [each for each in names if name in names[each] and kind in (None, each)]
+        if len(kinds) > 1:
+            raise InputError(f"{name} has several meanings; add --kind {' or --kind '.join(kinds)}")
+        if kinds:
+            return None if kinds == ["pack"] else Item(cast("DocumentKind", kinds[0]), name)
+    known = [each for key, names in own.items() if kind in (None, key) for each in names]
+    raise NotFound(unknown(kind.value if kind else "name", name, known))
+
+
 @app.command()
 def remove(
-    name: PackName,
+    name: StoredName,
     force: Annotated[
         bool,
         typer.Option(
-            "--force", help="Delete it even if other packs need it, or it holds your edits."
+            "--force", help="Delete it even if others need it, or it is the pack of your edits."
         ),
     ] = False,
+    kind: KindOption = None,
 ) -> None:
-    """Delete an installed pack."""
+    """Delete a part, a blueprint, a saved scene or an upload of yours, or an installed pack."""
+    from vdsim_ros.errors import InUse
+    from vdsim_ros.spec.catalog import managing
     from vdsim_ros.spec.catalog.packs import remove_pack
 
-    remove_pack(name, force)
+    if (item := _stored(name, kind, packs=True)) is None:
+        remove_pack(name, force)
+        return
+    try:
+        managing.remove(item, force)
+    except InUse as error:
+        raise InUse(f"{error}; add --force to remove it anyway") from None
+
+
+@app.command()
+def rename(
+    name: StoredName,
+    new_name: Annotated[str, typer.Argument(help="The new id or name.", show_default=False)],
+    replace: Replace = False,
+    kind: KindOption = None,
+) -> None:
+    """Rename a part, a blueprint, a saved scene or an upload, also in the files that use it."""
+    from vdsim_ros.spec.catalog import managing
+
+    if item := _stored(name, kind):
+        for user in managing.rename(item, new_name, replace):
+            print(f"updated {user}")
+
+
+@app.command()
+def users(name: StoredName, kind: KindOption = None) -> None:
+    """List the parts, blueprints, saved scenes and uploads that name an entry or an upload."""
+    from vdsim_ros.spec.catalog.usage import users_of
+
+    if item := _stored(name, kind):
+        for user in users_of(item):
+            print(user)
 
 
 @app.command()
@@ -191,11 +281,12 @@ def clone(
             help="Write the copy to this file instead of your pack.",
         ),
     ] = None,
+    replace: Replace = False,
 ) -> None:
     """Copy a part or a blueprint into your own pack, to edit. Prints the file's path."""
     from vdsim_ros.spec.catalog.browse import clone_entry
 
-    print(clone_entry(name, new_id, output))
+    print(clone_entry(name, new_id, output, replace=replace))
 
 
 @app.command("import")
@@ -204,8 +295,9 @@ def import_file(
     new_id: Annotated[
         str | None, typer.Option("--id", help="The id to give the entry, instead of its own.")
     ] = None,
+    replace: Replace = False,
 ) -> None:
     """Add a part, a blueprint or a .tir tire to your own pack. Prints the new file's path."""
     from vdsim_ros.spec.catalog import importing
 
-    print(importing.import_file(file, new_id))
+    print(importing.import_file(file, new_id, replace=replace))

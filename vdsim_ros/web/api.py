@@ -7,6 +7,10 @@ from pydantic import BaseModel, ConfigDict, Field, FiniteFloat
 
 from vdsim_ros.errors import NotFound, unknown
 from vdsim_ros.sim.linkage.corner import Axle
+from vdsim_ros.spec.catalog.editing import revision_of
+from vdsim_ros.spec.catalog.index import Catalog, saved_scenes
+from vdsim_ros.spec.catalog.managing import own_files
+from vdsim_ros.spec.catalog.usage import Item
 from vdsim_ros.spec.scene.export import entry_of
 from vdsim_ros.spec.scene.keys import VERSION
 from vdsim_ros.spec.scene.terrain import RoadSurface
@@ -22,6 +26,8 @@ Kind = Annotated[
     Query(alias="type", description="Only entries of this type, such as tire or blueprint."),
 ]
 Words = Annotated[str, Query(alias="q", description="Words that must all occur in an entry.")]
+REPLACES = "Whether to replace what you have stored under that name."
+Replace = Annotated[bool, Query(description=REPLACES)]
 _EXAMPLE = {"duration": 10, "fleet": [{"name": "ego", "blueprint": "sedan"}]}
 _AS_WRITTEN = ("road", "actors", "events", "scenario")  # keys that the resolved scene has unchanged
 _SCENE_BODY = {
@@ -43,6 +49,8 @@ class Clone(_Body):
     """The body of a request to clone a part or a blueprint."""
 
     id: str = Field(description="The id of the copy.")
+    replace: bool = Field(False, description=REPLACES)
+    document: Json | None = Field(None, description="An edited document to save as the copy.")
 
 
 class Edit(_Body):
@@ -124,21 +132,32 @@ def show_a_blueprint(id: str) -> Json:
 @catalog_routes.post("/catalog/parts/{id}/clone", status_code=201)
 def clone(id: str, body: Clone) -> Json:
     """Copy a part or a blueprint into your own pack."""
-    return library.describe(library.clone(id, body.id))
+    return library.describe(
+        library.clone(id, body.id, replace=body.replace, document=body.document)
+    )
 
 
 @catalog_routes.patch("/catalog/blueprints/{id}")
 @catalog_routes.patch("/catalog/parts/{id}")
 def edit(id: str, body: Edit) -> Json:
-    """Change a part or a blueprint, which must be in your own pack."""
+    """Change a part or a blueprint, which must be in your own pack.
+
+    `warnings` in the answer names each part, blueprint and saved scene that the change has broken.
+    """
+    broken = library.broken_by_changes(id, body.changes)
     library.edit(id, body.changes, body.revision)
-    return library.describe(id)
+    answer = library.describe(id)
+    answer["warnings"] += [f"{user} no longer works: {error}" for user, error in broken.items()]
+    return answer
 
 
 @catalog_routes.post("/catalog/import", status_code=201)
-def import_a_part(file: UploadFile, id: Annotated[str | None, Form()] = None) -> Json:
+def import_a_part(
+    file: UploadFile, id: Annotated[str | None, Form()] = None, replace: Replace = False
+) -> Json:
     """Import a part or a blueprint from YAML, or a tire from .tir, into your own pack."""
-    return library.describe(library.upload(file.filename or "", file.file.read(), id))
+    content = file.file.read()
+    return library.describe(library.upload(file.filename or "", content, id, replace=replace))
 
 
 @catalog_routes.get("/suspension/list")
@@ -177,9 +196,12 @@ def scene_routes(session: WorkbenchSession) -> APIRouter:
         return {"name": name, "revision": draft.revision, "scene": draft.document}
 
     @router.post("/scene", status_code=201, openapi_extra=_SCENE_BODY)
-    def import_a_scene(name: str, scene: Posted) -> Json:
+    def import_a_scene(name: str, scene: Posted, replace: Replace = False) -> Json:
         """Check a scene, save it under a new name and open it."""
-        return _saved(session.save(name, scene))
+        revision = None
+        if replace and name in saved_scenes():
+            revision = revision_of(own_files(Item("scene", name), Catalog())[0])
+        return _saved(session.save(name, scene, revision))
 
     @router.post("/scene/save")
     def save_a_scene(body: Save | None = None) -> Json:
@@ -187,9 +209,10 @@ def scene_routes(session: WorkbenchSession) -> APIRouter:
         return _saved(session.save(body.name or session.now.draft.name, body.scene, body.revision))
 
     @router.post("/files", status_code=201)
-    def upload_a_file(file: UploadFile) -> Json:
+    def upload_a_file(file: UploadFile, replace: Replace = False) -> Json:
         """Store a heightmap, a mesh or a track. A scene names it by the `path` in the answer."""
-        return {"path": store.add_file(file.filename or "", file.file.read())}
+        replacing = {"replace": True} if replace else {}
+        return {"path": store.add_file(file.filename or "", file.file.read(), **replacing)}
 
     @router.get("/simconfig")
     def show_the_open_scene() -> Json:

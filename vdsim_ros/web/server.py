@@ -22,6 +22,7 @@ from vdsim_ros.web import pages
 from vdsim_ros.web.api import catalog_routes, scene_routes
 from vdsim_ros.web.assist_counts import AssistCounts
 from vdsim_ros.web.guard import Guard, is_loopback, refusal
+from vdsim_ros.web.item_routes import item_routes
 from vdsim_ros.web.live import Shown, live_routes
 from vdsim_ros.web.session import WorkbenchSession
 from vdsim_ros.web.store import open_draft
@@ -74,6 +75,7 @@ def api(session: WorkbenchSession, host: str = LOOPBACK, names: Sequence[str] = 
     app = _application(lambda: session.now.player, host, names)
     app.include_router(catalog_routes)
     app.include_router(scene_routes(session))
+    app.include_router(item_routes(session))
     return app
 
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 
 from vdsim_ros.analysis.checking import vehicle_warnings
 from vdsim_ros.sim.simulation import Simulation
+from vdsim_ros.spec.catalog.managing import renamed_references
+from vdsim_ros.spec.catalog.usage import Item
 from vdsim_ros.spec.core.source import fenced, from_python
 from vdsim_ros.spec.scene.keys import Scene
 from vdsim_ros.spec.scene.resolve import load_scene
@@ -92,3 +94,14 @@ class WorkbenchSession:
                 revision = opened.draft.revision
             saved = save_draft(Draft(name, opened.draft.document, revision))
             return self._switch_to(replace(opened, draft=saved))
+
+    def follow(self, item: Item, new_name: str | None) -> None:
+        """Bring the open scene up to date after an item was renamed, or removed if None."""
+        with self._lock:
+            draft = self.now.draft
+            if item == Item("scene", draft.name):
+                draft = replace(draft, name=new_name) if new_name else replace(draft, revision=None)
+            elif new_name:
+                document = renamed_references(draft.document, "scene", item, new_name)
+                draft = replace(draft, document=document)
+            self.now = replace(self.now, draft=draft)

@@ -179,7 +179,9 @@ def test_no_two_parts_share_an_id_and_a_broken_file_harms_no_other(vdsim):
     assert outcome.status == 0
     assert "left out of the catalog" in outcome.err
     write("home/packages/team/parts/tire.yaml", "id: tire.slick\nextends: tire.rc")
-    assert "tire.yaml:1: id: 'tire.slick' is already the id of" in vdsim("check", "sedan").err
+    outcome = vdsim("check", "sedan")
+    assert outcome.status == 0
+    assert "tire.yaml:1: id: 'tire.slick' is already the id of" in outcome.err
 
 
 def test_a_saved_scene_is_shown_and_checked_by_the_name_under_which_it_is_listed(vdsim):

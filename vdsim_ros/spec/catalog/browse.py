@@ -8,6 +8,7 @@ from typing import Any
 from pydantic.fields import FieldInfo
 
 from vdsim_ros.errors import InputError, unknown
+from vdsim_ros.formats.text import read_text
 from vdsim_ros.spec.catalog.blueprint import load_blueprint, load_part
 from vdsim_ros.spec.catalog.index import (
     BLUEPRINT,
@@ -16,10 +17,11 @@ from vdsim_ros.spec.catalog.index import (
     SHIPPED,
     Catalog,
     built_in,
-    is_path,
+    full_id,
     saved_scenes,
     type_of,
 )
+from vdsim_ros.spec.catalog.references import with_references
 from vdsim_ros.spec.core.keys import Model, all_keys, note
 from vdsim_ros.spec.core.source import Source
 from vdsim_ros.spec.vehicle.parts import PART_TYPES
@@ -133,45 +135,49 @@ def _plain(value: Any) -> str:
     return f"{value:.6g}" if isinstance(value, float) else str(value).lower()
 
 
-def _anchored(reference: Source) -> Any:
-    """Return a reference with its paths made absolute, so that it holds from any folder."""
-    if isinstance(reference.content, str) and is_path(reference.content):
-        return str(reference.path().absolute())
-    if isinstance(reference.content, dict) and "extends" in reference.content:
-        return reference.plain() | {"extends": _anchored(reference["extends"])}
-    return reference.plain()
-
-
-def clone_entry(name: str, new_id: str, path: Path | None = None) -> Path:
+def clone_entry(
+    name: str,
+    new_id: str,
+    path: Path | None = None,
+    *,
+    replace: bool = False,
+    document: Source | None = None,
+) -> Path:
     """Save a copy of an entry at `path` or in the user's own pack, and return its file.
 
-    A part is written out in full. A blueprint keeps naming its parts.
+    A part is written out in full. A blueprint keeps naming its parts. An edited `document` is
+    copied in place of what the entry's file holds.
     """
-    if shipped := shipped_file(name):
+    catalog = Catalog()
+    if (shipped := shipped_file(name)) and name not in catalog.listings:
         raise InputError(f"only parts and blueprints are cloned; to change {name}, copy {shipped}")
-    catalog, entry = Catalog(), open_entry(name)
-    document = catalog.read(Path(entry.heading["file"]))
-    copy: dict[str, Any] = _anchored(document)
-    tir = None
-    if entry.part_ids:
-        kind = BLUEPRINT
-        if "parts" in copy:
-            copy["parts"] = {
-                slot: _anchored(each) for slot, each in document["parts"].entries().items()
-            }
+    original = catalog.find(Source(name, "catalog"))
+    document = document or catalog.read(original)
+    folder, tir = document.folder, None
+    is_whole_vehicle = bool(entry_from(catalog, document).part_ids)
+    copy = with_references(
+        document.plain(), "entry", lambda each: each.text if each.id else str(each.path(folder))
+    )
+    if is_whole_vehicle:
+        new_id = full_id(BLUEPRINT, new_id)
     else:
         part = load_part(catalog, document)
-        kind = part.type
-        new_id = new_id if "." in new_id else f"{kind}.{new_id}"
+        new_id = full_id(part.type, new_id)
         copy.pop("extends", None)
         copy["body"] = part.body.plain()
-        for name in (name for name in ("tir_path", "fmu_path") if part.body[name].content):
-            copy["body"][name] = str(part.body[name].path().absolute())
+        for key in (key for key in ("tir_path", "fmu_path") if part.body[key].content):
+            copy["body"][key] = str(part.body[key].path().absolute())
         if not path and Path(copy["body"].get("tir_path") or "").is_file():
             tir = Path(copy["body"]["tir_path"])  # copied along, so that the pack is whole
             copy["body"]["tir_path"] = f"{new_id}.tir"
-    if type_of(new_id) != kind:
-        rule = "has no dot" if kind == BLUEPRINT else f"begins with '{kind}.'"
-        raise InputError(f"{new_id}: the id of a {kind} {rule}")
     copy.pop("id", None)
-    return catalog.add({"id": new_id, **copy}, path, tir)
+
+    def check(saved: Path) -> None:
+        """Refuse a blueprint that has replaced one which it extends."""
+        if is_whole_vehicle:
+            open_entry(str(saved.absolute()))
+
+    text = read_text(original)
+    return catalog.add(
+        {"id": new_id, **copy}, path, tir, replace=replace, template=text, check=check
+    )

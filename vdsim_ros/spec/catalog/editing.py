@@ -53,6 +53,7 @@ def changed_entry(identifier: str, changes: Mapping[str, Any]) -> tuple[Source, 
     for table in written["body"].entries().keys() & _TABLES:
         document = document.merged(written.holding({"body": {table: None}}))
     document = document.merged(written)
+    catalog.suppose(identifier, document)
     return document, entry_from(catalog, document)
 
 

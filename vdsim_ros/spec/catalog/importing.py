@@ -13,15 +13,16 @@ from vdsim_ros.spec.core.yaml_text import read_yaml
 _log = logging.getLogger(__name__)
 
 
-def import_file(path: Path, new_id: str | None = None) -> Path:
+def import_file(path: Path, new_id: str | None = None, *, replace: bool = False) -> Path:
     """Import a part or a blueprint from YAML, or a tire from .tir; return the new file."""
     if path.suffix.lower() == ".tir":
         for note in read_tir(path).notes:
             _log.warning("%s", note)
-        return import_tir(path, new_id)
+        return import_tir(path, new_id, replace=replace)
     if path.suffix.lower() not in YAML_SUFFIXES:
         raise InputError(f"{path}: file: expected a .yaml or a .tir file")
     document = read_yaml(path)
     if "fleet" in document.entries():
         document["fleet"].fail("expected a part or a blueprint, but this is a scene")
-    return clone_entry(str(path.absolute()), new_id or str(document["id"].plain() or path.stem))
+    new_id = new_id or str(document["id"].plain() or path.stem)
+    return clone_entry(str(path.absolute()), new_id, replace=replace)

@@ -1,15 +1,18 @@
 """Which file holds which id: the shipped parts and blueprints, and the user's packs."""
 
 import logging
+import os
 import re
-from contextlib import nullcontext
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
-from vdsim_ros.errors import InputError, Taken, unknown
-from vdsim_ros.folders import home_folder, home_lock, share_folder, write_atomically
+from vdsim_ros.errors import Conflict, InputError, Taken, unknown
+from vdsim_ros.folders import home_folder, home_lock, share_folder, write_together
+from vdsim_ros.spec.catalog.transaction import changing_files, check_no_link
 from vdsim_ros.spec.core.source import Source, describe
+from vdsim_ros.spec.core.yaml_changes import changed_text
 from vdsim_ros.spec.core.yaml_text import dump_yaml, read_yaml
 from vdsim_ros.spec.vehicle.parts import PART_TYPES
 
@@ -39,6 +42,18 @@ def check_id(identifier: Source) -> str:
     if "." in text and type_of(text) not in PART_TYPES:
         identifier.fail(unknown("part type", type_of(text), PART_TYPES))
     return text
+
+
+def full_id(kind: str, name: str) -> str:
+    """Return a new id for an entry of the type `kind`. A part's `name` may leave the type out."""
+    name = name if "." in name or kind == BLUEPRINT else f"{kind}.{name}"
+    if type_of(name) != kind:
+        rule = "has no dot" if kind == BLUEPRINT else f"begins with '{kind}.'"
+        raise InputError(f"{name}: the id of a {kind} {rule}")
+    check_id(written := Source(name, "the new id"))
+    if is_path(name):
+        written.fail(f"{name} would be taken for a file; choose another")
+    return name
 
 
 def is_path(name: str) -> bool:
@@ -78,6 +93,23 @@ def pack_files(folder: Path) -> list[Path]:
     """Return the files of the parts and blueprints under a folder."""
     found = (path for path in sorted(folder.glob("**/*")) if path.name != "manifest.yaml")
     return [path for path in found if path.suffix.lower() in YAML_SUFFIXES]
+
+
+def tir_beside(path: Path, identifier: str) -> Path:
+    """Return the place of the .tir file that belongs to the entry with this file and id."""
+    return path.with_name(f"{identifier}.tir")
+
+
+def check_own(name: str, path: Path) -> None:
+    """Refuse to remove or replace the entry at `path`, unless it is in the user's own pack."""
+    if not path.is_relative_to(pack_folder()):
+        raise Conflict(f"{name} is built in, and cannot be changed")
+    if (pack := path.relative_to(pack_folder()).parts[0]) != OWN_PACK:
+        raise Conflict(
+            f"{name} is in the pack {pack}, which is only replaced or removed whole, as by "
+            f"`vdsim catalog remove {pack}`"
+        )
+    check_no_link(path)
 
 
 def file_or_built_in(reference: Source, kind: str) -> Path:
@@ -120,27 +152,60 @@ class Catalog:
 
     def __init__(self) -> None:
         self._files: dict[Path, Source] = {}
+        self._unsaved: dict[str, Source] = {}
+        self.notes: dict[str, str] = {}
+        """A warning for each id that was looked up, and that more than one file has."""
 
     def read(self, path: Path) -> Source:
+        if self._unsaved and (real := os.path.realpath(path)) in self._unsaved:
+            return self._unsaved[real]
         if path not in self._files:
             self._files[path] = read_yaml(path)
         return self._files[path]
 
+    def suppose(self, identifier: str, document: Source) -> None:
+        """Let this view read `document` in place of an entry's file, by its id or by any path."""
+        self._unsaved[os.path.realpath(self.listings[identifier].path)] = document
+
     @cached_property
-    def listings(self) -> dict[str, Listing]:
-        """Return the listing of every shipped and installed part and blueprint, by id."""
-        listings, packs = dict(_shipped()), pack_folder()
-        for path in (each for pack in sorted(packs.glob("*")) for each in pack_files(pack)):
+    def _contents(self) -> tuple[dict[str, Listing], dict[Path, str], set[str]]:
+        """Return the listings, why each other file is left out, and the ids of several files."""
+        listings, left_out, repeated = dict(_shipped()), {}, set()
+        packs = sorted(pack_folder().glob("*"), key=lambda pack: (pack.name == OWN_PACK, pack))
+        for pack, path in ((pack, each) for pack in packs for each in pack_files(pack)):
             try:
                 written = self.read(path)["id"]
-                name = check_id(written)
+                if (name := check_id(written)) in listings:
+                    repeated.add(name)
+                    written.fail(
+                        f"{name!r} is already the id of {listings[name].path}, which is used "
+                        "instead"
+                    )
+                listings[name] = Listing(name, path, pack.name)
             except InputError as error:  # the other files stay usable
-                _log.warning("left out of the catalog: %s", error)
-                continue
-            if name in listings:
-                written.fail(f"{name!r} is already the id of {listings[name].path}")
-            listings[name] = Listing(name, path, path.relative_to(packs).parts[0])
-        return listings
+                left_out[path] = f"left out of the catalog: {error}"
+                _log.warning("%s", left_out[path])
+        return listings, left_out, repeated
+
+    @cached_property
+    def listings(self) -> dict[str, Listing]:
+        """Return the listing of every shipped and installed part and blueprint, by id.
+
+        Of several files with one id, the first is listed: the shipped one, then those of the
+        installed packs in the order of their names, and last the user's own, which can be renamed.
+        """
+        return self._contents[0]
+
+    @property
+    def left_out(self) -> dict[Path, str]:
+        """Return a warning for each file in a pack that has no valid id, or one that is taken."""
+        return self._contents[1]
+
+    def check_holds_no_entry(self, path: Path) -> None:
+        """Refuse a file name for a new entry, if an entry with another id has that file."""
+        for each in self.listings.values():
+            if each.path == path:
+                raise Conflict(f"{path}: this file holds {each.id}; rename that first")
 
     def find(self, reference: Source, kind: str | None = None) -> Path:
         """Return the file that an id or a path names. Given `kind`, an id may omit its type."""
@@ -151,32 +216,68 @@ class Catalog:
             return existing_file(reference)
         for candidate in (f"{kind}.{name}", name):
             if candidate in self.listings:
-                return self.listings[candidate].path
+                path = self.listings[candidate].path
+                if candidate in self._contents[2]:
+                    self.notes[candidate] = f"several files have the id {candidate}; using {path}"
+                return path
         fitting = [each for each in self.listings if kind in (None, type_of(each))]
         reference.fail(unknown(kind or "id", name, fitting))
 
     def add(
-        self, document: dict[str, object], path: Path | None = None, tir: Path | None = None
+        self,
+        document: dict[str, object],
+        path: Path | None = None,
+        tir: Path | None = None,
+        *,
+        replace: bool = False,
+        template: str = "",
+        check: Callable[[Path], object] = lambda path: None,
     ) -> Path:
         """Save a new part or blueprint, by default in the user's own pack, and return its file.
 
-        A copy of the file `tir` goes beside it, under the same name.
+        A copy of the file `tir` goes beside it, named after the id. The file keeps the comments of
+        the YAML text `template`. With `replace`, it overwrites the file at `path`, or else the
+        user's entry of that id. A change to the pack is undone if `check` raises for the new file.
         """
         name = check_id(Source(document["id"], "the new id"))
-        if name in self.listings:
-            raise Taken(f"{name!r} is already the id of {self.listings[name].path}")
-        lock = nullcontext() if path else home_lock()
-        path = path or pack_folder(OWN_PACK) / f"{name}.yaml"
+        listed = self.listings.get(name)
+        if listed and (path or not replace):
+            raise Taken(f"{name!r} is already the id of {listed.path}")
+        if listed:
+            check_own(name, listed.path)
+        target = path or (listed.path if listed else pack_folder(OWN_PACK) / f"{name}.yaml")
+        values = {"version": VERSION} | document
+        if template:
+            text = changed_text(template if "version" in document else _versioned(template), values)
+        else:
+            text = dump_yaml(values)
         try:
-            with lock:
-                files = {path.with_suffix(".tir"): tir.read_bytes()} if tir else {}
-                text = dump_yaml({"version": VERSION} | document)
-                files[path] = text.encode()  # last, so that the part never lacks its .tir file
-                if taken := next((each for each in reversed(files) if each.exists()), None):
-                    raise Taken(f"{taken}: File exists")
+            files = {tir_beside(target, name): tir.read_bytes()} if tir else {}
+            files[target] = text.encode()  # last, so that the part never lacks its .tir file
+            if path:
+                _check_free(files, replace)
                 path.parent.mkdir(parents=True, exist_ok=True)
-                for target, content in files.items():
-                    write_atomically(target, content)
+                write_together(files)
+                return path
+            with home_lock():
+                if not listed:
+                    self.check_holds_no_entry(target)
+                _check_free(files, replace)
+                for each in filter(os.path.lexists, files):
+                    check_own(name, each)
+                target.parent.mkdir(parents=True, exist_ok=True)
+                with changing_files(files):
+                    check(target)
         except OSError as error:
-            raise InputError(f"{path}: {error.strerror}") from None
-        return path
+            raise InputError(f"{target}: {error.strerror}") from None
+        return target
+
+
+def _versioned(text: str) -> str:
+    """Return a YAML text with a line for the version before its id, if that begins a line."""
+    return re.sub(r"(?m)^(?=id:)", f"version: {VERSION}\n", text, count=1)
+
+
+def _check_free(files: dict[Path, bytes], replace: bool) -> None:
+    if not replace and (taken := next(filter(os.path.lexists, reversed(files)), None)):
+        raise Taken(f"{taken}: File exists")

@@ -16,7 +16,7 @@ def part_of_tir(path: Path | str) -> Part:
     return load_part(Catalog(), written, "tire")
 
 
-def import_tir(path: Path, new_id: str | None = None) -> Path:
+def import_tir(path: Path, new_id: str | None = None, *, replace: bool = False) -> Path:
     """Put a tire part and a copy of its .tir file into the user's pack; return the part's file."""
     tir, catalog = read_tir(path), Catalog()
     name = new_id or re.sub(r"\W+", "_", path.stem).strip("_").lower()[:90] or "imported"
@@ -25,4 +25,5 @@ def import_tir(path: Path, new_id: str | None = None) -> Path:
     trial = {"id": name, "body": body | {"tir_path": str(path.absolute())}}
     load_part(catalog, Source(None, str(path)).holding(trial), "tire").checked()
     about = {"description": f"Magic Formula tire from {path.name}", "source": path.name}
-    return catalog.add({"id": name, **about, "body": body | {"tir_path": f"{name}.tir"}}, tir=path)
+    document = {"id": name, **about, "body": body | {"tir_path": f"{name}.tir"}}
+    return catalog.add(document, tir=path, replace=replace)

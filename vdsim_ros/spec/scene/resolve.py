@@ -83,6 +83,7 @@ def load_scene(
         fleet[entry.name] = vehicle = in_scene(vehicle, scenario)
         check_fit(vehicle, written, terrain)
         notes += vehicle_notes(vehicle, changes)
+    notes += catalog.notes.values()
     lockstep = header.lockstep if header.lockstep and header.lockstep.enabled else None
     duration = header.duration
     if scenario and duration is None:
