@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 
 from vdsim_ros.analysis.checking import vehicle_warnings
 from vdsim_ros.sim.simulation import Simulation
+from vdsim_ros.spec.catalog.managing import renamed_references
+from vdsim_ros.spec.catalog.usage import Item
 from vdsim_ros.spec.core.source import fenced, from_python
 from vdsim_ros.spec.scene.keys import Scene
 from vdsim_ros.spec.scene.resolve import load_scene
