@@ -84,7 +84,7 @@ def _run_process(request: "Request", process: str, ros_arguments: list[str], sto
             def show_tick() -> None:
                 status.update()
                 if tell_page:
-                    tell_page()
+                    tell_page(run)
 
             if replay:
                 with progress_bar(scene.name, replay.last_tick) as show:

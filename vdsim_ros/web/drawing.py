@@ -22,8 +22,10 @@ from vdsim_ros.topics.rviz.scenery_mesh import SCENERY_COLOR, drawn_triangles
 from vdsim_ros.topics.rviz.starts import start_places
 from vdsim_ros.topics.urdf import shapes
 from vdsim_ros.web.view.returns import ray_sensors
+from vdsim_ros.web.view.tiles import is_tiled, tiling
 
 _MOST_CELLS = 200  # along a side of the ground's grid
+_USUAL_WHEELBASE = 2.7  # m, which sets the scale of a scene without vehicles
 _MARGIN = 3000.0  # m that a plane reaches beyond the fleet
 _ROAD_COLOR = (0.2, 0.21, 0.23)
 _ROAD_STRIPS = 4  # across a track's width
@@ -76,7 +78,8 @@ def _road_sheets(environment: Environment, cars: Sequence[Car]) -> Iterator[Any]
     from vdsim_ros.topics.rviz.roads import DrawnRoad
 
     road_map = DrawnRoad(environment, cars)
-    yield _sheet("ground", *land_under(environment, cars, road_map))
+    if not is_tiled(environment.terrain):
+        yield _sheet("ground", *land_under(environment, cars, road_map))
     for part in road_map.parts:
         corners = part.triangles.reshape(-1, 3).round(3)
         points, faces = np.unique(corners, axis=0, return_inverse=True)
@@ -87,6 +90,8 @@ def _road_sheets(environment: Environment, cars: Sequence[Car]) -> Iterator[Any]
 
 def _terrain_sheets(environment: Environment, cars: Sequence[Car]) -> list[Any]:
     """Return the ground, and then any part of the terrain that stands above it."""
+    if is_tiled(environment.terrain):
+        return []
     center = start_places(environment, cars)[0]
     floor, *overhead = geometry.ground(environment.terrain, cars, _MOST_CELLS, _MARGIN, center)
     glass = [_sheet("glass", each.points, each.faces, _WALL_COLOR) for each in overhead]
@@ -101,6 +106,8 @@ def _sheets(
     for left, right in (lines for lines in edges if len(lines) == 2):
         across = np.linspace(left, right, _ROAD_STRIPS + 1, axis=1)
         road = geometry.points_on_ground(environment.terrain, across[..., 0], across[..., 1])
+        if is_tiled(environment.terrain):  # it is painted on, also beside a hole
+            road = np.nan_to_num(road)
         yield _sheet("road", road, geometry.quads(road.shape), _ROAD_COLOR)
     for kind, corners in geometry.cone_corners(environment):
         yield _sheet("cones", corners, np.arange(len(corners)), geometry.CONE_COLORS[kind])
@@ -130,13 +137,19 @@ def _boxes(environment: Environment) -> Iterator[list[float]]:
 
 
 def scenery(environment: Environment, cars: Sequence[Car]) -> dict[str, Any]:
-    """Return all that stands still, in the map's frame, for `setScenery` in vdsim_world.js."""
-    terrain = environment.terrain
+    """Return all that stands still, in the map's frame, for `setScenery` in vdsim_world.js.
+
+    A heightmap or a mesh comes as tiles instead, on which the page paints the roads and lines.
+    """
+    terrain, starts = environment.terrain, start_places(environment, cars)
+    wheelbase = min((car.spec.parts.chassis.wheelbase for car in cars), default=_USUAL_WHEELBASE)
     edges = [list(geometry.track_lines(terrain, each)) for each in geometry.drawn_tracks(cars)]
     lines = [(line, (1.0, 1.0, 1.0)) for each in edges for line in each]
     lines += [(line, tuple(geometry.ICE)) for line in geometry.patch_outlines(terrain)]
     return {
-        "origin": [*start_places(environment, cars)[0], 0.0],
+        "origin": [*starts[0], 0.0],
+        "site": [getattr(each, "file", None) for each in (terrain.spec, environment.scene.road)],
+        "tiling": tiling(terrain, starts, wheelbase) if is_tiled(terrain) else None,
         "square": 1.0
         if cars and all(car.spec.parts.chassis.wheelbase <= 1 for car in cars)
         else 5.0,

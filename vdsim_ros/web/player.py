@@ -1,17 +1,22 @@
 """A simulation that runs by the wall clock on a thread of its own."""
 
 import math
+import shutil
+import tempfile
 import threading
 import time
-from collections.abc import Collection, Mapping, Sequence
+import weakref
+from collections.abc import Callable, Collection, Mapping, Sequence
 from itertools import islice
+from pathlib import Path
 
-from vdsim_ros.errors import InputError, VdsimError
+from vdsim_ros.errors import InputError, NotFound, VdsimError
 from vdsim_ros.physics.constants import GRAVITY
 from vdsim_ros.sim.actions import GiveCommand
 from vdsim_ros.sim.simulation import Simulation
 from vdsim_ros.sim.vehicle.car import Car
 from vdsim_ros.web.view.assist_counts import AssistCounts
+from vdsim_ros.web.view.live_run import LiveRun, Verdict, verdict_at_start
 
 _PERIOD = 0.01  # s of wall time between advances
 _SLACK = 0.25  # s by which an advance may be late and still catch up
@@ -59,7 +64,11 @@ def _press(simulation: Simulation, car: Car, keys: Collection[str], seconds: flo
 
 
 class Player:
-    """A thread that plays a simulation by the wall clock, with pause, reset and keyboard input."""
+    """A thread that plays a simulation by the wall clock, with pause, reset and keyboard input.
+
+    Playing from the start begins a run, which is judged as `vdsim run` judges it. Its temporary
+    folder is removed by a reset, or with the player.
+    """
 
     def __init__(self, simulation: Simulation) -> None:
         self.simulation = simulation
@@ -72,6 +81,22 @@ class Player:
         self._keys: dict[str, Collection[str]] = {}
         self._lock, self._stop = threading.Lock(), threading.Event()
         self._thread: threading.Thread | None = None
+        self._verdict_at_start = verdict_at_start(simulation)
+        self._run: LiveRun | None = None
+        self._remove_folder: Callable[[], object] = lambda: None
+
+    @property
+    def verdict(self) -> Verdict:
+        """The verdict so far, and whether the run has begun and so has a `report`."""
+        run = self._run
+        return (run.verdict if run else self._verdict_at_start) | {"report": run is not None}
+
+    def report(self) -> bytes:
+        """Return the page `report.html` of the run as far as it has come."""
+        with self._lock, self._stepping:
+            if self._run is None:
+                raise NotFound("report: there is none until the scene has been played")
+            return self._run.report()
 
     @property
     def playing(self) -> bool:
@@ -90,9 +115,8 @@ class Player:
         simulation = self.simulation
         if simulation.over or self.problem:
             return 0.0
-        clock = simulation.scene.clock
-        left = (clock.covering(clock.duration) if clock.duration else math.inf) - simulation.time
-        return left if left * clock.rate > 1 - 1e-6 else 0.0
+        left = (simulation.scene.batch_duration or math.inf) - simulation.time
+        return left if left * simulation.scene.clock.rate > 1 - 1e-6 else 0.0
 
     def play(self) -> None:
         """Start playing, from the beginning if the simulation has come to its end."""
@@ -100,8 +124,9 @@ class Player:
             if not self.playing:
                 if not self._seconds_left:
                     self._rewind()
+                run = self._run or self._begin_run()
                 self._stop.clear()
-                self._thread = threading.Thread(target=self._run, name="player", daemon=True)
+                self._thread = threading.Thread(target=self._play, args=[run], name="player", daemon=True)
                 self._thread.start()
 
     def pause(self) -> None:
@@ -136,15 +161,25 @@ class Player:
             self._keys = {each: keys for each, keys in self._keys.items() if each != name}
         return list(filter(None, found))
 
-    def _advance(self, seconds: float) -> None:
+    def _begin_run(self) -> LiveRun:
+        folder = Path(tempfile.mkdtemp(prefix="vdsim_run_"))
+        self._remove_folder = weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+        self._run = LiveRun(self.simulation, folder)
+        self._run.queue(next(self.simulation.record(0.0)))
+        return self._run
+
+    def _advance(self, run: LiveRun, seconds: float) -> None:
         simulation = self.simulation
         for name, keys in self._keys.items():
-            _press(simulation, simulation.car(name), keys, seconds)
-        if not any(car.spec.assists for car in simulation.active):
-            return simulation.advance(seconds)
+            if name in simulation.cars:  # an event may have deleted it
+                _press(simulation, simulation.car(name), keys, seconds)
         for piece in islice(simulation.record(seconds), 1, None):  # the first is the present tick
+            run.queue(piece)
             for name, rows in piece.items():
-                self.assist_counts.add(simulation.car(name), rows)
+                if (car := simulation.cars.get(name)) and car.spec.assists:
+                    self.assist_counts.add(car, rows)
+        if self._seconds_left:
+            run.judge_if_due()
 
     def _halt(self) -> None:
         self._stop.set()
@@ -152,18 +187,30 @@ class Player:
             self._thread.join()
 
     def _rewind(self) -> None:
+        run, self._run = self._run, None
+        if run:
+            run.abandon()
+        self._remove_folder()
         self._keys, self.problem = {}, ""
         self.simulation.reset()
+        self.simulation.commanded.clear()  # the next run is judged by its own commands
+        self.simulation.sent_nan.clear()
 
-    def _run(self) -> None:
+    def _play(self, run: LiveRun) -> None:
+        """Advance until a pause or the end, and leave the run's verdict up to date."""
         before = time.monotonic()
-        while self._seconds_left and not self._stop.wait(before + _PERIOD - time.monotonic()):
-            now = time.monotonic()
-            elapsed = min(now - before, _SLACK)
-            seconds = min(elapsed * self.factor, self._seconds_left)
-            before = now
-            try:
+        try:
+            while self._seconds_left and not self._stop.wait(before + _PERIOD - time.monotonic()):
+                now = time.monotonic()
+                elapsed, before = min(now - before, _SLACK), now
                 with self._stepping:
-                    self._advance(seconds)
-            except VdsimError as error:
-                self.problem = str(error)
+                    self._advance(run, min(elapsed * self.factor, self._seconds_left))
+            with self._stepping:
+                if self._seconds_left:
+                    run.judge_now()
+                else:
+                    run.end()
+        except (VdsimError, OSError) as error:
+            self.problem = str(error)
+            with self._stepping:
+                run.end(error)

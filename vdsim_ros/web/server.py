@@ -22,7 +22,9 @@ from vdsim_ros.web import pages
 from vdsim_ros.web.api import catalog_routes, scene_routes
 from vdsim_ros.web.view.assist_counts import AssistCounts
 from vdsim_ros.web.guard import Guard, is_loopback, refusal
-from vdsim_ros.web.live import Shown, live_routes
+from vdsim_ros.web.live import Judged, Shown, live_routes
+from vdsim_ros.web.view.live_run import verdict_so_far
+from vdsim_ros.runs.run import Run
 from vdsim_ros.web.session import WorkbenchSession
 from vdsim_ros.web.store import open_draft
 
@@ -53,7 +55,7 @@ def _refuse(request: Request, error: Exception) -> JSONResponse:
 
 
 def _application(
-    shown: Shown, host: str, names: Sequence[str], counts: AssistCounts | None = None
+    shown: Shown, host: str, names: Sequence[str], counts: AssistCounts | None = None, judged: Judged = lambda: None
 ) -> FastAPI:
     app: FastAPI = FastAPIOffline(
         title="vdsim_ros",
@@ -65,7 +67,7 @@ def _application(
     for kind in (VdsimError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, _refuse)
     app.add_middleware(Guard, host=host, names=names)
-    app.include_router(live_routes(shown, counts))
+    app.include_router(live_routes(shown, counts, judged))
     return app
 
 
@@ -122,15 +124,23 @@ def serve(scene: str | None, host: str, port: int, names: Sequence[str]) -> None
 
 
 @contextmanager
-def watching(world: World, port: int) -> Iterator[Callable[[], None]]:
+def watching(world: World, port: int) -> Iterator[Callable[..., None]]:
     """Within this block, serve a page that shows a world which the caller steps.
 
     The server only reads the world, from a thread of its own. Call the function that this yields
     after each tick, so that the page also shows an assist that acts between two frames.
+    Pass it the world's `Run`, if the page is to show the verdict.
     """
     counts = AssistCounts()
+    judged: Run | None = None
+
+    def after_tick(run: Run | None = None) -> None:
+        nonlocal judged
+        judged = run
+        counts.add_present(world.active)
+
     with _listen(LOOPBACK, port) as listener:
-        app = _application(lambda: world, LOOPBACK, (), counts)
+        app = _application(lambda: world, LOOPBACK, (), counts, lambda: judged and verdict_so_far(judged))
         pages.add_watcher(app, world.scene.name)
         server = _server(app, listener)
         thread = threading.Thread(target=server.run, args=([listener],), name="web", daemon=True)
@@ -138,7 +148,7 @@ def watching(world: World, port: int) -> Iterator[Callable[[], None]]:
         while thread.is_alive() and not server.started:  # so that starting delays no tick
             thread.join(0.02)
         try:
-            yield lambda: counts.add_present(world.active)
+            yield after_tick
         finally:
             server.should_exit = True
             thread.join(5)

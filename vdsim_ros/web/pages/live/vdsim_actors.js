@@ -4,7 +4,7 @@ import { rgb } from "vdsim_vehicle";
 
 const POSE = 9; // numbers for each actor in a frame: its position, its forward axis and its upward axis
 const NAME_HEIGHT = 0.022; // of a name on the screen, at a distance of 1
-const CAR = { wheelbase: 2.7, cabin: { center: [0, 0, 1] } }; // m; the camera keeps its distance from an actor as from this
+export const CAR = { wheelbase: 2.7, cabin: { center: [0, 0, 1] } }; // m; the camera keeps its distance from an actor as from this
 
 function instances({ points, colors }, count) {
   const geometry = new THREE.BufferGeometry()
@@ -40,12 +40,12 @@ export class Actors extends THREE.Group {
       const [center, length, width, height] = boxes[at];
       const box = new THREE.Matrix4().makeScale(length / 2, width / 2, height).setPosition(center, 0, 0);
       placed[kind] = (placed[kind] ?? -1) + 1;
-      return { mesh: meshes[kind], instance: placed[kind], box, name: names[at] && label(names[at]) };
+      return { mesh: meshes[kind], instance: placed[kind], box, position: new THREE.Vector3(), name: names[at] && label(names[at]) };
     });
     for (const each of [...Object.values(meshes), ...this.actors.map(({ name }) => name)]) if (each) this.add(each);
   }
 
-  // Return the actor called Ego, or else the first, in the form that `World.follow` takes. There may be none.
+  // Return the actor called Ego, or else the first, in the form that `Camera.follow` takes. There may be none.
   followed(poses, origin) {
     if (!this.actors.length) return null;
     const [x, y, z, east, north] = poses.slice(POSE * this.watched);
@@ -55,9 +55,9 @@ export class Actors extends THREE.Group {
   }
 
   pose(poses, origin) {
-    const [position, forward, up, left] = Array.from({ length: 4 }, () => new THREE.Vector3());
+    const [forward, up, left] = Array.from({ length: 3 }, () => new THREE.Vector3());
     const matrix = new THREE.Matrix4();
-    this.actors.forEach(({ mesh, instance, box, name }, at) => {
+    this.actors.forEach(({ mesh, instance, box, position, name }, at) => {
       [position, forward, up].forEach((vector, field) => vector.fromArray(poses, POSE * at + 3 * field));
       matrix.makeBasis(forward, left.crossVectors(up, forward), up).setPosition(position.sub(origin)).multiply(box);
       mesh.setMatrixAt(instance, matrix);

@@ -92,7 +92,7 @@ export class Plots {
       stroke([[left, y(level)], [right, y(level)]], rule, 1);
       write(level, left - 8, y(level), "right", muted);
     }
-    for (const time of ticks(begin, end, 5).filter((each) => each >= begin && each <= end)) {
+    for (const time of ticks(begin, end, Math.min(Math.max((right - left) / 40, 2), 5)).filter((each) => each >= begin && each <= end)) {
       stroke([[x(time), top], [x(time), bottom]], rule, 1);
       write(`${time} s`, x(time), bottom + 13, "center", muted);
     }

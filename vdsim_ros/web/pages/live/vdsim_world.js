@@ -1,16 +1,17 @@
 // The 3D view: scenery from `drawing.scenery`, the fleet, the actors, the light and the camera.
-import { OrbitControls, THREE } from "nicegui-scene";
+import { THREE } from "nicegui-scene";
 import { Actors } from "vdsim_actors";
+import { Camera, Z } from "vdsim_camera";
+import { Solid } from "vdsim_solid";
+import { Tiles } from "vdsim_tiles";
 import { rgb, Vehicle } from "vdsim_vehicle";
 
 const HAZE = "#b9cbdc";
 const PAINTS = [0xd93a2b, 0x2b7fe0, 0xeef1f4, 0xf2a31b, 0x21b8a0, 0x8d5be0, 0x9fc93c];
-const Z = new THREE.Vector3(0, 0, 1);
 const SUN = new THREE.Vector3(-0.45, -0.5, 1).normalize();
 // The colour and the size in pixels of each type of sensor's returns.
 const RETURNS = { lidar3d: [0x00e5ff, 2.5], lidar: [0xff3c3c, 4], radar: [0xff50ff, 10], range: [0xffd21f, 10] };
 const LIFT = 0.01; // of the way to the camera, so that a return is not hidden by the surface that it lies on
-const TURN_TIME = 0.35; // s, the time constant with which the chase camera follows the yaw
 
 // Return a chequered texture, which shows speed and slope on bare ground.
 function squares() {
@@ -41,10 +42,7 @@ export class World {
     this.gpu = hasGpu();
     this.renderer = new THREE.WebGLRenderer({ canvas, alpha: true, antialias: this.gpu });
     this.renderer.shadowMap.enabled = true;
-    this.camera = new THREE.PerspectiveCamera(45);
-    this.camera.up.copy(Z);
-    this.orbit = new OrbitControls(this.camera, canvas);
-    this.orbit.addEventListener("change", onMove);
+    this.camera = new Camera(canvas, (...ray) => this.cast(...ray), onMove);
     this.sun = new THREE.DirectionalLight(0xfff4e2, 2.3);
     this.sun.shadow.mapSize.set(1024, 1024);
     this.ground = new THREE.Group();
@@ -52,27 +50,42 @@ export class World {
     this.traffic = new THREE.Group(); // holds one `Actors`
     this.returns = new THREE.Group();
     this.squares = Object.assign(squares(), { anisotropy: this.gpu ? 8 : 1 });
+    this.tiles = new Tiles((tile, x, y) => this.tile(tile, x, y), onMove, this.squares.anisotropy);
+    this.solids = []; // the ground and the roads, except for tiles
     this.origin = new THREE.Vector3(); // subtracted from all positions, since the GPU has only single precision
     const ambient = new THREE.HemisphereLight(0xdfeaff, 0x6b6b5e, 1.7);
     ambient.position.copy(Z);
-    this.scene = new THREE.Scene().add(ambient, this.sun, this.sun.target, this.ground, this.fleet, this.traffic, this.returns);
+    this.scene = new THREE.Scene().add(ambient, this.sun, this.sun.target, this.ground, this.tiles, this.fleet, this.traffic, this.returns);
     canvas.style.background = `linear-gradient(#7ba4d0, ${HAZE} 28%)`;
     this.scene.fog = new THREE.Fog(HAZE);
   }
 
-  shifted(points) {
-    const origin = this.origin.toArray();
-    return new THREE.Float32BufferAttribute(points.map((value, index) => value - origin[index % 3]), 3);
+  shifted(points, origin = this.origin.toArray()) {
+    return new THREE.BufferAttribute(new Float32Array(points.length).map((_, index) => points[index] - origin[index % 3]), 3);
   }
 
-  sheet({ kind, points, faces, colors }, square) {
-    const geometry = new THREE.BufferGeometry().setIndex(faces).setAttribute("position", this.shifted(points));
+  // Return the distance from a point to the drawn ground in a direction, or `reach` if there is none before that.
+  cast(from, direction, reach) {
+    const nearest = (solids, ray, most) => solids.reduce((least, solid) => solid.distance(ray, least), most);
+    const toTiles = nearest(this.tiles.solids, new THREE.Ray(from.clone().add(this.origin), direction), reach);
+    return nearest(this.solids, new THREE.Ray(from, direction), toTiles);
+  }
+
+  // Return the mesh of a tile, whose points are relative to its corner at x and y.
+  tile(triangles, x, y) {
+    const period = 2 * this.square;
+    return this.sheet({ kind: "ground", ...triangles }, [0, 0, 0], [x % period, y % period]);
+  }
+
+  // Return a surface relative to `origin`. The ground's pattern is moved by `phase`.
+  sheet({ kind, points, faces, colors }, origin, phase = [0, 0]) {
+    const geometry = new THREE.BufferGeometry().setIndex(faces).setAttribute("position", this.shifted(points, origin));
     const material = new THREE.MeshLambertMaterial({ side: THREE.DoubleSide, flatShading: true });
     if (kind === "ground") {
       const linear = colors.map((value) => value ** 2.2);
       const plan = [...geometry.attributes.position.array].filter((_, index) => index % 3 < 2);
       geometry.setAttribute("color", new THREE.Float32BufferAttribute(linear, 3));
-      geometry.setAttribute("uv", new THREE.Float32BufferAttribute(plan.map((value) => value / (2 * square)), 2));
+      geometry.setAttribute("uv", new THREE.Float32BufferAttribute(plan.map((value, index) => (value + phase[index % 2]) / (2 * this.square)), 2));
       material.setValues({ vertexColors: true, map: this.squares });
     } else {
       material.color = rgb(colors);
@@ -83,11 +96,19 @@ export class World {
     return Object.assign(new THREE.Mesh(geometry, material), { receiveShadow: true });
   }
 
-  setScenery({ origin, square, sheets, lines, boxes }) {
+  setScenery({ origin, square, tiling, sheets, lines, boxes }) {
     empty(this.ground);
+    this.camera.shift(this.origin.clone().sub(new THREE.Vector3(...origin))); // it stays at its place in the map
     this.origin.fromArray(origin);
-    for (const sheet of sheets) this.ground.add(this.sheet(sheet, square));
-    for (const { points, color } of lines) {
+    Object.assign(this, { square, solids: [] });
+    const painted = tiling ? sheets.filter(({ kind }) => kind === "road" || kind === "marks") : [];
+    this.tiles.begin(tiling, this.origin, painted, tiling ? lines : [], square);
+    for (const sheet of sheets.filter((each) => !painted.includes(each))) {
+      const mesh = this.sheet(sheet, origin);
+      this.ground.add(mesh);
+      if (sheet.kind === "ground" || sheet.kind === "road") this.solids.push(new Solid(mesh));
+    }
+    for (const { points, color } of tiling ? [] : lines) {
       const geometry = new THREE.BufferGeometry().setAttribute("position", this.shifted(points));
       this.ground.add(new THREE.Line(geometry, new THREE.LineBasicMaterial({ color: rgb(color) })));
     }
@@ -124,35 +145,21 @@ export class World {
 
   resize(width, height) {
     this.renderer.setSize(width, height, false);
-    this.camera.aspect = width / height;
+    this.camera.eye.aspect = width / height;
   }
 
-  // Put the camera at a mode's own distance. The mouse may move it from there.
-  // In traffic the chase camera is higher, so that it sees past the vehicle.
-  aim(mode, wheelbase, yaw, inTraffic) {
-    const chase = inTraffic ? [-5, -0.6, 1.55] : [-3.5, -1.0, 0.85];
-    const offset = { chase, side: [0.9, -4.4, 0.6], top: [0, -0.5, 32] }[mode];
-    this.heading = mode === "top" ? 0 : yaw;
-    this.camera.position.fromArray(offset).multiplyScalar(wheelbase).applyAxisAngle(Z, this.heading);
-    this.camera.position.add(this.orbit.target);
-  }
+  // Move the camera with a body, and the haze, the sun and the fine ground with the camera.
+  follow(body, yaw, seconds) {
+    this.camera.follow(body, yaw, seconds);
+    const [{ eye, target }, { wheelbase }] = [this.camera, body.looks];
+    const inMap = (point) => point.clone().add(this.origin);
+    const bodies = [...this.fleet.children, ...(this.traffic.children[0]?.actors ?? [])];
+    this.tiles.refine(inMap(eye.position), inMap(target), bodies.map(({ position }) => inMap(position)));
 
-  // Move the camera and the sun with a vehicle. In chase mode the camera also turns with it.
-  follow(vehicle, yaw, chase, seconds) {
-    const { wheelbase, cabin } = vehicle.looks;
-    const target = new THREE.Vector3(wheelbase / 2, 0, cabin.center[2]).applyQuaternion(vehicle.quaternion).add(vehicle.position);
-    const behind = Math.atan2(Math.sin(yaw - this.heading), Math.cos(yaw - this.heading));
-    const turn = chase ? behind * (1 - Math.exp(-seconds / TURN_TIME)) : 0;
-    this.heading += turn;
-    const offset = this.camera.position.clone().sub(this.orbit.target).applyAxisAngle(Z, turn);
-    this.orbit.target.copy(target);
-    this.camera.position.copy(target).add(offset);
-    this.camera.lookAt(target);
-
-    const distance = offset.length();
+    const distance = eye.position.distanceTo(target);
     const sight = 200 * wheelbase + 4 * distance;
     Object.assign(this.scene.fog, { near: sight / 8 + distance, far: sight });
-    Object.assign(this.camera, { near: distance / 15, far: 2 * sight }).updateProjectionMatrix();
+    Object.assign(eye, { far: 2 * sight }).updateProjectionMatrix();
     const reach = Math.max(4 * wheelbase, distance);
     this.sun.target.position.copy(target);
     this.sun.position.copy(target).addScaledVector(SUN, 3 * reach);
@@ -166,7 +173,7 @@ export class World {
     if (ratio !== this.renderer.getPixelRatio()) this.renderer.setPixelRatio(ratio);
     this.sun.castShadow = this.gpu || !moving;
     this.returns.scale.setScalar(1 - LIFT);
-    this.returns.position.subVectors(this.returnsOrigin ?? this.origin, this.origin).lerp(this.camera.position, LIFT);
-    this.renderer.render(this.scene, this.camera);
+    this.returns.position.subVectors(this.returnsOrigin ?? this.origin, this.origin).lerp(this.camera.eye.position, LIFT);
+    this.renderer.render(this.scene, this.camera.eye);
   }
 }

@@ -1,11 +1,12 @@
 // The live view: takes frames from the server's socket, draws the latest, and sends the keys.
+import { THREE } from "nicegui-scene";
+import { CAR } from "vdsim_actors";
+import { DrivingKeys } from "vdsim_keys";
+import { Picker } from "vdsim_picker";
 import { ASSISTS, CHOICES, Plots } from "vdsim_plots";
+import { Verdict } from "vdsim_verdict";
 import { World } from "vdsim_world";
 
-const KEYS = {
-  ArrowUp: "forward", KeyW: "forward", ArrowDown: "back", KeyS: "back",
-  ArrowLeft: "left", KeyA: "left", ArrowRight: "right", KeyD: "right", Space: "brake",
-};
 const PLOT_PERIOD = 66; // ms between updates of the plots and the gauges
 const SLOW_PICTURE = 50; // ms; a picture that takes longer is followed by as long a pause, to keep the page responsive
 const AFTERGLOW = 400; // ms for which a lamp stays lit, so that the eye catches a short intervention
@@ -13,13 +14,13 @@ const STILL = 300; // ms without a frame, after which the scene counts as standi
 const labelled = (values, label = (each) => each) => values.map((value) => ({ value, label: label(value) }));
 
 export default {
+  components: { Verdict },
   template: `
     <div class="live" :data-time="now.time">
       <div class="stage" ref="stage">
-        <canvas ref="canvas" tabindex="0" aria-label="3D view"
-          @keydown="key($event, true)" @keyup="key($event, false)" @blur="release"></canvas>
+        <canvas ref="canvas" tabindex="0" aria-label="3D view" :class="{ picking: question }"></canvas>
         <div class="glass gauges" v-if="vehicle">
-          <select v-model="name" aria-label="vehicle"><option v-for="each in fleet">{{ each.name }}</option></select>
+          <select v-model="name" aria-label="vehicle" @change="aim(); $refs.canvas.focus()"><option v-for="each in fleet">{{ each.name }}</option></select>
           <span class="muted">{{ vehicle.about }}</span>
           <div><b>{{ (3.6 * now.speed).toFixed(0) }}</b> km/h <b>{{ gear }}</b> gear</div>
           <div class="lead" v-if="now.lead">
@@ -33,13 +34,23 @@ export default {
               :title="each.title" :data-assist="each.name">{{ each.label }}</span>
           </div>
         </div>
-        <div class="glass cameras">
-          <q-btn-toggle v-model="mode" :options="modes" dense flat no-caps toggle-color="primary" />
-          <q-toggle v-model="forces" label="tire forces" dense size="sm" />
-          <q-toggle v-if="vehicle?.scans" v-model="returns" label="sensor returns" dense size="sm" />
+        <div class="corner">
+          <div class="glass cameras">
+            <q-btn-toggle v-model="mode" :options="modes" dense flat no-caps toggle-color="primary" @click="aim" />
+            <q-btn v-if="free" dense flat no-caps color="primary" label="Follow" @click="aim" />
+            <q-toggle v-model="forces" label="tire forces" dense size="sm" />
+            <q-toggle v-if="vehicle?.scans" v-model="returns" label="sensor returns" dense size="sm" />
+          </div>
+          <Verdict v-if="verdict?.checks.length || verdict?.report" v-show="!question" :verdict="verdict" />
         </div>
-        <div class="glass notice" v-if="notice">{{ notice }}</div>
-        <div class="glass hint" v-if="controls && vehicle && !vehicle.scripted">Drive with the arrows or WASD; Space brakes</div>
+        <div class="messages">
+          <div class="glass notice" v-if="notice">{{ notice }}</div>
+          <div class="glass question" v-if="question">
+            <div>{{ question.prompt }}<div class="muted">Drag for a heading. The right button pans, and the wheel zooms.</div></div>
+            <q-btn dense flat no-caps label="Cancel" @click="answer(question, null)" />
+          </div>
+          <div class="glass hint" v-else-if="controls && vehicle && !vehicle.scripted">Drive with the arrows or WASD; Space brakes</div>
+        </div>
         <div class="glass transport">
           <template v-if="controls">
             <q-btn round dense unelevated color="primary" text-color="dark" :icon="now.playing ? 'pause' : 'play_arrow'"
@@ -56,7 +67,8 @@ export default {
         <select v-model="chosen" aria-label="plot"><option v-for="each in choices">{{ each }}</option></select>
       </div>
     </div>`,
-  props: { controls: Boolean, palette: Object },
+  props: { controls: Boolean, palette: Object, question: Object },
+  emits: ["picked"],
   data: () => ({
     now: { time: 0, speed: 0, gear: 0 },
     fleet: [],
@@ -69,6 +81,8 @@ export default {
     chosen: Object.keys(CHOICES)[0],
     trouble: "",
     connected: true,
+    free: false,
+    verdict: null,
   }),
   computed: {
     index() {
@@ -96,13 +110,14 @@ export default {
     },
   },
   watch: {
-    name() {
-      this.aimed = false;
+    name(_, before) {
+      this.sendKeys([], before);
       this.touch();
     },
-    mode() {
-      this.aimed = false;
-      this.touch();
+    question(asked, before) {
+      if (asked?.number === before?.number) return;
+      this.picker?.ask(asked);
+      if (asked) this.$refs.canvas.focus();
     },
     forces() {
       this.touch();
@@ -118,10 +133,15 @@ export default {
     },
   },
   mounted() {
-    this.held = new Set();
+    this.listening = new AbortController();
+    const { signal } = this.listening;
+    if (this.controls) new DrivingKeys(this.$el, this.$refs.canvas, (keys) => this.sendKeys(keys, this.name), signal);
+    addEventListener("keydown", ({ key }) => key === "Escape" && this.question && this.answer(this.question, null), { signal });
     this.plots = new Plots(this.$refs.plots, this.palette);
     try {
       this.world = new World(this.$refs.canvas, this.touch);
+      this.picker = new Picker(this.world, this.$refs.canvas, this.answer, this.touch);
+      this.picker.ask(this.question);
     } catch (error) {
       this.trouble = `The 3D view needs WebGL: ${error.message}`;
     }
@@ -137,6 +157,7 @@ export default {
     this.socket.onclose = null;
     this.socket.close();
     this.sizes.disconnect();
+    this.listening.abort();
     clearInterval(this.plotting);
   },
   methods: {
@@ -149,18 +170,19 @@ export default {
         setTimeout(this.connect, 1000);
       };
     },
-    take({ scenery, fleet, layout, actors, frame, returns }) {
-      if (scenery) this.world?.setScenery(scenery);
+    take({ scenery, fleet, layout, actors, frame, returns, verdict }) {
+      if (scenery) this.rebuild(scenery);
+      if (verdict !== undefined) this.verdict = verdict;
       if (returns) {
         this.world?.setReturns(returns);
         this.$el.dataset.returns = returns.reduce((sum, { points }) => sum + points.length / 3, 0);
         this.touch();
       }
       if (fleet) {
-        const wheelbase = this.vehicle?.wheelbase;
+        const { name, wheelbase } = this.vehicle ?? {};
         Object.assign(this, { fleet, layout, states: null });
         this.name = this.vehicle?.name ?? (fleet.find((each) => !each.scripted) ?? fleet[0])?.name;
-        this.aimed &&= wheelbase === this.vehicle?.wheelbase;
+        this.aimed &&= this.world?.camera.moved || (name === this.name && wheelbase === this.vehicle?.wheelbase);
         this.world?.setFleet(fleet);
         this.plots.clear();
       }
@@ -171,6 +193,7 @@ export default {
       if (frame) {
         const { rows, leads, assisted, poses, ...status } = frame;
         const before = this.states;
+        if (status.playing && !this.status?.playing && this.world) this.world.camera.free = false;
         this.states = rows.map((row, at) => ({
           ...this.unpack(row),
           lead: leads[at],
@@ -182,6 +205,22 @@ export default {
         this.count("frames");
         this.touch();
       }
+    },
+    // Take a scene that was built anew. On the same site, a camera that the user has moved stays where it is.
+    rebuild(scenery) {
+      if (!this.world) return;
+      const { camera } = this.world;
+      if (String(scenery.site) !== this.site) this.aimed = false;
+      camera.free ||= camera.moved && this.status?.time === 0;
+      Object.assign(this, { site: String(scenery.site), states: null });
+      this.world.setScenery(scenery);
+    },
+    aim() {
+      this.aimed = false;
+      this.touch();
+    },
+    answer({ number }, place) {
+      this.$emit("picked", { number, place });
     },
     // Return until when each lamp is lit. `counts` are the ticks in which each assist has acted so far.
     afterglow(counts, before) {
@@ -232,14 +271,15 @@ export default {
       world.traffic.children[0]?.pose(this.poses, world.origin);
       // In a scene without vehicles, the camera follows an actor.
       const actor = states.length ? null : world.traffic.children[0]?.followed(this.poses, world.origin);
-      if (states[index] || actor) {
-        const [body, yaw] = actor ? [actor, actor.yaw] : [world.fleet.children[index], states[index].yaw];
-        const inTraffic = Boolean(actor ?? states[index].lead);
-        if (!this.aimed || inTraffic !== this.inTraffic) world.aim(this.mode, body.looks.wheelbase, yaw, inTraffic);
-        const seconds = this.status.time === 0 ? Infinity : (milliseconds - (this.drawn ?? 0)) / 1000;
-        world.follow(body, yaw, this.mode === "chase", seconds);
-        Object.assign(this, { aimed: true, inTraffic, drawn: milliseconds });
-      }
+      const vacant = { looks: CAR, position: new THREE.Vector3(), quaternion: new THREE.Quaternion() };
+      const body = world.fleet.children[index] ?? actor ?? vacant;
+      const yaw = (states[index] ?? actor)?.yaw ?? 0;
+      const inTraffic = Boolean(actor ?? states[index]?.lead);
+      const { camera } = world;
+      if (!this.aimed || (inTraffic !== this.inTraffic && !camera.moved)) camera.aim(this.mode, body.looks.wheelbase, yaw, inTraffic);
+      world.follow(body, yaw, this.status.time === 0 ? Infinity : (milliseconds - (this.drawn ?? 0)) / 1000);
+      Object.assign(this, { aimed: true, inTraffic, drawn: milliseconds, free: camera.free });
+      this.$el.dataset.ground = world.tiles.complete ? "complete" : "coming";
       world.render(moving);
       this.count("pictures");
     },
@@ -247,19 +287,8 @@ export default {
       this.$refs.canvas.focus();
       return fetch(`/api/live/${action}`, { method: "POST" });
     },
-    key(event, down) {
-      if (!this.controls || !KEYS[event.code]) return;
-      event.preventDefault();
-      this.held[down ? "add" : "delete"](KEYS[event.code]);
-      this.sendKeys();
-    },
-    release() {
-      this.held.clear();
-      this.sendKeys();
-    },
-    sendKeys() {
-      const open = this.socket.readyState === WebSocket.OPEN;
-      if (open) this.socket.send(JSON.stringify({ vehicle: this.name, keys: [...this.held] }));
+    sendKeys(keys, vehicle) {
+      if (this.controls && vehicle && this.socket.readyState === WebSocket.OPEN) this.socket.send(JSON.stringify({ vehicle, keys }));
     },
   },
 };
