@@ -59,7 +59,7 @@ def _refuse(request: Request, error: Exception) -> JSONResponse:
 
 
 def _application(
-    shown: Shown, host: str, names: Sequence[str], counts: AssistCounts | None = None
+    shown: Shown, host: str, names: Sequence[str], counts: AssistCounts | None = None, judged: Judged = lambda: None
 ) -> FastAPI:
     app: FastAPI = FastAPIOffline(
         title="vdsim_ros",
@@ -71,7 +71,7 @@ def _application(
     for kind in (VdsimError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, _refuse)
     app.add_middleware(Guard, host=host, names=names)
-    app.include_router(live_routes(shown, counts))
+    app.include_router(live_routes(shown, counts, judged))
     return app
 
 
@@ -146,15 +146,23 @@ def serve(scene: str | None, host: str, port: int, names: Sequence[str]) -> None
 
 
 @contextmanager
-def watching(world: World, port: int) -> Iterator[Callable[[], None]]:
+def watching(world: World, port: int) -> Iterator[Callable[..., None]]:
     """Within this block, serve a page that shows a world which the caller steps.
 
     The server only reads the world, from a thread of its own. Call the function that this yields
     after each tick, so that the page also shows an assist that acts between two frames.
+    Pass it the world's `Run`, if the page is to show the verdict.
     """
     counts = AssistCounts()
+    judged: Run | None = None
+
+    def after_tick(run: Run | None = None) -> None:
+        nonlocal judged
+        judged = run
+        counts.add_present(world.active)
+
     with _listen(LOOPBACK, port) as listener:
-        app = _application(lambda: world, LOOPBACK, (), counts)
+        app = _application(lambda: world, LOOPBACK, (), counts, lambda: judged and verdict_so_far(judged))
         pages.add_watcher(app, world.scene.name)
         server = _server(app, listener)
         thread = threading.Thread(target=server.run, args=([listener],), name="web", daemon=True)
@@ -162,7 +170,7 @@ def watching(world: World, port: int) -> Iterator[Callable[[], None]]:
         while thread.is_alive() and not server.started:  # so that starting delays no tick
             thread.join(0.02)
         try:
-            yield lambda: counts.add_present(world.active)
+            yield after_tick
         finally:
             server.should_exit = True
             thread.join(5)
