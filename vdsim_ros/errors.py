@@ -31,7 +31,11 @@ class Conflict(InputError):
 
 
 class Taken(Conflict):
-    """Something that is stored has this name already."""
+    """Something that is stored has this name already, which `name` may give."""
+
+    def __init__(self, message: str, name: str = "") -> None:
+        super().__init__(message)
+        self.name = name
 
 
 class Changed(Conflict):

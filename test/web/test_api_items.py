@@ -55,7 +55,10 @@ def test_uploads_are_listed_renamed_and_removed(client):
 
 def test_an_edit_names_the_users_that_it_breaks(client):
     write("home/scenes/trip.yaml", "fleet: [{name: ego, blueprint: car}]")
-    write("home/scenes/heavy.yaml", "fleet: [{name: a, blueprint: car, overrides: {chassis.mass: 900}}]")
+    write(
+        "home/scenes/heavy.yaml",
+        "fleet: [{name: a, blueprint: car, overrides: {chassis.mass: 900}}]",
+    )
     write("home/scenes/broken.yaml", "rate: -1\nfleet: [{name: ego, blueprint: car}]")
     document, revision, _ = library.written("chassis.frame")
     assert library.broken_by("chassis.frame", document) == {}

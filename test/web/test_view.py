@@ -12,7 +12,6 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-
 from support.browser import PATIENCE, chromium, find_chromium, serving
 from support.driving import ROOT
 from vdsim_ros import Simulation
@@ -57,7 +56,9 @@ class View:
 
     def eye(self):
         self.settle()
-        return np.array(self.run("return world.camera.eye.position.clone().add(world.origin).toArray()"))
+        return np.array(
+            self.run("return world.camera.eye.position.clone().add(world.origin).toArray()")
+        )
 
     def pixel(self, point):
         """Return where a point of the map is on the page."""
@@ -70,7 +71,9 @@ class View:
     def drawn_heights(self, x, y, below):
         script = """const down = world.origin.clone().set(0, 0, -1);
             return given.map((at) => at[2] - world.cast(down.clone().fromArray(at).sub(world.origin), down, 1e4));"""
-        return np.array(self.run(script, np.column_stack(np.broadcast_arrays(x, y, below)).tolist()))
+        return np.array(
+            self.run(script, np.column_stack(np.broadcast_arrays(x, y, below)).tolist())
+        )
 
     def drag(self, start, end, button="left"):
         mouse = self.page.mouse
@@ -134,7 +137,12 @@ def heightmap(folder, center=(0.0, 0.0)):
     """Return 1025 x 1025 cells of 2 m, with hills that a grid of 200 would miss by a metre."""
     along = 2.0 * np.arange(-512, 513)
     np.save(file := folder / "hills.npy", hills(*np.meshgrid(along, -along)))
-    return {"type": "heightmap", "file": str(file), "resolution": 2, "center": list(map(float, center))}
+    return {
+        "type": "heightmap",
+        "file": str(file),
+        "resolution": 2,
+        "center": list(map(float, center)),
+    }
 
 
 def bridged_mesh(folder):
@@ -144,7 +152,9 @@ def bridged_mesh(folder):
     first = np.arange(x.size).reshape(x.shape)[:-1, :-1].reshape(-1, 1) + 1
     faces = np.vstack([first + np.array([0, 1, 262]), first + np.array([0, 262, 261])])
     with (file := folder / "bridge.obj").open("w") as obj:
-        np.savetxt(obj, [*points, [-15, -40, 5], [15, -40, 5], [15, 40, 5], [-15, 40, 5]], "v %g %g %g")
+        np.savetxt(
+            obj, [*points, [-15, -40, 5], [15, -40, 5], [15, 40, 5], [-15, 40, 5]], "v %g %g %g"
+        )
         np.savetxt(obj, [*faces, x.size + np.r_[1, 2, 3], x.size + np.r_[1, 3, 4]], "f %d %d %d")
     return {"type": "mesh", "file": str(file)}
 
@@ -169,7 +179,10 @@ def test_a_large_heightmap_is_drawn_as_it_is_driven_and_does_not_cover_the_road(
 
 
 def test_the_camera_stays_above_hills_in_every_mode_however_it_is_dragged(view):
-    scene = {"terrain": heightmap(view.folder), "fleet": [EGO | {"level": "L3", "start": {"x": -8, "yaw": 3.1}}]}
+    scene = {
+        "terrain": heightmap(view.folder),
+        "fleet": [EGO | {"level": "L3", "start": {"x": -8, "yaw": 3.1}}],
+    }
     view.open(scene)
     terrain = Simulation(scene).terrain
     for mode in ("chase", "side", "top"):
@@ -210,12 +223,19 @@ def test_the_camera_follows_a_vehicle_into_the_loop(view):
 def test_the_keys_drive_after_any_click_in_the_view_but_not_while_typing(view):
     page = view.page
     view.open({"fleet": [EGO, EGO | {"name": "other", "start": {"y": 9}}]})
-    view.run("const { send } = view.socket; view.sent = []; view.socket.send = (text) => { view.sent.push(JSON.parse(text)); send.call(view.socket, text); };")
+    view.run(
+        "const { send } = view.socket; view.sent = []; view.socket.send = (text) => { "
+        "view.sent.push(JSON.parse(text)); send.call(view.socket, text); };"
+    )
     view.press("Play")
 
     def pressed(key):
         page.keyboard.press(key)
-        return [(each["vehicle"], *each["keys"]) for each in view.run("return view.sent.splice(0)") if each.get("keys")]
+        return [
+            (each["vehicle"], *each["keys"])
+            for each in view.run("return view.sent.splice(0)")
+            if each.get("keys")
+        ]
 
     for control in ("side", "tire forces", "4\u00d7"):
         page.get_by_text(control, exact=True).click()
@@ -259,7 +279,10 @@ def test_a_click_gives_the_place_and_a_drag_the_heading(view, ground):
         expect(view.page.locator(".question")).to_have_count(0)
         assert (place["x"], place["y"]) == pytest.approx((x[0], y[0]), abs=0.15)  # a pixel
         assert place["z"] == simulation.terrain.sample(place["x"], place["y"])[0]
-    assert [each["yaw"] for each in view.answers(2)] == [None, pytest.approx(0.75 * math.pi, abs=0.02)]
+    assert [each["yaw"] for each in view.answers(2)] == [
+        None,
+        pytest.approx(0.75 * math.pi, abs=0.02),
+    ]
 
 
 def test_placing_is_cancelled_and_the_camera_stays_where_it_was_put(view):

@@ -149,7 +149,9 @@ def _add_parts(definitions: Schema) -> None:
         for kind, body in of_type.items()
     ]
     entries = r"\.(hardpoints|tir_overrides)\.|\.\d+$"  # keys into a mapping or a list
-    definitions["Overrides"] = _closed(overrides, patternProperties={entries: {}}, title="Overrides")
+    definitions["Overrides"] = _closed(
+        overrides, patternProperties={entries: {}}, title="Overrides"
+    )
     definitions["Slots"] = _closed(slots, title="Slots")
     definitions["PartKeys"] = definitions["PartFile"]
     definitions["PartFile"] = {"allOf": [_ref("PartKeys"), *by_id]}

@@ -210,9 +210,8 @@ def scene_routes(session: WorkbenchSession) -> APIRouter:
 
     @router.post("/files", status_code=201)
     def upload_a_file(file: UploadFile, replace: Replace = False) -> Json:
-        """Store a heightmap, a mesh or a track. A scene names it by the `path` in the answer."""
-        replacing = {"replace": True} if replace else {}
-        return {"path": store.add_file(file.filename or "", file.file.read(), **replacing)}
+        """Store a file or a .zip archive. A scene names it by the `path` in the answer."""
+        return {"path": store.add_file(file.filename or "", file.file.read(), replace)}
 
     @router.get("/simconfig")
     def show_the_open_scene() -> Json:

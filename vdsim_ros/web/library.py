@@ -5,6 +5,7 @@ Entries are named by id alone, and `fenced` keeps them from naming files outside
 
 import math
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from vdsim_ros.analysis.kc.study import studies
@@ -12,9 +13,15 @@ from vdsim_ros.errors import InputError, NotFound
 from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.sim.linkage.corner import Axle
 from vdsim_ros.spec.catalog.browse import CatalogEntry, clone_entry, entry_from, overview
-from vdsim_ros.spec.catalog.editing import changed_entry, edit_entry, listing_of, revision_of
+from vdsim_ros.spec.catalog.editing import (
+    changed_entry,
+    edit_entry,
+    listing_of,
+    revision_of,
+    save_entry,
+)
 from vdsim_ros.spec.catalog.importing import import_file
-from vdsim_ros.spec.catalog.index import BLUEPRINT, OWN_PACK, Catalog, type_of
+from vdsim_ros.spec.catalog.index import BLUEPRINT, OWN_PACK, Catalog, pack_folder, type_of
 from vdsim_ros.spec.catalog.usage import Item, left_out_items, path_of, users_of
 from vdsim_ros.spec.core.source import Source, fenced, from_python
 from vdsim_ros.spec.core.yaml_text import read_yaml
@@ -48,9 +55,15 @@ def written(identifier: str) -> tuple[dict[str, Any], str, str]:
     return read_yaml(listing.path).plain(), str(revision), listing.pack
 
 
+def file_of(catalog: Catalog, identifier: str) -> Path:
+    """Return an entry's file, or the one in the user's pack that it had before it was removed."""
+    listing = catalog.listings.get(identifier)
+    return listing.path if listing else pack_folder(OWN_PACK) / f"{identifier}.yaml"
+
+
 def _in_file_of(catalog: Catalog, identifier: str, document: Mapping[str, Any]) -> Source:
     """Return a document as if it were written in an entry's file."""
-    path = listing_of(catalog, identifier).path
+    path = file_of(catalog, identifier)
     return from_python(document, Source(None, str(path), path.absolute().parent))
 
 
@@ -60,7 +73,8 @@ def preview_document(identifier: str, document: Mapping[str, Any]) -> CatalogEnt
     source = _in_file_of(catalog, identifier, document)
     if source["id"].content != identifier:
         source["id"].fail(f"expected {identifier}; to change an id, rename or clone the entry")
-    catalog.suppose(identifier, source)
+    if identifier in catalog.listings:
+        catalog.suppose(identifier, source)
     with fenced():
         return entry_from(catalog, source)
 
@@ -182,6 +196,12 @@ def edit(identifier: str, changes: Mapping[str, Any], revision: str) -> str:
     """Save changes to an entry that is still at `revision`, and return its new revision."""
     with fenced():
         return edit_entry(identifier, changes, revision)
+
+
+def save(identifier: str, document: Mapping[str, Any], revision: str) -> str:
+    """Save the whole document of an entry that is still at `revision`; return its new revision."""
+    with fenced():
+        return save_entry(identifier, document, revision)
 
 
 def upload(

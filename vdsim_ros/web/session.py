@@ -1,10 +1,10 @@
 """The one scene that the server has open. Every page and the API share it."""
 
 import threading
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from vdsim_ros.analysis.checking import vehicle_warnings
+from vdsim_ros.errors import VdsimError
 from vdsim_ros.sim.simulation import Simulation
 from vdsim_ros.spec.catalog.managing import renamed_references
 from vdsim_ros.spec.catalog.usage import Item
@@ -12,8 +12,6 @@ from vdsim_ros.spec.core.source import fenced, from_python
 from vdsim_ros.spec.scene.keys import Scene
 from vdsim_ros.spec.scene.resolve import load_scene
 from vdsim_ros.spec.scene.terrain import CrgFile
-from vdsim_ros.errors import VdsimError
-from vdsim_ros.spec.catalog.usage import Item
 from vdsim_ros.web.editing.drafts import edits_of, follow_renaming, stored_files_state
 from vdsim_ros.web.editing.edits import Edits
 from vdsim_ros.web.player import Player
@@ -147,8 +145,13 @@ class WorkbenchSession:
         """Go on after an item was given a new name, or was removed if that is None."""
         with self._lock:
             follow_renaming(item, name)
-            if item == Item("scene", self.edits.name):
+            draft = self.now.draft
+            if item == Item("scene", draft.name):
+                draft = replace(draft, name=name) if name else replace(draft, revision=None)
+            elif name:
+                draft = replace(
+                    draft, document=renamed_references(draft.document, "scene", item, name)
+                )
+            self.now = replace(self.now, draft=draft)
+            if item == Item("scene", self.edits.name) and (name or not self.edits.unsaved):
                 self.edits = edits_of(Item("scene", name or FIRST_SCENE))
-            self.edits.follow()
-            with suppress(VdsimError):  # the pages show it
-                self.build(self.edits)

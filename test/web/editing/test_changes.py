@@ -77,7 +77,9 @@ def test_an_angle_in_degrees_is_refused_in_degrees(model):
         validate(Start, from_python({"steer_deg": 120}, Source(None, "file")))
 
 
-@pytest.mark.parametrize("text", ["#4", "4 # m", "~", "null", "1,5", "[1, #2]", "a: b", "*x", "- 1"])
+@pytest.mark.parametrize(
+    "text", ["#4", "4 # m", "~", "null", "1,5", "[1, #2]", "a: b", "*x", "- 1"]
+)
 def test_a_field_that_is_not_empty_is_never_read_as_nothing_or_as_a_part_of_itself(text):
     assert from_text(text) == text
 

@@ -57,7 +57,13 @@ def test_any_value_outlasts_the_server():
 
 @pytest.mark.parametrize(
     ("text", "conflict"),
-    [("seed: 2", "changed elsewhere"), ("seed: [", "no longer be read"), (None, "removed"), ("seed: 0 # why", None), ("seed: 1", None)],
+    [
+        ("seed: 2", "changed elsewhere"),
+        ("seed: [", "no longer be read"),
+        (None, "removed"),
+        ("seed: 0 # why", None),
+        ("seed: 1", None),
+    ],
 )
 def test_edits_stand_whatever_happens_to_the_stored_file(stored, text, conflict):
     edits_of(MINE).change({"seed": 1})

@@ -156,7 +156,9 @@ def test_two_tabs_edit_one_draft(page, browser, chassis):
 @pytest.mark.parametrize("kind", ["part", "scene"])
 def test_after_a_change_on_disk_either_version_or_a_copy_is_kept(page, chassis, three, kind):
     is_part = kind == "part"
-    path, place, name = (chassis, "/parts?id=chassis.mine", "body.mass") if is_part else (three, "", "duration")
+    path, place, name = (
+        (chassis, "/parts?id=chassis.mine", "body.mass") if is_part else (three, "", "duration")
+    )
     first, original = ("1400", CHASSIS) if is_part else ("5", THREE)
 
     def stored(file=path):

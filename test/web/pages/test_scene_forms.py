@@ -30,7 +30,8 @@ CUT_OFF = """() => [...document.querySelectorAll(
     .filter((each) => each.offsetParent && each.getBoundingClientRect().width)
     .filter((each) => {
         const box = each.getBoundingClientRect();
-        const holder = each.parentElement.closest(".sheet, .charts, .stage, body").getBoundingClientRect();
+        const outer = each.parentElement.closest(".sheet, .charts, .stage, body");
+        const holder = outer.getBoundingClientRect();
         return box.left < holder.left - 1 || box.right > Math.min(holder.right, innerWidth) + 1;
     }).map((each) => each.className + ": " + each.innerText)"""
 
@@ -87,7 +88,9 @@ def test_a_test_with_traffic_is_built_by_forms_alone(page, vdsim):
         scene = saved_as(page, "built")
     assert scene["road"] == "straight"
     assert scene["fleet"][0]["sensors"] == [{"type": "objects", "fov_deg": 90}]
-    assert scene["events"] == [{"when": {"t": {"min": 1}}, "do": {"who": "lead", "speed": 0, "rate": 8}}]
+    assert scene["events"] == [
+        {"when": {"t": {"min": 1}}, "do": {"who": "lead", "speed": 0, "rate": 8}}
+    ]
     assert scene["expect"] == [{"always": {"collision": 0, "gap": {"min": 1}}}]
     outcome = vdsim("run", "built", "-o", "run")  # the script does not brake for the lead
     assert outcome.status == 1 and read_log("run/ego.csv")["collision"].any()

@@ -10,7 +10,19 @@ from support.browser import serving
 from support.commands import read_log, write
 from support.driving import ROOT
 from support.example_scenarios import copy_to
-from support.workbench import answer, key, open_scene_where, pick, plotted, press, state, tab, unfold, upload, visit
+from support.workbench import (
+    answer,
+    key,
+    open_scene_where,
+    pick,
+    plotted,
+    press,
+    state,
+    tab,
+    unfold,
+    upload,
+    visit,
+)
 from vdsim_ros.web.store import scene_folder
 
 MARKUP = '<img src=x onerror="throw 1"><b>wet</b>'

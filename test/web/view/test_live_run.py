@@ -72,7 +72,11 @@ def test_a_run_that_is_paused_or_reset_has_not_passed(temporary):
     player = Player(Simulation({"duration": 1e4, "fleet": [EGO], "expect": [FAST, CALM]}))
     assert not player.verdict["report"] and not list(temporary.iterdir())
     verdict = play(player, lambda: player.simulation.time > 2, factor=5)
-    assert [each["state"] for each in (verdict, *verdict["checks"])] == ["pending", "passed", "pending"]
+    assert [each["state"] for each in (verdict, *verdict["checks"])] == [
+        "pending",
+        "passed",
+        "pending",
+    ]
     assert b"No verdict" in player.report() and b"Passed:" not in player.report()
     player.reset()
     assert {each["state"] for each in player.verdict["checks"]} == {"pending"}

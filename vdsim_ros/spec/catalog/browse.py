@@ -156,7 +156,9 @@ def clone_entry(
     folder, tir = document.folder, None
     is_whole_vehicle = bool(entry_from(catalog, document).part_ids)
     copy = with_references(
-        document.plain(), "entry", lambda each: each.text if each.id else portable_path(each.path(folder))
+        document.plain(),
+        "entry",
+        lambda each: each.text if each.id else portable_path(each.path(folder)),
     )
     if is_whole_vehicle:
         new_id = full_id(BLUEPRINT, new_id)

@@ -12,8 +12,8 @@ from vdsim_ros.errors import Conflict, InputError, Taken, unknown
 from vdsim_ros.folders import home_folder, home_lock, share_folder, write_together
 from vdsim_ros.spec.catalog.transaction import changing_files, check_no_link
 from vdsim_ros.spec.core.source import Source, describe
-from vdsim_ros.spec.core.yaml_changes import changed_text
 from vdsim_ros.spec.core.yaml_text import dump_yaml, read_yaml
+from vdsim_ros.spec.core.yaml_update import updated_yaml
 from vdsim_ros.spec.vehicle.parts import PART_TYPES
 
 VERSION = 1
@@ -242,13 +242,13 @@ class Catalog:
         name = check_id(Source(document["id"], "the new id"))
         listed = self.listings.get(name)
         if listed and (path or not replace):
-            raise Taken(f"{name!r} is already the id of {listed.path}")
+            raise Taken(f"{name!r} is already the id of {listed.path}", name)
         if listed:
             check_own(name, listed.path)
         target = path or (listed.path if listed else pack_folder(OWN_PACK) / f"{name}.yaml")
         values = {"version": VERSION} | document
         if template:
-            text = changed_text(template if "version" in document else _versioned(template), values)
+            text = updated_yaml(template if "version" in document else _versioned(template), values)
         else:
             text = dump_yaml(values)
         try:

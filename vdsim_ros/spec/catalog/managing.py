@@ -36,7 +36,7 @@ from vdsim_ros.spec.catalog.usage import (
     users_of,
 )
 from vdsim_ros.spec.core.source import describe
-from vdsim_ros.spec.core.yaml_changes import changed_text
+from vdsim_ros.spec.core.yaml_update import updated_yaml
 
 
 def own_files(item: Item, catalog: Catalog) -> list[Path]:
@@ -170,7 +170,7 @@ def _replaced_files(renaming: _Renaming, catalog: Catalog, replace: bool) -> lis
 def _with_values(path: Path, values: dict[str, Any]) -> bytes:
     """Return a YAML file's bytes with new values, and with its comments and line endings."""
     ending = "\r\n" if b"\r\n" in path.read_bytes() else "\n"
-    return changed_text(read_text(path), values).replace("\n", ending).encode()
+    return updated_yaml(read_text(path), values).replace("\n", ending).encode()
 
 
 def _rewritten(

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from vdsim_ros.spec.catalog.index import BLUEPRINT, built_in, is_path, type_of
+from vdsim_ros.spec.core.source import path_from
 from vdsim_ros.spec.vehicle.parts import part_type
 
 DocumentKind = Literal["entry", "scene", "upload"]
@@ -30,7 +31,7 @@ class Reference:
 
     def path(self, folder: Path) -> Path:
         """Return the absolute path that is meant, if the document is in `folder`."""
-        return Path(os.path.abspath(folder / os.path.expanduser(self.text)))
+        return Path(os.path.abspath(path_from(folder, self.text)))
 
 
 def _mapping(value: Any) -> dict[str, Any]:

@@ -32,6 +32,13 @@ def fenced(*folders: Path) -> Iterator[None]:
         _fence.reset(token)
 
 
+def path_from(folder: Path, text: str) -> Path:
+    """Return the file that a text names, if it is written in `folder`."""
+    if text.startswith(PACKAGE_URL):
+        return share_folder() / text.removeprefix(PACKAGE_URL)
+    return folder / os.path.expanduser(text)
+
+
 def portable_path(path: Path) -> str:
     """Return a shipped file's `PACKAGE_URL`, and any other file's absolute path."""
     full, share = Path(os.path.abspath(path)), share_folder()
@@ -97,9 +104,7 @@ class Source:
             )
         if "\0" in str(self.content):
             self.fail(f"expected a name or a file, got {describe(self.content)}")
-        path = self.folder / os.path.expanduser(str(self.content))
-        if str(self.content).startswith(PACKAGE_URL):
-            path = share_folder() / self.content.removeprefix(PACKAGE_URL)
+        path = path_from(self.folder, str(self.content))
         if fence := _fence.get():
             path = Path(os.path.abspath(path))  # so that what is opened is what was checked
             if not any(map(path.is_relative_to, fence)):

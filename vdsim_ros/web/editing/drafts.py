@@ -1,6 +1,6 @@
 """The drafts of all scenes, parts and blueprints, and keeping them in step with what is stored."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -8,6 +8,7 @@ from functools import partial
 from vdsim_ros.errors import VdsimError
 from vdsim_ros.spec.catalog.index import built_in, pack_folder, saved_scenes
 from vdsim_ros.spec.catalog.managing import renamed_references
+from vdsim_ros.spec.catalog.references import DocumentKind
 from vdsim_ros.spec.catalog.usage import Item
 from vdsim_ros.web import library, store
 from vdsim_ros.web.editing.edits import Edits, draft_files
@@ -19,7 +20,10 @@ def _stored_entry(identifier: str) -> store.Draft:
     return store.Draft(identifier, document, revision)
 
 
-_READERS = {"scene": store.open_draft, "entry": _stored_entry}
+_READERS: dict[DocumentKind, Callable[[str], store.Draft]] = {
+    "scene": store.open_draft,
+    "entry": _stored_entry,
+}
 
 
 def edits_of(item: Item, first: store.Draft | None = None) -> Edits:
@@ -27,13 +31,13 @@ def edits_of(item: Item, first: store.Draft | None = None) -> Edits:
     return Edits(item.kind, item.name, _READERS[item.kind], first)
 
 
-def _drafts(kind: str) -> Iterator[Edits]:
+def _drafts(kind: DocumentKind) -> Iterator[Edits]:
     for name in draft_files(kind):
         with suppress(VdsimError):
             yield Edits(kind, name, _READERS[kind])
 
 
-def unsaved_names(kind: str) -> list[str]:
+def unsaved_names(kind: DocumentKind) -> list[str]:
     """Return the names of the scenes, or of the entries, that have unsaved changes."""
     return [edits.name for edits in _drafts(kind) if edits.unsaved]
 
@@ -59,13 +63,22 @@ def under_a_free_name(draft: store.Draft) -> store.Draft:
 
 
 def follow_renaming(item: Item, name: str | None) -> None:
-    """Have the drafts follow an item that was given a new name, or was removed if that is None."""
+    """Have the drafts follow an item that was given a new name, or was removed if that is None.
+
+    The draft of a removed item stays if it has unsaved changes.
+    """
     if item.kind in _READERS and item.name in draft_files(item.kind):
         edits = edits_of(item)
-        edits.discard() if name is None else edits.move(name)
+        if name is not None:
+            edits.move(name)
+            edits.rewrite(lambda each: each | ({"id": name} if item.kind == "entry" else {}))
+        elif not edits.unsaved:
+            edits.discard()
     if name is not None:
         for edits in (each for kind in _READERS for each in _drafts(kind)):
-            edits.rewrite(partial(renamed_references, kind_of_document=edits.kind, item=item, new_name=name))
+            edits.rewrite(
+                partial(renamed_references, kind_of_document=edits.kind, item=item, new_name=name)
+            )
 
 
 def stored_files_state() -> list[tuple[str, int]]:

@@ -14,6 +14,7 @@ from urllib.parse import quote, unquote
 
 from vdsim_ros.errors import NotFound, VdsimError
 from vdsim_ros.folders import file_errors, home_folder, write_atomically
+from vdsim_ros.spec.catalog.references import DocumentKind
 from vdsim_ros.web.store import Document, Draft
 
 VERSION = 1
@@ -71,7 +72,11 @@ class Edits:
     """The `conflict` in which the stored file can be taken instead of the edits."""
 
     def __init__(
-        self, kind: str, name: str, read: Callable[[str], Draft], first: Draft | None = None
+        self,
+        kind: DocumentKind,
+        name: str,
+        read: Callable[[str], Draft],
+        first: Draft | None = None,
     ) -> None:
         self.kind, self.name, self._read = kind, name, read
         self.changes = 0

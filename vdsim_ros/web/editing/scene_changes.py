@@ -84,7 +84,12 @@ def with_track(vehicle: Keys, track: str | None, others: Sequence[Keys]) -> Keys
     start = _filled(_without(start, _OF_A_PLACE) | {"along": along})
     if driver in (None, first_script({})):
         driver = first_script({"track": track})
-    elif isinstance(driver, dict) and not driver.keys() & {"steer", "steer_deg", "yaw_rate", "file"}:
+    elif isinstance(driver, dict) and not driver.keys() & {
+        "steer",
+        "steer_deg",
+        "yaw_rate",
+        "file",
+    }:
         driver = driver | {"steer": AUTO}
         driver |= {} if driver.keys() & {"speed", *_PEDALS} else {"speed": AUTO}
     return _filled(vehicle | {"track": track, "route": None, "start": start, "driver": driver})

@@ -14,7 +14,7 @@ from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from typing import Literal
 
-from vdsim_ros.errors import Conflict, InputError
+from vdsim_ros.errors import InputError, Taken
 from vdsim_ros.folders import file_errors, home_folder, home_lock, share_folder
 from vdsim_ros.formats.text import MEGABYTE
 from vdsim_ros.spec.catalog.packs import MOST_BYTES, MOST_FILES
@@ -47,7 +47,8 @@ def uploaded(filename: str, content: bytes) -> Iterator[Path]:
         try:
             yield path
         except InputError as error:
-            raise type(error)(str(error).replace(f"{folder}/", "")) from None
+            error.args = (str(error).replace(f"{folder}/", ""),)
+            raise
 
 
 def _check_size(name: object, sizes: list[int]) -> None:
@@ -130,7 +131,7 @@ def _store(staged: Path, if_taken: IfTaken) -> Path:
             if if_taken == "replace" or not target.exists():
                 break
             if if_taken == "refuse":
-                raise Conflict(f"{name}: name: it exists already; replace it, or use another name")
+                raise Taken(f"{name}: name: it exists already; replace it, or use another name")
         with TemporaryDirectory(prefix=".staging-", dir=folder) as beside:
             new = Path(shutil.move(staged, Path(beside, "new")))
             if target.is_dir() or (target.exists() and new.is_dir()):
@@ -164,8 +165,8 @@ def store_upload(filename: str, content: bytes, if_taken: IfTaken, kind: str | N
 def add_file(filename: str, content: bytes, replace: bool = False, kind: str | None = None) -> str:
     """Check and store an upload; return the path by which a scene names its main file.
 
-    A refusal's field is `type`, `size` or `content`. A name that holds other content is a
-    `Conflict`, unless `replace` is set. Given a `kind`, the file must be of that kind.
+    A refusal's field is `type`, `size` or `content`. A name that holds other content is
+    `Taken`, unless `replace` is set. Given a `kind`, the file must be of that kind.
     """
     return name_in_scene(store_upload(filename, content, "replace" if replace else "refuse", kind))
 

@@ -7,13 +7,14 @@ from typing import Any
 from nicegui import ui
 
 from vdsim_ros.errors import VdsimError
+from vdsim_ros.folders import home_folder
 from vdsim_ros.spec.catalog import managing
 from vdsim_ros.spec.catalog.blueprint import BlueprintFile, PartFile
 from vdsim_ros.spec.catalog.browse import CatalogEntry
-from vdsim_ros.spec.catalog.editing import listing_of
 from vdsim_ros.spec.catalog.index import BLUEPRINT, OWN_PACK, Catalog, type_of
 from vdsim_ros.spec.catalog.usage import Item
 from vdsim_ros.spec.core.keys import Model
+from vdsim_ros.spec.core.yaml_text import dump_yaml
 from vdsim_ros.spec.vehicle.kinematics import Kinematics
 from vdsim_ros.spec.vehicle.parts import PART_TYPES, SLOTS, Parts
 from vdsim_ros.web import library
@@ -26,7 +27,7 @@ from vdsim_ros.web.pages.fields import inputs
 from vdsim_ros.web.pages.fields.groups import add_group
 from vdsim_ros.web.pages.fields.sheet import FormKey, FormRules, Sheet
 from vdsim_ros.web.pages.frame import box
-from vdsim_ros.web.pages.panels import Draw, panel_for
+from vdsim_ros.web.pages.plots.panels import Draw, panel_for
 from vdsim_ros.web.pages.vehicle_form import vehicle_controls
 
 
@@ -120,21 +121,33 @@ class EntryEditor(DocumentEditor):
         self._charts.classes(remove="stale")
         return library.warnings_of(entry)
 
+    @property
+    def _is_listed(self) -> bool:
+        """Whether the entry is in the catalog. A draft outlasts a file that others remove."""
+        return self.edits.name in Catalog().listings
+
     def breaks(self) -> list[str]:
-        broken = library.broken_by(self.edits.name, self.edits.document)
-        return [f"It breaks {item}: {error}" for item, error in broken.items()]
+        broken = library.broken_by(self.edits.name, self.edits.document) if self._is_listed else {}
+        lines = (f"It breaks {item}: {error}" for item, error in broken.items())
+        return [line.replace(f"{home_folder()}/", "") for line in lines]
 
     def write(self, name: str, replace: bool) -> str:
         draft = self.edits.draft
-        if name == draft.name and not replace:
-            library.save(name, draft.document, draft.revision)
-            return name
-        return library.clone(draft.name, name, replace=replace, document=draft.document)
+        if not self._is_listed:
+            text = dump_yaml(draft.document).encode()
+            return library.upload(f"{draft.name}.yaml", text, name, replace=replace)
+        if name != draft.name:
+            return library.clone(draft.name, name, replace=replace, document=draft.document)
+        revision = library.written(name)[1] if replace else str(draft.revision)
+        library.save(name, draft.document, revision)
+        return name
 
     def rename(self, name: str | None, replace: bool = False) -> str | None:
         item = Item("entry", self.edits.name)
-        if item.name in Catalog().listings:
-            managing.rename(item, name, replace) if name else managing.remove(item, force=True)
+        if name:
+            managing.rename(item, name, replace)
+        elif self._is_listed:
+            managing.remove(item, force=True)
         follow_renaming(item, name)
         return name
 
@@ -146,9 +159,7 @@ class EntryEditor(DocumentEditor):
 
     @property
     def origin(self) -> str:
-        with suppress(VdsimError):
-            return str(listing_of(Catalog(), self.edits.name).path)
-        return ""
+        return str(library.file_of(Catalog(), self.edits.name))
 
     @property
     def state_when_saved(self) -> str:

@@ -23,7 +23,8 @@ from vdsim_ros.web.store import Document
 _TYPING = 0.3  # s after a keystroke until the document is checked
 _POLL, _FOLLOW = 0.1, 0.5  # s between looks for a check that is due, and for others' changes
 _SHORTCUTS = """(event) => {
-    const action = { z: event.shiftKey ? "Redo" : "Undo", y: "Redo", s: "Save" }[event.key?.toLowerCase()];
+    const actions = { z: event.shiftKey ? "Redo" : "Undo", y: "Redo", s: "Save" };
+    const action = actions[event.key?.toLowerCase()];
     if (!action || !(event.ctrlKey || event.metaKey) || document.querySelector(".q-dialog")) return;
     event.preventDefault();
     document.querySelector(`.bar [data-action=${action}]`)?.click();
@@ -222,11 +223,11 @@ class DocumentEditor(ABC):
             return await self._ask_copy()
         with self._busy.client.content, notifying_errors():
             if not await self._is_valid():
-                return
+                return None
             title = f"Saving {self.edits.name} breaks what uses it"
             broken = await self._off_the_loop(self.breaks)
             if broken and not await confirmed(title, "\n".join(broken), "Save anyway", "save"):
-                return
+                return None
             try:
                 await self._off_the_loop(partial(self.write, self.edits.name, replace))
             except Changed:
@@ -276,4 +277,6 @@ class DocumentEditor(ABC):
     async def _remove(self) -> None:
         with self._busy.client.content, notifying_errors():
             if await may_remove(self._item(self.edits.name)):
-                await self.open(await self._off_the_loop(partial(self.rename, None)))
+                await self._off_the_loop(partial(self.rename, None))
+                self.edits.discard()
+                await self.open(None)

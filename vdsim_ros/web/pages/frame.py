@@ -90,7 +90,12 @@ def notify_error(problem: object) -> None:
     """Show an error as a notification, which stays until it is dismissed."""
     dismiss = {"label": "Dismiss", "color": "dark", "noCaps": True}
     ui.notify(
-        str(problem), type="negative", multi_line=True, timeout=0, text_color="dark", actions=[dismiss]
+        str(problem),
+        type="negative",
+        multi_line=True,
+        timeout=0,
+        text_color="dark",
+        actions=[dismiss],
     )
 
 

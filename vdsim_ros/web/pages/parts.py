@@ -8,16 +8,16 @@ from nicegui import ui
 
 from vdsim_ros.errors import Taken, VdsimError
 from vdsim_ros.spec.catalog.index import BLUEPRINT, OWN_PACK, SHIPPED, YAML_SUFFIXES, pack_folder
+from vdsim_ros.spec.catalog.usage import Item
 from vdsim_ros.spec.vehicle.parts import PART_TYPES
 from vdsim_ros.web import library
-from vdsim_ros.web.pages.detail import EntryEditor
-from vdsim_ros.spec.catalog.usage import Item
 from vdsim_ros.web.editing.drafts import stored_files_state, unsaved_names
+from vdsim_ros.web.pages.detail import EntryEditor
 from vdsim_ros.web.pages.dialogs import ask_name
-from vdsim_ros.web.pages.uploads import add_stored_file
 from vdsim_ros.web.pages.editor import add_shortcuts
 from vdsim_ros.web.pages.fields.inputs import choice
 from vdsim_ros.web.pages.frame import FIELD, box, frame, upload_button
+from vdsim_ros.web.pages.uploads import add_stored_file
 
 _KINDS = (BLUEPRINT, *PART_TYPES)
 _SCROLL = "document.querySelector('.entry.current')?.scrollIntoView({block: 'nearest'})"

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from dataclasses import replace
 
 from nicegui import ui
 
@@ -14,8 +13,6 @@ from vdsim_ros.spec.catalog.usage import Item
 from vdsim_ros.spec.scene.scenario import SCENARIO_SUFFIX
 from vdsim_ros.web import store
 from vdsim_ros.web.editing.drafts import edits_of, under_a_free_name, unsaved_names
-from vdsim_ros.web.editing.edits import draft_files
-from vdsim_ros.web.editing.scene_changes import free_name
 from vdsim_ros.web.pages.editor import DocumentEditor, add_shortcuts
 from vdsim_ros.web.pages.fields.inputs import choice
 from vdsim_ros.web.pages.fields.sheet import Sheet
@@ -23,7 +20,7 @@ from vdsim_ros.web.pages.frame import box, button, frame, notifying_errors, uplo
 from vdsim_ros.web.pages.scene_form import Picked, SceneForm
 from vdsim_ros.web.pages.uploads import show_uploads
 from vdsim_ros.web.pages.view import LiveView
-from vdsim_ros.web.session import WorkbenchSession
+from vdsim_ros.web.session import FIRST_SCENE, WorkbenchSession
 
 _NEW = {"duration": 120, "fleet": [{"name": "ego", "blueprint": "sedan", "level": "L3"}]}
 _NOT_SHOWN = "Until the error is mended, this is the last scene that could be built."
@@ -85,6 +82,8 @@ class SceneDraftEditor(DocumentEditor):
         return name
 
     async def open(self, name: str | None) -> None:
+        if name is None:
+            self._session.edits = edits_of(Item("scene", FIRST_SCENE))
         await self._show()
 
     @property

@@ -28,11 +28,14 @@ Picked = tuple[float, float, float | None]
 """The x and y of a click in the view, and the heading if it was dragged."""
 _TABS = {
     "Fleet": ["fleet"],
-    "World": "terrain road obstacles scenery map wall_threshold wall_height cones origin".split(),
+    "World": [
+        *("terrain", "road", "obstacles", "scenery"),
+        *("map", "wall_threshold", "wall_height", "cones", "origin"),
+    ],
     "Traffic": ["actors", "events", "scenario"],
     "Run": [
-        *"description duration step rate seed traffic safety_signals clock".split(),
-        *"expect lockstep version gui".split(),
+        *("description", "duration", "step", "rate", "seed", "traffic", "safety_signals", "clock"),
+        *("expect", "lockstep", "version", "gui"),
     ],
 }
 _OF_SCENARIO = "A scenario places and moves this scene's entities. Change them in its .xosc file."
@@ -128,7 +131,10 @@ class SceneForm:
             "When.any": lambda: {"t": {"min": 5}},
             "ExpectEntry.reach": place,
             "ExpectEntry.laps": lambda: {"count": 1},
-            "terrain.patches": lambda: {"polygon": [[10, -5], [30, -5], [30, 5], [10, 5]], "mu": 0.3},
+            "terrain.patches": lambda: {
+                "polygon": [[10, -5], [30, -5], [30, 5], [10, 5]],
+                "mu": 0.3,
+            },
         }
 
     def _add_entity(self, key: FormKey) -> None:
@@ -159,7 +165,9 @@ class SceneForm:
             with sheet.element.client.content:
                 if picked := await self._pick(prompt):
                     x, y, yaw = picked
-                    sheet.choose(place, scene_changes.placed(place.value, x, y, yaw if turns else None))
+                    sheet.choose(
+                        place, scene_changes.placed(place.value, x, y, yaw if turns else None)
+                    )
 
         if self._pick:
             button("Place in the view", "ads_click", pick).classes("wide")
@@ -202,8 +210,11 @@ def _add_file(key: FormKey) -> None:
 
 def _add_driver(key: FormKey) -> None:
     options = {None: "keyboard", IN_PLACE: "own script"} | ids_of("maneuver")
-    options |= store.files_of("table")
-    add_reference(key, options, lambda: scene_changes.first_script(keys_of(key.group.value)))
+    add_reference(
+        key,
+        {**options, **store.files_of("table")},
+        lambda: scene_changes.first_script(keys_of(key.group.value)),
+    )
 
 
 def _add_fault_size(key: FormKey) -> None:

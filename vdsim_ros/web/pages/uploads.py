@@ -1,7 +1,7 @@
 """Uploading a scene's files, and the dialog in which they are renamed and removed."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Callable, Collection
 from functools import partial
 from pathlib import PurePath
 
@@ -21,12 +21,12 @@ def _upload(name: str) -> Item:
     return Item("upload", UPLOADS + name)
 
 
-def add_upload_button(kinds: Iterable[str], take: Callable[[str], object]) -> None:
+def add_upload_button(kinds: Collection[str], take: Callable[[str], object]) -> None:
     """Add a button that stores a file of one of these kinds, and passes its path to `take`."""
 
     async def arrived(filename: str, content: bytes) -> None:
         async def keep(replace: bool, name: str) -> None:
-            take(await asyncio.to_thread(store.add_file, name, content, replace))
+            take(await asyncio.to_thread(store.add_file, name, content, replace, kind))
 
         try:
             await keep(False, filename)
@@ -34,6 +34,7 @@ def add_upload_button(kinds: Iterable[str], take: Callable[[str], object]) -> No
             take, over = partial(keep, False), partial(keep, True)
             ask_name("That name is taken", "name", filename, take, over, _upload, problem=error)
 
+    kind = next(iter(kinds)) if len(kinds) == 1 else None
     suffixes = [each for kind in kinds for each in store.FILE_KINDS[kind][0]]
     upload_button("Upload", [*suffixes, ARCHIVE_SUFFIX], arrived)
 
@@ -44,7 +45,7 @@ def add_stored_file(item: Item, note: str, changed: Callable[[], object]) -> Non
     async def rename(replace: bool, name: str) -> None:
         managing.rename(item, name, replace)
         if item.kind == "upload":
-            follow_renaming(item, name)
+            follow_renaming(item, managing.renamed(item, name).name)
         changed()
 
     def ask_rename() -> None:

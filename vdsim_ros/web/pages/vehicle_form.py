@@ -33,7 +33,9 @@ def add_reference(
     """
     value = key.cursor.value
     label = options.get(IN_PLACE, IN_PLACE)
-    shown = replace(key.group, read=lambda: {key.name: IN_PLACE if isinstance(value, dict) else value})
+    shown = replace(
+        key.group, read=lambda: {key.name: IN_PLACE if isinstance(value, dict) else value}
+    )
 
     def take(chosen: Any) -> None:
         key.sheet.choose(key.cursor, written_out() if chosen == IN_PLACE else chosen)

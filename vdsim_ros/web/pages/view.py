@@ -7,7 +7,7 @@ from typing import NamedTuple
 from nicegui import events, ui
 from nicegui.elements import scene
 
-from vdsim_ros.web.pages.charts import PALETTE
+from vdsim_ros.web.pages.plots.charts import PALETTE
 
 _ = scene  # importing it offers its copy of three.js to the page
 _STYLE = Path(__file__).with_name("live") / "view.css"

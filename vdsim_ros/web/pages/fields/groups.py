@@ -57,7 +57,9 @@ def add_usual_control(key: FormKey) -> None:
     shape, value = key.shape, key.cursor.effective
     rows, width = value or [], shape.item.length or 0
     is_group = isinstance(shape.long_form(key.cursor.value), dict | None)
-    if shape.item.takes("object") and (isinstance(value, list | None) or shape.takes("object", "string")):
+    if shape.item.takes("object") and (
+        isinstance(value, list | None) or shape.takes("object", "string")
+    ):
         add_list(key)
     elif shape.takes("object") and shape.takes("boolean") and shape.keys:
         inputs.add_switch(key, is_on := is_group and key.cursor.value is not None)
@@ -69,9 +71,18 @@ def add_usual_control(key: FormKey) -> None:
         inputs.add_switch(key)
     elif shape.words and shape.takes_only():
         inputs.add_words(key)
-    elif shape.length and shape.takes_only("array") and (not rows or inputs.is_row(rows, shape.length)):
+    elif (
+        shape.length
+        and shape.takes_only("array")
+        and (not rows or inputs.is_row(rows, shape.length))
+    ):
         inputs.add_row(key, shape.length)
-    elif width and isinstance(rows, list) and len(rows) <= inputs.MOST_ROWS and all(inputs.is_row(row, width) for row in rows):
+    elif (
+        width
+        and isinstance(rows, list)
+        and len(rows) <= inputs.MOST_ROWS
+        and all(inputs.is_row(row, width) for row in rows)
+    ):
         inputs.add_table(key, width)
     else:
         inputs.add_input(key)

@@ -147,7 +147,9 @@ def add_input(key: FormKey, may_be_angle: bool = True) -> ui.input:
         cursor, unit, scale = _in_degrees(key), _DEGREES[unit], math.degrees(1)
     elif unit in _DEGREES:
         unit = ""
-    entry = add_cell(key.sheet, cursor, key.name, shape.takes_only("string") and shape.takes("string"))
+    entry = add_cell(
+        key.sheet, cursor, key.name, shape.takes_only("string") and shape.takes("string")
+    )
     entry.props.update(suffix=unit, hint=shape.bounds(scale, _FAR * scale) or None)
 
     def show_what_acts() -> None:

@@ -85,7 +85,7 @@ class Sheet:
         self._typed_in, self._tab = "", ""
         self._tabs: Mapping[str, Sequence[str]] = {}
         self._idle: set[str] = set()
-        self._spots: dict[str, tuple[ui.element, Callable[[str], None]]] = {}
+        self._spots: dict[str, tuple[ui.element, Callable[[str], object]]] = {}
         self._holders: list[tuple[Sequence[str], ui.element]] = []
         self._refreshers: list[Callable[[], object]] = []
         self.element = box("sheet")
@@ -116,7 +116,7 @@ class Sheet:
         """Have `update` called after each check, for as long as the present controls stand."""
         self._refreshers.append(update)
 
-    def mark(self, key: str, element: ui.element, show: Callable[[str], None]) -> None:
+    def mark(self, key: str, element: ui.element, show: Callable[[str], object]) -> None:
         """Make an element the place of a key's problems, whose text `show` gets."""
         element.props["data-key"] = key
         self._spots[plain_key(key)] = element, show
@@ -167,7 +167,8 @@ class Sheet:
             self._tab = event.value
             self.draw()
 
-        with ui.tabs(value=self._tab, on_change=switch).props("dense no-caps align=justify"):
+        chosen: Any = self._tab  # NiceGUI takes a tab's name too
+        with ui.tabs(value=chosen, on_change=switch).props("dense no-caps align=justify"):
             self._holders += [(owned, ui.tab(name)) for name, owned in keys.items()]
         return self._tab
 
@@ -219,7 +220,6 @@ class Sheet:
     def _tab_of(self, key: str) -> str:
         owners = (tab for tab, tops in self._tabs.items() if any(is_within(key, t) for t in tops))
         return next(owners, self._tab)
-
 
 
 def set_prop(element: ui.element, name: str, value: object) -> None:

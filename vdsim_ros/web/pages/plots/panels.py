@@ -15,10 +15,10 @@ from vdsim_ros.spec.core.keys import Model
 from vdsim_ros.spec.vehicle.kinematics import Kinematics
 from vdsim_ros.spec.vehicle.parts import Drivetrain, Parts
 from vdsim_ros.spec.vehicle.tire import TireKeys
-from vdsim_ros.web.pages.charts import InteractiveChart
 from vdsim_ros.web.pages.frame import box
-from vdsim_ros.web.pages.suspension import axle_panel, corner_panel
-from vdsim_ros.web.pages.tire import tire_panel
+from vdsim_ros.web.pages.plots.charts import InteractiveChart
+from vdsim_ros.web.pages.plots.suspension import axle_panel, corner_panel
+from vdsim_ros.web.pages.plots.tire import tire_panel
 
 Draw = Callable[[Any], None]
 

@@ -7,7 +7,7 @@ from nicegui import ui
 
 from vdsim_ros.analysis.tire_curves import envelope, steady_forces, usual_load
 from vdsim_ros.spec.vehicle.tire import TireKeys
-from vdsim_ros.web.pages.charts import InteractiveChart
+from vdsim_ros.web.pages.plots.charts import InteractiveChart
 
 _LOAD_SHARES = (0.5, 1.0, 1.5)
 _KAPPA, _ALPHA_DEG = np.linspace(-1, 1, 121) ** 3, np.linspace(-20, 20, 81)

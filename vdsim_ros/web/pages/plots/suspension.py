@@ -10,7 +10,7 @@ from vdsim_ros.analysis.kc.sweeps import LABELS, MM, Sweep, axle_sweeps, lone_sw
 from vdsim_ros.sim.linkage.corner import AXLES, Linkage
 from vdsim_ros.spec.vehicle.kinematics import Kinematics
 from vdsim_ros.spec.vehicle.parts import Parts
-from vdsim_ros.web.pages.charts import InteractiveChart
+from vdsim_ros.web.pages.plots.charts import InteractiveChart
 
 _VIEWS = {"From behind": (1, 2), "From the left": (0, 2)}
 _CORNER_COLUMNS = {

@@ -1,0 +1,1 @@
+"""The charts beside a part's form."""
