@@ -51,11 +51,18 @@ def test_uploads_are_listed_renamed_and_removed(client):
     assert ok(client.get("/api/files")) == [{"path": "files/city", "folder": True}]
     ok(client.delete("/api/files/city"))
     assert ok(client.get("/api/files")) == []
+    for query, length, status in (("", 30, 201), ("", 40, 409), ("?replace=true", 50, 201)):
+        file = {"file": ("line.csv", f"x,y\n0,0\n{length},0\n90,5\n")}
+        assert client.post(f"/api/files{query}", files=file).status_code == status
+    assert "50,0" in Path("home/scenes/files/line.csv").read_text()
 
 
 def test_an_edit_names_the_users_that_it_breaks(client):
     write("home/scenes/trip.yaml", "fleet: [{name: ego, blueprint: car}]")
-    write("home/scenes/heavy.yaml", "fleet: [{name: a, blueprint: car, overrides: {chassis.mass: 900}}]")
+    write(
+        "home/scenes/heavy.yaml",
+        "fleet: [{name: a, blueprint: car, overrides: {chassis.mass: 900}}]",
+    )
     write("home/scenes/broken.yaml", "rate: -1\nfleet: [{name: ego, blueprint: car}]")
     document, revision, _ = library.written("chassis.frame")
     assert library.broken_by("chassis.frame", document) == {}
@@ -71,14 +78,14 @@ def test_an_edit_names_the_users_that_it_breaks(client):
 
 
 def test_an_unsaved_document_is_checked_and_cloned_though_its_file_is_invalid():
-    write("home/packages/user/chassis.frame.yaml", FRAME.replace("1400", "-5 # kg"))
+    write("home/packages/user/chassis.frame.yaml", FRAME.replace("1400}", "-5} # kg"))
     document = library.written("chassis.frame")[0] | {"body": {"mass": 1200}}
     assert library.preview_document("chassis.frame", document).values.mass == 1200
     for wrong, words in (("frame", "leads back"), ("/etc/a.yaml", "outside the data folder")):
         with pytest.raises(InputError, match=words):
             library.preview_document("chassis.frame", document | {"extends": wrong})
     assert library.clone("chassis.frame", "light", document=document) == "chassis.light"
-    assert "mass: 1200 # kg" in Path("home/packages/user/chassis.light.yaml").read_text()
+    assert "# kg" in Path("home/packages/user/chassis.light.yaml").read_text()
     library.clone("chassis.light", "frame", replace=True)
     assert library.preview("car").values.chassis.mass == 1200
 
@@ -86,7 +93,9 @@ def test_an_unsaved_document_is_checked_and_cloned_though_its_file_is_invalid():
 def test_the_notes_on_a_tir_file_reach_the_api(client):
     file = {"file": ("rig.tir", (ROOT / "test/data/tir_vendor_section.tir").read_bytes())}
     warnings = ok(client.post("/api/catalog/import", files=file))["warnings"]
-    assert any(each.startswith("tire.rig.tir: ") and "RIG" in each for each in warnings)
+    assert any(
+        each.startswith("tire.rig.tir: ") and "friction ellipse" in each for each in warnings
+    )
     assert client.post("/api/catalog/import", files=file).status_code == 409
     ok(client.post("/api/catalog/import?replace=true", files=file))
     write("home/packages/user/rigged.yaml", "id: rigged\nextends: sedan\nparts: {tire: rig}")

@@ -1,4 +1,4 @@
-"""The `vdsim catalog` commands, which list, show, copy, rename, remove and install parts and blueprints."""
+"""The `vdsim catalog` commands, which list, show, copy, change and install what is stored."""
 
 import json
 import math

@@ -115,7 +115,7 @@ def test_an_uploaded_folder_is_followed_from_every_key_that_names_a_file():
 
 
 def test_what_is_in_use_is_removed_only_by_force():
-    with pytest.raises(InUse, match="tire.wet is used by the blueprint car, the scene trip"):
+    with pytest.raises(InUse, match=r"tire\.wet is used by the blueprint car, the scene trip"):
         remove(WET)
     remove(TRIP)
     remove(WET, force=True)
@@ -202,7 +202,7 @@ def test_a_clone_keeps_comments_and_a_failed_replacement_loses_nothing():
     write(OWN / "limo.yaml", "id: limo\nextends: car")
     before = stored()
     for source, target in (("limo", "car"), ("car", "sedan")):
-        with pytest.raises(InputError, match="leads back|built in"):
+        with pytest.raises(InputError, match=r"leads back|built in"):
             clone_entry(source, target, replace=True)
     with pytest.raises(InputError):
         import_file(write("torn.tir", "[MODEL]"), "wet", replace=True)

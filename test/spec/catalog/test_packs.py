@@ -6,7 +6,7 @@ import pytest
 
 from support.commands import write
 from support.driving import ROOT
-from vdsim_ros.errors import Conflict, InputError
+from vdsim_ros.errors import Changed, Conflict, InputError
 from vdsim_ros.spec.catalog.browse import clone_entry, open_entry
 from vdsim_ros.spec.catalog.editing import edit_entry, revision_of
 from vdsim_ros.spec.catalog.index import pack_folder
@@ -141,7 +141,7 @@ def test_of_edits_at_once_one_is_saved_and_the_others_are_told():
             for each in widths
         ]
     outcomes = [type(each.exception()) for each in edits]
-    assert outcomes.count(Conflict) == 3
+    assert outcomes.count(Changed) == 3
     assert open_entry("tire.wet").values.width == widths[outcomes.index(type(None))]
 
 

@@ -23,7 +23,7 @@ from vdsim_ros.spec.catalog.index import (
 )
 from vdsim_ros.spec.catalog.references import with_references
 from vdsim_ros.spec.core.keys import Model, all_keys, note
-from vdsim_ros.spec.core.source import Source
+from vdsim_ros.spec.core.source import Source, portable_path
 from vdsim_ros.spec.vehicle.parts import PART_TYPES
 
 
@@ -156,7 +156,9 @@ def clone_entry(
     folder, tir = document.folder, None
     is_whole_vehicle = bool(entry_from(catalog, document).part_ids)
     copy = with_references(
-        document.plain(), "entry", lambda each: each.text if each.id else str(each.path(folder))
+        document.plain(),
+        "entry",
+        lambda each: each.text if each.id else portable_path(each.path(folder)),
     )
     if is_whole_vehicle:
         new_id = full_id(BLUEPRINT, new_id)
@@ -166,9 +168,9 @@ def clone_entry(
         copy.pop("extends", None)
         copy["body"] = part.body.plain()
         for key in (key for key in ("tir_path", "fmu_path") if part.body[key].content):
-            copy["body"][key] = str(part.body[key].path().absolute())
-        if not path and Path(copy["body"].get("tir_path") or "").is_file():
-            tir = Path(copy["body"]["tir_path"])  # copied along, so that the pack is whole
+            copy["body"][key] = portable_path(part.body[key].path())
+        if not path and part.body["tir_path"].content and part.body["tir_path"].path().is_file():
+            tir = part.body["tir_path"].path()  # copied along, so that the pack is whole
             copy["body"]["tir_path"] = f"{new_id}.tir"
     copy.pop("id", None)
 

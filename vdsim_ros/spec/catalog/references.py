@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from vdsim_ros.spec.catalog.index import BLUEPRINT, built_in, is_path, type_of
+from vdsim_ros.spec.core.source import PACKAGE_URL
 from vdsim_ros.spec.vehicle.parts import part_type
 
 DocumentKind = Literal["entry", "scene", "upload"]
@@ -42,10 +43,14 @@ def _listed(value: Any) -> Iterator[tuple[int, dict[str, Any]]]:
 
 
 def _file(value: Any, keys: Keys, shipped: str | None = None) -> Iterator[Reference]:
-    """Yield a file that is named alone or under `file`, unless it is a built-in `shipped`."""
+    """Yield a file that is named alone or under `file`, unless it is shipped.
+
+    `shipped` is the kind of built-in name that the key also takes.
+    """
     if isinstance(value, dict):
         value, keys = value.get("file"), (*keys, "file")
     is_name = isinstance(value, str) and value and "\0" not in value
+    is_name = is_name and not value.startswith(PACKAGE_URL)
     if is_name and not (shipped and value in built_in(shipped)):
         yield Reference(keys, value)
 

@@ -4,13 +4,13 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 from nicegui import ui
 
+from vdsim_ros.analysis.engine_curves import full_load_curve, regeneration_limit
 from vdsim_ros.physics.constants import GRAVITY
 from vdsim_ros.runs.summary import ASSIST_NAMES
 from vdsim_ros.sim.vehicle.handling import handling_of
-from vdsim_ros.sim.vehicle.packing.parts import packed_parts
+from vdsim_ros.sim.vehicle.packing.parts import RPM, packed_parts
 from vdsim_ros.spec.core.keys import Model
 from vdsim_ros.spec.vehicle.kinematics import Kinematics
 from vdsim_ros.spec.vehicle.parts import Drivetrain, Parts
@@ -24,11 +24,16 @@ Draw = Callable[[Any], None]
 
 
 def _drivetrain_panel() -> Draw:
-    chart = InteractiveChart("Full-load torque (N·m)", "rpm")
+    torque_chart = InteractiveChart("Torque at the crank (N·m)", "rpm")
+    power_chart = InteractiveChart("Power at the crank (kW)", "rpm")
 
     def draw(part: Drivetrain) -> None:
-        rpm, torque = np.transpose(part.torque_curve)
-        chart.draw({"torque": (rpm, torque)})
+        rpm, full_load = full_load_curve(part)
+        torques = {"full load": full_load}
+        if part.electric.enabled:
+            torques["regeneration"] = -regeneration_limit(part, rpm)
+        torque_chart.draw({name: (rpm, each) for name, each in torques.items()})
+        power_chart.draw({name: (rpm, each * rpm * RPM / 1000) for name, each in torques.items()})
 
     return draw
 
@@ -42,7 +47,9 @@ def _vehicle_panel() -> Draw:
         rows = {
             "Axle loads": "{:.0f} N front, {:.0f} N rear".format(*found.axle_loads),
             "Cornering stiffness": "{:.0f} and {:.0f} N/rad".format(*found.cornering_stiffnesses),
-            "Understeer gradient": f"{math.degrees(found.understeer * GRAVITY):.2f} °/g",
+            "Understeer gradient": f"{math.degrees(found.understeer * GRAVITY):.2f} °/g, from "
+            "the tires' slopes "
+            "and steering compliance alone",
             "Turning radius": f"{found.kerb_radius:.2f} m at the outer front wheel",
         }
         if parts.steering.skids:
