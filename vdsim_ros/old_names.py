@@ -564,4 +564,5 @@ OLD_NAMES = {
     "web.pages.tire": "web.pages.plots.tire",
     "web.session:Opened": "web.session:OpenScene",
     "web.session:Session": "web.session:WorkbenchSession",
+    "web.store:check_name": "spec.catalog.index:check_scene_name",
 }

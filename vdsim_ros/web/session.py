@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from vdsim_ros.analysis.checking import vehicle_warnings
 from vdsim_ros.errors import VdsimError
 from vdsim_ros.sim.simulation import Simulation
+from vdsim_ros.spec.catalog.index import check_scene_name, saved_scenes
 from vdsim_ros.spec.catalog.managing import renamed_references
 from vdsim_ros.spec.catalog.usage import Item
 from vdsim_ros.spec.core.source import fenced, from_python
@@ -15,7 +16,7 @@ from vdsim_ros.spec.scene.terrain import CrgFile
 from vdsim_ros.web.editing.drafts import edits_of, follow_renaming, stored_files_state
 from vdsim_ros.web.editing.edits import Edits
 from vdsim_ros.web.player import Player
-from vdsim_ros.web.store import Document, Draft, check_name, save_draft, scene_place
+from vdsim_ros.web.store import Document, Draft, open_draft, save_draft, scene_place
 
 FIRST_SCENE = "two_vehicle_race"
 """The scene that is open if the user has none."""
@@ -48,7 +49,7 @@ class OpenScene:
 
 
 def _build(draft: Draft) -> OpenScene:
-    check_name(draft.name)
+    check_scene_name(draft.name)
     scene = resolve(draft.document)
     simulation = Simulation(replace(scene, notes=()))  # the page shows them, not the terminal
     warnings = vehicle_warnings(scene, simulation.cars)
@@ -81,7 +82,7 @@ class WorkbenchSession:
         """Return a draft with its simulation, which is the open one if nothing in it differs."""
         stored_files = stored_files_state()
         if draft.document == self.now.draft.document and stored_files == self._built_from:
-            check_name(draft.name)
+            check_scene_name(draft.name)
             return replace(self.now, draft=draft)
         opened, self._built_from = _build(draft), stored_files
         return opened
@@ -152,6 +153,9 @@ class WorkbenchSession:
                 draft = replace(
                     draft, document=renamed_references(draft.document, "scene", item, name)
                 )
+            if name and draft.revision and draft.name in saved_scenes():  # it may be rewritten
+                stored = open_draft(draft.name)
+                draft = stored if stored.document == draft.document else draft
             self.now = replace(self.now, draft=draft)
             if item == Item("scene", self.edits.name) and (name or not self.edits.unsaved):
                 self.edits = edits_of(Item("scene", name or FIRST_SCENE))

@@ -13,7 +13,7 @@ from vdsim_ros.errors import InputError, NotFound, unknown
 from vdsim_ros.folders import share_folder
 from vdsim_ros.formats.text import read_text
 from vdsim_ros.spec.catalog.editing import replace_file, revision_of
-from vdsim_ros.spec.catalog.index import built_in, saved_scenes
+from vdsim_ros.spec.catalog.index import built_in, check_scene_name, saved_scenes
 from vdsim_ros.spec.core.source import PACKAGE_URL, Source, from_python, portable_path
 from vdsim_ros.spec.core.yaml_text import read_yaml
 from vdsim_ros.spec.core.yaml_update import updated_yaml
@@ -67,15 +67,6 @@ def _unique(pairs: list[tuple[str, Any]]) -> Document:
     if len(dict(pairs)) < len(pairs):
         raise ValueError("a repeated key, which the YAML reader names")
     return dict(pairs)
-
-
-def check_name(name: str) -> str:
-    """Return `name`, and refuse one that a scene cannot be saved under."""
-    if not re.fullmatch(r"\w[\w-]{0,59}", name):
-        raise InputError(
-            f"scene: name: expected up to 60 letters, digits, _ and -, got {name[:70]!r}"
-        )
-    return name
 
 
 def _with_paths(value: Source, spelling: Callable[[Source], str | None]) -> Any:
@@ -181,9 +172,7 @@ def save_draft(draft: Draft) -> Draft:
 
     A draft without a text keeps the comments of the file that it replaces.
     """
-    if check_name(draft.name) in (*built_in("scene"), "list"):  # /api/scene/list is no scene
-        raise InputError(f"scene: name: {draft.name} is a built-in name; choose another")
-    path = scene_path(draft.name)
+    path = scene_path(check_scene_name(draft.name, to_save=True))
     if draft.revision and not draft.text:
         with suppress(InputError):
             draft = replace(draft, text=read_text(path))

@@ -27,7 +27,7 @@ from vdsim_ros.web.pages.fields.inputs import as_text, from_text
 EGO = {"name": "ego", "blueprint": "sedan"}
 
 
-@pytest.mark.parametrize("order", itertools.permutations(["track", "script", "place"]))
+@pytest.mark.parametrize("order", [*itertools.permutations(["track", "script", "place"])])
 def test_a_vehicle_follows_its_track_in_whichever_order_it_was_set_up(order):
     steps = {
         "track": lambda car: scene_changes.with_track(car, "circuit", []),
@@ -40,7 +40,7 @@ def test_a_vehicle_follows_its_track_in_whichever_order_it_was_set_up(order):
     sim = Simulation({"fleet": [car]})
     rows = np.concatenate([piece[car["name"]] for piece in sim.record(20)])
     log = dict(zip(sim.car(car["name"]).signals, rows.T, strict=True))
-    assert abs(log["cross_track"]).max() < 1 and log["speed"].mean() > 10
+    assert abs(log["path_error"]).max() < 1 and log["speed"].mean() > 10
     assert load_scene({"fleet": [scene_changes.with_track(car, None, [])]}).fleet[0].track is None
 
 
@@ -71,8 +71,8 @@ def test_every_shipped_suspension_moves_in_every_other_layout(layout, mirror):
 def test_an_angle_in_degrees_is_refused_in_degrees(model):
     for spelt, name in degree_keys(model).items():
         if limits(all_keys(model)[name]) or model is Driver:
-            with pytest.raises(InputError, match=rf"{spelt}: expected [^\n]*, got 123456\b"):
-                validate(model, from_python({spelt: 123456}, Source(None, "file")))
+            with pytest.raises(InputError, match=rf"{spelt}: expected [^\n]*, got -123456\b"):
+                validate(model, from_python({spelt: -123456}, Source(None, "file")))
     with pytest.raises(InputError, match=r"expected at most 85\.9437, got 120$"):
         validate(Start, from_python({"steer_deg": 120}, Source(None, "file")))
 

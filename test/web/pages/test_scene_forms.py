@@ -56,7 +56,7 @@ def test_a_vehicle_that_is_given_a_track_last_follows_it_by_the_command_in_the_b
     assert vdsim(*command, "-o", "run").status == 0
     for name in ("ego", "car_2"):
         log = read_log(f"run/{name}.csv")
-        assert abs(log["cross_track"]).max() < 1 and log["speed"].mean() > 10
+        assert abs(log["path_error"]).max() < 1 and log["speed"].mean() > 10
         assert not log["collision"].any()
 
 

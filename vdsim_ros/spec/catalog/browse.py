@@ -167,8 +167,8 @@ def clone_entry(
         new_id = full_id(part.type, new_id)
         copy.pop("extends", None)
         copy["body"] = part.body.plain()
-        for name in (name for name in ("tir_path", "fmu_path") if part.body[name].content):
-            copy["body"][name] = portable_path(part.body[name].path())
+        for key in (key for key in ("tir_path", "fmu_path") if part.body[key].content):
+            copy["body"][key] = portable_path(part.body[key].path())
         if not path and part.body["tir_path"].content and part.body["tir_path"].path().is_file():
             tir = part.body["tir_path"].path()  # copied along, so that the pack is whole
             copy["body"]["tir_path"] = f"{new_id}.tir"

@@ -82,7 +82,8 @@ def save_entry(identifier: str, document: Mapping[str, Any], revision: str) -> s
     written = from_python(document, Source(None, str(path), path.absolute().parent))
     if written["id"].content != identifier:
         written["id"].fail("an id cannot be changed; make a clone instead")
-    entry_from(Catalog(), written)
+    (catalog := Catalog()).suppose(identifier, written)
+    entry_from(catalog, written)
     return _rewrite(path, written, revision)
 
 

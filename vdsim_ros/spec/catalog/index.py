@@ -3,7 +3,7 @@
 import logging
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -12,7 +12,7 @@ from vdsim_ros.errors import Conflict, InputError, Taken, unknown
 from vdsim_ros.folders import home_folder, home_lock, share_folder, write_together
 from vdsim_ros.spec.catalog.transaction import changing_files, check_no_link
 from vdsim_ros.spec.core.source import Source, describe
-from vdsim_ros.spec.core.yaml_text import dump_yaml, read_yaml
+from vdsim_ros.spec.core.yaml_text import read_yaml
 from vdsim_ros.spec.core.yaml_update import updated_yaml
 from vdsim_ros.spec.vehicle.parts import PART_TYPES
 
@@ -82,6 +82,21 @@ def built_in(kind: str) -> dict[str, Path]:
 def saved_scenes() -> dict[str, Path]:
     """Return the files of the scenes in the user's data folder, by name."""
     return {path.stem: path for path in sorted((home_folder() / "scenes").glob("[!.]*.yaml"))}
+
+
+def reserved_scene_names() -> list[str]:
+    """Return the names that no saved scene may have. `list` is a route of the REST API."""
+    return [*built_in("scene"), "list"]
+
+
+def check_scene_name(name: str, to_save: bool = False) -> str:
+    """Return a scene's name, and refuse a malformed one, or `to_save` also a reserved one."""
+    if not re.fullmatch(r"\w[\w-]{0,59}", name):
+        rule = "up to 60 letters, digits, _ and -"
+        raise InputError(f"scene: name: expected {rule}, got {describe(name)}")
+    if to_save and name in reserved_scene_names():
+        raise InputError(f"scene: name: {name} is a built-in name; choose another")
+    return name
 
 
 def pack_folder(pack: str = "") -> Path:
@@ -172,7 +187,7 @@ class Catalog:
         """Return the listings, why each other file is left out, and the ids of several files."""
         listings, left_out, repeated = dict(_shipped()), {}, set()
         packs = sorted(pack_folder().glob("*"), key=lambda pack: (pack.name == OWN_PACK, pack))
-        for pack, path in ((pack, each) for pack in packs for each in pack_files(pack)):
+        for path, pack in {file: each for each in packs for file in pack_files(each)}.items():
             try:
                 written = self.read(path)["id"]
                 if (name := check_id(written)) in listings:
@@ -225,7 +240,7 @@ class Catalog:
 
     def add(
         self,
-        document: dict[str, object],
+        document: Mapping[str, object],
         path: Path | None = None,
         tir: Path | None = None,
         *,
@@ -246,11 +261,7 @@ class Catalog:
         if listed:
             check_own(name, listed.path)
         target = path or (listed.path if listed else pack_folder(OWN_PACK) / f"{name}.yaml")
-        values = {"version": VERSION} | document
-        if template:
-            text = updated_yaml(template if "version" in document else _versioned(template), values)
-        else:
-            text = dump_yaml(values)
+        text = updated_yaml(template, {"version": VERSION, **document})
         try:
             files = {tir_beside(target, name): tir.read_bytes()} if tir else {}
             files[target] = text.encode()  # last, so that the part never lacks its .tir file
@@ -271,11 +282,6 @@ class Catalog:
         except OSError as error:
             raise InputError(f"{target}: {error.strerror}") from None
         return target
-
-
-def _versioned(text: str) -> str:
-    """Return a YAML text with a line for the version before its id, if that begins a line."""
-    return re.sub(r"(?m)^(?=id:)", f"version: {VERSION}\n", text, count=1)
 
 
 def _check_free(files: dict[Path, bytes], replace: bool) -> None:

@@ -16,9 +16,9 @@ from vdsim_ros.spec.catalog.index import (
     OWN_PACK,
     YAML_SUFFIXES,
     Catalog,
-    built_in,
     check_id,
     check_own,
+    check_scene_name,
     full_id,
     pack_folder,
     type_of,
@@ -67,12 +67,7 @@ def renamed(item: Item, new_name: str) -> Item:
     A part's new name may leave out its type, and an upload's may leave out `files/`.
     """
     if item.kind == "scene":
-        if not re.fullmatch(r"\w[\w-]{0,59}", new_name):
-            rule = "up to 60 letters, digits, _ and -"
-            raise InputError(f"scene: name: expected {rule}, got {describe(new_name)}")
-        if new_name in (*built_in("scene"), "list"):  # /api/scene/list is no scene
-            raise InputError(f"scene: name: {new_name} is a built-in name; choose another")
-        return Item("scene", new_name)
+        return Item("scene", check_scene_name(new_name, to_save=True))
     if item.kind == "upload":
         name = new_name.removeprefix(UPLOADS)
         if not re.fullmatch(r"\w[\w.-]{0,59}", name):
@@ -170,7 +165,7 @@ def _replaced_files(renaming: _Renaming, catalog: Catalog, replace: bool) -> lis
 def _with_values(path: Path, values: dict[str, Any]) -> bytes:
     """Return a YAML file's bytes with new values, and with its comments and line endings."""
     ending = "\r\n" if b"\r\n" in path.read_bytes() else "\n"
-    return updated_yaml(read_text(path), values).replace("\n", ending).encode()
+    return updated_yaml(read_text(path).replace("\n", ending), values).encode()
 
 
 def _rewritten(

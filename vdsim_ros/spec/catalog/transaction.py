@@ -1,4 +1,4 @@
-"""Changing several of the user's files together, and keeping such changes inside the user's data."""
+"""Changing several of the user's files together, and only inside the data folder."""
 
 import os
 from collections.abc import Iterable, Iterator, Mapping

@@ -84,8 +84,10 @@ def path_of(item: Item, catalog: Catalog) -> Path:
 def files_of_item(item: Item, catalog: Catalog) -> list[Path]:
     """Return an item's file or folder, and then the .tir file that belongs to it, if any."""
     path = path_of(item, catalog)
+    if item.kind != "entry":
+        return [path]
     tir = tir_beside(path, path.stem if item.is_left_out else item.name)
-    return [path, tir] if item.kind == "entry" and tir.is_file() else [path]
+    return [path, tir] if tir.is_file() else [path]
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from vdsim_ros.errors import VdsimError
-from vdsim_ros.spec.catalog.index import built_in, pack_folder, saved_scenes
+from vdsim_ros.spec.catalog.index import pack_folder, reserved_scene_names, saved_scenes
 from vdsim_ros.spec.catalog.managing import renamed_references
 from vdsim_ros.spec.catalog.references import DocumentKind
 from vdsim_ros.spec.catalog.usage import Item
@@ -57,7 +57,7 @@ def under_a_free_name(draft: store.Draft) -> store.Draft:
     for edits in _drafts("scene"):
         if draft.text and edits.draft.text == draft.text and not edits.is_stored:
             return replace(draft, name=edits.name)
-    taken = [*built_in("scene"), *saved_scenes(), *draft_files("scene"), "list"]
+    taken = [*reserved_scene_names(), *saved_scenes(), *draft_files("scene")]
     name = free_name(draft.name[:55], taken, 2) if draft.name in taken else draft.name
     return replace(draft, name=name)
 

@@ -134,7 +134,8 @@ class KeyShape:
     def other_keys(self) -> "KeyShape | None":
         """The shape of keys whose names the user chooses, if a group has such."""
         others = (self._form("object") or {}).get("additionalProperties", True)
-        return None if others is False else self._inner({} if others is True else others)
+        about = {} if self.keys else {"description": self._schema.get("description", "")}
+        return None if others is False else self._inner(about | ({} if others is True else others))
 
     @cached_property
     def types(self) -> dict[str, "KeyShape"]:

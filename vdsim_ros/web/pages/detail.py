@@ -82,9 +82,9 @@ class EntryEditor(DocumentEditor):
         sheet.add_problem_label("")
         is_blueprint = self._kind == BLUEPRINT
         shape = shape_of(BlueprintFile if is_blueprint else PartFile)
-        sheet.added |= {"description", "source"}
         skip = ["id", "body"] + ["version"] * (sheet.root["version"].value in (None, 1))
-        add_group(sheet, sheet.root, shape, skip + ["fit"] * (not sheet.root["fit"].value))
+        skip += ["fit"] * (not sheet.root["fit"].value)
+        add_group(sheet, sheet.root, shape, skip, order=("description", "source"))
         if not is_blueprint:
             sheet.add_problem_label("body")
             add_group(sheet, sheet.root["body"], shape_of(PART_TYPES[self._kind]))

@@ -8,7 +8,7 @@ from nicegui import ui
 from vdsim_ros.errors import Taken
 from vdsim_ros.spec.catalog import managing
 from vdsim_ros.spec.catalog.editing import revision_of
-from vdsim_ros.spec.catalog.index import YAML_SUFFIXES, built_in, saved_scenes
+from vdsim_ros.spec.catalog.index import YAML_SUFFIXES, built_in, check_scene_name, saved_scenes
 from vdsim_ros.spec.catalog.usage import Item
 from vdsim_ros.spec.scene.scenario import SCENARIO_SUFFIX
 from vdsim_ros.web import store
@@ -69,14 +69,14 @@ class SceneDraftEditor(DocumentEditor):
         draft = self.edits.draft
         revision = draft.revision if name == draft.name else None
         if replace:
-            revision = revision_of(store.scene_path(store.check_name(name)))
+            revision = revision_of(store.scene_path(check_scene_name(name, to_save=True)))
         return self._session.save(name, draft.document, revision, draft.text).draft.name
 
     def rename(self, name: str | None, replace: bool = False) -> str | None:
         item = Item("scene", self.edits.name)
         if item.name in saved_scenes():
             managing.rename(item, name, replace) if name else managing.remove(item, force=True)
-        elif name and store.check_name(name) in (*built_in("scene"), *saved_scenes()):
+        elif name and check_scene_name(name, to_save=True) in saved_scenes():
             raise Taken(f"{name} exists already; to replace it, use Save as")
         self._session.follow(item, name)
         return name
