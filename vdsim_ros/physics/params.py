@@ -33,6 +33,7 @@ class Timing(Record):
     control_period: float  # s
     step: float  # s
     may_extrapolate: int  # flag: the step is short enough for one evaluation of the forces
+    rolling_speed: float  # m/s, below which the tires are too stiff for that all the same
     settling_step: float  # s, the step of a spawn's settling; the suspension alone limits it
 
 

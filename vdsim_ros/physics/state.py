@@ -151,6 +151,13 @@ class LastEvaluation(Record):
     body_low: int  # flag: the body is so near the ground that its corners are tested
 
 
+class LoadSensitivityState(Record):
+    """The load at which each tire's `friction_scale` was last worked out in full, and the result."""
+
+    per_ratio: Lanes  # the nominal load over that load
+    scale: Lanes
+
+
 class TireState(Record):
     """The state of the tires' extended effects. It changes slowly, and advances once per step."""
 
@@ -285,6 +292,7 @@ class VehicleState(Record):
     spin_angle: Lanes  # rad, not wrapped
     controls: ActuatorState  # its lanes are STEER, THROTTLE and BRAKE
     motors: ActuatorState  # its lanes are the wheels' motor torques
+    load_sensitivity: LoadSensitivityState
     last_evaluation: LastEvaluation
     tires: TireState
     surface_tracking: SurfaceTracking
@@ -320,5 +328,5 @@ class VehicleState(Record):
     skid: SkidState
     assists: AssistState
     faults: FaultState
-    mobility: Table  # the inverse of the mass matrix at the last midpoint
+    mobility: Table  # the inverse of the mass matrix, and the wheels' pose that it is for
     touched: Table  # 1 for each cone that the vehicle has hit, and last their number

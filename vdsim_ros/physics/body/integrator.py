@@ -16,7 +16,6 @@ from vdsim_ros.physics.state import Motion, VehicleState, copy_motion
 
 MOTION_SIZE = Motion.SIZE  # compiled code can read a global number, but not a class's attribute
 _MIDPOINT, _END = 1, 2  # where the two stages end, in half steps
-_ROLLING_SPEED = 3.0  # m/s; from here on the tires' damping is under a third of what it is at rest
 
 
 class Body(Protocol):
@@ -95,5 +94,6 @@ def _integrate_spin_angles(vehicle: VehicleParams, state: VehicleState) -> None:
 def _choose_next_midpoint(vehicle: VehicleParams, state: VehicleState) -> None:
     """Decide whether the next step may extrapolate its midpoint."""
     last = state.last_evaluation
-    stiff = last.body_on_ground != 0 or any_lane(abs(last.hub_speed) < _ROLLING_SPEED)
+    is_slow = any_lane(abs(last.hub_speed) < vehicle.timing.rolling_speed)
+    stiff = last.body_on_ground != 0 or is_slow
     state.extrapolating = 0 if stiff else vehicle.timing.may_extrapolate

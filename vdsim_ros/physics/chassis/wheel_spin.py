@@ -9,9 +9,12 @@ from vdsim_ros.physics.chassis.drivetrain import WheelTorques
 from vdsim_ros.physics.constants import TINY
 from vdsim_ros.physics.jit.lanes import (
     Lanes,
+    all_lanes,
     any_lane,
     axle_sum,
+    broadcast,
     clip,
+    copysign,
     inline,
     maximum,
     partner,
@@ -35,7 +38,8 @@ def spin_wheels(
 
     A tire without lag stiffens as 1/|vx|, so its force is taken at the new slip. The first stage is
     a backward Euler half step. The second corrects the midpoint force by the slip's second
-    difference, which keeps the order and damps the stiff limit in one step.
+    difference, which keeps the order and damps the stiff limit in one step. After an extrapolated
+    midpoint it is the trapezoidal rule, which needs no first stage to be stable.
     """
     drivetrain, radius, step = vehicle.drivetrain, contact.radius, vehicle.timing.step
     start_spin, spin = state.start.spin, state.now.spin
@@ -48,7 +52,8 @@ def spin_wheels(
     if any_lane(damping > 0.0):
         damping = damping * (0.5 * step)
         inertia = wheel_inertia + damping * radius * radius
-        spin_weight = wheel_inertia / inertia * (1.0 if span == step else 0.0)
+        spin_weight = broadcast(1.0) if state.extrapolating else wheel_inertia / inertia
+        spin_weight = spin_weight * (1.0 if span == step else 0.0)
         # Predict the rim speed at which the tire would keep its present force.
         rim_speed = rim_speed + spin_weight * (spin - start_spin) * radius
         rim_speed = rim_speed + (1.0 - spin_weight) * (hub_speed - state.last_evaluation.hub_speed)
@@ -100,9 +105,13 @@ def _open_axles(
 
     Each spin is piecewise linear in the impulse that the engine takes from both wheels. Testing a
     wheel's own two breakpoints tells whether it ends turning forward, turning backward or stuck.
-    With that known for both wheels the equation is linear.
+    With that known for both wheels the equation is linear. Mostly all wheels go on turning as they
+    did, so that is tried first.
     """
     mobility, coupling, start = 1.0 / inertia, 0.5 * shared, axle_sum(before)
+    spin = _turning(momentum - copysign(friction, before), mobility, coupling, start)
+    if all_lanes(spin * before > 0.0):
+        return spin
     other, other_friction, other_mobility = partner(momentum), partner(friction), partner(mobility)
     low, high = momentum - friction, momentum + friction
     other_spin_at_low = _after_friction(other - low, other_friction) * other_mobility
@@ -110,7 +119,12 @@ def _open_axles(
     forward = low > coupling * (other_spin_at_low - start)
     backward = high < coupling * (other_spin_at_high - start)
     free = where(forward | backward, mobility, 0.0)
-    net = where(forward, low, high)
-    engine_impulse = coupling * (axle_sum(free * net) - start) / (1.0 + coupling * axle_sum(free))
-    spin: Lanes = free * (net - engine_impulse)
+    return _turning(where(forward, low, high), free, coupling, start)
+
+
+@inline
+def _turning(net: Lanes, free: Lanes, coupling: Lanes, start: Lanes) -> Lanes:
+    """Return the spins for the momenta `net` of friction. `free` is 0 for a wheel that sticks."""
+    engine_share = coupling / (1.0 + coupling * axle_sum(free))
+    spin: Lanes = free * (net - engine_share * (axle_sum(free * net) - start))
     return spin

@@ -297,10 +297,22 @@ def lane_bits(mask: Any) -> int:
     return int(np.dot(np.reshape(mask, (-1, 4)).any(axis=0), [1, 2, 4, 8]))
 
 
-@inline
+def _emit_any(builder: Any, mask: Any) -> Any:
+    if not isinstance(mask.type, ir.VectorType):
+        return mask
+    return builder.icmp_unsigned("!=", _emit_bits(builder, mask), ir.IntType(64)(0))
+
+
+@_primitive(_emit_any, types.boolean)
 def any_lane(mask: Any) -> bool:
     """Tell whether any lane of the mask is true."""
-    return lane_bits(mask) != 0
+    return bool(np.any(mask))
+
+
+@_primitive(lambda builder, mask: builder.not_(_emit_any(builder, builder.not_(mask))), types.boolean)
+def all_lanes(mask: Any) -> bool:
+    """Tell whether every lane of the mask is true."""
+    return bool(np.all(mask))
 
 
 @inline

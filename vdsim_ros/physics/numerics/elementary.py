@@ -8,6 +8,7 @@ import math
 
 from vdsim_ros.physics.jit.lanes import (
     Real,
+    all_lanes,
     copysign,
     exponent,
     inline,
@@ -31,8 +32,10 @@ def _cubic(u: Real, u2: Real, c0: float, c1: float, c2: float, c3: float) -> Rea
 
 @inline
 def atan(x: Real) -> Real:
-    """Return the arctangent, by a polynomial in |x| or 1/|x|, whichever is at most 1."""
-    t = minimum(abs(x), 1.0) / maximum(abs(x), 1.0)
+    """Return the arctangent, by a polynomial in x or 1/x, whichever is within ±1."""
+    t, is_steep = x, not all_lanes(abs(x) <= 1.0)
+    if is_steep:  # this changes no result, but spares the usual case the wait for a division
+        t = copysign(minimum(abs(x), 1.0) / maximum(abs(x), 1.0), x)
     u = t * t
     u2 = u * u
     u4 = u2 * u2
@@ -51,7 +54,7 @@ def atan(x: Real) -> Real:
         -0.0006633953501780828,
     )
     angle = t * multiply_add(u4, multiply_add(u4, high, middle), low)
-    return copysign(where(abs(x) > 1.0, math.pi / 2 - angle, angle), x)
+    return where(abs(x) > 1.0, copysign(math.pi / 2, x) - angle, angle) if is_steep else angle
 
 
 @inline

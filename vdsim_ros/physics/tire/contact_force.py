@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from vdsim_ros.physics.jit.lanes import (
     Lanes,
     Real,
+    all_lanes,
     any_lane,
     broadcast,
     clip,
@@ -29,10 +30,10 @@ from vdsim_ros.physics.state import Motion, VehicleState
 from vdsim_ros.physics.tire.belt import Slip, belt_slip
 from vdsim_ros.physics.tire.effects import advance_effects, rolling_radius, twist_rate
 from vdsim_ros.physics.tire.flat import flat_load_and_friction
+from vdsim_ros.physics.tire.load_sensitivity import keep_scale, scale_at
 from vdsim_ros.physics.tire.steady_curve import (
     Grip,
     SteadyForce,
-    friction_scale,
     grip_with,
     steady_force,
 )
@@ -42,7 +43,7 @@ REST_SPEED = 0.5  # m/s; below it the bristles start to stick
 SLIP_FLOOR = 0.1  # m/s; slip is never measured against a lower speed
 LEGACY_BLEND_SPEED = 1.0  # m/s; below it `legacy` starts to hold; also that mode's slip floor
 LEGACY_HOLD_RATE = 20.0  # 1/s, at which `legacy` builds up and releases its held force
-_DAMPING_FADE = 0.25  # 1/(m/s)²; the damping is halved at 2 m/s
+DAMPING_FADE = 0.25  # 1/(m/s)²; the damping is halved at 2 m/s
 
 
 class Contact(NamedTuple):
@@ -67,9 +68,9 @@ def grip_in_step(
 
     The first stage only has to be of first order, so it reuses the last stage's `friction_scale`.
     """
-    scale = (
-        state.last_evaluation.friction_scale if first_stage else friction_scale(load, vehicle.tire)
-    )
+    scale = state.last_evaluation.friction_scale
+    if not first_stage:
+        scale = scale_at(vehicle.tire, state.load_sensitivity, load)
     if state.faults.any_flat:
         load, mu = flat_load_and_friction(state.faults.flat, load, mu)
     return grip_with(vehicle.tire, load, mu * state.tires.grip, scale)
@@ -96,7 +97,7 @@ def contact_force(
     resting = maximum(1.0 - fade, 0.0)
     resting = resting * resting
     rolling = copysign(1.0 - resting, vx)
-    slowness = 1.0 / (1.0 + _DAMPING_FADE * speed_squared)
+    slowness = 1.0 / (1.0 + DAMPING_FADE * speed_squared)
     # A belt's damping fades faster, or it would shorten the lag.
     slowness = where(tire.belted > 0.0, slowness * slowness, slowness)
 
@@ -164,7 +165,10 @@ def within_ellipse(grip: Grip, fx: Lanes, fy: Lanes, size: Real) -> tuple[Lanes,
 
     The ellipse's half axes are the peak forces times `size`.
     """
-    scale = where(grip.peak_x > 1e-8, size / maximum(_share_of_grip(grip, fx, fy), size), 0.0)
+    x, y = fx * (1.0 / grip.peak_x), fy * (1.0 / grip.peak_y)
+    if all_lanes((x * x + y * y <= size * size) & (grip.peak_x > 1e-8)):
+        return fx, fy
+    scale = where(grip.peak_x > 1e-8, size / maximum(hypot(x, y), size), 0.0)
     return fx * scale, fy * scale
 
 
@@ -263,6 +267,8 @@ def advance_tires(
     if vehicle.tire.any_belt:
         now.belt_x = relaxed(start.belt_x, belt.source_x, belt.decay_x, span)
         now.belt_y = relaxed(start.belt_y, belt.source_y, belt.decay_y, span)
+    if span == vehicle.timing.step and not state.faults.any_flat:
+        keep_scale(vehicle.tire, state.load_sensitivity, grip.load, grip.scale)
     if vehicle.tire.any_effect and span == vehicle.timing.step:
         vx, vy = velocity
         sliding_power = abs(contact.fx * (now.spin * contact.radius - vx)) + abs(contact.fy * vy)

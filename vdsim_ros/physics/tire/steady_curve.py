@@ -45,14 +45,19 @@ class SteadyForce(NamedTuple):
 
 
 @inline
+def load_ratio(load: Lanes, tire: TireParams) -> Real:
+    """Return the load over the nominal load, but never 0, where the power law is infinite."""
+    return maximum(load * tire.inverse_nominal_load, 0.01)
+
+
+@inline
 def friction_scale(load: Lanes, tire: TireParams) -> Real:
     """Return the grip per load relative to that at the nominal load.
 
     This power law is our own model of load sensitivity. With the usual negative exponent, the
     result is below 1 for a heavier wheel.
     """
-    ratio = maximum(load * tire.inverse_nominal_load, 0.01)  # a lifted wheel would give infinity
-    return power(ratio, tire.load_sensitivity)
+    return power(load_ratio(load, tire), tire.load_sensitivity)
 
 
 @inline

@@ -23,6 +23,7 @@ from vdsim_ros.physics.body.spatial.inertia import (
     gravity_in,
     keep_mobility,
     kept_mobility,
+    kept_mobility_holds,
     mobility_at,
 )
 from vdsim_ros.physics.body.spatial.outputs import observe_body, observe_wheels
@@ -87,9 +88,6 @@ def _evaluate(
     load = tire_loads(vehicle, corners, corners.sinking)
     first_stage = span < vehicle.timing.step and not observing
     grip = grip_in_step(vehicle, state, load, corners.mu, first_stage)
-    mobility = kept_mobility(state) if first_stage else mobility_at(vehicle, corners)
-    if span == vehicle.timing.step:
-        keep_mobility(state, mobility)
     contact = contact_force(vehicle, state, grip, corners.vx, corners.vy, corners.camber)
     torques = wheel_torques(vehicle, state, load, corners.vx)
     spin, fx = spin_wheels(vehicle, state, torques, contact, corners.vx, span)
@@ -101,6 +99,12 @@ def _evaluate(
     mz = contact.mz + load * corners.twist
     force = tire_force(corners, fx, contact.fy, load)
     spin_up = (spin - start.spin) * (1.0 / span)
+    if first_stage or kept_mobility_holds(vehicle, state):
+        mobility = kept_mobility(state)
+    else:
+        mobility = mobility_at(vehicle, corners)
+        if not observing:
+            keep_mobility(state, mobility)
     motion = solve_motion(
         vehicle, state, around, corners, mobility, force, mz, torques, spin_up, shell
     )

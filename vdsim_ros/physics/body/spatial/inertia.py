@@ -12,8 +12,8 @@ from vdsim_ros.physics.body.spatial.corners import Corners, angular_velocity
 from vdsim_ros.physics.chassis.suspension import suspension_force
 from vdsim_ros.physics.chassis.wheel_path import has_linkage
 from vdsim_ros.physics.constants import GRAVITY
-from vdsim_ros.physics.jit.lanes import Lanes, inline, total
-from vdsim_ros.physics.jit.records import Doubles, rows
+from vdsim_ros.physics.jit.lanes import Lanes, all_lanes, inline, total
+from vdsim_ros.physics.jit.records import Doubles, load, rows, store
 from vdsim_ros.physics.numerics.vectors import (
     Matrix,
     Vector,
@@ -28,7 +28,7 @@ from vdsim_ros.physics.numerics.vectors import (
     transposed,
 )
 from vdsim_ros.physics.params import VehicleParams
-from vdsim_ros.physics.state import Motion, VehicleState
+from vdsim_ros.physics.state import STEER, Motion, VehicleState
 
 
 class Wrench(NamedTuple):
@@ -46,8 +46,14 @@ class Mobility(NamedTuple):
     angular: Matrix  # (D - Bᵀ·A⁻¹·B)⁻¹
 
 
-MOBILITY_SIZE = 27
-"""The number of doubles in which a `Mobility` is stored."""
+_KEPT_TRAVEL, _KEPT_STEER = 27, 31  # where these follow the three matrices of a stored `Mobility`
+MOBILITY_SIZE = 32
+"""The number of doubles in which a `Mobility` is stored, with the wheels' pose that it is for."""
+_LEAST_CHANGE = 0.001
+"""A `Mobility` holds until a wheel has moved by this share of its radius, or steered by so many rad.
+
+The wheels are a small part of a vehicle's inertia, so that is then right to about 1e-4.
+"""
 
 
 class Accelerations(NamedTuple):
@@ -159,11 +165,23 @@ def _load_matrix(values: Doubles, first: int) -> Matrix:
 
 @inline
 def keep_mobility(state: VehicleState, mobility: Mobility) -> None:
-    """Store a mobility in the state, so that the next step's first stage can reuse it."""
+    """Store a mobility in the state, so that the next steps can reuse it."""
     values = rows(state.mobility)
     _store_matrix(values, 0, mobility.linear)
     _store_matrix(values, 9, mobility.coupling)
     _store_matrix(values, 18, mobility.angular)
+    store(values, _KEPT_TRAVEL, state.now.travel)
+    values[_KEPT_STEER] = state.controls.value[STEER]
+
+
+@inline
+def kept_mobility_holds(vehicle: VehicleParams, state: VehicleState) -> bool:
+    """Tell whether the wheels are still where they were when the mobility was stored."""
+    values = rows(state.mobility)
+    moved = abs(state.now.travel - load(values, _KEPT_TRAVEL))
+    steered = abs(state.controls.value[STEER] - values[_KEPT_STEER])
+    has_steered = has_linkage(vehicle) and steered > _LEAST_CHANGE  # else that moves no hub
+    return all_lanes(moved < _LEAST_CHANGE * vehicle.tire.radius) and not has_steered
 
 
 @inline
@@ -214,13 +232,13 @@ def accelerations(
     inertia = (sprung.xx, 0.0, sprung.xz), (0.0, sprung.yy, 0.0), (sprung.xz, 0.0, sprung.zz)
     centripetal = cross(omega, cross(omega, (sprung.moment_x, 0.0, sprung.moment_z)))
     moments = plus(minus(cross(corners.point, force), cross(hub, wheel_force)), torque)
-    load = Wrench(
+    applied = Wrench(
         plus(summed(minus(force, wheel_force)), minus(body.force, centripetal)),
         plus(summed(moments), minus(body.moment, cross(omega, apply(inertia, omega)))),
     )
-    alpha = apply(mobility.angular, minus(load.moment, apply(mobility.coupling, load.force)))
+    alpha = apply(mobility.angular, minus(applied.moment, apply(mobility.coupling, applied.force)))
     # Gravity accelerates all the masses alike, so it is left out here and added at the end.
-    linear = minus(apply(mobility.linear, load.force), apply(transposed(mobility.coupling), alpha))
+    linear = minus(apply(mobility.linear, applied.force), apply(transposed(mobility.coupling), alpha))
     travel = net_force / mass - (dot(path, linear) + dot(lever, alpha)) * per_path_squared
     gravity = gravity_in(corners.to_map)
     center = scaled(plus(summed(force), body.force), 1.0 / vehicle.chassis.mass)

@@ -14,7 +14,7 @@ from vdsim_ros.physics.body.spatial.guide_rail import RAIL_STIFFNESS
 from vdsim_ros.physics.chassis.drivetrain import REV_FADE, reflected_inertia
 from vdsim_ros.physics.constants import GRAVITY
 from vdsim_ros.physics.params import TerrainParams, VehicleParams
-from vdsim_ros.physics.tire.contact_force import LEGACY_BLEND_SPEED
+from vdsim_ros.physics.tire.contact_force import DAMPING_FADE, LEGACY_BLEND_SPEED, REST_SPEED
 from vdsim_ros.physics.tire.steady_curve import tire_grip
 from vdsim_ros.sim.vehicle.packing.parts import RPM
 from vdsim_ros.sim.vehicle.packing.spatial import sprung_inertias
@@ -28,18 +28,21 @@ SHORTEST_STEP = 1e-6
 
 # The midpoint rule is stable to 2 on a decay, and barely at all on an undamped oscillation.
 _DECAY_PER_STEP, _RADIANS_PER_STEP = 1.3, 0.4
+_LEAST_ROLLING_SPEED = max(3 * REST_SPEED, 1.5 * LEGACY_BLEND_SPEED)  # well clear of sticking
 _FASTEST = 200.0  # m/s, the speed at which the drag is judged
 _MOST_LOAD = 1.5  # in static loads; the stand-in for an FMU does not stiffen with load
 # The names of some modes, as the message about too short a step gives them.
 _HOP = "the springs and tires against unsprung_mass"
 _BRISTLES = "lugre.sigma0 against spin_inertia"
 _DAMPING = "LuGre's damping against spin_inertia"
+_SLIP = "the tires' stiffness against inertia"
 _KERB = "its wheels' radius against a kerb"
 _GYM = "the gym's own step"
 _SHELL = "the body's size against its inertias"
 # With an extrapolated midpoint, a decay is stable to half the step, and an oscillation grows twice
-# as fast, with the step's fourth power. Nothing is extrapolated while the last two are stiff.
-_EXTRAPOLATED_SHARE = {_HOP: 0.84, _BRISTLES: 0.84, _DAMPING: 1.0, _SHELL: 1.0}
+# as fast, with the step's fourth power. Nothing is extrapolated while the last three are stiff.
+_EXTRAPOLATED_SHARE = {_HOP: 0.84, _BRISTLES: 0.84, _DAMPING: 1.0, _SLIP: 1.0, _SHELL: 1.0}
+_DECAY_SHARE = 0.5
 
 
 def controls_per_tick(clock: Clock) -> int:
@@ -82,9 +85,7 @@ def _longest_steps(vehicle: VehicleParams, spec: VehicleSpec) -> dict[str, float
         frequency = math.sqrt(np.max(sigma0 * mobility))
         grip = tire_grip(tire, 1.5 * chassis.static_load, 1.0)
         stiffness = tire.legacy * np.maximum(grip.stiffness_x, grip.stiffness_y)
-        decays["the tires' stiffness against inertia"] = (
-            np.sum(stiffness * body_mobility) / LEGACY_BLEND_SPEED
-        )
+        decays[_SLIP] = np.sum(stiffness * body_mobility) / LEGACY_BLEND_SPEED
         if spec.on_fmu:  # a held force gets none of the implicit solution for the wheels' spin
             mobility = tire.radius**2 / tire.spin_inertia + body_mobility.sum()
             decays["the FMU's slip stiffness against spin_inertia"] = (
@@ -130,6 +131,23 @@ def _vertical_steps(vehicle: VehicleParams, spec: VehicleSpec, guided: bool) -> 
     return steps
 
 
+def _rolling_speed(vehicle: VehicleParams, steps: dict[str, float]) -> float:
+    """Return the speed from which the tires are soft enough for an extrapolated midpoint.
+
+    `steps` are the longest that each mode allows at rest. Where a tire's force has no lag, its
+    wheel's spin follows the trapezoidal rule, which must not overshoot in a step.
+    """
+    tire, step = vehicle.tire, vehicle.timing.step
+    if _DAMPING not in steps:  # the body has no tires that slip
+        return _LEAST_ROLLING_SPEED
+    damping, slip = (step / (_DECAY_SHARE * steps[mode]) for mode in (_DAMPING, _SLIP))
+    stiffness = tire_grip(tire, _MOST_LOAD * vehicle.chassis.static_load, 1.0).stiffness_x
+    without_lag = (tire.lugre == 0) & (tire.belt_rate_x == 0)
+    spin = np.max(without_lag * 0.5 * step * stiffness * tire.radius**2 / tire.spin_inertia)
+    faded = math.sqrt(max(damping - 1, 0) / DAMPING_FADE)
+    return max(_LEAST_ROLLING_SPEED, faded, slip * LEGACY_BLEND_SPEED, float(spin))
+
+
 def pack_timing(
     vehicle: VehicleParams, spec: VehicleSpec, clock: Clock, terrain: TerrainParams | bool
 ) -> None:
@@ -161,12 +179,11 @@ def pack_timing(
     timing.control_period = 1 / clock.rate / timing.controls_per_tick
     timing.steps_per_control = math.ceil(timing.control_period / min(clock.step, longest) - 1e-9)
     timing.step = timing.control_period / timing.steps_per_control
-    longest_extrapolated = min(_EXTRAPOLATED_SHARE.get(mode, 0.5) * steps[mode] for mode in steps)
+    longest_extrapolated = min(_EXTRAPOLATED_SHARE.get(mode, _DECAY_SHARE) * steps[mode] for mode in steps)
     short_enough = timing.step <= longest_extrapolated * (1 + 1e-9)
-    # Without LuGre, the wheels' spin needs the implicit first stage.
-    explicit_spin = spec.level == "K" or bool(vehicle.tire.lugre.all())
     own_stages = spec.on_fmu or spec.as_gym
-    timing.may_extrapolate = explicit_spin and not own_stages and short_enough
+    timing.may_extrapolate = not own_stages and short_enough
+    timing.rolling_speed = _rolling_speed(vehicle, steps)
     if spec.on_fmu:  # the kernel returns after each step, and runs the controllers on each entry
         timing.controls_per_tick *= timing.steps_per_control
         timing.control_period, timing.steps_per_control = timing.step, 1
