@@ -1,4 +1,4 @@
-"""Measure the workbench in headless Chromium with no GPU: ten L3 vehicles, and a lidar in traffic."""
+"""Measure the workbench in Chromium with no GPU: ten L3 vehicles, and a lidar in traffic."""
 
 import json
 import os
@@ -46,7 +46,12 @@ TRAFFIC = {
         {
             "name": f"actor{n}",
             "kind": "car" if n % 7 else "truck",
-            "start": {"road": 0, "lane": (-1, -2, 1, 2)[n % 4], "s": 500 + 40 * (n // 4), "speed": 20},
+            "start": {
+                "road": 0,
+                "lane": (-1, -2, 1, 2)[n % 4],
+                "s": 500 + 40 * (n // 4),
+                "speed": 20,
+            },
             "follow": True,
         }
         for n in range(ACTORS)
@@ -71,7 +76,9 @@ def sample(page: Any, address: str, server: psutil.Process) -> dict[str, float]:
 
 def longest_gap(address: str) -> float:
     """Return the longest time between two frames on the socket, in seconds."""
-    with connect(f"{address.replace('http', 'ws')}/api/live/frames", proxy=None, max_size=None) as socket:
+    with connect(
+        f"{address.replace('http', 'ws')}/api/live/frames", proxy=None, max_size=None
+    ) as socket:
         times = [time.monotonic() for _ in range(100) if "frame" in json.loads(socket.recv())]
     return max(later - earlier for earlier, later in pairwise(times))
 

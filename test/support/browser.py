@@ -1,6 +1,8 @@
 """These helpers start the workbench in a process of its own, and a real browser to use it.
 
-The browser is Chromium, or the stock Firefox whose program `$VDSIM_FIREFOX` names.
+The browser is Chromium, or the stock Firefox whose program `$VDSIM_FIREFOX` names. Firefox
+needs a display, such as that of `xvfb-run`, and Firefox 157 needs an older Playwright than 1.66,
+which sends it a command that it lacks. Playwright 1.60 works.
 """
 
 import os
@@ -16,7 +18,7 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-PATIENCE = 25  # s; a level's first use compiles its kernel
+PATIENCE = 300  # s; a level's first use compiles its kernel
 QUIET = "--disable-background-networking --disable-component-update --disable-sync --disable-quic"
 # Firefox's own requests are off, and it looks up no host name.
 QUIET_FIREFOX = {

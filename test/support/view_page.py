@@ -1,4 +1,4 @@
-"""The `vdsim` command with one more page, /view: the 3D view beside a panel that asks for places."""
+"""The `vdsim` command with one more page, /view: the 3D view beside a panel that uses it."""
 
 import json
 

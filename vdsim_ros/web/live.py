@@ -20,10 +20,10 @@ from vdsim_ros.sim.traffic.actor_set import ALWAYS_REPORTED
 from vdsim_ros.sim.vehicle.car import Car
 from vdsim_ros.sim.world import World
 from vdsim_ros.web import drawing
-from vdsim_ros.web.view.assist_counts import AssistCounts
 from vdsim_ros.web.player import Player
-from vdsim_ros.web.view.returns import DrawnReturns
+from vdsim_ros.web.view.assist_counts import AssistCounts
 from vdsim_ros.web.view.live_run import Verdict
+from vdsim_ros.web.view.returns import DrawnReturns
 from vdsim_ros.web.view.tiles import is_tiled, tiles_of
 
 RATE = 30.0
@@ -71,8 +71,10 @@ def _actors_of(world: World) -> tuple[tuple[Actor, ...], Doubles]:
         time.sleep(0)  # that thread is between the two, as it adds or removes an actor
 
 
-async def _send_frames(socket: WebSocket, shown: Shown, of_world: AssistCounts, judged: Judged) -> None:
-    """Send the scenery, the fleet's and actors' shapes, the verdict and the frame as they change."""
+async def _send_frames(
+    socket: WebSocket, shown: Shown, of_world: AssistCounts, judged: Judged
+) -> None:
+    """Send the scenery, the shapes of what moves, the verdict and the frame as they change."""
     sent_world: World | None = None
     sent_cars: list[Car] = []
     sent_actors: drawing.DrawnActors | None = None
@@ -168,7 +170,9 @@ def _add_ground_routes(router: APIRouter, shown: Shown) -> None:
         return height if math.isfinite(height) else None
 
 
-def live_routes(shown: Shown, counts: AssistCounts | None = None, judged: Judged = lambda: None) -> APIRouter:
+def live_routes(
+    shown: Shown, counts: AssistCounts | None = None, judged: Judged = lambda: None
+) -> APIRouter:
     """Return the routes that give the live state: once as JSON, or as a stream of frames.
 
     Whoever steps a bare `World` keeps the `counts` for it, and has it `judged`.
@@ -185,7 +189,7 @@ def live_routes(shown: Shown, counts: AssistCounts | None = None, judged: Judged
 
     @router.get("/api/live")
     def live_state() -> dict[str, Any]:
-        """Return the time, each vehicle's and actor's signals, the events' times and the verdict."""
+        """Return the time, all signals of vehicles and actors, fired events and the verdict."""
         now = shown()
         world = _world_of(now)
         cars, (present, signals) = list(world.cars.values()), _actors_of(world)

@@ -126,7 +126,9 @@ class Player:
                     self._rewind()
                 run = self._run or self._begin_run()
                 self._stop.clear()
-                self._thread = threading.Thread(target=self._play, args=[run], name="player", daemon=True)
+                self._thread = threading.Thread(
+                    target=self._play, args=[run], name="player", daemon=True
+                )
                 self._thread.start()
 
     def pause(self) -> None:

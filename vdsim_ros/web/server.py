@@ -16,17 +16,17 @@ from starlette.exceptions import HTTPException
 
 from vdsim_ros import __version__
 from vdsim_ros.errors import Conflict, InputError, NotFound, SimulationError, VdsimError
+from vdsim_ros.runs.run import Run
 from vdsim_ros.sim.world import World
 from vdsim_ros.spec.catalog.index import saved_scenes
 from vdsim_ros.web import pages
 from vdsim_ros.web.api import catalog_routes, scene_routes
-from vdsim_ros.web.view.assist_counts import AssistCounts
 from vdsim_ros.web.guard import Guard, is_loopback, refusal
 from vdsim_ros.web.live import Judged, Shown, live_routes
-from vdsim_ros.web.view.live_run import verdict_so_far
-from vdsim_ros.runs.run import Run
 from vdsim_ros.web.session import WorkbenchSession
 from vdsim_ros.web.store import open_draft
+from vdsim_ros.web.view.assist_counts import AssistCounts
+from vdsim_ros.web.view.live_run import verdict_so_far
 
 LOOPBACK = "127.0.0.1"
 _log = logging.getLogger(__name__)
@@ -55,7 +55,11 @@ def _refuse(request: Request, error: Exception) -> JSONResponse:
 
 
 def _application(
-    shown: Shown, host: str, names: Sequence[str], counts: AssistCounts | None = None, judged: Judged = lambda: None
+    shown: Shown,
+    host: str,
+    names: Sequence[str],
+    counts: AssistCounts | None = None,
+    judged: Judged = lambda: None,
 ) -> FastAPI:
     app: FastAPI = FastAPIOffline(
         title="vdsim_ros",
@@ -140,7 +144,9 @@ def watching(world: World, port: int) -> Iterator[Callable[..., None]]:
         counts.add_present(world.active)
 
     with _listen(LOOPBACK, port) as listener:
-        app = _application(lambda: world, LOOPBACK, (), counts, lambda: judged and verdict_so_far(judged))
+        app = _application(
+            lambda: world, LOOPBACK, (), counts, lambda: judged and verdict_so_far(judged)
+        )
         pages.add_watcher(app, world.scene.name)
         server = _server(app, listener)
         thread = threading.Thread(target=server.run, args=([listener],), name="web", daemon=True)

@@ -72,7 +72,11 @@ def test_a_run_that_is_paused_or_reset_has_not_passed(temporary):
     player = Player(Simulation({"duration": 1e4, "fleet": [EGO], "expect": [FAST, CALM]}))
     assert not player.verdict["report"] and not list(temporary.iterdir())
     verdict = play(player, lambda: player.simulation.time > 2, factor=5)
-    assert [each["state"] for each in (verdict, *verdict["checks"])] == ["pending", "passed", "pending"]
+    assert [each["state"] for each in (verdict, *verdict["checks"])] == [
+        "pending",
+        "passed",
+        "pending",
+    ]
     assert b"No verdict" in player.report() and b"Passed:" not in player.report()
     player.reset()
     assert {each["state"] for each in player.verdict["checks"]} == {"pending"}
@@ -83,7 +87,8 @@ def test_the_logs_of_an_endless_run_are_bounded_and_go_with_the_player(temporary
     monkeypatch.setattr(live_run, "MOST_LOGGED", 100_000)
     actor = {"name": "other", "start": {"y": 9, "speed": 3}}
     player = Player(Simulation({"fleet": [EGO], "actors": [actor], "expect": [SLOW]}))
-    assert play(player, lambda: player.simulation.time > 10)["state"] == "failed"
+    simulation = player.simulation
+    assert play(player, lambda: simulation.time > 10)["state"] == "failed"
     assert sum(log.stat().st_size for log in Path(temporary).glob("*/*.csv")) <= 100_000
     assert b"too long for its logs" in player.report()
     del player

@@ -40,7 +40,8 @@ class LiveView(ui.element, component="live/view.js", dependencies=["live/vdsim_*
         The result is None if the user cancels, if the page closes, or if this is called again.
         """
         self._settle(None)
-        answer = self._answer = asyncio.get_running_loop().create_future()
+        answer: asyncio.Future[Place | None] = asyncio.Future()
+        self._answer = answer
         self._questions += 1
         self.props["question"] = {"number": self._questions, "prompt": prompt}
         self.update()

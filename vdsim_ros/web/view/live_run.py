@@ -25,7 +25,12 @@ Verdict = dict[str, Any]
 
 def _row(outcome: Outcome) -> dict[str, str]:
     state = "passed" if outcome.passed else "failed"
-    return {"name": outcome.name, "vehicle": outcome.vehicle, "state": state, "message": outcome.message}
+    return {
+        "name": outcome.name,
+        "vehicle": outcome.vehicle,
+        "state": state,
+        "message": outcome.message,
+    }
 
 
 def _open_verdict(checks: Iterable[Check], failures: Iterable[Outcome] = ()) -> Verdict:

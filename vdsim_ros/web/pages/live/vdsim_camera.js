@@ -20,7 +20,7 @@ export class Camera {
     this.moved = false; // whether the user has moved the camera since it was aimed
     this.free = false; // whether it stays where it is, instead of following a body
     this.orbit.addEventListener("change", () => {
-      this.moved = true;
+      Object.assign(this, { moved: true, movedAt: performance.now() });
       this.free ||= this.target.distanceTo(this.placed) > 1e-6;
       onMove();
     });

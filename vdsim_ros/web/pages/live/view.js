@@ -255,7 +255,8 @@ export default {
       const now = performance.now();
       const took = now - (this.began ?? now);
       if (took > SLOW_PICTURE) this.restUntil = now + Math.min(took, 2000);
-      const moving = now - this.heard < STILL && this.status.playing !== false;
+      const playing = now - this.heard < STILL && this.status.playing !== false;
+      const moving = playing || now - this.world?.camera.movedAt < STILL || this.world?.tiles.busy;
       const due = this.undrawn || (this.coarse && !moving);
       this.began = null;
       if (due && !(now < this.restUntil)) {
