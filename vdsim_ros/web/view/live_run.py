@@ -54,7 +54,8 @@ def verdict_so_far(run: Run) -> Verdict:
     checks = run.judge.checks
     halts = [
         Outcome("is not halted", halt.vehicle, False, halt.text)
-        for halt in run.world.halts
+        for name in list(run.world.cars)  # a copy, since another thread may spawn a vehicle
+        for halt in run.world.halts_of(name)
         if not any(check.expects(halt) for check in checks.get(halt.vehicle, []))
     ]
     return _open_verdict((check for group in checks.values() for check in group), halts)
