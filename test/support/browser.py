@@ -24,6 +24,7 @@ QUIET = "--disable-background-networking --disable-component-update --disable-sy
 QUIET_FIREFOX = {
     "app.normandy.enabled": False,
     "app.update.disabledForTesting": True,
+    "browser.chrome.site_icons": False,
     "browser.region.network.url": "",
     "browser.safebrowsing.malware.enabled": False,
     "browser.safebrowsing.phishing.enabled": False,

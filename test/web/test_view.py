@@ -331,7 +331,7 @@ def test_the_verdict_shows_as_the_scene_plays_and_leads_to_the_report(view):
 
 def test_nothing_overlaps_or_is_cut_off_in_a_narrow_window(view):
     ego = {"name": "ego", "blueprint": "road_car", "sensors": [{"type": "lidar"}]}
-    stop = {"name": "stop", "when": {"t": 0.1}, "end": True}
+    stop = {"name": "stop", "when": {"t": 0.1}, "do": {"end": True}}
     view.open({"road": "motorway", "fleet": [ego], "events": [stop], "expect": EXPECT * 6})
     view.press("Play")
     expect(view.page.locator(".notice")).to_be_visible()
