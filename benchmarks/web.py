@@ -37,7 +37,7 @@ TRAFFIC = {
             "name": "ego",
             "blueprint": "sedan",
             "level": "L3",
-            "start": {"road": 0, "lane": -1, "s": 1000, "speed": 20},
+            "start": {"road": 0, "lane": -3, "s": 1000, "speed": 20},
             "driver": {"steer": "auto", "speed": 20},
             "sensors": [{"type": "lidar3d", "preset": "os1_128", "pose": {"z": 2}}],
         }
@@ -109,7 +109,8 @@ def measure(browser: Any, address: str, scene: dict[str, Any]) -> dict[str, Any]
             change["pictures"] / change["page seconds"], 1
         ),
         "browser cores": round(change["browser"] / change["wall"], 2),
-    } | ({"points in the cloud": points} if points else {})
+        "points in the cloud": points,
+    }
 
 
 def report() -> dict[str, Any]:
