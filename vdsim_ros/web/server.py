@@ -145,7 +145,7 @@ def watching(world: World, port: int) -> Iterator[Callable[..., None]]:
 
     with _listen(LOOPBACK, port) as listener:
         app = _application(
-            lambda: world, LOOPBACK, (), counts, lambda: judged and verdict_so_far(judged)
+            lambda: world, LOOPBACK, (), counts, lambda: verdict_so_far(judged) if judged else None
         )
         pages.add_watcher(app, world.scene.name)
         server = _server(app, listener)

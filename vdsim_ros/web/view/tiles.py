@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from vdsim_ros.physics.jit.records import Doubles
+from vdsim_ros.physics.jit.records import Doubles, Floats
 from vdsim_ros.sim.environment.terrain import Terrain
 from vdsim_ros.topics.rviz import geometry
 
@@ -43,7 +43,7 @@ class GroundTiles:
         if mesh := terrain.mesh:
             corners = mesh.vertices[:, :2].T[:, mesh.faces]
             self._lows, self._highs = corners.min(axis=2), corners.max(axis=2)
-            heights = mesh.vertices[:, 2]
+            heights: Doubles | Floats = mesh.vertices[:, 2]
         elif terrain.grid:
             heights = terrain.grid.heights
         self._span = float(np.nanmin(heights)), float(np.nanmax(heights))
