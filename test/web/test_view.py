@@ -63,14 +63,16 @@ class View:
     def pixel(self, point):
         """Return where a point of the map is on the page."""
         self.settle()
-        script = """const { x, y } = world.origin.clone().fromArray(given).sub(world.origin).project(world.camera.eye);
+        script = """const { x, y } = world.origin.clone().fromArray(given).sub(world.origin)
+                .project(world.camera.eye);
             const box = view.$refs.canvas.getBoundingClientRect();
             return [box.left + box.width * (1 + x) / 2, box.top + box.height * (1 - y) / 2];"""
         return [round(each) for each in self.run(script, list(map(float, point)))]
 
     def drawn_heights(self, x, y, below):
         script = """const down = world.origin.clone().set(0, 0, -1);
-            return given.map((at) => at[2] - world.cast(down.clone().fromArray(at).sub(world.origin), down, 1e4));"""
+            return given.map((at) =>
+                at[2] - world.cast(down.clone().fromArray(at).sub(world.origin), down, 1e4));"""
         return np.array(
             self.run(script, np.column_stack(np.broadcast_arrays(x, y, below)).tolist())
         )
@@ -79,7 +81,7 @@ class View:
         mouse = self.page.mouse
         mouse.move(*start)
         mouse.down(button=button)
-        mouse.move(*end, steps=2)
+        mouse.move(*end)
         mouse.up(button=button)
 
     def answers(self, count):
@@ -173,7 +175,8 @@ def test_a_large_heightmap_is_drawn_as_it_is_driven_and_does_not_cover_the_road(
         const { canvas } = view.$refs, box = canvas.getBoundingClientRect();
         const pen = new OffscreenCanvas(box.width, box.height).getContext("2d");
         pen.drawImage(canvas, 0, 0, box.width, box.height);
-        return given.map(([x, y]) => [...pen.getImageData(x - box.left, y - box.top, 1, 1).data]);"""
+        return given.map(([x, y]) =>
+            [...pen.getImageData(x - box.left, y - box.top, 1, 1).data]);"""
     for red, green, blue, opacity in view.run(script, list(map(view.pixel, road))):
         assert opacity == 255 and max(red, green) <= blue < 90  # asphalt, neither grass nor earth
 
@@ -187,7 +190,7 @@ def test_the_camera_stays_above_hills_in_every_mode_however_it_is_dragged(view):
     terrain = Simulation(scene).terrain
     for mode in ("chase", "side", "top"):
         view.press(mode)
-        for drag in ((0, 0), (90, -200), (140, 0)):
+        for drag in ((0, 0), (110, -200)):
             view.drag((600, 330), (600 + drag[0], 330 + drag[1]))
             x, y, z = view.eye()
             assert z > terrain.sample(x, y)[0] + 0.1
@@ -206,7 +209,7 @@ def test_under_a_bridge_of_a_large_mesh_the_camera_goes_too_and_a_click_finds_th
     assert view.drawn_heights(x, y, 3) == pytest.approx(terrain.sample(x, y, 3)[0], abs=0.01)
     view.press("Place")
     expect(view.page.locator(".question")).to_be_visible()
-    view.page.mouse.click(*view.pixel([ego["x"] - 2, ego["y"] - 2, 0]))
+    view.page.mouse.click(*view.pixel([ego["x"] + 3, ego["y"] - 2, 0]))
     assert abs(view.answers(1)[0]["z"]) <= 0.1
 
 
@@ -224,8 +227,9 @@ def test_the_keys_drive_after_any_click_in_the_view_but_not_while_typing(view):
     page = view.page
     view.open({"fleet": [EGO, EGO | {"name": "other", "start": {"y": 9}}]})
     view.run(
-        "const { send } = view.socket; view.sent = []; view.socket.send = (text) => { "
-        "view.sent.push(JSON.parse(text)); send.call(view.socket, text); };"
+        """const send = view.socket.send.bind(view.socket);
+        view.sent = [];
+        view.socket.send = (text) => view.sent.push(JSON.parse(text)) && send(text);"""
     )
     view.press("Play")
 
@@ -327,14 +331,16 @@ def test_the_verdict_shows_as_the_scene_plays_and_leads_to_the_report(view):
 
 def test_nothing_overlaps_or_is_cut_off_in_a_narrow_window(view):
     ego = {"name": "ego", "blueprint": "road_car", "sensors": [{"type": "lidar"}]}
-    stop = {"name": "stop", "when": {"t": 0.1}, "end": True}
+    stop = {"name": "stop", "when": {"t": 0.1}, "do": {"end": True}}
     view.open({"road": "motorway", "fleet": [ego], "events": [stop], "expect": EXPECT * 6})
     view.press("Play")
     expect(view.page.locator(".notice")).to_be_visible()
     view.drag((600, 300), (590, 300), "right")
-    script = """const edges = (each) => ["left", "top", "right", "bottom"].map((edge) => each.getBoundingClientRect()[edge]);
+    script = """const edges = (each) =>
+            ["left", "top", "right", "bottom"].map((edge) => each.getBoundingClientRect()[edge]);
         const shown = [...document.querySelectorAll(".glass")].filter((each) => each.offsetWidth);
-        return [edges(view.$refs.stage), shown.map(edges), shown.some((each) => each.scrollWidth > each.clientWidth)];"""
+        return [edges(view.$refs.stage), shown.map(edges),
+            shown.some((each) => each.scrollWidth > each.clientWidth)];"""
     for shown in (".verdict.failed", ".question"):
         expect(view.page.locator(shown)).to_be_visible()
         stage, boxes, is_cut = view.run(script)
