@@ -33,9 +33,15 @@ def matrix_from_quaternion(quaternion: ArrayLike) -> _Array:
     return matrix
 
 
+def euler_from_quaternion(quaternion: ArrayLike) -> tuple[float, float, float]:
+    """Return the roll, the pitch and the yaw in radians."""
+    roll, pitch, yaw = euler.quat2euler(_w_first(quaternion))
+    return roll, pitch, yaw
+
+
 def yaw_from_quaternion(quaternion: ArrayLike) -> float:
     """Return the direction of the rotated x axis in plan view, in radians."""
-    return float(euler.quat2euler(_w_first(quaternion))[2])
+    return float(euler_from_quaternion(quaternion)[2])
 
 
 def quaternion_product(outer: ArrayLike, inner: ArrayLike) -> _Array:

@@ -26,6 +26,8 @@ from vdsim_ros.sim.environment.environment import Environment
 from vdsim_ros.sim.environment.terrain import Terrain
 from vdsim_ros.sim.faults.fleet_faults import SavedFaults
 from vdsim_ros.sim.faults.sensors import arriving_reading
+from vdsim_ros.sim.linear.linearization import linearize
+from vdsim_ros.sim.linear.model import LinearModel
 from vdsim_ros.sim.scenario.event_actions import SpawnActor, action_of
 from vdsim_ros.sim.scenario.scenario import SavedScenario
 from vdsim_ros.sim.sensors.model import SensorModel
@@ -242,6 +244,15 @@ class Simulation(World):
         if model is None or model.car is not car:
             model = self._sensor_models[name, topic] = SensorModel(car, car.sensor(topic))
         return arriving_reading(model, self.ticks, self.objects)
+
+    def linearize(
+        self, name: str, inputs: Sequence[str] | None = None, outputs: Sequence[str] | None = None
+    ) -> LinearModel:
+        """Return a vehicle's linear model about its present motion. This changes nothing.
+
+        `inputs` are some of steer, throttle and brake. `outputs` are signals or states.
+        """
+        return linearize(self.car(name), inputs, outputs)
 
     def snapshot(self) -> Snapshot:
         """Return a copy of the whole state."""
