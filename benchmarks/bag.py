@@ -2,7 +2,8 @@
 
 Usage: bag.py [SECONDS [RATE [FORMAT]]]
 
-Ten vehicles drive until the bag holds SECONDS, and the run is then sent Ctrl-C.
+Ten vehicles drive until the bag holds SECONDS, and the run is then sent Ctrl-C. Steady circles
+compress well, so `bag.py race` measures the sizes of the bags of a race on rough ground.
 """
 
 import json
@@ -20,6 +21,15 @@ from typing import Any
 import psutil
 
 VEHICLES = 10
+BLUEPRINTS = ("sedan", "sports", "suv", "van", "formula_student")
+RACE_SECONDS, RACE_RATE = 20, 200
+RACE_FLAGS = (
+    "--bag-format mcap",
+    "--bag-format mcap --exclude-topic ^/tf$",
+    "--bag-format mcap --exclude-topic ^(?!/vdsim/)",
+    "--bag-format sqlite3",
+    "--bag-format sqlite3 --bag-compression zstd",
+)
 
 
 def _write_scene(file: Path, rate: float) -> None:
@@ -85,18 +95,41 @@ def _measure(folder: Path, seconds: float, rate: float, storage: str) -> dict[st
     }
 
 
+def race_sizes() -> dict[str, int]:
+    """Return the bytes per vehicle and tick of a race at L3 on a rough road, by the flags."""
+    driver = {"steer": "auto", "speed": "auto", "grip": 0.6}
+    racer = {"level": "L3", "track": "circuit", "driver": driver}
+    fleet = [
+        racer | {"name": f"car{n}", "blueprint": blueprint, "start": {"along": 60 * n}}
+        for n, blueprint in enumerate(BLUEPRINTS)
+    ]
+    keys = {"duration": RACE_SECONDS, "rate": RACE_RATE, "terrain": {"roughness": "B"}}
+    sizes = {}
+    with tempfile.TemporaryDirectory() as folder:
+        scene, output = Path(folder, "race.yaml"), Path(folder, "out")
+        scene.write_text(json.dumps(keys | {"traffic": False, "fleet": fleet}))
+        run = sys.executable, "-m", "vdsim_ros", "run", scene, "-o", output, "--overwrite"
+        for flags in RACE_FLAGS:
+            subprocess.run([*run, *flags.split()], check=True, capture_output=True)
+            size = sum(each.stat().st_size for each in output.glob("bag/bag_*"))
+            sizes[flags] = round(size / (len(fleet) * (RACE_SECONDS * RACE_RATE + 1)))
+    return sizes
+
+
 def report(
     seconds: float = 3600, rate: float = 10, storages: tuple[str, ...] = ("sqlite3", "mcap")
 ) -> dict[str, Any]:
     """Return the figures. It needs 3 GB of temporary disk at 10 Hz, and 60 GB at 200 Hz."""
-    figures = {}
+    figures: dict[str, Any] = {}
     for storage in storages:
         for length in (min(seconds, 60), seconds)[seconds <= 60 :]:
             with tempfile.TemporaryDirectory() as folder:
                 figures[f"{storage}, {length:g} s"] = _measure(Path(folder), length, rate, storage)
-    return figures
+    return figures | {"bytes per vehicle and tick of a race": race_sizes()}
 
 
 if __name__ == "__main__":
     chosen = {"storages": tuple(sys.argv[3:])} if sys.argv[3:] else {}
-    print(json.dumps(report(*map(float, sys.argv[1:3]), **chosen), indent=1, ensure_ascii=False))
+    is_race = sys.argv[1:] == ["race"]
+    results = race_sizes() if is_race else report(*map(float, sys.argv[1:3]), **chosen)
+    print(json.dumps(results, indent=1, ensure_ascii=False))

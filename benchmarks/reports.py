@@ -28,7 +28,7 @@ def vdsim(*arguments: object) -> dict[str, float]:
     }
 
 
-def fleet_run(folder: Path, seconds: float) -> dict[str, float]:
+def fleet_run(folder: Path, seconds: float, log_format: str = "csv") -> dict[str, float]:
     """Measure a run of ten vehicles on a rough road, since noise is what makes a chart large."""
     fleet = [
         {
@@ -42,9 +42,13 @@ def fleet_run(folder: Path, seconds: float) -> dict[str, float]:
     ]
     scene, out = folder / "ten.yaml", folder / "ten"
     scene.write_text(dump_yaml({"terrain": {"roughness": "A"}, "traffic": False, "fleet": fleet}))
-    figures = vdsim("run", scene, "--duration", seconds, "-o", out, "--overwrite")
+    flags = "--duration", seconds, "--log-format", log_format, "-o", out, "--overwrite"
+    figures = vdsim("run", scene, *flags)
+    logs = out.glob("*.csv" if log_format == "csv" else "*.parquet/*")
     return figures | {
-        "CSV MB": round(sum(each.stat().st_size for each in out.glob("*.csv")) / 1e6),
+        f"{'CSV' if log_format == 'csv' else 'Parquet'} MB": round(
+            sum(each.stat().st_size for each in logs) / 1e6
+        ),
         "report MB": round((out / "report.html").stat().st_size / 1e6, 2),
     }
 
@@ -57,6 +61,11 @@ def report() -> dict[str, Any]:
             "a minute of ten": fleet_run(folder, 60),
             "an hour of ten": fleet_run(folder, 3600),
             "reading one back": vdsim("report", folder / "ten", "--vehicle=car0", "--overwrite"),
+            "a minute of ten as Parquet": fleet_run(folder, 60, "parquet"),
+            "an hour of ten as Parquet": fleet_run(folder, 3600, "parquet"),
+            "reading one back from Parquet": vdsim(
+                "report", folder / "ten", "--vehicle=car0", "--overwrite"
+            ),
         }
         vdsim("run", "two_vehicle_race", "--duration", 10, "-o", folder / "short")
         runs, began = read_runs([folder / "short"]), time.process_time()

@@ -18,7 +18,7 @@ Output = Annotated[
         "--output",
         "-o",
         metavar="DIR",
-        help="The folder for the CSV logs, the summary and the resolved scene.",
+        help="The folder for the logs, the summary and the resolved scene.",
     ),
 ]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace an earlier run in that folder.")]
@@ -65,6 +65,22 @@ BagFormat = Annotated[
     Option(
         metavar="FORMAT", help="The bag's storage: sqlite3 (the default) or mcap. Implies --bag."
     ),
+]
+BagCompression = Annotated[
+    str | None,
+    Option(
+        metavar="KIND",
+        help="none or zstd. The default is none for sqlite3, and zstd for mcap. Implies --bag.",
+    ),
+]
+ExcludeTopics = Annotated[
+    list[str] | None,
+    Option(
+        "--exclude-topic", metavar="REGEX", help="Topics to leave out of the bag. Implies --bag."
+    ),
+]
+LogFormat = Annotated[
+    str | None, Option(metavar="FORMAT", help="The logs' format: csv (the default) or parquet.")
 ]
 RecordTopics = Annotated[
     list[str] | None,

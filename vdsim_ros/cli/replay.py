@@ -68,6 +68,9 @@ def replay(
     realtime_factor: flags.RealtimeFactor = None,
     rviz: flags.Rviz = False,
     namespace: flags.Namespace = None,
+    bag_compression: flags.BagCompression = None,
+    exclude_topics: flags.ExcludeTopics = None,
+    log_format: flags.LogFormat = None,
 ) -> None:
     """Simulate a bag's commands again, and report the first difference from its states."""
     _refuse_idle_flags(context)

@@ -11,6 +11,7 @@ from vdsim_ros.cli.outputs import running_into
 from vdsim_ros.errors import INTERRUPTED_STATUS, InputError
 from vdsim_ros.gc_control import no_collection
 from vdsim_ros.ros.stop import Stop
+from vdsim_ros.runs.options import RunOptions
 
 if TYPE_CHECKING:
     from vdsim_ros.sim.simulation import Simulation
@@ -31,6 +32,9 @@ def run(
     parameters: flags.Parameters = None,
     case: flags.Case = None,
     wrapper: flags.With = None,
+    bag_compression: flags.BagCompression = None,
+    exclude_topics: flags.ExcludeTopics = None,
+    log_format: flags.LogFormat = None,
 ) -> None:
     """Simulate a scene at full speed, without ROS. Results go to runs/ unless -o is given."""
     with running_into(output, overwrite):
@@ -38,7 +42,9 @@ def run(
         from vdsim_ros.spec.scene.resolve import load_scene
 
         scene, settings = flags.with_scenario_flags(scene, settings, ego, parameters, case, wrapper)
-        storage = bag_storage(bag, bag_format)
+        options = RunOptions(log_format, bag_compression, exclude_topics or ())
+        options.check()
+        storage = bag_storage(bag or options.implies_bag, bag_format)
         resolved = load_scene(
             scene, Options(duration, level, lugre, parse_settings(settings or []))
         )
@@ -46,11 +52,16 @@ def run(
             raise InputError(
                 f"{scene}: has no `duration`, so it would fill the disk; pass --duration"
             )
-        _simulate(resolved, seconds, output, overwrite, storage)
+        _simulate(resolved, seconds, output, overwrite, storage, options)
 
 
 def _simulate(
-    scene: "Scene", seconds: float, output: Path | None, overwrite: bool, storage: str | None
+    scene: "Scene",
+    seconds: float,
+    output: Path | None,
+    overwrite: bool,
+    storage: str | None,
+    options: RunOptions,
 ) -> None:
     stop = Stop()
     with stop.at_once(), no_collection():
@@ -65,7 +76,7 @@ def _simulate(
     began = time.monotonic()
     path = output or new_folder(scene)
     with (
-        Run(simulation, path, overwrite, storage) as recording,
+        Run(simulation, path, overwrite, storage, options) as recording,
         progress_bar(scene.name, seconds) as show,
     ):
         for piece in (recording.recorder or simulation).record(seconds):

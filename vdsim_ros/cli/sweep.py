@@ -114,6 +114,10 @@ def sweep(
     list_cases: Annotated[
         bool, Option("--list", help="Print a line for each case, and run nothing.")
     ] = False,
+    bag_format: flags.BagFormat = None,
+    bag_compression: flags.BagCompression = None,
+    exclude_topics: flags.ExcludeTopics = None,
+    log_format: flags.LogFormat = None,
 ) -> None:
     """Run scenes for many values of their keys, and test a COMMAND as the controller in each case.
 
@@ -138,8 +142,15 @@ def sweep(
         from vdsim_ros.analysis.sweep.plan import Plan, parse_plan
         from vdsim_ros.analysis.sweep.suite.scene_cases import plays_scenario
         from vdsim_ros.analysis.sweep.suite.scene_files import find_suite
-        from vdsim_ros.spec.scene.options import Options, parse_settings
+        from vdsim_ros.runs.options import RunOptions
+        from vdsim_ros.spec.scene.options import Options, bag_storage, parse_settings
 
+        kept = RunOptions(log_format, bag_compression, exclude_topics or ())
+        if not command and (idle := [*kept.flags, *["--bag-format"] * bool(bag_format)]):
+            raise InputError(f"{idle[0]} needs a COMMAND, since only then do cases keep their runs")
+        kept.check()
+        storage = bag_storage(True, bag_format)
+        assert storage
         if threads is not None and scheduler is not None:
             raise InputError("--threads is for this machine; a scheduler's workers have their own")
         options = Options(duration, level, lugre, parse_settings(settings_given))
@@ -164,7 +175,7 @@ def sweep(
                 sweep_output.print_cases(cases)
                 return
             folder = output or Path("runs", f"{cases.name}_sweep_{label}")
-            workers = open_runner(folder, command or (), threads, scheduler)
+            workers = open_runner(folder, command or (), threads, scheduler, storage, kept)
         if stop.asked:
             raise typer.Exit(INTERRUPTED_STATUS)
 

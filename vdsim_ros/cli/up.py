@@ -1,5 +1,6 @@
 """The `vdsim up` command, which starts a scene as ROS 2 nodes."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -42,6 +43,9 @@ def up(
             "--unattended", help="Fail if the COMMAND ends early or keeps the run paused."
         ),
     ] = False,
+    bag_compression: flags.BagCompression = None,
+    exclude_topics: flags.ExcludeTopics = None,
+    log_format: flags.LogFormat = None,
 ) -> None:
     """Start a scene as ROS 2 nodes, as the launch file does."""
     with running_into(output, overwrite):
@@ -65,16 +69,22 @@ def request_from_flags(context: typer.Context, **fields: Any) -> "Request":
     """Build a `Request` from the flags that `up` and `replay` share, and the other `fields`."""
     from vdsim_ros.ros.namespace import checked, namespace_in
     from vdsim_ros.ros.startup.plan import Request
+    from vdsim_ros.runs.options import RunOptions
     from vdsim_ros.spec.scene.options import bag_storage
 
     given = context.params
+    options = RunOptions(
+        given["log_format"], given["bag_compression"], given["exclude_topics"] or ()
+    )
+    wants_bag = given["bag"] or bool(given["record_topics"]) or options.implies_bag
     as_given = "overwrite", "realtime_factor", "duration", "level", "lugre", "rviz", "lockstep"
     return Request(
         **{name: given[name] for name in as_given},
         output=None if given["output"] is None else str(Path(given["output"])),
         command=given["command"] or (),
-        bag=bag_storage(given["bag"] or bool(given["record_topics"]), given["bag_format"]),
+        bag=bag_storage(wants_bag, given["bag_format"]),
         record_topics=given["record_topics"] or (),
         namespace=checked(given["namespace"] or namespace_in(context.obj)),
+        **asdict(options),
         **fields,
     )

@@ -11,7 +11,7 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
@@ -68,7 +68,14 @@ def _run_case(
     scene = replace(scene, notes=())  # the sweep has shown them
     # A vehicle that is configured again, and a fleet's further process, read this scene file.
     written = str(folder / "scene.yaml")
-    request = Request(written, str(folder), command=command.words, bag="sqlite3", unattended=True)
+    request = Request(
+        written,
+        str(folder),
+        command=command.words,
+        bag=command.storage,
+        unattended=True,
+        **asdict(command.options),
+    )
     try:
         os.chdir(command.folder)
         os.environ["PWD"] = str(command.folder)

@@ -12,11 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vdsim_ros.errors import InputError
+from vdsim_ros.formats.parquet import ParquetLog, is_parquet
 from vdsim_ros.formats.text import read_text, split_lines
 from vdsim_ros.formats.units import is_unit, unit_name, written_unit
 
 MAX_LINES = 1_000_000
 RADIANS_PER = {"rad": 1.0, "deg": math.pi / 180}
+_MOST_PARQUET_TEXT = 2**26  # bytes
 _SAMPLE_LINES = 200  # from which the delimiter is chosen
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
 _MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
@@ -139,7 +141,8 @@ def read_table(path: Path) -> CsvTable:
 
     The header is the last row of several cells above the data, even if it begins with `#`.
     """
-    lines = split_lines(path, read_text(path), MAX_LINES)
+    text = ParquetLog(path).as_csv(_MOST_PARQUET_TEXT) if is_parquet(path) else read_text(path)
+    lines = split_lines(path, text, MAX_LINES)
     sample = [line for _, line in lines if not line.lstrip().startswith("#")][:_SAMPLE_LINES]
     delimiter = max(
         ";\t, ", key=lambda mark: sum(_is_data(split_cells(line, mark)) for line in sample)

@@ -1,7 +1,6 @@
-"""The writer of a run's folder, which holds the resolved scene, the CSV logs and the results."""
+"""The writer of a run's folder, which holds the resolved scene, the logs and the results."""
 
 import logging
-import os
 import shutil
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -11,18 +10,21 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from pydantic_core import to_json
-
 from vdsim_ros.errors import InputError, SimulationError, disk_full
 from vdsim_ros.folders import file_errors, write_atomically, write_together
 from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.runs.actor_log import ACTOR_COLUMNS, ACTORS_LOG
+from vdsim_ros.runs.logs.csv_writer import CsvWriter
+from vdsim_ros.runs.logs.parquet_writer import ParquetWriter
+from vdsim_ros.runs.options import CSV, PARQUET
 from vdsim_ros.runs.result_files import (
     FAILED,
     JUNIT,
+    LOG_FORMAT,
     REPORT,
     RUNNING,
     SUMMARY,
+    log_path,
     stored_summary,
     summary_text,
     write_no_verdict,
@@ -55,11 +57,11 @@ def new_folder(scene: Scene | str) -> Path:
 
 
 def _earlier_run(path: Path) -> tuple[list[Path], list[str]] | None:
-    """Return the CSV logs and the copied files of the run in a folder, or None if it has none."""
+    """Return the logs and the copied files of the run in a folder, or None if it has none."""
     if (summary := stored_summary(path)) is None:
         return None
-    logs = [path / f"{name}.csv" for name in summary["vehicles"] if name.isidentifier()]
-    logs += [path / f"{ACTORS_LOG}.csv"] if summary.get(ACTORS_LOG) else []
+    logs = [log_path(path, summary, name) for name in summary["vehicles"] if name.isidentifier()]
+    logs += [log_path(path, summary, ACTORS_LOG)] if summary.get(ACTORS_LOG) else []
     try:
         return logs, [
             name for name in summary.get("copies", []) if Path(name).parent == Path(FILES)
@@ -75,9 +77,9 @@ class RunFolder:
     the results are written, the folder says that the run has not passed.
     """
 
-    def __init__(self, path: Path, scene: Scene, overwrite: bool) -> None:
-        self.path, self._scene = path, scene
-        self._logs: dict[str, Path | None] = {}
+    def __init__(self, path: Path, scene: Scene, overwrite: bool, log_format: str = CSV) -> None:
+        self.path, self._scene, self._log_format = path, scene, log_format
+        self._logs: dict[str, CsvWriter | ParquetWriter | None] = {}
         names = [spec.name for spec in scene.fleet] + [ACTORS_LOG] * bool(scene.actors)
         self._has_actors = bool(scene.actors)
         fixed = [path / name for name in _FIXED_NAMES]
@@ -85,7 +87,7 @@ class RunFolder:
             earlier = _earlier_run(path)
             earlier_logs, earlier_copies = earlier or ([], [])
             replaceable = [] if earlier is None else [*fixed, *earlier_logs]
-            ours = [*fixed, *(path / f"{name}.csv" for name in names)]
+            ours = [*fixed, *map(self._log_path, names)]
             if foreign := [each for each in ours if each.exists() and each not in replaceable]:
                 raise InputError(f"{foreign[0]}: is not from an earlier run; choose another folder")
             if earlier is not None and not overwrite:
@@ -108,6 +110,9 @@ class RunFolder:
             self._copies += export_scene(scene, path / "scene.yaml")
             self._write_no_verdict(RUNNING)  # again, so that the summary lists the new copies
 
+    def _log_path(self, name: str) -> Path:
+        return log_path(self.path, {LOG_FORMAT: self._log_format}, name)
+
     def _write_no_verdict(self, status: str, error: str | None = None) -> None:
         names = [*(spec.name for spec in self._scene.fleet), *filter(self._logs.get, self._logs)]
         names = [name for name in names if not (self._has_actors and name == ACTORS_LOG)]
@@ -129,50 +134,45 @@ class RunFolder:
         return kept
 
     def begin_log(self, name: str, signals: Sequence[str]) -> None:
-        """Create a vehicle's CSV log, or warn and skip the log if that file already exists."""
-        log = self._logs[name] = self.path / f"{name}.csv"
+        """Create a vehicle's log, or warn and skip the log if that file already exists."""
+        log, self._logs[name] = self._log_path(name), None
         if log.exists():
             _log.warning("%s is not logged: %s is someone else's file", name, log)
-            self._logs[name] = None
             return
+        writer = ParquetWriter if self._log_format == PARQUET else CsvWriter
         with file_errors(self.path, SimulationError):
-            log.write_text(",".join(signals) + "\n")
+            self._logs[name] = writer(log, signals)
 
     @property
     def logs(self) -> dict[str, Path]:
-        """The CSV logs that this run has begun, by their names."""
-        return {name: path for name, path in self._logs.items() if path}
+        """The logs that this run has begun, by their names."""
+        return {name: log.path for name, log in self._logs.items() if log}
 
-    def begin_actors_log(self) -> Callable[[bytes], None]:
+    def begin_actors_log(self) -> Callable[[Doubles, Sequence[str]], None]:
         """Create the actors' log, and return the function that appends to it."""
         if ACTORS_LOG in self._logs:
             _log.warning("the actors are not logged, since a vehicle is named %s", ACTORS_LOG)
-            return lambda text: None
+            return lambda rows, entities: None
         self.begin_log(ACTORS_LOG, ACTOR_COLUMNS)
         self._has_actors = bool(self._logs[ACTORS_LOG])
-        return partial(self.append, ACTORS_LOG)
+        return partial(self.write, ACTORS_LOG)
 
-    def write(self, name: str, rows: Doubles) -> None:
-        """Append rows of signals to a vehicle's log."""
-        # JSON numbers are the shortest text that reads back to the same bits, and this encoder is
-        # several times as fast as Python's own formatting.
-        self.append(name, to_json(rows.tolist())[2:-2].replace(b"],[", b"\n") + b"\n")
-
-    def append(self, name: str, text: bytes) -> None:
-        """Append lines to a log: all or none, so that a full disk leaves no half row."""
+    def write(self, name: str, rows: Doubles, entities: Sequence[str] = ()) -> None:
+        """Append rows of signals to a log. The actors' log also takes the name of each row."""
         if log := self._logs[name]:
-            size = log.stat().st_size
             with file_errors(self.path, SimulationError):
-                try:
-                    with log.open("ab") as file:
-                        file.write(text)
-                except OSError:
-                    os.truncate(log, size)
-                    raise
+                log.write(rows, entities)
+
+    def close_log(self, name: str) -> None:
+        """Complete one of the `logs`."""
+        if log := self._logs[name]:
+            with file_errors(self.path, SimulationError):
+                log.close()
 
     def _summary(self, content: Mapping[str, Any]) -> dict[str, Any]:
         summary = {"version": FORMAT_VERSION, "scene": self._scene.name, **content}
-        summary |= {ACTORS_LOG: f"{ACTORS_LOG}.csv"} if self._has_actors else {}
+        summary |= {ACTORS_LOG: self._log_path(ACTORS_LOG).name} if self._has_actors else {}
+        summary |= {LOG_FORMAT: self._log_format} if self._log_format != CSV else {}
         return summary | ({"copies": self._copies} if self._copies else {})
 
     def write_results(self, summary: Mapping[str, Any], junit: bytes, report: bytes) -> None:

@@ -17,7 +17,7 @@ SCENE_FILE = "scene.yaml"
 
 RUN = Topic(f"{NAMESPACE}run", "std_msgs/msg/String", depth=1, latched=True)
 """Its one message is JSON with `version`, `build`, `name`, `rate`, the names of the `signals`, and
-the `scene` as YAML."""
+the `scene` as YAML. If topics were left out, `excluded` has the patterns."""
 ACTIONS = Topic(f"{NAMESPACE}actions", RUN.type, depth=100)
 """Each message is JSON with an `Action`'s fields, its `number`, its `tick`, and whether it came
 `early`, before that tick's signals were recorded. The last action's kind is `END`."""

@@ -12,6 +12,7 @@ import numpy as np
 
 from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.runs import journal
+from vdsim_ros.runs.options import USUAL_OPTIONS, RunOptions
 from vdsim_ros.sim.actions import Action, Delete, Spawn
 from vdsim_ros.sim.objects import ObjectTable
 from vdsim_ros.sim.simulation import whole_ticks
@@ -21,6 +22,7 @@ from vdsim_ros.sim.vehicle.signals import WITH_TRACK
 from vdsim_ros.sim.world import World
 from vdsim_ros.spec.scene.export import FILES, entry_of, export_scene
 from vdsim_ros.topics import graph
+from vdsim_ros.topics.bag.exclusion import TopicExclusion
 from vdsim_ros.topics.bag.writer import BagWriter
 from vdsim_ros.topics.encoding import Template
 from vdsim_ros.topics.fleet import ClockMessage, FleetMessages
@@ -38,26 +40,30 @@ class _RecordedVehicle(NamedTuple):
     """What the recorder needs to write one vehicle's messages."""
 
     messages: VehicleMessages
-    signals_topic: int
-    """This is the bag's number for the vehicle's `journal.SIGNALS` topic."""
+    signals_topic: int | None
+    """This is the bag's number for the vehicle's `journal.SIGNALS` topic, unless it is left out."""
     signals_template: Template
 
 
 class Recorder(TickIO):
     """The writer of a world's messages and actions to a bag in a new folder.
 
-    The bag's time follows `World.total_ticks`, so it keeps rising through resets.
+    The bag's time follows `World.total_ticks`, so it keeps rising through resets. The topics that
+    `options` leaves out are neither measured nor encoded at any tick.
     """
 
-    def __init__(self, world: World, folder: Path, storage: str) -> None:
+    def __init__(
+        self, world: World, folder: Path, storage: str, options: RunOptions = USUAL_OPTIONS
+    ) -> None:
         self._world = world
         scene = world.scene
         folder.mkdir()
         export_scene(scene, folder / journal.SCENE_FILE)
         scene_text = (folder / journal.SCENE_FILE).read_text(encoding="utf-8")
-        self._bag = BagWriter(folder, storage)
+        self._bag = BagWriter(folder, storage, options.bag_compression)
+        self._exclusion = TopicExclusion(options.exclude_topics)
         self.own_topics: dict[str, int] = {}
-        """This maps each topic that the simulation publishes to its number in the bag."""
+        """This maps each of the simulation's topics that the bag has to its number there."""
         self._vehicles: dict[str, _RecordedVehicle] = {}
         self.fleet = FleetMessages([])
         self._clock = ClockMessage()
@@ -76,11 +82,13 @@ class Recorder(TickIO):
             self._add_topics(graph.CLOCK)
         about = {"version": journal.FORMAT_VERSION, "build": journal.build(), "name": scene.name}
         about |= {"rate": scene.clock.rate, "signals": WITH_TRACK, "scene": scene_text}
+        about |= {"excluded": list(options.exclude_topics)} if options.exclude_topics else {}
         self._write(journal.RUN, journal.json_message(about))
         if grid := occupancy_grid(world.environment):
             self._add_topics(graph.OCCUPANCY)
             self._write(graph.OCCUPANCY, grid)
-        self._write(graph.MARKERS, scenery(world.environment, list(world.cars.values())))
+        if self._has(graph.MARKERS):
+            self._write(graph.MARKERS, scenery(world.environment, list(world.cars.values())))
         for car in world.cars.values():
             self._admit(car)
         world.listeners.append(self._note)
@@ -90,23 +98,33 @@ class Recorder(TickIO):
         """The bag's present time, in nanoseconds."""
         return journal.nanoseconds(self._world.total_ticks, self._world.scene.clock.rate)
 
+    def keeps(self, name: str) -> bool:
+        """Tell whether the topic of this name goes into the bag."""
+        return self._exclusion.keeps(name)
+
+    def _has(self, topic: Topic) -> bool:
+        return topic.name in self.own_topics
+
     def _add_topics(self, *topics: Topic) -> None:
-        self.own_topics |= {topic.name: self._bag.number(topic) for topic in topics}
+        kept = [topic for topic in topics if self.keeps(topic.name)]
+        self.own_topics |= {topic.name: self._bag.number(topic) for topic in kept}
 
     def _write(self, topic: Topic, data: bytes) -> None:
-        self._bag.write(self.own_topics[topic.name], self._now, data)
+        if self.keeps(topic.name):
+            self._bag.write(self._bag.number(topic), self._now, data)
 
     def add(self, topic: Topic, data: bytes) -> None:
         """Record another node's message at the present tick."""
-        self._bag.write(self._bag.number(topic), self._now, data)
+        self._write(topic, data)
 
     def _admit(self, car: Car) -> None:
         """Add a vehicle's topics to the bag."""
         messages = VehicleMessages(car)
         self._add_topics(*messages.streamed, *messages.latched)
         signals = replace(journal.SIGNALS, name=journal.SIGNALS.name + car.name)
+        number = self._bag.number(signals) if self.keeps(signals.name) else None
         self._vehicles[car.name] = _RecordedVehicle(
-            messages, self._bag.number(signals), journal.row_template(len(car.signals))
+            messages, number, journal.row_template(len(car.signals))
         )
 
     def _copy(self, file: Path) -> str:
@@ -149,7 +167,7 @@ class Recorder(TickIO):
 
     def publish_outputs(self) -> None:
         world, now, stamp, write = self._world, self._now, self._header_stamp(), self._bag.write
-        self._observed = world.total_ticks
+        is_first, self._observed = self._observed < 0, world.total_ticks
         if self._published:
             self._write_fleet(stamp)
             if (world.actors.present or self._actors_drawn) and now >= self._actors_due:
@@ -158,13 +176,16 @@ class Recorder(TickIO):
             messages, signals_topic, signals_template = self._vehicles[car.name]
             if path := messages.new_path():
                 self._write(*path)
-            write(signals_topic, now, signals_template.fill(car.row(), stamp))
+            if signals_topic is not None:
+                write(signals_topic, now, signals_template.fill(car.row(), stamp))
             for name, data in messages.due(stamp, self.own_topics) if self._published else ():
                 write(self.own_topics[name], now, data)
         if not world.scene.fleet:
             self._write_actor_signals()
-        if self._published and not world.scene.wall_clock:
+        if self._published and self._has(graph.CLOCK):
             self._write(graph.CLOCK, self._clock.at(stamp))
+        if is_first:
+            self._exclusion.warn_of_unmatched()
         self.flush_if_due()
 
     def _write_fleet(self, stamp: int) -> None:
@@ -180,9 +201,11 @@ class Recorder(TickIO):
                 for topic, data in self._vehicles[car.name].messages.latched.items():
                     self._write(topic, data)
             gone = [car for car in before if car.name not in names]
-            self._write(graph.TF_STATIC, self.fleet.tf_static(stamp))
-            self._write(graph.MARKERS, self.fleet.bodies(gone))
-        if self.fleet.has_tf:
+            if self._has(graph.TF_STATIC):
+                self._write(graph.TF_STATIC, self.fleet.tf_static(stamp))
+            if self._has(graph.MARKERS):
+                self._write(graph.MARKERS, self.fleet.bodies(gone))
+        if self.fleet.has_tf and self._has(graph.TF):
             self._write(graph.TF, self.fleet.tf(stamp))
 
     def _write_actor_signals(self) -> None:
@@ -190,11 +213,14 @@ class Recorder(TickIO):
         actors = self._world.actors
         for name, row in zip(actors.names, actors.signals, strict=True):
             topic = replace(journal.SIGNALS, name=journal.SIGNALS.name + name)
-            self.add(topic, self._actor_row.fill(row[: len(journal.ACTOR_ROW)], 0))
+            if self.keeps(topic.name):
+                self._write(topic, self._actor_row.fill(row[: len(journal.ACTOR_ROW)], 0))
 
     def _write_actors(self) -> None:
         """Record the actors' markers, and set the time at which they are next due."""
         self._add_topics(graph.ACTOR_MARKERS)
+        if not self._has(graph.ACTOR_MARKERS):
+            return
         data = self._actor_markers.message(self._world.objects())
         self._write(graph.ACTOR_MARKERS, data)
         self._actors_drawn = bool(self._world.actors.present)

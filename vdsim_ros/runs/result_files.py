@@ -11,6 +11,7 @@ from typing import Any
 
 from vdsim_ros.folders import write_atomically
 from vdsim_ros.formats.versions import check_version
+from vdsim_ros.runs.options import CSV, PARQUET
 from vdsim_ros.runs.verdict.junit_xml import junit
 
 FORMAT_VERSION = 1
@@ -19,6 +20,13 @@ SUMMARY, JUNIT, REPORT = "summary.json", "junit.xml", "report.html"
 RUNNING, FINISHED, INTERRUPTED, FAILED = "running", "finished", "interrupted", "failed"
 NO_VERDICT = "it is still running, or was killed"
 """`junit.xml` has this error until the run has ended."""
+LOG_FORMAT = "log_format"
+"""A summary has this key if its run's logs are not CSV."""
+
+
+def log_path(folder: Path, summary: Mapping[str, Any], name: str) -> Path:
+    """Return the path of a vehicle's or the actors' log, in the format that the summary names."""
+    return folder / f"{name}.{PARQUET if summary.get(LOG_FORMAT) == PARQUET else CSV}"
 
 
 def stored_summary(folder: Path) -> dict[str, Any] | None:
@@ -43,7 +51,7 @@ def write_no_verdict(
 ) -> None:
     """Make the folder's result files say that its run has not passed.
 
-    Of `summary`, only the scene and what identifies files (vehicles, actors and copies) are kept.
+    Of `summary`, only the scene and what identifies files (such as the vehicles) are kept.
     """
     for name in (JUNIT, REPORT):
         (folder / name).unlink(missing_ok=True)
@@ -51,7 +59,7 @@ def write_no_verdict(
     content |= {"error": error} if error else {}
     content["verdict"] = {"passed": False, "checks": []}
     content["vehicles"] = {name: {} for name in summary["vehicles"]}
-    content |= {key: summary[key] for key in ("actors", "copies") if summary.get(key)}
+    content |= {key: summary[key] for key in ("actors", LOG_FORMAT, "copies") if summary.get(key)}
     try:
         _replace(folder / SUMMARY, summary_text(content))
     except OSError:

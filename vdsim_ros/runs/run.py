@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from types import TracebackType
 from typing import TYPE_CHECKING, Any
@@ -14,6 +15,7 @@ from vdsim_ros.folders import file_errors
 from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.runs.actor_log import ACTORS_LOG, ActorLog
 from vdsim_ros.runs.folder import RunFolder
+from vdsim_ros.runs.options import CSV, USUAL_OPTIONS, RunOptions
 from vdsim_ros.runs.outlines import SpawnedOutlines
 from vdsim_ros.runs.report.run_report import MOST_CHARTED, RunRecord, report, worth_charting
 from vdsim_ros.runs.report.trace import ChartTrace
@@ -59,16 +61,19 @@ class Run:
         output: Path | None = None,
         overwrite: bool = False,
         bag: str | None = None,
+        options: RunOptions = USUAL_OPTIONS,
     ) -> None:
         """Open the folder, and a bag in it if `bag` names a storage, sqlite3 or mcap.
 
         The code that steps the world must pass each tick to `recorder`.
         """
+        options.check()
         if bag:
             check_wiring(world.scene.fleet)
         self.world = world
         self.judge = Judge(world)
-        self.folder = RunFolder(output, world.scene, overwrite) if output else None
+        log_format = options.log_format or CSV
+        self.folder = RunFolder(output, world.scene, overwrite, log_format) if output else None
         self.interrupted = False
         """A run that was stopped from outside has not passed, unless it `may_be_interrupted`."""
         self.may_be_interrupted = False
@@ -91,13 +96,13 @@ class Run:
         self._noted_actors: tuple[Actor, ...] = ()
         self._fired_before_reset: dict[str, int] = {}
         try:
-            self._open(bag)
+            self._open(bag, options)
         except SimulationError as failure:
             if self.folder:
                 self.folder.mark_failed(str(failure))
             raise
 
-    def _open(self, bag: str | None) -> None:
+    def _open(self, bag: str | None, options: RunOptions) -> None:
         world = self.world
         for name in world.cars:
             self._begin_vehicle(name)
@@ -114,7 +119,7 @@ class Run:
             from vdsim_ros.runs import recorder  # slow to import
 
             with file_errors(self.folder.path, SimulationError):
-                self.recorder = recorder.Recorder(world, self.folder.path / "bag", bag)
+                self.recorder = recorder.Recorder(world, self.folder.path / "bag", bag, options)
 
     def _begin_vehicle(self, name: str) -> None:
         car = self.world.cars[name]
@@ -215,6 +220,9 @@ class Run:
             self._attempt(self._actor_log.flush)
         if self.recorder:
             self._attempt(self.recorder.close)
+        if self.folder:
+            for name in self.folder.logs:
+                self._attempt(partial(self.folder.close_log, name))
         cut_short = bool(self.error) or self.broken_off or not self._has_lasted_its_duration()
         self.outcomes = self.judge.outcomes(cut_short)
         if world.scene.scenario and not (cut_short or world.over):

@@ -13,6 +13,7 @@ from pydantic import BaseModel, FiniteFloat, NonNegativeInt, ValidationError, cr
 from pydantic_core import from_json
 
 from vdsim_ros.errors import InputError
+from vdsim_ros.formats.parquet import ParquetLog, is_parquet
 from vdsim_ros.formats.table import read_table
 from vdsim_ros.formats.text import MEGABYTE, check_file, read_text
 from vdsim_ros.formats.versions import check_version
@@ -25,6 +26,7 @@ from vdsim_ros.runs.report.record import WHOLE_RUN, RunRecord
 from vdsim_ros.runs.report.record import Window as Window
 from vdsim_ros.runs.report.run_report import FIGURES, MOST_CHARTED, worth_charting
 from vdsim_ros.runs.report.trace import NEEDED, ChartTrace
+from vdsim_ros.runs.result_files import log_path
 from vdsim_ros.runs.summary import VehicleSummary
 from vdsim_ros.runs.verdict.checks import Outcome
 from vdsim_ros.sim.environment.environment import Environment
@@ -65,6 +67,7 @@ class _Summary(BaseModel):
 
     status: Literal["running", "finished", "interrupted", "failed"]
     duration: float = 0.0
+    log_format: Literal["csv", "parquet"] = "csv"
     verdict: _Verdict = _Verdict()
     events: list[_Firings] = []
     faults: list[_Fault] = []
@@ -125,7 +128,6 @@ def _digest_log(
     path: Path, environment: Environment | None, with_figures: bool, window: Window
 ) -> tuple[ChartTrace, dict[str, Any]]:
     """Return a log's chart trace and, if asked, the figures that a killed run has not written."""
-    check_file(path, 2**62)
     fleet = environment.scene.fleet if environment and with_figures else ()
     spec = next((each for each in fleet if each.name == path.stem), None)
     usual = NEEDED if spec is None else (WITH_TRACK if spec.has_line else SIGNALS)
@@ -147,6 +149,16 @@ def _digest_log(
         trace.finish()
         return trace, summary.figures() if summary else {}
 
+    if is_parquet(path):
+        log = ParquetLog(path)
+        names = _with_optional_signals(usual, log.names)
+        try:
+            return gather(names, log.blocks(names))
+        except InputError:
+            raise
+        except ValueError as error:
+            raise InputError(f"{path}: is not as a run wrote it: {error}") from None
+    check_file(path, 2**62)
     try:
         with path.open(encoding="utf-8") as file:
             names = _with_optional_signals(usual, file.readline().strip().split(","))
@@ -179,16 +191,16 @@ def read_run(folder: Path, name: str, most: int, only: Sequence[str], window: Wi
     environment = _read_environment(folder)
     traces = {}
     vehicles = summary["vehicles"]
-    if ACTORS_LOG not in vehicles and (folder / f"{ACTORS_LOG}.csv").is_file():
+    if ACTORS_LOG not in vehicles and log_path(folder, summary, ACTORS_LOG).exists():
         # A killed run has not noted the log of actors that were spawned on the way.
         summary.setdefault(ACTORS_LOG, summary["status"] == "running")
     logged = [*filter(str.isidentifier, vehicles), *[ACTORS_LOG] * bool(summary.get(ACTORS_LOG))]
-    logs = {each: folder / f"{each}.csv" for each in logged}
+    logs = {each: log_path(folder, summary, each) for each in logged}
     if only:
         vehicles = summary["vehicles"] = {key: vehicles[key] for key in vehicles if key in only}
     names = filter(str.isidentifier, vehicles)
     for vehicle in worth_charting(names, environment.scene if environment else None, most):
-        log = folder / f"{vehicle}.csv"
+        log = logs[vehicle]
         if log.exists():
             lacks_figures = "time_in_air" not in vehicles[vehicle]
             traces[vehicle], figures = _digest_log(log, environment, lacks_figures, window)

@@ -11,10 +11,13 @@ from typing import Any
 import numpy as np
 
 from vdsim_ros.errors import InputError, unknown
+from vdsim_ros.folders import file_errors, write_atomically
+from vdsim_ros.formats.parquet import ArrowColumns
 from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.sim.simulation import Simulation
 from vdsim_ros.sim.vehicle.handling import Handling, handling_of
 from vdsim_ros.sim.vehicle.packing.parts import packed_parts
+from vdsim_ros.sim.vehicle.signal_units import signal_unit
 from vdsim_ros.spec.catalog.blueprint import addressed_keys, load_blueprint, load_part
 from vdsim_ros.spec.catalog.index import Catalog
 from vdsim_ros.spec.core.keys import Model
@@ -115,6 +118,14 @@ class Result(Mapping[str, Doubles]):
 
     def __len__(self) -> int:
         return len(self._columns)
+
+    def to_parquet(self, path: str | Path) -> None:
+        """Write the signals to one Parquet file, with their units, as a run's log has them."""
+        file = Path(path).expanduser()
+        columns = ArrowColumns(file, {name: signal_unit(name) for name in self})
+        content = columns.encoded([columns.batch(np.array(list(self.values())).T)])
+        with file_errors(file):
+            write_atomically(file, content)
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import signal
 from pathlib import Path
 
 import psutil
+import pyarrow.parquet
 from nav_msgs.msg import Odometry
 from rclpy.serialization import serialize_message
 from std_msgs.msg import Float64
@@ -69,3 +70,21 @@ def test_what_a_late_subscriber_heard_replays_from_its_first_state(graph, vdsim)
     outcome = vdsim("replay", "theirs", "--scene", "scene_0.yaml")
     assert f"ego starts from its recorded state at t = {heard[0][0]:g} s" in outcome.out
     assert metres_apart(outcome) < 0.1
+
+
+def test_a_live_run_replays_without_its_command_topic_and_logs_parquet(graph, vdsim):
+    flags = *MCAP, "--exclude-topic", "throttle|odom", "--log-format", "parquet"
+    odometry, fleet = graph.listen(Odometry, "/ego/odom"), graph.scene({}, flags=flags)
+    throttle = graph.node.create_publisher(Float64, "/ego/throttle", 10)
+
+    def has_moved():
+        throttle.publish(Float64(data=1.0))
+        return odometry and odometry[-1].pose.pose.position.x > 0.1
+
+    graph.until(has_moved)
+    assert fleet.interrupt() == 0 and "matches no topic" not in fleet.output, fleet.output
+    topics = read_bag("out/bag")
+    assert not {"/ego/throttle", "/ego/odom"} & set(topics)
+    assert "bit for bit" in vdsim("replay", "out").out
+    logged = pyarrow.parquet.read_table("out/ego.parquet")["x"].to_pylist()
+    assert logged == [each.pose.pose.position.x for _, each, _ in topics["/ego/ground_truth"]]

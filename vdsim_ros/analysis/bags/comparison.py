@@ -53,6 +53,8 @@ class ReplayComparison:
         self.tolerance = tolerance
         self.count = 0
         """The number of states that were compared."""
+        self.names: set[str] = set()
+        """The vehicles and actors whose states those were."""
         self.first: SignalDifference | None = None
         self.largest = 0.0
         """The largest difference so far, measured as `tolerance` is."""
@@ -68,6 +70,7 @@ class ReplayComparison:
         """Compare a recorded state with that vehicle's or actor's present state in the world."""
         name, seconds = state.vehicle, world.total_ticks / world.scene.clock.rate
         self.count += 1
+        self.names.add(name)
         if name in world.actors and state.signals == ACTOR_ROW:
             signals, values = ACTOR_ROW, world.actors.signals[world.actors.row(name)]
         elif name in world.actors.known and state.signals == ACTOR_ROW:

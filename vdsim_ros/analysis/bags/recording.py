@@ -3,7 +3,7 @@
 import json
 import logging
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -61,6 +61,10 @@ class Recording(ABC):
     last_tick: int
     other_build: str | None = None
     """The build that made the bag, if it is known and is not this one."""
+    excluded: Sequence[str] = ()
+    """The patterns of the topics that were left out of the bag."""
+    without_signals: Sequence[str] = ()
+    """The vehicles whose signals a bag with a journal lacks."""
 
     def starts(self, environment: Environment, last_tick: int) -> Starts:
         """Return how the vehicles get to where the bag finds them, if not by the scene's start."""
@@ -104,6 +108,12 @@ class OwnRecording(Recording):
             raise InputError(
                 f"{bag.path}: its commands are at ticks of rate {self._rate:g}; keep it"
             )
+        self.excluded = json.loads(bag.decode(first[0], first[2]).data).get("excluded", ())
+        recorded = {each.topic for each in bag.connections}
+        vehicles = sorted({spec.name for spec in loaded.fleet} | self._spawns)
+        self.without_signals = [
+            name for name in vehicles if journal.SIGNALS.name + name not in recorded
+        ]
         self.last_tick = self._tick_at(bag.end) if end is None else end
         if end is None:
             seconds = self.last_tick / self._rate

@@ -136,10 +136,21 @@ class Replay:
     def findings(self) -> list[str]:
         """Return lines for the user on how the vehicles started and how the replay differs."""
         starts = self._starts or Starts(self.last_tick)
-        lines = [*starts.lines, *self._differences()]
+        lines = [*starts.lines, *self._differences(), *self._coverage()]
         lines += starts.hints if self.comparison.first else []
         if starts.estimated and self.comparison.first:
             lines.append("an estimated start is never exact: judge by distance, or see --tolerance")
+        return lines
+
+    def _coverage(self) -> list[str]:
+        """Return lines on what was compared, if the bag does not have all its topics."""
+        recording, lines = self.recording, []
+        if recording.excluded:
+            lines.append(f"the bag leaves out the topics that match {' '.join(recording.excluded)}")
+        if (recording.excluded or recording.without_signals) and self.comparison.names:
+            lines.append(f"compared: the signals of {', '.join(sorted(self.comparison.names))}")
+        if lacking := ", ".join(recording.without_signals):
+            lines.append(f"not compared, since the bag has no signals of them: {lacking}")
         return lines
 
     def _differences(self) -> list[str]:

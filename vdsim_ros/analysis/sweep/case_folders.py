@@ -16,7 +16,8 @@ from vdsim_ros.analysis.sweep.case import ERROR, CaseResult, judged_result
 from vdsim_ros.analysis.sweep.metrics import Metric, MetricAccumulator, summary_figures
 from vdsim_ros.errors import InputError, SimulationError
 from vdsim_ros.folders import file_errors
-from vdsim_ros.runs.result_files import FINISHED, REPORT, stored_summary
+from vdsim_ros.formats.parquet import ParquetLog, is_parquet
+from vdsim_ros.runs.result_files import FINISHED, REPORT, log_path, stored_summary
 from vdsim_ros.runs.verdict.checks import Outcome
 from vdsim_ros.spec.scene.keys import Scene
 from vdsim_ros.topics.processes import ending_of
@@ -115,7 +116,7 @@ def stored_result(folder: Path, status: int, scene: Scene, metrics: Sequence[Met
     outcomes = [Outcome(**check) for check in summary["verdict"]["checks"]]
     figures = {}
     for vehicle in scene.fleet:
-        measured = _measure(folder / f"{vehicle.name}.csv", metrics)
+        measured = _measure(log_path(folder, summary, vehicle.name), metrics)
         usual = summary_figures(summary["vehicles"][vehicle.name])
         figures[vehicle.name] = measured | usual
     fired = {each["name"]: each["times"] for each in summary.get("events", [])}
@@ -139,8 +140,18 @@ def _printed(folder: Path, kind: str) -> list[str]:
         return list(dict.fromkeys(line.strip()[:_LONGEST_LINE] for line in lines))
 
 
+def _measure_parquet(log: ParquetLog, metrics: Sequence[Metric]) -> dict[str, float]:
+    meter, has_rows = MetricAccumulator(metrics, log.names), False
+    for rows in log.blocks(log.names) if metrics else ():
+        meter.add(rows)
+        has_rows = True
+    return meter.figures() if has_rows else {}
+
+
 def _measure(log: Path, metrics: Sequence[Metric]) -> dict[str, float]:
     """Return the metrics of a vehicle's log, which are none if it has no rows."""
+    if is_parquet(log):
+        return _measure_parquet(ParquetLog(log), metrics)
     with log.open(encoding="utf-8") as file:
         meter = MetricAccumulator(metrics, tuple(file.readline().strip().split(",")))
         if not (lines := list(islice(file, _BLOCK))):

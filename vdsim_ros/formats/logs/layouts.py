@@ -16,6 +16,7 @@ from vdsim_ros.formats.logs.sheet import (
     numbers_in,
 )
 from vdsim_ros.formats.logs.vbo import is_vbo, read_vbo
+from vdsim_ros.formats.parquet import ParquetLog, is_parquet
 from vdsim_ros.formats.table import split_cells
 from vdsim_ros.formats.text import MEGABYTE, read_text, split_lines
 from vdsim_ros.formats.units import is_unit, written_unit
@@ -147,8 +148,9 @@ def _read_csv(
 
 
 def read_sheet(path: Path, known: Callable[[Column], bool]) -> LogSheet:
-    """Read a logger's CSV or VBO file. `known` tells whether a heading names a channel."""
-    text = unicodedata.normalize("NFKC", read_text(path, MAX_BYTES))
+    """Read a logger's CSV, VBO or Parquet. `known` tells whether a heading names a channel."""
+    text = ParquetLog(path).as_csv(MAX_BYTES) if is_parquet(path) else read_text(path, MAX_BYTES)
+    text = unicodedata.normalize("NFKC", text)
     lines = split_lines(path, text, MAX_LINES)
     if not lines:
         raise InputError(f"{path}: is empty")

@@ -92,6 +92,9 @@ class TopicRecorder:
                 self._subscribe(topic, self._world.scene.lockstep is not None)
 
     def _subscribe(self, topic: Topic, reliable: bool) -> None:
+        if not self._recorder.keeps(topic.name):
+            self._inputs[topic.name] = None
+            return
         try:
             _register(topic.type)
             source = Input(self._node, replace(topic, depth=_DEPTH), reliable, queued=True)

@@ -15,13 +15,16 @@ Arguments = Mapping[str, tuple[str | None, str]]
 LAUNCH_ARGUMENTS: Arguments = {
     "scene": ("two_vehicle_race", "A scene file, an .xosc file, or a built-in scene's name."),
     "rviz": ("false", "Also start rviz."),
-    "output": ("", "A folder for the CSV logs, the summary and the resolved scene."),
+    "output": ("", "A folder for the logs, the summary and the resolved scene."),
     "record": ("false", "Also record a rosbag2, as bag/ in that folder or in a new one in runs/."),
     "record_topic": (
         "",
         "Record, with other nodes' topics that match these, between spaces.",
     ),
     "bag_format": ("", "sqlite3 (the default) or mcap. To name one turns recording on."),
+    "bag_compression": ("", "none or zstd. To name one turns recording on."),
+    "exclude_topic": ("", "Record, without the topics that match these, between spaces."),
+    "log_format": ("", "csv (the default) or parquet."),
     "overwrite": ("false", "Replace an earlier run in that folder."),
     "realtime_factor": (
         "",
@@ -58,6 +61,7 @@ NAV2_ARGUMENTS: Arguments = {
         name: LAUNCH_ARGUMENTS[name]
         for name in ("rviz", "output", "overwrite", "record", "record_topic", "bag_format", "set")
     },
+    **{name: LAUNCH_ARGUMENTS[name] for name in ("bag_compression", "exclude_topic", "log_format")},
 }
 
 # These are taken from an including file even if it does not pass them.

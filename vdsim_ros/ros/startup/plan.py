@@ -19,6 +19,7 @@ from vdsim_ros.folders import cache_folder, file_errors, share_folder, write_ato
 from vdsim_ros.ros.namespace import checked
 from vdsim_ros.ros.startup.installing import RVIZ
 from vdsim_ros.ros.stop import PARENT_GONE, Stop
+from vdsim_ros.runs.options import RunOptions
 from vdsim_ros.spec.scene.keys import Scene
 from vdsim_ros.spec.scene.options import Options, bag_storage, parse_settings
 from vdsim_ros.spec.scene.resolve import load_scene
@@ -55,6 +56,14 @@ class Request:
     """Every node, topic and service of the scene goes under this namespace, such as `/left`."""
     unattended: bool = False
     """Whether the run fails, as a sweep's case does, unless its controllers drive it to its end."""
+    log_format: str | None = None
+    bag_compression: str | None = None
+    exclude_topics: Sequence[str] = ()
+
+    @property
+    def run_options(self) -> RunOptions:
+        """The flags that say how the logs and the bag are written."""
+        return RunOptions(self.log_format, self.bag_compression, self.exclude_topics)
 
     @property
     def arguments(self) -> tuple[str, str]:
@@ -129,8 +138,15 @@ def from_launch_arguments(arguments: Mapping[str, str]) -> Request | Playback:
         factor = number("realtime_factor")
         return Playback(bag, factor, until, switch("loop"), switch("rviz"), namespace)
     topics = arguments["record_topic"].split()
+    options = RunOptions(
+        arguments["log_format"] or None,
+        arguments["bag_compression"] or None,
+        arguments["exclude_topic"].split(),
+    )
+    wants_bag = switch("record") or bool(topics) or options.implies_bag
     return Request(
-        bag=bag_storage(switch("record") or bool(topics), arguments["bag_format"] or None),
+        **asdict(options),
+        bag=bag_storage(wants_bag, arguments["bag_format"] or None),
         record_topics=topics,
         scene=arguments["scene"],
         output=os.path.expanduser(arguments["output"]) or None,
@@ -203,6 +219,7 @@ def worker_names(scene: Scene) -> list[str]:
 def plan(request: Request) -> list[Process]:
     """Return the world's process, its workers and any rviz. A bad scene is refused first."""
     _check_amount("realtime factor", request.realtime_factor)
+    request.run_options.check()
     for pattern in request.record_topics:
         try:
             re.compile(pattern)

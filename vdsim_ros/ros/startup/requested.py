@@ -34,6 +34,8 @@ def note_interrupt(run: Run, request: Request, stop: Stop) -> None:
 
 
 def begin_run(world: World, request: Request) -> Run:
-    """Return the request's run, in a new folder if it records a bag and names no folder."""
-    output = _output(request) or (new_folder(world.scene) if request.bag else None)
-    return Run(world, output, request.overwrite, request.bag)
+    """Return the request's run, in a new folder if it asks for files but names no folder."""
+    request.run_options.check()
+    wants_files = request.bag or request.log_format
+    output = _output(request) or (new_folder(world.scene) if wants_files else None)
+    return Run(world, output, request.overwrite, request.bag, request.run_options)

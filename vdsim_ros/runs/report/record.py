@@ -34,7 +34,7 @@ class RunRecord:
     """The thinned signals of each vehicle that is charted, by its name."""
     environment: Environment | None
     logs: Mapping[str, Path] | None = None
-    """The CSV files by the name of their vehicle, or by `actors`. The plan is played from them."""
+    """The logs by the name of their vehicle, or by `actors`. The plan is played from them."""
     window: Window = WHOLE_RUN
     may_be_reset: bool = True
     """Whether the time may go back somewhere in the logs, so that they must be read through."""

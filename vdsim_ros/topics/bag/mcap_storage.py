@@ -1,4 +1,4 @@
-"""A bag's MCAP storage, written with one compressed chunk for each batch.
+"""A bag's MCAP storage, written with one chunk for each batch.
 
 An MCAP file ends with an index of all its chunks, which is held in memory until then. A long bag
 therefore continues in a new file whenever that index is full, as rosbag2 splits its own bags. That
@@ -22,9 +22,9 @@ _MOST_TOPICS = 2**16 - 1
 class _McapFile:
     """One file of the bag, with its own copy of every definition and topic."""
 
-    def __init__(self, path: Path, metadata: str) -> None:
+    def __init__(self, path: Path, metadata: str, compression: CompressionType) -> None:
         self._stream = path.open("wb")
-        self._writer = Writer(self._stream, sys.maxsize, CompressionType.ZSTD)
+        self._writer = Writer(self._stream, sys.maxsize, compression)
         self._schemas: dict[str, int] = {}
         self.index_entries = 0
         self._writer.start(profile="ros2")
@@ -71,7 +71,10 @@ class McapStorage:
     The metadata is saved after each chunk, so it never lists more than the files hold.
     """
 
-    def __init__(self, folder: Path, most_index_entries: int = MOST_INDEX_ENTRIES) -> None:
+    def __init__(
+        self, folder: Path, most_index_entries: int = MOST_INDEX_ENTRIES, compressed: bool = True
+    ) -> None:
+        self._compression = CompressionType.ZSTD if compressed else CompressionType.NONE
         self._folder = folder
         self._metadata = BagMetadata("mcap", ".mcap")
         self._most_index_entries = most_index_entries
@@ -80,7 +83,9 @@ class McapStorage:
         self._file = self._open_file()
 
     def _open_file(self) -> _McapFile:
-        file = _McapFile(self._folder / self._metadata.file, self._metadata.text())
+        file = _McapFile(
+            self._folder / self._metadata.file, self._metadata.text(), self._compression
+        )
         file.declare(self._definitions, self._topics)
         return file
 

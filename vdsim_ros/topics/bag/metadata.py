@@ -31,7 +31,8 @@ class BagMetadata:
     YAML is slow to make, so the parts that can no longer change are kept as text.
     """
 
-    def __init__(self, storage: str, suffix: str) -> None:
+    def __init__(self, storage: str, suffix: str, compressed_messages: bool = False) -> None:
+        self._compressed_messages = compressed_messages
         self._storage, self._suffix = storage, suffix
         self._topics: dict[int, str] = {}
         self._counts = Counter[int]()
@@ -73,8 +74,8 @@ class BagMetadata:
             "storage_identifier": self._storage,
             "ros_distro": DISTRO,
             **_span(0, self._latest, self._counts.total()),
-            "compression_format": "",
-            "compression_mode": "",
+            "compression_format": "zstd" if self._compressed_messages else "",
+            "compression_mode": "MESSAGE" if self._compressed_messages else "",
             "custom_data": None,
         }
         names = map(self._file_name, range(len(self._full_files) + 1))

@@ -8,6 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, cast
 
+import zstandard
 from rosbags.interfaces import Connection, QosDurability
 from rosbags.rosbag1 import Reader as Ros1Reader
 from rosbags.rosbag2 import Reader
@@ -69,6 +70,13 @@ def _check_database(file: Path) -> None:
     size = file.stat().st_size
     if header.startswith(b"SQLite") and size < whole:
         raise InputError(f"{file}: is truncated: it has {size} of its {whole} bytes")
+
+
+def _decompressed(message: tuple[Connection, int, bytes]) -> tuple[Connection, int, bytes]:
+    """Decompress a message of a database that is read without the metadata that would say so."""
+    connection, when, data = message
+    is_frame = data[:4] == zstandard.FRAME_HEADER  # CDR begins with a zero
+    return (connection, when, zstandard.decompress(data)) if is_frame else message
 
 
 def topic_of(connection: Connection) -> Topic:
@@ -158,7 +166,8 @@ class BagReader:
         """Yield each message's connection, time in nanoseconds and bytes, in order of time."""
         if chosen := list(connections):
             with self._as_input_errors():
-                yield from self._reader.messages(chosen)
+                messages = self._reader.messages(chosen)
+                yield from map(_decompressed, messages) if self.path.suffix == ".db3" else messages
 
     def decode(self, connection: Connection, data: bytes) -> Any:
         """Return the rosbags message that these bytes encode."""

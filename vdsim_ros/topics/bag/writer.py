@@ -36,17 +36,20 @@ def _offered_qos(depth: int, latched: bool) -> str:
 class BagWriter:
     """A bag that is being written into an existing folder, by a process of its own.
 
-    Times are in nanoseconds from 0, and never go back.
+    Times are in nanoseconds from 0, and never go back. `compression` is none or zstd, and by
+    default is zstd for MCAP alone.
     """
 
-    def __init__(self, folder: Path, storage: str = "sqlite3") -> None:
+    def __init__(
+        self, folder: Path, storage: str = "sqlite3", compression: str | None = None
+    ) -> None:
         self.folder = folder
         self._numbers: dict[tuple[str, str], int] = {}
         self._hashes: dict[str, str] = {}
         self._batch = MessageBatch([], {}, [])
         self._size = 0  # bytes in the batch
         self._flushed = time.monotonic()
-        self._process = WriterProcess(folder, storage)
+        self._process = WriterProcess(folder, storage, compression)
 
     def number(self, topic: Topic) -> int:
         """Return a topic's number for `write`, and add the topic to the bag if it is new.

@@ -1,4 +1,4 @@
-"""The process that writes a bag's files. It is run as a module, with the storage and the folder.
+"""The process that writes a bag's files, given the storage, the compression and the folder.
 
 It outlives a simulation that is killed. It finishes the current batch, and closes the bag when its
 input ends.
@@ -29,14 +29,14 @@ class _Storage(Protocol):
         """Write what a complete bag ends with."""
 
 
-def _open(storage: str, folder: Path) -> _Storage:
+def _open(storage: str, folder: Path, compression: str) -> _Storage:
     if storage == "mcap":
         from vdsim_ros.topics.bag.mcap_storage import McapStorage
 
-        return McapStorage(folder)
+        return McapStorage(folder, compressed=compression != "none")
     from vdsim_ros.topics.bag.sqlite_storage import SqliteStorage
 
-    return SqliteStorage(folder)
+    return SqliteStorage(folder, compressed=compression == "zstd")
 
 
 def _from_rows(definitions: Any, topics: Any, messages: Any) -> MessageBatch:
@@ -73,18 +73,18 @@ def _end_input_on_signals() -> list[int]:
     return received
 
 
-def main(kind: str | Path = "sqlite3", folder: Path | None = None) -> None:
+def main(kind: str | Path = "sqlite3", folder: Path | None = None, compression: str = "") -> None:
     """Write the pickled batches on standard input to a bag of this `kind`, sqlite3 or mcap.
 
     An empty line is printed when the bag exists and after each `MessageBatch`. A failure prints its
     cause. Released programs call `main(folder)` for sqlite3 and send plain rows, which get no
-    answer.
+    answer. `compression` is none or zstd, or empty for the usual one of that kind.
     """
     if folder is None:
         kind, folder = "sqlite3", Path(kind)
     received = _end_input_on_signals()
     try:
-        storage = _open(str(kind), folder)
+        storage = _open(str(kind), folder, compression)
         storage.write(MessageBatch([], {}, []))
         _answer("")
         for batch in _batches():
@@ -104,4 +104,4 @@ def main(kind: str | Path = "sqlite3", folder: Path | None = None) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], Path(sys.argv[2]))
+    main(sys.argv[1], Path(sys.argv[-1]), *sys.argv[2:-1])

@@ -26,10 +26,11 @@ class WriterProcess:
     fails or hangs, a `SimulationError` is raised.
     """
 
-    def __init__(self, folder: Path, storage: str) -> None:
+    def __init__(self, folder: Path, storage: str, compression: str | None = None) -> None:
         self._folder = folder
+        arguments = storage, compression or "", str(folder.absolute())
         self._process = subprocess.Popen(
-            [sys.executable, "-m", writer_main.__name__, storage, str(folder.absolute())],
+            [sys.executable, "-m", writer_main.__name__, *arguments],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             bufsize=0,

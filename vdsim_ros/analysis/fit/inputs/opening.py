@@ -10,6 +10,7 @@ from vdsim_ros.formats.logs.archives import unpacked
 from vdsim_ros.formats.logs.array_logs import FolderLog, MatlabLog
 from vdsim_ros.formats.logs.column_log import ColumnLog, SheetLog
 from vdsim_ros.formats.logs.sheet import Column
+from vdsim_ros.formats.parquet import is_parquet
 from vdsim_ros.topics.bag.fields import BagFields
 from vdsim_ros.topics.bag.reader import BagReader, is_bag
 
@@ -22,7 +23,7 @@ def open_log(
     messages: Path | None = None,
     expected: Callable[[Column], bool] = lambda column: False,
 ) -> Iterator[OpenLog]:
-    """Open a bag, a MATLAB file, a folder of text files or a CSV file, any of which may be packed.
+    """Open a bag, a MATLAB file, a folder of text files, CSV or Parquet, packed or not.
 
     `messages` is a folder of .msg files. `expected` is that of `SheetLog`.
     """
@@ -34,7 +35,7 @@ def open_log(
             if is_bag(content):
                 with BagReader(content, allow_ros1=True) as bag:
                     yield BagFields(bag, messages)
-            elif content.is_dir():
+            elif content.is_dir() and not is_parquet(content):
                 yield FolderLog(content)
             elif content.suffix.lower() == ".mat":
                 yield MatlabLog(content)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vdsim_ros.errors import InputError
+from vdsim_ros.runs.options import USUAL_OPTIONS, RunOptions
 
 
 class UserCommand(NamedTuple):
@@ -14,6 +15,9 @@ class UserCommand(NamedTuple):
 
     words: tuple[str, ...]
     folder: Path
+    storage: str = "sqlite3"
+    """Each run with this command records a bag in this storage, with these `options`."""
+    options: RunOptions = USUAL_OPTIONS
 
     def check(self) -> None:
         """Refuse a command that cannot be started on this machine, without starting it."""

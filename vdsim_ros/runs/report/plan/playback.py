@@ -6,13 +6,22 @@ from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
+from pathlib import Path
 
 import numpy as np
 
+from vdsim_ros.formats.parquet import is_parquet
 from vdsim_ros.runs.actor_log import ACTORS_LOG
 from vdsim_ros.runs.report.plan.moments import CriticalMoment, critical_moment, moment_of_actors
-from vdsim_ros.runs.report.plan.run_logs import DamagedLog, PlanFrame, RunLogs, reading
+from vdsim_ros.runs.report.plan.run_logs import (
+    PLAYED_COLUMNS,
+    DamagedLog,
+    PlanFrame,
+    RunLogs,
+    reading,
+)
 from vdsim_ros.runs.report.plan.timed_log import TimedLog
+from vdsim_ros.runs.report.plan.timed_parquet import TimedParquetLog
 from vdsim_ros.runs.report.record import MOST_EVENTS_SHOWN, RunRecord
 
 _FINEST_STEP = 0.05  # s from one frame to the next
@@ -41,13 +50,20 @@ class RunPlayback:
     """In a run without vehicles, these actors are shown as charted vehicles would be."""
 
 
+def _open_log(path: Path, may_be_reset: bool, files: ExitStack) -> TimedLog:
+    """Open a log of either format, until `files` is closed."""
+    if is_parquet(path):
+        return TimedParquetLog(path, PLAYED_COLUMNS)
+    return TimedLog(files.enter_context(path.open("rb")), may_be_reset)
+
+
 def _open_logs(run: RunRecord, files: ExitStack) -> tuple[RunLogs, CriticalMoment] | None:
     """Return a run's logs on the time axis of its critical moment, or None if they have no rows."""
     paths, logs = run.logs or {}, {}
     has_actors = bool(run.summary.get(ACTORS_LOG))
     for name in [*(each for each in run.traces if each in paths), *[ACTORS_LOG] * has_actors]:
         with reading(name):
-            logs[name] = TimedLog(files.enter_context(paths[name].open("rb")), run.may_be_reset)
+            logs[name] = _open_log(paths[name], run.may_be_reset, files)
     actors = logs.pop(ACTORS_LOG) if has_actors else None
     if run.has_only_actors:
         if not (of_actors := RunLogs({}, actors, ACTORS_LOG, run.window)).played:
@@ -70,13 +86,12 @@ def _include_uncharted(playback: RunPlayback, logs: RunLogs, files: ExitStack) -
     paths = {name: path for name, path in (run.logs or {}).items() if name not in played}
     distances = {}
     for name, path in paths.items():
-        with suppress(DamagedLog), reading(name), path.open("rb") as file:
-            distances[name] = logs.distance(TimedLog(file, logs.has_resets), frame)
+        with suppress(DamagedLog), reading(name), ExitStack() as briefly:
+            distances[name] = logs.distance(_open_log(path, logs.has_resets, briefly), frame)
     nearest = sorted(distances, key=distances.__getitem__)[:_MOST_UNCHARTED]
     for name in nearest:
         with reading(name):
-            file = files.enter_context(paths[name].open("rb"))
-            logs.include(name, TimedLog(file, logs.has_resets))
+            logs.include(name, _open_log(paths[name], logs.has_resets, files))
     if len(nearest) < len(paths):
         playback.notes.append(
             f"Of the {len(paths)} vehicles that are not charted, the plan has the {len(nearest)} "

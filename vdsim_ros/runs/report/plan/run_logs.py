@@ -18,6 +18,8 @@ from vdsim_ros.runs.report.record import Window
 
 POSE = ("x", "y", "yaw", "speed")
 _OF_VEHICLES = (*POSE, "collision", "gap", "ttc", "clearance")
+PLAYED_COLUMNS = (*ACTOR_COLUMNS, *_OF_VEHICLES)
+"""A plan reads no other columns of a log."""
 _PLACE_ROUNDING = 0.0071  # m, since a message gives x and y to a centimetre
 _ACTOR_PLACE = [ACTOR_COLUMNS.index(name) for name in "xy"]
 
