@@ -92,6 +92,16 @@ def _parts_in(folder: Path) -> list[Path]:
     return [parts[number] for number in range(len(parts))]
 
 
+def single_file(path: Path) -> Path:
+    """Return the one file that holds a whole log, for a scene, which copies the files it names."""
+    first, *others = _parts_in(path) if path.is_dir() else [path]
+    if others or not is_parquet(first):
+        raise InputError(
+            f"{path}: has several parts, or was never closed; save its rows as one Parquet file"
+        )
+    return first
+
+
 class ParquetLog:
     """The reader of a log, one part at a time. A single file is a log of one part."""
 

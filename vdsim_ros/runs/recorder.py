@@ -167,6 +167,7 @@ class Recorder(TickIO):
 
     def publish_outputs(self) -> None:
         world, now, stamp, write = self._world, self._now, self._header_stamp(), self._bag.write
+        numbers = self.own_topics
         is_first, self._observed = self._observed < 0, world.total_ticks
         if self._published:
             self._write_fleet(stamp)
@@ -178,8 +179,9 @@ class Recorder(TickIO):
                 self._write(*path)
             if signals_topic is not None:
                 write(signals_topic, now, signals_template.fill(car.row(), stamp))
-            for name, data in messages.due(stamp, self.own_topics) if self._published else ():
-                write(self.own_topics[name], now, data)
+            if self._published:
+                due = messages.due(stamp, numbers)
+                self._bag.write_all([(numbers[name], now, data) for name, data in due])
         if not world.scene.fleet:
             self._write_actor_signals()
         if self._published and self._has(graph.CLOCK):

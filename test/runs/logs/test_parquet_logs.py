@@ -86,7 +86,7 @@ def test_an_experiments_result_is_one_file():
 
 def actors_with_resets():
     """Write the same rows as CSV and as unclosed Parquet of many parts, and return them."""
-    times = np.r_[0:40, 0:7, 3:30] / 10
+    times = np.r_[0:40, 0:7, 3:28] / 10
     rows = np.random.default_rng(1).normal(size=(len(times), 2, 6))
     rows[..., 0] = times[:, None]
     logs = (
@@ -104,7 +104,7 @@ def test_ticks_are_found_across_parts_and_resets_as_in_csv():
     parquet = TimedParquetLog(Path("a.parquet"), ACTOR_COLUMNS)
     with Path("a.csv").open("rb") as file:
         text = TimedLog(file, may_be_reset=True)
-        assert [each[2:] for each in parquet.stretches] == [(0, 3.9), (0, 0.6), (0.3, 2.9)]
+        assert [each[2:] for each in parquet.stretches] == [(0, 3.9), (0, 0.6), (0.3, 2.7)]
         for ours, theirs in zip(parquet.stretches, text.stretches, strict=True):
             for time in np.arange(-0.1, 4.2, 0.05):
                 found, rows = text.tick_from(theirs, time)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BeforeValidator, model_validator
 
-from vdsim_ros.formats.parquet import is_parquet
+from vdsim_ros.formats.parquet import is_parquet, single_file
 from vdsim_ros.formats.recorded_poses import checked_poses, read_poses
 from vdsim_ros.spec.catalog.index import existing_file
 from vdsim_ros.spec.core.keys import KeyProblem, Model, Pair, Switch, key, switched, validate
@@ -201,8 +201,9 @@ def load_actor(written: Source) -> ActorSpec:
     """Check one entry of `actors`, and read its recording."""
     keys = validate(ActorEntry, written)
     if isinstance(keys.recorded, str):
-        file = written["recorded"].path()  # a run's Parquet log is a folder
-        file = (file if is_parquet(file) else existing_file(written["recorded"])).absolute()
+        file = written["recorded"].path()
+        file = single_file(file) if is_parquet(file) else existing_file(written["recorded"])
+        file = file.absolute()
         return ActorSpec(keys, written, file, read_poses(file, keys.name))
     poses = None if keys.recorded is None else _poses_in_place(written["recorded"])
     return ActorSpec(keys, written, None, poses)

@@ -2,6 +2,7 @@
 
 import time
 from functools import cache
+from operator import itemgetter
 from pathlib import Path
 
 from rosbags.interfaces import (
@@ -71,6 +72,11 @@ class BagWriter:
         """Queue a message for the topic with this number, at the time `when`."""
         self._batch.messages.append((number, when, data))
         self._size += len(data)
+
+    def write_all(self, messages: list[tuple[int, int, bytes]]) -> None:
+        """Queue several messages, each as the arguments of `write`."""
+        self._batch.messages.extend(messages)
+        self._size += sum(map(len, map(itemgetter(2), messages)))
 
     def flush_if_due(self) -> None:
         """Send the queued messages to the writing process, if they are large or old enough.

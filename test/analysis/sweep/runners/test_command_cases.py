@@ -100,6 +100,23 @@ def test_cases_at_once_have_their_own_domains_and_the_same_table(monkeypatch):
     assert "(2 known already)" in said() and rows() == together
 
 
+def test_the_flags_for_logs_and_bags_reach_a_kept_run(vdsim):
+    flags = (
+        "--log-format=parquet",
+        "--bag-format=mcap",
+        "--exclude-topic=odom",
+        "--metric=max:t",
+        "--grid=start.speed=1",
+    )
+    failing = "--set", "expect=[{always: {speed: {min: 50}}}]"
+    assert sweep(*small_sweep(CIRCLE, *flags, *failing)) == 1, said()
+    assert float(rows()[0]["max:t"]) == 0.4
+    kept = Path("out/failed/case_1")
+    assert (kept / "ego.parquet").is_dir() and (kept / "bag/bag_0.mcap").exists()
+    assert "/ego/odom" not in (kept / "bag/metadata.yaml").read_text()
+    assert vdsim("replay", kept).status == 0
+
+
 def test_a_vehicle_in_a_further_process_gives_the_same_row():
     assert sweep(*small_sweep(CIRCLE, "--grid", "process=null,other")) == 0, said()
     here, there = rows()
