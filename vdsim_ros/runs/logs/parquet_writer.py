@@ -16,7 +16,7 @@ from vdsim_ros.runs.logs.csv_writer import append_whole
 from vdsim_ros.sim.vehicle.signal_units import signal_unit
 
 PART_BYTES = 2**23
-"""A stream of this size is converted, which holds up a live run for about one tick."""
+"""A stream of this size is converted, which takes some 15 ms."""
 
 
 class ParquetWriter:
