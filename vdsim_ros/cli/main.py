@@ -13,6 +13,7 @@ from vdsim_ros import __version__
 from vdsim_ros.cli import (
     catalog,
     check,
+    export,
     fit,
     fleet,
     kc,
@@ -53,6 +54,7 @@ app.command()(fit.compare)
 app.command()(kc.kc)
 app.command()(prepare.prepare)
 app.add_typer(catalog.app, name="catalog")
+app.add_typer(export.app, name="export")
 app.add_typer(lap.app, name="lap")
 app.add_typer(road.app, name="road")
 app.add_typer(tire.app, name="tire")
