@@ -33,7 +33,8 @@ _PAGE = """<!DOCTYPE html>
 <li>For an importer in Python, such as FMPy, install vdsim_ros in the same environment.</li>
 <li>Start any other importer with <code>LD_PRELOAD</code> naming the shared library of that Python,
 such as <code>libpython3.11.so.1.0</code>, and with <code>PYTHONPATH</code> naming the folders that
-hold vdsim_ros and its dependencies.</li>
+hold vdsim_ros and its dependencies. Keep a virtual environment that has the ROS wheels off its
+<code>PATH</code>.</li>
 </ul>
 <p>The first run on a computer compiles the simulator, which takes a minute or two.</p>
 <h2>Steps and errors</h2>
@@ -69,13 +70,18 @@ def complete_description(root: Element, contents: FmuContents) -> None:
     root.insert(1, definitions)  # the schema has it directly after CoSimulation
     step = contents.starts("parameter")["step"]
     experiment = _attributes(startTime=0.0, stopTime=round(10 / step) * step, stepSize=step)
-    root.insert([each.tag for each in root].index("ModelVariables"), Element("DefaultExperiment", experiment))
+    root.insert(
+        [each.tag for each in root].index("ModelVariables"),
+        Element("DefaultExperiment", experiment),
+    )
 
     structure = next(root.iter("ModelStructure"))
     outputs, initial = list(structure.iter("Unknown")), SubElement(structure, "InitialUnknowns")
     for output in outputs:
         SubElement(initial, "Unknown", output.attrib)
-        output.set("dependencies", "")  # no input acts before the next step, so no loop is algebraic
+        output.set(
+            "dependencies", ""
+        )  # no input acts before the next step, so no loop is algebraic
 
 
 def documentation_page(contents: FmuContents) -> str:

@@ -51,7 +51,9 @@ def _load(blueprint: str, level: str | None, settings: Mapping[str, Any]) -> Sce
     document = {"fleet": [{"name": VEHICLE, "blueprint": Source(blueprint, "BLUEPRINT")}]}
     step = load_scene(from_python(document, place), options).clock.step
     if step < SHORTEST_STEP:
-        raise InputError(f"--set: step: expected {SHORTEST_STEP:g} to {LONGEST_STEP:g} s, got {step:g}")
+        raise InputError(
+            f"--set: step: expected {SHORTEST_STEP:g} to {LONGEST_STEP:g} s, got {step:g}"
+        )
     return load_scene(from_python(document | {"rate": 1 / step}, place), options)
 
 

@@ -99,7 +99,9 @@ class VehicleSlave(Fmi2Slave):
             kind(
                 variable.name,
                 causality=Fmi2Causality[variable.causality],
-                variability=Fmi2Variability["fixed" if variable.causality == "parameter" else varying],
+                variability=Fmi2Variability[
+                    "fixed" if variable.causality == "parameter" else varying
+                ],
                 description=variable.description,
                 getter=partial(self._unit.get, variable.name),
                 setter=partial(self._unit.set, variable.name),

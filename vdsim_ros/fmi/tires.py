@@ -1,5 +1,6 @@
 """Writing a vehicle's tires into an FMU, so that no .tir file or path gets there unasked."""
 
+import logging
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -12,6 +13,7 @@ from vdsim_ros.spec.scene.keys import VehicleSpec
 from vdsim_ros.spec.vehicle.parts import SLOTS
 from vdsim_ros.spec.vehicle.tire import TireKeys
 
+_log = logging.getLogger(__name__)
 TirChoice = Literal["include", "external"] | None
 """Whether a user's .tir file goes into the FMU, or is named by a parameter, or is refused."""
 
@@ -70,6 +72,9 @@ def portable_vehicle(vehicle: VehicleSpec, choice: TirChoice) -> PortableVehicle
             del body[name]
         if tir and slot in outside:
             del body["tir_path"]
+            if tire.tir_overrides:
+                names = ", ".join(tire.tir_overrides)
+                _log.warning("%s: your tir_overrides are written into the FMU: %s", slot, names)
             if not (is_shared and external):
                 parameter = _path_parameter("tire" if is_shared else slot, tir.path, tir.sha256)
                 external[parameter] = tir.path

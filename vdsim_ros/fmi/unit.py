@@ -59,7 +59,9 @@ class VehicleUnit:
             raise InputError(f"{name} is an output; the inputs are {', '.join(self._inputs)}")
         elif value != self._parameters[name]:
             if self._initialized:
-                raise InputError(f"parameter {name}: cannot change after initialization; reset first")
+                raise InputError(
+                    f"parameter {name}: cannot change after initialization; reset first"
+                )
             self._use_parameters(self._parameters | {name: value})
 
     def _use_parameters(self, parameters: dict[str, Any]) -> None:

@@ -44,7 +44,9 @@ def _parameters(car: Car) -> list[FmuVariable]:
         for name, text in _STARTS.items()
     ]
     friction = _parameter("terrain.mu", type(scene.terrain).model_fields["mu"], scene.terrain.mu)
-    step = FmuVariable("step", "parameter", _STEP, "s", scene.clock.step, SHORTEST_STEP, LONGEST_STEP)
+    step = FmuVariable(
+        "step", "parameter", _STEP, "s", scene.clock.step, SHORTEST_STEP, LONGEST_STEP
+    )
     return [*of_start, friction, step]
 
 
