@@ -17,6 +17,7 @@ from vdsim_ros.fmi.outputs import OUTPUTS
 from vdsim_ros.fmi.unit import VehicleUnit
 from vdsim_ros.formats.tir import read_tir
 from vdsim_ros.spec.catalog.tir_values import values_of
+from vdsim_ros.spec.core.source import Source
 
 BLUEPRINTS = sorted(path.stem for path in (ROOT / "catalog/blueprints").glob("*.yaml"))
 SYNTHETIC = ROOT / "catalog/parts/tire/synthetic.tir"
@@ -138,8 +139,11 @@ def test_an_external_tir_file_leaves_only_its_name_and_hash(vdsim, tmp_path, sec
         if each in held.replace(tir.sha256, "")
     ]
     body = unit_of("vehicle.fmu").contents.entry["blueprint"]["parts"]["tire_rear"]["body"]
-    implied = values_of(tir)
-    assert [name for name in implied if body.get(name) not in (None, {}, {"enabled": True})] == []
+    written, implied = (
+        dict(Source(None, "").holding(each).leaves()) for each in (body, values_of(tir))
+    )
+    assert "belt.sigma_lat" in implied
+    assert not written.keys() & implied.keys()
     assert validate_fmu("vehicle.fmu") == []
 
 

@@ -18,7 +18,7 @@ PERIOD, PERIODS = 0.01, 150
 
 
 def in_own_process(session, *arguments):
-    """Return a session's result and its stderr. The process must end cleanly, on a poisoned heap."""
+    """Return a session's result and stderr. It must end cleanly, with freed memory overwritten."""
     Path("elsewhere").mkdir(exist_ok=True)
     paths = os.pathsep.join(str(Path(__file__).parents[up]) for up in (1, 2))
     settings = {"PYTHONPATH": paths, "MALLOC_PERTURB_": "165", "VDSIM_HOME": "empty"}

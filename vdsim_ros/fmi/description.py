@@ -40,7 +40,8 @@ hold vdsim_ros and its dependencies. Keep a virtual environment that has the ROS
 <h2>Steps and errors</h2>
 <p>Each communication step must be a whole multiple of the parameter <code>step</code>, and the
 inputs are held during it. Any other step, an input that is not finite, or a vehicle that has tipped
-over gives fmi2Fatal. The cause goes to standard error, and to the FMI log if debug logging is on.</p>
+over gives fmi2Fatal. The cause goes to standard error, and to the FMI log if debug logging is
+on.</p>
 <h2>Variables</h2>
 <p>The axes are those of ISO 8855: x points forward, y left and z up.</p>
 <table>
