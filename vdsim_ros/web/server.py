@@ -24,11 +24,13 @@ from vdsim_ros.spec.catalog.index import saved_scenes
 from vdsim_ros.spec.catalog.usage import Item
 from vdsim_ros.web import pages
 from vdsim_ros.web.api import catalog_routes, scene_routes
+from vdsim_ros.web.editing.drafts import edits_of, latest_scene, under_a_free_name
+from vdsim_ros.web.editing.edits import Edits
 from vdsim_ros.web.guard import Guard, is_loopback, refusal
 from vdsim_ros.web.item_routes import item_routes
 from vdsim_ros.web.live import Judged, Shown, live_routes
-from vdsim_ros.web.session import WorkbenchSession
-from vdsim_ros.web.store import open_draft
+from vdsim_ros.web.session import FIRST_SCENE, WorkbenchSession
+from vdsim_ros.web.store import Draft, draft_from_path, open_draft
 from vdsim_ros.web.view.assist_counts import AssistCounts
 from vdsim_ros.web.view.live_run import verdict_so_far
 

@@ -25,6 +25,7 @@ from support.workbench import (
 )
 from vdsim_ros.spec.catalog.browse import open_entry
 from vdsim_ros.spec.catalog.index import pack_folder
+from vdsim_ros.web.guard import UPLOAD_LIMIT
 from vdsim_ros.web.store import scene_folder, scene_path
 
 
@@ -141,7 +142,7 @@ def test_a_new_layout_has_its_points_and_their_curves_are_in_view(page):
 def test_a_torque_curve_is_a_table_whose_chart_has_the_power_limit(page):
     body = "body: {torque_curve: [[1000, 100], [9000, 100]], max_power: 50000}"
     own("drivetrain.mine", f"extends: drivetrain.sedan\n{body}")
-    chart = '[aria-label^="Full-load torque"]'
+    chart = '[aria-label^="Torque at the crank"]'
     with serving("web", "single_vehicle") as address:
         visit(page, f"{address}/parts?id=drivetrain.mine")
         page.get_by_role("button", name="Insert a row below").first.click()
@@ -206,8 +207,6 @@ def test_scenes_and_uploads_are_replaced_renamed_and_removed(page):
 
 
 def test_a_refused_upload_says_what_is_wrong_until_it_is_dismissed(page):
-    from vdsim_ros.web.guard import UPLOAD_LIMIT
-
     with open("huge.npy", "wb") as file:
         file.truncate(UPLOAD_LIMIT + 1)
     files = {"size": "huge.npy", "type": write("a.exe", "x"), "content": write("bad.npy", "x")}

@@ -126,6 +126,8 @@ class ScenePage:
         """Show the session's scene, if another page or the API may have opened a different one."""
         edits = self._session.edits
         if self._shown != (edits, edits.name):
+            if self._shown:
+                self._view.follow()
             self._shown = edits, edits.name
             editor = SceneDraftEditor(self._session, self._view, self._outdated, self._follow)
             with self._bar.clear(), editor.add_bar():

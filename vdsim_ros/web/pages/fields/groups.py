@@ -143,10 +143,12 @@ def add_group(
         if header := sheet.rules.headers.get(shape.model):
             header(sheet, cursor)
         usual = _USUAL[shape.model].split() if shape.model in _USUAL else list(shape.keys)
+        written = keys_of(cursor.value)
         acting = () if shape.keys else keys_of(cursor.in_force())
         given = [
             plain if (plain := name.removesuffix("_deg")) in shape.keys else name
-            for name in (*acting, *keys_of(cursor.value))
+            for name in (*acting, *written)
+            if written.get(name, name) is not None or not acting  # null removes an inherited key
         ]
         prefix = f"{cursor.key}."
         added = sorted(each.removeprefix(prefix) for each in sheet.added if each.startswith(prefix))
