@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from gazebo import gazebo_server, shipped_world
 from peer_speed import GRID_HALF_WIDTH_M, GRID_POINTS, PEERS, RELIEF_M, STEP_S, Peer, in_turns
 
 from vdsim_ros import Experiment
@@ -48,7 +49,8 @@ def rolling_ground(folder: str, points: int = GRID_POINTS) -> dict[str, Any]:
     return {"type": "heightmap", "file": path, "resolution": axis[1] - axis[0]}
 
 
-def report() -> dict[str, Any]:
+def compared(more_peers: dict[str, Peer]) -> dict[str, Any]:
+    """Time our cases and the peers in turns. Each of ours is also compared with `more_peers`."""
     with tempfile.TemporaryDirectory() as folder:
         ours = {
             "K": (sedan("K"), "mujoco_plane"),
@@ -64,9 +66,21 @@ def report() -> dict[str, Any]:
             "L4": (sedan("L4"), "mujoco_plane"),
             "L5": (sedan("L5"), "mujoco_plane"),
         }
-    cases = {name: make() for name, make in PEERS.items()}
+    cases = {name: make() for name, make in PEERS.items()} | more_peers
     costs = in_turns(cases | {name: case for name, (case, _) in ours.items()}, repeats=25)
     figures: dict[str, Any] = {name: {"us_per_step": round(us, 3)} for name, us in costs.items()}
     for name, (_, peer) in ours.items():
-        figures[name][f"times {peer}"] = round(costs[peer] / costs[name], 1)
+        for other in (peer, *more_peers):
+            figures[name][f"times {other}"] = round(costs[other] / costs[name], 1)
     return figures | {"L4 over L3": round(costs["L4"] / costs["L3"], 2)}
+
+
+def report() -> dict[str, Any]:
+    try:
+        world = shipped_world()
+    except FileNotFoundError as error:
+        return compared({}) | {"gazebo": {"left out": str(error)}}
+    with gazebo_server(world) as server:
+        figures = compared({"gazebo": server.peer()})
+        figures["gazebo"]["wall time over CPU time"] = round(server.wall_over_cpu(), 2)
+    return figures
