@@ -2,8 +2,9 @@
 
 The world is the `ackermann_steering.sdf` of the installation, with its default physics engine and
 1 ms steps. It runs in a server without a GUI, as fast as it can. The systems that serve a GUI are
-taken out, and one is added that publishes the car's true pose. The car's own odometry would not
-show that it moves, since that is worked out from the wheels.
+taken out. Its odometry shows after each turn that it is cornering, but that is worked out from the
+wheels. So the true pose is checked first, in a server of its own, because the system that publishes
+it makes a step about a fifth slower.
 
 The server is started once, and is suspended while the other cases take their turns. A turn costs
 the CPU time of all its threads, over the steps that the poses' stamps show. Start-up and the
@@ -30,16 +31,23 @@ from xml.etree.ElementTree import SubElement
 
 import psutil
 from defusedxml import ElementTree
-from peer_speed import STEP_S, Peer
+from peer_speed import STEP_S, Peer, timed_stretch
 from transforms3d.euler import quat2euler
 
 WORLD, CAR = "ackermann_steering.sdf", "vehicle_blue"
 GUI_SYSTEMS = ("gz::sim::systems::SceneBroadcaster", "gz::sim::systems::UserCommands")
 SPEED = 1.0  # m/s, the most that the example's controller allows
 YAW_RATE = 0.2  # rad/s
-POSE_RATE = 25  # Hz of simulated time, so a turn's steps are known to within 2 %
-SETTLE_STEPS, TIMED_STEPS = 3000, 2000
+POSE_RATE = 25  # Hz of simulated time, so a turn's steps are known to within 1 %
+SETTLE_STEPS, TIMED_STEPS = 3000, 4000  # a turn is long, because CPU time comes in units of 10 ms
 ATTEMPTS, PATIENCE_S = 6, 10.0
+POSE_PUBLISHER = f"""
+<plugin filename="gz-sim-pose-publisher-system" name="gz::sim::systems::PosePublisher">
+  <publish_link_pose>false</publish_link_pose>
+  <publish_model_pose>true</publish_model_pose>
+  <publish_nested_model_pose>true</publish_nested_model_pose>
+  <update_frequency>{POSE_RATE}</update_frequency>
+</plugin>"""
 
 
 class StampedPose(NamedTuple):
@@ -63,8 +71,8 @@ def shipped_world() -> Path:
     return worlds[0]
 
 
-def write_fast_world(shipped: Path, path: Path) -> None:
-    """Write the example without its limit on speed and its GUI systems, and with a pose topic."""
+def write_fast_world(shipped: Path, path: Path, true_pose: bool) -> None:
+    """Write the example without its limit on speed and its GUI systems."""
     tree = ElementTree.parse(shipped)
     world = tree.find("world")
     if float(world.findtext("physics/max_step_size")) != STEP_S:
@@ -73,36 +81,29 @@ def write_fast_world(shipped: Path, path: Path) -> None:
     for plugin in world.findall("plugin"):
         if plugin.get("name") in GUI_SYSTEMS:
             world.remove(plugin)
-    publisher = SubElement(
-        world.find(f"model[@name='{CAR}']"),
-        "plugin",
-        filename="gz-sim-pose-publisher-system",
-        name="gz::sim::systems::PosePublisher",
-    )
-    for key, value in {
-        "publish_link_pose": "false",
-        "publish_model_pose": "true",
-        "publish_nested_model_pose": "true",
-        "update_frequency": str(POSE_RATE),
-    }.items():
-        SubElement(publisher, key).text = value
+    car = world.find(f"model[@name='{CAR}']")
+    SubElement(car.find("plugin"), "odom_publish_frequency").text = str(POSE_RATE)
+    if true_pose:
+        car.append(ElementTree.fromstring(POSE_PUBLISHER))
     tree.write(path)
 
 
 def read_pose(line: str) -> StampedPose:
-    """Read a gz.msgs.Pose from its JSON, which leaves out every field that is zero."""
+    """Read a Pose or an Odometry message from its JSON, which leaves out fields that are zero."""
     message = json.loads(line)
     stamp = message["header"].get("stamp", {})
     t = int(stamp.get("sec", 0)) + 1e-9 * stamp.get("nsec", 0)
-    x, y = (message["position"].get(axis, 0.0) for axis in "xy")
-    _, _, yaw = quat2euler([message["orientation"].get(part, 0.0) for part in "wxyz"])
+    pose = message.get("pose", message)
+    x, y = (pose["position"].get(axis, 0.0) for axis in "xy")
+    _, _, yaw = quat2euler([pose["orientation"].get(part, 0.0) for part in "wxyz"])
     return StampedPose(t, x, y, yaw)
 
 
 class GazeboServer:
     """A Gazebo server whose car corners, and which runs only during `advance`."""
 
-    def __init__(self, shipped: Path, cleanup: ExitStack) -> None:
+    def __init__(self, shipped: Path, cleanup: ExitStack, true_pose: bool) -> None:
+        self._topic = f"/model/{CAR}/" + ("pose" if true_pose else "odometry")
         self._cleanup = cleanup
         folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
         self._log = folder / "log.txt"
@@ -123,7 +124,7 @@ class GazeboServer:
         self.turns: list[tuple[float, float]] = []
         """The seconds of CPU time and of wall time per step, for each `advance`."""
 
-        write_fast_world(shipped, folder / WORLD)
+        write_fast_world(shipped, folder / WORLD, true_pose)
         self._server = self._start("sim", "-s", "-r", str(folder / WORLD))
         self._start_listener()
         self._start_driving()
@@ -142,7 +143,7 @@ class GazeboServer:
         return process
 
     def _start_listener(self) -> None:
-        self._listener = self._start("topic", "-e", "--json-output", "-t", f"/model/{CAR}/pose")
+        self._listener = self._start("topic", "-e", "--json-output", "-t", self._topic)
         lines = self._listener.stdout
 
         def listen() -> None:
@@ -254,6 +255,10 @@ def _kill(process: psutil.Popen) -> None:
 
 @contextmanager
 def gazebo_server(shipped: Path) -> Iterator[GazeboServer]:
-    """Start a server on the example world, and end its processes afterwards."""
+    """Check that the example's car truly corners, and start a server in which to time it."""
     with ExitStack() as cleanup:
-        yield GazeboServer(shipped, cleanup)
+        trial = GazeboServer(shipped, cleanup, true_pose=True).peer()
+        trial.advance(trial.settle_steps)
+        timed_stretch(trial)
+    with ExitStack() as cleanup:
+        yield GazeboServer(shipped, cleanup, true_pose=False)

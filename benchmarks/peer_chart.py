@@ -81,7 +81,7 @@ def elements(speeds: dict[str, float], bottom: int) -> Iterator[str]:
         yield f"<path d='M{LEFT} {y}H{x:.1f}' stroke='{MUTED}' stroke-dasharray='1 4'/>"
         yield f"<circle cx='{x:.1f}' cy='{y}' r='6.5' fill='{color}'/>"
         two_digits = float(f"{speed:.2g}")
-        yield text_element(x + 12, y + 5, f"{two_digits:,g}×", bold)
+        yield text_element(x + 12, y + 5, f"{two_digits:,g}\N{MULTIPLICATION SIGN}", bold)
 
 
 def chart(speeds: dict[str, float]) -> str:
