@@ -12,6 +12,7 @@ ALL = (
     "kernel",
     "assists",
     "many",
+    "learning",
     "terrain",
     "cobbles",
     "traffic",

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from vdsim_ros import old_imports
+from vdsim_ros import gym_registration, old_imports
 from vdsim_ros.errors import InputError, SimulationError, VdsimError
 
 if TYPE_CHECKING:
@@ -28,6 +28,7 @@ __all__ = [
 ]
 
 old_imports.install()
+gym_registration.install()
 
 
 def __getattr__(name: str) -> Any:

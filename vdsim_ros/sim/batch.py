@@ -11,28 +11,28 @@ from numpy.typing import ArrayLike, NDArray
 from vdsim_ros.errors import InputError
 from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.physics.state import VehicleState
-from vdsim_ros.sim.actions import checked_friction
-from vdsim_ros.sim.objects import ObjectTable
-from vdsim_ros.sim.sensors.model import SensorModel
-from vdsim_ros.sim.simulation import Simulation
-from vdsim_ros.sim.vehicle import state_rows
-from vdsim_ros.sim.vehicle.batch_arguments import (
+from vdsim_ros.sim.batching import state_rows
+from vdsim_ros.sim.batching.arguments import (
     COMMAND_FIELDS,
     checked_commands,
+    checked_seeds,
     checked_signals,
+    chosen_rows,
     command_columns,
     one_for_each,
     ticks_in,
+    values_by_row,
 )
+from vdsim_ros.sim.batching.rows import BatchRows
+from vdsim_ros.sim.batching.sensing import UNSEEDED, BatchSensors
+from vdsim_ros.sim.batching.variant import RowVariant
+from vdsim_ros.sim.environment.track import Track
+from vdsim_ros.sim.simulation import Simulation
 from vdsim_ros.sim.vehicle.car import Car
-from vdsim_ros.sim.vehicle.commands import bounds, give
-from vdsim_ros.sim.vehicle.lane_start import in_map
 from vdsim_ros.sim.vehicle.signals import offset_of
 from vdsim_ros.sim.world import World
-from vdsim_ros.spec.core.keys import validate
-from vdsim_ros.spec.core.source import Source, from_python
 from vdsim_ros.spec.scene.changing import changed_vehicle
-from vdsim_ros.spec.scene.keys import Start, VehicleSpec
+from vdsim_ros.spec.scene.keys import Scene, VehicleSpec
 from vdsim_ros.spec.scene.options import Options
 from vdsim_ros.spec.scene.resolve import SceneLike, load_scene
 
@@ -41,7 +41,6 @@ MOST_VEHICLES = 1_000_000
 _STATE = VehicleState()
 _STEPS_PER_SEARCH = 500_000  # bounds the memory that the legs take
 _FASTEST = 200  # m/s and rad/s
-_CACHE_LINE = 8  # doubles
 _COLLISION = _STATE.outputs.base + offset_of("body.collision")
 
 
@@ -53,7 +52,7 @@ class Batch:
 
     def __init__(
         self,
-        scene: SceneLike,
+        scene: SceneLike | Scene,
         count: int | None = None,
         *,
         commands: Sequence[str] = ("steer", "throttle", "brake"),
@@ -64,7 +63,10 @@ class Batch:
         lugre: bool | None = None,
         settings: Mapping[str, Any] | None = None,
     ) -> None:
-        resolved = load_scene(scene, Options(None, level, lugre, settings or {}))
+        options = Options(None, level, lugre, settings or {})
+        if isinstance(scene, Scene) and options != Options():
+            raise InputError("a scene that is loaded already takes no level, lugre or settings")
+        resolved = scene if isinstance(scene, Scene) else load_scene(scene, options)
         if resolved.scenario:
             raise InputError(f"{resolved.name}: a Batch cannot play a scenario; use a Simulation")
         if resolved.actors or resolved.events:
@@ -85,61 +87,45 @@ class Batch:
 
         kinds = [kind for kind in self.commands for _ in range(COMMAND_FIELDS[kind][1])]
         self._gears = [index for index, kind in enumerate(kinds) if kind == "gear"]
-        self._kinds = kinds
         self._inputs = np.array(
             [index for kind in self.commands for index in command_columns(kind)], int
         )
         self._outputs = _STATE.outputs.base + np.array(
             [*map(models[0].signals.index, self.signals)], int
         )
-        self._states = np.zeros((count, 0))
         self._warned: set[str] = set()
-        for car in models:
-            self._prepare_commands(car)
-        self._lay_out(models, np.arange(count) % len(models), np.arange(count))
-
-    def _lay_out(
-        self, models: list[Car], model_of_row: NDArray[np.int64], fresh: NDArray[np.int64]
-    ) -> None:
-        """Make each row a copy of its model. The `fresh` rows start anew, and the others go on."""
-        self._models, self._model_of_row = models, model_of_row
-        limits = np.reshape(
-            [[bounds(car, kind) for kind in self._kinds] for car in models], (len(models), -1, 2)
-        )
-        self.low, self.high = limits[model_of_row, :, 0], limits[model_of_row, :, 1]
+        fleet = [RowVariant(car, self.commands) for car in models]
+        self._rows = BatchRows(self._world, fleet, int(count), "collision" in self.signals)
+        self._sensors = BatchSensors(self._rows)
+        self.low, self.high = self._rows.low, self._rows.high
         """The bounds to which commands are clamped."""
-        self._radii = np.array([car.params.tire.radius for car in models])[model_of_row]
-        width, before = max(len(car.memory) for car in models), self._states
-        self._starts, self._states = (
-            _aligned_rows(len(models), width),
-            _aligned_rows(len(before), width),
-        )
-        for car, start in zip(models, self._starts, strict=True):
-            start[: len(car.memory)] = car.memory
-        self._cars = [
-            models[model].twin(f"{models[model].name}[{index}]", self._states[index])
-            for index, model in enumerate(model_of_row.tolist())
-        ]
-        going_on, shared = np.setdiff1d(np.arange(len(before)), fresh), min(width, before.shape[1])
-        self._states[going_on, :shared] = before[going_on, :shared]
-        self._sensor_models: dict[str, list[SensorModel]] = {}
-        self._world.replace_fleet(self._cars)
-        if "collision" in self.signals and any(car.may_meet_sharp_ground for car in models):
-            self._world.search_every_leg()
 
     def __len__(self) -> int:
-        return len(self._cars)
+        return len(self._rows.cars)
+
+    @property
+    def _states(self) -> Doubles:
+        return self._rows.states
 
     @property
     def halted(self) -> NDArray[np.bool_]:
         """Which vehicles have stopped for good: tipped over, fallen, or by `on_collision`."""
-        halted: NDArray[np.bool_] = self._states.view(np.int64)[:, _STATE.FIELDS["halted"][1]] != 0
-        return halted
+        return state_rows.halted(self._states)
+
+    @property
+    def stations(self) -> Doubles:
+        """Each vehicle's distance in m from the first point of its track, along it, not wrapped."""
+        return self._states[:, state_rows.STATION].copy()
+
+    @property
+    def tracks(self) -> list[Track | None]:
+        """Each row's track."""
+        return [car.track for car in self._rows.cars]
 
     @property
     def vehicles(self) -> list[VehicleSpec]:
         """Each row's resolved vehicle, whose `parts` hold its values."""
-        return [car.spec for car in self._cars]
+        return [car.spec for car in self._rows.cars]
 
     def observe(self) -> Doubles:
         """Return the present `signals` of each vehicle."""
@@ -160,30 +146,32 @@ class Batch:
             rows[:] = self.observe()
         return seen
 
-    def reset(self, which: ArrayLike | None = None, **start: ArrayLike) -> Doubles:
+    def reset(
+        self,
+        which: ArrayLike | None = None,
+        *,
+        values: Mapping[str, Any] | None = None,
+        seed: ArrayLike | None = None,
+        **start: ArrayLike,
+    ) -> Doubles:
         """Put the vehicles of a mask or of a list of indices at their start, at their own time 0.
 
-        `mu` and the keys of a fleet entry's `start` take a value, or one for each of those.
+        `mu`, the keys of a fleet entry's `start`, and the parts' `values` by `slot.key` each take a
+        value, or one for each of those vehicles. `seed` takes one for each, or the first of
+        consecutive seeds. All of these hold until a vehicle's next reset.
         """
-        chosen = self._chosen(which)
-        columns = {key: one_for_each(key, values, len(chosen)) for key, values in start.items()}
-        frictions = [
-            checked_friction(each, "mu") for each in columns.pop("mu", [1.0] * len(chosen))
-        ]
-        places = [
-            self._start(index, {key: values[row] for key, values in columns.items()})
-            for row, index in enumerate(chosen.tolist() if start else [])
-        ]
-        before = self._states[chosen] if start else None
-        self._states[chosen] = self._starts[self._model_of_row[chosen]]
-        try:
-            for index, place, friction in zip(chosen.tolist(), places, frictions, strict=False):
-                self._cars[index].reset(0, friction, place)
-                self._prepare_commands(self._cars[index])
-        except InputError:
-            self._states[chosen] = before
-            raise
-        if start:
+        chosen = chosen_rows(which, len(self))
+        columns = {key: one_for_each(key, each, len(chosen)) for key, each in start.items()}
+        seeds = UNSEEDED if seed is None else checked_seeds(seed, len(chosen))
+        if values is None and not start:
+            self._rows.restart(chosen)
+        else:
+            variants = self._rows.bases(chosen)
+            if values is not None:
+                variants = self._changed(variants, values_by_row(values, len(chosen)))
+            self._rows.restart_as(chosen, variants, columns)
+        self._sensors.seed(chosen, seeds)
+        if start or values:
             self._world.observe_traffic()
         return self.observe()
 
@@ -196,33 +184,36 @@ class Batch:
 
         `values` holds for all of them, or is a list with one mapping for each.
         """
-        chosen = self._chosen(which)
+        chosen = chosen_rows(which, len(self))
         each = list(values) if isinstance(values, Sequence) else [values] * len(chosen)
         if len(each) != len(chosen) or not all(isinstance(one, Mapping) for one in each):
             raise InputError(f"change: expected values by key, or a list of {len(chosen)} such")
-        models, model_of_row = list(self._models), self._model_of_row.copy()
-        made: dict[tuple[int, int], int] = {}
-        for row, changes in zip(chosen.tolist(), each, strict=True):
-            if (kind := (self._model_of_row[row], id(changes))) not in made:
-                made[kind] = len(models)
-                models.append(self._changed_model(models[kind[0]], changes))
-            model_of_row[row] = made[kind]
-        in_use, model_of_row = np.unique(model_of_row, return_inverse=True)
-        self._lay_out([models[index] for index in in_use], model_of_row, chosen)
+        self._rows.rebase(chosen, self._changed(self._rows.bases(chosen), each))
+        self._sensors.seed(chosen, UNSEEDED)
         self._world.observe_traffic()
         return self.observe()
 
-    def _changed_model(self, model: Car, values: Mapping[str, Any]) -> Car:
-        spec, notes = changed_vehicle(self._world.scene, model.spec, values)
+    def _changed(
+        self, bases: list[RowVariant], changes: Sequence[Mapping[str, Any]]
+    ) -> list[RowVariant]:
+        """Return each base with its own new values. Those that are alike are built only once."""
+        kinds = [(base, _identity(values)) for base, values in zip(bases, changes, strict=True)]
+        made = {
+            kind: self._changed_variant(kind[0], values) if values else kind[0]
+            for kind, values in dict(zip(kinds, changes, strict=True)).items()
+        }
+        return [made[kind] for kind in kinds]
+
+    def _changed_variant(self, base: RowVariant, values: Mapping[str, Any]) -> RowVariant:
+        spec, notes = changed_vehicle(self._world.scene, base.car.spec, values)
         for note in (note for note in notes if note not in self._warned):
             self._warned.add(note)
             _log.warning("%s", note)
         car = Car(spec, self._world.environment)
-        if car.signals != model.signals:
+        if car.signals != base.car.signals:
             raise InputError("change: these values would give the vehicle other signals")
         car.reset()
-        self._prepare_commands(car)
-        return car
+        return RowVariant(car, self.commands)
 
     def set_motion(
         self,
@@ -240,8 +231,8 @@ class Batch:
         *motion, gears = self._finite_columns(
             "set_motion", speed=speed, vy=vy, yaw_rate=yaw_rate, gear=gear
         )
-        counts = np.array([len(car.spec.parts.drivetrain.gear_ratios) for car in self._models])
-        if np.any((gears % 1 != 0) | (gears < 0) | (gears > counts[self._model_of_row])):
+        counts = self._rows.gear_counts
+        if np.any((gears % 1 != 0) | (gears < 0) | (gears > counts)):
             raise InputError("set_motion: gear: expected one of the vehicle's forward gears, or 0")
         if commands is not None:
             self._states[:, self._inputs] = self._clamped(commands, steps=False)
@@ -257,11 +248,11 @@ class Batch:
         The signals show it after the next step.
         """
         (speeds,) = self._finite_columns("impose_speed", speed=speed)
-        return state_rows.impose_speed(self._states, speeds, self._radii)
+        return state_rows.impose_speed(self._states, speeds, self._rows.radii)
 
     def _finite_columns(self, call: str, **values: ArrayLike) -> list[Doubles]:
         """Return each value as an array with an entry for every vehicle."""
-        if any(car.spec.as_gym for car in self._models):
+        if self._rows.as_gym.any():
             raise InputError(f"{call}: the F1TENTH gym's equations keep their own motion; use L2")
         try:
             columns = [
@@ -276,45 +267,24 @@ class Batch:
 
     def copy_from(self, sim: Simulation, name: str, which: ArrayLike | None = None) -> Doubles:
         """Give vehicles the whole state of one in a simulation, to try commands from there."""
-        source, chosen = sim.car(name), self._chosen(which)
-        for model in np.unique(self._model_of_row[chosen]).tolist():
-            if not self._models[model].is_like(source):
+        source, chosen = sim.car(name), chosen_rows(which, len(self))
+        for variant in {self._rows.variants[row] for row in chosen.tolist()}:
+            if not variant.car.is_like(source):
                 raise InputError(
-                    f"{name} differs from the batch's {self._models[model].name} "
+                    f"{name} differs from the batch's {variant.car.name} "
                     "in its parts, level, timing, driver, track or cones"
                 )
         if len(chosen):
-            first = self._cars[chosen[0]]
+            first = self._rows.cars[chosen[0]]
             first.memory[:] = source.memory
-            self._prepare_commands(first)
+            self._rows.variants[chosen[0]].prepare_commands(first)
             self._states[chosen] = self._states[chosen[0]]
             self._world.observe_traffic()
         return self.observe()
 
-    def sense(self, topic: str) -> Doubles:
+    def sense(self, topic: str, which: ArrayLike | None = None) -> Doubles:
         """Return what each vehicle's sensor with this topic measures now, without latency."""
-        if topic not in self._sensor_models:
-            self._sensor_models[topic] = [SensorModel(car, car.sensor(topic)) for car in self._cars]
-        without_vehicles = ObjectTable(self._world.environment.obstacles)
-        models, tick = self._sensor_models[topic], self._world.ticks
-        for model in models:
-            model.first_tick = tick - model.car.state.epoch - model.car.state.ticks
-        readings = [model.read(tick, without_vehicles) for model in models]
-        if len({each.shape for each in readings}) > 1:
-            raise InputError(f"the vehicles' readings of {topic} differ in size")
-        return np.array(readings)
-
-    def _prepare_commands(self, car: Car) -> None:
-        """Put a vehicle in its commands' mode, so that a step has only to write their values."""
-        if car.spec.driver is not None and self.commands:
-            raise InputError(
-                f"{car.name} has a scripted driver; take it out with settings={{'driver': None}}"
-            )
-        if "yaw_rate" in self.commands and not car.spec.parts.steering.skids:
-            raise InputError(f"{car.name} steers its wheels, so command `steer` for `yaw_rate`")
-        for kind in self.commands:
-            give(car, kind, [0.0] * COMMAND_FIELDS[kind][1])
-        car.expire_after(0.0)
+        return self._sensors.read(topic, chosen_rows(which, len(self)))
 
     def _clamped(self, commands: ArrayLike, steps: bool) -> Doubles:
         """Return checked commands within their bounds. With `steps` they have an axis of time."""
@@ -348,40 +318,8 @@ class Batch:
             world.move(min(stride, self._ticks - done), 0)
         self._states[collisions.collided, _COLLISION] = 1.0
 
-    def _chosen(self, which: ArrayLike | None) -> NDArray[np.int64]:
-        """Return the indices of the vehicles that a mask or a list selects, or of all for None."""
-        everyone = np.arange(len(self))
-        try:
-            index = np.atleast_1d(everyone if which is None else which)
-            if index.ndim == 1:
-                return everyone[index] if index.size else everyone[:0]
-        except (IndexError, ValueError):
-            pass
-        raise InputError(f"which: expected a mask of {len(self)} booleans, or indices below that")
 
-    def _start(self, index: int, changes: dict[str, Any]) -> Start:
-        """Return one vehicle's own start, with some keys changed."""
-        car = self._cars[index]
-        keys = car.spec.start.model_dump(exclude_defaults=True) | {"speed": car.spec.start_speed}
-        if "along" in changes and (car.track is None or changes.keys() & {"x", "y"}):
-            raise InputError("reset: along: expected a `track` on this vehicle, and no x or y")
-        on_lane = dict.fromkeys(("road", "lane", "lanelet", "s", "offset"))
-        if "along" in changes:
-            keys |= {"x": None, "y": None, "yaw": None} | on_lane
-        elif changes.keys() & {"x", "y"} and car.spec.start.map_id is not None:
-            keys = (
-                in_map(car.spec.start, car.environment, False).model_dump()
-                | on_lane
-                | {"speed": keys["speed"]}
-            )
-        elif changes.keys() & on_lane.keys():
-            keys |= dict.fromkeys("xyz")
-        written = from_python(keys, Source(None, "reset"))
-        return validate(Start, written.merged(written.holding(changes)))
-
-
-def _aligned_rows(count: int, width: int) -> Doubles:
-    """Return an array of zeros in which each row has cache lines of its own."""
-    width += -width % _CACHE_LINE
-    buffer = np.zeros(count * width + _CACHE_LINE)
-    return buffer[-buffer.ctypes.data // 8 % _CACHE_LINE :][: count * width].reshape(count, width)
+def _identity(values: Mapping[str, Any]) -> object:
+    """Return what two mappings have in common only if they give a vehicle the same values."""
+    is_simple = all(type(each) in (bool, int, float, str) for each in values.values())
+    return repr(dict(values)) if is_simple else id(values)

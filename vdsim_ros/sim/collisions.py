@@ -14,10 +14,13 @@ from vdsim_ros.physics.sensing.collisions import (
     AFRESH,
     CONES_HIT,
     EDGE,
+    FLEET_HITS,
     HIT_OBSTACLES,
     HIT_VEHICLES,
+    SEARCH_COLUMNS,
     VEHICLE,
     WHAT,
+    search_row,
 )
 from vdsim_ros.physics.state import CRASHED, HIT_STEP
 from vdsim_ros.sim.driving_logs import COLLISION_LOG
@@ -62,6 +65,11 @@ class Hits(list[Hit]):
     """A run's collisions. The first few are also logged, but not again if the list is emptied."""
 
     _count = 0
+
+    @property
+    def room(self) -> int:
+        """The number of further hits that would be kept or logged."""
+        return max(_MOST_KEPT - len(self), _MOST_LOGGED - self._count, 0)
 
     def add(self, hit: Hit) -> None:
         """Keep a hit, unless there are too many, and log it if it is among the first."""
@@ -119,21 +127,19 @@ class Collisions:
         self.cars, self._obstacles, self._hits = cars, environment.obstacles, hits
         self.bodies = bodies_of(cars)
         """The vehicles' sizes, as in the object table."""
-        self._among_obstacles = [
-            (index, car)
-            for index, car in enumerate(cars)
-            if environment.obstacles.exist or car.walls is not NO_SHAPES
-        ]
+        self._table = np.zeros((len(cars), SEARCH_COLUMNS), np.int64)
+        self._among_scenery: dict[int, Car] = {}  # their walls depend on the storey
+        for index, car in enumerate(cars):
+            self._enter(index, car)
+        self._uses_table = bool(self._table.any())
         self._between_vehicles = environment.scene.traffic and len(cars) > 1
-        self._reactive = [
-            index for index, car in enumerate(cars) if car.spec.rig.on_collision != "report"
-        ]
+        self._reactive = np.flatnonzero([car.spec.rig.on_collision != "report" for car in cars])
         reactions = [cars[index].spec.rig.on_collision for index in self._reactive]
         self._ending = np.array([reaction == "end" for reaction in reactions], bool)
-        self.may_react = bool(self._reactive)
+        self.may_react = bool(len(self._reactive))
         """Whether a collision can stop a vehicle or end the run."""
         self.of_vehicles = (
-            bool(self._among_obstacles or (always and cars))
+            bool(self._uses_table or self._among_scenery or (always and cars))
             or self._between_vehicles
             or self.may_react
         )
@@ -150,6 +156,24 @@ class Collisions:
         """Which vehicles have had a collision since the reader last cleared this."""
         self.recall()
 
+    def _enter(self, index: int, car: Car) -> None:
+        """Have `search` look for the obstacles and walls that this vehicle can hit, if any."""
+        if not (self._obstacles.exist or car.walls is not NO_SHAPES):
+            return
+        if car.scenery_walls:
+            self._among_scenery[index] = car
+        else:
+            stops = car.spec.rig.on_collision != "report"
+            self._table[index] = search_row(car.walls, car.touched, stops)
+
+    def replace(self, index: int, car: Car) -> None:
+        """Put in a vehicle's place one that has the same rig and track, but other parts."""
+        self.cars[index], self.bodies[index] = car, bodies_of([car])[0]
+        self._table[index] = 0
+        self._among_scenery.pop(index, None)
+        self._enter(index, car)
+        self._uses_table |= bool(self._table[index].any())
+
     def recall(self) -> None:
         """Take the overlaps that the vehicles' signals show already as known, not as new hits."""
         self._overlapping = np.array([car.outputs[_COLLISION] > 0 for car in self.cars], bool)
@@ -162,12 +186,12 @@ class Collisions:
     def search(self, trails: Doubles) -> Found:
         """Return what each vehicle hits on each leg of its trail, and count its cones."""
         found, obstacles = np.zeros((*trails.shape[:2], 3), np.int64), self._obstacles
-        for index, car in self._among_obstacles:
+        if self._uses_table:
+            fleet = self._table, self.bodies, trails, found
+            FLEET_HITS.load()(obstacles.params, obstacles.clearance, *fleet)
+        for index, car in self._among_scenery.items():
             stops = car.spec.rig.on_collision != "report"
-            if not car.scenery_walls:
-                standing = obstacles.params, obstacles.clearance, car.walls, car.touched
-                HIT_OBSTACLES.load()(*standing, self.bodies, trails, found, index, stops)
-                continue
+            assert car.scenery_walls
             for legs, walls in _by_storey(car.scenery_walls, trails[index, :, _END_Z]):
                 standing = obstacles.params, obstacles.clearance, walls, car.touched
                 own = self.bodies[None, index], trails[None, index, legs], found[None, index, legs]
@@ -207,17 +231,12 @@ class Collisions:
             return []
         before = np.column_stack([self._overlapping, hitting[:, :-1]])
         legs, vehicles = np.nonzero((hitting & (~before | (found[..., AFRESH] > 0))).T)
-        for leg, index in zip(legs[:_MOST_KEPT].tolist(), vehicles.tolist(), strict=False):
+        for leg, index in zip(legs[: self._hits.room].tolist(), vehicles.tolist(), strict=False):
             self._hits.add(hit(index, leg))
         self._overlapping = hitting[:, -1]
         self._in_tick |= hitting[:, -self.legs_per_tick :].any(axis=1)
-        return [
-            (self.cars[index], hit(index, -1))
-            for index, reacts in zip(
-                self._reactive, self._reacting(trails, found)[:, -1], strict=True
-            )
-            if reacts
-        ]
+        reacting = self._reactive[self._reacting(trails, found)[:, -1]]
+        return [(self.cars[index], hit(index, -1)) for index in reacting.tolist()]
 
     def end_tick(self) -> None:
         """Write the signals `collision` and `cones_hit` into the outputs of each vehicle."""

@@ -49,6 +49,12 @@ class FleetStepper:
     def _pool(self) -> ThreadPoolExecutor:
         return ThreadPoolExecutor(self.threads - 1, "vehicles")
 
+    def replace(self, index: int, car: Car) -> None:
+        """Put another vehicle in one's place. Neither may have an FMU tire."""
+        self._roster[index] = roster_row(car.body, car.arrays)
+        self.steps_per_tick += car.steps_per_tick - self.cars[index].steps_per_tick
+        self.cars[index] = car
+
     def advance(self, ticks: int, logs: Doubles) -> None:
         """Move on by some ticks. `logs` has each vehicle's log, as for `Car.advance`."""
         self.drive(ticks, 1, logs, np.empty((len(self.cars), 0, 0)))

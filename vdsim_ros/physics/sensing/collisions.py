@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from vdsim_ros.physics.jit.cache import EntryPoint
 from vdsim_ros.physics.jit.lanes import inline, routine
+from vdsim_ros.physics.jit.numba_internals import array_at
 from vdsim_ros.physics.jit.records import Doubles, rows
 from vdsim_ros.physics.numerics.elementary import hypot
 from vdsim_ros.physics.output_records import Leg, LegPose
@@ -50,6 +51,8 @@ RESOLUTION = 1e-3
 NEVER = 2.0
 """A share of a leg that lies beyond its end."""
 _REACH, _WEST, _EAST, _SOUTH, _NORTH = range(5)  # the columns of `bounds` in `_hit_vehicles`
+_EDGES, _TOUCHED, _STOPS = 0, 2, 4  # the columns of a `search_row`
+SEARCH_COLUMNS = 5
 _START, _END, _HALTED = (Leg.FIELDS[name][1] for name in ("start", "end", "halted"))
 _X, _Y, _Z, _YAW = (LegPose.FIELDS[name][1] for name in ("x", "y", "z", "yaw"))
 
@@ -185,7 +188,8 @@ def _touch_cones(
     return first
 
 
-def _hit_obstacles(
+@routine
+def _search_trail(
     params: Doubles,
     clearance: Clearance,
     edges: Doubles,
@@ -218,6 +222,42 @@ def _hit_obstacles(
         if first < NEVER:
             what = BOX if box < NEVER else MAP if wall < NEVER else EDGE if edge < NEVER else CONE
             found[vehicle, leg, WHAT], found[vehicle, leg, AFRESH] = what, first > 0.0
+
+
+def _hit_obstacles(
+    params: Doubles,
+    clearance: Clearance,
+    edges: Doubles,
+    touched: Doubles,
+    bodies: Doubles,
+    trails: Doubles,
+    found: NDArray[np.int64],
+    vehicle: int,
+    stops: bool,
+) -> None:
+    _search_trail(params, clearance, edges, touched, bodies, trails, found, vehicle, stops)
+
+
+def search_row(edges: Doubles, touched: Doubles, stops: bool) -> list[int]:
+    """Return a vehicle's row of the table for `FLEET_HITS`. The arrays must outlive the table."""
+    return [edges.ctypes.data, len(edges), touched.ctypes.data, len(touched), stops]
+
+
+def _fleet_hits(
+    params: Doubles,
+    clearance: Clearance,
+    table: NDArray[np.int64],
+    bodies: Doubles,
+    trails: Doubles,
+    found: NDArray[np.int64],
+) -> None:
+    """Search the trail of each vehicle whose row of the table is not all zeros."""
+    for vehicle in range(len(table)):
+        if table[vehicle, _EDGES]:
+            edges = array_at(table[vehicle, _EDGES], table[vehicle, _EDGES + 1], _ARRAY)
+            touched = array_at(table[vehicle, _TOUCHED], table[vehicle, _TOUCHED + 1], _ARRAY)
+            stops = table[vehicle, _STOPS] != 0
+            _search_trail(params, clearance, edges, touched, bodies, trails, found, vehicle, stops)
 
 
 @inline
@@ -288,5 +328,8 @@ HIT_OBSTACLES = EntryPoint(
     _hit_obstacles,
     (_ARRAY, CLEARANCE, _ARRAY, _ARRAY, *_FLEET, types.int64, types.boolean),
     "the obstacle check",
+)
+FLEET_HITS = EntryPoint(
+    _fleet_hits, (_ARRAY, CLEARANCE, types.int64[:, ::1], *_FLEET), "the fleet's obstacle check"
 )
 HIT_VEHICLES = EntryPoint(_hit_vehicles, (*_FLEET, _TABLE), "the collision check")

@@ -70,11 +70,12 @@ class Lidar(RaySensor):
     def measure(self, model: SensorModel, tick: int, objects: ObjectTable) -> Doubles:
         """Return a range for each beam, anticlockwise about the sensor's z axis."""
         if self.true_heights:
-            exact = model.trace(objects).distance
+            ranges = model.trace(objects).distance.astype(float)
         else:
             first, increment = -self.fov / 2, beam_increment(self)
-            exact = model.cast_rays(objects, first, increment, self.beams, self.range)
-        return self._within_range(exact + model.noise(tick, self.noise, self.beams))
+            ranges = model.cast_rays(objects, first, increment, self.beams, self.range)
+        model.add_range_noise(tick, self.noise, ranges)
+        return self.within_range(ranges)
 
     def measured(self) -> dict[str, MeasuredValue]:
         return {"range": MeasuredValue(0, is_main=True)}
@@ -84,11 +85,12 @@ class Lidar(RaySensor):
     ) -> Doubles:
         """Add to the ranges of the beams that have a return."""
         has_return = (self.range_min < reading) & (reading < self.range)
-        return self._within_range(reading + has_return * draw(self.beams)[:, 0])
+        return self.within_range(reading + has_return * draw(self.beams)[:, 0])
 
-    def _within_range(self, ranges: Doubles) -> Doubles:
+    def within_range(self, ranges: Doubles) -> Doubles:
+        """Return distances as the sensor reports them. Their array may be overwritten."""
         if self.saturate:
-            return ranges.clip(self.range_min, self.range)
+            return ranges.clip(self.range_min, self.range, out=ranges)
         return marked_beyond(ranges, self.range_min, self.range)
 
     def points(self, reading: Doubles) -> Doubles:

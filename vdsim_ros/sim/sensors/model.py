@@ -11,7 +11,9 @@ from numpy.typing import ArrayLike
 from vdsim_ros.physics.body.odometer import reckoned_motion
 from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.physics.numerics.vectors import cross
+from vdsim_ros.physics.sensing.range_noise import RANGE_NOISE
 from vdsim_ros.physics.sensing.ray_cast import SCAN, Fan
+from vdsim_ros.physics.sensing.scanner import AIM_FAN, ScannerParams
 from vdsim_ros.rotations import matrix_from_quaternion, quaternion_from_euler
 from vdsim_ros.sim.objects import ObjectTable, Traffic
 from vdsim_ros.sim.sensors.correlated_noise import CorrelatedNoise
@@ -33,11 +35,22 @@ _log = logging.getLogger(__name__)
 _BIASES = 6
 
 
+def noise_key(seed: int, vehicle: str, topic: str) -> bytes:
+    """Return the 16 bytes from which all of a sensor's random numbers follow."""
+    return hashlib.sha256(f"{seed} {vehicle} {topic}".encode()).digest()[:16]
+
+
+def range_noise_key(key: bytes) -> int:
+    """Return the part of a `noise_key` that the kernel takes for the noise of ranges."""
+    return int.from_bytes(key[:8], "little", signed=True)
+
+
 class SensorModel:
     """One sensor on one vehicle. Its `keys` are of its type's class, which does the measuring.
 
     Noise depends only on the scene's seed, the vehicle's name, the topic and the tick. So a reading
-    is the same whichever other readings were taken before it.
+    is the same whichever other readings were taken before it. A `key` from `noise_key` takes the
+    place of the first three.
     """
 
     drift: CorrelatedNoise | None = None
@@ -47,7 +60,7 @@ class SensorModel:
     frozen: tuple[PastTick, Doubles] | None = None
     """The tick at which a fault last froze the sensor, and the reading that it repeats."""
 
-    def __init__(self, car: Car, keys: Sensor) -> None:
+    def __init__(self, car: Car, keys: Sensor, key: bytes | None = None) -> None:
         self.car, self.keys = car, keys
         pose = keys.pose
         self.position = base_offset(car) + np.array([pose.x, pose.y, pose.z])
@@ -58,15 +71,19 @@ class SensorModel:
         """The same rotation as a matrix, which turns sensor axes into body axes."""
         self._readings_per_tick = min(keys.rate / car.environment.clock.rate, 1.0)
 
-        identity = f"{car.environment.scene.seed} {car.name} {keys.topic}"
-        seed = int.from_bytes(hashlib.sha256(identity.encode()).digest()[:16], "little")
-        self._generator = np.random.Generator(np.random.Philox(key=seed))
+        key = key or noise_key(car.environment.scene.seed, car.name, keys.topic)
+        self._range_key = range_noise_key(key)
+        self._generator = np.random.Generator(np.random.Philox(key=int.from_bytes(key, "little")))
         self._first_state = self._generator.bit_generator.state
         self.biases = self.random(-1).standard_normal(_BIASES)
         """Six standard normal numbers that are drawn once, for errors that stay constant."""
-        self._fan = Fan()
+        self._fan, self._scanner = Fan(), ScannerParams()
+        mounting = self._scanner.position, self._scanner.forward, self._scanner.up
+        for lanes, vector in zip(mounting, (self.position, *self.to_body.T[::2]), strict=True):
+            lanes[:3] = vector
         if keys.CASTS_RAYS:  # so that no tick waits for the compiler
-            SCAN.load()
+            for entry_point in (AIM_FAN, SCAN, RANGE_NOISE):
+                entry_point.load()
             car.environment.walls_seen(self.position[2], car.walls, 0.0)
         keys.prepare(self)
 
@@ -108,6 +125,11 @@ class SensorModel:
         if not np.count_nonzero(deviations):
             return 0.0
         return deviations * self.random(tick).standard_normal(count)
+
+    def add_range_noise(self, tick: int, deviation: float, ranges: Doubles) -> None:
+        """Add Gaussian errors to a row of ranges in place. For many this is faster than `noise`."""
+        if deviation:
+            RANGE_NOISE.load()(ranges, deviation, self._range_key, tick)
 
     def pose_in_map(self) -> tuple[Doubles, Doubles]:
         """Return the sensor's position in the map, and the matrix whose columns are its axes."""
@@ -166,6 +188,12 @@ class SensorModel:
             )
         return returns
 
+    def scanner(self, first: float, increment: float, reach: float) -> Doubles:
+        """Return the array of the kernel's `ScannerParams`, for beams as `cast_rays` takes them."""
+        scanner = self._scanner
+        scanner.first, scanner.increment, scanner.range = first, increment, reach
+        return scanner.array
+
     def cast_rays(
         self, objects: ObjectTable, first: float, increment: float, count: int, reach: float
     ) -> Doubles:
@@ -175,10 +203,5 @@ class SensorModel:
         each further one is `increment` on, anticlockwise about the sensor's z axis. A beam that
         meets nothing within `reach` gets a larger distance, which may be infinite.
         """
-        position, axes = self.pose_in_map()
-        upright = math.copysign(1.0, axes[2, 2])
-        fan = self._fan
-        fan.x, fan.y, fan.range = position[0], position[1], reach
-        fan.first = math.atan2(axes[1, 0], axes[0, 0]) + upright * first
-        fan.increment = upright * increment
-        return objects.cast_rays(self.car, fan, count, self.position[2])
+        AIM_FAN.load()(self.scanner(first, increment, reach), self.car.memory, self._fan.array)
+        return objects.cast_rays(self.car, self._fan, count, self.position[2])

@@ -1,16 +1,19 @@
 """The checks of a `Batch`'s arguments, and where its commands are in a vehicle's state."""
 
 import math
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from vdsim_ros.errors import InputError, unknown
 from vdsim_ros.physics.state import VehicleState
 from vdsim_ros.sim.vehicle.car import Car
 from vdsim_ros.sim.vehicle.signals import EVERY_SIGNAL
+
+Rows: TypeAlias = NDArray[np.int64]
+"""This has a whole number for each of some vehicles, which is usually its row."""
 
 _STATE = VehicleState()
 COMMAND_FIELDS = {  # each command's field in the kernel's `Command`, and its number of values
@@ -41,12 +44,11 @@ def command_columns(kind: str) -> range:
     return range(index := _STATE.command.base + _STATE.command.FIELDS[field][1], index + width)
 
 
-def one_for_each(key: str, values: ArrayLike, count: int) -> list[Any]:
+def one_for_each(key: str, values: ArrayLike, count: int) -> NDArray[Any]:
     try:
-        spread: list[Any] = np.broadcast_to(values, count).tolist()
+        return np.broadcast_to(values, count)
     except ValueError:
         raise InputError(f"reset: {key}: expected a value, or one for each of {count}") from None
-    return spread
 
 
 def _names(given: Sequence[str], what: str, known: Sequence[str]) -> tuple[str, ...]:
@@ -85,3 +87,42 @@ def ticks_in(period: float | None, rate: float) -> int:
             f"period: expected a whole number of ticks of {1 / rate:g} s, got {period}"
         )
     return round(ticks)
+
+
+def chosen_rows(which: ArrayLike | None, count: int) -> Rows:
+    """Return the indices of the vehicles that a mask or a list selects, or of all for None."""
+    everyone = np.arange(count)
+    try:
+        index = np.atleast_1d(everyone if which is None else which)
+        if index.ndim == 1:
+            return everyone[index] if index.size else everyone[:0]
+    except (IndexError, ValueError):
+        pass
+    raise InputError(f"which: expected a mask of {count} booleans, or indices below that")
+
+
+def values_by_row(values: Mapping[str, Any], count: int) -> list[dict[str, Any]]:
+    """Return each vehicle's part values, from a value or a list of values for each key."""
+    if not isinstance(values, Mapping):
+        raise InputError("reset: values: expected values by key, such as {'chassis.mass': 1500}")
+    columns = {}
+    for key, given in values.items():
+        plain = given.tolist() if isinstance(given, np.ndarray | np.generic) else given
+        column = list(plain) if isinstance(plain, list | tuple | range) else [plain] * count
+        if len(column) != count:
+            raise InputError(f"reset: values: {key}: expected a value, or one for each of {count}")
+        columns[key] = [each.item() if isinstance(each, np.generic) else each for each in column]
+    return [{key: column[row] for key, column in columns.items()} for row in range(count)]
+
+
+def checked_seeds(seed: ArrayLike, count: int) -> Rows:
+    """Return a seed for each vehicle. A single one is the first of consecutive seeds."""
+    expected = f"reset: seed: expected a whole number from 0 to 2^62, or one for each of {count}"
+    try:
+        seeds = np.asarray(seed)
+    except ValueError:
+        raise InputError(expected) from None
+    is_whole = seeds.dtype.kind in "iu" or not seeds.size
+    if not is_whole or seeds.shape not in ((), (count,)) or np.any((seeds < 0) | (seeds > 2**62)):
+        raise InputError(expected)
+    return seeds.astype(np.int64) + (0 if seeds.ndim else np.arange(count))

@@ -1,6 +1,7 @@
-"""Changes to the motion of many vehicles at once. Each row of `states` is a `VehicleState`."""
+"""Reading and changing many vehicles at once. Each row of `states` is a `VehicleState`."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vdsim_ros.physics.jit.records import Doubles, Record
 from vdsim_ros.physics.state import VehicleState
@@ -29,6 +30,43 @@ _CLEARED = [
     _at(_STATE.skid, "running"),
     _at(_STATE.jerk, "periods"),
 ]
+STATION = _at(_STATE.track, "station")
+COMMAND = slice(_STATE.command.base, _STATE.command.base + _STATE.command.SIZE)
+_TICKS, _EPOCH = _at(_STATE, "ticks"), _at(_STATE, "epoch")
+_ODOMETER = _STATE.outputs.odometer
+_POSES = [
+    [*(_at(record, name) for name in ("x", "y", "yaw"))] for record in (_STATE.now, _ODOMETER)
+] + [[_at(_ODOMETER, name) + lane for lane in range(3)] for name in ("exact", "last")]
+_FRICTIONS = [_at(_STATE.driver, name) for name in ("mu", "mu_scale")]
+_DIRECTIONS = [_at(_STATE.command, name) for name in ("selector", "direction")]
+_UP, _BRAKE = _at(_STATE.surface_tracking, "up_z"), _at(_STATE.command, "brake")
+
+
+def halted(states: Doubles) -> NDArray[np.bool_]:
+    """Tell which vehicles are stopped until they are reset."""
+    stopped: NDArray[np.bool_] = states.view(np.int64)[:, _HALTED] != 0
+    return stopped
+
+
+def own_ticks(states: Doubles, rows: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Return the tick that each of these vehicles reports as its time."""
+    whole_numbers = states.view(np.int64)
+    ticks: NDArray[np.int64] = whole_numbers[rows, _TICKS] + whole_numbers[rows, _EPOCH]
+    return ticks
+
+
+def write_starts(
+    states: Doubles, poses: Doubles, stations: Doubles, speeds: Doubles, frictions: Doubles
+) -> None:
+    """Write into blank states what `Car.reset` writes for a vehicle without a driver.
+
+    `poses` has rows of x, y and yaw. The kernel spawns each vehicle there in its next leg.
+    """
+    states[:, _POSES] = poses[:, None]
+    states[:, STATION], states[:, _VX], states[:, _UP] = stations, speeds, 1.0
+    states[:, _FRICTIONS] = frictions[:, None]
+    states[:, _DIRECTIONS] = np.where(speeds < 0, -1.0, 1.0)[:, None]
+    states[:, _BRAKE] = np.abs(speeds) < 0.01
 
 
 def respawn_moving(states: Doubles, motion: list[Doubles], keeps_controls: bool) -> None:

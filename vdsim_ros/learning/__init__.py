@@ -1,0 +1,1 @@
+"""Gymnasium environments. Only `single.py` and `vector.py` import that library."""
