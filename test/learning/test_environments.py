@@ -106,7 +106,7 @@ def test_a_lap_of_a_circle_takes_its_length_over_the_speed():
     assert total == pytest.approx(info["progress"] / 10)
 
 
-def test_what_ends_an_episode():
+def test_what_ends_an_episode(caplog):
     def ending(**keywords):
         total, terminated, info = episode(gymnasium.make(ID, **keywords), lambda _: STRAIGHT_ON)
         causes = [name for name in ("collision", "off_track", "halted") if info[name]]
@@ -118,6 +118,7 @@ def test_what_ends_an_episode():
     assert ending(max_speed=5, scene=circle(track_walls=False)) == (True, ["off_track"], 1, 0)
     straight = on_line([[x, 0, 3, 3] for x in range(0, 60, 2)])
     assert ending(max_speed=20, scene=straight) == (True, [], 0, 1)
+    assert " hit " not in caplog.text
 
 
 def test_skid_steer_takes_a_yaw_rate():

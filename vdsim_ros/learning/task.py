@@ -67,6 +67,7 @@ class TrackTask:
             if period is None
             else _positive("period", period),
             threads=threads,
+            log_collisions=False,
         )
         track = batch.tracks[0]
         assert track is not None

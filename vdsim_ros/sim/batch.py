@@ -47,7 +47,8 @@ _COLLISION = _STATE.outputs.base + offset_of("body.collision")
 class Batch:
     """`count` vehicles, which repeat the scene's fleet. Each is a row of every array.
 
-    A step lasts `period` seconds, by default one tick. The other keywords are `Simulation`'s.
+    A step lasts `period` seconds, by default one tick. The first few collisions are logged as
+    warnings, unless `log_collisions` is false. The other keywords are `Simulation`'s.
     """
 
     def __init__(
@@ -62,6 +63,7 @@ class Batch:
         level: str | None = None,
         lugre: bool | None = None,
         settings: Mapping[str, Any] | None = None,
+        log_collisions: bool = True,
     ) -> None:
         options = Options(None, level, lugre, settings or {})
         if isinstance(scene, Scene) and options != Options():
@@ -75,7 +77,7 @@ class Batch:
                 "other; take them out with settings={'actors': [], 'events': []}"
             )
         self._world: World = Simulation(replace(resolved, traffic=False), threads=threads)
-        self._world.can_end = False
+        self._world.can_end, self._world.hits.wanted = False, log_collisions
         models = list(self._world.cars.values())
         count = len(models) if count is None else count
         if not isinstance(count, int | np.integer) or not 1 <= count <= MOST_VEHICLES:
@@ -146,14 +148,7 @@ class Batch:
             rows[:] = self.observe()
         return seen
 
-    def reset(
-        self,
-        which: ArrayLike | None = None,
-        *,
-        values: Mapping[str, Any] | None = None,
-        seed: ArrayLike | None = None,
-        **start: ArrayLike,
-    ) -> Doubles:
+    def reset(self, which: ArrayLike | None = None, **start: Any) -> Doubles:
         """Put the vehicles of a mask or of a list of indices at their start, at their own time 0.
 
         `mu`, the keys of a fleet entry's `start`, and the parts' `values` by `slot.key` each take a
@@ -161,6 +156,7 @@ class Batch:
         consecutive seeds. All of these hold until a vehicle's next reset.
         """
         chosen = chosen_rows(which, len(self))
+        values, seed = start.pop("values", None), start.pop("seed", None)
         columns = {key: one_for_each(key, each, len(chosen)) for key, each in start.items()}
         seeds = UNSEEDED if seed is None else checked_seeds(seed, len(chosen))
         if values is None and not start:

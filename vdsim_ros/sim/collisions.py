@@ -65,11 +65,13 @@ class Hits(list[Hit]):
     """A run's collisions. The first few are also logged, but not again if the list is emptied."""
 
     _count = 0
+    wanted = True
+    """If this is false, there is no `room` for any."""
 
     @property
     def room(self) -> int:
         """The number of further hits that would be kept or logged."""
-        return max(_MOST_KEPT - len(self), _MOST_LOGGED - self._count, 0)
+        return max(_MOST_KEPT - len(self), _MOST_LOGGED - self._count, 0) * self.wanted
 
     def add(self, hit: Hit) -> None:
         """Keep a hit, unless there are too many, and log it if it is among the first."""
