@@ -74,7 +74,7 @@ def _actors_of(world: World) -> tuple[tuple[Actor, ...], Doubles]:
 async def _send_frames(
     socket: WebSocket, shown: Shown, of_world: AssistCounts, judged: Judged
 ) -> None:
-    """Send the scenery, the fleet's and actors' shapes, the verdict and the frame as they change."""
+    """Send the scenery, the shapes of what moves, the verdict and the frame as they change."""
     sent_world: World | None = None
     sent_cars: list[Car] = []
     sent_actors: drawing.DrawnActors | None = None
@@ -189,7 +189,7 @@ def live_routes(
 
     @router.get("/api/live")
     def live_state() -> dict[str, Any]:
-        """Return the time, each vehicle's and actor's signals, the events' times and the verdict."""
+        """Return the time, all signals of vehicles and actors, fired events and the verdict."""
         now = shown()
         world = _world_of(now)
         cars, (present, signals) = list(world.cars.values()), _actors_of(world)

@@ -87,7 +87,8 @@ def test_the_logs_of_an_endless_run_are_bounded_and_go_with_the_player(temporary
     monkeypatch.setattr(live_run, "MOST_LOGGED", 100_000)
     actor = {"name": "other", "start": {"y": 9, "speed": 3}}
     player = Player(Simulation({"fleet": [EGO], "actors": [actor], "expect": [SLOW]}))
-    assert play(player, lambda: player.simulation.time > 10)["state"] == "failed"
+    simulation = player.simulation
+    assert play(player, lambda: simulation.time > 10)["state"] == "failed"
     assert sum(log.stat().st_size for log in Path(temporary).glob("*/*.csv")) <= 100_000
     assert b"too long for its logs" in player.report()
     del player

@@ -2,6 +2,7 @@
 
 import time
 from functools import cache
+from operator import itemgetter
 from pathlib import Path
 
 from rosbags.interfaces import (
@@ -36,17 +37,20 @@ def _offered_qos(depth: int, latched: bool) -> str:
 class BagWriter:
     """A bag that is being written into an existing folder, by a process of its own.
 
-    Times are in nanoseconds from 0, and never go back.
+    Times are in nanoseconds from 0, and never go back. `compression` is none or zstd, and by
+    default is zstd for MCAP alone.
     """
 
-    def __init__(self, folder: Path, storage: str = "sqlite3") -> None:
+    def __init__(
+        self, folder: Path, storage: str = "sqlite3", compression: str | None = None
+    ) -> None:
         self.folder = folder
         self._numbers: dict[tuple[str, str], int] = {}
         self._hashes: dict[str, str] = {}
         self._batch = MessageBatch([], {}, [])
         self._size = 0  # bytes in the batch
         self._flushed = time.monotonic()
-        self._process = WriterProcess(folder, storage)
+        self._process = WriterProcess(folder, storage, compression)
 
     def number(self, topic: Topic) -> int:
         """Return a topic's number for `write`, and add the topic to the bag if it is new.
@@ -68,6 +72,11 @@ class BagWriter:
         """Queue a message for the topic with this number, at the time `when`."""
         self._batch.messages.append((number, when, data))
         self._size += len(data)
+
+    def write_all(self, messages: list[tuple[int, int, bytes]]) -> None:
+        """Queue several messages, each as the arguments of `write`."""
+        self._batch.messages.extend(messages)
+        self._size += sum(map(len, map(itemgetter(2), messages)))
 
     def flush_if_due(self) -> None:
         """Send the queued messages to the writing process, if they are large or old enough.
