@@ -8,10 +8,12 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
+from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
+from vdsim_ros.physics.body.spatial.inertia import MOBILITY_SIZE
 from vdsim_ros.physics.entry_points import ADVANCE
 from vdsim_ros.physics.jit.cache import EntryPoint
 from vdsim_ros.physics.jit.numba_internals import address_of, array_at, emit_call
@@ -28,6 +30,8 @@ _NOTICES = 1  # the notices that have been reported already, as bits
 _ENTRY = 2  # the address of the body's entry point
 _PARAMS, _MEMORY, _TERRAIN, _CELLS, _TRACK = range(3, 13, 2)  # each is an address, then a length
 
+_STATE_BYTES, _CACHE_LINE = 8 * (VehicleState.SIZE + MOBILITY_SIZE), 64
+_FIT_THE_CACHE = 64  # vehicles; in a larger fleet, each one's state is loaded while another drives
 _DOUBLES, _FLOATS = types.float64[::1], types.float32[::1]
 
 
@@ -47,6 +51,23 @@ def _call_body(_: Any, address: Any, arguments: Any) -> Any:
     return types.int64(address, types.Tuple(ADVANCE)), generate
 
 
+@intrinsic
+def _prefetch(_: Any, address: Any) -> Any:
+    """Ask the processor to load the memory at an address into its cache, without waiting for it."""
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        pointer, word = ir.IntType(8).as_pointer(), ir.IntType(32)
+        prototype = ir.FunctionType(ir.VoidType(), [pointer, word, word, word])
+        function = builder.module.declare_intrinsic("llvm.prefetch.p0", (), prototype)
+        to_read, into_second_level, as_data = word(0), word(2), word(1)
+        builder.call(
+            function, [builder.inttoptr(values[0], pointer), to_read, into_second_level, as_data]
+        )
+        return context.get_dummy_value()
+
+    return types.none(address), generate
+
+
 def _advance_roster(
     roster: Roster,
     logs: Doubles,
@@ -59,6 +80,9 @@ def _advance_roster(
     """Step every `stride`th vehicle from `first` on, and count those whose `DONE` was set."""
     remarkable = 0
     for row in range(first, len(roster), stride):
+        if len(roster) > _FIT_THE_CACHE and row + stride < len(roster):
+            for offset in range(0, _STATE_BYTES, _CACHE_LINE):
+                _prefetch(roster[row + stride, _MEMORY] + offset)
         memory = array_at(roster[row, _MEMORY], roster[row, _MEMORY + 1], _DOUBLES)
         arguments = (
             array_at(roster[row, _PARAMS], roster[row, _PARAMS + 1], _DOUBLES),

@@ -79,11 +79,13 @@ class Command(Record):
     """What the scripted driver or the commands from outside ask for, before the actuators."""
 
     wheel_torques: Lanes  # N·m
+    # A script writes the three controls one by one. Were they neighbours, the compiler would read
+    # them as one, and the processor would stall at that in every half step.
     steer: float  # rad, positive to the left
-    throttle: float  # 0 to 1
-    brake: float  # 0 to 1
     direction: float  # -1 for reverse, 0 for neutral, 1 for forward
+    throttle: float  # 0 to 1
     by_torque: int  # flag: `wheel_torques` replaces the throttle
+    brake: float  # 0 to 1
     received: int  # flag: something has been commanded from outside
     mode: int  # PEDALS, SPEED_COMMAND or ACCELERATION_COMMAND
     expires: int  # the tick from which the vehicle brakes instead; 0 for never
@@ -152,7 +154,7 @@ class LastEvaluation(Record):
 
 
 class LoadSensitivityState(Record):
-    """The load at which each tire's `friction_scale` was last worked out in full, and the result."""
+    """The load at which each tire's `friction_scale` was last computed in full, and the result."""
 
     per_ratio: Lanes  # the nominal load over that load
     scale: Lanes

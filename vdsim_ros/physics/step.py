@@ -231,12 +231,14 @@ def _finish_outputs(
     outputs = doubles(state.outputs, 0)
     if vehicle.driver.jerk_signal:
         outputs[vehicle.driver.jerk_signal] = 0.0 if state.halted else state.jerk.value
+    finite = True
     for index in range(_OUTPUTS_SIZE):
         outputs[index] += 0.0  # -0.0 becomes 0.0
+        finite &= abs(outputs[index]) < _LARGEST_FINITE
     if len(log) > 0:
         for column in range(log.shape[1]):
             log[row, column] = outputs[column]
-    return _all_finite(outputs, _OUTPUTS_SIZE)
+    return finite
 
 
 @inline

@@ -5,7 +5,17 @@ from vdsim_ros.physics.chassis.brakes import brake_torque
 from vdsim_ros.physics.chassis.drivetrain import shaft_speed
 from vdsim_ros.physics.chassis.steering import Headings, axle_angles
 from vdsim_ros.physics.chassis_records import ABS, STABILITY, TRACTION
-from vdsim_ros.physics.jit.lanes import Lanes, inline, maximum, pack, routine, sqrt, total, where
+from vdsim_ros.physics.jit.lanes import (
+    Lanes,
+    Real,
+    inline,
+    maximum,
+    pack,
+    routine,
+    sqrt,
+    total,
+    where,
+)
 from vdsim_ros.physics.jit.records import doubles, store
 from vdsim_ros.physics.numerics.elementary import angle_of, atan
 from vdsim_ros.physics.numerics.vectors import quaternion
@@ -55,7 +65,7 @@ def observe_stance(
     frames.hub.x = frames.point.x = chassis.wheel_x
     frames.hub.y = frames.point.y = chassis.wheel_y
     frames.hub.z = chassis.hub_z
-    _set_rotations(frames.contact, 0.0 * wheels.steer, wheels.steer)
+    _set_rotations(frames.contact, 0.0, wheels.steer)
 
 
 @inline
@@ -104,10 +114,10 @@ def observe_frames(state: VehicleState) -> None:
     """Fill each wheel's spin angle, and the rotations of its knuckle and wheel frames."""
     steer, frames = state.outputs.wheels.steer, state.outputs.frames
     frames.spin_angle = state.spin_angle
-    _set_rotations(frames.knuckle, 0.0 * steer, steer)
+    _set_rotations(frames.knuckle, 0.0, steer)
     _set_rotations(frames.wheel, state.spin_angle, steer)
 
 
 @inline
-def _set_rotations(rotations: Rotations, pitch: Lanes, yaw: Lanes) -> None:
-    rotations.x, rotations.y, rotations.z, rotations.w = quaternion(0.0 * yaw, pitch, yaw)
+def _set_rotations(rotations: Rotations, pitch: Real, yaw: Lanes) -> None:
+    rotations.x, rotations.y, rotations.z, rotations.w = quaternion(0.0, pitch, yaw)

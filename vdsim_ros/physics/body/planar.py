@@ -118,8 +118,8 @@ def find_wheel_conditions(
     of the ground changes no state.
     """
     chassis, now, last_evaluation = vehicle.chassis, state.now, state.last_evaluation
-    stance = find_stance(vehicle, state, around, keep)
     headings = present_headings(vehicle, state)
+    stance = find_stance(vehicle, state, around, keep)
     load = wheel_loads(
         chassis, now, stance, last_evaluation.force_x.value, last_evaluation.force_y.value
     )

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from vdsim_ros.physics.jit.lanes import Lanes, Real, inline, maximum, routine, where
-from vdsim_ros.physics.numerics.elementary import cos_sin, hypot
+from vdsim_ros.physics.numerics.elementary import cos_sin, cos_sin_within_turn, hypot
 from vdsim_ros.physics.params import ChassisParams, SteeringParams, VehicleParams
 from vdsim_ros.physics.state import STEER, VehicleState
 
@@ -22,7 +22,7 @@ def wheel_headings(steering: SteeringParams, steer: float) -> Headings:
     `steer` is the angle in rad of an imagined wheel in the middle of the front axle. With ideal
     Ackermann geometry, the axles of all wheels point at one turn centre.
     """
-    c, s = cos_sin(steer)
+    c, s = cos_sin_within_turn(steer)
     ahead = where(steering.steered > 0.0, c - steering.ackermann_offset * s, 1.0)
     return _toed(steering, ahead, steering.steered * s)
 

@@ -309,7 +309,11 @@ def any_lane(mask: Any) -> bool:
     return bool(np.any(mask))
 
 
-@_primitive(lambda builder, mask: builder.not_(_emit_any(builder, builder.not_(mask))), types.boolean)
+def _emit_all(builder: Any, mask: Any) -> Any:
+    return builder.not_(_emit_any(builder, builder.not_(mask)))
+
+
+@_primitive(_emit_all, types.boolean)
 def all_lanes(mask: Any) -> bool:
     """Tell whether every lane of the mask is true."""
     return bool(np.all(mask))

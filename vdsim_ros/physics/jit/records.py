@@ -16,7 +16,7 @@ from numba import types
 from numba.extending import intrinsic, lower_builtin, overload, type_callable
 from numpy.typing import ArrayLike, NDArray
 
-from vdsim_ros.physics.jit.lanes import LANES, Lanes, compiled_as, inline
+from vdsim_ros.physics.jit.lanes import LANES, Lanes, inline
 from vdsim_ros.physics.jit.numba_internals import RecordType
 
 Doubles: TypeAlias = NDArray[np.float64]
@@ -141,15 +141,13 @@ def pointer(array: Floats | Doubles) -> Floats:
     return array.view(np.float32)
 
 
-compiled_as(
-    doubles,
-    [(types.Record, types.Integer)],
-    lambda record, offset: types.CPointer(types.float64),
-    lambda builder, record, offset: builder.gep(
-        builder.bitcast(record, ir.DoubleType().as_pointer()),
-        [builder.fptosi(offset, ir.IntType(64))],
-    ),
-)
+def _emit_doubles(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    offset = context.cast(builder, values[1], signature.args[1], types.intp)
+    return builder.gep(builder.bitcast(values[0], ir.DoubleType().as_pointer()), [offset])
+
+
+type_callable(doubles)(lambda _: lambda record, offset: types.CPointer(types.float64))
+lower_builtin(doubles, types.Record, types.Integer)(_emit_doubles)
 _FLOAT_POINTER = types.CPointer(types.float32)
 overload(pointer)(lambda array: lambda array: _as_pointer(array, _FLOAT_POINTER))
 

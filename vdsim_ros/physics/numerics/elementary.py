@@ -90,7 +90,12 @@ def sin_within_turn(x: Real) -> Real:
 @inline
 def cos_sin(x: Real) -> tuple[Real, Real]:
     """Return the cosine and the sine. They are exactly even and odd, and exactly 1 and 0 at 0."""
-    angle = wrap_angle(x)
+    return cos_sin_within_turn(wrap_angle(x))
+
+
+@inline
+def cos_sin_within_turn(angle: Real) -> tuple[Real, Real]:
+    """Return `cos_sin` of an angle that lies within ±π."""
     half = sin_within_turn(0.5 * angle)
     return 1.0 - 2.0 * half * half, sin_within_turn(angle)
 

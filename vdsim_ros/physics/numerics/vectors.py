@@ -5,7 +5,7 @@ A component is a float, or `Lanes` for four vectors at once.
 
 from typing import TypeAlias
 
-from vdsim_ros.physics.jit.lanes import Real, inline, routine, sqrt, total, where
+from vdsim_ros.physics.jit.lanes import Real, inline, sqrt, total, where
 from vdsim_ros.physics.numerics.elementary import cos_sin
 
 Vector: TypeAlias = tuple[Real, Real, Real]
@@ -97,7 +97,7 @@ def rotation_matrix(x: float, y: float, z: float, w: float) -> Matrix:
     )
 
 
-@routine
+@inline
 def quaternion(roll: Real, pitch: Real, yaw: Real) -> Quaternion:
     """Return the quaternion that turns by yaw, then pitch, then roll, each about the new axes."""
     cr, sr = cos_sin(0.5 * roll)

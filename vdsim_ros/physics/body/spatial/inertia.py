@@ -50,7 +50,7 @@ _KEPT_TRAVEL, _KEPT_STEER = 27, 31  # where these follow the three matrices of a
 MOBILITY_SIZE = 32
 """The number of doubles in which a `Mobility` is stored, with the wheels' pose that it is for."""
 _LEAST_CHANGE = 0.001
-"""A `Mobility` holds until a wheel has moved by this share of its radius, or steered by so many rad.
+"""A `Mobility` holds until a wheel has moved by this share of its radius, or steered by this angle.
 
 The wheels are a small part of a vehicle's inertia, so that is then right to about 1e-4.
 """
@@ -238,7 +238,8 @@ def accelerations(
     )
     alpha = apply(mobility.angular, minus(applied.moment, apply(mobility.coupling, applied.force)))
     # Gravity accelerates all the masses alike, so it is left out here and added at the end.
-    linear = minus(apply(mobility.linear, applied.force), apply(transposed(mobility.coupling), alpha))
+    linear = apply(mobility.linear, applied.force)
+    linear = minus(linear, apply(transposed(mobility.coupling), alpha))
     travel = net_force / mass - (dot(path, linear) + dot(lever, alpha)) * per_path_squared
     gravity = gravity_in(corners.to_map)
     center = scaled(plus(summed(force), body.force), 1.0 / vehicle.chassis.mass)

@@ -179,7 +179,9 @@ def pack_timing(
     timing.control_period = 1 / clock.rate / timing.controls_per_tick
     timing.steps_per_control = math.ceil(timing.control_period / min(clock.step, longest) - 1e-9)
     timing.step = timing.control_period / timing.steps_per_control
-    longest_extrapolated = min(_EXTRAPOLATED_SHARE.get(mode, _DECAY_SHARE) * steps[mode] for mode in steps)
+    longest_extrapolated = min(
+        _EXTRAPOLATED_SHARE.get(mode, _DECAY_SHARE) * steps[mode] for mode in steps
+    )
     short_enough = timing.step <= longest_extrapolated * (1 + 1e-9)
     own_stages = spec.on_fmu or spec.as_gym
     timing.may_extrapolate = not own_stages and short_enough

@@ -55,11 +55,11 @@ def blank_memory(vehicle: VehicleParams, cone_count: int) -> Doubles:
     """Return the array of a zeroed `VehicleState`, followed by its tables."""
     blank = VehicleState()
     tables = [
+        (blank.mobility, np.zeros(MOBILITY_SIZE)),  # first, where `fleet_step.py` prefetches it
         (blank.controls.history, history_for(vehicle.controls)),
         (blank.motors.history, history_for(vehicle.motors)),
         (blank.wheel_brakes.history, history_for(vehicle.wheel_brakes)),
         (blank.faults.delay_lines, np.zeros((3, DELAY_SAMPLES))),
-        (blank.mobility, np.zeros(MOBILITY_SIZE)),
         (blank.touched, np.zeros(cone_count + 1)),
     ]
     return with_tables(blank, tables)
