@@ -13,7 +13,7 @@ from numba import types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from vdsim_ros.physics.body.spatial.inertia import MOBILITY_SIZE
+from vdsim_ros.physics.body.spatial.kept_mobility import MOBILITY_SIZE
 from vdsim_ros.physics.entry_points import ADVANCE
 from vdsim_ros.physics.jit.cache import EntryPoint
 from vdsim_ros.physics.jit.numba_internals import address_of, array_at, emit_call

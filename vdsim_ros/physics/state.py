@@ -330,5 +330,5 @@ class VehicleState(Record):
     skid: SkidState
     assists: AssistState
     faults: FaultState
-    mobility: Table  # the inverse of the mass matrix, and the wheels' pose that it is for
+    mobility: Table  # what `body/spatial/kept_mobility.py` keeps
     touched: Table  # 1 for each cone that the vehicle has hit, and last their number

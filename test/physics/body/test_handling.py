@@ -216,6 +216,26 @@ def test_an_extrapolated_midpoint_gives_the_motion_of_an_evaluated_one(level, bl
     assert abs(ends[0] - ends[1]) < 5e-4 * abs(ends[1])
 
 
+@pytest.mark.parametrize("level", ["L2", "L3"])
+@pytest.mark.parametrize("lugre", [True, False])
+def test_just_above_its_rolling_speed_an_extrapolated_midpoint_is_as_accurate(level, lugre):
+    """The tires are stiffest there. The reference takes two evaluations in a tenth of the step."""
+    changes = {"tire.lugre.enabled": lugre}
+    timing = experiment(level, changes).simulation().cars["ego"].params.timing
+    speed, runs = 1.25 * timing.rolling_speed, []
+    script = {"speed": speed, "steer": [[0.5, 0], [0.8, 0.2], [1.5, 0.2], [1.8, -0.1]]}
+    for step in (1e-3, 1e-4):
+        setup = experiment(level, changes, start={"speed": speed}, **script)
+        sim = setup.set({"step": step}).simulation()
+        car = sim.cars["ego"]
+        car.params.timing.may_extrapolate = step == 1e-3
+        rows = np.concatenate([piece["ego"] for piece in sim.record(3)])
+        runs.append(dict(zip(car.signals, rows.T, strict=True)))
+        assert car.state.extrapolating == (step == 1e-3)
+    for signal, bound in (("yaw_rate", 5e-4), ("fz_fl", 3e-3), ("cg_ay", 3e-3)):
+        assert abs(runs[0][signal] - runs[1][signal]).max() < bound * abs(runs[1][signal]).max()
+
+
 def test_dampers_that_are_stable_only_with_two_evaluations_get_two():
     """They decay by about 1.2 a step, where an extrapolated midpoint is stable to 1."""
     dampers = {f"suspension.damping_{way}": 45_000 for way in ("compression", "rebound")}

@@ -20,11 +20,15 @@ from vdsim_ros.physics.body.spatial.equilibrium import settle
 from vdsim_ros.physics.body.spatial.forces import NO_WRENCH, solve_motion, tire_force
 from vdsim_ros.physics.body.spatial.inertia import (
     Accelerations,
+    BodyAcceleration,
     gravity_in,
+    mobility_at,
+)
+from vdsim_ros.physics.body.spatial.kept_mobility import (
+    keep_acceleration,
     keep_mobility,
     kept_mobility,
     kept_mobility_holds,
-    mobility_at,
 )
 from vdsim_ros.physics.body.spatial.outputs import observe_body, observe_wheels
 from vdsim_ros.physics.chassis.drivetrain import wheel_torques
@@ -113,6 +117,8 @@ def _evaluate(
         observe_wheels(state, corners, contact, fx, load)
         return
     _record_evaluation(vehicle, state, around, corners, grip, contact, load)
+    without_gravity = minus(motion.linear, gravity_in(corners.to_map))
+    keep_acceleration(state, BodyAcceleration(without_gravity, motion.angular))
     touching = dot(shell.force, shell.force) > 0.0
     state.last_evaluation.body_on_ground = touching
     state.last_evaluation.body_low = body_low

@@ -10,9 +10,9 @@ from vdsim_ros.physics.body.spatial.forces import NO_WRENCH, air_wrench, solve_m
 from vdsim_ros.physics.body.spatial.inertia import (
     Accelerations,
     gravity_in,
-    keep_mobility,
     mobility_at,
 )
+from vdsim_ros.physics.body.spatial.kept_mobility import keep_mobility
 from vdsim_ros.physics.body.stance import find_stance, to_map
 from vdsim_ros.physics.chassis.drivetrain import roll_rigidly, wheel_torques
 from vdsim_ros.physics.chassis.steering_gear import settle_steering_gear

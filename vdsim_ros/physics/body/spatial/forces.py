@@ -13,6 +13,7 @@ from vdsim_ros.physics.body.spatial.inertia import (
     accelerations,
     add_wrenches,
 )
+from vdsim_ros.physics.body.spatial.kept_mobility import last_acceleration
 from vdsim_ros.physics.chassis.drivetrain import WheelTorques, shaft_torque
 from vdsim_ros.physics.jit.lanes import Lanes, any_lane, axle_sum, inline, sqrt, total
 from vdsim_ros.physics.numerics.vectors import Vector, cross, dot, minus, plus, scaled
@@ -74,4 +75,5 @@ def solve_motion(
     if any_lane(corners.on_ring > 0.0) and not vehicle.drivetrain.independent:
         spin_up = 0.5 * axle_sum(spin_up)
     shaft = shaft_torque(torques, now.spin, spin_up)
-    return accelerations(vehicle, now, corners, mobility, force, torque, shaft, body)
+    guess = last_acceleration(state)
+    return accelerations(vehicle, now, corners, mobility, force, torque, shaft, body, guess)

@@ -12,8 +12,7 @@ from vdsim_ros.physics.body.spatial.corners import Corners, angular_velocity
 from vdsim_ros.physics.chassis.suspension import suspension_force
 from vdsim_ros.physics.chassis.wheel_path import has_linkage
 from vdsim_ros.physics.constants import GRAVITY
-from vdsim_ros.physics.jit.lanes import Lanes, all_lanes, inline, total
-from vdsim_ros.physics.jit.records import Doubles, load, rows, store
+from vdsim_ros.physics.jit.lanes import Lanes, inline, total
 from vdsim_ros.physics.numerics.vectors import (
     Matrix,
     Vector,
@@ -28,7 +27,7 @@ from vdsim_ros.physics.numerics.vectors import (
     transposed,
 )
 from vdsim_ros.physics.params import VehicleParams
-from vdsim_ros.physics.state import STEER, Motion, VehicleState
+from vdsim_ros.physics.state import Motion
 
 
 class Wrench(NamedTuple):
@@ -46,14 +45,14 @@ class Mobility(NamedTuple):
     angular: Matrix  # (D - Bᵀ·A⁻¹·B)⁻¹
 
 
-_KEPT_TRAVEL, _KEPT_STEER = 27, 31  # where these follow the three matrices of a stored `Mobility`
-MOBILITY_SIZE = 32
-"""The number of doubles in which a `Mobility` is stored, with the wheels' pose that it is for."""
-_LEAST_CHANGE = 0.001
-"""A `Mobility` holds until a wheel has moved by this share of its radius, or steered by this angle.
+class BodyAcceleration(NamedTuple):
+    """The acceleration of `base_link` less gravity, and the angular one, both in body axes."""
 
-The wheels are a small part of a vehicle's inertia, so that is then right to about 1e-4.
-"""
+    linear: Vector
+    angular: Vector
+
+
+FREE_FALL = BodyAcceleration((0.0, 0.0, 0.0), (0.0, 0.0, 0.0))
 
 
 class Accelerations(NamedTuple):
@@ -148,47 +147,18 @@ def mobility_at(vehicle: VehicleParams, corners: Corners) -> Mobility:
 
 
 @inline
-def _store_matrix(values: Doubles, first: int, matrix: Matrix) -> None:
-    values[first], values[first + 1], values[first + 2] = matrix[0]
-    values[first + 3], values[first + 4], values[first + 5] = matrix[1]
-    values[first + 6], values[first + 7], values[first + 8] = matrix[2]
-
-
-@inline
-def _load_matrix(values: Doubles, first: int) -> Matrix:
-    return (
-        (values[first], values[first + 1], values[first + 2]),
-        (values[first + 3], values[first + 4], values[first + 5]),
-        (values[first + 6], values[first + 7], values[first + 8]),
+def _sprung_inertia_wrench(
+    vehicle: VehicleParams, omega: Vector, rates: BodyAcceleration
+) -> Wrench:
+    """Return the wrench that gives the sprung mass these accelerations while it turns at `omega`."""
+    sprung, mass = vehicle.sprung, vehicle.chassis.mass - total(vehicle.suspension.unsprung_mass)
+    inertia = (sprung.xx, 0.0, sprung.xz), (0.0, sprung.yy, 0.0), (sprung.xz, 0.0, sprung.zz)
+    moment = sprung.moment_x, 0.0, sprung.moment_z
+    turning = plus(cross(omega, cross(omega, moment)), cross(rates.angular, moment))
+    spinning = plus(cross(omega, apply(inertia, omega)), apply(inertia, rates.angular))
+    return Wrench(
+        plus(scaled(rates.linear, mass), turning), plus(cross(moment, rates.linear), spinning)
     )
-
-
-@inline
-def keep_mobility(state: VehicleState, mobility: Mobility) -> None:
-    """Store a mobility in the state, so that the next steps can reuse it."""
-    values = rows(state.mobility)
-    _store_matrix(values, 0, mobility.linear)
-    _store_matrix(values, 9, mobility.coupling)
-    _store_matrix(values, 18, mobility.angular)
-    store(values, _KEPT_TRAVEL, state.now.travel)
-    values[_KEPT_STEER] = state.controls.value[STEER]
-
-
-@inline
-def kept_mobility_holds(vehicle: VehicleParams, state: VehicleState) -> bool:
-    """Tell whether the wheels are still where they were when the mobility was stored."""
-    values = rows(state.mobility)
-    moved = abs(state.now.travel - load(values, _KEPT_TRAVEL))
-    steered = abs(state.controls.value[STEER] - values[_KEPT_STEER])
-    has_steered = has_linkage(vehicle) and steered > _LEAST_CHANGE  # else that moves no hub
-    return all_lanes(moved < _LEAST_CHANGE * vehicle.tire.radius) and not has_steered
-
-
-@inline
-def kept_mobility(state: VehicleState) -> Mobility:
-    """Return the mobility that was last stored in the state."""
-    values = rows(state.mobility)
-    return Mobility(_load_matrix(values, 0), _load_matrix(values, 9), _load_matrix(values, 18))
 
 
 @inline
@@ -201,23 +171,26 @@ def accelerations(
     torque: Vector,
     shaft: Lanes,
     body: Wrench,
+    guess: BodyAcceleration = FREE_FALL,
 ) -> Accelerations:
     """Solve the equations of motion.
 
     `force` acts on each wheel at its contact point, together with `torque`. `shaft` is each drive
     shaft's torque, and `body` acts on the body. A tire force reaches its travel along the wheel's
     path, so jacking and anti-dive need no terms of their own. The drive shafts' torque reacts on
-    the body, and the brakes' on the uprights.
+    the body, and the brakes' on the uprights. `mobility` gives only the difference from `guess`,
+    so with a good guess it need not be exact.
     """
-    sprung, mass, omega = vehicle.sprung, vehicle.suspension.unsprung_mass, angular_velocity(now)
+    mass, omega = vehicle.suspension.unsprung_mass, angular_velocity(now)
     hub, path = corners.hub, corners.path
     linkage = corners.linkage
     lever = cross(hub, path)
     per_path_squared = 1.0 / dot(path, path)
 
-    # Each wheel's own equation. `bias` is the part of the hub's acceleration that comes from
-    # velocities alone: the centripetal and Coriolis terms, and the curvature of the path.
+    # Each wheel's own equation. `bias` is the part of the hub's acceleration that comes from the
+    # guess and from velocities: the centripetal and Coriolis terms, and the curvature of the path.
     bias = cross(omega, plus(cross(omega, hub), scaled(path, 2.0 * now.travel_rate)))
+    bias = plus(bias, plus(guess.linear, cross(guess.angular, hub)))
     suspension = suspension_force(vehicle.suspension, linkage, now.travel, now.travel_rate)
     travel_force = dot(force, path) - suspension
     if has_linkage(vehicle):
@@ -229,18 +202,17 @@ def accelerations(
     wheel_force = plus(scaled(bias, mass), scaled(path, net_force))
 
     # The body's six equations.
-    inertia = (sprung.xx, 0.0, sprung.xz), (0.0, sprung.yy, 0.0), (sprung.xz, 0.0, sprung.zz)
-    centripetal = cross(omega, cross(omega, (sprung.moment_x, 0.0, sprung.moment_z)))
+    inertial = _sprung_inertia_wrench(vehicle, omega, guess)
     moments = plus(minus(cross(corners.point, force), cross(hub, wheel_force)), torque)
-    applied = Wrench(
-        plus(summed(minus(force, wheel_force)), minus(body.force, centripetal)),
-        plus(summed(moments), minus(body.moment, cross(omega, apply(inertia, omega)))),
+    left = Wrench(
+        plus(summed(minus(force, wheel_force)), minus(body.force, inertial.force)),
+        plus(summed(moments), minus(body.moment, inertial.moment)),
     )
-    alpha = apply(mobility.angular, minus(applied.moment, apply(mobility.coupling, applied.force)))
-    # Gravity accelerates all the masses alike, so it is left out here and added at the end.
-    linear = apply(mobility.linear, applied.force)
-    linear = minus(linear, apply(transposed(mobility.coupling), alpha))
+    alpha = apply(mobility.angular, minus(left.moment, apply(mobility.coupling, left.force)))
+    linear = minus(apply(mobility.linear, left.force), apply(transposed(mobility.coupling), alpha))
     travel = net_force / mass - (dot(path, linear) + dot(lever, alpha)) * per_path_squared
+    # Gravity accelerates all the masses alike, so it has been left out so far.
     gravity = gravity_in(corners.to_map)
+    linear, alpha = plus(linear, guess.linear), plus(alpha, guess.angular)
     center = scaled(plus(summed(force), body.force), 1.0 / vehicle.chassis.mass)
     return Accelerations(plus(linear, gravity), alpha, travel, plus(center, gravity))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from vdsim_ros.errors import InputError
-from vdsim_ros.physics.body.spatial.inertia import MOBILITY_SIZE
+from vdsim_ros.physics.body.spatial.kept_mobility import MOBILITY_SIZE
 from vdsim_ros.physics.chassis.faults import DELAY_SAMPLES
 from vdsim_ros.physics.jit.records import Doubles, with_tables
 from vdsim_ros.physics.params import TerrainParams, VehicleParams
