@@ -1,4 +1,4 @@
-"""Two trials for a random vehicle: that it climbs what it can, and that `rate` changes no verdict.
+"""Trials for a random vehicle: that it climbs what it can, and that `rate` changes no verdict.
 
 Each takes its case's random numbers and a fleet entry, and returns what went wrong, or None.
 """
@@ -9,13 +9,15 @@ from pathlib import Path
 
 import numpy as np
 import sharp_ground
+from endurance_features import chassis_changes, chassis_fault
 
-from vdsim_ros import Simulation
+from vdsim_ros import InputError, Simulation
 from vdsim_ros.physics.chassis.drivetrain import full_drive
 from vdsim_ros.physics.jit.records import rows as table_rows
 from vdsim_ros.runs.run import Run
 
 RATES = (200, 5, 8, 30, 50, 1000)
+_MOST_DRAWS = 20
 _OF_ITS_PUSH = 0.5  # the greatest share of the vehicle's tractive force that a shape may need
 _OF_ITS_RADIUS = 0.4  # the height of the highest shape, in wheel radii
 
@@ -80,17 +82,16 @@ def _judged(scene, rate, growth=0.0):
     return (run.passed, [each.passed for each in run.outcomes], counts), np.concatenate(path)
 
 
-def rates(dice, entry):
-    """Check that a swerve past cones, thin walls and a crossing car has one verdict at every rate.
+def _swerve(dice, entry, **keys):
+    """Return a scene with a swerve past cones, thin walls and a crossing car, and the path.
 
-    Above 200 Hz the driver updates more often, which moves the path a little. A case whose verdict
-    so small a shift would change is skipped.
+    `keys` are further keys of the scene.
     """
     size = entry["overrides"]["chassis.length"]
     speed, seconds = dice.between(2, 14) * math.sqrt(size), 2.0
     steer = [[time, dice.between(-2, 2) * size / speed**2] for time in (0, 0.7, 1.4)]
     entry = entry | {"start": {"speed": speed}, "driver": {"steer": steer, "gear": 0}}
-    scene = {"duration": seconds, "fleet": [entry]}
+    scene = {"duration": seconds, "fleet": [entry], **keys}
     path = _judged(scene, 200)[1][:, 1:3]
 
     def beside():
@@ -109,13 +110,63 @@ def rates(dice, entry):
         scene["fleet"] = [entry, deepcopy(entry) | crossing]
     entry["on_collision"] = dice.pick("report", "report", "stop", "end")
     scene["expect"] = [{"always": {"collision": 0}}, {"finally": {"cones_hit": {"max": 2}}}]
+    return scene, path
 
+
+def _verdict_problem(scene):
+    """Return how a scene's verdict depends on the rate, or None.
+
+    Above 200 Hz the driver updates more often, which moves the path a little. A case whose verdict
+    so small a shift would change is skipped.
+    """
     found = {rate: _judged(scene, rate)[0] for rate in RATES}
     if (odd := next((rate for rate in RATES if found[rate] != found[200]), None)) is None:
         return None
-    free = {key: scene[key] for key in ("duration", "fleet")} | {"traffic": False}
+    free = {key: scene[key] for key in scene.keys() - {"cones", "obstacles", "expect"}}
+    free["traffic"] = False
     apart = np.abs(_judged(free, odd)[1][-1, 1:3] - _judged(free, 200)[1][-1, 1:3]).max()
     doubt = 2e-3 + 2 * apart
     if any(_judged(scene, 200, growth)[0] != found[200] for growth in (-doubt, doubt)):
         return None
     return f"at {odd} Hz the verdict and counts are {found[odd]}, and at 200 Hz {found[200]}"
+
+
+def rates(dice, entry):
+    """Check that a swerve past cones, thin walls and a crossing car has one verdict at any rate."""
+    return _verdict_problem(_swerve(dice, entry)[0])
+
+
+def _swerve_in_traffic(dice, entry):
+    """Return a swerve with assists, a fault and a crossing actor, which is often on a road.
+
+    Events fire at ticks, so their times are whole seconds, at which every rate has one.
+    """
+    entry = entry | {"overrides": entry["overrides"] | chassis_changes(dice, entry)}
+    failing = {"who": "ego", "fault": chassis_fault(dice, entry), "duration": 1}
+    events = [{"when": {"t": dice.pick(0, 1)}, "do": failing}]
+    scene, path = _swerve(dice, entry, events=events, **dice.pick({}, {"road": "straight"}))
+    size, speed = entry["overrides"]["chassis.length"], dice.between(5, 30)
+    x, y = path[len(path) * 3 // 4].tolist()
+    start = {"x": x, "y": y - 1.5 * speed + dice.between(-1, 1) * size, "yaw": math.pi / 2}
+    box = {"length": dice.pick(0.01, 0.5 * size), "width": dice.pick(0.01, 0.3 * size)}
+    scene["actors"] = [
+        {"name": "runner", "kind": "object", "start": start | {"speed": speed}} | box
+    ]
+    change = {"who": "runner", "speed": speed * dice.factor(1.3), "duration": dice.pick(0, 0.37)}
+    events.append({"when": {"t": 1}, "do": change})
+    return scene
+
+
+def rates_in_traffic(dice, entry):
+    """Check that a swerve with assists, a fault and an actor has one verdict at any rate.
+
+    In traffic nothing may overlap at the start, so a scene in which something does is drawn anew.
+    """
+    for _ in range(_MOST_DRAWS):
+        scene = _swerve_in_traffic(dice, entry)
+        try:
+            return _verdict_problem(scene)
+        except InputError as error:
+            if "starts overlapping" not in str(error):
+                raise
+    return f"something overlaps at the start in all of {_MOST_DRAWS} scenes"

@@ -10,6 +10,7 @@ from vdsim_ros.physics.chassis.drivetrain import curve_torque
 from vdsim_ros.physics.chassis.suspension import SOFT_START
 from vdsim_ros.physics.constants import GRAVITY
 from vdsim_ros.physics.jit.records import rows as table_rows
+from vdsim_ros.physics.tire.flat import flat_sag
 from vdsim_ros.sim.vehicle.signals import offset_of
 from vdsim_ros.spec.vehicle.levels import SPATIAL
 
@@ -17,20 +18,23 @@ _OF_KINETIC = 1e-3  # the error allowed, as a share of the kinetic energy, as in
 # The tangent plane stands for smooth ground to within these heights:
 _OF_RADIUS, _ON_A_MESH = 0.01, 0.0045  # of a wheel's radius; m, where normals are blended
 _CALM = 2.0  # static loads; below this a tire's load gives its deflection, whatever its damping
+_INFLATING = 0.2  # s, in which a flat tire regains its air
+_WHEELS = ("fl", "fr", "rl", "rr")
 
 
 class Account:
     """The energy balance of one vehicle over a run.
 
     `rows` has all of the vehicle's outputs at each tick. `by_wheel` tells whether wheel torques
-    were commanded.
+    were commanded, and `faults` are the periods of the run's faults.
     """
 
-    def __init__(self, car, rows, by_wheel):
+    def __init__(self, car, rows, by_wheel, faults=()):
         self._rows, self._by_wheel, self._level = rows, by_wheel, car.spec.level
         self._params, self._parts = car.params, car.spec.parts
         self._spatial = self._level in SPATIAL
         self._on_mesh = car.terrain.mesh is not None
+        self._faults = faults
 
     def _body(self, *names):
         return np.column_stack([self._rows[:, offset_of(f"body.{name}")] for name in names])
@@ -152,8 +156,18 @@ class Account:
             * np.abs(np.diff(self._signal("yaw")))
         )
 
+    def _inflating(self):
+        """Return a bound on the work in each tick of the air that lifts a mended tire's wheel."""
+        times, work = self._signal("t"), 0.0
+        lift = _greater_end(self._wheels("wheels.fz")) * flat_sag(1.0, self._params.tire.radius)
+        for period in self._faults:
+            if self._spatial and period.kind == "flat" and period.end is not None:
+                filled = np.diff(((times - period.end) / _INFLATING).clip(0, 1))
+                work += filled * lift[:, _WHEELS.index(period.target.split()[1])]
+        return work
+
     def _work(self):
-        """Return the most that drive, steering and downforce can have done up to each row."""
+        """Return the most that drive, steering, downforce and air can have done up to each row."""
         chassis, drivetrain = self._params.chassis, self._params.drivetrain
         cranks = np.abs(self._wheels("wheels.omega")) * self._ratios()[:, None]
         felt = cranks if drivetrain.independent else self._signal("engine_speed")[:, None]
@@ -170,6 +184,10 @@ class Account:
         forces = sum(np.abs(self._wheels(f"wheels.{name}")) for name in ("fx", "fy", "fz"))
         steered = np.abs(np.diff(self._signal("steer")))
         work += _greater_end(forces[:, :2] @ self._params.tire.radius[:2]) * steered
+        if self._parts.steering.steers_rear:
+            steered = np.abs(np.diff(self._wheels("wheels.steer")[:, 2:], axis=0))
+            work += (_greater_end(forces[:, 2:]) * steered) @ self._params.tire.radius[2:]
+        work += self._inflating()
         shifts = (
             np.diff(self._signal("gear")) != 0
         )  # the engine then takes up its new speed by itself

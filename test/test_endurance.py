@@ -7,6 +7,7 @@ import sys
 import weakref
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from vdsim_ros import Simulation
@@ -47,6 +48,43 @@ def test_a_runaway_is_a_fault():
     assert fault(simulation, [(0.1, "throttle", [1.0])]) is None
     simulation.cars["ego"].state.now.vx = 1000.0
     assert "run away" in fault(simulation, [(0.1, "throttle", [1.0])])
+
+
+def test_the_second_drives_have_every_feature_with_each_contact_state(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    featured = runpy.run_path(SCRIPTS / "endure_physics.py")["featured"]
+    seen = set()
+    for seed in range(0, 400 * 200, 400):  # these share one terrain
+        scene, _ = featured(seed, 4)
+        entry = scene["fleet"][0]
+        overrides = entry["overrides"]
+        features = [*scene, *entry, *overrides]
+        features += [key for event in scene["events"] for key in event["do"].get("fault", ())]
+        seen |= {(overrides.get("tire.dynamic_mode", "lugre"), each) for each in features}
+    wanted = "road", "driver", "actors", "actuator", "tire", "sensor", "commands"
+    wanted += tuple(f"assists.{name}.enabled" for name in ("abs", "traction", "stability"))
+    assert {(state, each) for state in ("lugre", "legacy", "unified") for each in wanted} <= seen
+
+
+def test_a_lost_actor_a_wrong_signal_and_a_fault_that_lingers_are_found():
+    script = runpy.run_path(SCRIPTS / "endure_physics.py")
+    failing = {"who": "ego", "fault": {"actuator": "brake", "scale": 0.5}, "duration": 0.1}
+    scene = {
+        "fleet": [{"name": "ego", "blueprint": "sedan"}],
+        "actors": [{"name": "lead", "start": {"x": 30, "y": 0, "speed": 5}}],
+        "events": [{"when": {"t": 0.1}, "do": failing}],
+    }
+    simulation = Simulation(scene)
+    assert script["fault"](simulation, [(0.5, "throttle", [1.0])]) is None
+    car, periods = simulation.cars["ego"], simulation.faults.periods
+    for signal, value in ("ttc", -1), ("min_gap", 200), ("abs_active", 1):
+        rows = np.array([car.row()])
+        rows[0, car.signals.index(signal)] = value
+        assert signal in script["signal_problem"](car, rows)
+    periods[0] = periods[0]._replace(end=0.3)
+    assert "scale of brake was cued" in script["cue_problem"](simulation)
+    simulation.actors.signals[0, 0] = np.nan
+    assert script["actor_problem"](simulation) == "x of lead is not finite"
 
 
 def test_a_fleet_outlasts_resets_spawns_cycles_and_controllers():
