@@ -98,7 +98,7 @@ def second_part(bench, seed, entry, seconds):
         return TRIALS[seed % 5](Dice(2, seed), entry)
     scene, commands = featured(seed, seconds)
     if problem := fault(bench.simulation(scene), commands):
-        return f"in its second drive, {problem}"
+        return f"in its second drive, on {scene.get('road', 'the same ground')}, {problem}"
     if seed % RATES_IN_TRAFFIC == 0:
         return endurance_trials.rates_in_traffic(Dice(4, seed), entry)
     return None
