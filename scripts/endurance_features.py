@@ -137,7 +137,8 @@ def _actor(dice, scene, name, ahead, seconds):
         place = origin + heading * complex(ahead, aside)
         actor["start"] = {"x": place.real, "y": place.imag, "speed": speed}
         if dice.chance(0.3):
-            actor["path"] = [[origin.real, origin.imag], [place.real + size, place.imag - size]]
+            corners = origin, origin + heading * 2j * size
+            actor["path"] = [[corner.real, corner.imag] for corner in corners]
             actor["stop_at_end"] = dice.chance(0.5)
             actions.append({"offset": dice.level(-6, 6)} | timing)
         else:

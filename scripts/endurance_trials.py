@@ -157,16 +157,33 @@ def _swerve_in_traffic(dice, entry):
     return scene
 
 
+def _stops_among_cones(scene):
+    """Tell whether a collision stops the vehicle, with a further cone less than 5 ms away.
+
+    A vehicle only has to stop within that time, so it may or may not touch that cone.
+    """
+    ego, *others = scene["fleet"]
+    if ego["on_collision"] == "report":
+        return False
+    fleet = [ego | {"on_collision": "report"}, *others]
+    signals = Simulation(scene).cars["ego"].signals
+    rows = _judged(scene | {"fleet": fleet}, 1000)[1]
+    hit, cones = (rows[:, signals.index(name)] for name in ("collision", "cones_hit"))
+    return bool(hit.any() and np.ptp(cones[hit.argmax() :][:6]))
+
+
 def rates_in_traffic(dice, entry):
     """Check that a swerve with assists, a fault and an actor has one verdict at any rate.
 
-    In traffic nothing may overlap at the start, so a scene in which something does is drawn anew.
+    A scene is drawn anew if something overlaps at its start, which traffic does not allow, or if
+    it has no one count of cones. Both happen where a stuck brake has shortened the path.
     """
     for _ in range(_MOST_DRAWS):
         scene = _swerve_in_traffic(dice, entry)
         try:
-            return _verdict_problem(scene)
+            if not _stops_among_cones(scene):
+                return _verdict_problem(scene)
         except InputError as error:
             if "starts overlapping" not in str(error):
                 raise
-    return f"something overlaps at the start in all of {_MOST_DRAWS} scenes"
+    return f"none of {_MOST_DRAWS} scenes in traffic could be judged"
