@@ -16,6 +16,7 @@ from vdsim_ros import InputError, Simulation
 from vdsim_ros.fmi.outputs import OUTPUTS
 from vdsim_ros.fmi.unit import VehicleUnit
 from vdsim_ros.formats.tir import read_tir
+from vdsim_ros.sim.vehicle.signal_units import signal_unit
 from vdsim_ros.spec.catalog.tir_values import values_of
 from vdsim_ros.spec.core.source import Source
 
@@ -82,7 +83,7 @@ def test_the_outputs_and_their_units_are_those_of_the_page_on_signals():
             for names, unit in re.findall(r"(?m)^\|(`.*?`)\|(.*?)\|", section):
                 for name in re.findall(r"\w+", names):
                     documented |= {name + end: "" if unit[:1] == "0" else unit for end in suffixes}
-    assert {name: unit for name, (unit, _) in OUTPUTS.items()} == documented
+    assert {name: signal_unit(name) for name in OUTPUTS} == documented
 
 
 def test_an_existing_file_is_replaced_only_on_request(vdsim):

@@ -95,4 +95,4 @@ def serving(*arguments, program=("-m", "vdsim_ros")):
             finally:
                 process.kill()
                 print(said(), file=sys.stderr)
-        assert process.returncode == 0 and "Traceback" not in said()
+        assert process.returncode == 0 and not re.search(r"Traceback|Stack \(", said())

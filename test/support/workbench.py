@@ -1,6 +1,10 @@
 """What a user does on the workbench's pages, for tests in a real browser."""
 
+import time
+
 from playwright.sync_api import expect
+
+from support.browser import PATIENCE
 
 
 def visit(page, address):
@@ -50,9 +54,9 @@ def answer(page, text, button="OK"):
     expect(page.get_by_role("dialog")).to_have_count(0)
 
 
-def upload(page, button, path):
+def upload(page, button, path, within=None):
     with page.expect_file_chooser() as chooser:
-        page.get_by_role("button", name=button, exact=True).last.click()
+        (within or page).get_by_role("button", name=button, exact=True).click()
     chooser.value.set_files(path)
 
 
@@ -62,11 +66,20 @@ def state(page):
 
 def open_scene_where(page, address, condition):
     """Wait until the scene that the server has built meets a condition, and return it."""
-    for _ in range(6000):
-        if condition(scene := page.request.get(f"{address}/api/simconfig").json()):
-            return scene
+    return _answer_where(page, f"{address}/api/simconfig", condition)
+
+
+def live_where(page, address, condition):
+    return _answer_where(page, f"{address}/api/live", condition)
+
+
+def _answer_where(page, route, condition):
+    deadline = time.monotonic() + PATIENCE
+    while time.monotonic() < deadline:
+        if condition(found := page.request.get(route).json()):
+            return found
         page.wait_for_timeout(50)
-    raise AssertionError(scene)
+    raise AssertionError(found)
 
 
 def plotted(page, selector, condition):

@@ -6,6 +6,7 @@ from vdsim_ros.fmi.contents import COMMAND, LONGEST_STEP, SHORTEST_STEP, FmuVari
 from vdsim_ros.fmi.outputs import OUTPUTS
 from vdsim_ros.sim.vehicle.car import Car
 from vdsim_ros.sim.vehicle.commands import bounds
+from vdsim_ros.sim.vehicle.signal_units import signal_unit
 from vdsim_ros.spec.core.keys import limits, note
 
 _STARTS = {
@@ -65,6 +66,7 @@ def _inputs(car: Car) -> list[FmuVariable]:
 
 def variables_of(car: Car) -> list[FmuVariable]:
     """Return the variables of a vehicle, with its scene's values as the parameters' starts."""
-    described = {name: OUTPUTS[name] for name in car.signals}
-    outputs = [FmuVariable(name, "output", text, unit) for name, (unit, text) in described.items()]
+    outputs = [
+        FmuVariable(name, "output", OUTPUTS[name], signal_unit(name)) for name in car.signals
+    ]
     return [*_parameters(car), *_inputs(car), *outputs]

@@ -17,7 +17,7 @@ from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.sim.simulation import Simulation
 from vdsim_ros.sim.vehicle.handling import Handling, handling_of
 from vdsim_ros.sim.vehicle.packing.parts import packed_parts
-from vdsim_ros.sim.vehicle.signal_units import signal_unit
+from vdsim_ros.sim.vehicle.signal_units import ascii_unit
 from vdsim_ros.spec.catalog.blueprint import addressed_keys, load_blueprint, load_part
 from vdsim_ros.spec.catalog.index import Catalog
 from vdsim_ros.spec.core.keys import Model
@@ -122,7 +122,7 @@ class Result(Mapping[str, Doubles]):
     def to_parquet(self, path: str | Path) -> None:
         """Write the signals to one Parquet file, with their units, as a run's log has them."""
         file = Path(path).expanduser()
-        columns = ArrowColumns(file, {name: signal_unit(name) for name in self})
+        columns = ArrowColumns(file, {name: ascii_unit(name) for name in self})
         content = columns.encoded([columns.batch(np.array(list(self.values())).T)])
         with file_errors(file):
             write_atomically(file, content)

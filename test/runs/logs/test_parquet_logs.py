@@ -26,7 +26,7 @@ from vdsim_ros.runs.logs.csv_writer import CsvWriter
 from vdsim_ros.runs.logs.parquet_writer import ParquetWriter
 from vdsim_ros.runs.report.plan.timed_log import TimedLog
 from vdsim_ros.runs.report.plan.timed_parquet import TimedParquetLog
-from vdsim_ros.sim.vehicle.signal_units import signal_unit
+from vdsim_ros.sim.vehicle.signal_units import ascii_unit
 from vdsim_ros.sim.vehicle.signals import EVERY_SIGNAL
 
 PARQUET = "--log-format", "parquet"
@@ -73,7 +73,7 @@ def test_every_signal_has_the_unit_that_the_docs_give():
         documented |= dict(zip(names, units * len(names), strict=False))
     for name in EVERY_SIGNAL:
         unit = documented[re.sub("_[fr][lr]$", "", name)]
-        assert signal_unit(name) == ("1" if unit in ("", "0..1", "0 or 1") else unit), name
+        assert ascii_unit(name) == ("1" if unit in ("", "0..1", "0 or 1") else unit), name
 
 
 def test_an_experiments_result_is_one_file():

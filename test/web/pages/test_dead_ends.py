@@ -14,6 +14,7 @@ from support.workbench import (
     answer,
     field,
     key,
+    live_where,
     open_scene_where,
     pick,
     plotted,
@@ -165,7 +166,7 @@ def test_scenes_and_uploads_are_replaced_renamed_and_removed(page):
         visit(page, address)
         tab(page, "World")
         pick(page, "terrain.type", "heightmap")
-        upload(page, "Upload", "field.npy")
+        upload(page, "Upload", "field.npy", page.locator('.section[data-key="terrain"]'))
         open_scene_where(page, address, lambda now: "files/field.npy" in str(now))
         press(page, "Save")
         dialog(page).get_by_role("textbox").fill("other")
@@ -176,10 +177,9 @@ def test_scenes_and_uploads_are_replaced_renamed_and_removed(page):
         press(page, "Files")
         expect(dialog(page)).to_contain_text("used by the scene other")
         np.save("field.npy", np.ones((9, 9)))
-        upload(page, "Upload", "field.npy")
+        upload(page, "Upload", "field.npy", dialog(page))
         press(page, "Replace it")
-        while page.request.get(f"{address}/api/live").json()["vehicles"]["ego"]["z"] < 1:
-            page.wait_for_timeout(50)
+        live_where(page, address, lambda now: now["vehicles"]["ego"]["z"] >= 1)
         press(page, "Rename files/field.npy")
         dialog(page).get_by_role("textbox").fill("plateau.npy")
         press(page, "OK")
@@ -216,7 +216,7 @@ def test_a_refused_upload_says_what_is_wrong_until_it_is_dismissed(page):
         visit(page, address)
         press(page, "Files")
         for cause, path in files.items():
-            upload(page, "Upload", path)
+            upload(page, "Upload", path, dialog(page))
             expect(alerts.filter(has_text=f"{cause}: ")).to_have_count(1)
         page.clock.fast_forward(15_000)
         expect(alerts).to_have_count(3)

@@ -13,6 +13,7 @@ from support.workbench import (
     add_key,
     answer,
     key,
+    live_where,
     open_scene_where,
     pick,
     press,
@@ -118,8 +119,7 @@ def test_a_scenario_is_imported_and_played(page):
         visit(page, address)
         expect(page.locator(".live")).to_have_attribute("data-actors", "1")
         press(page, "Play")
-        while page.request.get(f"{address}/api/live").json()["time"] < 0.2:
-            page.wait_for_timeout(50)
+        live_where(page, address, lambda now: now["time"] > 0.2)
         upload(page, "Import", text)  # alone, it lacks its catalog
         expect(page.locator(".q-notification")).to_contain_text(".zip")
 

@@ -13,7 +13,7 @@ from vdsim_ros.formats.parquet import PARQUET_SUFFIX, STREAM_SUFFIX, ArrowColumn
 from vdsim_ros.physics.jit.records import Doubles
 from vdsim_ros.runs.actor_log import ENTITY
 from vdsim_ros.runs.logs.csv_writer import append_whole
-from vdsim_ros.sim.vehicle.signal_units import signal_unit
+from vdsim_ros.sim.vehicle.signal_units import ascii_unit
 
 PART_BYTES = 2**23
 """A stream of this size is converted, which takes some 15 ms."""
@@ -24,7 +24,7 @@ class ParquetWriter:
 
     def __init__(self, path: Path, columns: Sequence[str], part_bytes: int = PART_BYTES) -> None:
         self.path, self._part_bytes = path, part_bytes
-        units = {name: None if name == ENTITY else signal_unit(name) for name in columns}
+        units = {name: None if name == ENTITY else ascii_unit(name) for name in columns}
         self._columns = ArrowColumns(path, units)
         self._number = 0
         # The first parts differ in size, so that a fleet's logs are not all converted at once.

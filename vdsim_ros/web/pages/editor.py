@@ -50,7 +50,7 @@ class DocumentEditor(ABC):
         self._seen, self._stored_files = edits.changes, stored_files_state()
         self._due: float | None = 0.0
         self._lock = asyncio.Lock()
-        self._followed = 0.0
+        self._followed, self._shown = 0.0, edits.document
 
     @abstractmethod
     def fill(self, sheet: Sheet) -> None:
@@ -133,13 +133,18 @@ class DocumentEditor(ABC):
         for name, each in self._buttons.items():
             each.props["data-action"] = name
 
-    def add_form(self) -> None:
-        """Add the form with its warnings, and begin to check it. Call this after `add_bar`."""
+    def add_form(self, earlier: "DocumentEditor | None" = None) -> None:
+        """Add the form with its warnings, and begin to check it. Call this after `add_bar`.
+
+        If an `earlier` editor had the same document, as before Save as, its place is kept.
+        """
         self._busy = ui.linear_progress(show_value=False).props("indeterminate size=2px")
         self._busy.visible = False
         self.sheet = Sheet(
             lambda: self.edits.document, self._changed, self.fill, self._rules, self._locked
         )
+        if earlier and earlier._shown == self.edits.document:
+            self.sheet.tab, self.sheet.opened = earlier.sheet.tab, earlier.sheet.opened
         self._warnings = ui.label().classes("warning")
         self.sheet.draw()
         self._show_state()
@@ -178,12 +183,12 @@ class DocumentEditor(ABC):
 
     async def _check_now(self) -> None:
         async with self._lock:
-            self._due, self._busy.visible = None, True
-            document, warnings, problems = self.edits.document, [], list[FieldProblem]()
+            self._due, self._busy.visible, self._shown = None, True, self.edits.document
+            warnings, problems = [], list[FieldProblem]()
             try:
                 warnings = await self.check()
             except VdsimError as error:
-                problems = problems_in(error, self.origin, document)
+                problems = problems_in(error, self.origin, self._shown)
             if self._busy.is_deleted:
                 return
             self._busy.visible, self.sheet.problems = False, problems
@@ -194,7 +199,6 @@ class DocumentEditor(ABC):
     def _show_state(self) -> None:
         edits, count = self.edits, len(self.sheet.problems)
         self._state.text = UNSAVED if edits.unsaved else self.state_when_saved
-        self._state.props["data-checked"] = self._due is None and self._busy.visible is False
         self._to_problem.text = "Show the error" if count == 1 else f"Show {count} errors"
         self._to_problem.visible = bool(count)
         self._conflict.visible, self._keep.visible = bool(edits.conflict), self._is_own

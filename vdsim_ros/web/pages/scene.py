@@ -104,6 +104,7 @@ class ScenePage:
         self._session = session
         self._shown: tuple[object, ...] = ()
         self._listed: object = None
+        self._editor: SceneDraftEditor | None = None
         add_shortcuts()
         with frame("Drive"):
             self._picker = box("picker")
@@ -133,7 +134,8 @@ class ScenePage:
             with self._bar.clear(), editor.add_bar():
                 pass
             with self._side.clear():
-                editor.add_form()
+                editor.add_form(self._editor)
+            self._editor = editor
         if self._listed != (listed := (edits.name, edits.unsaved, list(saved_scenes()))):
             self._listed = listed
             self._list()
@@ -151,7 +153,7 @@ class ScenePage:
         with self._picker.client.content, notifying_errors():
             self._session.edits = edits_of(Item("scene", name), first)
         self._listed = None
-        self._show()
+        asyncio.get_running_loop().call_soon(self._show)  # the list is still handling its event
 
     def _begin(self, draft: store.Draft) -> None:
         draft = under_a_free_name(draft)

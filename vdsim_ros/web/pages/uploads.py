@@ -31,8 +31,8 @@ def add_upload_button(kinds: Collection[str], take: Callable[[str], object]) -> 
         try:
             await keep(False, filename)
         except Taken as error:
-            take, over = partial(keep, False), partial(keep, True)
-            ask_name("That name is taken", "name", filename, take, over, _upload, problem=error)
+            anew, over = partial(keep, False), partial(keep, True)
+            ask_name("That name is taken", "name", filename, anew, over, _upload, problem=error)
 
     kind = next(iter(kinds)) if len(kinds) == 1 else None
     suffixes = [each for kind in kinds for each in store.FILE_KINDS[kind][0]]

@@ -7,6 +7,7 @@ from typing import Any
 
 from nicegui import ui
 
+from vdsim_ros.sim.vehicle.signal_units import signal_unit
 from vdsim_ros.web.editing.cursor import Cursor
 from vdsim_ros.web.editing.scene_changes import keys_of
 from vdsim_ros.web.editing.shapes import KeyShape
@@ -119,7 +120,9 @@ def _add_bounds(key: FormKey, cursor: Cursor) -> None:
         ui.label(key.name).classes("muted")
         with box("line"):
             for name in dict.fromkeys(("min", "max", *keys_of(cursor.value))):
-                inputs.add_cell(key.sheet, cursor[name], name)
+                inputs.add_cell(key.sheet, cursor[name], name).props["suffix"] = signal_unit(
+                    key.name
+                )
             icon_button(f"Remove {key.name}", "close", partial(_take_out, key))
         key.sheet.mark(cursor.key, holder, ui.label().classes("problem").set_text)
 
@@ -139,7 +142,9 @@ def add_group(
     """
     with box("form"):
         if shape.types:
+            shared = _shared_keys(shape)
             shape, skip = _add_type(sheet, cursor, shape), (*skip, "type")
+            order = [name for name in shape.keys if name not in shared]
         if header := sheet.rules.headers.get(shape.model):
             header(sheet, cursor)
         usual = _USUAL[shape.model].split() if shape.model in _USUAL else list(shape.keys)
@@ -176,7 +181,7 @@ def _add_picker(sheet: Sheet, cursor: Cursor, shape: KeyShape, names: list[str])
         first = key.rule(sheet.rules.first_values)
         if first and not key.shape.takes("array") and key.cursor.value is None:
             key.cursor.write(first())
-        sheet.draw()
+        sheet.draw_soon()
 
     if shape.model == "Overrides":
         names = [name for name in names if "." in name and not shape.keys[name].keys]
@@ -186,15 +191,19 @@ def _add_picker(sheet: Sheet, cursor: Cursor, shape: KeyShape, names: list[str])
     picker.props["data-key"] = f"{cursor.key}.+"
 
 
+def _shared_keys(shape: KeyShape) -> set[str]:
+    """Return the keys that a group has whatever its `type`."""
+    return set.intersection(*(set(each.keys) for each in shape.types.values()))
+
+
 def _add_type(sheet: Sheet, cursor: Cursor, shape: KeyShape) -> KeyShape:
     """Add the list that chooses a group's `type`, and return the shape of the chosen one."""
     types = shape.types
-    units = [{(name, key.unit) for name, key in each.keys.items()} for each in types.values()]
-    shared = {name for name, _ in set.intersection(*units)} - {"topic", "frame", "noise"}
+    shared = _shared_keys(shape) - {"type", "topic", "frame", "noise"}  # these differ with the type
 
     def change(kind: str) -> None:
         kept = {name: value for name, value in keys_of(cursor.value).items() if name in shared}
-        sheet.choose(cursor, sheet.rules.type_changes({"type": kind} | kept | {"type": kind}))
+        sheet.choose(cursor, sheet.rules.type_changes({"type": kind} | kept))
 
     kind = cursor["type"].effective
     chosen = types[kind] if isinstance(kind, str) and kind in types else KeyShape()

@@ -1,5 +1,6 @@
 """The controls of one document on one page, and the problems that stand at them."""
 
+import asyncio
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -82,7 +83,9 @@ class Sheet:
         self.focus = ""
         """The key whose control gets the focus when it is next added."""
         self.problems: Sequence[FieldProblem] = ()
-        self._typed_in, self._tab = "", ""
+        self.tab = ""
+        """The name of the chosen tab, if there are tabs."""
+        self._typed_in = ""
         self._tabs: Mapping[str, Sequence[str]] = {}
         self._idle: set[str] = set()
         self._spots: dict[str, tuple[ui.element, Callable[[str], object]]] = {}
@@ -102,7 +105,11 @@ class Sheet:
     def choose(self, cursor: Cursor, value: Any) -> None:
         """Set a value on which other controls may depend."""
         cursor.write(value)
-        self.draw()
+        self.draw_soon()
+
+    def draw_soon(self) -> None:
+        """Call `draw` once the control that is handling an event no longer needs to exist."""
+        asyncio.get_running_loop().call_soon(self.draw)
 
     def draw(self) -> None:
         """Add all controls anew, from the present document."""
@@ -161,16 +168,16 @@ class Sheet:
 
     def tabs(self, keys: Mapping[str, Sequence[str]]) -> str:
         """Add a strip of tabs, each of which holds some top keys. Return the name of the chosen."""
-        self._tabs, self._tab = keys, self._tab or next(iter(keys))
+        self._tabs, self.tab = keys, self.tab or next(iter(keys))
 
         def switch(event: Any) -> None:
-            self._tab = event.value
-            self.draw()
+            self.tab = event.value
+            self.draw_soon()
 
-        chosen: Any = self._tab  # NiceGUI takes a tab's name too
+        chosen: Any = self.tab  # NiceGUI takes a tab's name too
         with ui.tabs(value=chosen, on_change=switch).props("dense no-caps align=justify"):
             self._holders += [(owned, ui.tab(name)) for name, owned in keys.items()]
-        return self._tab
+        return self.tab
 
     def hide_idle_keys(self, parts: Mapping[str, Model]) -> None:
         """Hide the keys that do not act in these parts, which are given by their keys."""
@@ -195,7 +202,7 @@ class Sheet:
         for problem in problems:
             spot = max(filter(partial(is_within, problem.key), self._spots), key=len, default="")
             inner = problem.key.removeprefix(spot).lstrip(".")
-            if self._tab_of(problem.key) == self._tab:
+            if self._tab_of(problem.key) == self.tab:
                 texts.setdefault(spot, []).append(f"{inner}: " * bool(inner) + problem.cause)
 
         def has_problem(*keys: str) -> bool:
@@ -211,7 +218,7 @@ class Sheet:
     def reveal_problem(self) -> None:
         """Open the tab and the sections of the first problem, and scroll to it."""
         key = self.problems[0].key
-        self._tab = self._tab_of(key)
+        self.tab = self._tab_of(key)
         ends = [found.start() for found in re.finditer(r"[.\[]|$", key)]
         self.opened |= {key[:end]: True for end in ends}
         self.draw()
@@ -219,7 +226,7 @@ class Sheet:
 
     def _tab_of(self, key: str) -> str:
         owners = (tab for tab, tops in self._tabs.items() if any(is_within(key, t) for t in tops))
-        return next(owners, self._tab)
+        return next(owners, self.tab)
 
 
 def set_prop(element: ui.element, name: str, value: object) -> None:
