@@ -97,7 +97,8 @@ def _wheel_states(car: Car) -> list[StoredState]:
     can_lock = (params.drivetrain.lock_preload + params.drivetrain.lock_share)[::2] > 0
     locked = can_lock & np.isclose(now.spin[::2], now.spin[1::2], rtol=1e-12, atol=0)
     spin_step = _SMALL_SPEED / tire.radius.max()
-    states += _per_wheel("omega", "now.spin", spin_step, everywhere, locked | single_track, False)
+    paired = (locked | single_track).tolist()
+    states += _per_wheel("omega", "now.spin", spin_step, everywhere, paired, False)
     force_step = _SMALL_LOAD_SHARE * params.chassis.static_load.min()
     holding = tire.lugre + tire.legacy * (abs(now.vx) < 2 * LEGACY_BLEND_SPEED)
     fields = [
