@@ -1,4 +1,9 @@
-"""Time lockstep with a Python controller in another process, and a lidar scan of a large map."""
+"""Time lockstep with a Python controller in another process, and a lidar scan of a large map.
+
+In lockstep the simulator sends Odometry, and the controller answers with AckermannDriveStamped. Each
+peer is two rclpy nodes on the default executor, one of which sends ready bytes and computes nothing.
+The first peer exchanges the same messages with the same controller, and the second one Float64.
+"""
 
 import json
 import os
@@ -16,7 +21,14 @@ from vdsim_ros import Simulation
 from vdsim_ros.ros.startup.discovery import local_setting
 from vdsim_ros.sim.sensors.model import SensorModel
 
-SECONDS = 120
+RATE, ROUNDS, REPEATS = 100, 8000, 3
+_ANSWERING = f"""
+executor = rclpy.get_global_executor()
+executor.add_node(node)
+while len(times) <= {ROUNDS}:
+    executor.spin_once()
+print("\\nseconds", times[-1] - times[0], flush=True)
+"""
 CONTROLLER = f"""
 import time, rclpy
 from ackermann_msgs.msg import AckermannDriveStamped
@@ -30,34 +42,85 @@ def answer(odometry):
     drive.publish(command)
     times.append(time.monotonic())
 node.create_subscription(Odometry, "/ego/odom", answer, 1)
+{_ANSWERING}"""
+PONG = f"""
+import time, rclpy
+from std_msgs.msg import Float64
+rclpy.init()
+node, times = rclpy.create_node("pong"), []
+pong = node.create_publisher(Float64, "/pong", 1)
+def answer(message):
+    pong.publish(message)
+    times.append(time.monotonic())
+node.create_subscription(Float64, "/ping", answer, 1)
+{_ANSWERING}"""
+# This starts the other node, sends until the first answer has come, and then answers each answer.
+_ASKING = """
+import subprocess, sys, rclpy
+from rclpy.serialization import serialize_message
+{imports}
+rclpy.init()
+node, answers = rclpy.create_node("ping"), []
+publisher, data = node.create_publisher({sends}, 10), serialize_message({message})
+def ask(answer):
+    answers.append(None)
+    publisher.publish(data)
+node.create_subscription({hears}, ask, 1)
 executor = rclpy.get_global_executor()
 executor.add_node(node)
-while len(times) <= {100 * SECONDS}:
+other = subprocess.Popen(sys.argv[1:])
+while not answers:
+    publisher.publish(data)
+    executor.spin_once(1.0)
+while len(answers) <= {rounds}:
     executor.spin_once()
-print("factor", {SECONDS} / (times[-1] - times[0]), flush=True)
+other.wait()
 """
+PING = _ASKING.format(
+    imports="from std_msgs.msg import Float64",
+    sends='Float64, "/ping"',
+    message="Float64()",
+    hears='Float64, "/pong"',
+    rounds=ROUNDS,
+)
+ODOMETRY_PING = _ASKING.format(
+    imports="from ackermann_msgs.msg import *; from nav_msgs.msg import Odometry",
+    sends='Odometry, "/ego/odom"',
+    message="Odometry()",
+    hears='AckermannDriveStamped, "/ego/drive"',
+    rounds=ROUNDS,
+)
 
 
-def lockstep(folder: Path) -> float:
-    """Return the real-time factor of lockstep at 100 Hz."""
+def round_trip(asking: list[str], answering: str) -> float:
+    """Return the mean µs of a round trip. Python runs `asking`, which starts the other script."""
+    env = os.environ | dict([local_setting()], ROS_DOMAIN_ID="116")
+    command = [sys.executable, *asking, sys.executable, "-c", answering]
+    done = subprocess.run(command, env=env, capture_output=True, text=True, check=True, timeout=120)
+    return 1e6 * float(done.stdout.split("\nseconds ")[1].split()[0]) / ROUNDS
+
+
+def lockstep(folder: Path) -> dict[str, float]:
+    """Return the median round trips of lockstep and of its two peers, which are run in turn."""
     entry = {"name": "ego", "blueprint": "sedan", "commands": "ackermann"}
     (scene := folder / "scene.yaml").write_text(
-        json.dumps({"lockstep": {"period": 0.01}, "fleet": [entry]})
+        json.dumps({"lockstep": {"period": 1 / RATE}, "fleet": [entry]})
     )
-    env = os.environ | dict([local_setting()], ROS_DOMAIN_ID="16")
-    command = [
-        sys.executable,
-        "-m",
-        "vdsim_ros",
-        "up",
-        str(scene),
-        "--",
-        sys.executable,
-        "-c",
-        CONTROLLER,
+    pairs = [
+        (["-m", "vdsim_ros", "up", str(scene), "--"], CONTROLLER),
+        (["-c", ODOMETRY_PING], CONTROLLER),
+        (["-c", PING], PONG),
     ]
-    output = subprocess.run(command, env=env, capture_output=True, text=True, check=True).stdout
-    return float(output.split("\nfactor ")[1].split()[0])
+    trips = [[round_trip(*pair) for pair in pairs] for _ in range(REPEATS)]
+    ours, same, plain = np.median(trips, axis=0).tolist()
+    return {
+        f"lockstep at {RATE} Hz, times real time": round(1e6 / RATE / ours, 1),
+        "us per round trip of lockstep": round(ours),
+        "us per round trip of bare nodes, same messages": round(same),
+        "us per round trip of bare nodes, Float64": round(plain),
+        "lockstep over bare nodes, same messages": round(ours / same, 2),
+        "lockstep over bare nodes, Float64": round(ours / plain, 2),
+    }
 
 
 def scan(folder: Path) -> float:
@@ -82,7 +145,5 @@ def scan(folder: Path) -> float:
 
 def report() -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as folder:
-        return {
-            "lockstep at 100 Hz, times real time": round(lockstep(Path(folder)), 1),
-            "us per scan of 1080 beams": round(scan(Path(folder))),
-        }
+        beams = {"us per scan of 1080 beams": round(scan(Path(folder)))}
+        return lockstep(Path(folder)) | beams

@@ -22,7 +22,7 @@ from rclpy.type_support import check_for_type_support
 from vdsim_ros.errors import InputError, SimulationError
 from vdsim_ros.ros.mailbox import settle
 from vdsim_ros.ros.namespace import rooted
-from vdsim_ros.ros.rclpy_internals import take_message, wait_for_message
+from vdsim_ros.ros.rclpy_internals import bytes_sender, take_message, wait_for_message
 from vdsim_ros.topics.graph import Topic
 
 _log = logging.getLogger(__name__)
@@ -75,7 +75,7 @@ class Output:
             _qos(topic),
             callback_group=ReentrantCallbackGroup(),
         )
-        self.publish = self._publisher.publish
+        self.publish = bytes_sender(self._publisher)
         self.listeners = 0
         """The number of subscribers, as of the last `count_listeners`."""
 
@@ -125,6 +125,8 @@ class Input:
             self._class, self.name, lambda message: None, qos, callback_group=NeverExecuted()
         )
         self.handle, self.context = self._subscription.handle, node.context
+        self.graph_name: str = self._subscription.topic_name
+        """The topic's name after ROS's own remapping."""
         self.sent_at = 0
         """The time in ns at which the last message that was taken left its publisher."""
 
@@ -136,18 +138,18 @@ class Input:
         return message
 
     def count_publishers(self) -> int:
-        return int(self._node.count_publishers(self._subscription.topic_name))
+        return int(self._node.count_publishers(self.graph_name))
 
     def publishing_nodes(self) -> set[str]:
         """Return the full names of the nodes that publish this topic."""
-        found = self._node.get_publishers_info_by_topic(self._subscription.topic_name)
+        found = self._node.get_publishers_info_by_topic(self.graph_name)
         return {
             f"{publisher.node_namespace.rstrip('/')}/{publisher.node_name}" for publisher in found
         }
 
     def mismatch(self) -> str | None:
         """Return why one of the topic's publishers does not match this subscription, or None."""
-        name = self._subscription.topic_name
+        name = self.graph_name
         for publisher in self._node.get_publishers_info_by_topic(name):
             publishes = f"{publisher.node_name} publishes {name}"
             if publisher.topic_type != self.topic.type:
@@ -161,6 +163,11 @@ class Input:
 
     def close(self) -> None:
         self._node.destroy_subscription(self._subscription)
+
+
+def topics_of_several_types(node: Node) -> set[str]:
+    """Return the names in the graph on whose type the publishers and subscribers disagree."""
+    return {name for name, types in node.get_topic_names_and_types() if len(types) > 1}
 
 
 def wait_for(inputs: Sequence[Input], seconds: float) -> None:

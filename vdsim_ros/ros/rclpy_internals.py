@@ -4,7 +4,7 @@ A new version of rclpy may change any of this. `test/ros/test_rclpy_internals.py
 each function, whose failure says what has changed.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from rclpy.client import Client
@@ -12,15 +12,25 @@ from rclpy.context import Context
 from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.lifecycle import LifecycleNode
 from rclpy.node import Node
+from rclpy.publisher import Publisher
+
+
+def bytes_sender(publisher: Publisher) -> Callable[[bytes], None]:
+    """Return a function that publishes bytes, without the checks of `Publisher.publish`.
+
+    No other thread may destroy the publisher while it is in use.
+    """
+    send: Callable[[bytes], None] = publisher.handle.publish_raw
+    return send
 
 
 def take_message(handle: Any, message_class: Any, raw: bool) -> tuple[Any, int] | None:
     """Take a message from a subscription's handle without an executor, or return None.
 
-    The result is the message, as bytes if `raw`, and the time in ns when its publisher sent it.
+    The result is the message, as bytes if `raw`, and the time in ns when its publisher sent it. No
+    other thread may destroy the subscription meanwhile.
     """
-    with handle:
-        taken = handle.take_message(message_class, raw)
+    taken = handle.take_message(message_class, raw)
     return (taken[0], taken[1]["source_timestamp"]) if taken else None
 
 

@@ -3,7 +3,7 @@
 import math
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from typing import Any, NamedTuple
 
 from rclpy.node import Node
@@ -63,7 +63,6 @@ class CommandSubscriptions:
         self._pending_switches: deque[_Received] = deque(maxlen=_MOST_PENDING_SWITCHES)
         self._with_publishers: list[Input] = []
         self._warnings = WarningThrottle()
-        self._mismatch_checks = WarningThrottle(2.0)
         self._ever_received = False
         self._awaits_answer = False  # whether states have gone out that are not yet answered
         self._connected = False  # whether the controller has appeared, and has discovered us
@@ -102,7 +101,7 @@ class CommandSubscriptions:
         return due
 
     def recount(self) -> None:
-        """In lockstep, note which topics have publishers. Otherwise warn of a mismatched one.
+        """In lockstep, note which topics have publishers.
 
         This also warns of the first message on each topic that the vehicle cannot obey.
         """
@@ -111,10 +110,18 @@ class CommandSubscriptions:
             self._warn(f"{source.name} is ignored: {self._refused[source]}")
         if self._lockstep:
             self._with_publishers = [source for source in self.inputs if source.count_publishers()]
-        elif not self._ever_received and self.inputs and self._mismatch_checks.allows():
-            for problem in filter(None, map(Input.mismatch, self.inputs)):
-                self._ever_received = True  # so that this is warned of only once
-                self._warn(f"{problem}; see `commands` in the scene")
+
+    @property
+    def has_heard_nothing(self) -> bool:
+        """Whether the vehicle listens for commands, and has had neither one nor a mismatch."""
+        return bool(self.inputs) and not self._ever_received
+
+    def warn_of_mismatches(self, suspects: Container[str]) -> None:
+        """Warn of a publisher that does not match, on those topics that are `suspects`."""
+        inputs = [source for source in self.inputs if source.graph_name in suspects]
+        for problem in filter(None, map(Input.mismatch, inputs)):
+            self._ever_received = True  # so that this is warned of only once
+            self._warn(f"{problem}; see `commands` in the scene")
 
     def apply_commands(self, apply: Callable[[Action], str | None]) -> None:
         """Pass each new command to `apply`, in the order in which they were sent.

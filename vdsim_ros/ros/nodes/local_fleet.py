@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections import deque
 from collections.abc import Callable
 from functools import partial
 
@@ -9,20 +10,24 @@ from rclpy.node import Node
 
 from vdsim_ros.ros.lockstep.command_subscriptions import Wait
 from vdsim_ros.ros.mailbox import Mailbox
-from vdsim_ros.ros.middleware import wait_for
+from vdsim_ros.ros.middleware import topics_of_several_types, wait_for
 from vdsim_ros.ros.namespace import rooted
 from vdsim_ros.ros.nodes.vehicle_topics import SharedTopics, VehicleTopics
 from vdsim_ros.sim.actions import Action, Delete, Reset, SetActive, Teleport, typed
 from vdsim_ros.sim.objects import ObjectTable
 from vdsim_ros.sim.tick import TickIO
 from vdsim_ros.sim.vehicle.car import Car
+from vdsim_ros.sim.warning_throttle import WarningThrottle
 from vdsim_ros.sim.world import World
 from vdsim_ros.topics.graph import CLOCK
 
 # These are in seconds of wall time.
 _RECOUNT_PERIOD = 0.05  # between two counts of the publishers and subscribers
+_MISMATCH_PERIOD = 2.0  # between two searches for commands of the wrong type
 _ANSWER_WAIT = 0.002  # the longest that one call of `waiting` sleeps for a command
 _DELIVERY_WAIT = 0.5  # the longest that `close` waits for the last messages to arrive
+
+_MOST_RECOUNTED = 20  # vehicles in each such period, while a fleet runs freely
 
 
 class LocalFleet(TickIO):
@@ -44,6 +49,8 @@ class LocalFleet(TickIO):
         self._shared = SharedTopics(host)
         self._active: list[VehicleTopics] = []
         self._counted_at = -math.inf
+        self._uncounted: deque[VehicleTopics] = deque()  # those whose turn has yet to come
+        self._mismatch_checks = WarningThrottle(_MISMATCH_PERIOD)
         self._has_waited = False  # whether lockstep has begun to wait for the controllers
 
     def install(self, car: Car) -> None:
@@ -68,6 +75,7 @@ class LocalFleet(TickIO):
         self._active = active
         self.cars = [topics.car for topics in active]
         self._counted_at = -math.inf
+        self._uncounted.clear()
 
     def apply(self, action: Action) -> None:
         """Apply an action. A command that was sent before a reset or a teleport is dropped."""
@@ -89,7 +97,7 @@ class LocalFleet(TickIO):
 
         Who has subscribed before lockstep first waits is a matter of chance, so none is taken then.
         """
-        self._recount()
+        self._recount(in_turns=not self.lockstep)
         for topics in self._active:
             wanted = topics.wanted if self._has_waited or not self.lockstep else ()
             topics.messages.measure(self.world.ticks, self.stamp, objects, wanted)
@@ -113,14 +121,31 @@ class LocalFleet(TickIO):
         self._recount()
         self._shared.repeat(self.cars, stamp)
 
-    def _recount(self) -> None:
-        """Count the subscribers now and then, since only topics that have one are encoded."""
-        if time.monotonic() - self._counted_at > _RECOUNT_PERIOD:
-            for output in self._shared.outputs:
-                output.count_listeners()
-            for topics in self._active:
-                topics.recount()
-            self._counted_at = time.monotonic()
+    def _recount(self, in_turns: bool = False) -> None:
+        """Count the subscribers now and then, since only topics that have one are encoded.
+
+        With `in_turns`, a large fleet is counted a part at a time.
+        """
+        if (since := time.monotonic() - self._counted_at) <= _RECOUNT_PERIOD:
+            return
+        for output in self._shared.outputs:
+            output.count_listeners()
+        most = _MOST_RECOUNTED * since / _RECOUNT_PERIOD if in_turns else math.inf
+        if most >= len(self._active) or not self._uncounted:
+            self._uncounted = deque(self._active)
+        for _ in range(int(min(most, len(self._uncounted)))):
+            self._uncounted.popleft().recount()
+        if not self.lockstep and self._mismatch_checks.allows():
+            self._warn_of_mismatches()
+        self._counted_at = time.monotonic()
+
+    def _warn_of_mismatches(self) -> None:
+        """Warn of commands of the wrong type. Each query scans the whole graph, so one serves all."""
+        subscriptions = (topics.subscriptions for topics in self._active)
+        if silent := [each for each in subscriptions if each.has_heard_nothing]:
+            suspects = topics_of_several_types(self._host)
+            for each in silent:
+                each.warn_of_mismatches(suspects)
 
     def waiting(self, explain: bool) -> list[Wait]:
         """Return what lockstep still waits for, after sleeping briefly for missing commands.

@@ -82,5 +82,11 @@ class NodeManager:
             gc.collect()
 
     def close(self) -> None:
+        """Destroy all nodes.
+
+        Fast DDS searches all of the process's readers for each writer that goes, so those go first.
+        """
+        for node in self.nodes.values():
+            node.stop_listening()
         for node in self.nodes.values():
             node.destroy_node()

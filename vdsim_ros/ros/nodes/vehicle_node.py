@@ -46,9 +46,17 @@ class VehicleNode(LifecycleNode, ABC):
             if service.srv_type is ChangeState:
                 service.callback = self._refusing_invalid(service.callback)
 
-    def destroy_node(self) -> None:
-        super().destroy_node()
+    def stop_listening(self) -> None:
+        """Destroy the node's subscriptions and services, for good."""
+        for subscription in list(self.subscriptions):
+            self.destroy_subscription(subscription)
+        for service in list(self.services):
+            self.destroy_service(service)
         release_state_machine(self)
+
+    def destroy_node(self) -> None:
+        self.stop_listening()
+        super().destroy_node()
 
     def declare(self, name: str, default: object, meaning: str) -> None:
         """Declare a parameter of any type, so that `x:=3` serves as well as `x:=3.0`.

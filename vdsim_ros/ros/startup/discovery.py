@@ -18,8 +18,13 @@ _PROFILE_FILES = "DEFAULT_FASTRTPS_PROFILES.xml", "DEFAULT_FASTDDS_PROFILES.xml"
 _PROFILE = """<profiles>
   {descriptors}
   <participant profile_name="vdsim" is_default_profile="true"><rtps>{settings}</rtps></participant>
+  <data_writer profile_name="vdsim_writer" is_default_profile="true">{history}</data_writer>
+  <data_reader profile_name="vdsim_reader" is_default_profile="true">{history}</data_reader>
 </profiles>
 """
+_GROWING_HISTORY = """<topic><resourceLimitsQos>
+  <allocated_samples>1</allocated_samples>
+</resourceLimitsQos></topic>"""
 _FREQUENT_ANNOUNCEMENTS = """<builtin><discovery_config>
   <leaseAnnouncement><sec>0</sec><nanosec>200000000</nanosec></leaseAnnouncement>
 </discovery_config></builtin>"""
@@ -80,6 +85,9 @@ def report_reach() -> None:
 def dds_profile(announce_often: bool = False, burst: int = 0) -> Iterator[None]:
     """Configure Fast DDS for the process's first node, which the block must make.
 
+    Each publisher, subscription and service reserves room for one message, and more only as it
+    needs it. Fast DDS would reserve a hundred, which is half of a vehicle's memory.
+
     A new process often misses Fast DDS's reply to its own announcement, and then finds us only by
     our next one, which by default is up to 3 s away. `announce_often` makes that 0.2 s.
 
@@ -92,12 +100,12 @@ def dds_profile(announce_often: bool = False, burst: int = 0) -> Iterator[None]:
     is_large = size > _USUAL_SEGMENT
     settings = _FREQUENT_ANNOUNCEMENTS * announce_often + _WITH_SEGMENT * is_large
     has_file = any(Path(name).exists() for name in _PROFILE_FILES)
-    if not settings or has_file or os.environ.keys() & set(_PROFILE_VARIABLES):
+    if has_file or os.environ.keys() & set(_PROFILE_VARIABLES):
         yield
         return
     with tempfile.NamedTemporaryFile("w", suffix=".xml") as profile:
         descriptors = _SEGMENT.format(size=size) * is_large
-        profile.write(_PROFILE.format(descriptors=descriptors, settings=settings))
+        profile.write(_PROFILE.format(descriptors=descriptors, settings=settings, history=_GROWING_HISTORY))
         profile.flush()
         os.environ.update(dict.fromkeys(_PROFILE_VARIABLES, profile.name))
         try:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from rclpy.context import Context
 from rclpy.node import Node
+from rclpy.serialization import serialize_message
 from std_msgs.msg import String
 
 from vdsim_ros.physics.jit.records import Doubles
@@ -41,6 +42,12 @@ def unpacked(text: str) -> Doubles:
     return np.frombuffer(bytearray(base64.b64decode(text)))
 
 
+def as_message(**content: Any) -> bytes:
+    """Return the bytes of an order or a reply."""
+    data: bytes = serialize_message(String(data=json.dumps(content)))
+    return data
+
+
 def reported_part(car: Car, scene: Scene) -> Doubles:
     """Return a view of the part of a vehicle's memory that its worker sends to the world.
 
@@ -69,10 +76,10 @@ class JsonChannel:
             start_parameter_services=False,
         )
         self.output, self._input = Output(own, sends), Input(own, hears, reliable=True)
-        self._last, self.sent_at = String(), 0.0
+        self._last, self.sent_at = b"", 0.0
 
     def send(self, **content: Any) -> None:
-        self._last = String(data=json.dumps(content))
+        self._last = as_message(**content)
         self.repeat()
 
     def repeat(self) -> None:

@@ -5,7 +5,6 @@ Each order gets one reply, which lists the actions applied here since the last. 
 the order `commands`. `remote_fleet.py` is the other side.
 """
 
-import json
 import os
 import threading
 from collections.abc import Callable, Iterator
@@ -15,7 +14,6 @@ from functools import partial
 from typing import Any
 
 from rclpy.node import Node
-from std_msgs.msg import String
 
 from vdsim_ros.errors import SimulationError
 from vdsim_ros.physics.jit.cache import compiling
@@ -33,6 +31,7 @@ from vdsim_ros.ros.workers.link import (
     ORDERS,
     REPLIES,
     JsonChannel,
+    as_message,
     packed,
     reported_part,
     unpacked,
@@ -69,7 +68,7 @@ class _Worker(TickIO, Peers):
     def heartbeat_while_compiling(self) -> Iterator[None]:
         """Keep the world from taking this process for hung while it compiles."""
         done = threading.Event()
-        heartbeat = String(data=json.dumps({"process": self._name, "number": 0}))
+        heartbeat = as_message(process=self._name, number=0)
 
         def send_heartbeats() -> None:
             while not done.wait(0.25):
