@@ -1,7 +1,9 @@
 """Keep a fleet running over ROS while it is reset, added to, cycled, joined and left.
 
-Each round has a reset, a spawn, a delete and a lifecycle cycle. Exits with 1 if a process of the
-simulator grows, a request fails, or anything stays silent for $VDSIM_TEST_PATIENCE seconds.
+The fleet drives on and beside a road with actors, and some of it has assists. Each round has a
+reset, a fault, a lifecycle cycle, and the spawn and delete of a vehicle and an actor with new names.
+Exits with 1 if a process of the simulator grows, a request fails, or anything stays silent for
+$VDSIM_TEST_PATIENCE seconds.
 """
 
 import argparse
@@ -27,6 +29,15 @@ BLUEPRINTS = ("sedan", "sports", "suv", "van", "formula_student", "robot", "f1te
 LEVELS = ("L2", "K", "L1", "L3", "L2", "L4", "K", "L5")
 HOMES = ({}, {"process": "second"}, {}, {"process": "third"})
 SENSORS = [{"type": "imu", "latency": 0.2, "rate": 5}, {"type": "lidar", "beams": 90, "rate": 5}]
+ASSISTS = ("abs", "traction", "stability")
+ASSISTED = BLUEPRINTS[:4]
+ACTORS = [
+    {"name": "lead", "kind": "car", "start": {"road": 0, "lane": -1, "s": 90, "speed": 2}},
+    {"name": "truck", "kind": "truck", "start": {"road": 0, "lane": -1, "s": 30, "speed": 9}}
+    | {"follow": True},
+    {"name": "child", "kind": "pedestrian", "start": {"x": 60, "y": -9, "yaw_deg": 90}},
+]
+EVENTS = [{"when": {"t": 0.5}, "do": {"who": "child", "speed": 1.5}}]
 TIME, STATE, SPAWNED = 1, 2, 4  # the scopes of simulation_interfaces' ResetSimulation
 OK = 1  # the code of a service's successful result
 ROUNDS_PER_CONTROLLER = 5
@@ -34,17 +45,42 @@ WARMING = 0.25  # the share of the rounds in which caches and DDS's pools may st
 MOST_GROWTH = {"MB": 4.0, "threads": 2, "files": 8}  # per process
 
 
-def entry(number):
-    """Return a fleet entry. Two in three are scripted, and the rest wait for a controller."""
+def entry(number, draw):
+    """Return a fleet entry. Of three, one waits for a controller, one keeps a lane, one circles."""
     vehicle = {
         "name": f"car_{number}",
         "blueprint": BLUEPRINTS[number % len(BLUEPRINTS)],
         "level": LEVELS[number % len(LEVELS)],
         "start": {"y": 40 * number},
     }
+    if vehicle["blueprint"] in ASSISTED and vehicle["level"] not in ("K", "L1"):
+        fitted = draw.sample(ASSISTS, draw.randint(1, len(ASSISTS)))
+        vehicle["overrides"] = {f"assists.{name}.enabled": True for name in fitted}
+    if number % 3 == 1:
+        start = {"road": 0, "lane": draw.choice([-1, -2]), "s": 200 + 40 * (number % 40)}
+        return vehicle | {"start": start, "driver": {"steer": "auto", "speed": 3}}
     if number % 3:
         return vehicle | {"driver": {"steer": 0.2, "speed": 3}}
     return vehicle | {"commands": ["twist"], "sensors": SENSORS}
+
+
+def faults_for(vehicle):
+    """Return faults that this fleet entry can have."""
+    faults = []
+    if vehicle["blueprint"] != "robot":
+        faults += [{"actuator": "steering", "offset_deg": 2, "delay": 0.1}]
+    if vehicle["level"] not in ("K", "L1"):
+        faults += [{"tire": "fl", "flat": True}]
+    if vehicle["level"] != "K":
+        faults += [{"actuator": "brake", "scale": 0.5}]
+    if "sensors" in vehicle:
+        faults += [
+            {"sensor": "scan", "drop": 0.5, "delay": 0.2},
+            {"sensor": "scan", "freeze": True},
+            {"sensor": "imu", "bias": 0.1, "noise": 0.1},
+            {"commands": {"drop": 0.3, "delay": 0.2}},
+        ]
+    return faults or [{"clear": True}]
 
 
 def usage(process):
@@ -83,12 +119,12 @@ def kill(controller):
 class Ordeal:
     """A running simulator, and the requests that each round makes of it."""
 
-    def __init__(self, graph, vehicles, rate, seed, names):
+    def __init__(self, graph, vehicles, rate, seed):
         from rosgraph_msgs.msg import Clock
 
-        self.graph, self.random, self.names = graph, random.Random(seed), names
-        self.fleet = [entry(number) | HOMES[number % len(HOMES)] for number in range(vehicles)]
-        self.simulator = graph.scene(*self.fleet, rate=rate)
+        self.graph, self.random = graph, random.Random(seed)
+        self.fleet = [entry(number, self.random) | HOMES[number % len(HOMES)] for number in range(vehicles)]
+        self.simulator = graph.scene(*self.fleet, rate=rate, road="straight", actors=ACTORS, events=EVENTS)
         self.ticks, self.slowest, self.joined = 0, 0.0, 0
         self.controllers, self.guests = deque(), deque()
         graph.node.create_subscription(Clock, "/clock", self._count_tick, 1)
@@ -125,13 +161,31 @@ class Ordeal:
             self.guests.clear()
 
     def spawn_and_delete(self, number):
-        """Spawn a guest vehicle and delete guests. One may stay into the next round."""
-        guest = entry(number % len(self.fleet))
-        guest |= {"name": f"guest_{number % self.names}", "start": {"y": -40 - 40 * (number % 2)}}
+        """Spawn a guest vehicle and an actor, and delete guests. One may stay into the next round."""
+        guest = entry(number % len(self.fleet), self.random) | {"name": f"guest_{number}"}
+        oncoming = {"road": 0, "lane": 1 + number % 2, "s": 500}
+        guest["start"] = oncoming if "road" in guest["start"] else {"y": -40 - 40 * (number % 2)}
+        actor = self.random.choice(ACTORS) | {"name": f"visitor_{number}"}
+        actor["start"] = oncoming | {"s": 600, "speed": 2}
         self.guests.append(self.ask("spawn_entity", resource_string=json.dumps(guest)).entity_name)
+        self.ask("spawn_entity", resource_string=json.dumps(actor))
+        self.start_fault(guest)
         self.see_time_pass()
+        self.ask("delete_entity", entity=actor["name"])
         while len(self.guests) > number % 2:
             self.ask("delete_entity", entity=self.guests.popleft())
+
+    def start_fault(self, vehicle):
+        """Give a vehicle a brief fault, through the world's parameter."""
+        from rcl_interfaces.srv import SetParameters
+        from rclpy.parameter import Parameter
+
+        action = {"who": vehicle["name"], "fault": self.random.choice(faults_for(vehicle))}
+        action |= {} if "clear" in action["fault"] else {"duration": self.random.uniform(0.1, 1)}
+        value = Parameter("fault", value=json.dumps(action)).to_parameter_msg()
+        request = SetParameters.Request(parameters=[value])
+        answer = self.timed(self.graph.call, SetParameters, "/world/set_parameters", request)
+        assert answer.results[0].successful, f"{action}: {answer.results[0].reason}"
 
     def cycle(self, name):
         """Take a vehicle's node down to unconfigured and back up to active."""
@@ -164,13 +218,14 @@ class Ordeal:
         self.reset()
         if number % ROUNDS_PER_CONTROLLER == 0:
             self.change_controller()
+        self.start_fault(self.random.choice(self.fleet))
         self.spawn_and_delete(number)
         deaths = [line for line in self.simulator.output.splitlines() if "has died" in line]
         assert not deaths, deaths[0]
         self.cycle(self.fleet[number % len(self.fleet)]["name"])
         self.see_time_pass()
         present = set(self.ask("get_entities").entities)
-        assert present == {*(each["name"] for each in self.fleet), *self.guests}, present
+        assert present == {*(each["name"] for each in (*self.fleet, *ACTORS)), *self.guests}, present
 
 
 def drive(name):
@@ -202,7 +257,7 @@ def drive(name):
 
 def endure(graph, options):
     """Run all rounds, and return a message for each resource that grew too much."""
-    ordeal = Ordeal(graph, options.vehicles, options.rate, options.seed, options.names)
+    ordeal = Ordeal(graph, options.vehicles, options.rate, options.seed)
     began, samples = time.monotonic(), [[] for _ in ordeal.processes]
     for number in range(options.rounds):
         ordeal.round(number)
@@ -239,14 +294,9 @@ def main():
     parser.add_argument("--rounds", type=int, default=500)
     parser.add_argument("--vehicles", type=int, default=20)
     parser.add_argument("--rate", type=float, default=10, help="of the scene, in Hz")
-    parser.add_argument(
-        "--names", type=int, default=50, help="of guests; each new one costs memory for good"
-    )
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--drive", help=argparse.SUPPRESS)
     options = parser.parse_args()
-    if options.names < 2:
-        parser.error("expected at least two names")
     if min(options.rounds, options.vehicles) < 1:
         parser.error("expected at least one round and one vehicle")
     os.environ.update([local_setting()])
@@ -259,7 +309,10 @@ def main():
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that no process is left behind
     # Compile the kernels first, so that the time for it does not count as a hang.
-    Simulation({"fleet": [entry(number) for number in range(len(LEVELS))]}).sense("car_0", "scan")
+    fleet = [entry(number, random.Random(number)) for number in range(len(LEVELS))]
+    compiled = Simulation({"fleet": fleet, "road": "straight", "actors": ACTORS, "events": EVENTS})
+    compiled.advance(1.0)
+    compiled.sense("car_0", "scan")
     with tempfile.TemporaryDirectory(prefix="vdsim-endure-") as folder:
         os.chdir(folder)
         with own_graph() as graph:

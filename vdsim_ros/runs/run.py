@@ -156,7 +156,7 @@ class Run:
 
     def row(self, car: Car) -> Doubles:
         """Return a vehicle's present row for `add`, with 0 for each column that it now lacks."""
-        if (columns := self.columns[car.name]) == car.signals:
+        if (columns := self.columns[car.name]) is car.signals or columns == car.signals:
             return car.row().copy()
         now = dict(zip(car.signals, car.row(), strict=True))
         return np.array([now.get(name, 0.0) for name in columns])

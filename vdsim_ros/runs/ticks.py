@@ -40,7 +40,7 @@ class TickLog:
         """Pass on the oldest rows if that is due. Call this also while the world is paused."""
         if not self._rows:
             return
-        interval = _FLUSH_SECONDS / len(self._run.columns)
+        interval = _FLUSH_SECONDS / max(len(self._world.cars), len(self._rows))
         if time.monotonic() - self._flushed > interval:
             self._flush(next(iter(self._rows)))
             self._flushed = time.monotonic()

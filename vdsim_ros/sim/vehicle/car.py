@@ -61,6 +61,12 @@ def _stand_in_track() -> Track:
     return Track(TrackLine(np.array([[0.0, 0.0], [1.0, 0.0]]), None, False))
 
 
+@cache
+def _shared(signals: tuple[str, ...]) -> tuple[str, ...]:
+    """Return one tuple for all equal ones, since a run keeps it for each vehicle that it has had."""
+    return signals
+
+
 class Car:
     """A vehicle as two arrays: its constants, `params`, and its state, `memory`.
 
@@ -92,7 +98,8 @@ class Car:
         own = usual_signals(track) + of_effects
         of_safety = WITH_ROAD if environment.road else SAFETY_SIGNALS
         leading = own + of_safety * environment.scene.safety_signals
-        self.signals = leading + (OF_ELECTRIC if self.params.electric.in_use else OF_CHASSIS)
+        trailing = OF_ELECTRIC if self.params.electric.in_use else OF_CHASSIS
+        self.signals = _shared(leading + trailing)
         self.params.driver.chassis_signals = len(leading)
         self.params.driver.jerk_signal = len(own) * environment.scene.safety_signals
         self.safety = slice(min(len(own) + 1, len(leading)), len(leading))
