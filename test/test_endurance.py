@@ -66,6 +66,15 @@ def test_a_leak_counts_as_growth_and_warming_does_not():
     assert not grown([150 + min(number, 100) for number in range(500)])
 
 
+def test_a_run_keeps_one_list_of_columns_for_all_vehicles_that_are_alike():
+    simulation = Simulation("single_vehicle")
+    with Run(simulation) as run:
+        for name in ("first", "second"):
+            simulation.spawn({"name": name, "blueprint": "van"})
+            simulation.delete(name)
+        assert run.columns["first"] is run.columns["second"]
+
+
 def test_a_run_lets_go_of_a_deleted_vehicle_yet_knows_if_it_comes_back_changed():
     simulation, guest = Simulation("single_vehicle"), {"name": "guest", "blueprint": "van"}
     with Run(simulation) as run:

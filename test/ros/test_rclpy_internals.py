@@ -10,7 +10,7 @@ from rclpy.context import Context
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.lifecycle import LifecycleNode
 from rclpy.parameter import Parameter
-from rclpy.serialization import deserialize_message
+from rclpy.serialization import deserialize_message, serialize_message
 from std_msgs.msg import Int8
 from std_srvs.srv import Trigger
 
@@ -56,6 +56,15 @@ def test_a_message_is_awaited_and_taken_without_an_executor(node, raw):
     assert taken, changed("WaitSet, which did not wait for the message")
     assert (deserialize_message(taken[0], Int8) if raw else taken[0]) == sent, changed("its result")
     assert before <= taken[1] <= time.time_ns(), changed("a message's source_timestamp")
+
+
+def test_bytes_are_published_through_the_handle(node):
+    handle = node.create_subscription(Int8, "probe", lambda message: None, 1).handle
+    publisher, sent = node.create_publisher(Int8, "probe", 1), Int8(data=7)
+    assert hasattr(publisher.handle, "publish_raw"), changed("a publisher handle's publish_raw")
+    assert soon(publisher.get_subscription_count)
+    internals.bytes_sender(publisher)(serialize_message(sent))
+    assert soon(lambda: internals.take_message(handle, Int8, False))[0] == sent
 
 
 def test_a_service_is_called_without_an_executor_for_the_client(node, context):

@@ -7,7 +7,7 @@ import logging
 import os
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 _log = logging.getLogger(__name__)
@@ -103,13 +103,16 @@ def dds_profile(announce_often: bool = False, burst: int = 0) -> Iterator[None]:
     if has_file or os.environ.keys() & set(_PROFILE_VARIABLES):
         yield
         return
-    with tempfile.NamedTemporaryFile("w", suffix=".xml") as profile:
-        descriptors = _SEGMENT.format(size=size) * is_large
-        profile.write(_PROFILE.format(descriptors=descriptors, settings=settings, history=_GROWING_HISTORY))
-        profile.flush()
-        os.environ.update(dict.fromkeys(_PROFILE_VARIABLES, profile.name))
+    descriptors = _SEGMENT.format(size=size) * is_large
+    text = _PROFILE.format(descriptors=descriptors, settings=settings, history=_GROWING_HISTORY)
+    with ExitStack() as stack:
         try:
-            yield
-        finally:
+            profile = stack.enter_context(tempfile.NamedTemporaryFile("wb", 0, suffix=".xml"))
+            profile.write(text.encode())
+        except OSError as error:
+            _log.warning("Fast DDS keeps its defaults, since no profile can be written: %s", error)
+        else:
             for name in _PROFILE_VARIABLES:
-                del os.environ[name]
+                os.environ[name] = profile.name
+                stack.callback(os.environ.pop, name)
+        yield
