@@ -94,7 +94,7 @@ ODOMETRY_PING = _ASKING.format(
 
 def round_trip(asking: list[str], answering: str) -> float:
     """Return the mean µs of a round trip. Python runs `asking`, which starts the other script."""
-    env = os.environ | dict([local_setting()], ROS_DOMAIN_ID="116")
+    env = os.environ | dict([local_setting()], ROS_DOMAIN_ID="16")
     command = [sys.executable, *asking, sys.executable, "-c", answering]
     done = subprocess.run(command, env=env, capture_output=True, text=True, check=True, timeout=120)
     return 1e6 * float(done.stdout.split("\nseconds ")[1].split()[0]) / ROUNDS

@@ -62,11 +62,11 @@ def _run_process(request: "Request", process: str, ros_arguments: list[str], sto
             from vdsim_ros.ros.startup.discovery import dds_profile
             from vdsim_ros.ros.workers.worker import run_worker
             from vdsim_ros.ros.world_process import run_fleet
-            from vdsim_ros.topics.wiring import cloud_bytes
+            from vdsim_ros.topics.wiring import burst_bytes
 
             stack.enter_context(ros_context(enter(request.namespace, ros_arguments)))
             if isinstance(scene.terrain, Service) and not process:
-                with dds_profile(burst=cloud_bytes(scene.fleet)):
+                with dds_profile(burst=burst_bytes(scene.fleet)):
                     simulation = Simulation(scene, terrain=fetch_terrain(scene.terrain, stop))
         if stop.asked:
             normal = process or request.ends_normally(scene, stop)

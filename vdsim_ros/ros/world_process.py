@@ -26,7 +26,7 @@ from vdsim_ros.runs.ticks import TickLog
 from vdsim_ros.sim.actions import SetActive
 from vdsim_ros.topics.graph import WORLD
 from vdsim_ros.topics.processes import find_process
-from vdsim_ros.topics.wiring import cloud_bytes
+from vdsim_ros.topics.wiring import burst_bytes
 
 
 def run_fleet(
@@ -42,7 +42,7 @@ def run_fleet(
     """
     world, scene = run.world, run.world.scene
     with ExitStack() as stack:
-        with dds_profile(request.unattended, cloud_bytes(scene.fleet)):
+        with dds_profile(request.unattended, burst_bytes(scene.fleet)):
             node = WorldNode(world.environment, list(world.cars.values()))
         stack.callback(node.destroy_node)
         fleet = LocalFleet(node, scene.lockstep is not None)

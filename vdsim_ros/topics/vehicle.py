@@ -154,11 +154,12 @@ class VehicleMessages:
     def __init__(self, car: Car) -> None:
         self.car = car
         self.wiring = wiring = RosNames(car.spec)
-        self._values = VehicleValues(car)
+        self.values = VehicleValues(car)
         self.latched = {wiring.topic(topic): data for topic, data in _latched(car, wiring).items()}
         """The messages that are sent once, by their topics."""
         streams = {wiring.topic(topic): each for topic, each in _streams(car, wiring).items()}
-        self._streams = [(topic.name, encoder) for topic, encoder in streams.items()]
+        self.encoders = [(topic.name, encoder) for topic, encoder in streams.items()]
+        """The states' topics in the order of sending, with the encoders that take `values`."""
         self.streamed = [*streams, *wiring.sensor_topics()]
         """The topics on which `due` yields messages."""
         self._sensors = [SensorMessages(car, wiring, keys) for keys in car.spec.sensors]
@@ -191,9 +192,12 @@ class VehicleMessages:
 
     def due(self, stamp: int, wanted: Container[str]) -> Iterator[tuple[str, bytes]]:
         """Yield the name and the bytes of each message to send now: readings first, then states."""
-        for sensor in self._sensors:
-            yield from sensor.due(self._tick)
-        values = self._values()
-        for name, encoder in self._streams:
+        yield from self.readings_due()
+        values = self.values()
+        for name, encoder in self.encoders:
             if name in wanted:
                 yield name, encoder(values, stamp)
+
+    def readings_due(self) -> list[tuple[str, bytes]]:
+        """Return the name and the bytes of each reading to send now."""
+        return [each for sensor in self._sensors for each in sensor.due(self._tick)]

@@ -1,6 +1,6 @@
 """A vehicle's names in the ROS graph, as its `ros:` block makes them. This loads no numba."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from vdsim_ros.errors import InputError, unknown
@@ -16,6 +16,7 @@ from vdsim_ros.topics.profiles.profile import Reader
 from vdsim_ros.topics.profiles.registry import PROFILES
 
 _BASE_ALIASES = ("base_link", "base_footprint")
+_STATE_BYTES = 4000  # about those of a vehicle's odometry, contact state and frames
 
 
 class RosNames:
@@ -156,6 +157,11 @@ def cloud_bytes(specs: Iterable[VehicleSpec]) -> int:
     """Return the most bytes that one cloud from each of these vehicles' 3D lidars can have."""
     lidars = [each for spec in specs for each in spec.sensors if isinstance(each, Lidar3d)]
     return sum(each.rays for each in lidars) * POINT.itemsize
+
+
+def burst_bytes(specs: Sequence[VehicleSpec]) -> int:
+    """Return about the most bytes that these vehicles publish in one tick."""
+    return cloud_bytes(specs) + _STATE_BYTES * len(specs)
 
 
 def packages_for(specs: Iterable[VehicleSpec]) -> set[str]:

@@ -103,7 +103,7 @@ class LocalFleet(TickIO):
             topics.messages.measure(self.world.ticks, self.stamp, objects, wanted)
 
     def publish_outputs(self) -> None:
-        for topics in self._active:
+        for topics in self._active if self.lockstep else ():
             topics.subscriptions.ask()
         self._shared.publish(self.cars, self.stamp)
         for topics in self._active:

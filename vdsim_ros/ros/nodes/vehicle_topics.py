@@ -13,6 +13,7 @@ from vdsim_ros.sim.faults.sensors import withholds_readings
 from vdsim_ros.sim.vehicle.car import Car
 from vdsim_ros.spec.scene.sensors import Sensor
 from vdsim_ros.topics import graph
+from vdsim_ros.topics.encoding import Encoder
 from vdsim_ros.topics.fleet import FleetMessages
 from vdsim_ros.topics.vehicle import VehicleMessages
 
@@ -47,6 +48,8 @@ class VehicleTopics:
         self._lockstep = lockstep
         self.wanted: set[str] = set()
         """The names of the topics that have a subscriber."""
+        self._wanted_states: list[tuple[Output, Encoder]] = []
+        self._has_sensors = bool(car.spec.sensors)
 
     def open(self) -> None:
         """Publish the latched topics on activation, and drop commands that were sent before it."""
@@ -59,6 +62,9 @@ class VehicleTopics:
         for output in self.outputs.values():
             output.count_listeners()
         self.wanted = {name for name, output in self.outputs.items() if output.listeners}
+        self._wanted_states = [
+            (self.outputs[name], each) for name, each in self.messages.encoders if name in self.wanted
+        ]
         self.subscriptions.recount()
 
     def publish(self, stamp: int) -> bool:
@@ -69,11 +75,14 @@ class VehicleTopics:
             if self._lockstep:  # a large message may be overtaken, if a part must be sent again
                 output.count_listeners()
                 output.deliver(time.monotonic() + _PATH_WAIT)
-        has_sent = False
-        for name, data in self.messages.due(stamp, self.wanted):
+        readings = self.messages.readings_due() if self._has_sensors else ()
+        for name, data in readings:
             self.outputs[name].publish(data)
-            has_sent = True
-        return has_sent
+        if self._wanted_states:
+            values = self.messages.values()
+            for output, encoder in self._wanted_states:
+                output.publish(encoder(values, stamp))
+        return bool(readings or self._wanted_states)
 
     def _heard(self, sensor: Sensor) -> list[str]:
         topics = self.messages.wiring.sensor_outputs(sensor)

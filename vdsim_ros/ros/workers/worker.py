@@ -43,7 +43,7 @@ from vdsim_ros.sim.tick import Peers, TickIO
 from vdsim_ros.sim.world import World
 from vdsim_ros.spec.scene.keys import Scene
 from vdsim_ros.topics.graph import WORLD
-from vdsim_ros.topics.wiring import cloud_bytes
+from vdsim_ros.topics.wiring import burst_bytes
 
 _Reply = dict[str, Any]
 
@@ -195,7 +195,7 @@ class _Worker(TickIO, Peers):
 
 def run_worker(name: str, scene: Scene, request: Request, stop: Stop) -> None:
     """Run the process for the scene's vehicles whose key `process` is `name`."""
-    with dds_profile(burst=cloud_bytes(each for each in scene.fleet if each.rig.process == name)):
+    with dds_profile(burst=burst_bytes([each for each in scene.fleet if each.rig.process == name])):
         node = Node(f"_fleet_{os.getpid()}", namespace=rooted(WORLD))
     worker = _Worker(node, name, scene, stop)
     try:
