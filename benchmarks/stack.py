@@ -1,8 +1,8 @@
 """Time lockstep with a Python controller in another process, and a lidar scan of a large map.
 
-In lockstep the simulator sends Odometry, and the controller answers with AckermannDriveStamped. Each
-peer is two rclpy nodes on the default executor, one of which sends ready bytes and computes nothing.
-The first peer exchanges the same messages with the same controller, and the second one Float64.
+In lockstep the simulator sends Odometry, and the controller answers with AckermannDriveStamped.
+Each peer is two rclpy nodes on the default executor, one of which sends ready bytes and computes
+nothing. The first exchanges the same messages with the same controller, and the second Float64.
 """
 
 import json

@@ -1,7 +1,7 @@
 """Keep a fleet running over ROS while it is reset, added to, cycled, joined and left.
 
 The fleet drives on and beside a road with actors, and some of it has assists. Each round has a
-reset, a fault, a lifecycle cycle, and the spawn and delete of a vehicle and an actor with new names.
+reset, a fault, a lifecycle cycle, and the spawn and delete of a newly named vehicle and actor.
 Exits with 1 if a process of the simulator grows, a request fails, or anything stays silent for
 $VDSIM_TEST_PATIENCE seconds.
 """
@@ -123,8 +123,12 @@ class Ordeal:
         from rosgraph_msgs.msg import Clock
 
         self.graph, self.random = graph, random.Random(seed)
-        self.fleet = [entry(number, self.random) | HOMES[number % len(HOMES)] for number in range(vehicles)]
-        self.simulator = graph.scene(*self.fleet, rate=rate, road="straight", actors=ACTORS, events=EVENTS)
+        self.fleet = [
+            entry(number, self.random) | HOMES[number % len(HOMES)] for number in range(vehicles)
+        ]
+        self.simulator = graph.scene(
+            *self.fleet, rate=rate, road="straight", actors=ACTORS, events=EVENTS
+        )
         self.ticks, self.slowest, self.joined = 0, 0.0, 0
         self.controllers, self.guests = deque(), deque()
         graph.node.create_subscription(Clock, "/clock", self._count_tick, 1)
@@ -161,7 +165,7 @@ class Ordeal:
             self.guests.clear()
 
     def spawn_and_delete(self, number):
-        """Spawn a guest vehicle and an actor, and delete guests. One may stay into the next round."""
+        """Spawn a guest and an actor, and delete them. One guest may stay into the next round."""
         guest = entry(number % len(self.fleet), self.random) | {"name": f"guest_{number}"}
         oncoming = {"road": 0, "lane": 1 + number % 2, "s": 500}
         guest["start"] = oncoming if "road" in guest["start"] else {"y": -40 - 40 * (number % 2)}
@@ -225,7 +229,9 @@ class Ordeal:
         self.cycle(self.fleet[number % len(self.fleet)]["name"])
         self.see_time_pass()
         present = set(self.ask("get_entities").entities)
-        assert present == {*(each["name"] for each in (*self.fleet, *ACTORS)), *self.guests}, present
+        assert present == {*(each["name"] for each in (*self.fleet, *ACTORS)), *self.guests}, (
+            present
+        )
 
 
 def drive(name):

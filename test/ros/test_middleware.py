@@ -11,7 +11,9 @@ def test_a_command_that_is_cut_short_is_dropped_and_one_with_bytes_left_over_is_
     source = Input(graph.node, Topic("/cmd_vel", "geometry_msgs/msg/TwistStamped"), reliable=True)
     publisher = graph.node.create_publisher(TwistStamped, "/cmd_vel", 1)
     graph.until(publisher.get_subscription_count)
-    data = serialize_message(TwistStamped(twist=Twist(linear=Vector3(x=1.5), angular=Vector3(z=-0.25))))
+    data = serialize_message(
+        TwistStamped(twist=Twist(linear=Vector3(x=1.5), angular=Vector3(z=-0.25)))
+    )
 
     def taken(sent):
         before, messages = source.sent_at, []

@@ -33,7 +33,7 @@ _DECODED_HERE = {
     "geometry_msgs/msg/Twist",
     "geometry_msgs/msg/TwistStamped",
 }
-"""rosbags decodes these commands three times as fast as rclpy. All distributions have them alike."""
+"""rosbags decodes these commands three times as fast as rclpy. No distribution alters them."""
 
 
 @contextmanager

@@ -140,7 +140,7 @@ class LocalFleet(TickIO):
         self._counted_at = time.monotonic()
 
     def _warn_of_mismatches(self) -> None:
-        """Warn of commands of the wrong type. Each query scans the whole graph, so one serves all."""
+        """Warn of commands of the wrong type. One query of the graph serves all vehicles."""
         subscriptions = (topics.subscriptions for topics in self._active)
         if silent := [each for each in subscriptions if each.has_heard_nothing]:
             suspects = topics_of_several_types(self._host)

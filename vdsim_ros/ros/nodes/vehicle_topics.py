@@ -63,7 +63,9 @@ class VehicleTopics:
             output.count_listeners()
         self.wanted = {name for name, output in self.outputs.items() if output.listeners}
         self._wanted_states = [
-            (self.outputs[name], each) for name, each in self.messages.encoders if name in self.wanted
+            (self.outputs[name], each)
+            for name, each in self.messages.encoders
+            if name in self.wanted
         ]
         self.subscriptions.recount()
 

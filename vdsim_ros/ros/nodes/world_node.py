@@ -60,7 +60,7 @@ class WorldNode(Node):
         return scenery(self._environment, self._cars)
 
     def _publish_occupancy(self) -> None:
-        if self._occupancy:
+        if self._occupancy and self._grid:
             self._occupancy.publish(self._grid)
 
     def _only_rviz_reads_the_map(self) -> bool:

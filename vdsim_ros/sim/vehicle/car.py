@@ -63,7 +63,7 @@ def _stand_in_track() -> Track:
 
 @cache
 def _shared(signals: tuple[str, ...]) -> tuple[str, ...]:
-    """Return one tuple for all equal ones, since a run keeps it for each vehicle that it has had."""
+    """Return one tuple for all equal ones, since a run keeps it for each vehicle's name."""
     return signals
 
 
