@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>vdsim_ros</name>
-  <version>0.2.0</version>
+  <version>0.3.0</version>
   <description>A vehicle dynamics simulator for ROS 2</description>
   <maintainer email="maintainers@vdsim-ros.invalid">vdsim_ros maintainers</maintainer>
   <license>Apache-2.0</license>

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from vdsim_ros.sim.experiment import Experiment, Result, Tire, Vehicle
     from vdsim_ros.sim.simulation import Simulation
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "Batch",
     "Experiment",
