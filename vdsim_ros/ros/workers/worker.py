@@ -5,7 +5,6 @@ Each order gets one reply, which lists the actions applied here since the last. 
 the order `commands`. `remote_fleet.py` is the other side.
 """
 
-import json
 import os
 import threading
 from collections.abc import Callable, Iterator
@@ -15,7 +14,6 @@ from functools import partial
 from typing import Any
 
 from rclpy.node import Node
-from std_msgs.msg import String
 
 from vdsim_ros.errors import SimulationError
 from vdsim_ros.physics.jit.cache import compiling
@@ -33,6 +31,7 @@ from vdsim_ros.ros.workers.link import (
     ORDERS,
     REPLIES,
     JsonChannel,
+    as_message,
     packed,
     reported_part,
     unpacked,
@@ -44,7 +43,7 @@ from vdsim_ros.sim.tick import Peers, TickIO
 from vdsim_ros.sim.world import World
 from vdsim_ros.spec.scene.keys import Scene
 from vdsim_ros.topics.graph import WORLD
-from vdsim_ros.topics.wiring import cloud_bytes
+from vdsim_ros.topics.wiring import burst_bytes
 
 _Reply = dict[str, Any]
 
@@ -69,7 +68,7 @@ class _Worker(TickIO, Peers):
     def heartbeat_while_compiling(self) -> Iterator[None]:
         """Keep the world from taking this process for hung while it compiles."""
         done = threading.Event()
-        heartbeat = String(data=json.dumps({"process": self._name, "number": 0}))
+        heartbeat = as_message(process=self._name, number=0)
 
         def send_heartbeats() -> None:
             while not done.wait(0.25):
@@ -196,7 +195,7 @@ class _Worker(TickIO, Peers):
 
 def run_worker(name: str, scene: Scene, request: Request, stop: Stop) -> None:
     """Run the process for the scene's vehicles whose key `process` is `name`."""
-    with dds_profile(burst=cloud_bytes(each for each in scene.fleet if each.rig.process == name)):
+    with dds_profile(burst=burst_bytes([each for each in scene.fleet if each.rig.process == name])):
         node = Node(f"_fleet_{os.getpid()}", namespace=rooted(WORLD))
     worker = _Worker(node, name, scene, stop)
     try:
