@@ -36,6 +36,8 @@ def test_random_vehicles_stay_finite():
         pytest.param(4807, id="a wheel starts inside a wall"),
         pytest.param(5733, id="a kerb throws a car onto its rear wheels on a rough road"),
         pytest.param(5232, id="gear and throttle change within one tick"),
+        pytest.param(2119, id="a robot's driven wheels hop in turn on smooth ground"),
+        pytest.param(1769, id="the same for an SUV that can roll over"),
     ],
 )
 def test_a_hard_case_gains_no_energy(seed):

@@ -227,6 +227,10 @@ def _lugre(
         stick_y * sliding + rate_y,
     )
     lead_x, lead_y = tire.damping_time_x * slip.slowness, tire.damping_time_y * slip.slowness
+    if any_lane(maximum(lead_x * patch.decay_x, lead_y * patch.decay_y) > 1.0):
+        # In a slide the damping would carry the force past its steady value, and it would chatter.
+        lead_x = lead_x / maximum(lead_x * patch.decay_x, 1.0)
+        lead_y = lead_y / maximum(lead_y * patch.decay_y, 1.0)
     viscous = tire.sigma2 * resting
     fx = now.held_x + viscous * slide_x + lead_x * (patch.source_x - patch.decay_x * now.held_x)
     fy = now.held_y + viscous * slide_y + lead_y * (patch.source_y - patch.decay_y * now.held_y)

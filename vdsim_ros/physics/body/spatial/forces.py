@@ -15,7 +15,7 @@ from vdsim_ros.physics.body.spatial.inertia import (
 )
 from vdsim_ros.physics.body.spatial.kept_mobility import last_acceleration
 from vdsim_ros.physics.chassis.drivetrain import WheelTorques, shaft_torque
-from vdsim_ros.physics.jit.lanes import Lanes, any_lane, axle_sum, inline, sqrt, total
+from vdsim_ros.physics.jit.lanes import Lanes, axle_sum, inline, sqrt, total
 from vdsim_ros.physics.numerics.vectors import Vector, cross, dot, minus, plus, scaled
 from vdsim_ros.physics.params import ChassisParams, Surroundings, VehicleParams
 from vdsim_ros.physics.state import Motion, VehicleState
@@ -69,10 +69,9 @@ def solve_motion(
     reaction = plus(scaled(corners.axle, inertia * spin_up), gyroscopic)
     torque = minus(scaled(corners.normal, mz), reaction)
     body = add_wrenches(air_wrench(vehicle.chassis, now), shell)
-    # Through a differential, the engine resists only a change in the axle's mean spin. On smooth
-    # ground each wheel's own spin is close enough to that mean. Against an edge, where travel
-    # turns the wheels, using each wheel's own would excite the two wheels to hop alternately.
-    if any_lane(corners.on_ring > 0.0) and not vehicle.drivetrain.independent:
+    # Through a differential, the engine resists only a change in the axle's mean spin. Where travel
+    # turns the wheels, using each wheel's own would excite the two to hop alternately.
+    if not vehicle.drivetrain.independent:
         spin_up = 0.5 * axle_sum(spin_up)
     shaft = shaft_torque(torques, now.spin, spin_up)
     guess = last_acceleration(state)

@@ -150,7 +150,7 @@ def mobility_at(vehicle: VehicleParams, corners: Corners) -> Mobility:
 def _sprung_inertia_wrench(
     vehicle: VehicleParams, omega: Vector, rates: BodyAcceleration
 ) -> Wrench:
-    """Return the wrench that gives the sprung mass these accelerations while it turns at `omega`."""
+    """Return the wrench that gives the sprung mass these accelerations as it turns at `omega`."""
     sprung, mass = vehicle.sprung, vehicle.chassis.mass - total(vehicle.suspension.unsprung_mass)
     inertia = (sprung.xx, 0.0, sprung.xz), (0.0, sprung.yy, 0.0), (sprung.xz, 0.0, sprung.zz)
     moment = sprung.moment_x, 0.0, sprung.moment_z
