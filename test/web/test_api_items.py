@@ -107,9 +107,9 @@ def test_a_file_with_a_shipped_id_is_a_warning_until_it_is_renamed(client):
     assert ok(client.get("/api/catalog/parts/tire.slick"))["pack"] == "built-in"
     assert list(library.left_out()) == [Item("entry", "user/old/mine.yaml")]
     [row] = ok(client.get("/api/catalog/left-out"))
-    assert library.catalog_warnings() == [row["warning"]]
+    assert list(library.left_out().values()) == [row["warning"]]
     renamed = ok(client.post(f"/api/catalog/left-out/{row['name']}/rename", json={"name": "mine"}))
-    assert renamed["name"] == "tire.mine" and library.catalog_warnings() == []
+    assert renamed["name"] == "tire.mine" and library.left_out() == {}
     write("home/packages/user/torn.yaml", "id: [")
     ok(client.delete("/api/catalog/left-out/user/torn.yaml"))
-    assert library.catalog_warnings() == []
+    assert library.left_out() == {}

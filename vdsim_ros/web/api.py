@@ -206,7 +206,7 @@ def scene_routes(session: WorkbenchSession) -> APIRouter:
     @router.post("/scene/save")
     def save_a_scene(body: Save | None = None) -> Json:
         body = body or Save(name=None, scene=None, revision=None)
-        return _saved(session.save(body.name or session.now.draft.name, body.scene, body.revision))
+        return _saved(session.save(body.name or session.draft.name, body.scene, body.revision))
 
     @router.post("/files", status_code=201)
     def upload_a_file(file: UploadFile, replace: Replace = False) -> Json:
@@ -215,7 +215,7 @@ def scene_routes(session: WorkbenchSession) -> APIRouter:
 
     @router.get("/simconfig")
     def show_the_open_scene() -> Json:
-        return {"version": VERSION} | session.now.draft.document
+        return {"version": VERSION} | session.latest().document
 
     @router.post("/simconfig", openapi_extra=_SCENE_BODY)
     def replace_the_open_scene(scene: Posted) -> Json:
@@ -225,7 +225,7 @@ def scene_routes(session: WorkbenchSession) -> APIRouter:
     @router.get("/runconfig")
     def show_the_open_scene_resolved() -> Json:
         """Return the open scene with every part written out and the overrides applied."""
-        scene = resolve((draft := session.now.draft).document)
+        scene = resolve((draft := session.latest()).document)
         terrain = scene.terrain.model_dump(exclude_none=True)
         if isinstance(scene.terrain, RoadSurface) and scene.terrain.road == scene.road:
             del terrain["road"]  # or the ground would stay behind when `road` is changed
@@ -246,7 +246,7 @@ def scene_routes(session: WorkbenchSession) -> APIRouter:
         keys = {
             "fleet" if key == "vehicles" else key: config[key] for key in config if key != "name"
         }
-        session.change(session.now.draft.document | keys)
+        session.change(session.draft.document | keys)
         return show_the_open_scene_resolved()
 
     @router.post("/live/{action}", tags=["live"])
@@ -257,15 +257,19 @@ def scene_routes(session: WorkbenchSession) -> APIRouter:
         ] = None,
     ) -> Json:
         player = session.now.player
+        if action == "reset":
+            player.reset()
+        if action in ("play", "reset"):
+            player = session.player()
         player.factor = factor or player.factor
-        if action != "pace":
+        if action in ("play", "pause"):
             getattr(player, action)()
         return status(player)
 
     @router.post("/live/command/{vehicle}", tags=["live"])
     def command_a_vehicle(vehicle: str, body: VehicleCommand) -> Json:
         """Command a vehicle that has no driver. `warnings` names each value that was clamped."""
-        player, given = session.now.player, body.model_dump(exclude_none=True)
+        player, given = session.player(), body.model_dump(exclude_none=True)
         if vehicle not in player.simulation.cars:
             raise NotFound(f"vehicle: {unknown('vehicle', vehicle, player.simulation.cars)}")
         commands = {

@@ -13,6 +13,7 @@ from vdsim_ros.spec.catalog.index import BLUEPRINT, type_of
 from vdsim_ros.spec.catalog.usage import UPLOADS, Item, uploads, users_of
 from vdsim_ros.web import library
 from vdsim_ros.web.api import REPLACES, Json, Rows
+from vdsim_ros.web.editing.drafts import check_not_drafted
 from vdsim_ros.web.session import WorkbenchSession
 
 Force = Annotated[bool, Query(description="Whether to remove it even if others use it.")]
@@ -73,10 +74,12 @@ def _add_routes(
     @router.post(f"{route}/rename")
     def rename(item: Annotated[Item, Depends(item_of)], body: Rename) -> Json:
         """Rename it. `updated` in the answer lists the users whose files were changed with it."""
-        name = managing.renamed(item, body.name).name
-        updated = managing.rename(item, name, body.replace)
-        session.follow(item, name)
-        return {"name": name, "updated": [asdict(each) for each in updated]}
+        new = managing.renamed(item, body.name)
+        if new != item and not body.replace:
+            check_not_drafted(new)
+        updated = managing.rename(item, new.name, body.replace)
+        session.follow(item, new.name)
+        return {"name": new.name, "updated": [asdict(each) for each in updated]}
 
     @router.delete(route, status_code=204)
     def remove(item: Annotated[Item, Depends(item_of)], force: Force = False) -> None:

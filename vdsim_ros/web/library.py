@@ -123,11 +123,6 @@ def left_out() -> dict[Item, str]:
     return left_out_items(Catalog())
 
 
-def catalog_warnings() -> list[str]:
-    """Return a warning for each file that has no valid id, or the id of another file."""
-    return list(left_out().values())
-
-
 def describe(identifier: str, blueprint: bool | None = None) -> dict[str, Any]:
     """Return an entry for the API: `document` is its file as written, `values` its resolved keys.
 

@@ -103,6 +103,11 @@ class Player:
         return self._thread is not None and self._thread.is_alive()
 
     @property
+    def is_under_way(self) -> bool:
+        """Whether a run has begun and has not come to its end. It may be paused."""
+        return self._run is not None and self._seconds_left > 0
+
+    @property
     def ending(self) -> str:
         """A sentence that names the event which has ended the run, or an empty text."""
         if (event := self.simulation.scenario.storyboard.ending) is None:

@@ -100,7 +100,9 @@ def _first_session(scene: str | None) -> WorkbenchSession:
         draft = draft if draft.revision else under_a_free_name(draft)
         return _session_of(edits_of(Item("scene", draft.name), draft), lambda: draft)
     if scene:
-        return _session_of(edits_of(Item("scene", scene)), partial(open_draft, scene))
+        if not (edits := edits_of(Item("scene", scene))).unsaved:
+            open_draft(scene)  # its draft may have outlasted a file that is gone or unreadable
+        return _session_of(edits, partial(open_draft, scene))
     try:
         edits = edits_of(Item("scene", latest_scene() or FIRST_SCENE))
     except VdsimError as error:
@@ -115,6 +117,8 @@ def _session_of(edits: Edits, stand_in: Callable[[], Draft]) -> WorkbenchSession
     except VdsimError as error:
         session = WorkbenchSession(stand_in())
         _log.warning("the draft of %s has an error, so it is not played: %s", edits.name, error)
+    if edits.unsaved and edits.is_stored:
+        _log.warning("%s is open with unsaved changes, which `vdsim run` does not use", edits.name)
     session.edits = edits
     return session
 

@@ -1,22 +1,23 @@
 """The one scene that the server has open. Every page and the API share it."""
 
+import json
 import threading
 from dataclasses import dataclass, replace
 
 from vdsim_ros.analysis.checking import vehicle_warnings
-from vdsim_ros.errors import VdsimError
+from vdsim_ros.errors import InputError
 from vdsim_ros.sim.simulation import Simulation
-from vdsim_ros.spec.catalog.index import check_scene_name, saved_scenes
-from vdsim_ros.spec.catalog.managing import renamed_references
+from vdsim_ros.spec.catalog.index import check_scene_name, saved_scenes, scene_folder
 from vdsim_ros.spec.catalog.usage import Item
 from vdsim_ros.spec.core.source import fenced, from_python
 from vdsim_ros.spec.scene.keys import Scene
 from vdsim_ros.spec.scene.resolve import load_scene
 from vdsim_ros.spec.scene.terrain import CrgFile
-from vdsim_ros.web.editing.drafts import edits_of, follow_renaming, stored_files_state
+from vdsim_ros.web.editing.drafts import edits_of, follow_renaming, state_of, stored_files_state
 from vdsim_ros.web.editing.edits import Edits
+from vdsim_ros.web.files.named import files_in
 from vdsim_ros.web.player import Player
-from vdsim_ros.web.store import Document, Draft, open_draft, save_draft, scene_place
+from vdsim_ros.web.store import Document, Draft, save_draft, scene_place
 
 FIRST_SCENE = "two_vehicle_race"
 """The scene that is open if the user has none."""
@@ -46,33 +47,52 @@ class OpenScene:
     draft: Draft
     player: Player
     warnings: list[str]
+    built_from: object = None
+    """The value of `_inputs_of` for which the simulation was built."""
+
+
+def _inputs_of(document: Document) -> object:
+    """Return a value that changes with a scene's document, and with any file that it may read."""
+    named = files_in(document, "scene", scene_folder())
+    return json.dumps(document, sort_keys=True), state_of(named), stored_files_state(".")
 
 
 def _build(draft: Draft) -> OpenScene:
     check_scene_name(draft.name)
+    inputs = _inputs_of(draft.document)
     scene = resolve(draft.document)
     simulation = Simulation(replace(scene, notes=()))  # the page shows them, not the terminal
-    warnings = vehicle_warnings(scene, simulation.cars)
-    return OpenScene(draft, Player(simulation), [each.removeprefix("scene: ") for each in warnings])
+    warnings = [each.removeprefix("scene: ") for each in vehicle_warnings(scene, simulation.cars)]
+    return OpenScene(draft, Player(simulation), warnings, inputs)
 
 
 class WorkbenchSession:
-    """The holder of the draft that the pages edit, `edits`, and of the open scene, `now`.
+    """The holder of the draft that the pages edit, `edits`, and of the scene built last, `now`.
 
-    A draft may be invalid. It becomes the open scene only once its simulation has been built.
+    A draft may be invalid, and `now` is then an earlier scene, or even another. So whatever reads,
+    saves or plays the user's scene starts from `draft`.
     """
 
     def __init__(self, draft: Draft) -> None:
         self._lock = threading.RLock()
-        self._built_from = stored_files_state()
         self.now = _build(draft)
         self.edits = edits_of(Item("scene", draft.name), draft)
         if not self.edits.unsaved:
             self.edits.change(draft.document)
+        self._edits_then = self.edits.draft
+        """What the pages' draft was when `now` was set."""
 
-    def _switch_to(self, opened: OpenScene) -> OpenScene:
+    @property
+    def draft(self) -> Draft:
+        """The open scene: that of `now`, or the pages' draft if that has changed since."""
+        with self._lock:
+            edited, then = self.edits.draft, self._edits_then
+            is_same = edited.name == then.name and edited.document is then.document
+            return self.now.draft if is_same else edited
+
+    def _switch_to(self, opened: OpenScene, edited: Draft) -> OpenScene:
         """Make `opened` the open scene. A new player keeps the pace of the one it replaces."""
-        earlier, self.now = self.now.player, opened
+        earlier, self.now, self._edits_then = self.now.player, opened, edited
         if earlier is not opened.player:
             earlier.pause()
             opened.player.factor = earlier.factor
@@ -80,12 +100,10 @@ class WorkbenchSession:
 
     def _built(self, draft: Draft) -> OpenScene:
         """Return a draft with its simulation, which is the open one if nothing in it differs."""
-        stored_files = stored_files_state()
-        if draft.document == self.now.draft.document and stored_files == self._built_from:
-            check_scene_name(draft.name)
-            return replace(self.now, draft=draft)
-        opened, self._built_from = _build(draft), stored_files
-        return opened
+        if _inputs_of(draft.document) != self.now.built_from:
+            return _build(draft)
+        check_scene_name(draft.name)
+        return replace(self.now, draft=draft)
 
     def _edit(self, draft: Draft) -> None:
         """Have the pages edit this draft's scene."""
@@ -96,25 +114,47 @@ class WorkbenchSession:
     def build(self, edits: Edits) -> OpenScene:
         """Make a draft the open scene, unless the pages have gone on to another meanwhile."""
         with self._lock:
-            return self._switch_to(self._built(edits.draft)) if edits is self.edits else self.now
+            draft = edits.draft
+            return self._switch_to(self._built(draft), draft) if edits is self.edits else self.now
 
     def open(self, draft: Draft) -> OpenScene:
         """Build a draft's simulation, and make it the open scene. The pages can undo that."""
         with self._lock:
-            opened = self._switch_to(_build(draft))
+            opened = _build(draft)
             self._edit(draft)
             self.edits.change(draft.document)
-            return opened
+            return self._switch_to(opened, self.edits.draft)
 
     def change(self, document: Document) -> OpenScene:
         """Replace the open scene's document, without saving it."""
         with self._lock:
-            return self.open(replace(self.now.draft, document=document))
+            return self.open(replace(self.draft, document=document))
+
+    def latest(self) -> Draft:
+        """Return `draft`, after taking up what a text editor or another server has changed."""
+        with self._lock:
+            self.edits.follow()
+            return self.draft
 
     def refresh(self) -> OpenScene:
-        """Rebuild the open scene if a part or an uploaded file has changed."""
+        """Rebuild the open scene if it, a part or one of its files has changed."""
         with self._lock:
-            return self._switch_to(self._built(self.now.draft))
+            draft, edited = self.latest(), self.edits.draft
+            return self._switch_to(self._built(draft), edited)
+
+    def player(self) -> Player:
+        """Return the player of a run that goes on, or else that of the open scene as it is now.
+
+        While unsaved edits have an error, the same scene is played as it was last built.
+        """
+        if not self.now.player.is_under_way:
+            try:
+                self.refresh()
+            except InputError:
+                is_edited = self.draft is not self.now.draft and self.edits.unsaved
+                if not (is_edited and self.edits.name == self.now.draft.name):
+                    raise
+        return self.now.player
 
     def save(
         self,
@@ -129,33 +169,19 @@ class WorkbenchSession:
         """
         with self._lock:
             if document is None:
-                document, text = self.now.draft.document, self.now.draft.text
-                if revision is None and self.now.draft.name == name:
-                    revision = self.now.draft.revision
-            built_from = self._built_from
-            try:
-                opened = self._built(Draft(name, document, revision, text))
-                saved = save_draft(opened.draft)
-            except VdsimError:
-                self._built_from = built_from
-                raise
+                draft = self.draft
+                document, text = draft.document, draft.text
+                if revision is None and draft.name == name and name in saved_scenes():
+                    revision = draft.revision
+            opened = self._built(Draft(name, document, revision, text))
+            saved = save_draft(opened.draft)
             self._edit(saved)
-            return self._switch_to(replace(opened, draft=saved))
+            return self._switch_to(replace(opened, draft=saved), self.edits.draft)
 
     def follow(self, item: Item, name: str | None) -> None:
         """Go on after an item was given a new name, or was removed if that is None."""
         with self._lock:
             follow_renaming(item, name)
-            draft = self.now.draft
-            if item == Item("scene", draft.name):
-                draft = replace(draft, name=name) if name else replace(draft, revision=None)
-            elif name:
-                draft = replace(
-                    draft, document=renamed_references(draft.document, "scene", item, name)
-                )
-            if name and draft.revision and draft.name in saved_scenes():  # it may be rewritten
-                stored = open_draft(draft.name)
-                draft = stored if stored.document == draft.document else draft
-            self.now = replace(self.now, draft=draft)
-            if item == Item("scene", self.edits.name) and (name or not self.edits.unsaved):
-                self.edits = edits_of(Item("scene", name or FIRST_SCENE))
+            if name and item == Item("scene", self.edits.name):
+                self.edits = edits_of(Item("scene", name))
+            self.edits.follow()

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,8 +11,10 @@ from typing import Any
 from vdsim_ros.errors import InputError, NotFound, unknown
 from vdsim_ros.folders import share_folder
 from vdsim_ros.formats.text import read_text
-from vdsim_ros.spec.catalog.editing import replace_file, revision_of
+from vdsim_ros.spec.catalog.editing import replace_file, revision_of, text_to_update
 from vdsim_ros.spec.catalog.index import built_in, check_scene_name, saved_scenes
+from vdsim_ros.spec.catalog.index import scene_folder as scene_folder
+from vdsim_ros.spec.catalog.references import Reference, with_references
 from vdsim_ros.spec.core.source import PACKAGE_URL, Source, from_python, portable_path
 from vdsim_ros.spec.core.yaml_text import read_yaml
 from vdsim_ros.spec.core.yaml_update import updated_yaml
@@ -21,11 +22,10 @@ from vdsim_ros.spec.scene.keys import VERSION
 from vdsim_ros.spec.scene.scenario import NO_EGO, SCENARIO_SUFFIX
 from vdsim_ros.web.files.kinds import FILE_KEYS as FILE_KEYS
 from vdsim_ros.web.files.kinds import FILE_KINDS as FILE_KINDS
-from vdsim_ros.web.files.named import PROSE_KEYS, file_named_by, files_in, played_tree
+from vdsim_ros.web.files.named import files_in, played_tree
 from vdsim_ros.web.files.uploads import ARCHIVE_SUFFIX, name_in_scene, store_copies, store_upload
 from vdsim_ros.web.files.uploads import add_file as add_file
 from vdsim_ros.web.files.uploads import files_of as files_of
-from vdsim_ros.web.files.uploads import scene_folder as scene_folder
 from vdsim_ros.web.files.uploads import uploaded as uploaded
 
 Document = dict[str, Any]
@@ -69,39 +69,38 @@ def _unique(pairs: list[tuple[str, Any]]) -> Document:
     return dict(pairs)
 
 
-def _with_paths(value: Source, spelling: Callable[[Source], str | None]) -> Any:
-    """Return plain values, in which `spelling` gives the new text of each path that changes."""
-    if isinstance(value.content, dict):
-        return {
-            key: each.plain() if key in PROSE_KEYS else _with_paths(each, spelling)
-            for key, each in value.content.items()
-        }
-    if isinstance(value.content, list):
-        return [_with_paths(each, spelling) for each in value.content]
-    return spelling(value) or value.content if isinstance(value.content, str) else value.content
-
-
-def _shipped_url(value: Source) -> str | None:
-    """Return the `PACKAGE_URL` of a path into this installation, or into one that is gone."""
-    if path := file_named_by(value):
-        return url if (url := portable_path(path)).startswith(PACKAGE_URL) else None
-    found = _IN_AN_INSTALLATION.fullmatch(value.content)
-    return PACKAGE_URL + found[1] if found and os.path.isfile(share_folder() / found[1]) else None
-
-
 def _portable(document: Source) -> Document:
-    """Return a scene's values without any path of the installation."""
-    return dict(_with_paths(replace(document, content=document.entries()), _shipped_url))
+    """Return a scene's values, with a `PACKAGE_URL` for each path into an installation.
+
+    That may be this installation, or one that is gone.
+    """
+
+    def spelling(reference: Reference) -> str:
+        if reference.id is not None:
+            return reference.text
+        if os.path.isfile(path := reference.path(document.folder)):
+            return url if (url := portable_path(path)).startswith(PACKAGE_URL) else reference.text
+        found = _IN_AN_INSTALLATION.fullmatch(reference.text)
+        is_shipped = found and os.path.isfile(share_folder() / found[1])
+        return PACKAGE_URL + found[1] if found and is_shipped else reference.text
+
+    return with_references(_plain(document), "scene", spelling)
+
+
+def stored_scene(name: str) -> Path:
+    """Return the file of a built-in or a saved scene."""
+    known = saved_scenes() | built_in("scene")
+    if name not in known:
+        raise NotFound(f"scene: name: {unknown('scene', name, known)}")
+    return known[name]
 
 
 def open_draft(name: str) -> Draft:
     """Read a built-in or a saved scene by its name."""
-    shipped, saved = built_in("scene"), saved_scenes()
-    if not (path := shipped.get(name) or saved.get(name)):
-        raise NotFound(f"scene: name: {unknown('scene', name, shipped | saved)}")
+    path = stored_scene(name)
     # The revision is taken first, so that a change meanwhile is a conflict later.
-    revision = None if name in shipped else revision_of(path)
-    return Draft(name, _portable(read_yaml(path)), revision, read_text(path))
+    revision = revision_of(path) if path == scene_path(name) else None
+    return Draft(name, _portable(read_yaml(path)), revision, text_to_update(path))
 
 
 def _name_for(path: Path) -> str:
@@ -150,15 +149,14 @@ def draft_from_path(path: Path) -> Draft:
     if path.suffix.lower() == SCENARIO_SUFFIX:
         played_tree(path)  # so that an error names the user's file, and nothing is copied
         return _playing(name, store_copies(name, {path})[path])
-    written = read_yaml(path)
-    written = written.holding(_portable(written))
-    copies = store_copies(name, set(files_in(written)))
+    document = _portable(read_yaml(path))
+    copies = store_copies(name, files_in(document, "scene", path.parent))
 
-    def copy_of(value: Source) -> str | None:
-        file = file_named_by(value)
-        return name_in_scene(copies[file]) if file else None
+    def copy_of(reference: Reference) -> str:
+        copy = copies.get(reference.path(path.parent)) if reference.id is None else None
+        return name_in_scene(copy) if copy else reference.text
 
-    return Draft(name, _with_paths(written, copy_of), None, read_text(path))
+    return Draft(name, with_references(document, "scene", copy_of), None, read_text(path))
 
 
 def scene_text(draft: Draft) -> str:
@@ -175,7 +173,7 @@ def save_draft(draft: Draft) -> Draft:
     path = scene_path(check_scene_name(draft.name, to_save=True))
     if draft.revision and not draft.text:
         with suppress(InputError):
-            draft = replace(draft, text=read_text(path))
+            draft = replace(draft, text=text_to_update(path))
     text = scene_text(draft)
     return replace(draft, revision=replace_file(path, text.encode(), draft.revision), text=text)
 

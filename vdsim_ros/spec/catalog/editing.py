@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from vdsim_ros.errors import Changed, Conflict, InputError, NotFound, Taken, unknown
-from vdsim_ros.folders import home_lock, write_atomically
+from vdsim_ros.folders import file_errors, home_lock, write_atomically
 from vdsim_ros.formats.text import read_text
 from vdsim_ros.spec.catalog.browse import CatalogEntry, entry_from
 from vdsim_ros.spec.catalog.index import OWN_PACK, Catalog, Listing
@@ -19,7 +19,15 @@ _TABLES = {"tir_overrides", "fmu_variables", "fmu_parameters"}
 
 def revision_of(path: Path) -> str | None:
     """Return a hash that changes whenever the file does, or None if there is no file."""
-    return hashlib.sha256(path.read_bytes()).hexdigest()[:16] if path.exists() else None
+    with file_errors(path):
+        return hashlib.sha256(path.read_bytes()).hexdigest()[:16] if path.exists() else None
+
+
+def text_to_update(path: Path) -> str:
+    """Return a file's text with its own line endings, so that `updated_yaml` keeps those."""
+    text = read_text(path)
+    with file_errors(path):
+        return text.replace("\n", "\r\n") if b"\r\n" in path.read_bytes() else text
 
 
 def replace_file(path: Path, content: bytes, revision: str | None) -> str:
@@ -68,7 +76,8 @@ def _own_listing(identifier: str) -> Listing:
 
 
 def _rewrite(path: Path, document: Source, revision: str) -> str:
-    return replace_file(path, updated_yaml(read_text(path), document.plain()).encode(), revision)
+    text = updated_yaml(text_to_update(path), document.plain())
+    return replace_file(path, text.encode(), revision)
 
 
 def edit_entry(identifier: str, changes: Mapping[str, Any], revision: str) -> str:

@@ -79,9 +79,14 @@ def built_in(kind: str) -> dict[str, Path]:
     return {path.stem: path for path in sorted((share_folder() / "config" / f"{kind}s").iterdir())}
 
 
+def scene_folder() -> Path:
+    """Return the folder of the saved scenes, from which their relative paths start."""
+    return home_folder().absolute() / "scenes"
+
+
 def saved_scenes() -> dict[str, Path]:
     """Return the files of the scenes in the user's data folder, by name."""
-    return {path.stem: path for path in sorted((home_folder() / "scenes").glob("[!.]*.yaml"))}
+    return {path.stem: path for path in sorted(scene_folder().glob("[!.]*.yaml"))}
 
 
 def reserved_scene_names() -> list[str]:

@@ -10,8 +10,7 @@ from typing import Any
 
 from vdsim_ros.errors import Conflict, InputError, InUse, Taken
 from vdsim_ros.folders import home_lock
-from vdsim_ros.formats.text import read_text
-from vdsim_ros.spec.catalog.editing import broken_entries
+from vdsim_ros.spec.catalog.editing import broken_entries, text_to_update
 from vdsim_ros.spec.catalog.index import (
     OWN_PACK,
     YAML_SUFFIXES,
@@ -21,6 +20,7 @@ from vdsim_ros.spec.catalog.index import (
     check_scene_name,
     full_id,
     pack_folder,
+    scene_folder,
     type_of,
 )
 from vdsim_ros.spec.catalog.references import EMPTY_SLOT, DocumentKind, Reference, with_references
@@ -32,7 +32,6 @@ from vdsim_ros.spec.catalog.usage import (
     naming_files,
     path_of,
     place_within,
-    scenes_folder,
     users_of,
 )
 from vdsim_ros.spec.core.source import describe
@@ -44,7 +43,7 @@ def own_files(item: Item, catalog: Catalog) -> list[Path]:
     files = files_of_item(item, catalog)
     if item.kind == "entry":
         check_own(item.name, files[0])
-    elif not files[0].is_relative_to(scenes_folder()):
+    elif not files[0].is_relative_to(scene_folder()):
         raise Conflict(f"scene: name: {item.name} is built in, and cannot be changed")
     for path in files:
         check_no_link(path)
@@ -85,7 +84,7 @@ def renamed(item: Item, new_name: str) -> Item:
 def _moves(new: Item, files: list[Path]) -> dict[Path, Path]:
     """Return the new path of each of the `files` of an item that becomes `new`."""
     if new.kind == "upload":
-        return {files[0]: scenes_folder() / new.name}
+        return {files[0]: scene_folder() / new.name}
     suffixes = ".yaml", ".tir"
     return {
         path: path.with_name(new.name + end) for path, end in zip(files, suffixes, strict=False)
@@ -135,13 +134,13 @@ def renamed_references(
     if item.kind == "scene":  # nothing names a scene
         files = []
     elif item.kind == "upload":
-        files = [scenes_folder() / item.name]
+        files = [scene_folder() / item.name]
     else:
         path = pack_folder() / item.name if item.is_left_out else own / f"{item.name}.yaml"
         files = [path, path.with_suffix(".tir")]
     renaming = _Renaming(item, new, _moves(new, files))
     if kind_of_document == "scene":
-        return renaming.applied(document, "scene", scenes_folder())
+        return renaming.applied(document, "scene", scene_folder())
     return renaming.applied(document, "entry", own)
 
 
@@ -160,12 +159,6 @@ def _replaced_files(renaming: _Renaming, catalog: Catalog, replace: bool) -> lis
         check_no_link(path)
         files.append(path)
     return [each for each in files if each not in renaming.moves]
-
-
-def _with_values(path: Path, values: dict[str, Any]) -> bytes:
-    """Return a YAML file's bytes with new values, and with its comments and line endings."""
-    ending = "\r\n" if b"\r\n" in path.read_bytes() else "\n"
-    return updated_yaml(read_text(path).replace("\n", ending), values).encode()
 
 
 def _rewritten(
@@ -193,7 +186,7 @@ def _rewritten(
         if holds_id:
             values["id"] = renaming.new.name
         if values != written:
-            found[file.path] = file.item, _with_values(file.path, values)
+            found[file.path] = file.item, updated_yaml(text_to_update(file.path), values).encode()
     return found
 
 

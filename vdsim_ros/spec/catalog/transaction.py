@@ -13,7 +13,7 @@ from vdsim_ros.folders import home_folder, write_together
 def check_no_link(path: Path) -> None:
     """Refuse a path in the user's data folder that is a link, or that leads through one."""
     for step in (path, *path.parents):
-        if step == home_folder():
+        if step.absolute() == home_folder().absolute():
             return
         if step.is_symlink():
             raise Conflict(f"{step}: a link; nothing is removed or replaced through one")

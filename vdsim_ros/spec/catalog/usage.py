@@ -8,7 +8,6 @@ from os.path import realpath
 from pathlib import Path
 
 from vdsim_ros.errors import InputError, NotFound, unknown
-from vdsim_ros.folders import home_folder
 from vdsim_ros.formats.text import read_text
 from vdsim_ros.spec.catalog.editing import listing_of
 from vdsim_ros.spec.catalog.index import (
@@ -19,6 +18,7 @@ from vdsim_ros.spec.catalog.index import (
     built_in,
     pack_folder,
     saved_scenes,
+    scene_folder,
     tir_beside,
     type_of,
 )
@@ -50,14 +50,9 @@ class Item:
         return f"the {BLUEPRINT if type_of(self.name) == BLUEPRINT else 'part'} {self.name}"
 
 
-def scenes_folder() -> Path:
-    """Return the folder of the saved scenes, from which the names of uploads start."""
-    return home_folder() / "scenes"
-
-
 def uploads() -> dict[str, Path]:
     """Return the uploaded files and folders, by their name `files/NAME`."""
-    return {UPLOADS + path.name: path for path in sorted(scenes_folder().glob(f"{UPLOADS}[!.]*"))}
+    return {UPLOADS + path.name: path for path in sorted(scene_folder().glob(f"{UPLOADS}[!.]*"))}
 
 
 def left_out_items(catalog: Catalog) -> dict[Item, str]:

@@ -8,7 +8,8 @@ import json
 import logging
 import threading
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field, replace
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import quote, unquote
 
@@ -21,6 +22,7 @@ VERSION = 1
 """The version of the format of a draft's file."""
 MOST_STEPS = 200
 _MOST_CHARACTERS = 4_000_000  # of all the steps together; the last two are kept at any size
+_LOCK = threading.RLock()  # one for all, since several `Edits` may hold the same draft
 _log = logging.getLogger(__name__)
 
 
@@ -35,7 +37,7 @@ class _History:
     revision: str | None = None
     text: str = ""
     """The text whose comments and order a save keeps."""
-    version: int = field(default=VERSION)
+    version: int = VERSION
 
 
 def _encoded(document: Document) -> str:
@@ -85,14 +87,14 @@ class Edits:
         """Why the draft could not be written to the disk, or an empty text."""
         self.conflict = ""
         """How the stored file has changed beneath the edits, or an empty text."""
-        self._lock = threading.RLock()
         self._file_state: tuple[int, ...] | None = None
         self._typed_in = ""
-        if not self._load():
-            self._take(self._first_history(first))
-            if self._history.stored is None:
-                self._keep(self._history)
-        self.follow()
+        with _LOCK:
+            if not self._load():
+                self._take(self._first_history(first))
+                if self._history.stored is None:
+                    self._keep(self._history)
+            self.follow()
 
     @property
     def draft(self) -> Draft:
@@ -112,9 +114,15 @@ class Edits:
     def can_redo(self) -> bool:
         return self._history.position < len(self._history.steps) - 1
 
+    def began_as(self, draft: Draft) -> bool:
+        """Tell whether the earliest step that is kept is this document, from this text."""
+        return (
+            draft.text == self._history.text and _encoded(draft.document) == self._history.steps[0]
+        )
+
     def change(self, document: Document, typed_in: str = "") -> None:
         """Make `document` the present one. Typing on in the same field adds no step to undo."""
-        with self._lock:
+        with _LOCK:
             self._load()
             now, step = self._history, _encoded(document)
             if step == now.steps[now.position]:
@@ -128,22 +136,19 @@ class Edits:
 
     def step(self, by: int) -> None:
         """Undo one edit with -1, or redo one with 1, if there is one."""
-        with self._lock:
+        with _LOCK:
             self._load()
             if self.can_undo if by < 0 else self.can_redo:
                 self._keep(replace(self._history, position=self._history.position + by))
 
     def revert(self) -> None:
         """Take what is stored now. That can be undone like any edit."""
-        with self._lock:
-            stored = self._read(self.name)
-            self.change(stored.document)
-            self._keep(self._based_on(stored, self._history))
-            self.conflict = ""
+        with _LOCK:
+            self._take_stored(self._read(self.name))
 
     def move(self, name: str) -> None:
         """Give the draft another name."""
-        with self._lock:
+        with _LOCK:
             earlier, self.name = self._file, name
             self._keep(self._history)
             if earlier != self._file:
@@ -151,13 +156,14 @@ class Edits:
 
     def rewrite(self, change: Callable[[Document], Document]) -> None:
         """Apply to every step a change that was made to the stored file, such as a renaming."""
-        with self._lock:
+        with _LOCK:
             self._load()
             now = self._history
             *steps, stored = (
                 each and _encoded(change(json.loads(each))) for each in (*now.steps, now.stored)
             )
-            self._keep(replace(now, steps=list(map(str, steps)), stored=stored))
+            if (steps, stored) != (now.steps, now.stored):
+                self._keep(replace(now, steps=list(map(str, steps)), stored=stored))
             self.follow()
 
     def discard(self) -> None:
@@ -169,7 +175,7 @@ class Edits:
 
         A change of the stored file is taken over, unless that would drop edits: it is a `conflict`.
         """
-        with self._lock:
+        with _LOCK:
             self._load()
             now, self.conflict = self._history, ""
             try:
@@ -188,7 +194,12 @@ class Edits:
             elif self.unsaved:
                 self.conflict = self.CHANGED
             else:
-                self.revert()
+                self._take_stored(stored)
+
+    def _take_stored(self, stored: Draft) -> None:
+        self.change(stored.document)
+        self._keep(self._based_on(stored, self._history))
+        self.conflict = ""
 
     @property
     def _file(self) -> Path:
@@ -220,9 +231,10 @@ class Edits:
         self._typed_in = ""
 
     def _state_of_file(self) -> tuple[int, ...] | None:
-        if not self._file.is_file():
+        try:
+            status = self._file.stat()
+        except OSError:
             return None
-        status = self._file.stat()
         return status.st_ino, status.st_mtime_ns, status.st_size
 
     def _load(self) -> bool:
@@ -236,8 +248,9 @@ class Edits:
                 raise ValueError(f"expected version {VERSION}, got {history.version}")
             self._take(history)
         except (OSError, ValueError, TypeError, LookupError) as error:
-            aside = self._file.replace(self._file.with_suffix(".unreadable"))
-            _log.warning("%s: this draft cannot be read, and was set aside: %s", aside, error)
+            with suppress(OSError):  # another server has removed it, or the folder is read-only
+                aside = self._file.replace(self._file.with_suffix(".unreadable"))
+                _log.warning("%s: this draft cannot be read, and was set aside: %s", aside, error)
             return False
         return True
 
@@ -247,7 +260,7 @@ class Edits:
         try:
             with file_errors(self._file):
                 self._file.parent.mkdir(parents=True, exist_ok=True)
-                write_atomically(self._file, json.dumps(asdict(history)).encode())
+                write_atomically(self._file, json.dumps(vars(history)).encode())
             self._file_state, self.trouble = self._state_of_file(), ""
         except VdsimError as error:
             self.trouble = f"Your edits will not outlast the server: {error}"

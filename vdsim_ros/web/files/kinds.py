@@ -24,7 +24,7 @@ from vdsim_ros.spec.core.yaml_text import read_yaml
 from vdsim_ros.spec.scene.obstacles import load_map
 from vdsim_ros.spec.scene.projector import projector_beside
 from vdsim_ros.spec.scene.scenario import SCENARIO_SUFFIX
-from vdsim_ros.web.files.named import played_tree, references
+from vdsim_ros.web.files.named import named_paths, played_tree
 
 _NAMED = {"ScenarioFile": "scenario", "Directory": "catalog folder", "LogicFile": "road"}
 
@@ -49,11 +49,11 @@ def _check_scenario(path: Path) -> None:
     try:
         tree = played_tree(path)
     except InputError:
-        for element, text in references(open_file(path).root):
+        for element, text in named_paths(open_file(path).root):
             if "$" not in text:
                 _require_named(element, text)
         raise
-    for element, text in references(tree):
+    for element, text in named_paths(tree):
         _require_named(element, text)
         _check_road(named_path(element, text))
 

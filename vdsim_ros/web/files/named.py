@@ -8,13 +8,12 @@ from vdsim_ros.errors import InputError
 from vdsim_ros.formats.openscenario.templates.documents import named_path, open_file
 from vdsim_ros.formats.xml_file import XmlElement
 from vdsim_ros.spec.catalog.index import YAML_SUFFIXES
-from vdsim_ros.spec.core.source import PACKAGE_URL, Source
+from vdsim_ros.spec.catalog.references import DocumentKind, references
+from vdsim_ros.spec.core.source import Source
 from vdsim_ros.spec.core.yaml_text import read_yaml
 from vdsim_ros.spec.scene.projector import PROJECTOR_FILE
 from vdsim_ros.spec.scene.scenario import SCENARIO_SUFFIX, ScenarioKeys, resolved_tree
 
-PROSE_KEYS = ("name", "id", "description", "source", "parameters")
-"""The keys whose texts never name a file."""
 _PATH_ATTRIBUTES = {"ScenarioFile": "filepath", "Directory": "path", "LogicFile": "filepath"}
 
 
@@ -24,41 +23,23 @@ def played_tree(path: Path) -> XmlElement:
     return resolved_tree(written, ScenarioKeys(file=str(path)))[0]
 
 
-def references(root: XmlElement) -> Iterator[tuple[XmlElement, str]]:
+def named_paths(root: XmlElement) -> Iterator[tuple[XmlElement, str]]:
     """Yield each element that names a scenario, a catalog folder or a road, with that path."""
     for element in sorted(root.tree(), key=lambda each: each.line):
         if text := element.attributes.get(_PATH_ATTRIBUTES.get(element.tag, ""), ""):
             yield element, text
 
 
-def file_named_by(value: Source) -> Path | None:
-    """Return the file that a value names, or None if the value is no path of an existing file."""
-    text = value.content
-    if not isinstance(text, str) or text.startswith(PACKAGE_URL) or not {".", "/"} & set(text):
-        return None
-    if "\0" in text:
-        return None
-    path = os.path.abspath(value.folder / os.path.expanduser(text))
-    return Path(path) if os.path.isfile(path) else None
-
-
-def files_in(value: Source) -> Iterator[Path]:
-    """Yield the existing files that a YAML document names."""
-    if isinstance(value.content, dict):
-        for key, each in value.content.items():
-            yield from () if key in PROSE_KEYS else files_in(each)
-    elif isinstance(value.content, list):
-        for each in value.content:
-            yield from files_in(each)
-    elif path := file_named_by(value):
-        yield path
+def files_in(document: object, kind: DocumentKind, folder: Path) -> set[Path]:
+    """Return the paths that a YAML document in `folder` names, whether they exist or not."""
+    return {each.path(folder) for each in references(document, kind) if each.id is None}
 
 
 def _of_scenario(path: Path) -> Iterator[Path]:
     """Yield a scenario's catalogs and road. If a parameter chooses it, yield all roads there."""
     if (opened := open_file(path)).kind == "catalog":
         return
-    written = list(references(opened.root))
+    written = list(named_paths(opened.root))
     for element, text in written:
         named = named_path(element, text)
         yield from named.glob(f"*{SCENARIO_SUFFIX}") if element.tag == "Directory" else [named]
@@ -68,7 +49,7 @@ def _of_scenario(path: Path) -> Iterator[Path]:
         return
     yield from {each.path for each in tree.tree()}
     is_chosen = any(element.tag == "LogicFile" and "$" in text for element, text in written)
-    for element, text in references(tree):
+    for element, text in named_paths(tree):
         yield (road := named_path(element, text))
         yield from road.parent.glob(f"*{road.suffix}") if is_chosen else ()
 
@@ -78,7 +59,7 @@ def _needed_by(path: Path) -> Iterator[Path]:
     if suffix == SCENARIO_SUFFIX:
         yield from _of_scenario(path)
     elif suffix in YAML_SUFFIXES:
-        yield from files_in(read_yaml(path))
+        yield from files_in(read_yaml(path).plain(), "upload", path.parent)
     elif suffix == ".osm":
         yield path.with_name(PROJECTOR_FILE)
     elif suffix in (".asc", ".tif", ".tiff"):

@@ -15,23 +15,22 @@ from tempfile import TemporaryDirectory
 from typing import Literal
 
 from vdsim_ros.errors import InputError, Taken
-from vdsim_ros.folders import file_errors, home_folder, home_lock, share_folder
+from vdsim_ros.folders import file_errors, home_lock, share_folder
 from vdsim_ros.formats.text import MEGABYTE
+from vdsim_ros.spec.catalog.index import scene_folder
 from vdsim_ros.spec.catalog.packs import MOST_BYTES, MOST_FILES
+from vdsim_ros.spec.catalog.transaction import check_no_link
+from vdsim_ros.spec.catalog.usage import UPLOADS
 from vdsim_ros.spec.core.source import fenced, portable_path
 from vdsim_ros.web.files.kinds import FILE_KINDS, is_of_kind, refuse_includes
 from vdsim_ros.web.files.named import with_needed
 from vdsim_ros.web.guard import TOO_LARGE, UPLOAD_LIMIT
 
-FILES, ARCHIVE_SUFFIX = "files", ".zip"
+ARCHIVE_SUFFIX = ".zip"
 IfTaken = Literal["refuse", "replace", "number"]
 """What to do if other content is stored under a name. `number` adds a number to the new name."""
 _SHIPPED = {"heightmap": "terrain", "mesh": "scenery", "map": "maps", "cones": "tracks"}
 """The folder in `config/` of each kind whose shipped files have no built-in names."""
-
-
-def scene_folder() -> Path:
-    return home_folder().absolute() / "scenes"
 
 
 def _harmless(filename: str) -> str:
@@ -121,7 +120,7 @@ def _is_stored(staged: Path, target: Path) -> bool:
 
 def _store(staged: Path, if_taken: IfTaken) -> Path:
     """Move a file or a folder into `files/`, whole or not at all, and return its new path."""
-    folder = scene_folder() / FILES
+    folder = scene_folder() / UPLOADS
     with home_lock(), file_errors(folder):
         folder.mkdir(parents=True, exist_ok=True)
         numbered = (f"{staged.stem}_{number}{staged.suffix}" for number in count(2))
@@ -132,6 +131,8 @@ def _store(staged: Path, if_taken: IfTaken) -> Path:
                 break
             if if_taken == "refuse":
                 raise Taken(f"{name}: name: it exists already; replace it, or use another name")
+        if target.exists():
+            check_no_link(target)
         with TemporaryDirectory(prefix=".staging-", dir=folder) as beside:
             new = Path(shutil.move(staged, Path(beside, "new")))
             if target.is_dir() or (target.exists() and new.is_dir()):
@@ -203,7 +204,7 @@ def files_of(kind: str) -> dict[str, str]:
     """
     shipped = _files_under(share_folder() / "config" / _SHIPPED[kind]) if kind in _SHIPPED else []
     found = {portable_path(path): path.name for path in shipped if is_of_kind(path, kind)}
-    folder = scene_folder() / FILES
+    folder = scene_folder() / UPLOADS
     for path in _files_under(folder):
         label = path.relative_to(folder).as_posix()
         if not label.startswith(".") and is_of_kind(path, kind) and not _is_a_maps_image(path):
