@@ -29,7 +29,7 @@ def ros_wheels(distro: str, rclpy: str, ament: str, others: str) -> list[str]:
         f"ros-{distro}-rclpy=={rclpy}",
         *(f"ros-{distro}-ament-cmake{part}>={ament}" for part in parts),
         *(f"ros-{distro}-{other}" for other in others.split()),
-        *("catkin_pkg>=1.0", "cmake>=3.22.1", "ninja>=1.11.1", "setuptools>=65.5"),
+        *("catkin_pkg>=1.0", "setuptools>=65.5"),
     ]
 
 
@@ -57,8 +57,6 @@ setup(
         NAME: [
             "py.typed",
             "topics/interfaces/*/*/*",
-            "ros/startup/stand_in/*.txt",
-            "ros/startup/stand_in/*.in",
             "runs/report/*.j2",
             "runs/report/*.js",
             "runs/report/*.css",

@@ -62,7 +62,7 @@ def assert_works(prefix, programs):
     assert "usage: vehicle" in run(programs / "vehicle", "--help", PYTHONPATH=installed)
     assert_shares_the_data(prefix)
     for data in (
-        "ros/startup/stand_in/CMakeLists.txt",
+        "ros/startup/stand_in/recipe.py",
         "topics/interfaces/grid_map_msgs/srv/GetGridMap.srv",
     ):
         assert Path(installed, "vdsim_ros", data).is_file()

@@ -21,8 +21,10 @@ NEEDLESS_PASSES = {
     *("with_lifting", "inline_closure_likes", "make_function_op_code_to_jit_function"),
     *("inline_inlinables", "inline_overloads", "dead_branch_prune", "find_literally"),
     *("literal_unroll", "LiteralPropagation", "nopython_rewrites", "Rewrite dynamic raises"),
+    "dump_parfor_diagnostics",
 }
 """These passes serve closures, `with`, array expressions and more that the kernel does not use."""
+_OPERATOR_SIGNATURES: dict[tuple[Any, ...], Any] = {}
 
 
 class _CodegenWithoutEngine:
@@ -70,6 +72,29 @@ class _LibraryForLinking(JITCodeLibrary):
         return 0
 
 
+class _TypingWithMemory:
+    """A typing context that works out the result of an operator once for each set of operands.
+
+    numba's own tries every template that it has for the operator, at each use and in each round.
+    """
+
+    def __init__(self, context: Any) -> None:
+        self._context = context
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._context, name)
+
+    def resolve_function_type(self, function: Any, arguments: Any, keywords: Any) -> Any:
+        """Return the signature of a call."""
+        module = getattr(getattr(function, "typing_key", function), "__module__", None)
+        if module != "_operator" or keywords:
+            return self._context.resolve_function_type(function, arguments, keywords)
+        key = function, *arguments
+        if not _OPERATOR_SIGNATURES.get(key):
+            _OPERATOR_SIGNATURES[key] = self._context.resolve_function_type(function, arguments, {})
+        return _OPERATOR_SIGNATURES[key]
+
+
 class InnerCompiler(Compiler):
     """The compiler for a function that only other compiled functions call.
 
@@ -87,6 +112,7 @@ class InnerCompiler(Compiler):
     def compile_extra(self, function: Any) -> Any:
         codegen = self.state.targetctx.codegen()
         self.state.library = _LibraryForLinking(codegen, function.__qualname__)
+        self.state.typingctx = _TypingWithMemory(self.state.typingctx)
         return super().compile_extra(function)
 
 
@@ -136,6 +162,9 @@ class RecordType(types.Record):
     def __init__(self, label: str, fields: list[Any], size: int) -> None:
         super().__init__(fields, size, False)
         self.name = label
+
+    def __repr__(self) -> str:
+        return str(self.name)  # numba asks at every call it compiles, and its own lists all fields
 
     def __bool__(self) -> bool:
         return True  # numba would take a type without fields for no type at all

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 
 from vdsim_ros import physics
+from vdsim_ros.gc_control import no_collection
 from vdsim_ros.machine import cores
 from vdsim_ros.physics.jit.cache import EntryPoint
 from vdsim_ros.ros.startup.ros_setup import prepare_ros
@@ -47,3 +48,10 @@ def prepare_all() -> Iterator[str]:
         workers, multiprocessing.get_context("spawn"), end_with_parent
     ) as pool:
         yield from pool.map(_prepare, jobs)
+
+
+def prepare_demo() -> None:
+    """Compile the body of the demo's cars. `scripts/run` starts this beside the first demo."""
+    end_with_parent()
+    with no_collection():
+        _prepare((f"{physics.__name__}.entry_points", "PLANAR"))

@@ -51,15 +51,16 @@ def report_missing(packages: Iterable[str]) -> None:
 
 def prepare_ros(packages: Iterable[str] | None = None) -> None:
     """Make ROS ready to import. On the ROS wheels, build each missing message package."""
-    with preparing_ros(packages):
+    with preparing_ros(packages, busy_cores=0):
         pass
 
 
 @contextmanager
-def preparing_ros(packages: Iterable[str] | None = None) -> Iterator[None]:
+def preparing_ros(packages: Iterable[str] | None = None, busy_cores: int = 1) -> Iterator[None]:
     """Do what `prepare_ros` does, in the background while the block does other slow work.
 
-    A package that cannot be built is refused before the block starts.
+    The builds leave `busy_cores` to the block. A package that cannot be built is refused before the
+    block starts.
     """
     keep_dds_local()
     if find_spec("rclpy") is None:
@@ -75,7 +76,7 @@ def preparing_ros(packages: Iterable[str] | None = None) -> Iterator[None]:
     if missing := [name for name in names if not (is_available(name) and prefix.provides(name))]:
         building.check_can_build(missing)
         _log.info("building the message packages %s; this happens once", ", ".join(missing))
-    with ThreadPoolExecutor(min(cores(), 4)) as pool:
+    with ThreadPoolExecutor(max(1, min(cores() - busy_cores, 4))) as pool:
         try:
             builds = [pool.submit(building.build, name, prefix, cancelled) for name in missing]
             yield

@@ -1,8 +1,7 @@
-"""The build of a stand-in message package from its field lists, by CMake and ROS's generators."""
+"""The build of a stand-in message package from its field lists, in a process of its own."""
 
 import fcntl
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -17,17 +16,12 @@ from typing import IO
 
 from vdsim_ros.errors import SimulationError
 from vdsim_ros.folders import file_errors
-from vdsim_ros.machine import cores
 from vdsim_ros.ros.startup.installing import install_advice
+from vdsim_ros.ros.startup.stand_in import recipe
 from vdsim_ros.ros.startup.stand_in.prefix import Prefix, on_wheels
 from vdsim_ros.topics.graph import INTERFACES
 
-_RECIPE = Path(__file__).parent
 _POLL = 0.05  # s
-
-
-def _search_path() -> str:
-    return os.pathsep.join([f"{sys.prefix}/bin", os.environ.get("PATH", "")])
 
 
 def check_can_build(names: Sequence[str]) -> None:
@@ -39,16 +33,13 @@ def check_can_build(names: Sequence[str]) -> None:
             f"{listed} {verb} missing: run `rosdep install`, or {install_advice(names)}"
         )
 
-    def on_path(program: str) -> bool:
-        return bool(shutil.which(program, path=_search_path()))
-
     prerequisites = {
-        "g++": os.environ.get("CXX") or any(map(on_path, ("c++", "g++", "clang++"))),
+        "g++": recipe.compiler(),
         "the Python headers (python3-dev)": Path(
             sysconfig.get_path("include"), "Python.h"
         ).exists(),
-        "CMake and ROS's generators (the `[ros]` or `[kilted]` extra of vdsim_ros)": (
-            on_path("cmake") and on_path("ninja") and find_spec("rosidl_generator_py")
+        "ROS's generators (the `[ros]` or `[kilted]` extra of vdsim_ros)": find_spec(
+            "rosidl_generator_py"
         ),
     }
     if missing := [what for what, present in prerequisites.items() if not present]:
@@ -81,37 +72,17 @@ def _acquire(lock: IO[str], cancelled: Event) -> None:
 
 
 def _install(name: str, prefix: Prefix, cancelled: Event) -> None:
-    env = os.environ | dict.fromkeys(("AMENT_PREFIX_PATH", "CMAKE_PREFIX_PATH"), sys.prefix)
-    env["PATH"] = _search_path()
-    settings = {"PACKAGE": name, "CMAKE_BUILD_TYPE": "None", "BUILD_TESTING": "OFF"}
-    settings |= {"CMAKE_INSTALL_PREFIX": str(prefix.path), "CMAKE_INSTALL_RPATH": "$ORIGIN"}
-    settings |= {"Python3_EXECUTABLE": sys.executable}
     log_path = prefix.note(name, "log")
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as work, log_path.open("a") as log:
-        env.setdefault("HOME", work)  # setuptools wants one
-        source = Path(work, name)
-        build = f"{work}/build"
-        for definition in (INTERFACES / name).glob("*/*"):
-            (source / definition.parent.name).mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(definition, source / definition.parent.name / definition.name)
-        shutil.copy(_RECIPE / "CMakeLists.txt", source)
-        (source / "package.xml").write_text(
-            (_RECIPE / "package.xml.in").read_text().format(name=name)
-        )
-        defines = [f"-D{key}={value}" for key, value in settings.items()]
-        for command in (
-            ["cmake", "-S", str(source), "-B", build, "-G", "Ninja", *defines],
-            ["cmake", "--build", build, "--target", "install", "--parallel", str(cores())],
-        ):
-            if not _succeeds(command, env, log.fileno(), cancelled):
-                raise SimulationError(
-                    f"building {name} failed; the compiler's words are in {log_path}"
-                )
+        folders = INTERFACES / name, work, prefix.path, prefix.site
+        command = [sys.executable, recipe.__file__, *map(str, folders)]
+        if not _succeeds(command, log.fileno(), cancelled):
+            raise SimulationError(f"building {name} failed; the compiler's words are in {log_path}")
 
 
-def _succeeds(command: list[str], env: dict[str, str], output: int, cancelled: Event) -> bool:
+def _succeeds(command: list[str], output: int, cancelled: Event) -> bool:
     """Run a command and tell whether it succeeded. Cancelling also ends the compilers it runs."""
-    child = subprocess.Popen(command, env=env, stdout=output, stderr=output, start_new_session=True)
+    child = subprocess.Popen(command, stdout=output, stderr=output, start_new_session=True)
     while child.poll() is None:
         if cancelled.wait(_POLL):
             os.killpg(child.pid, signal.SIGTERM)
