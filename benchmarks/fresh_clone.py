@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import Any
 
 from vdsim_ros.ros.startup.discovery import keep_dds_local
-from vdsim_ros.ros.startup.domains import free_domain
+from vdsim_ros.ros.startup.domains import claim_domain
 
 ROOT = Path(__file__).resolve().parents[1]
 ONE_TICK = ("two_vehicle_race", "--duration=0.005", "--overwrite", "--output=out")
@@ -82,7 +82,8 @@ def report(commits: list[str]) -> dict[str, Any]:
     import rclpy
 
     keep_dds_local()
-    with tempfile.TemporaryDirectory() as folder, free_domain() as domain:
+    domain, lock = claim_domain() or sys.exit("no ROS domain is free")
+    with tempfile.TemporaryDirectory() as folder, lock:
         os.environ["ROS_DOMAIN_ID"] = str(domain)
         rclpy.init()
         clones = {commit: Path(folder, f"clone-{n}") for n, commit in enumerate(commits)}
