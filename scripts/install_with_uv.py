@@ -23,7 +23,7 @@ VARIABLES = {
 # These do not change what is installed in a virtual environment, or where it comes from.
 HARMLESS = {
     *("break-system-packages", "disable-pip-version-check", "no-color", "no-input"),
-    *("cache-dir", "no-cache-dir", "no-python-version-warning", "no-warn-script-location"),
+    *("cache-dir", "config-file", "no-cache-dir", "no-warn-script-location"),
     *("progress-bar", "quiet", "require-virtualenv", "root-user-action", "verbose"),
 }
 SECTIONS = ("global", "install", ":env:")  # a later one overrides an earlier one

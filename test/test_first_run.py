@@ -2,6 +2,7 @@
 
 import os
 import pwd
+import runpy
 import shutil
 import subprocess
 import sys
@@ -12,6 +13,7 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+from rosbags.typesys import Stores, get_typestore
 
 from support.commands import write
 from support.driving import ROOT
@@ -34,14 +36,16 @@ def script():
     for name in ("setup.py", "requirements.txt"):
         shutil.copy(ROOT / name, "clone")
     Path("bin").mkdir()
-    for name in ("bash", "cat", "cksum", "dirname", "tail"):
+    for name in ("bash", "cat", "cksum", "dirname", "rm", "tail"):
         Path("bin", name).symlink_to(shutil.which(name))
     program("bin/uname", "echo Linux x86_64")
     env = {"PATH": os.path.abspath("bin"), "PYTHON": sys.executable}
 
     def run(name, *words):
         command = [f"clone/scripts/{name}", *words]
-        return subprocess.run(command, env=env, capture_output=True, text=True, timeout=60)
+        return subprocess.run(
+            command, env=env, capture_output=True, text=True, timeout=60, start_new_session=True
+        )
 
     return run
 
@@ -78,6 +82,41 @@ def test_an_extra_that_failed_is_tried_again_only_when_it_is_named(script):
     program("clone/.venv/bin/python", 'case "$*" in *terrain*) exit 1 ;; esac')
     assert "'scripts/setup terrain' tries again" in script("setup").stderr
     assert (script("setup").stderr, script("setup", "terrain").returncode) == ("", 3)
+
+
+def test_setup_ends_at_ctrl_c_and_then_installs_every_package_anew(script):
+    program("clone/.venv/bin/pip", "")
+    program("clone/.venv/bin/python", 'case "$*" in *with_uv*) kill -INT 0; exit 1 ;; esac')
+    assert script("setup").returncode == 130
+    assert not [*Path("clone/.venv").glob("installed-*"), *Path("clone/.venv").glob("skipped-*")]
+    program("clone/.venv/bin/python", 'case "$*" in *with_uv*) echo "$*" ;; esac')
+    assert script("setup").returncode == 0
+    assert "--reinstall" in Path("clone/.venv/install.log").read_text()
+    assert not Path("clone/.venv/unfinished").exists()
+
+
+def uv_variables(configuration, **variables):
+    """Return what uv is told, for the real pip's listing of a file and some variables."""
+    env = {"PIP_CONFIG_FILE": str(write("pip.conf", configuration).absolute()), **variables}
+    command = [sys.executable, "-m", "pip", "config", "list"]
+    listing = subprocess.run(command, env=env, capture_output=True, text=True, check=True).stdout
+    return runpy.run_path(str(ROOT / "scripts/install_with_uv.py"))["uv_variables"](listing)
+
+
+def test_uv_gets_the_settings_of_pip_in_their_order_of_precedence():
+    told = uv_variables(
+        "[install]\nindex-url = file:///b?c=d\nfind-links = /x\n"
+        "[global]\nindex-url = file:///a\nextra-index-url =\n  file:///e\n  file:///f\n"
+        "[download]\nno-index = true\n",
+        PIP_FIND_LINKS="/y /z",
+    )
+    assert told["UV_DEFAULT_INDEX"] == "file:///b?c=d"
+    assert (told["UV_INDEX"], told["UV_FIND_LINKS"]) == ("file:///e file:///f", "/y,/z")
+
+
+def test_uv_is_not_used_if_it_would_ignore_a_setting_of_pip():
+    with pytest.raises(SystemExit, match="no-index"):
+        uv_variables("[global]\nno-index = true\n")
 
 
 @pytest.fixture
@@ -141,3 +180,30 @@ def test_a_build_that_is_cancelled_does_not_count_as_done(tmp_path):
     assert type(first.exception()) is type(second.exception()) is CancelledError
     (prefix.site / "tf2_msgs").mkdir(parents=True)
     assert not prefix.provides("tf2_msgs")
+
+
+@needs_wheels
+def test_a_stand_in_reads_the_bytes_that_another_library_writes(tmp_path):
+    prefix = Prefix(tmp_path / "a prefix")
+    building.build("tf2_msgs", prefix, threading.Event())
+    code = """
+import sys, tf2_msgs.msg
+from rclpy.serialization import deserialize_message
+(edge,) = deserialize_message(sys.stdin.buffer.read(), tf2_msgs.msg.TFMessage).transforms
+print(tf2_msgs.__file__, edge.child_frame_id, edge.transform.translation.y, sep="\\n")
+"""
+    store = get_typestore(Stores.ROS2_JAZZY)
+
+    def make(name, *fields):
+        return store.types[name.replace("/", "/msg/")](*fields)
+
+    header = make("std_msgs/Header", make("builtin_interfaces/Time", 1, 2), "map")
+    pose = make("geometry_msgs/Vector3", 1, 2.5, 3), make("geometry_msgs/Quaternion", 0, 0, 0, 1)
+    edge = make(
+        "geometry_msgs/TransformStamped", header, "car", make("geometry_msgs/Transform", *pose)
+    )
+    data = bytes(store.serialize_cdr(make("tf2_msgs/TFMessage", [edge]), "tf2_msgs/msg/TFMessage"))
+    libraries = os.pathsep.join([str(prefix.path / "lib"), os.environ["LD_LIBRARY_PATH"]])
+    env = os.environ | {"PYTHONPATH": str(prefix.site), "LD_LIBRARY_PATH": libraries}
+    read = subprocess.check_output([sys.executable, "-c", code], input=data, env=env, timeout=60)
+    assert read.decode().splitlines() == [str(prefix.site / "tf2_msgs/__init__.py"), "car", "2.5"]

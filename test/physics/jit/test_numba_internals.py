@@ -3,6 +3,8 @@
 When a new numba breaks the kernel, run these first. Each failure names what has changed.
 """
 
+import operator
+
 import numba
 import numpy as np
 import pytest
@@ -82,6 +84,19 @@ def test_inner_functions_are_linked_into_their_entry_point():
 
     entry = numba.njit("f8(f8)", **internals.JIT_OPTIONS)(lambda x: inner(x) / x)
     assert (entry(2.0), entry(0.0)) == (4.5, np.inf), changed("linking, or the error model")
+
+
+def test_an_operator_is_typed_once_for_each_set_of_operands():
+    @register_jitable(**internals.INNER_JIT_OPTIONS)
+    def inner(whole, real):
+        return whole // whole + whole, real // whole + whole
+
+    found = numba.njit(**internals.JIT_OPTIONS)(lambda a, b: inner(a, b))(2**60, 0.5)
+    assert [(type(each), each) for each in found] == [(int, 2**60 + 1), (float, 2.0**60)]
+    remembered = {(key[0].typing_key, *key[1:]) for key in internals._OPERATOR_SIGNATURES}
+    assert (operator.floordiv, types.float64, types.int64) in remembered, changed(
+        "how it asks for an operator's type, so compiling is slower"
+    )
 
 
 def test_compiled_code_is_cached_in_our_folder_and_loaded_from_it(tmp_path):
