@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from vdsim_ros import old_imports
+from vdsim_ros import gym_registration, old_imports
 from vdsim_ros.errors import InputError, SimulationError, VdsimError
 
 if TYPE_CHECKING:
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from vdsim_ros.sim.experiment import Experiment, Result, Tire, Vehicle
     from vdsim_ros.sim.simulation import Simulation
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "Batch",
     "Experiment",
@@ -28,6 +28,7 @@ __all__ = [
 ]
 
 old_imports.install()
+gym_registration.install()
 
 
 def __getattr__(name: str) -> Any:
