@@ -18,3 +18,14 @@ def no_collection() -> Iterator[None]:
     finally:
         if enabled:
             gc.enable()
+
+
+@contextmanager
+def importing() -> Iterator[None]:
+    """Turn the garbage collector off within the block, and keep it from all that exists by its end.
+
+    This is for a command's imports and setup, whose objects stay until the command ends.
+    """
+    with no_collection():
+        yield
+        gc.freeze()

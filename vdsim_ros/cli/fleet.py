@@ -1,6 +1,5 @@
 """The hidden `vdsim fleet` command: each process that `vdsim up` and the launch file start."""
 
-import gc
 import json
 import signal
 from contextlib import ExitStack
@@ -10,7 +9,7 @@ import typer
 
 from vdsim_ros.cli.outputs import running_into
 from vdsim_ros.errors import INTERRUPTED_STATUS
-from vdsim_ros.gc_control import no_collection
+from vdsim_ros.gc_control import importing
 from vdsim_ros.ros.stop import PARENT_GONE, Stop
 
 if TYPE_CHECKING:
@@ -24,8 +23,9 @@ def fleet(
     stop = Stop()
     given = json.loads(flags)
     with running_into(None if process else given.get("output"), given.get("overwrite", False)):
-        from vdsim_ros.ros.startup.plan import Request
-        from vdsim_ros.topics.processes import end_with_parent
+        with importing():
+            from vdsim_ros.ros.startup.plan import Request
+            from vdsim_ros.topics.processes import end_with_parent
 
         # A worker has nothing to write, and SIGKILL ends it even if it hangs.
         end_with_parent(signal.SIGKILL if process else PARENT_GONE)
@@ -38,7 +38,7 @@ def _run_process(request: "Request", process: str, ros_arguments: list[str], sto
 
     scene = load_scene(request.scene, request.options)
     with ExitStack() as stack:
-        with stop.at_once(), no_collection():
+        with stop.at_once(), importing():
             stop.catch_up()
             from vdsim_ros.cli.status import StatusLines, conclude, progress_bar
             from vdsim_ros.ros.startup.requested import begin_run, note_interrupt, open_replay
@@ -47,7 +47,6 @@ def _run_process(request: "Request", process: str, ros_arguments: list[str], sto
             from vdsim_ros.spec.scene.terrain import Service
             from vdsim_ros.topics.wiring import packages_for
 
-            gc.freeze()  # the modules stay, so no later collection needs to scan them
             replay = open_replay(request, stack) if request.replay else None
             scene = replay.recording.scene if replay else scene
             # A terrain or track that cannot be read is refused before ROS starts.

@@ -86,4 +86,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     ros_end = [*words, "--"].index("--")
     ros_start = [*words[:ros_end], "--ros-args"].index("--ros-args")
     with interruptible() if arguments is None else nullcontext(), console_reporting():
-        app([*words[:ros_start], *words[ros_end:]], prog_name="vdsim", obj=words[ros_start:ros_end])
+        ours, ros_words = [*words[:ros_start], *words[ros_end:]], words[ros_start:ros_end]
+        try:
+            app(ours, prog_name="vdsim", obj=ros_words)
+        finally:
+            gc.unfreeze()  # a program that goes on may then collect what the command has left

@@ -9,7 +9,7 @@ import typer
 from vdsim_ros.cli import flags
 from vdsim_ros.cli.outputs import running_into
 from vdsim_ros.errors import INTERRUPTED_STATUS, InputError
-from vdsim_ros.gc_control import no_collection
+from vdsim_ros.gc_control import importing
 from vdsim_ros.ros.stop import Stop
 from vdsim_ros.runs.options import RunOptions
 
@@ -38,8 +38,9 @@ def run(
 ) -> None:
     """Simulate a scene at full speed, without ROS. Results go to runs/ unless -o is given."""
     with running_into(output, overwrite):
-        from vdsim_ros.spec.scene.options import Options, bag_storage, parse_settings
-        from vdsim_ros.spec.scene.resolve import load_scene
+        with importing():
+            from vdsim_ros.spec.scene.options import Options, bag_storage, parse_settings
+            from vdsim_ros.spec.scene.resolve import load_scene
 
         scene, settings = flags.with_scenario_flags(scene, settings, ego, parameters, case, wrapper)
         options = RunOptions(log_format, bag_compression, exclude_topics or ())
@@ -64,7 +65,7 @@ def _simulate(
     options: RunOptions,
 ) -> None:
     stop = Stop()
-    with stop.at_once(), no_collection():
+    with stop.at_once(), importing():
         from vdsim_ros.cli.status import conclude, progress_bar
         from vdsim_ros.runs.folder import new_folder
         from vdsim_ros.runs.run import Run

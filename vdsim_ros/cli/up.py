@@ -9,6 +9,7 @@ import typer
 from vdsim_ros.cli import flags
 from vdsim_ros.cli.outputs import running_into
 from vdsim_ros.cli.web import require_web_extra
+from vdsim_ros.gc_control import importing
 
 if TYPE_CHECKING:
     from vdsim_ros.ros.startup.plan import Request
@@ -49,8 +50,9 @@ def up(
 ) -> None:
     """Start a scene as ROS 2 nodes, as the launch file does."""
     with running_into(output, overwrite):
-        from vdsim_ros.ros.startup.plan import plan
-        from vdsim_ros.ros.startup.supervisor import supervise
+        with importing():
+            from vdsim_ros.ros.startup.plan import plan
+            from vdsim_ros.ros.startup.supervisor import supervise
 
         if web:
             require_web_extra()
