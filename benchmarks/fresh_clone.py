@@ -15,11 +15,13 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from vdsim_ros.ros.startup.discovery import keep_dds_local
 from vdsim_ros.ros.startup.domains import claim_domain
+from vdsim_ros.topics.processes import adopt_orphans
 
 ROOT = Path(__file__).resolve().parents[1]
 ONE_TICK = ("two_vehicle_race", "--duration=0.005", "--overwrite", "--output=out")
@@ -63,6 +65,9 @@ def first_drive(clone: Path) -> dict[str, float]:
     finally:
         demo.send_signal(signal.SIGINT)
         demo.wait()
+        with suppress(ChildProcessError):  # a process's CPU time counts once it is waited for
+            while True:
+                os.wait()
         node.destroy_node()
     installed = (clone / ".venv/installed-core").stat().st_mtime - began
     figures = {"installed after": installed, "drives after": drives, "CPU": children_cpu() - cpu}
@@ -82,6 +87,7 @@ def report(commits: list[str]) -> dict[str, Any]:
     import rclpy
 
     keep_dds_local()
+    adopt_orphans()
     domain, lock = claim_domain() or sys.exit("no ROS domain is free")
     with tempfile.TemporaryDirectory() as folder, lock:
         os.environ["ROS_DOMAIN_ID"] = str(domain)

@@ -18,6 +18,7 @@ import sys
 import sysconfig
 from dataclasses import dataclass
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 _ROS = Path(sys.prefix)
@@ -150,11 +151,39 @@ class _PackageBuild:
         draft.replace(target)
 
 
+def _parse_each_text_once() -> None:
+    """Make the generators remember each definition and each template that they have parsed."""
+    parser: Any = importlib.import_module("rosidl_parser.parser")
+    parser.get_ast_from_idl_string = functools.cache(parser.get_ast_from_idl_string)
+    interpreter = importlib.import_module("em").Interpreter
+    parse = interpreter.parse
+    tokens_of: dict[str, list[Any]] = {}
+
+    def parse_once(self: Any, scanner: Any, variables: Any = None) -> Any:
+        text = scanner.rest()
+        if text in tokens_of:
+            for token in tokens_of[text]:
+                token.run(self, variables)
+            return True
+        tokens: list[Any] = []
+
+        def next_token() -> Any:
+            if (token := scanner.one()) is not None:
+                tokens.append(token)
+            return token
+
+        recorder = SimpleNamespace(one=next_token, accumulate=getattr(scanner, "accumulate", None))
+        ended = parse(self, recorder, variables)
+        tokens_of[text] = tokens
+        return ended
+
+    interpreter.parse = parse_once
+
+
 def main(definitions: Path, work: Path, prefix: Path, site: Path) -> None:
     """Build the package whose `msg/` and `srv/` are in `definitions`, and install it."""
     gc.disable()
-    parser: Any = importlib.import_module("rosidl_parser.parser")
-    parser.get_ast_from_idl_string = functools.cache(parser.get_ast_from_idl_string)
+    _parse_each_text_once()
     build = _PackageBuild(definitions.name, work, prefix)
     build.generate(definitions)
     build.compile(site / build.name)
