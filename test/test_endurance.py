@@ -85,3 +85,24 @@ def test_a_run_lets_go_of_a_deleted_vehicle_yet_knows_if_it_comes_back_changed()
             gc.collect()
             assert parts() is None
             assert ("reconfigured" in run.figures()["guest"]) == changed
+
+
+@pytest.mark.parametrize("has_room", [True, False])
+def test_the_figures_of_long_deleted_vehicles_are_kept_and_go_on_after_a_respawn(
+    has_room, monkeypatch
+):
+    simulation, names = Simulation("single_vehicle"), [f"guest_{n}" for n in range(20)]
+    if not has_room:
+        monkeypatch.setattr("tempfile.tempdir", "/dev/null")
+    with Run(simulation) as run:
+        for speed, name in enumerate([*names, names[1]]):
+            simulation.spawn({"name": name, "blueprint": "sedan", "level": "K"})
+            row = run.row(simulation.cars[name])
+            row[[run.columns[name].index(each) for each in ("t", "speed")]] = 1, speed
+            run.add(name, row[None])
+            simulation.delete(name)
+    figures, rate = run.figures(), simulation.scene.clock.rate
+    assert list(figures)[1:] == names
+    distances = [figures[name]["distance"] * rate for name in names]
+    assert distances == pytest.approx([0, 1 + 20, *range(2, 20)])
+    assert len(run._summaries._in_memory) == (18 if has_room else 21)

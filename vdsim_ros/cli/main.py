@@ -85,5 +85,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     words = list(sys.argv[1:] if arguments is None else arguments)
     ros_end = [*words, "--"].index("--")
     ros_start = [*words[:ros_end], "--ros-args"].index("--ros-args")
+    if arguments is None and words[:1] == ["fleet"]:
+        from vdsim_ros.ros.heap import share_one_heap
+
+        share_one_heap()
     with interruptible() if arguments is None else nullcontext(), console_reporting():
         app([*words[:ros_start], *words[ros_end:]], prog_name="vdsim", obj=words[ros_start:ros_end])

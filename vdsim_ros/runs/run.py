@@ -20,7 +20,7 @@ from vdsim_ros.runs.outlines import SpawnedOutlines
 from vdsim_ros.runs.report.run_report import MOST_CHARTED, RunRecord, report, worth_charting
 from vdsim_ros.runs.report.trace import ChartTrace
 from vdsim_ros.runs.result_files import FAILED, FINISHED, INTERRUPTED
-from vdsim_ros.runs.summary import VehicleSummary
+from vdsim_ros.runs.summary import FleetSummaries, VehicleSummary
 from vdsim_ros.runs.verdict.checks import Outcome
 from vdsim_ros.runs.verdict.judge import Judge
 from vdsim_ros.runs.verdict.junit_xml import RUNS_TO_ITS_END, junit
@@ -86,7 +86,7 @@ class Run:
         self.outcomes: list[Outcome] = []
         self.columns: dict[str, tuple[str, ...]] = {}
         """Each log has the signals of the first vehicle of its name, even after a respawn."""
-        self._summaries: dict[str, VehicleSummary] = {}
+        self._summaries = FleetSummaries()
         self._vehicle_hashes = {name: _vehicle_hash(car.spec) for name, car in world.cars.items()}
         charted = worth_charting(world.cars, world.scene, MOST_CHARTED if output else 0)
         self._traces = {name: ChartTrace(world.cars[name].signals) for name in charted}
@@ -146,6 +146,7 @@ class Run:
         """Begin the log of a new vehicle, or report how a respawned vehicle has changed."""
         spec = self.world.cars[name].spec
         self._spawned.note([spec])
+        self._summaries.store_deleted(self.world.cars)
         if name not in self._summaries:
             self._begin_vehicle(name)
         elif _vehicle_hash(spec) != self._vehicle_hashes[name]:
@@ -186,7 +187,7 @@ class Run:
 
     def figures(self) -> dict[str, dict[str, Any]]:
         """Return each vehicle's figures so far, as `summary.json` has them."""
-        return {name: summary.figures() for name, summary in self._summaries.items()}
+        return self._summaries.figures()
 
     def interrupt(self, signal: str, normal_end: bool = False) -> None:
         """Note that the signal of this name has ended the run."""

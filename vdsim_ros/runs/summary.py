@@ -1,7 +1,14 @@
 """A vehicle's figures for `summary.json`, gathered from its rows in constant memory."""
 
 import math
-from typing import Any
+import os
+import pickle
+import tempfile
+import weakref
+from collections.abc import Container
+from contextlib import suppress
+from functools import cached_property
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +22,7 @@ _LEAST = ("min_gap", "min_ttc", "min_clearance")
 ASSIST_NAMES = {"abs": "ABS", "traction": "traction control", "stability": "stability control"}
 """Each assist in words, by the stem of its signal and its figures."""
 ENERGIES = ("energy_used", "energy_recovered")
+_MOST_DELETED_IN_MEMORY = 16  # summaries
 
 
 def _grounded(column: dict[str, Doubles]) -> NDArray[np.bool_]:
@@ -138,3 +146,52 @@ class VehicleSummary:
             for name, earlier in self._energy_before_resets.items():
                 figures[name] = earlier + figures["final"][name]
         return figures
+
+
+class FleetSummaries:
+    """The summary of every vehicle that a run has had, by its name.
+
+    Those of deleted vehicles move to a temporary file, so that a long run of spawns stays small.
+    """
+
+    def __init__(self) -> None:
+        self._in_memory: dict[str, VehicleSummary] = {}
+        self._places: dict[str, tuple[int, int] | None] = {}  # the size and offset in the file
+
+    @cached_property
+    def _file(self) -> IO[bytes]:
+        file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+        weakref.finalize(self, file.close)
+        return file
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._places
+
+    def __setitem__(self, name: str, summary: VehicleSummary) -> None:
+        self._in_memory[name], self._places[name] = summary, None
+
+    def __getitem__(self, name: str) -> VehicleSummary:
+        """Return a summary that may be changed until the next `store_deleted`."""
+        if name not in self._in_memory:
+            self[name] = self._read(name)
+        return self._in_memory[name]
+
+    def _read(self, name: str) -> VehicleSummary:
+        if (place := self._places[name]) is None:
+            return self._in_memory[name]
+        summary: VehicleSummary = pickle.loads(os.pread(self._file.fileno(), *place))
+        return summary
+
+    def store_deleted(self, present: Container[str]) -> None:
+        """Move the older summaries of vehicles that are not `present` to the file, if they fit."""
+        deleted = [name for name in self._in_memory if name not in present]
+        with suppress(OSError):
+            for name in deleted[:-_MOST_DELETED_IN_MEMORY]:
+                data, end = pickle.dumps(self._in_memory[name]), self._file.seek(0, os.SEEK_END)
+                if self._file.write(data) == len(data):
+                    self._places[name] = len(data), end
+                    del self._in_memory[name]
+
+    def figures(self) -> dict[str, dict[str, Any]]:
+        """Return each vehicle's figures so far, in the order of their first spawns."""
+        return {name: self._read(name).figures() for name in self._places}
