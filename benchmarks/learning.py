@@ -6,6 +6,7 @@ One step is one car's 10 ms: its motion, the check for a collision, a noisy scan
 the observation. Both follow the hall's line at 4 m/s by the same law. An episode starts at a random
 place and ends at a collision or after 5 s. The CPU time of `step` and `reset` counts, on one
 thread, and that of the law does not. The gym integrates by one step of RK4, and we by two of 5 ms.
+The row for two threads has wall time instead, needs two idle cores, and is no part of the ratio.
 """
 
 import importlib.util
@@ -27,14 +28,15 @@ LOCK, WHEELBASE, AHEAD = 0.4189, 0.3302, 1.0  # rad, m, m
 
 
 class Stopwatch:
-    """The CPU time of the calls that pass through it."""
+    """The time of the calls that pass through it, by default this thread's CPU time."""
 
-    seconds = 0.0
+    def __init__(self, clock: Callable[[], float] = time.thread_time) -> None:
+        self.clock, self.seconds = clock, 0.0
 
     def __call__(self, function: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
-        began = time.thread_time()
+        began = self.clock()
         result = function(*arguments, **keywords)
-        self.seconds += time.thread_time() - began
+        self.seconds += self.clock() - began
         return result
 
 
@@ -45,7 +47,7 @@ def pursuit(track: Any, stations: Any, x: Any, y: Any, yaw: Any) -> Any:
     return np.arctan(2 * WHEELBASE * to_goal.imag / np.abs(to_goal) ** 2).clip(-LOCK, LOCK)
 
 
-def environments(count: int) -> Any:
+def environments(count: int, threads: int) -> Any:
     return gymnasium.make_vec(
         "vdsim_ros:Track-v0",
         count,
@@ -53,15 +55,16 @@ def environments(count: int) -> Any:
         observation="lidar",
         period=PERIOD,
         max_speed=SPEED,
+        threads=threads,
         time_limit=EPISODE * PERIOD,
         autoreset_mode="SameStep",
         settings={"rate": 1 / PERIOD, "step": PERIOD / 2},
     )
 
 
-def ours(envs: Any) -> float:
+def ours(envs: Any, clock: Callable[[], float] = time.thread_time) -> float:
     """Return the microseconds per step, over the length of one episode."""
-    watch, task = Stopwatch(), envs.task
+    watch, task = Stopwatch(clock), envs.task
     actions = np.ones((envs.num_envs, 2))
     pose = [task.batch.signals.index(name) for name in ("x", "y", "yaw")]
     for _ in range(EPISODE):
@@ -71,9 +74,9 @@ def ours(envs: Any) -> float:
     return float(1e6 * watch.seconds / EPISODE / envs.num_envs)
 
 
-def staggered(count: int) -> Any:
+def staggered(count: int, threads: int = 1) -> Any:
     """Return environments whose episodes have begun at evenly spread steps."""
-    envs = environments(count)
+    envs = environments(count, threads)
     envs.reset(seed=0)
     for row in range(count):
         for _ in range(EPISODE // count):
@@ -112,7 +115,8 @@ def f1tenth_gym() -> Any:
 
 def shares(envs: Any) -> dict[str, float]:
     """Return the microseconds per step of the batch's own calls, and of all else."""
-    batch, watches = envs.task.batch, {name: Stopwatch() for name in ("step", "sense", "reset")}
+    batch = envs.task.batch
+    watches = {name: Stopwatch() for name in ("step", "write_scan_shares", "reset")}
     for name, watch in watches.items():
         call = getattr(batch, name)
         setattr(batch, name, lambda *a, watch=watch, call=call, **k: watch(call, *a, **k))
@@ -131,4 +135,11 @@ def report() -> dict[str, Any]:
     rounds = [[run() for run in cases.values()] for _ in range(ROUNDS)]
     best = dict(zip(cases, np.min(rounds, axis=0).round(1).tolist(), strict=True))
     ratio = round(best["f1tenth_gym"] / best[f"{COUNT} vehicles"], 1) if gym else None
-    return {"cpu_us_per_step": best, "times f1tenth_gym": ratio, "us_in": shares(many)}
+    threaded = staggered(COUNT, threads=2)
+    wall = min(ours(threaded, time.perf_counter) for _ in range(ROUNDS))
+    return {
+        "cpu_us_per_step": best,
+        "times f1tenth_gym": ratio,
+        "us_in": shares(many),
+        "wall_us_per_step": {f"{COUNT} vehicles on two threads": round(wall, 1)},
+    }

@@ -30,13 +30,13 @@ class TrackObserver:
         """Return the observations of these rows, whose `signals` are given."""
         seen = np.empty((len(rows), len(self.low)), np.float32)
         speeds = signals["vx"] / self._max_speed, signals["vy"] / self._max_speed
-        motion = np.column_stack([*speeds, signals["yaw_rate"], signals["steer"]])
-        seen[:, :_MOTION] = motion.clip(-_BOUND, _BOUND)
-        self._look(signals, rows, seen[:, _MOTION:])
+        motion = np.array([*speeds, signals["yaw_rate"], signals["steer"]])
+        seen[:, :_MOTION] = motion.clip(-_BOUND, _BOUND).T
+        self._look(signals, rows, seen)
         return seen
 
     def _look(self, signals: NDArray[np.void], rows: Rows, out: Floats) -> None:
-        """Write the values that follow the motion."""
+        """Write the values that follow the motion in each row of `out`."""
         raise NotImplementedError
 
     def _set_bounds(self, count: int, low: float, high: float) -> None:
@@ -68,7 +68,7 @@ class StateObserver(TrackObserver):
                 values.append(
                     (np.interp(stations[:, 0], track.stations, widths) - toward) / wheelbase
                 )
-        out[:] = np.column_stack(values).clip(-_BOUND, _BOUND)
+        out[:, _MOTION:] = np.column_stack(values).clip(-_BOUND, _BOUND)
 
 
 class LidarObserver(TrackObserver):
@@ -86,10 +86,7 @@ class LidarObserver(TrackObserver):
         self._set_bounds(self._lidar.beams, 0.0, 1.0)
 
     def _look(self, signals: NDArray[np.void], rows: Rows, out: Floats) -> None:
-        out[:] = self._batch.sense(self._lidar.topic, rows)
-        out /= np.float32(self._lidar.range)
-        if not self._lidar.saturate:
-            out.clip(0.0, 1.0, out=out)
+        self._batch.write_scan_shares(self._lidar, rows, out)
 
 
 OBSERVERS: dict[str, type[TrackObserver]] = {"state": StateObserver, "lidar": LidarObserver}

@@ -158,7 +158,7 @@ class TrackTask:
 
     def _time_laps(self, before: NDArray[np.void], now: NDArray[np.void]) -> None:
         """Note the laps that have ended. On a closed track that moment is interpolated."""
-        rows = np.flatnonzero(now["lap"] > self._laps_done)
+        rows = (now["lap"] > self._laps_done).nonzero()[0]
         if not len(rows):
             return
         laps, progress, ended = now["lap"][rows], now["progress"][rows], now["t"][rows]

@@ -76,7 +76,7 @@ class TrackVectorEnv(VectorEnv[Floats, Floats, Any]):
 
     def step(self, actions: Floats) -> tuple[Floats, Doubles, Mask, Mask, dict[str, Any]]:
         """Drive every vehicle for a period, and reset those that `autoreset_mode` says."""
-        task, due = self.task, np.flatnonzero(self._ended)
+        task, due = self.task, self._ended.nonzero()[0]
         if len(self._generators) < self.num_envs:
             raise ResetNeeded("call reset before the first step")
         if len(due) and self.autoreset_mode == AutoresetMode.DISABLED:
@@ -88,7 +88,7 @@ class TrackVectorEnv(VectorEnv[Floats, Floats, Any]):
         self._ended = terminated | truncated
         seen, final = task.observe(task.everyone), {}
         if self.autoreset_mode == AutoresetMode.SAME_STEP and self._ended.any():
-            final, rows = self._final(seen), np.flatnonzero(self._ended)
+            final, rows = self._final(seen), self._ended.nonzero()[0]
             self._restart(rows)
             seen[rows] = task.observe(rows)
         return seen, rewards, terminated, truncated, self._info(self._all) | final

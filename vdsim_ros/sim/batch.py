@@ -99,6 +99,7 @@ class Batch:
         fleet = [RowVariant(car, self.commands) for car in models]
         self._rows = BatchRows(self._world, fleet, int(count), "collision" in self.signals)
         self._sensors = BatchSensors(self._rows)
+        self.write_scan_shares = self._sensors.write_shares
         self.low, self.high = self._rows.low, self._rows.high
         """The bounds to which commands are clamped."""
 

@@ -95,5 +95,6 @@ class ObjectTable(NamedTuple):
         fan.own = self.names.index(car.name) if car.name in self.names else -1
         ranges = np.empty(count + -count % 4)  # the kernel casts four at once
         obstacles, walls = self.obstacles, walls_seen(car, height)
-        SCAN.load()(obstacles.params, obstacles.clearance, walls, self.moving, fan.array, ranges)
+        params = obstacles.params_for(len(ranges))
+        SCAN.load()(params, obstacles.clearance, walls, self.moving, fan.array, ranges)
         return ranges[:count]

@@ -67,14 +67,18 @@ def next_overlap(among: Shapes, body: Shape, index: int) -> int:
 def on_map(things: ObstacleParams, clearance: Clearance, outer: Shape) -> bool:
     """Tell whether the rectangle `outer` overlaps an occupied cell of the map.
 
-    Each row of cells under the rectangle is searched, and free cells are skipped by their
-    clearance.
+    Unless the clearance at its centre rules that out, each row of cells under the rectangle is
+    searched, and free cells are skipped by their clearance.
     """
     x, y = in_cells(things, outer.x, outer.y)
     c, s = along_and_across(things.map_cos, things.map_sin, outer.cos, outer.sin)
     length, width = outer.half_length / things.resolution, outer.half_width / things.resolution
     body = Shape(x, y, c, s, length, width, 0.0)
     half_columns, half_rows = abs(c) * length + abs(s) * width, abs(s) * length + abs(c) * width
+    if 0.0 <= x < clearance.shape[1] and 0.0 <= y < clearance.shape[0]:
+        surely_free = clearance[int(y), int(x)] - 1.0
+        if max(half_columns, half_rows) < surely_free:
+            return False
     for row in range(
         int(max(y - half_rows, 0.0)), int(min(y + half_rows + 1.0, clearance.shape[0]))
     ):

@@ -12,8 +12,8 @@ from numpy import uint64
 
 from vdsim_ros.physics.jit.cache import EntryPoint
 from vdsim_ros.physics.jit.lanes import inline, maximum, routine, sqrt
-from vdsim_ros.physics.jit.records import Doubles, Record, doubles, load, store
-from vdsim_ros.physics.numerics.elementary import cos_sin, log
+from vdsim_ros.physics.jit.records import Doubles, Record, doubles
+from vdsim_ros.physics.numerics.elementary import cos_sin_within_turn, log
 
 _GAMMA = uint64(0x9E3779B97F4A7C15)
 _FIRST_FACTOR, _SECOND_FACTOR = uint64(0xBF58476D1CE4E5B9), uint64(0x94D049BB133111EB)
@@ -44,13 +44,12 @@ def add_range_noise(ranges: Doubles, deviation: float, key: int, tick: int) -> N
             bits = _split_mix(seed, first + pair)
             one[pair] = (int(bits >> uint64(32)) + 0.5) * _PER_HALF
             other[pair] = (int(bits & _LOW_HALF) + 0.5) * _PER_HALF
-        for pair in range(0, _PAIRS, 4):
-            store(one, pair, sqrt(maximum(-2.0 * log(load(one, pair)), 0.0)))
-        for pair in range(0, _PAIRS, 4):
-            radius = deviation * load(one, pair)
-            c, s = cos_sin(math.tau * load(other, pair))
-            store(one, pair, radius * c)
-            store(other, pair, radius * s)
+        for pair in range(_PAIRS):  # the compiler gives plain loops its widest vectors
+            one[pair] = sqrt(maximum(-2.0 * log(one[pair]), 0.0))
+        for pair in range(_PAIRS):
+            radius = deviation * one[pair]
+            c, s = cos_sin_within_turn(math.tau * (other[pair] - 0.5))
+            one[pair], other[pair] = -radius * c, -radius * s
         for beam in range(min(2 * _PAIRS, len(ranges) - first)):
             ranges[uint64(first + beam)] += both[beam]
 

@@ -2,6 +2,9 @@
 
 The beams lie in plan view. They meet the occupancy map, the cones, boxes, track edges and vehicles,
 but not the terrain. Four beams are cast at once.
+
+A few beams, or any on a map that is densely cluttered, march across the map's cells. Many beams are
+cast at the walls' faces instead (`wall_faces.py`), which gives the same distances in less time.
 """
 
 import math
@@ -39,25 +42,17 @@ from vdsim_ros.physics.sensing.shapes import (
     along_and_across,
     block_within,
     in_cells,
+    nonzero,
     shape_at,
     within,
 )
+from vdsim_ros.physics.sensing.shapes import Fan as Fan
+from vdsim_ros.physics.sensing.wall_faces import FEWEST_FOR_FACES, scan_faces
 
 _NUDGE = 1e-7  # cells; a beam is moved this far past the edge of a cell
 _AT_ONCE = 576  # so many beams cross the map together, which keeps their records in the cache
 _SECTOR = 16  # so many neighbouring beams first advance as one
 _SECTORS, _SECTOR_ROUNDS = _AT_ONCE // _SECTOR, 6
-
-
-class Fan(Record):
-    """Beams that start at one point, at equal angles from each other."""
-
-    x: float  # the origin of the beams, in the map
-    y: float
-    first: float  # the first beam's direction in the map
-    increment: float  # the angle from one beam to the next; negative if the fan is upside down
-    range: float
-    own: int  # the row of the vehicle that carries the sensor, which the beams ignore; or -1
 
 
 class _Beams(Record):
@@ -82,13 +77,6 @@ class _Sectors(Record, spare=3 * _SECTORS):
 
 class _Marching(Record, spare=_AT_ONCE + _AT_ONCE // 4 * (1 + _BEAMS_SIZE)):
     """Room for a number for each beam, then for the queue, and then for the `_Beams`."""
-
-
-@inline
-def _nonzero(a: Lanes) -> Lanes:
-    """Replace zeros by a tiny number, so that the value can be divided by."""
-    result: Lanes = where(abs(a) < 1e-12, 1e-12, a)
-    return result
 
 
 @inline
@@ -160,7 +148,7 @@ def _enter_map(
 ) -> None:
     """Set where the search along four beams begins and ends. They are free as far as `clear`."""
     height, width = clearance.shape
-    beams.per_x, beams.per_y = 1.0 / _nonzero(beams.dx), 1.0 / _nonzero(beams.dy)
+    beams.per_x, beams.per_y = 1.0 / nonzero(beams.dx), 1.0 / nonzero(beams.dy)
     west, east = -x * beams.per_x, (width - x) * beams.per_x  # the distances to the map's edges
     south, north = -y * beams.per_y, (height - y) * beams.per_y
     beams.distance = maximum(maximum(minimum(west, east), minimum(south, north)), clear) + _NUDGE
@@ -239,7 +227,7 @@ def passage(shape: Shape, x: float, y: float, c: Lanes, s: Lanes) -> tuple[Lanes
     else:
         u, v = along_and_across(shape.cos, shape.sin, x, y)
         du, dv = along_and_across(shape.cos, shape.sin, c, s)
-        per_u, per_v = 1.0 / _nonzero(du), 1.0 / _nonzero(dv)
+        per_u, per_v = 1.0 / nonzero(du), 1.0 / nonzero(dv)
         half_u, half_v = abs(shape.half_length * per_u), abs(shape.half_width * per_v)
         enter = maximum(-u * per_u - half_u, -v * per_v - half_v)
         leave = minimum(-u * per_u + half_u, -v * per_v + half_v)
@@ -278,9 +266,12 @@ def scan_walls(
     obstacles: ObstacleParams, clearance: Clearance, edges: Shapes, fan: Fan, ranges: Doubles
 ) -> None:
     """Set each beam's range to its distance to a wall of the map or the track, or to infinity."""
-    for beam in range(0, len(ranges), 4):
-        store(ranges, beam, broadcast(math.inf))
-    if len(clearance) > 0:
+    if len(clearance) == 0:
+        for beam in range(len(ranges)):
+            ranges[beam] = math.inf
+    elif obstacles.walls.nodes.count and len(ranges) >= FEWEST_FOR_FACES:
+        scan_faces(obstacles, clearance, fan, ranges)
+    else:
         _scan_map(obstacles, clearance, fan, ranges)
     _scan_shapes(fan, edges, ranges)
 

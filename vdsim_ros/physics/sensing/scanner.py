@@ -7,8 +7,8 @@ from numba import types
 from numpy.typing import NDArray
 
 from vdsim_ros.physics.jit.cache import EntryPoint
-from vdsim_ros.physics.jit.lanes import Lanes, inline, sqrt, total
-from vdsim_ros.physics.jit.records import Doubles, Record
+from vdsim_ros.physics.jit.lanes import Lanes, inline, minimum, routine, sqrt, total, where
+from vdsim_ros.physics.jit.records import Doubles, Floats, Record
 from vdsim_ros.physics.numerics.vectors import apply, rotation_matrix
 from vdsim_ros.physics.sensing.range_noise import add_range_noise
 from vdsim_ros.physics.sensing.ray_cast import Fan, scan_standing
@@ -50,6 +50,24 @@ def _aim_fan(scanner: Doubles, memory: Doubles, fan: Doubles) -> None:
     _aim(ScannerParams(scanner), VehicleState(memory), Fan(fan))
 
 
+@routine
+def _scan_vehicle(
+    params: Doubles,
+    clearance: Clearance,
+    edges: Doubles,
+    scanner: Doubles,
+    noise: float,
+    states: Doubles,
+    request: NDArray[np.int64],
+    ranges: Doubles,
+) -> None:
+    fan = Fan()
+    _aim(ScannerParams(scanner), VehicleState(states[request[ROW]]), fan)
+    scan_standing(ObstacleParams(params), clearance, Shapes(edges), fan, ranges)
+    if noise > 0.0:
+        add_range_noise(ranges, noise, request[KEY], request[TICK])
+
+
 def _scan_vehicles(
     params: Doubles,
     clearance: Clearance,
@@ -65,18 +83,42 @@ def _scan_vehicles(
     Each row of `states` is a `VehicleState`. The first three arguments are those of `SCAN`, and as
     there the number of beams is a multiple of four.
     """
-    fan = Fan()
-    for index in range(len(requests)):
-        _aim(ScannerParams(scanner), VehicleState(states[requests[index, ROW]]), fan)
-        scan_standing(ObstacleParams(params), clearance, Shapes(edges), fan, ranges[index])
-        if noise > 0.0:
-            add_range_noise(ranges[index], noise, requests[index, KEY], requests[index, TICK])
+    for row in range(len(requests)):
+        _scan_vehicle(params, clearance, edges, scanner, noise, states, requests[row], ranges[row])
+
+
+def _scan_as_shares(
+    params: Doubles,
+    clearance: Clearance,
+    edges: Doubles,
+    scanner: Doubles,
+    noise: float,
+    states: Doubles,
+    requests: NDArray[np.int64],
+    shares: Floats,
+    beams: int,
+    nearest: float,
+    too_near: float,
+    ranges: Doubles,
+) -> None:
+    """Scan as `SCAN_VEHICLES` does, and end each row of `shares` with `beams` shares of the range.
+
+    A distance below `nearest` counts as `too_near`. `ranges` is room for one scan.
+    """
+    reach, skipped = ScannerParams(scanner).range, shares.shape[1] - beams
+    for row in range(len(requests)):
+        _scan_vehicle(params, clearance, edges, scanner, noise, states, requests[row], ranges)
+        for beam in range(beams):
+            distance = where(ranges[beam] < nearest, too_near, minimum(ranges[beam], reach))
+            shares[row, np.uint64(skipped + beam)] = np.float32(distance) / np.float32(reach)
 
 
 _ARRAY, _TABLE = types.float64[::1], types.float64[:, ::1]
+_SCANS = (_ARRAY, CLEARANCE, _ARRAY, _ARRAY, types.float64, _TABLE, types.int64[:, ::1])
 AIM_FAN = EntryPoint(_aim_fan, (_ARRAY, _ARRAY, _ARRAY), "the aim of a scanner")
-SCAN_VEHICLES = EntryPoint(
-    _scan_vehicles,
-    (_ARRAY, CLEARANCE, _ARRAY, _ARRAY, types.float64, _TABLE, types.int64[:, ::1], _TABLE),
-    "the scans of a batch",
+SCAN_VEHICLES = EntryPoint(_scan_vehicles, (*_SCANS, _TABLE), "the scans of a batch")
+SCAN_AS_SHARES = EntryPoint(
+    _scan_as_shares,
+    (*_SCANS, types.float32[:, ::1], types.int64, types.float64, types.float64, _ARRAY),
+    "the scans of an environment",
 )

@@ -1,4 +1,4 @@
-"""The outlines of objects in plan view, and the records that hold those that stand still."""
+"""The outlines of objects in plan view, the records of those that stand still, and a fan of beams."""
 
 from typing import NamedTuple, TypeAlias
 
@@ -6,7 +6,7 @@ import numpy as np
 from numba import types
 from numpy.typing import NDArray
 
-from vdsim_ros.physics.jit.lanes import Real, inline
+from vdsim_ros.physics.jit.lanes import Real, inline, where
 from vdsim_ros.physics.jit.records import Doubles, Record, Table
 
 Clearance: TypeAlias = NDArray[np.uint8]
@@ -38,6 +38,29 @@ class Shapes(Record):
     blocks: Table  # rows: x, y and radius of a circle around each `BLOCK` shapes
 
 
+class Fan(Record):
+    """Beams that start at one point, at equal angles from each other."""
+
+    x: float  # the origin of the beams, in the map
+    y: float
+    first: float  # the first beam's direction in the map
+    increment: float  # the angle from one beam to the next; negative if the fan is upside down
+    range: float
+    own: int  # the row of the vehicle that carries the sensor, which the beams ignore; or -1
+
+
+class WallFaces(Record):
+    """The faces of an occupancy map's walls, as `wall_faces.py` searches them.
+
+    A row of `faces` has four faces: the x of the end that is on the right as each is seen, then
+    that end's y, and then the same of the left end. One that only fills a row has no length.
+    """
+
+    nodes: Table  # rows of `FaceNode`, of which the last is the root
+    tiles: Table  # each tile's first row of `faces`, and then the number of those rows
+    faces: Table
+
+
 class ObstacleParams(Record):
     """A scene's cones and boxes, and the place of its occupancy map."""
 
@@ -48,6 +71,7 @@ class ObstacleParams(Record):
     map_cos: float  # the cosine and sine of the map's yaw
     map_sin: float
     resolution: float  # m per cell
+    walls: WallFaces  # these may be left empty, which only makes dense scans slower
 
 
 @inline
@@ -63,6 +87,12 @@ def shape_at(values: Doubles, index: int) -> Shape:
         values[start + 5],
         values[start + 6],
     )
+
+
+@inline
+def nonzero(a: Real) -> Real:
+    """Replace zeros by a tiny number, so that the value can be divided by."""
+    return where(abs(a) < 1e-12, 1e-12, a)
 
 
 @inline

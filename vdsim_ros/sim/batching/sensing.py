@@ -1,18 +1,26 @@
 """The readings of a batch's sensors, and the seeds of their noise."""
 
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property, partial
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from vdsim_ros.errors import InputError
-from vdsim_ros.physics.jit.records import Doubles
-from vdsim_ros.physics.sensing.scanner import SCAN_VEHICLES
+from vdsim_ros.physics.jit.records import Doubles, Floats
+from vdsim_ros.physics.sensing.scanner import KEY, ROW, SCAN_AS_SHARES, SCAN_VEHICLES, TICK
 from vdsim_ros.sim.batching import state_rows
 from vdsim_ros.sim.batching.arguments import Rows
 from vdsim_ros.sim.batching.rows import BatchRows
 from vdsim_ros.sim.objects import ObjectTable
 from vdsim_ros.sim.sensors.lidar import Lidar, beam_increment
 from vdsim_ros.sim.sensors.model import SensorModel, noise_key, range_noise_key
+from vdsim_ros.spec.scene.sensors import Sensor
 
 UNSEEDED = -1
+_LEAST_BEAMS_PER_THREAD = 20_000  # fewer take less time than waking a thread
 
 
 class BatchSensors:
@@ -29,7 +37,7 @@ class BatchSensors:
         # These are kept by topic, and each entry with the seed that it was made for.
         self._models: dict[tuple[str, int], tuple[int, SensorModel]] = {}
         self._range_keys: dict[str, tuple[Rows, Rows]] = {}
-        self._of_fleet: dict[tuple[str, int], SensorModel] = {}
+        self._scanners: dict[tuple[str, int], Doubles] = {}
 
     def seed(self, rows: Rows, seeds: Rows | int) -> None:
         """Set the seeds of these rows, or with `UNSEEDED` take them away."""
@@ -50,16 +58,40 @@ class BatchSensors:
             readings[entry_of_row == entry] = part
         return readings
 
+    def write_shares(self, lidar: Lidar, rows: Rows, out: Floats) -> None:
+        """End each row of `out` with a scan's ranges, as shares from 0 to 1 of the lidar's range."""
+        if len(self._rows.fleet) > 1 or not self._scans_in_plan_view(lidar):
+            shares = self.read(lidar.topic, rows).astype(np.float32) / np.float32(lidar.range)
+            out[:, -lidar.beams :] = shares.clip(0.0, 1.0)
+            return
+        scan = partial(SCAN_AS_SHARES.load(), *self._scanning(0, lidar))
+        limits = lidar.beams, lidar.range_min, lidar.range_min if lidar.saturate else 0.0
+
+        def scan_some(requests: Rows, shares: Floats) -> None:
+            scan(requests, shares, *limits, np.empty(_padded(lidar)))
+
+        self._on_threads(scan_some, self._requests(lidar.topic, rows), out)
+
+    def _scans_in_plan_view(self, keys: Sensor) -> bool:
+        """Tell whether one compiled call can take this sensor's readings for many rows."""
+        return type(keys) is Lidar and not (
+            keys.true_heights or self._rows.world.environment.scenery
+        )
+
+    def _ticks(self, rows: Rows) -> tuple[Rows, Rows]:
+        """Return the tick of each row's noise, and the tick that it reports as its time."""
+        own_ticks = state_rows.own_ticks(self._rows.states, rows)
+        return np.where(self._seeds[rows] == UNSEEDED, self._rows.world.ticks, own_ticks), own_ticks
+
     def _read_alike(self, topic: str, entry: int, rows: Rows) -> Doubles:
         """Read rows that repeat one entry of the scene's fleet, and so have the same sensor."""
-        world, car = self._rows.world, self._rows.fleet[entry].car
-        keys, own_ticks = car.sensor(topic), state_rows.own_ticks(self._rows.states, rows)
-        ticks = np.where(self._seeds[rows] == UNSEEDED, world.ticks, own_ticks)
-        if type(keys) is Lidar and not (keys.true_heights or world.environment.scenery):
-            if (topic, entry) not in self._of_fleet:
-                self._of_fleet[topic, entry] = SensorModel(car, keys)
-            return self._scan(self._of_fleet[topic, entry], keys, rows, ticks)
-        readings = []
+        keys = self._rows.fleet[entry].car.sensor(topic)
+        if isinstance(keys, Lidar) and self._scans_in_plan_view(keys):
+            ranges = np.empty((len(rows), _padded(keys)))
+            scan = partial(SCAN_VEHICLES.load(), *self._scanning(entry, keys))
+            self._on_threads(scan, self._requests(topic, rows), ranges)
+            return keys.within_range(ranges[:, : keys.beams])
+        readings, (ticks, own_ticks) = [], self._ticks(rows)
         for row, tick, own in zip(rows.tolist(), ticks.tolist(), own_ticks.tolist(), strict=True):
             model = self._model(topic, row)
             model.first_tick = tick - own
@@ -67,23 +99,43 @@ class BatchSensors:
         _check_sizes(topic, readings)
         return np.array(readings)
 
-    def _scan(self, model: SensorModel, lidar: Lidar, rows: Rows, ticks: Rows) -> Doubles:
-        """Return the scans of a 2D lidar in plan view, from one compiled call."""
-        if lidar.topic not in self._range_keys:
+    def _scanning(self, entry: int, lidar: Lidar) -> tuple[Any, ...]:
+        """Return the arguments of the compiled scans that come before the requests."""
+        car, obstacles = self._rows.fleet[entry].car, self._objects.obstacles
+        if (lidar.topic, entry) not in self._scanners:
+            fan = -lidar.fov / 2, beam_increment(lidar), lidar.range
+            self._scanners[lidar.topic, entry] = SensorModel(car, lidar).scanner(*fan)
+        standing = obstacles.params_for(_padded(lidar)), obstacles.clearance, car.walls
+        return *standing, self._scanners[lidar.topic, entry], lidar.noise, self._rows.states
+
+    def _requests(self, topic: str, rows: Rows) -> Rows:
+        """Return the kernel's request for each row's scan."""
+        if topic not in self._range_keys:
             never = np.full_like(self._seeds, UNSEEDED - 1)
-            self._range_keys[lidar.topic] = never, np.zeros_like(self._seeds)
-        made_for, keys = self._range_keys[lidar.topic]
+            self._range_keys[topic] = never, np.zeros_like(self._seeds)
+        made_for, keys = self._range_keys[topic]
         for row in rows[made_for[rows] != self._seeds[rows]].tolist():
-            made_for[row], keys[row] = (
-                self._seeds[row],
-                range_noise_key(self._key(lidar.topic, row)),
-            )
-        scanner = model.scanner(-lidar.fov / 2, beam_increment(lidar), lidar.range)
-        obstacles, requests = self._objects.obstacles, np.column_stack([rows, keys[rows], ticks])
-        ranges = np.empty((len(rows), lidar.beams + -lidar.beams % 4))
-        standing = obstacles.params, obstacles.clearance, model.car.walls
-        SCAN_VEHICLES.load()(*standing, scanner, lidar.noise, self._rows.states, requests, ranges)
-        return lidar.within_range(ranges[:, : lidar.beams])
+            made_for[row], keys[row] = self._seeds[row], range_noise_key(self._key(topic, row))
+        requests = np.empty((len(rows), 3), np.int64)
+        requests[:, ROW], requests[:, KEY] = rows, keys[rows]
+        requests[:, TICK] = self._ticks(rows)[0]
+        return requests
+
+    @cached_property
+    def _pool(self) -> ThreadPoolExecutor:
+        return ThreadPoolExecutor(self._rows.world.stepper.threads - 1, "scans")
+
+    def _on_threads(self, scan: Callable[..., None], requests: Rows, out: NDArray[Any]) -> None:
+        """Call `scan` with a part of the requests and of the rows of `out` on each thread."""
+        threads = min(self._rows.world.stepper.threads, out.size // _LEAST_BEAMS_PER_THREAD) or 1
+        size = -(-len(out) // threads)
+        others = [
+            self._pool.submit(scan, requests[first : first + size], out[first : first + size])
+            for first in range(size, len(out), size)
+        ]
+        scan(requests[:size], out[:size])
+        for other in others:
+            other.result()
 
     def _model(self, topic: str, row: int) -> SensorModel:
         car, seed = self._rows.cars[row], int(self._seeds[row])
@@ -103,3 +155,8 @@ class BatchSensors:
 def _check_sizes(topic: str, readings: list[Doubles]) -> None:
     if len({each.shape for each in readings}) > 1:
         raise InputError(f"the vehicles' readings of {topic} differ in size")
+
+
+def _padded(lidar: Lidar) -> int:
+    """Return the number of beams that the kernel casts, which is a multiple of four."""
+    return lidar.beams + -lidar.beams % 4

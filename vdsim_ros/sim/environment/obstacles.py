@@ -24,7 +24,9 @@ from vdsim_ros.physics.sensing.objects import (
     Y,
 )
 from vdsim_ros.physics.sensing.shapes import BLOCK, SHAPE_COLUMNS, Clearance, ObstacleParams, Shapes
+from vdsim_ros.physics.sensing.wall_faces import FEWEST_FOR_FACES
 from vdsim_ros.sim.environment.object_classes import OBJECT_CLASSES as OBJECT_CLASSES
+from vdsim_ros.sim.environment.wall_faces import face_tables
 from vdsim_ros.spec.scene.obstacles import Box, MapFile, ObstaclesSpec
 
 NO_SHAPES = Shapes().array
@@ -163,3 +165,13 @@ class Obstacles:
 
         cells = distance_transform_cdt(~self.walls, metric="chessboard")
         return np.ascontiguousarray(np.minimum(cells, 255), dtype=np.uint8)
+
+    @cached_property
+    def _params_with_faces(self) -> Doubles:
+        record = ObstacleParams(self.params[: ObstacleParams.SIZE].copy())
+        faces = face_tables(record.walls, self.clearance == 0)
+        return with_tables(record, [*shape_tables(record.standing, self.shapes), *faces])
+
+    def params_for(self, beams: int) -> Doubles:
+        """Return `params` for a fan of so many beams. The walls' faces are found when first used."""
+        return self._params_with_faces if beams >= FEWEST_FOR_FACES else self.params
