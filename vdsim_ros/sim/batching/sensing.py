@@ -59,7 +59,7 @@ class BatchSensors:
         return readings
 
     def write_shares(self, lidar: Lidar, rows: Rows, out: Floats) -> None:
-        """End each row of `out` with a scan's ranges, as shares from 0 to 1 of the lidar's range."""
+        """End each row of `out` with a scan's ranges, as shares of the lidar's range."""
         if len(self._rows.fleet) > 1 or not self._scans_in_plan_view(lidar):
             shares = self.read(lidar.topic, rows).astype(np.float32) / np.float32(lidar.range)
             out[:, -lidar.beams :] = shares.clip(0.0, 1.0)

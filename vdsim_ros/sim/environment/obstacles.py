@@ -173,5 +173,5 @@ class Obstacles:
         return with_tables(record, [*shape_tables(record.standing, self.shapes), *faces])
 
     def params_for(self, beams: int) -> Doubles:
-        """Return `params` for a fan of so many beams. The walls' faces are found when first used."""
+        """Return `params` for a fan of so many beams. Only a dense one needs the walls' faces."""
         return self._params_with_faces if beams >= FEWEST_FOR_FACES else self.params
