@@ -1,4 +1,4 @@
-"""The outlines of objects in plan view, the records of those that stand still, and a fan of beams."""
+"""Outlines in plan view, the records of those that stand still, and a fan of beams."""
 
 from typing import NamedTuple, TypeAlias
 

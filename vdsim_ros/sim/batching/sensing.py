@@ -60,6 +60,8 @@ class BatchSensors:
 
     def write_shares(self, lidar: Lidar, rows: Rows, out: Floats) -> None:
         """End each row of `out` with a scan's ranges, as shares of the lidar's range."""
+        if len(out) != len(rows) or out.shape[1] < lidar.beams:
+            raise InputError(f"out: expected {len(rows)} rows of at least {lidar.beams} numbers")
         if len(self._rows.fleet) > 1 or not self._scans_in_plan_view(lidar):
             shares = self.read(lidar.topic, rows).astype(np.float32) / np.float32(lidar.range)
             out[:, -lidar.beams :] = shares.clip(0.0, 1.0)
