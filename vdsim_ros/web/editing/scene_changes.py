@@ -9,6 +9,7 @@ from typing import Any
 from vdsim_ros.formats.terrain.heightmap import GEOREFERENCED
 from vdsim_ros.spec.scene.driver import AUTO
 from vdsim_ros.spec.scene.events import CHANGES, OF_THE_WORLD, VERBS
+from vdsim_ros.web import store
 
 Keys = dict[str, Any]
 _BESIDE, _AHEAD = 4.0, 10.0  # m from an added vehicle to the last one, sideways or along a line
@@ -16,6 +17,7 @@ _CRUISE = 10  # m/s, of a script that has no line to take its speed from
 _OF_A_LANE = ("road", "lane", "lanelet", "s", "offset")
 _OF_A_PLACE = ("x", "y", "z", "yaw", "yaw_deg", "along", *_OF_A_LANE)
 _PEDALS = ("throttle", "brake", "gear", "file")
+_OF_ACTORS = ("follow", "route", "spawn", "delete")
 _IMAGE_SCALE = {"resolution": 2, "z_scale": 10}
 _FIRST_ACTIONS: Keys = {
     "speed": 0,
@@ -119,11 +121,16 @@ def placed(keys: Any, x: float, y: float, yaw: float | None = None) -> Keys:
     return kept if yaw is None else kept | {"yaw_deg": round(math.degrees(yaw), 1)}
 
 
-def with_verb(action: Any, verb: str, entities: Sequence[str]) -> Keys:
-    """Return an event's action that does something else. Its `who` is the first of `entities`."""
+def with_verb(action: Any, verb: str, actors: Sequence[str], vehicles: Sequence[str]) -> Keys:
+    """Return an event's action that does something else, to someone whom it can be done to."""
     timing = () if verb in CHANGES else ("rate", "duration", "shape")
     kept = _without(action, (*VERBS, *timing))
-    who = None if verb in OF_THE_WORLD else kept.get("who") or next(iter(entities), None)
+    able = [*actors] * (verb != "fault") + [*vehicles] * (verb not in _OF_ACTORS)
+    who = kept.get("who")
+    if verb in OF_THE_WORLD:
+        who = None
+    elif who not in able:
+        who = next(iter(able), who)
     return _filled({"who": who} | _without(kept, ["who"]) | {verb: _FIRST_ACTIONS.get(verb, True)})
 
 
@@ -138,3 +145,13 @@ def with_terrain_file(terrain: Keys, file: str | None) -> Keys:
     if Path(file).suffix.lower() in GEOREFERENCED:
         return _without(terrain, _IMAGE_SCALE) | {"file": file}
     return terrain | _without(_IMAGE_SCALE, terrain) | {"file": file}
+
+
+def completed(key: str, group: Keys) -> Keys:
+    """Return the terrain or the sensor at `key`, whose `type` is new, so that it works at once."""
+    kind = group["type"]
+    if key != "terrain":
+        return _without(group, ["pose"] * (kind == "wheel_odometry"))  # its frame is `base_link`
+    if kind in store.FILE_KINDS and kind != "road":
+        return with_terrain_file(group, next(iter(store.files_of(kind)), None))
+    return group | ({"grade": 0.1} if kind == "inclined" else {})

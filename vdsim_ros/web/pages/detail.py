@@ -15,38 +15,19 @@ from vdsim_ros.spec.catalog.index import BLUEPRINT, OWN_PACK, Catalog, type_of
 from vdsim_ros.spec.catalog.usage import Item
 from vdsim_ros.spec.core.keys import Model
 from vdsim_ros.spec.core.yaml_text import dump_yaml
-from vdsim_ros.spec.vehicle.kinematics import Kinematics
 from vdsim_ros.spec.vehicle.parts import PART_TYPES, SLOTS, Parts
 from vdsim_ros.web import library
 from vdsim_ros.web.editing.drafts import edits_of, follow_renaming
-from vdsim_ros.web.editing.hardpoints import OPTIONAL_POINTS, points_for
+from vdsim_ros.web.editing.hardpoints import OPTIONAL_POINTS
+from vdsim_ros.web.editing.in_force import blueprint_in_force
 from vdsim_ros.web.editing.scene_changes import keys_of
 from vdsim_ros.web.editing.shapes import shape_of
 from vdsim_ros.web.pages.editor import DocumentEditor
-from vdsim_ros.web.pages.fields import inputs
 from vdsim_ros.web.pages.fields.groups import add_group
-from vdsim_ros.web.pages.fields.sheet import FormKey, FormRules, Sheet
+from vdsim_ros.web.pages.fields.sheet import FormRules, Sheet
 from vdsim_ros.web.pages.frame import box
 from vdsim_ros.web.pages.plots.panels import Draw, panel_for
 from vdsim_ros.web.pages.vehicle_form import vehicle_controls
-
-
-def _add_layout(key: FormKey) -> None:
-    """Add the list of a suspension's layouts. Choosing one also gives the points that it needs."""
-
-    def take(layout: str) -> None:
-        keys = keys_of(key.group.value) | {"layout": layout}
-        if acting := key.group.in_force():
-            present = Kinematics.model_validate(acting)
-            points: dict[str, Any] = points_for(layout, present)
-            if key.sheet.root["extends"].value or key.group.key != "body":
-                points = dict.fromkeys(present.hardpoints) | points  # null removes an inherited one
-            keys |= {"hardpoints": points}
-            keys |= {"spring_mount": None} if present.spring_mount else {}
-        key.sheet.choose(key.group, keys)
-
-    words = {word: word for word in key.shape.words}
-    inputs.add_select(key, ({} if key.cursor.value else inputs.left_out(key)) | words, take)
 
 
 class EntryEditor(DocumentEditor):
@@ -62,8 +43,8 @@ class EntryEditor(DocumentEditor):
         edits = edits_of(Item("entry", identifier))
         listing = Catalog().listings.get(identifier)
         pack = listing.pack if listing else OWN_PACK
-        controls = vehicle_controls(choose) | {"Kinematics.layout": _add_layout}
-        rules = FormRules(controls, names={"Kinematics.hardpoints": lambda: OPTIONAL_POINTS})
+        names = {"Kinematics.hardpoints": lambda: OPTIONAL_POINTS}
+        rules = FormRules(vehicle_controls(choose), names=names)
         super().__init__(edits, rules, is_own=pack == OWN_PACK, locked=pack != OWN_PACK)
         self._draw: Draw | None = None
         self._acting: dict[str, Any] = {}
@@ -96,10 +77,8 @@ class EntryEditor(DocumentEditor):
         """Return the values that act, in the shape of the entry's document."""
         if not isinstance(entry.values, Parts):
             return {"body": entry.values.model_dump()}
-        fitted: dict[str, Any] = dict(entry.part_ids)
-        for name, part in self._parts_in_place(entry).items():
-            fitted[name] = {"body": part.model_dump()}
-        return {"level": entry.heading["level"], "parts": fitted}
+        level = entry.heading["level"]
+        return blueprint_in_force(self.edits.document, level, entry.values, entry.part_ids)
 
     def _parts_in_place(self, entry: CatalogEntry) -> dict[str, Model]:
         written = keys_of(self.edits.document.get("parts"))

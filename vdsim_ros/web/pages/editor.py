@@ -26,6 +26,7 @@ _SHORTCUTS = """(event) => {
     const actions = { z: event.shiftKey ? "Redo" : "Undo", y: "Redo", s: "Save" };
     const action = actions[event.key?.toLowerCase()];
     if (!action || !(event.ctrlKey || event.metaKey) || document.querySelector(".q-dialog")) return;
+    if (action !== "Save" && event.target.closest?.(".search")) return;
     event.preventDefault();
     document.querySelector(`.bar [data-action=${action}]`)?.click();
 }"""

@@ -94,7 +94,7 @@ def notify_error(problem: object) -> None:
         type="negative",
         multi_line=True,
         timeout=0,
-        text_color="dark",
+        textColor="dark",
         actions=[dismiss],
     )
 

@@ -15,7 +15,7 @@ from vdsim_ros.web.editing.drafts import stored_files_state, unsaved_names
 from vdsim_ros.web.pages.detail import EntryEditor
 from vdsim_ros.web.pages.dialogs import ask_name
 from vdsim_ros.web.pages.editor import add_shortcuts
-from vdsim_ros.web.pages.fields.inputs import choice
+from vdsim_ros.web.pages.fields.inputs import ValueList
 from vdsim_ros.web.pages.frame import FIELD, box, frame, upload_button
 from vdsim_ros.web.pages.uploads import add_stored_file
 
@@ -40,7 +40,7 @@ class PartsPage:
                     self._words = ui.input("search", on_change=self._list)
                     self._words.props(f"{FIELD} clearable debounce=200")
                     kinds = {None: "all"} | {kind: kind for kind in _KINDS}
-                    choice("type", kinds, None, self._filter)
+                    ValueList("type", kinds, None, self._filter)
                 self._rows = box("rows")
             self._main = box("detail")
         self._items: dict[str, ui.item] = {}

@@ -1,7 +1,7 @@
 """The page on which a scene is edited and played."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 
 from nicegui import ui
 
@@ -10,11 +10,12 @@ from vdsim_ros.spec.catalog import managing
 from vdsim_ros.spec.catalog.editing import revision_of
 from vdsim_ros.spec.catalog.index import YAML_SUFFIXES, built_in, check_scene_name, saved_scenes
 from vdsim_ros.spec.catalog.usage import Item
+from vdsim_ros.spec.scene.keys import VehicleSpec
 from vdsim_ros.spec.scene.scenario import SCENARIO_SUFFIX
 from vdsim_ros.web import store
 from vdsim_ros.web.editing.drafts import edits_of, under_a_free_name, unsaved_names
 from vdsim_ros.web.pages.editor import DocumentEditor, add_shortcuts
-from vdsim_ros.web.pages.fields.inputs import choice
+from vdsim_ros.web.pages.fields.inputs import ValueList
 from vdsim_ros.web.pages.fields.sheet import Sheet
 from vdsim_ros.web.pages.frame import box, button, frame, notifying_errors, upload_button
 from vdsim_ros.web.pages.scene_form import Picked, SceneForm
@@ -39,7 +40,9 @@ class SceneDraftEditor(DocumentEditor):
     ) -> None:
         self._session, self._view, self._outdated, self._show = session, view, outdated, show
         edits = session.edits
-        self._form = SceneForm(lambda: edits.document, self._start, self._entities, self._pick)
+        self._form = SceneForm(
+            lambda: edits.document, self._start, self._entities, self._pick, self._vehicles
+        )
         super().__init__(edits, self._form.rules, is_own=edits.name not in built_in("scene"))
 
     def _start(self) -> tuple[float, float, float]:
@@ -50,6 +53,10 @@ class SceneDraftEditor(DocumentEditor):
     def _entities(self) -> list[str]:
         scenario = self._session.now.player.simulation.scene.scenario
         return list(scenario.actor_specs) if scenario else []
+
+    def _vehicles(self) -> Sequence[VehicleSpec]:
+        now = self._session.now
+        return now.player.simulation.scene.fleet if now.draft.name == self.edits.name else ()
 
     async def _pick(self, prompt: str) -> Picked | None:
         place = await self._view.pick(prompt)
@@ -64,6 +71,7 @@ class SceneDraftEditor(DocumentEditor):
             return (await asyncio.to_thread(self._session.build, self.edits)).warnings
         finally:
             self._outdated.visible = self._session.now.draft.document != self.edits.document
+            self._form.show_vehicles(self.sheet)
 
     def write(self, name: str, replace: bool) -> str:
         draft = self.edits.draft
@@ -147,7 +155,7 @@ class ScenePage:
         names = {name: name for name in (*saved_scenes(), *built_in("scene"))}
         unsaved = {name: f"{name} (unsaved)" for name in unsaved_names("scene")}
         with self._picker.clear():
-            choice("scene", unsaved | names | unsaved, self._session.edits.name, self._open)
+            ValueList("scene", unsaved | names | unsaved, self._session.edits.name, self._open)
 
     def _open(self, name: str, first: store.Draft | None = None) -> None:
         with self._picker.client.content, notifying_errors():

@@ -1,7 +1,7 @@
 """The form of a scene: its tabs, the lists of files and names, and what new items begin as."""
 
 import math
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -11,10 +11,11 @@ from vdsim_ros.sim.vehicle.signals import EVERY_SIGNAL
 from vdsim_ros.spec.catalog.index import built_in
 from vdsim_ros.spec.scene.events import VERBS
 from vdsim_ros.spec.scene.expect import OVER_SIGNALS
-from vdsim_ros.spec.scene.keys import VERSION, SceneFile
+from vdsim_ros.spec.scene.keys import VERSION, SceneFile, VehicleSpec
 from vdsim_ros.web import store
 from vdsim_ros.web.editing import scene_changes
 from vdsim_ros.web.editing.cursor import Cursor
+from vdsim_ros.web.editing.in_force import vehicle_in_force
 from vdsim_ros.web.editing.scene_changes import items_of, keys_of
 from vdsim_ros.web.editing.shapes import shape_of
 from vdsim_ros.web.pages.fields import inputs
@@ -39,6 +40,7 @@ _TABS = {
     ],
 }
 _OF_SCENARIO = "A scenario places and moves this scene's entities. Change them in its .xosc file."
+_MOVED_ON = "Nothing was placed, since the scene has changed meanwhile. Try again."
 _AHEAD = 20.0  # m from the first vehicle to an actor or an obstacle that is added
 _PLACED = {"Start": True, "Box": True, "SceneryMesh": True, "Reach": False}  # each with a heading?
 
@@ -47,7 +49,8 @@ class SceneForm:
     """The rules of a scene's form, and the function that fills it.
 
     `document` returns the present draft, `start` the x, y and yaw at which its first vehicle last
-    started, and `names` those of a scenario's entities. `pick` waits for a click in the view.
+    started, and `names` those of a scenario's entities. `pick` waits for a click in the view,
+    and `vehicles` returns those that were last built from the draft.
     """
 
     def __init__(
@@ -56,7 +59,9 @@ class SceneForm:
         start: Callable[[], tuple[float, float, float]] = lambda: (0, 0, 0),
         names: Callable[[], list[str]] = list,
         pick: Callable[[str], Awaitable[Picked | None]] | None = None,
+        vehicles: Callable[[], Sequence[VehicleSpec]] = list,
     ) -> None:
+        self._vehicles = vehicles
         self._document, self._start, self._of_scenario, self._pick = document, start, names, pick
         # A key that may be a file alone, or a group with a `file`, is shown as that group.
         files = [key for key in store.FILE_KEYS if f"{key}.file" not in store.FILE_KEYS]
@@ -72,7 +77,7 @@ class SceneForm:
             headers | {"Do": self._add_verb},
             self._first_values(),
             dict.fromkeys(with_signals, lambda: EVERY_SIGNAL),
-            _completed,
+            scene_changes.completed,
         )
 
     def fill(self, sheet: Sheet) -> None:
@@ -80,6 +85,7 @@ class SceneForm:
         document = sheet.root.value
         has_road = document.get("road") is not None or document.get("scenario") is not None
         sheet.in_force = {"terrain": {"type": "road" if has_road else "flat"}}
+        self.show_vehicles(sheet)
         sheet.opened.setdefault("terrain", True)
         tab = sheet.tabs(_TABS)
         skip = [key for name, keys in _TABS.items() if name != tab for key in keys]
@@ -90,6 +96,13 @@ class SceneForm:
             if document.get("scenario") is not None and tab in ("Fleet", "Traffic"):
                 ui.label(_OF_SCENARIO).classes("muted")
             add_group(sheet, sheet.root, shape_of(SceneFile), skip, order=_TABS[tab])
+
+    def show_vehicles(self, sheet: Sheet) -> None:
+        """Have the fleet's keys that are left out show what acts in the vehicles as last built."""
+        built = {vehicle.name: vehicle for vehicle in self._vehicles()}
+        fleet = items_of(self._document().get("fleet"))
+        acting = [vehicle_in_force(each, built.get(str(each.get("name")))) for each in fleet]
+        sheet.in_force["fleet"] = acting
 
     def _names(self, *lists: str) -> list[str]:
         entries = (each for name in lists for each in items_of(self._document().get(name)))
@@ -112,8 +125,7 @@ class SceneForm:
             return {"name": name, "kind": "car", "start": self._ahead("actors")}
 
         def action() -> dict[str, Any]:
-            actors = [each.get("name") for each in items_of(self._document().get("actors"))]
-            return scene_changes.with_verb({}, "speed" if actors else "mu", list(map(str, actors)))
+            return self._with_verb({}, "speed" if self._document().get("actors") else "mu")
 
         def place() -> dict[str, float]:
             return {name: self._ahead("obstacles")[name] for name in "xy"}
@@ -138,8 +150,9 @@ class SceneForm:
         }
 
     def _add_entity(self, key: FormKey) -> None:
-        names = self._names("fleet") if key.name == "vehicle" else self._names("fleet", "actors")
-        inputs.add_select(key, inputs.left_out(key) | {name: name for name in names})
+        lists = ["fleet"] if key.name == "vehicle" else ["fleet", "actors"]
+        nobody = {None: "every vehicle"} if key.name == "vehicle" else inputs.left_out(key)
+        inputs.add_select(key, lambda: nobody | {name: name for name in self._names(*lists)})
 
     def _add_track(self, key: FormKey) -> None:
         def take(track: str | None) -> None:
@@ -149,21 +162,27 @@ class SceneForm:
 
         _add_file_list(key, ["track"], take)
 
+    def _with_verb(self, action: Any, verb: str) -> dict[str, Any]:
+        return scene_changes.with_verb(action, verb, self._names("actors"), self._names("fleet"))
+
     def _add_verb(self, sheet: Sheet, action: Cursor) -> None:
         def take(verb: str) -> None:
             sheet.added = {key for key in sheet.added if not key.startswith(f"{action.key}.")}
-            names = self._names("actors", "fleet")
-            sheet.choose(action, scene_changes.with_verb(action.value, verb, names))
+            sheet.choose(action, self._with_verb(action.value, verb))
 
         verb = next((each for each in VERBS if each in keys_of(action.value)), None)
-        inputs.choice("action", {each: each for each in VERBS}, verb, take)
+        inputs.ValueList("action", {each: each for each in VERBS}, verb, take)
 
     def _add_placing(self, turns: bool, sheet: Sheet, place: Cursor) -> None:
         async def pick() -> None:
             assert self._pick is not None
             prompt = "Click on the ground" + ", or drag to give a heading too" * turns
             with sheet.element.client.content:
-                if picked := await self._pick(prompt):
+                before = _lengths(self._document())
+                picked = await self._pick(prompt)
+                if picked and (sheet.element.is_deleted or _lengths(self._document()) != before):
+                    ui.notify(_MOVED_ON)
+                elif picked:
                     x, y, yaw = picked
                     sheet.choose(
                         place, scene_changes.placed(place.value, x, y, yaw if turns else None)
@@ -173,12 +192,10 @@ class SceneForm:
             button("Place in the view", "ads_click", pick).classes("wide")
 
 
-def _completed(group: dict[str, Any]) -> dict[str, Any]:
-    """Return a group whose `type` is new, with what a terrain of that type needs to be seen."""
-    kind = group["type"]
-    if kind in store.FILE_KINDS and kind != "road":
-        return scene_changes.with_terrain_file(group, next(iter(store.files_of(kind)), None))
-    return group | ({"grade": 0.1} if kind == "inclined" else {})
+def _lengths(value: Any) -> list[int]:
+    """Return the lengths of all lists in a document. While they hold, an index names one item."""
+    inner = value if isinstance(value, list) else keys_of(value).values()
+    return [len(inner)] * isinstance(value, list) + [n for each in inner for n in _lengths(each)]
 
 
 def _add_file_list(key: FormKey, kinds: list[str], take: Callable[[str | None], None]) -> None:
@@ -210,10 +227,9 @@ def _add_file(key: FormKey) -> None:
 
 def _add_driver(key: FormKey) -> None:
     options = {None: "keyboard", IN_PLACE: "own script"} | ids_of("maneuver")
+    options |= store.files_of("table")
     add_reference(
-        key,
-        {**options, **store.files_of("table")},
-        lambda: scene_changes.first_script(keys_of(key.group.value)),
+        key, lambda: options, lambda: scene_changes.first_script(keys_of(key.group.value))
     )
 
 

@@ -6,8 +6,11 @@ from functools import partial
 from typing import Any
 
 from vdsim_ros.spec.catalog.index import BLUEPRINT
+from vdsim_ros.spec.vehicle.kinematics import Kinematics
 from vdsim_ros.spec.vehicle.parts import SLOTS, Parts, part_type
 from vdsim_ros.web import library
+from vdsim_ros.web.editing.hardpoints import points_for
+from vdsim_ros.web.editing.scene_changes import keys_of
 from vdsim_ros.web.pages.fields import inputs
 from vdsim_ros.web.pages.fields.groups import add_section
 from vdsim_ros.web.pages.fields.sheet import FormKey
@@ -23,7 +26,7 @@ def ids_of(kind: str) -> dict[Any, str]:
 
 def add_reference(
     key: FormKey,
-    options: Mapping[Any, str],
+    options: Callable[[], Mapping[Any, str]],
     written_out: Callable[[], dict[str, Any]],
     beside: Callable[[], object] | None = None,
 ) -> None:
@@ -32,7 +35,7 @@ def add_reference(
     `written_out` returns those keys at first. `beside` adds something next to the list.
     """
     value = key.cursor.value
-    label = options.get(IN_PLACE, IN_PLACE)
+    label = options().get(IN_PLACE, IN_PLACE)
     shown = replace(
         key.group, read=lambda: {key.name: IN_PLACE if isinstance(value, dict) else value}
     )
@@ -41,7 +44,7 @@ def add_reference(
         key.sheet.choose(key.cursor, written_out() if chosen == IN_PLACE else chosen)
 
     with box("line wide" if beside else "line"):
-        inputs.add_select(replace(key, group=shown), {**options, IN_PLACE: label}, take)
+        inputs.add_select(replace(key, group=shown), lambda: {**options(), IN_PLACE: label}, take)
         if beside:
             beside()
     if isinstance(value, dict):
@@ -50,26 +53,29 @@ def add_reference(
 
 def _extending(key: FormKey, kind: str) -> dict[str, Any]:
     """Return a part or a blueprint in place that is like the one that the key names now."""
-    named = key.cursor.effective
-    return {"extends": named if named not in (None, "none") else next(iter(ids_of(kind)))}
+    places = key.cursor, *(key.group[slot] for slot in SLOTS.get(key.name, ()))
+    named = (each.effective for each in places if isinstance(each.effective, str))
+    return {"extends": next((each for each in named if each != "none"), next(iter(ids_of(kind))))}
 
 
 def _add_slot(open_part: Callable[[str], object] | None, key: FormKey) -> None:
     kind, slots = part_type(key.name), SLOTS[key.name]
     is_needed = any(Parts.model_fields[slot].is_required() for slot in slots)
-    options = inputs.left_out(key) | ({} if is_needed else {"none": "none"}) | ids_of(kind)
+    options = ({} if is_needed else {"none": "none"}) | ids_of(kind)
 
     def add_link() -> None:
         if open_part and isinstance(part := key.cursor.effective, str) and part != "none":
             identifier = part if "." in part else f"{kind}.{part}"
             icon_button(f"Open {key.name}", "arrow_forward", partial(open_part, identifier))
 
-    add_reference(key, options, partial(_extending, key, kind), add_link)
+    add_reference(
+        key, lambda: inputs.left_out(key) | options, partial(_extending, key, kind), add_link
+    )
 
 
 def _add_blueprint(key: FormKey) -> None:
     options = ({} if key.cursor.value else inputs.left_out(key)) | ids_of(BLUEPRINT)
-    add_reference(key, options, partial(_extending, key, BLUEPRINT))
+    add_reference(key, lambda: options, partial(_extending, key, BLUEPRINT))
 
 
 def _add_parent(key: FormKey) -> None:
@@ -81,6 +87,24 @@ def _add_parent(key: FormKey) -> None:
     inputs.add_select(key, {None: "nothing"} | others).classes("wide")
 
 
+def _add_layout(key: FormKey) -> None:
+    """Add the list of a suspension's layouts. Choosing one also gives the points that it needs."""
+
+    def take(layout: str) -> None:
+        keys = keys_of(key.group.value) | {"layout": layout}
+        if acting := key.group.in_force():
+            present = Kinematics.model_validate(acting)
+            points: dict[str, Any] = points_for(layout, present)
+            if key.sheet.root["extends"].value or key.group.key != "body":
+                points = dict.fromkeys(present.hardpoints) | points  # null removes an inherited one
+            keys |= {"hardpoints": points}
+            keys |= {"spring_mount": None} if present.spring_mount else {}
+        key.sheet.choose(key.group, keys)
+
+    words = {word: word for word in key.shape.words}
+    inputs.add_select(key, lambda: ({} if key.cursor.value else inputs.left_out(key)) | words, take)
+
+
 def vehicle_controls(
     open_part: Callable[[str], object] | None = None,
 ) -> dict[str, Callable[[FormKey], object]]:
@@ -89,5 +113,6 @@ def vehicle_controls(
         "FleetEntry.blueprint": _add_blueprint,
         "BlueprintFile.extends": _add_parent,
         "PartFile.extends": _add_parent,
+        "Kinematics.layout": _add_layout,
         **{f"Slots.{slot}": partial(_add_slot, open_part) for slot in SLOTS},
     }

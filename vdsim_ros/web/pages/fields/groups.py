@@ -203,7 +203,7 @@ def _add_type(sheet: Sheet, cursor: Cursor, shape: KeyShape) -> KeyShape:
 
     def change(kind: str) -> None:
         kept = {name: value for name, value in keys_of(cursor.value).items() if name in shared}
-        sheet.choose(cursor, sheet.rules.type_changes({"type": kind} | kept))
+        sheet.choose(cursor, sheet.rules.type_changes(cursor.key, {"type": kind} | kept))
 
     kind = cursor["type"].effective
     chosen = types[kind] if isinstance(kind, str) and kind in types else KeyShape()
@@ -229,6 +229,8 @@ def add_list(key: FormKey) -> None:
         sheet.added = set(filter(is_other, sheet.added))
         sheet.opened = {name: each for name, each in sheet.opened.items() if is_other(name)}
         sheet.opened |= {items[index].key: index == opened for index in range(len(values))}
+        if may_be_one and len(values) == 1:  # a single item goes by the list's own key
+            sheet.opened[items.key] = True
         sheet.choose(items, values)
 
     def add() -> None:

@@ -17,9 +17,12 @@ from vdsim_ros.web.editing.cursor import Cursor
 from vdsim_ros.web.pages.fields.sheet import FormKey, Sheet, set_prop
 from vdsim_ros.web.pages.frame import FIELD, box, button, icon_button
 
+Options = Mapping[Any, str] | Callable[[], Mapping[Any, str]]
+"""The labels of a drop-down list by value, or a function that returns the present ones."""
 MOST_ROWS = 60
 """A longer table is edited as text."""
 _FAR = 1e3  # a bound of this size only guards the arithmetic, and is left to the tooltip
+_TURN = 361  # degrees; an angle's bound beyond a whole turn is left to the tooltip too
 _DEGREES = {"rad": "°", "rad/s": "°/s"}
 _SHORT = 14  # characters that fit a field of half the form's width
 
@@ -51,34 +54,50 @@ def from_text(text: str | None) -> Any:
     return text if text and value is None else value
 
 
-def choice(
-    label: str, options: Mapping[Any, str], value: Any, take: Callable[[Any], object]
-) -> ui.select:
-    """Add a drop-down list of labels by value, which passes the chosen value to `take`.
+class ValueList(ui.select):
+    """A drop-down list of labels by value, which passes the chosen value to `take`.
 
     A `value` that is not among the options is added to them.
     """
-    values, labels = list(options), list(options.values())
-    if value not in values:
-        values, labels = [*values, value], [*labels, as_text(value)]
-    numbered = dict(enumerate(labels))  # NiceGUI would take None for no choice
-    select = ui.select(numbered, label=label, value=values.index(value))
-    return select.on_value_change(lambda event: take(values[event.value])).props(FIELD)
+
+    def __init__(
+        self, label: str, options: Mapping[Any, str], value: Any, take: Callable[[Any], object]
+    ) -> None:
+        self._known = [value]  # options go by their place here, as None would mean no choice
+        super().__init__(self._numbered(options, 0), label=label, value=0)
+        self.on_value_change(lambda event: take(self._known[event.value])).props(FIELD)
+
+    def _numbered(self, options: Mapping[Any, str], chosen: int) -> dict[int, str]:
+        self._known += [each for each in options if each not in self._known]
+        numbered = {self._known.index(value): label for value, label in options.items()}
+        return numbered | {chosen: numbered.get(chosen, as_text(self._known[chosen]))}
+
+    def offer(self, options: Mapping[Any, str]) -> None:
+        """Replace the options, and keep the chosen value."""
+        if (numbered := self._numbered(options, self.value)) != self.options:
+            self.set_options(numbered)
 
 
 def _explain(element: ui.element, text: str) -> None:
     if text:
         with element:
-            ui.tooltip(text).props("delay=500")
+            # It stands above its field, whose error is beneath.
+            ui.tooltip(text).props('delay=500 anchor="top middle" self="bottom middle"')
 
 
 def add_select(
-    key: FormKey, options: Mapping[Any, str], take: Callable[[Any], object] | None = None
+    key: FormKey, options: Options, take: Callable[[Any], object] | None = None
 ) -> ui.select:
-    """Add a key's drop-down list. `take` sets the chosen value, if more than this key changes."""
-    select = choice(
-        key.name, options, key.cursor.value, take or partial(key.sheet.choose, key.cursor)
+    """Add a key's drop-down list. `take` sets the chosen value, if more than this key changes.
+
+    If `options` is a function, it is asked again after each check.
+    """
+    take = take or partial(key.sheet.choose, key.cursor)
+    select = ValueList(
+        key.name, options() if callable(options) else options, key.cursor.value, take
     )
+    if callable(options):
+        key.sheet.on_refresh(lambda: select.offer(options()))
     select.props["readonly"] = key.sheet.locked
     key.sheet.mark_field(key.cursor.key, select)
     _explain(select, key.shape.meaning)
@@ -95,17 +114,22 @@ def left_out(key: FormKey) -> dict[Any, str]:
 def add_words(key: FormKey) -> None:
     """Add the drop-down list of a key that takes one of some words."""
     words = [word for word in key.shape.words if not str(word).startswith("Ld")]  # Ld0 spells K
-    add_select(key, left_out(key) | {word: as_text(word) for word in words})
+    add_select(key, lambda: left_out(key) | {word: as_text(word) for word in words})
 
 
 def add_switch(key: FormKey, is_on: bool | None = None) -> None:
     """Add the switch of a key. `is_on` is its position, if the key's value is a group."""
+
+    def flip(event: Any) -> None:
+        key.sheet.opened[key.cursor.key] = True
+        key.sheet.choose(key.cursor, event.value)
+
     if is_on is None:
         value = key.shape.default if key.cursor.effective is None else key.cursor.effective
         is_on = bool(SWITCHES.get(str(value).lower(), value))
     with box("switch") as holder:
         switch = ui.switch(key.name, value=is_on).props("dense" + " disable" * key.sheet.locked)
-        switch.on_value_change(lambda event: key.sheet.choose(key.cursor, event.value))
+        switch.on_value_change(flip)
         key.sheet.mark(key.cursor.key, holder, ui.label().classes("problem").set_text)
     _explain(switch, key.shape.meaning)
 
@@ -150,7 +174,8 @@ def add_input(key: FormKey, may_be_angle: bool = True) -> ui.input:
     entry = add_cell(
         key.sheet, cursor, key.name, shape.takes_only("string") and shape.takes("string")
     )
-    entry.props.update(suffix=unit, hint=shape.bounds(scale, _FAR * scale) or None)
+    far = _TURN if unit == "°" else _FAR * scale
+    entry.props.update(suffix=unit, hint=shape.bounds(scale, far) or None)
 
     def show_what_acts() -> None:
         acting = shape.default if cursor.in_force() is None else cursor.in_force()
@@ -180,12 +205,17 @@ def add_row(key: FormKey, length: int) -> None:
     def whole(row: list[Any]) -> list[Any] | None:
         return row if any(each is not None for each in row) else None
 
+    def show_what_acts(entry: ui.input, cell: Cursor) -> None:
+        set_prop(entry, "placeholder", as_text(cell.value))
+
     row = _with_what_acts(key.cursor).converted(lambda row: row or [None] * length, whole)
     with box("wide numbers") as holder:
         _explain(ui.label(key.name).classes("muted"), key.shape.meaning)
         with box("line"):
             for index, name in zip(range(length), key.shape.columns or "xyz", strict=False):
-                add_cell(key.sheet, row[index], name).props["suffix"] = key.shape.unit
+                entry = add_cell(key.sheet, row[index], name)
+                entry.props["suffix"] = key.shape.unit
+                key.sheet.on_refresh(partial(show_what_acts, entry, row[index]))
         key.sheet.mark(row.key, holder, ui.label().classes("problem").set_text)
 
 

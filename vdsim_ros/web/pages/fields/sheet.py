@@ -54,8 +54,8 @@ class FormRules:
     """The functions that return a list's new item, or the value of a group that is added."""
     names: Mapping[str, Callable[[], Sequence[str]]] = field(default_factory=dict)
     """The functions that return the names to offer, where the user chooses a group's keys."""
-    type_changes: Callable[[dict[str, Any]], dict[str, Any]] = dict
-    """This completes a group whose `type` has just been chosen."""
+    type_changes: Callable[[str, dict[str, Any]], dict[str, Any]] = lambda key, group: group
+    """This completes the group at a key, whose `type` has just been chosen."""
 
 
 class Sheet:
