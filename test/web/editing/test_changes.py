@@ -22,6 +22,7 @@ from vdsim_ros.spec.vehicle.layouts import LAYOUTS
 from vdsim_ros.spec.vehicle.parts import PART_TYPES
 from vdsim_ros.web.editing import scene_changes
 from vdsim_ros.web.editing.hardpoints import points_for
+from vdsim_ros.web.editing.in_force import vehicle_in_force
 from vdsim_ros.web.pages.fields.inputs import as_text, from_text
 
 EGO = {"name": "ego", "blueprint": "sedan"}
@@ -46,11 +47,31 @@ def test_a_vehicle_follows_its_track_in_whichever_order_it_was_set_up(order):
 
 @pytest.mark.parametrize("verb", VERBS)
 def test_every_action_begins_with_valid_keys(verb):
-    action = scene_changes.with_verb({"who": "lead", "speed": 3, "rate": 2}, verb, ["lead"])
+    action = scene_changes.with_verb(
+        {"who": "lead", "speed": 3, "rate": 2}, verb, ["lead"], ["ego"]
+    )
     events = [{"when": {"t": {"min": 1}}, "do": action}]
     lead = {"name": "lead", "start": {"road": 0, "lane": -1, "s": 50}}
     scene = load_scene({"road": "straight", "fleet": [EGO], "actors": [lead], "events": events})
     assert scene.events[0].actions[0][0].verbs == [verb]
+    Simulation(scene)  # this refuses an action on someone who cannot take it
+
+
+@pytest.mark.parametrize("kind", SENSOR_TYPES)
+def test_a_mounted_sensor_works_after_a_change_to_any_type(kind):
+    sensor = scene_changes.completed("fleet[0].sensors[0]", {"type": kind, "pose": {"x": 3}})
+    assert (
+        Simulation({"fleet": [EGO | {"sensors": [sensor]}]}).scene.fleet[0].sensors[0].type == kind
+    )
+
+
+def test_a_vehicle_shows_the_values_that_act_in_it():
+    chassis = {"extends": "chassis.sports", "body": {"mass": 1111}}
+    entry = EGO | {"level": "L3", "blueprint": "road_car", "parts": {"chassis": chassis}}
+    acting = vehicle_in_force(entry, load_scene({"fleet": [entry]}).fleet[0])
+    assert (acting["level"], acting["parts"]["brakes"]) == ("L3", "brakes.sedan")
+    assert acting["parts"]["chassis"]["body"]["mass"] == acting["overrides"]["chassis.mass"] == 1111
+    assert acting["overrides"]["assists.abs.enabled"] is True
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)

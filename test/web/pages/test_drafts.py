@@ -145,6 +145,7 @@ def test_two_tabs_edit_one_draft(page, browser, chassis):
             visit(each, f"{address}/parts?id=chassis.mine")
         key(page, "body.mass").fill("1450")
         expect(key(other, "body.mass")).to_have_value("1450")
+        other.get_by_label("search").press("Control+z")  # this is not the draft's undo
         key(other, "body.cg_height").fill("0.6")
         press(other, "Save")
         expect(state(page)).to_have_text("saved")

@@ -12,6 +12,7 @@ from support.example_scenarios import copy_to
 from support.workbench import (
     add_key,
     answer,
+    field,
     key,
     live_where,
     open_scene_where,
@@ -75,9 +76,11 @@ def test_a_test_with_traffic_is_built_by_forms_alone(page, vdsim):
         key(page, "obstacles[0].box.y").fill("30")
         tab(page, "Traffic")
         press(page, "Add an actor")
-        key(page, "actors[0].name").fill("lead")
         key(page, "actors[0].start.speed").fill("10")
         press(page, "Add an event")
+        key(page, "actors[0].name").fill("lead")  # the event's list must offer the new name
+        expect(field(page, "events[0].do.who")).to_contain_text("unknown vehicle or actor")
+        pick(page, "events[0].do.who", "lead")
         key(page, "events[0].when.t.min").fill("1")
         add_key(page, "events[0].do", "rate")
         key(page, "events[0].do.rate").fill("8")
@@ -108,6 +111,11 @@ def test_an_obstacle_is_placed_by_a_click_in_the_view(page):
         expect(page.get_by_text("Click on the ground")).to_be_visible()
         page.get_by_label("3D view").click()  # its middle is above the vehicle
         scene = open_scene_where(page, address, lambda now: now["obstacles"][0]["box"]["x"] < 20)
+        press(page, "Place in the view")
+        press(page, "Remove the obstacle")
+        open_scene_where(page, address, lambda now: "obstacles" not in now)
+        page.get_by_label("3D view").click()
+        expect(page.get_by_text("Nothing was placed")).to_be_visible()
     box = scene["obstacles"][0]["box"]
     assert (box["x"], box["y"], box["length"]) == pytest.approx((1.35, 0, 2), abs=1.4)
 
@@ -120,6 +128,13 @@ def test_a_scenario_is_imported_and_played(page):
         expect(page.locator(".live")).to_have_attribute("data-actors", "1")
         press(page, "Play")
         live_where(page, address, lambda now: now["time"] > 0.2)
+        press(page, "Add a vehicle")
+        expect(key(page, "fleet[0].name")).to_have_value("Ego")
+        unfold(page, "fleet[0].parts")
+        expect(field(page, "fleet[0].parts.chassis")).to_contain_text("(chassis.sedan)")
+        tab(page, "Traffic")
+        unfold(page, "scenario.parameters")
+        add_key(page, "scenario.parameters", "Speed_kph")
         upload(page, "Import", text)  # alone, it lacks its catalog
         expect(page.locator(".q-notification")).to_contain_text(".zip")
 

@@ -1,7 +1,7 @@
 """The page on which a scene is edited and played."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
 
 from nicegui import ui
 
@@ -10,7 +10,7 @@ from vdsim_ros.spec.catalog import managing
 from vdsim_ros.spec.catalog.editing import revision_of
 from vdsim_ros.spec.catalog.index import YAML_SUFFIXES, built_in, check_scene_name, saved_scenes
 from vdsim_ros.spec.catalog.usage import Item
-from vdsim_ros.spec.scene.keys import VehicleSpec
+from vdsim_ros.spec.scene.keys import Scene
 from vdsim_ros.spec.scene.scenario import SCENARIO_SUFFIX
 from vdsim_ros.web import store
 from vdsim_ros.web.editing.drafts import edits_of, under_a_free_name, unsaved_names
@@ -40,9 +40,7 @@ class SceneDraftEditor(DocumentEditor):
     ) -> None:
         self._session, self._view, self._outdated, self._show = session, view, outdated, show
         edits = session.edits
-        self._form = SceneForm(
-            lambda: edits.document, self._start, self._entities, self._pick, self._vehicles
-        )
+        self._form = SceneForm(lambda: edits.document, self._start, self._built, self._pick)
         super().__init__(edits, self._form.rules, is_own=edits.name not in built_in("scene"))
 
     def _start(self) -> tuple[float, float, float]:
@@ -50,13 +48,9 @@ class SceneDraftEditor(DocumentEditor):
         body = car and car.state.outputs.body
         return (body.x, body.y, body.yaw) if body else (0, 0, 0)
 
-    def _entities(self) -> list[str]:
-        scenario = self._session.now.player.simulation.scene.scenario
-        return list(scenario.actor_specs) if scenario else []
-
-    def _vehicles(self) -> Sequence[VehicleSpec]:
+    def _built(self) -> Scene | None:
         now = self._session.now
-        return now.player.simulation.scene.fleet if now.draft.name == self.edits.name else ()
+        return now.player.simulation.scene if now.draft.name == self.edits.name else None
 
     async def _pick(self, prompt: str) -> Picked | None:
         place = await self._view.pick(prompt)

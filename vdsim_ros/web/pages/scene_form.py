@@ -1,17 +1,21 @@
 """The form of a scene: its tabs, the lists of files and names, and what new items begin as."""
 
 import math
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
 from nicegui import ui
 
+from vdsim_ros.errors import VdsimError
+from vdsim_ros.formats.openscenario.templates.resolving import declared_parameters
 from vdsim_ros.sim.vehicle.signals import EVERY_SIGNAL
 from vdsim_ros.spec.catalog.index import built_in
 from vdsim_ros.spec.scene.events import VERBS
 from vdsim_ros.spec.scene.expect import OVER_SIGNALS
-from vdsim_ros.spec.scene.keys import VERSION, SceneFile, VehicleSpec
+from vdsim_ros.spec.scene.keys import VERSION, Scene, SceneFile, VehicleSpec
+from vdsim_ros.spec.scene.scenario import ScenarioSpec
 from vdsim_ros.web import store
 from vdsim_ros.web.editing import scene_changes
 from vdsim_ros.web.editing.cursor import Cursor
@@ -49,20 +53,17 @@ class SceneForm:
     """The rules of a scene's form, and the function that fills it.
 
     `document` returns the present draft, `start` the x, y and yaw at which its first vehicle last
-    started, and `names` those of a scenario's entities. `pick` waits for a click in the view,
-    and `vehicles` returns those that were last built from the draft.
+    started, and `built` the scene that was last built from it. `pick` waits for a click in the view.
     """
 
     def __init__(
         self,
         document: Callable[[], store.Document],
         start: Callable[[], tuple[float, float, float]] = lambda: (0, 0, 0),
-        names: Callable[[], list[str]] = list,
+        built: Callable[[], Scene | None] = lambda: None,
         pick: Callable[[str], Awaitable[Picked | None]] | None = None,
-        vehicles: Callable[[], Sequence[VehicleSpec]] = list,
     ) -> None:
-        self._vehicles = vehicles
-        self._document, self._start, self._of_scenario, self._pick = document, start, names, pick
+        self._document, self._start, self._built, self._pick = document, start, built, pick
         # A key that may be a file alone, or a group with a `file`, is shown as that group.
         files = [key for key in store.FILE_KEYS if f"{key}.file" not in store.FILE_KEYS]
         controls = vehicle_controls() | dict.fromkeys(files, _add_file)
@@ -76,7 +77,8 @@ class SceneForm:
             controls,
             headers | {"Do": self._add_verb},
             self._first_values(),
-            dict.fromkeys(with_signals, lambda: EVERY_SIGNAL),
+            dict.fromkeys(with_signals, lambda: EVERY_SIGNAL)
+            | {"ScenarioKeys.parameters": self._parameters},
             scene_changes.completed,
         )
 
@@ -99,15 +101,32 @@ class SceneForm:
 
     def show_vehicles(self, sheet: Sheet) -> None:
         """Have the fleet's keys that are left out show what acts in the vehicles as last built."""
-        built = {vehicle.name: vehicle for vehicle in self._vehicles()}
+        built = self._vehicles()
         fleet = items_of(self._document().get("fleet"))
         acting = [vehicle_in_force(each, built.get(str(each.get("name")))) for each in fleet]
         sheet.in_force["fleet"] = acting
 
+    def _vehicles(self) -> dict[str, VehicleSpec]:
+        return {each.name: each for each in scene.fleet} if (scene := self._built()) else {}
+
+    def _scenario(self) -> ScenarioSpec | None:
+        return scene.scenario if (scene := self._built()) else None
+
+    def _parameters(self) -> list[str]:
+        with suppress(VdsimError):  # the check reports a file that is gone
+            return declared_parameters(spec.tree.path) if (spec := self._scenario()) else []
+        return []
+
     def _names(self, *lists: str) -> list[str]:
         entries = (each for name in lists for each in items_of(self._document().get(name)))
         own = [str(each["name"]) for each in entries if each.get("name")]
-        return list(dict.fromkeys(own + self._of_scenario()))
+        if scenario := self._scenario():
+            own += [
+                name
+                for name in scenario.actor_specs
+                if ("fleet" if name in scenario.vehicles else "actors") in lists
+            ]
+        return list(dict.fromkeys(own))
 
     def _ahead(self, others: str) -> dict[str, float]:
         """Return a place ahead of the first vehicle, further on for each of the `others`."""
@@ -118,6 +137,9 @@ class SceneForm:
     def _first_values(self) -> dict[str, Callable[[], Any]]:
         def vehicle() -> dict[str, Any]:
             fleet = items_of(self._document().get("fleet"))
+            if not fleet and (scenario := self._scenario()) and scenario.vehicles:
+                ego = self._vehicles()[scenario.vehicles[0]]
+                return {"name": ego.name, "blueprint": ego.blueprint}
             return scene_changes.next_vehicle(fleet, self._names("fleet", "actors"))
 
         def actor() -> dict[str, Any]:

@@ -102,7 +102,9 @@ def _add_layout(key: FormKey) -> None:
         key.sheet.choose(key.group, keys)
 
     words = {word: word for word in key.shape.words}
-    inputs.add_select(key, lambda: ({} if key.cursor.value else inputs.left_out(key)) | words, take)
+    inputs.add_select(
+        key, lambda: ({} if key.cursor.value else inputs.left_out(key)) | words, take
+    ).classes("wide")
 
 
 def vehicle_controls(
