@@ -53,7 +53,7 @@ class SceneForm:
     """The rules of a scene's form, and the function that fills it.
 
     `document` returns the present draft, `start` the x, y and yaw at which its first vehicle last
-    started, and `built` the scene that was last built from it. `pick` waits for a click in the view.
+    started, and `built` the scene last built from it. `pick` waits for a click in the view.
     """
 
     def __init__(
