@@ -248,7 +248,7 @@ def _add_file(key: FormKey) -> None:
 
 
 def _add_driver(key: FormKey) -> None:
-    options = {None: "keyboard", IN_PLACE: "own script"} | ids_of("maneuver")
+    options: dict[Any, str] = {None: "keyboard", IN_PLACE: "own script"} | ids_of("maneuver")
     options |= store.files_of("table")
     add_reference(
         key, lambda: options, lambda: scene_changes.first_script(keys_of(key.group.value))
