@@ -10,11 +10,12 @@ from vdsim_ros.spec.catalog import managing
 from vdsim_ros.spec.catalog.editing import revision_of
 from vdsim_ros.spec.catalog.index import YAML_SUFFIXES, built_in, check_scene_name, saved_scenes
 from vdsim_ros.spec.catalog.usage import Item
+from vdsim_ros.spec.scene.keys import Scene
 from vdsim_ros.spec.scene.scenario import SCENARIO_SUFFIX
 from vdsim_ros.web import store
 from vdsim_ros.web.editing.drafts import edits_of, under_a_free_name, unsaved_names
 from vdsim_ros.web.pages.editor import DocumentEditor, add_shortcuts
-from vdsim_ros.web.pages.fields.inputs import choice
+from vdsim_ros.web.pages.fields.inputs import ValueList
 from vdsim_ros.web.pages.fields.sheet import Sheet
 from vdsim_ros.web.pages.frame import box, button, frame, notifying_errors, upload_button
 from vdsim_ros.web.pages.scene_form import Picked, SceneForm
@@ -39,7 +40,7 @@ class SceneDraftEditor(DocumentEditor):
     ) -> None:
         self._session, self._view, self._outdated, self._show = session, view, outdated, show
         edits = session.edits
-        self._form = SceneForm(lambda: edits.document, self._start, self._entities, self._pick)
+        self._form = SceneForm(lambda: edits.document, self._start, self._built, self._pick)
         super().__init__(edits, self._form.rules, is_own=edits.name not in built_in("scene"))
 
     def _start(self) -> tuple[float, float, float]:
@@ -47,9 +48,9 @@ class SceneDraftEditor(DocumentEditor):
         body = car and car.state.outputs.body
         return (body.x, body.y, body.yaw) if body else (0, 0, 0)
 
-    def _entities(self) -> list[str]:
-        scenario = self._session.now.player.simulation.scene.scenario
-        return list(scenario.actor_specs) if scenario else []
+    def _built(self) -> Scene | None:
+        now = self._session.now
+        return now.player.simulation.scene if now.draft.name == self.edits.name else None
 
     async def _pick(self, prompt: str) -> Picked | None:
         place = await self._view.pick(prompt)
@@ -64,6 +65,7 @@ class SceneDraftEditor(DocumentEditor):
             return (await asyncio.to_thread(self._session.build, self.edits)).warnings
         finally:
             self._outdated.visible = self._session.now.draft.document != self.edits.document
+            self._form.show_vehicles(self.sheet)
 
     def write(self, name: str, replace: bool) -> str:
         draft = self.edits.draft
@@ -147,7 +149,7 @@ class ScenePage:
         names = {name: name for name in (*saved_scenes(), *built_in("scene"))}
         unsaved = {name: f"{name} (unsaved)" for name in unsaved_names("scene")}
         with self._picker.clear():
-            choice("scene", unsaved | names | unsaved, self._session.edits.name, self._open)
+            ValueList("scene", unsaved | names | unsaved, self._session.edits.name, self._open)
 
     def _open(self, name: str, first: store.Draft | None = None) -> None:
         with self._picker.client.content, notifying_errors():
