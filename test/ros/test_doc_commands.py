@@ -57,7 +57,8 @@ def commands(page):
 
 def write_the_readers_files(vdsim, page):
     Path("examples").symlink_to(ROOT / "examples")
-    shutil.copy(ROOT / "examples/drive_circle.py", ".")
+    for controller in ("drive_circle.py", "emergency_brake.py"):
+        shutil.copy(ROOT / "examples" / controller, ".")
     write("taxi.yaml", "{id: taxi, extends: sedan}")
     for text in blocks("yaml", [page]):
         if named := re.match(r"# (\w+\.yaml)\n", text):
