@@ -121,14 +121,13 @@ class EntryEditor(DocumentEditor):
         library.save(name, draft.document, revision)
         return name
 
-    def rename(self, name: str | None, replace: bool = False) -> str | None:
+    def rename(self, name: str | None, replace: bool = False) -> None:
         item = Item("entry", self.edits.name)
         if name:
             managing.rename(item, name, replace)
         elif self._is_listed:
             managing.remove(item, force=True)
         follow_renaming(item, name)
-        return name
 
     async def open(self, name: str | None) -> None:
         await self._choose(name or "sedan")

@@ -12,7 +12,11 @@ from nicegui import ui
 
 from vdsim_ros.errors import Changed, InputError, Taken, VdsimError
 from vdsim_ros.spec.catalog.usage import Item
-from vdsim_ros.web.editing.drafts import edits_of, stored_files_state, unsaved_names
+from vdsim_ros.web.editing.drafts import (
+    check_not_drafted,
+    edits_of,
+    stored_files_state,
+)
 from vdsim_ros.web.editing.edits import Edits
 from vdsim_ros.web.editing.problems import FieldProblem, in_words, problems_in
 from vdsim_ros.web.pages.dialogs import ask_name, confirmed, may_remove, renaming_note
@@ -69,8 +73,8 @@ class DocumentEditor(ABC):
         """
 
     @abstractmethod
-    def rename(self, name: str | None, replace: bool = False) -> str | None:
-        """Give what is stored another name and return that, or remove it if the name is None."""
+    def rename(self, name: str | None, replace: bool = False) -> None:
+        """Give what is stored another name, or remove it if the name is None."""
 
     @abstractmethod
     async def open(self, name: str | None) -> None:
@@ -243,11 +247,13 @@ class DocumentEditor(ABC):
         await self._save(replace=True)
 
     def _refuse_drafted(self, name: str, replace: bool) -> None:
-        """Refuse a name under which other unsaved edits are kept, or else drop those."""
-        if name != self.edits.name and name in unsaved_names(self.edits.kind):
-            if not replace:
-                raise Taken(f"{name} has unsaved changes")
-            edits_of(self._item(name)).discard()
+        """Refuse a name under which other unsaved edits are kept, unless those may be replaced."""
+        if name != self.edits.name and not replace:
+            check_not_drafted(self._item(name))
+
+    def _show_as_stored(self, name: str) -> None:
+        """Set aside the edits of what has just been replaced. Undo still leads to them."""
+        edits_of(self._item(name)).revert()
 
     async def _ask_copy(self) -> None:
         async def copy(replace: bool, name: str) -> None:
@@ -256,6 +262,8 @@ class DocumentEditor(ABC):
                 raise Taken(f"{name} exists already")
             self._refuse_drafted(name, replace)
             name = await self._off_the_loop(partial(self.write, name, replace))
+            if name != edits.name:
+                self._show_as_stored(name)
             if name != edits.name and edits.unsaved:  # the edits have gone into the copy
                 is_there = edits.is_stored and edits.conflict in ("", Edits.CHANGED)
                 edits.revert() if is_there else edits.discard()
@@ -273,7 +281,11 @@ class DocumentEditor(ABC):
             if (name := self.full_name(name)) == self.edits.name:
                 raise InputError("That is its present name.")
             self._refuse_drafted(name, replace)
-            await self.open(await self._off_the_loop(partial(self.rename, name, replace)))
+            brings_edits = self.edits.unsaved
+            await self._off_the_loop(partial(self.rename, name, replace))
+            if not brings_edits:
+                self._show_as_stored(name)
+            await self.open(name)
 
         item = self._item(self.edits.name)
         take, over = partial(rename, False), partial(rename, True)

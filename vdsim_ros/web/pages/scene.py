@@ -74,14 +74,13 @@ class SceneDraftEditor(DocumentEditor):
             revision = revision_of(store.scene_path(check_scene_name(name, to_save=True)))
         return self._session.save(name, draft.document, revision, draft.text).draft.name
 
-    def rename(self, name: str | None, replace: bool = False) -> str | None:
+    def rename(self, name: str | None, replace: bool = False) -> None:
         item = Item("scene", self.edits.name)
         if item.name in saved_scenes():
             managing.rename(item, name, replace) if name else managing.remove(item, force=True)
         elif name and check_scene_name(name, to_save=True) in saved_scenes():
             raise Taken(f"{name} exists already; to replace it, use Save as")
         self._session.follow(item, name)
-        return name
 
     async def open(self, name: str | None) -> None:
         if name is None:

@@ -43,7 +43,7 @@ def add_stored_file(item: Item, note: str, changed: Callable[[], object]) -> Non
     """Add a row for an upload or a pack's file, with the buttons that rename and remove it."""
 
     async def rename(replace: bool, name: str) -> None:
-        managing.rename(item, name, replace)
+        await asyncio.to_thread(managing.rename, item, name, replace)
         if item.kind == "upload":
             follow_renaming(item, managing.renamed(item, name).name)
         changed()

@@ -284,9 +284,10 @@ export default {
       world.render(moving);
       this.count("pictures");
     },
-    order(action) {
+    async order(action) {
       this.$refs.canvas.focus();
-      return fetch(`/api/live/${action}`, { method: "POST" });
+      const answer = await fetch(`/api/live/${action}`, { method: "POST" });
+      if (!answer.ok) this.$q.notify(`This scene cannot be played: ${(await answer.json()).detail[0].cause}`);
     },
     sendKeys(keys, vehicle) {
       if (this.controls && vehicle && this.socket.readyState === WebSocket.OPEN) this.socket.send(JSON.stringify({ vehicle, keys }));
