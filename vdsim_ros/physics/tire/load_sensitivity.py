@@ -5,7 +5,7 @@ change slowly, so the law is expanded in a binomial series about a load at which
 out in full. Within `_NEAR` of that load, the series is as exact as those two functions are.
 """
 
-from vdsim_ros.physics.jit.lanes import Lanes, all_lanes, inline, multiply_add
+from vdsim_ros.physics.jit.lanes import Lanes, Real, all_lanes, inline, multiply_add
 from vdsim_ros.physics.state import LoadSensitivityState
 from vdsim_ros.physics.tire.steady_curve import friction_scale, load_ratio
 from vdsim_ros.physics.tire_params import TireParams
@@ -21,20 +21,17 @@ def _change(tire: TireParams, known: LoadSensitivityState, load: Lanes) -> Lanes
 
 
 @inline
-def scale_at(tire: TireParams, known: LoadSensitivityState, load: Lanes) -> Lanes:
+def scale_at(tire: TireParams, known: LoadSensitivityState, load: Lanes) -> Real:
     """Return the `friction_scale` at a load."""
     change, index = _change(tire, known, load), tire.load_sensitivity
-    scale: Lanes
-    if all_lanes(abs(change) < _NEAR):
-        first = known.scale * index
-        second = first * (index - 1.0) * (1 / 2)
-        third = second * (index - 2.0) * (1 / 3)
-        fourth = third * (index - 3.0) * (1 / 4)
-        high = multiply_add(change, multiply_add(change, fourth, third), second)
-        scale = multiply_add(change * change, high, multiply_add(change, first, known.scale))
-    else:
-        scale = friction_scale(load, tire)
-    return scale
+    if not all_lanes(abs(change) < _NEAR):
+        return friction_scale(load, tire)
+    first = known.scale * index
+    second = first * (index - 1.0) * (1 / 2)
+    third = second * (index - 2.0) * (1 / 3)
+    fourth = third * (index - 3.0) * (1 / 4)
+    high = multiply_add(change, multiply_add(change, fourth, third), second)
+    return multiply_add(change * change, high, multiply_add(change, first, known.scale))
 
 
 @inline

@@ -3,13 +3,20 @@
 A station is a distance along the line from its start, in metres.
 """
 
+import hashlib
+import io
 import math
+import pickle
+import zipfile
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
+from vdsim_ros.fingerprint import build_fingerprint
+from vdsim_ros.folders import cache_folder, write_atomically
 from vdsim_ros.formats.tracks.track_file import TrackLine, read_track
 from vdsim_ros.physics.driver.track_position import CURVATURE, HEADING, LEFT, RIGHT, X, Y
 from vdsim_ros.physics.jit.records import Doubles, with_tables
@@ -52,6 +59,20 @@ def _sample(line: TrackLine) -> tuple[Doubles, float, Doubles]:
     return rows, float(arc[-1]), _heights(line, chord, parameters)
 
 
+def _kept(line: TrackLine) -> tuple[Doubles, float, Doubles]:
+    """Return what `_sample` does, from the cache if it is there, since scipy is slow to import."""
+    digest = hashlib.sha256(pickle.dumps((build_fingerprint(), line))).hexdigest()[:32]
+    file = cache_folder("tracks") / f"{digest}.npz"
+    unreadable = OSError, ValueError, EOFError, zipfile.BadZipFile
+    with suppress(*unreadable), file.open("rb") as stream, np.load(stream) as kept:
+        return kept["rows"], float(kept["length"]), kept["heights"]
+    rows, length, heights = _sample(line)
+    np.savez(content := io.BytesIO(), rows=rows, length=length, heights=heights)
+    with suppress(OSError):
+        write_atomically(file, content.getvalue())
+    return rows, length, heights
+
+
 def _heights(line: TrackLine, chord: Doubles, parameters: Doubles) -> Doubles:
     """Return the line's heights at these chord lengths, or zeros if its file has none.
 
@@ -82,11 +103,11 @@ class Track:
     """
 
     def __init__(self, path: Path | TrackLine) -> None:
-        line = path if isinstance(path, TrackLine) else read_track(path)
+        line, sample = (path, _sample) if isinstance(path, TrackLine) else (read_track(path), _kept)
         self.closed = line.closed
         self.has_edges = line.widths is not None
         self.of_cones = line.of_cones
-        points, self.length, self.z = _sample(line)
+        points, self.length, self.z = sample(line)
         self.points = points
         self.speed_limit: Doubles | float = math.inf
         self.x, self.y, self.heading = points[:, X], points[:, Y], points[:, HEADING]
