@@ -10,12 +10,12 @@ import pickle
 import zipfile
 from contextlib import suppress
 from functools import cached_property
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from vdsim_ros.fingerprint import build_fingerprint
 from vdsim_ros.folders import cache_folder, write_atomically
 from vdsim_ros.formats.tracks.track_file import TrackLine, read_track
 from vdsim_ros.physics.driver.track_position import CURVATURE, HEADING, LEFT, RIGHT, X, Y
@@ -61,7 +61,8 @@ def _sample(line: TrackLine) -> tuple[Doubles, float, Doubles]:
 
 def _kept(line: TrackLine) -> tuple[Doubles, float, Doubles]:
     """Return what `_sample` does, from the cache if it is there, since scipy is slow to import."""
-    digest = hashlib.sha256(pickle.dumps((build_fingerprint(), line))).hexdigest()[:32]
+    code = Path(__file__).read_bytes(), np.__version__, version("scipy")
+    digest = hashlib.sha256(pickle.dumps((code, line))).hexdigest()[:32]
     file = cache_folder("tracks") / f"{digest}.npz"
     unreadable = OSError, ValueError, EOFError, zipfile.BadZipFile
     with suppress(*unreadable), file.open("rb") as stream, np.load(stream) as kept:
