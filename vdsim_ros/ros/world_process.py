@@ -55,9 +55,8 @@ def run_fleet(
         loop = WorldLoop(node, fleet, factor, stop, request.unattended)
         for name in list(world.cars):
             world.apply(SetActive(name, False))
-        for car in list(world.cars.values()):
-            if car.name not in loop.remote_fleet.homes and not stop.asked:
-                node_manager.open(car, request)
+        own = [car for car in world.cars.values() if car.name not in loop.remote_fleet.homes]
+        node_manager.open_scene(own, request, lambda: stop.asked)
 
         entities = Entities(loop, node_manager)
         stepper = Node("_stepper", namespace=rooted(WORLD))  # this has the service step_simulation

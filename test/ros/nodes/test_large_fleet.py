@@ -17,3 +17,4 @@ def test_a_late_subscriber_or_a_wrong_publisher_is_noticed_for_every_vehicle(gra
     graph.node.create_publisher(Float32, f"/{names[-1]}/brake", 1)
     graph.until(lambda: f"/{names[-1]}/brake as std_msgs/msg/Float32" in simulator.output)
     assert simulator.interrupt() == 0
+    graph.until(lambda: graph.node.get_node_names() == ["tester"])

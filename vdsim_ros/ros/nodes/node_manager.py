@@ -1,7 +1,9 @@
 """Making and removing the lifecycle nodes of a process's vehicles."""
 
 import gc
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 from vdsim_ros.errors import InputError
 from vdsim_ros.ros.middleware import Services
@@ -9,11 +11,17 @@ from vdsim_ros.ros.namespace import rooted
 from vdsim_ros.ros.nodes.local_fleet import LocalFleet
 from vdsim_ros.ros.nodes.vehicle_node import VehicleNode
 from vdsim_ros.ros.startup.plan import Request
+from vdsim_ros.ros.startup.ros_setup import is_available
 from vdsim_ros.sim.vehicle.car import Car
 from vdsim_ros.spec.core.source import Source, from_python
 from vdsim_ros.spec.scene.export import entry_of
 from vdsim_ros.spec.scene.resolve import in_scene, load_scene, load_vehicle
+from vdsim_ros.topics import graph
 from vdsim_ros.topics.wiring import RosNames
+
+_USUALLY_HEARD = graph.ODOM, graph.CONTACT_STATE, graph.GROUND_TRUTH, graph.JOINT_STATES
+_MOST_DESTROYED = 40  # nodes, when the process ends
+_left_to_the_exit: list[VehicleNode] = []
 
 
 class FleetVehicle(VehicleNode):
@@ -68,9 +76,32 @@ class NodeManager:
         self._fleet, self.services = fleet, Services()
         self.nodes: dict[str, FleetVehicle] = {}
 
+    def open_scene(
+        self, cars: Sequence[Car], request: Request, is_cancelled: Callable[[], bool]
+    ) -> None:
+        """Start the nodes of the vehicles that the scene's file holds.
+
+        For each acknowledgement, Fast DDS searches the process's writers in the order of their
+        creation. So the topics that usually have subscribers come before any node's services.
+        """
+
+        def each_car() -> Iterator[Car]:
+            return takewhile(lambda _: not is_cancelled(), cars)
+
+        for car in each_car():
+            self.nodes[car.name] = FleetVehicle(car, self._fleet, request)
+        for topic in _USUALLY_HEARD:
+            for car in each_car() if is_available(topic.package) else ():
+                self.nodes[car.name].publish_early(RosNames(car.spec).topic(topic))
+        for car in each_car():
+            self._start(self.nodes[car.name])
+
     def open(self, car: Car, request: Request | None = None) -> None:
         """Start a vehicle's node. Give `request` for a vehicle that the scene's file holds."""
-        node = self.nodes[car.name] = FleetVehicle(car, self._fleet, request)
+        self.nodes[car.name] = FleetVehicle(car, self._fleet, request)
+        self._start(self.nodes[car.name])
+
+    def _start(self, node: FleetVehicle) -> None:
         node.start()
         self.services.executor.add_node(node)
 
@@ -82,10 +113,14 @@ class NodeManager:
             gc.collect()
 
     def close(self) -> None:
-        """Destroy all nodes.
+        """Destroy all nodes, unless they are so many that they are better left to the exit.
 
+        Each endpoint that goes alone costs a search of all others, and a message that lists them.
         Fast DDS searches all of the process's readers for each writer that goes, so those go first.
         """
+        if len(self.nodes) > _MOST_DESTROYED:
+            _left_to_the_exit.extend(self.nodes.values())
+            return
         for node in self.nodes.values():
             node.stop_listening()
         for node in self.nodes.values():

@@ -7,11 +7,13 @@ from typing import Any
 
 from lifecycle_msgs.srv import ChangeState
 from rcl_interfaces.msg import ParameterDescriptor
-from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
+from rclpy.lifecycle import LifecycleNode, LifecycleNodeMixin, TransitionCallbackReturn
+from rclpy.node import Node
 from rclpy.parameter import Parameter
+from rclpy.parameter_service import ParameterService
 
 from vdsim_ros.errors import VdsimError
-from vdsim_ros.ros.middleware import interface
+from vdsim_ros.ros.middleware import Output, interface
 from vdsim_ros.ros.namespace import rooted
 from vdsim_ros.ros.nodes.local_fleet import LocalFleet
 from vdsim_ros.ros.nodes.vehicle_topics import VehicleTopics
@@ -19,14 +21,15 @@ from vdsim_ros.ros.rclpy_internals import release_state_machine
 from vdsim_ros.sim.actions import GiveCommand
 from vdsim_ros.sim.fleet_stepper import load_fleet_step
 from vdsim_ros.sim.vehicle.car import Car
-from vdsim_ros.topics.graph import MODE_REQUEST
+from vdsim_ros.topics.graph import MODE_REQUEST, Topic
 from vdsim_ros.topics.profiles.autoware import AUTONOMOUS, MANUAL
 
 
 class VehicleNode(LifecycleNode, ABC):
     """A node that spawns its vehicle on configure, and moves it only while it is active.
 
-    `spawned` marks a node that a service has added to a running scene.
+    `spawned` marks a node that a service has added to a running scene. The node offers its
+    services from `start` on.
     """
 
     fleet: LocalFleet
@@ -36,12 +39,28 @@ class VehicleNode(LifecycleNode, ABC):
     ) -> None:
         # rclpy never frees that service: each deleted node would leave it in the graph, and 100 kB.
         overrides = [Parameter("start_type_description_service", value=False)] if spawned else []
-        super().__init__("vehicle", namespace=namespace, parameter_overrides=overrides)
+        Node.__init__(
+            self,
+            "vehicle",
+            namespace=namespace,
+            parameter_overrides=overrides,
+            start_parameter_services=False,
+        )
+        self._early_outputs: dict[Topic, Output] = {}
         self._topics: VehicleTopics | None = None
         self._mode_service: Any = None
         self.declare("blueprint", blueprint, "An id or a file; read on configure.")
         self.declare("level", level, "The dynamics level; read on configure.")
         self.declare("autostart", autostart, "Configure and activate at the start.")
+
+    def publish_early(self, topic: Topic) -> None:
+        """Before `start`, make a publisher that its configure would make."""
+        if self.value("autostart"):
+            self._early_outputs[topic] = Output(self, topic)
+
+    def _offer_services(self) -> None:
+        self._parameter_services = ParameterService(self)
+        LifecycleNodeMixin.__init__(self)
         for service in self.services:
             if service.srv_type is ChangeState:
                 service.callback = self._refusing_invalid(service.callback)
@@ -75,9 +94,12 @@ class VehicleNode(LifecycleNode, ABC):
         """Return the vehicle that the parameters describe, on its terrain."""
 
     def start(self) -> None:
-        """Configure and activate the node, if its parameter `autostart` says so."""
+        """Offer the services. Configure and activate the node too, if `autostart` says so."""
+        self._offer_services()
         if self.value("autostart") and self.trigger_configure() == TransitionCallbackReturn.SUCCESS:
             self.trigger_activate()
+        while self._early_outputs:  # the configure has failed
+            self._early_outputs.popitem()[1].close()
 
     def _refusing_invalid(
         self, change_state: Callable[[Any, Any], Any]
@@ -116,7 +138,7 @@ class VehicleNode(LifecycleNode, ABC):
         if set(self.fleet.world.cars) - {car.name}:
             load_fleet_step()
         self.fleet.mailbox.call(lambda: self.fleet.install(car))
-        self._topics = VehicleTopics(self, car, self.fleet.lockstep)
+        self._topics = VehicleTopics(self, car, self.fleet.lockstep, self._early_outputs)
         wiring = self._topics.messages.wiring
         if wiring.autoware and car.spec.driver is None:
             service = wiring.topic(MODE_REQUEST)

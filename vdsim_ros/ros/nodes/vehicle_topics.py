@@ -34,12 +34,18 @@ _PATH_WAIT = 4.0
 
 
 class VehicleTopics:
-    """The publishers and the command subscriptions of one configured vehicle."""
+    """The publishers and the command subscriptions of one configured vehicle.
 
-    def __init__(self, node: Node, car: Car, lockstep: bool) -> None:
+    Publishers that exist already are taken out of `made`.
+    """
+
+    def __init__(
+        self, node: Node, car: Car, lockstep: bool, made: dict[graph.Topic, Output] | None = None
+    ) -> None:
+        made = made or {}
         self.car, self.messages = car, VehicleMessages(car)
         self.outputs = {
-            topic.name: Output(node, topic)
+            topic.name: made.pop(topic, None) or Output(node, topic)
             for topic in self.messages.streamed
             if is_available(topic.package)
         }

@@ -94,8 +94,7 @@ class _Worker(TickIO, Peers):
         for name in world.cars:
             world.apply(SetActive(name, False))
         world.listeners.append(self._unreported.append)
-        for car in list(world.cars.values()):
-            self.node_manager.open(car, request)
+        self.node_manager.open_scene(list(world.cars.values()), request, lambda: self._stop.asked)
 
     def serve(self) -> None:
         """Carry out orders until the world or a signal ends this process."""
