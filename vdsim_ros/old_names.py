@@ -552,7 +552,7 @@ OLD_NAMES = {
     "web.pages.forms": "web.pages.released",
     "web.pages.forms:FIELD": "web.pages.frame:FIELD",
     "web.pages.forms:as_text": "web.pages.fields.inputs:as_text",
-    "web.pages.forms:choice": "web.pages.fields.inputs:choice",
+    "web.pages.forms:choice": "web.pages.fields.inputs:ValueList",
     "web.pages.forms:from_text": "web.pages.fields.inputs:from_text",
     "web.pages.frame:ask_name": "web.pages.dialogs:ask_name",
     "web.pages.frame:may_discard": "web.pages.released:may_discard",
