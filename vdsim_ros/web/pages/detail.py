@@ -1,5 +1,6 @@
 """The form and the charts of one part or blueprint."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
@@ -28,6 +29,8 @@ from vdsim_ros.web.pages.fields.sheet import FormRules, Sheet
 from vdsim_ros.web.pages.frame import box
 from vdsim_ros.web.pages.plots.panels import Draw, panel_for
 from vdsim_ros.web.pages.vehicle_form import vehicle_controls
+
+_SENDING = 0.1  # s in which new controls are sent to the browser
 
 
 class EntryEditor(DocumentEditor):
@@ -94,6 +97,10 @@ class EntryEditor(DocumentEditor):
         self.sheet.hide_idle_keys(parts if self._kind == BLUEPRINT else {"body": entry.values})
         if _layout_of(before) != _layout_of(self._acting):
             self.sheet.draw()
+            # The charts can take a second, in which a click on a replaced control would be lost.
+            await asyncio.sleep(_SENDING)
+            if self._charts.is_deleted:
+                return []
         with self._charts:
             self._draw = self._draw or panel_for(entry.values)
         self._draw(entry.values)
