@@ -33,7 +33,7 @@ def key(page, name):
 def pick(page, name, option):
     """Choose an option in the drop-down list of a key, or in the one that has this label."""
     by_label = page.locator(f'.q-select:has(.q-field__label:text-is("{name}"))')
-    field(page, name).or_(by_label).first.click()
+    field(page, name).or_(by_label).first.locator(".q-field__control").click()
     page.get_by_role("option", name=option, exact=True).click()
     expect(page.get_by_role("listbox")).to_have_count(0)
 
