@@ -21,6 +21,8 @@ Shape = Literal["linear", "sinusoidal", "cubic"]
 class Distance(Bounds):
     """Bounds on the distance from `who` to another vehicle or actor, or to a point."""
 
+    min: float | None = key("The least distance that is allowed.", "m", None)
+    max: float | None = key("The greatest distance that is allowed.", "m", None)
     to: str | Pair = key("The other's name, or a point as [x, y].")
     between: Literal["outlines", "origins"] = key(
         "Whether it is the least distance between outlines, or that between origins in plan view.",

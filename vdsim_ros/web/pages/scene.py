@@ -93,6 +93,8 @@ class SceneDraftEditor(DocumentEditor):
 
     @property
     def state_when_saved(self) -> str:
+        if self.sheet.problems:
+            return "saved, with an error"
         is_endless = self._session.now.player.simulation.scene.batch_duration is None
         command = f"vdsim run {self.edits.name}" + f" --duration {_USUAL_DURATION}" * is_endless
         return f"{'saved' if self._is_own else 'built in'}; also runs as: {command}"

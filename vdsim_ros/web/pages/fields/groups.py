@@ -69,7 +69,10 @@ def add_usual_control(key: FormKey) -> None:
     elif shape.takes("object") and is_group and not shape.takes("number", "boolean", "array"):
         add_section(key)
     elif shape.takes("boolean") and not shape.takes("number") and not isinstance(value, dict):
-        inputs.add_switch(key)
+        if key.model == "Overrides":  # a switch could not be left out again
+            inputs.add_select(key, inputs.left_out(key) | {True: "true", False: "false"})
+        else:
+            inputs.add_switch(key)
     elif shape.words and shape.takes_only():
         inputs.add_words(key)
     elif (
