@@ -45,7 +45,7 @@ class VehicleTopics:
         made = made or {}
         self.car, self.messages = car, VehicleMessages(car)
         self.outputs = {
-            topic.name: made.pop(topic, None) or Output(node, topic)
+            topic.name: made.pop(topic) if topic in made else Output(node, topic)
             for topic in self.messages.streamed
             if is_available(topic.package)
         }
