@@ -60,6 +60,7 @@ def compared(more_peers: dict[str, Peer]) -> dict[str, Any]:
             "L2 on a heightmap": (sedan("L2", **rolling_ground(folder)), "mujoco_heightfield"),
             "L3": (sedan("L3"), "mujoco_plane"),
             "L3 at 2 m/s": (sedan("L3", speed=2), "mujoco_plane"),
+            "L3 at 1 m/s": (sedan("L3", speed=1), "mujoco_plane"),
             "L3 on a heightmap": (sedan("L3", **rolling_ground(folder)), "mujoco_heightfield"),
             "L2 with a .tir tire": (sedan("L2", TIR), "mujoco_plane"),
             "L3 with a .tir tire": (sedan("L3", TIR), "mujoco_plane"),

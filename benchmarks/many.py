@@ -11,7 +11,7 @@ import numpy as np
 from vdsim_ros import Batch, Simulation
 
 SPEED, STEER, STEP_S = 10.0, 0.1, 0.001
-STEPS, ROUNDS = 1_000_000, 3  # vehicle steps per timing; timings, of which the best counts
+STEPS, ROUNDS = 1_000_000, 7  # vehicle steps per timing; timings, of which the best counts
 
 
 def fleet(count: int, level: str, threads: int = 1) -> Simulation:
@@ -91,6 +91,7 @@ def report(level: str = "L3") -> dict[str, Any]:
         "wall_us_per_vehicle_step": wall,
         "cpu_us_per_vehicle_step": cpu,
         "1000 against 10": round(cpu["1000"] / cpu["10"], 2),
+        "Batch at 20 ms against the kernel": round(cpu["Batch of 1000, 20 ms"] / cpu["10"], 2),
         "gain of two threads": round(wall["1000"] / wall["1000 on two threads"], 2),
         "identical bits": all(a.memory.tobytes() == b.memory.tobytes() for a, b in pairs),
         "kB_each": kilobytes_each(lambda count: fleet(count, level)),
