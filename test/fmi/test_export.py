@@ -17,6 +17,7 @@ from vdsim_ros.fmi.outputs import OUTPUTS
 from vdsim_ros.fmi.unit import VehicleUnit
 from vdsim_ros.formats.tir import read_tir
 from vdsim_ros.sim.vehicle.signal_units import signal_unit
+from vdsim_ros.spec.catalog import tir_values
 from vdsim_ros.spec.catalog.tir_values import values_of
 from vdsim_ros.spec.core.source import Source
 
@@ -146,6 +147,16 @@ def test_an_external_tir_file_leaves_only_its_name_and_hash(vdsim, tmp_path, sec
     assert "belt.sigma_lat" in implied
     assert not written.keys() & implied.keys()
     assert validate_fmu("vehicle.fmu") == []
+
+
+def test_a_tir_file_beside_the_shipped_one_is_still_the_users(vdsim, tmp_path, monkeypatch):
+    monkeypatch.setattr(tir_values, "share_folder", lambda: tmp_path)
+    (folder := tmp_path / "catalog/parts/tire").mkdir(parents=True)
+    for name, status in {"synthetic.tir": 0, "maker.tir": 2}.items():
+        (folder / name).write_bytes(SYNTHETIC.read_bytes())
+        flags = "--set=parts.tire=tire.magic_formula", f"--set=tire.tir_path={folder / name}"
+        outcome = vdsim("export", "fmu", "sedan", *flags, "--overwrite")
+        assert (outcome.status, "confidential" in outcome.err) == (status, bool(status))
 
 
 def test_an_external_tir_file_must_be_the_recorded_one(vdsim, secret):

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from vdsim_ros.errors import InputError
 from vdsim_ros.fmi.contents import FmuVariable
-from vdsim_ros.folders import share_folder
+from vdsim_ros.spec.catalog.tir_values import is_shipped_tir
 from vdsim_ros.spec.scene.export import entry_of
 from vdsim_ros.spec.scene.keys import VehicleSpec
 from vdsim_ros.spec.vehicle.parts import SLOTS
@@ -37,7 +37,7 @@ def _is_external(tire: TireKeys, choice: TirChoice) -> bool:
             "another tire, as with --set parts.tire=tire.default_pacejka"
         )
     tir = tire.tir()
-    if not tir or tir.path.resolve().is_relative_to((share_folder() / "catalog").resolve()):
+    if not tir or is_shipped_tir(tir.path):
         return False
     if choice is None:
         raise InputError(

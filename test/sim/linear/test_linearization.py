@@ -222,6 +222,14 @@ def refuses(sim, message):
         sim.linearize("ego")
 
 
+def test_a_pedal_that_is_no_input_may_be_on_its_way():
+    sim = lone(level="L3", start={"speed": 15})
+    sim.command("ego", acceleration=-2)
+    sim.advance(1)
+    model = sim.linearize("ego")
+    assert model.drift[model.states.index("vx")] == approx(-2, rel=0.05)
+
+
 def advance_until(sim, condition):
     while not condition(sim.state("ego")):
         assert sim.time < 20

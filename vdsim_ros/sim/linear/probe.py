@@ -91,7 +91,9 @@ class RateProbe:
         self._signals = np.array([first + SIGNALS.index(name) for name in signals], dtype=int)
         motion = car.state.now.base + np.arange(Motion.SIZE)
         unloaded = car.state.steering.base + car.state.steering.FIELDS["unloaded"][1]
-        self._pinned = np.union1d(motion, coordinates.indices)
+        controls = car.state.controls.base + car.state.controls.FIELDS["value"][1]
+        held = [controls + lane for name, lane in CHANNELS.items() if name not in inputs]
+        self._pinned = np.union1d([*motion, *held], coordinates.indices)
         if "steer_actuator" in coordinates.names:
             self._pinned = np.append(self._pinned, unloaded)
 

@@ -5,10 +5,18 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from vdsim_ros.folders import share_folder
 from vdsim_ros.formats.tir import CoefficientError, Tir, coefficient_name, read_unchecked_tir
 from vdsim_ros.physics.constants import GRAVITY
 from vdsim_ros.spec.catalog.index import existing_file
 from vdsim_ros.spec.core.source import Source
+
+_SHIPPED_TIR = "catalog/parts/tire/synthetic.tir"
+
+
+def is_shipped_tir(path: Path) -> bool:
+    """Tell whether this is the package's own file. One that a user has put beside it is not."""
+    return path.resolve() == (share_folder() / _SHIPPED_TIR).resolve()
 
 
 def relaxation_lengths(tir: Tir) -> dict[str, float]:

@@ -7,8 +7,7 @@ from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
-from vdsim_ros.folders import share_folder
-from vdsim_ros.spec.catalog.tir_values import values_of
+from vdsim_ros.spec.catalog.tir_values import is_shipped_tir, values_of
 from vdsim_ros.spec.core.keys import Model
 from vdsim_ros.spec.core.yaml_text import dump_yaml
 from vdsim_ros.spec.scene.keys import VERSION, Scene, VehicleSpec
@@ -35,7 +34,7 @@ def _body(part: Model, file: Callable[[Path], str]) -> dict[str, Any]:
     if isinstance(part, TireKeys):
         body = {name: value for name, value in body.items() if not _unused(part, name)}
         tir = part.tir()
-        if tir and (part.tir_copy or tir.path.is_relative_to(share_folder() / "catalog")):
+        if tir and (part.tir_copy or is_shipped_tir(tir.path)):
             body["tir_path"] = file(tir.path)
         elif tir:
             body = _differing(body, values_of(tir))
