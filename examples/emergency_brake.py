@@ -92,11 +92,12 @@ def find_vehicle(scout: Node) -> str:
     """Wait for a vehicle with a path, and return its namespace. /ego and /Ego go first."""
     if scout.get_namespace() != "/ego" or "__ns:=/ego" in sys.argv:
         return scout.get_namespace()
-    has_started = False
+    has_started, patience = False, 1000  # turns of this loop, of 5 ms or more
     while True:
+        topics = sorted((name for name, _ in scout.get_topic_names_and_types()), reverse=True)
         found = [
             name.removesuffix("/reference_path")
-            for name, _ in sorted(scout.get_topic_names_and_types(), reverse=True)
+            for name in topics
             if re.fullmatch(r"(/\w+)?/reference_path", name) and scout.count_publishers(name)
         ]
         if egos := [space for space in found if space.lower() == "/ego"]:
@@ -104,6 +105,9 @@ def find_vehicle(scout: Node) -> str:
         if scout.count_publishers(scout.resolve_topic_name("reference_path")):  # it is remapped
             return "/ego"
         driven = [space or "/" for space in found if scout.count_subscribers(f"{space}/drive")]
+        # Every vehicle's odometry is announced before any path, so that of /ego is on its way.
+        if driven and patience and "/ego/odom" in map(str.lower, topics):
+            driven, patience = [], patience - 1
         if len(driven) > 1 and has_started:
             sys.exit(f"choose one of {', '.join(sorted(driven))} with --ros-args -r __ns:=/NAME")
         if driven and has_started:

@@ -15,6 +15,8 @@ from support.lanelet_map import LaneletMap
 from support.linkages import as_csv
 from support.ros import VDSIM
 from vdsim_ros import Vehicle
+from vdsim_ros.spec.catalog.index import pack_folder
+from vdsim_ros.web.store import scene_folder
 
 NOT_RUN = {
     r"^(scripts/(setup|test)|rosdep|source|python3 -m venv)|pip install|colcon": "installs",
@@ -26,6 +28,7 @@ NOT_RUN = {
     r"benchmarks/|^vdsim (lap fit|prepare)|runs/fit/": "takes minutes, or needs what does",
     r"^git clone|OSC-": "needs a public suite from its own repository",
     r"runs/friction": "runs sixteen cases with a controller",
+    r"^LD_PRELOAD=": "needs an importer of the reader's",
     r"^--|^export ": "is no command, or sets what the tests have set",
 }
 SHORTENED = {
@@ -79,6 +82,10 @@ def write_the_readers_files(vdsim, page):
         lanelets.straight(1, *((8.4, 8.401, 49, 4e-5) if lanelets.degrees else (0, 50)))
         Path(name).parent.mkdir(exist_ok=True)
         lanelets.write(Path(name))
+    if "new.tir" in needed:
+        shutil.copy(ROOT / "catalog/parts/tire/synthetic.tir", "new.tir")
+        write(pack_folder("user") / "tire.wet.yaml", "{id: tire.wet, extends: tire.slick}")
+        write(scene_folder() / "files/hill.png", "renamed, and never read")
     if "team.zip" in needed:
         write("team/tire.yaml", "{id: tire.team, extends: tire.slick}")
         shutil.make_archive("team", "zip", "team")

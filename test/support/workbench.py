@@ -12,13 +12,29 @@ def visit(page, address):
     page.wait_for_function("window.did_handshake")
 
 
+def _settled(page, locator):
+    """Return a locator once it is there and no check is pending, which could replace it."""
+    locator.wait_for()
+    page.wait_for_function("!document.querySelector('.sheet[aria-busy=true]')")
+    return locator
+
+
+def _choose(page, control, option):
+    """Choose an option of an open list, and wait for the controls that take its place."""
+    handle = control.element_handle()
+    page.get_by_role("option", name=option, exact=True).click()
+    page.wait_for_function("(control) => !control.isConnected", arg=handle)
+
+
 def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
+    _settled(page, page.get_by_role("button", name=name, exact=True)).click()
 
 
 def tab(page, name):
-    page.get_by_role("tab", name=name).click()
-    expect(page.get_by_role("tab", name=name)).to_have_attribute("aria-selected", "true")
+    handle = _settled(page, page.get_by_role("tab", name=name)).element_handle()
+    if handle.get_attribute("aria-selected") != "true":
+        handle.click()
+        page.wait_for_function("(tab) => !tab.isConnected", arg=handle)
 
 
 def field(page, name):
@@ -27,25 +43,24 @@ def field(page, name):
 
 
 def key(page, name):
-    return field(page, name).locator("input, textarea").first
+    return _settled(page, field(page, name).locator("input, textarea").first)
 
 
 def pick(page, name, option):
     """Choose an option in the drop-down list of a key, or in the one that has this label."""
     by_label = page.locator(f'.q-select:has(.q-field__label:text-is("{name}"))')
-    field(page, name).or_(by_label).first.locator(".q-field__control").click()
-    page.get_by_role("option", name=option, exact=True).click()
-    expect(page.get_by_role("listbox")).to_have_count(0)
+    control = _settled(page, field(page, name).or_(by_label).first)
+    control.locator(".q-field__control").click()
+    _choose(page, control, option)
 
 
 def add_key(page, group, name):
     key(page, f"{group}.+").fill(name)
-    page.get_by_role("option", name=name, exact=True).click()
-    expect(page.get_by_role("listbox")).to_have_count(0)
+    _choose(page, field(page, f"{group}.+"), name)
 
 
 def unfold(page, name):
-    page.locator(f'.section[data-key="{name}"] .q-item').first.click()
+    _settled(page, page.locator(f'.section[data-key="{name}"] .q-item').first).click()
 
 
 def answer(page, text, button="OK"):
@@ -55,8 +70,9 @@ def answer(page, text, button="OK"):
 
 
 def upload(page, button, path, within=None):
+    opener = _settled(page, (within or page).get_by_role("button", name=button, exact=True))
     with page.expect_file_chooser() as chooser:
-        (within or page).get_by_role("button", name=button, exact=True).click()
+        opener.click()
     chooser.value.set_files(path)
 
 

@@ -21,6 +21,7 @@ from support.workbench import (
     press,
     state,
     tab,
+    unfold,
     upload,
     visit,
 )
@@ -75,7 +76,7 @@ def test_a_part_is_renamed_replaced_and_removed_and_its_blueprint_is_mended(page
         expect(field(page, "parts.chassis")).to_contain_text("unknown chassis 'chassis.other'")
         pick(page, "parts.chassis", "written here")
         pick(page, "parts.chassis.extends", "chassis.van")
-        page.locator('.section[data-key="parts.chassis.body"] .q-item').first.click()
+        unfold(page, "parts.chassis.body")
         key(page, "parts.chassis.body.mass").fill("2345")
         press(page, "Save")
         expect(state(page)).to_have_text("saved")
@@ -128,7 +129,7 @@ def test_a_new_layout_has_its_points_and_their_curves_are_in_view(page):
     with serving("web", "single_vehicle") as address:
         visit(page, f"{address}/parts?id=susp_kinematics.mine")
         pick(page, "body.layout", "double_wishbone")
-        expect(key(page, "body.hardpoints.strut_top[2]")).to_have_count(0)
+        expect(field(page, "body.hardpoints.strut_top[2]")).to_have_count(0)
         key(page, "body.hardpoints.upper_outer[2]").click()
         press(page, "Save")
         expect(state(page)).to_have_text("saved")

@@ -12,6 +12,7 @@ from support.driving import ROOT
 from support.example_scenarios import copy_to
 from support.workbench import (
     answer,
+    field,
     key,
     open_scene_where,
     pick,
@@ -90,7 +91,7 @@ def test_files_are_uploaded_and_hardpoints_move_the_charts(page):
         expect(page.locator(".bar")).to_contain_text("tire.my_tire")
         assert max(plotted(page, '[aria-label="Side force (N)"]', "true")[1]) > 1000
         page.locator('[data-key="body.belt.enabled"] .q-toggle').click()
-        expect(key(page, "body.belt.sigma_lat")).to_be_hidden()
+        expect(field(page, "body.belt.sigma_lat")).to_be_hidden()
         press(page, "Save")
         expect(page.get_by_text("saved", exact=True)).to_be_visible()
 
@@ -191,7 +192,7 @@ def test_assists_are_fitted_edited_seen_to_act_and_cleared(page):
         expect(page.get_by_role("button", name="Save")).to_be_visible()
         key(page, "body.abs.slip_rear").fill("0.7")
         page.locator('[data-key="body.traction.enabled"] .q-toggle').click()
-        expect(key(page, "body.traction.slip")).to_be_hidden()
+        expect(field(page, "body.traction.slip")).to_be_hidden()
         press(page, "Save")
         expect(page.get_by_text("saved", exact=True)).to_be_visible()
         saved = page.request.get(f"{address}/api/catalog/parts/assists.mine").json()["values"]

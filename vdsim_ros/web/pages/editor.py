@@ -20,7 +20,7 @@ from vdsim_ros.web.editing.drafts import (
 from vdsim_ros.web.editing.edits import Edits
 from vdsim_ros.web.editing.problems import FieldProblem, in_words, problems_in
 from vdsim_ros.web.pages.dialogs import ask_name, confirmed, may_remove, renaming_note
-from vdsim_ros.web.pages.fields.sheet import FormRules, Sheet
+from vdsim_ros.web.pages.fields.sheet import FormRules, Sheet, set_prop
 from vdsim_ros.web.pages.frame import UNSAVED, box, button, icon_button, notifying_errors
 from vdsim_ros.web.store import Document
 
@@ -203,6 +203,8 @@ class DocumentEditor(ABC):
 
     def _show_state(self) -> None:
         edits, count = self.edits, len(self.sheet.problems)
+        is_busy = self._due is not None or self._busy.visible
+        set_prop(self.sheet.element, "aria-busy", str(is_busy).lower())
         self._state.text = UNSAVED if edits.unsaved else self.state_when_saved
         self._to_problem.text = "Show the error" if count == 1 else f"Show {count} errors"
         self._to_problem.visible = bool(count)

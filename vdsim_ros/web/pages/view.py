@@ -13,7 +13,7 @@ _ = scene  # importing it offers its copy of three.js to the page
 _STYLE = Path(__file__).with_name("live") / "view.css"
 
 
-class Place(NamedTuple):
+class PickedPlace(NamedTuple):
     """A point on the ground in the scene's coordinates, in metres."""
 
     x: float
@@ -31,16 +31,16 @@ class LiveView(ui.element, component="live/view.js", dependencies=["live/vdsim_*
         ui.add_css(_STYLE.read_text())
         self.props.update({"controls": controls, "palette": PALETTE, "question": None})
         self._questions = 0
-        self._answer: asyncio.Future[Place | None] | None = None
+        self._answer: asyncio.Future[PickedPlace | None] | None = None
         self.on("picked", self._take_place)
 
-    async def pick(self, prompt: str) -> Place | None:
+    async def pick(self, prompt: str) -> PickedPlace | None:
         """Show a prompt, and return the place that the user clicks.
 
         The result is None if the user cancels, if the page closes, or if this is called again.
         """
         self._settle(None)
-        answer: asyncio.Future[Place | None] = asyncio.Future()
+        answer: asyncio.Future[PickedPlace | None] = asyncio.Future()
         self._answer = answer
         self._questions += 1
         self.props["question"] = {"number": self._questions, "prompt": prompt}
@@ -58,9 +58,9 @@ class LiveView(ui.element, component="live/view.js", dependencies=["live/vdsim_*
 
     def _take_place(self, event: events.GenericEventArguments) -> None:
         if event.args["number"] == self._questions:
-            self._settle(Place(**place) if (place := event.args["place"]) else None)
+            self._settle(PickedPlace(**place) if (place := event.args["place"]) else None)
 
-    def _settle(self, place: Place | None) -> None:
+    def _settle(self, place: PickedPlace | None) -> None:
         if self._answer and not self._answer.done():
             self._answer.set_result(place)
 

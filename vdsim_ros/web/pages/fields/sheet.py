@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import time
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -18,6 +19,7 @@ from vdsim_ros.web.editing.shapes import KeyShape
 from vdsim_ros.web.pages.frame import box
 from vdsim_ros.web.store import Document
 
+_STILL_TYPING = 3.0  # s after a keystroke
 _SCROLL = "document.querySelector('.at-fault')?.scrollIntoView({block: 'center'})"
 
 
@@ -85,7 +87,7 @@ class Sheet:
         self.problems: Sequence[FieldProblem] = ()
         self.tab = ""
         """The name of the chosen tab, if there are tabs."""
-        self._typed_in = ""
+        self._typed_in, self._last_typed = "", ("", 0.0)
         self._tabs: Mapping[str, Sequence[str]] = {}
         self._idle: set[str] = set()
         self._spots: dict[str, tuple[ui.element, Callable[[str], object]]] = {}
@@ -99,7 +101,7 @@ class Sheet:
 
     def type(self, cursor: Cursor, value: Any) -> None:
         """Set a value that the user is typing, and leave the controls as they are."""
-        self._typed_in = cursor.key
+        self._typed_in, self._last_typed = cursor.key, (cursor.key, time.monotonic())
         cursor.write(value)
 
     def choose(self, cursor: Cursor, value: Any) -> None:
@@ -109,10 +111,13 @@ class Sheet:
 
     def draw_soon(self) -> None:
         """Call `draw` once the control that is handling an event no longer needs to exist."""
+        self._last_typed = "", 0.0
         asyncio.get_running_loop().call_soon(self.draw)
 
     def draw(self) -> None:
-        """Add all controls anew, from the present document."""
+        """Add all controls anew, from the present document. A user who is typing can go on."""
+        if time.monotonic() < self._last_typed[1] + _STILL_TYPING:
+            self.focus = self.focus or self._last_typed[0]
         self._spots, self._holders, self._refreshers = {}, [], []
         with self.element.clear():
             self._fill(self)
