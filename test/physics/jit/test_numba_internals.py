@@ -93,7 +93,10 @@ def test_an_operator_is_typed_once_for_each_set_of_operands():
 
     found = numba.njit(**internals.JIT_OPTIONS)(lambda a, b: inner(a, b))(2**60, 0.5)
     assert [(type(each), each) for each in found] == [(int, 2**60 + 1), (float, 2.0**60)]
-    remembered = {(key[0].typing_key, *key[1:]) for key in internals._OPERATOR_SIGNATURES}
+    remembered = {
+        (getattr(function, "typing_key", function), *operands)
+        for function, *operands in internals._OPERATOR_SIGNATURES
+    }
     assert (operator.floordiv, types.float64, types.int64) in remembered, changed(
         "how it asks for an operator's type, so compiling is slower"
     )

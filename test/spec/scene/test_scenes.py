@@ -84,7 +84,7 @@ BAD = {
     ): "5: fleet[0].overrides.chassis.wheelbase: expected the CG between",
     overriding(
         "steering.max_angle_deg: 120"
-    ): "5: fleet[0].overrides.steering.max_angle_deg: expected at most 1.5",
+    ): "5: fleet[0].overrides.steering.max_angle_deg: expected at most 85.9437, got 120",
     overriding("drivetrain.layout: 4wd"): "unknown value '4wd'; did you mean",
     overriding("drivetrain.gear_ratios: [1, 2]"): "expected each ratio to be below the one before",
     overriding("tire.lateral.B: big"): "5: fleet[0].overrides.tire.lateral.B: expected a number",
