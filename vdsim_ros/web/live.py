@@ -28,6 +28,7 @@ from vdsim_ros.web.view.tiles import is_tiled, tiles_of
 
 RATE = 30.0
 """The frames that are sent per second."""
+_RETRY = 0.01  # s
 _RETURNS_PERIOD = 0.1  # s between two messages of sensors' returns
 Shown = Callable[[], Player | World]
 """A function that returns what to show now. A bare `World` is stepped elsewhere and only read."""
@@ -107,7 +108,10 @@ async def _send_frames(
         frame["poses"] = sent_actors.poses(signals) if present else []
         if news or frame != sent_frame:
             await _send(socket, news | {"frame": (sent_frame := frame)})
-        due = max(due + 1 / RATE, time.monotonic())
+        elif frame.get("playing") and time.monotonic() < due + 1 / RATE:
+            await asyncio.sleep(_RETRY)  # the player's thread is late, and may yet move on
+            continue
+        due = max(due + 1 / RATE, time.monotonic() - 1 / RATE)  # one late frame is made up for
         await asyncio.sleep(due - time.monotonic())
 
 
