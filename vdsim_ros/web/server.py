@@ -18,6 +18,7 @@ from starlette.exceptions import HTTPException
 
 from vdsim_ros import __version__
 from vdsim_ros.errors import Conflict, InputError, NotFound, SimulationError, VdsimError
+from vdsim_ros.gc_control import importing
 from vdsim_ros.runs.run import Run
 from vdsim_ros.sim.world import World
 from vdsim_ros.spec.catalog.index import saved_scenes
@@ -148,8 +149,9 @@ def _server(app: FastAPI, listener: socket.socket) -> uvicorn.Server:
 def serve(scene: str | None, host: str, port: int, names: Sequence[str]) -> None:
     """Serve the workbench until Ctrl-C. `names` are further host names to accept."""
     with _listen(host, port) as listener:
-        session = _first_session(scene)
-        pages.add_workbench(app := api(session, host, names), session)
+        with importing():  # or each full collection would hold up several frames of the view
+            session = _first_session(scene)
+            pages.add_workbench(app := api(session, host, names), session)
         with suppress(KeyboardInterrupt):
             _server(app, listener).run([listener])
         session.now.player.pause()
