@@ -92,7 +92,7 @@ def find_vehicle(scout: Node) -> str:
     """Wait for a vehicle with a path, and return its namespace. /ego and /Ego go first."""
     if scout.get_namespace() != "/ego" or "__ns:=/ego" in sys.argv:
         return scout.get_namespace()
-    has_started, patience = False, 1000  # turns of this loop, of 5 ms or more
+    has_started, patience = False, 600  # turns of this loop, of 5 ms or more
     while True:
         topics = sorted((name for name, _ in scout.get_topic_names_and_types()), reverse=True)
         found = [
@@ -105,8 +105,9 @@ def find_vehicle(scout: Node) -> str:
         if scout.count_publishers(scout.resolve_topic_name("reference_path")):  # it is remapped
             return "/ego"
         driven = [space or "/" for space in found if scout.count_subscribers(f"{space}/drive")]
-        # Every vehicle's odometry is announced before any path, so that of /ego is on its way.
-        if driven and patience and "/ego/odom" in map(str.lower, topics):
+        # All odometry is announced first, so another vehicle's path and drive may be on their way.
+        vehicles = sum(bool(re.fullmatch(r"/\w+/odom", name)) for name in topics)
+        if 0 < len(driven) < vehicles and patience:
             driven, patience = [], patience - 1
         if len(driven) > 1 and has_started:
             sys.exit(f"choose one of {', '.join(sorted(driven))} with --ros-args -r __ns:=/NAME")
