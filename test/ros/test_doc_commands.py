@@ -85,6 +85,7 @@ def write_the_readers_files(vdsim, page):
     if "new.tir" in needed:
         shutil.copy(ROOT / "catalog/parts/tire/synthetic.tir", "new.tir")
         write(pack_folder("user") / "tire.wet.yaml", "{id: tire.wet, extends: tire.slick}")
+        write(pack_folder("user") / "sedan.yaml", "{id: sedan, extends: van}")
         write(scene_folder() / "files/hill.png", "renamed, and never read")
     if "team.zip" in needed:
         write("team/tire.yaml", "{id: tire.team, extends: tire.slick}")
